@@ -1,0 +1,1 @@
+//! The sandbox and the fake AWS that every test runs in.

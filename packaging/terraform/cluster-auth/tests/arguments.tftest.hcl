@@ -1,0 +1,88 @@
+mock_provider "external" {
+  mock_data "external" {
+    defaults = {
+      result = { token = "k8s-aws-v1.mock", expiration = "2030-01-01T00:14:00Z" }
+    }
+  }
+}
+
+variables {
+  name = "prod"
+}
+
+run "a_name_alone_runs_nothing" {
+  assert {
+    condition     = jsonencode(output.exec.args) == jsonencode(["get", "--cluster-name=prod"])
+    error_message = "Unexpected arguments: ${jsonencode(output.exec.args)}"
+  }
+  assert {
+    condition     = length(data.external.token) == 0 && output.token == null && output.expiration == null
+    error_message = "A token was fetched without fetch_token."
+  }
+}
+
+run "every_value_stays_one_argument" {
+  variables {
+    role_arn     = "arn:aws-cn:iam::111122223333:role/ci/deploy"
+    region       = "cn-north-1"
+    profile      = "Team \"Blue\" $(id)"
+    external_id  = "--refresh"
+    session_name = "robin@example.com"
+  }
+  assert {
+    condition = jsonencode(output.exec.args) == jsonencode([
+      "get",
+      "--cluster-name=prod",
+      "--external-id=--refresh",
+      "--profile=Team \"Blue\" $(id)",
+      "--region=cn-north-1",
+      "--role-arn=arn:aws-cn:iam::111122223333:role/ci/deploy",
+      "--session-name=robin@example.com",
+    ])
+    error_message = "Unexpected arguments: ${jsonencode(output.exec.args)}"
+  }
+}
+
+run "null_and_empty_mean_unset" {
+  variables {
+    role_arn     = ""
+    region       = null
+    profile      = null
+    external_id  = "only-with-a-role"
+    session_name = "only-with-a-role"
+  }
+  assert {
+    condition     = jsonencode(output.exec.args) == jsonencode(["get", "--cluster-name=prod"])
+    error_message = "Unexpected arguments: ${jsonencode(output.exec.args)}"
+  }
+}
+
+run "fetch_token_runs_the_same_command" {
+  variables {
+    fetch_token = true
+    command     = "/opt/my tools/eks-token"
+  }
+  assert {
+    condition = jsonencode(data.external.token[0].program) == jsonencode(
+      ["/opt/my tools/eks-token", "get", "--cluster-name=prod", "--output=external"]
+    )
+    error_message = "Unexpected program: ${jsonencode(data.external.token[0].program)}"
+  }
+  assert {
+    condition     = output.token == "k8s-aws-v1.mock" && output.expiration == "2030-01-01T00:14:00Z"
+    error_message = "The outputs are not the program's result."
+  }
+}
+
+run "bad_values_are_refused" {
+  command = plan
+  variables {
+    name         = "arn:aws:eks:eu-west-1:111122223333:cluster/prod"
+    role_arn     = "deploy"
+    region       = "EU West"
+    external_id  = "two words"
+    session_name = "CORP\\Robin Lee"
+    command      = " "
+  }
+  expect_failures = [var.name, var.role_arn, var.region, var.external_id, var.session_name, var.command]
+}

@@ -1,0 +1,86 @@
+# An empty string counts as unset, since that is what a conditional often yields.
+
+variable "name" {
+  description = "Name of the EKS cluster."
+  type        = string
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^[0-9A-Za-z][0-9A-Za-z_.-]*$", var.name))
+    error_message = "name must be the cluster's name (letters, digits, '-', '_' and '.'), not its ARN or address."
+  }
+}
+
+variable "role_arn" {
+  description = "IAM role to assume before signing."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^(arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+)?$", var.role_arn))
+    error_message = "role_arn must look like arn:aws:iam::111122223333:role/NAME."
+  }
+}
+
+variable "region" {
+  description = "Region whose STS signs the token. By default, that of the environment or the profile."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^[a-z0-9-]*$", var.region))
+    error_message = "region must look like eu-west-1."
+  }
+}
+
+variable "profile" {
+  description = "AWS profile to start from. The AWS provider's own profile is not inherited."
+  type        = string
+  default     = ""
+  nullable    = false
+}
+
+variable "external_id" {
+  description = "External ID that the trust policy of role_arn asks for."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([\\w+=,.@:/-]{2,})?$", var.external_id)) && length(var.external_id) <= 1224
+    error_message = "external_id must be 2 to 1224 letters, digits or any of _+=,.@:/-."
+  }
+}
+
+variable "session_name" {
+  description = "Session name for role_arn. By default, EKSGetTokenAuth."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([\\w+=,.@-]{2,64})?$", var.session_name))
+    error_message = "session_name must be 2 to 64 letters, digits or any of _+=,.@-."
+  }
+}
+
+variable "fetch_token" {
+  description = "Also run eks-token now and output its token, which lands in the state and dies within 15 minutes."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "command" {
+  description = "Name or path of the eks-token binary."
+  type        = string
+  default     = "eks-token"
+  nullable    = false
+
+  validation {
+    condition     = trimspace(var.command) != ""
+    error_message = "command must name the eks-token binary."
+  }
+}

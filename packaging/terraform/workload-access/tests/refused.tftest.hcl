@@ -1,0 +1,157 @@
+mock_provider "aws" {
+  mock_data "aws_caller_identity" {
+    defaults = { account_id = "111122223333" }
+  }
+  mock_data "aws_partition" {
+    defaults = { partition = "aws" }
+  }
+  mock_data "aws_region" {
+    defaults = { region = "eu-west-1" }
+  }
+  mock_resource "aws_iam_role" {
+    defaults = { arn = "arn:aws:iam::111122223333:role/deployer" }
+  }
+}
+
+variables {
+  role_name = "deployer"
+  oidc      = { issuer = "https://gitlab.com", subjects = ["project_path:acme/app:ref_type:branch:ref:main"] }
+}
+
+run "a_wildcard_subject" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://gitlab.com", subjects = ["exact", "project_path:acme/*"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "a_one_letter_wildcard" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://gitlab.com", subjects = ["project_path:acme/ap?"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "a_policy_variable" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://gitlab.com", subjects = ["$${gitlab.com:sub}"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "a_wildcard_audience" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://gitlab.com", subjects = ["exact"], audience = "*" }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "no_subject" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://gitlab.com", subjects = [] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "an_empty_subject" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://gitlab.com", subjects = [""] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "a_plain_http_issuer" {
+  command = plan
+  variables {
+    oidc = { issuer = "http://gitlab.com", subjects = ["exact"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "no_source" {
+  command = plan
+  variables {
+    oidc = null
+  }
+  expect_failures = [var.pod_identity]
+}
+
+run "two_sources" {
+  command = plan
+  variables {
+    pod_identity = { cluster = "hub", namespace = "ci", service_account = "runner" }
+  }
+  expect_failures = [var.pod_identity]
+}
+
+run "a_wildcard_service_account" {
+  command = plan
+  variables {
+    oidc         = null
+    pod_identity = { cluster = "hub", namespace = "ci", service_account = "*" }
+  }
+  expect_failures = [var.pod_identity]
+}
+
+run "no_role" {
+  command = plan
+  variables {
+    role_name = null
+  }
+  expect_failures = [var.role_arn]
+}
+
+run "an_existing_role_with_oidc" {
+  command = plan
+  variables {
+    role_name = null
+    role_arn  = "arn:aws:iam::111122223333:role/existing"
+  }
+  expect_failures = [var.role_arn]
+}
+
+run "a_target_that_grants_nothing" {
+  command = plan
+  variables {
+    targets = { prod = {} }
+  }
+  expect_failures = [var.targets]
+}
+
+run "a_wildcard_target" {
+  command = plan
+  variables {
+    targets = { "*" = { groups = ["deployers"] } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "an_empty_namespace_list" {
+  command = plan
+  variables {
+    targets = { prod = { policy = "AmazonEKSEditPolicy", namespaces = [] } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "namespaces_that_limit_nothing" {
+  command = plan
+  variables {
+    targets = { prod = { groups = ["deployers"], namespaces = ["shop"] } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "an_iam_policy_as_access_policy" {
+  command = plan
+  variables {
+    targets = { prod = { policy = "arn:aws:iam::aws:policy/AdministratorAccess" } }
+  }
+  expect_failures = [var.targets]
+}

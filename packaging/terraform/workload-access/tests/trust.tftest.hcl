@@ -1,0 +1,150 @@
+mock_provider "aws" {
+  mock_data "aws_caller_identity" {
+    defaults = { account_id = "111122223333" }
+  }
+  mock_data "aws_partition" {
+    defaults = { partition = "aws" }
+  }
+  mock_data "aws_region" {
+    defaults = { region = "eu-west-1" }
+  }
+  mock_resource "aws_iam_role" {
+    defaults = { arn = "arn:aws:iam::111122223333:role/deployer" }
+  }
+}
+
+variables {
+  role_name = "deployer"
+}
+
+run "pod_identity_trusts_one_service_account_of_one_cluster" {
+  variables {
+    pod_identity = { cluster = "hub", namespace = "argocd", service_account = "argocd-server" }
+  }
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy) == {
+      Version = "2012-10-17"
+      Statement = [{
+        Effect    = "Allow"
+        Principal = { Service = "pods.eks.amazonaws.com" }
+        Action    = ["sts:AssumeRole", "sts:TagSession"]
+        Condition = { StringEquals = {
+          "aws:RequestTag/eks-cluster-arn"            = "arn:aws:eks:eu-west-1:111122223333:cluster/hub"
+          "aws:RequestTag/kubernetes-namespace"       = "argocd"
+          "aws:RequestTag/kubernetes-service-account" = "argocd-server"
+        } }
+      }]
+    }
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+  assert {
+    condition = [
+      for it in aws_eks_pod_identity_association.this : [it.cluster_name, it.namespace, it.service_account, it.role_arn]
+    ] == [["hub", "argocd", "argocd-server", "arn:aws:iam::111122223333:role/deployer"]]
+    error_message = "The association does not bind the new role to the service account."
+  }
+  assert {
+    condition     = length(output.service_account_annotations) == 0 && length(aws_iam_role_policy.describe_targets) == 0
+    error_message = "Pod Identity without targets needs no annotation and no permission."
+  }
+}
+
+run "an_existing_role_gets_the_association_alone" {
+  variables {
+    role_name    = null
+    role_arn     = "arn:aws:iam::111122223333:role/team/existing"
+    pod_identity = { cluster = "hub", namespace = "ci", service_account = "runner" }
+  }
+  assert {
+    condition     = length(aws_iam_role.this) == 0 && aws_eks_pod_identity_association.this[0].role_arn == var.role_arn
+    error_message = "Expected no new role, and an association with the existing one."
+  }
+  assert {
+    condition     = output.role_arn == var.role_arn && output.role_name == "existing"
+    error_message = "The outputs do not name the existing role."
+  }
+}
+
+run "irsa_trusts_one_audience_and_subject" {
+  variables {
+    oidc = {
+      issuer   = "https://oidc.eks.eu-west-1.amazonaws.com/id/EXAMPLE"
+      subjects = ["system:serviceaccount:ci:runner"]
+    }
+  }
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy) == {
+      Version = "2012-10-17"
+      Statement = [{
+        Effect    = "Allow"
+        Principal = { Federated = "arn:aws:iam::111122223333:oidc-provider/oidc.eks.eu-west-1.amazonaws.com/id/EXAMPLE" }
+        Action    = "sts:AssumeRoleWithWebIdentity"
+        Condition = { StringEquals = {
+          "oidc.eks.eu-west-1.amazonaws.com/id/EXAMPLE:aud" = "sts.amazonaws.com"
+          "oidc.eks.eu-west-1.amazonaws.com/id/EXAMPLE:sub" = ["system:serviceaccount:ci:runner"]
+        } }
+      }]
+    }
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+  assert {
+    condition = output.service_account_annotations == tomap({
+      "eks.amazonaws.com/role-arn" = "arn:aws:iam::111122223333:role/deployer"
+      "eks.amazonaws.com/audience" = "sts.amazonaws.com"
+    })
+    error_message = "Unexpected annotations: ${jsonencode(output.service_account_annotations)}"
+  }
+  assert {
+    condition     = length(aws_eks_pod_identity_association.this) + length(aws_iam_openid_connect_provider.this) == 0
+    error_message = "Only the role was asked for."
+  }
+}
+
+run "entra_keeps_its_trailing_slash_and_can_be_registered" {
+  variables {
+    oidc = {
+      issuer          = "https://sts.windows.net/tenant-id/"
+      audience        = "api://eks-access"
+      subjects        = ["object-id"]
+      create_provider = true
+    }
+  }
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement[0].Condition == { StringEquals = {
+      "sts.windows.net/tenant-id/:aud" = "api://eks-access"
+      "sts.windows.net/tenant-id/:sub" = ["object-id"]
+    } }
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+  assert {
+    condition = [
+      for it in aws_iam_openid_connect_provider.this : [it.url, one(it.client_id_list)]
+    ] == [["https://sts.windows.net/tenant-id/", "api://eks-access"]]
+    error_message = "The issuer was not registered with its audience."
+  }
+}
+
+run "a_subject_stays_text_in_another_partition" {
+  override_data {
+    target = data.aws_partition.current
+    values = { partition = "aws-us-gov" }
+  }
+  variables {
+    oidc = {
+      issuer   = "token.actions.githubusercontent.com"
+      subjects = ["repo:acme/app:environment:a \"quoted\", \\ name"]
+    }
+  }
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement == [{
+      Effect    = "Allow"
+      Principal = { Federated = "arn:aws-us-gov:iam::111122223333:oidc-provider/token.actions.githubusercontent.com" }
+      Action    = "sts:AssumeRoleWithWebIdentity"
+      Condition = { StringEquals = {
+        "token.actions.githubusercontent.com:aud" = "sts.amazonaws.com"
+        "token.actions.githubusercontent.com:sub" = ["repo:acme/app:environment:a \"quoted\", \\ name"]
+      } }
+    }]
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+}

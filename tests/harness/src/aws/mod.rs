@@ -1,0 +1,209 @@
+//! One fake for AWS and for the services that hand identities to workloads.
+//!
+//! Each file holds a service: its state, its handler, and the methods of [`FakeAws`] that set it up.
+
+mod calls;
+mod eks;
+mod faults;
+mod iam;
+mod identity_center;
+mod identity_providers;
+mod jwt;
+mod metadata;
+mod refusal;
+mod signin;
+mod sigv4;
+mod sts;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use calls::{Call, Service};
+pub use eks::{AccessEntry, Cluster};
+pub use faults::Fault;
+pub use iam::{ACCOUNT, Caller, Keys, Role};
+pub use identity_center::{SSO_REGION, START_URL};
+pub use identity_providers::{AZURE_ISSUER, AZURE_TENANT, GITHUB_ISSUER};
+pub use jwt::CLUSTER_ISSUER;
+
+use crate::net::{Authority, Handler, Request, Response, Server};
+use crate::{Token, time};
+
+/// A handle on the fake. Clones share one state.
+#[derive(Clone)]
+pub struct FakeAws {
+    world: Arc<Mutex<World>>,
+    authority: Arc<Authority>,
+    servers: Arc<Servers>,
+}
+
+struct Servers {
+    plain: Server,
+    tls: Server,
+    proxy: Server,
+}
+
+#[derive(Default)]
+struct World {
+    clock_offset: i64,
+    secrets: Vec<String>,
+    calls: Vec<Call>,
+    faults: faults::Faults,
+    iam: iam::Iam,
+    issuers: jwt::Issuers,
+    identity_center: identity_center::IdentityCenter,
+    signin: signin::Signin,
+    metadata: metadata::Metadata,
+    providers: identity_providers::Providers,
+    eks: eks::Eks,
+}
+
+impl FakeAws {
+    pub fn start() -> Self {
+        let world = Arc::<Mutex<World>>::default();
+        let authority = Arc::new(Authority::generate());
+        let served = world.clone();
+        let handler: Handler = Arc::new(move |request| handle(&served, &request));
+        let servers = Arc::new(Servers {
+            plain: Server::plain(handler.clone()),
+            tls: Server::tls(&authority, handler.clone()),
+            proxy: Server::proxy(authority.clone(), handler),
+        });
+        Self {
+            world,
+            authority,
+            servers,
+        }
+    }
+
+    /// Every service answers here, told apart by path.
+    pub fn url(&self) -> String {
+        self.servers.plain.url()
+    }
+
+    pub fn tls_url(&self) -> String {
+        self.servers.tls.url()
+    }
+
+    /// A proxy that serves the fake under whichever host name is asked for.
+    pub fn proxy_url(&self) -> String {
+        self.servers.proxy.url()
+    }
+
+    /// The CA behind [`Self::tls_url`] and the proxy.
+    pub fn authority(&self) -> &Authority {
+        &self.authority
+    }
+
+    /// How many connections have been made to any of the three ports.
+    pub fn connections(&self) -> usize {
+        let Servers { plain, tls, proxy } = &*self.servers;
+        plain.connections() + tls.connections() + proxy.connections()
+    }
+
+    pub fn now(&self) -> i64 {
+        self.world().now()
+    }
+
+    /// Moves the fake's clock alone, which leaves a client's clock wrong.
+    pub fn move_clock(&self, seconds: i64) {
+        self.world().clock_offset += seconds;
+    }
+
+    /// Fails the test if `text` holds any key, token or code that the fake has made, even encoded
+    /// for a URL.
+    #[track_caller]
+    pub fn assert_no_secret_in(&self, text: &str) {
+        let leaked = self
+            .world()
+            .secrets
+            .iter()
+            .find(|secret| text.contains(*secret))
+            .cloned();
+        assert!(
+            leaked.is_none(),
+            "the secret {leaked:?} appears in:\n{text}"
+        );
+    }
+
+    /// Whom `cluster` would take this token for, or why it would refuse it. Not a recorded call.
+    pub fn verify(&self, token: &Token, cluster: &str) -> Result<Caller, String> {
+        self.verify_at(token, cluster, self.now())
+    }
+
+    /// As [`Self::verify`], at another moment.
+    pub fn verify_at(&self, token: &Token, cluster: &str, when: i64) -> Result<Caller, String> {
+        let request = token.screen(cluster, when)?;
+        let signer = sigv4::authenticate(&self.world().iam, &request, "sts", when);
+        let failed = |refusal| format!("sts getCallerIdentity failed: {refusal}");
+        Ok(signer.map_err(failed)?.caller)
+    }
+
+    fn world(&self) -> MutexGuard<'_, World> {
+        lock(&self.world)
+    }
+}
+
+impl World {
+    fn now(&self) -> i64 {
+        time::now() + self.clock_offset
+    }
+
+    /// Makes a secret and remembers it, so that a leak can be recognised.
+    fn secret(&mut self, kind: &str) -> String {
+        let core = random_text(28);
+        // The punctuation catches a client that forgets to encode.
+        let secret = format!("{kind}/{core}+=");
+        self.secrets.push(core);
+        secret
+    }
+}
+
+fn handle(world: &Mutex<World>, request: &Request) -> Response {
+    let Some(call) = Call::of(request) else {
+        return Response::text(404, "the fake has no such service");
+    };
+    let service = call.service;
+    let index = {
+        let mut world = lock(world);
+        world.calls.push(call);
+        world.calls.len() - 1
+    };
+    time::poll(time::HANG, || {
+        (!lock(world).faults.holds(service)).then_some(())
+    });
+
+    let world = &mut *lock(world);
+    let outcome = match (world.faults.take(service), service) {
+        (Some(fault), _) => fault.outcome(service),
+        (None, Service::Sts) => sts::handle(world, request),
+        (None, Service::Sso) => identity_center::role_credentials(world, request),
+        (None, Service::SsoOidc) => identity_center::oidc(world, request),
+        (None, Service::Signin) => signin::refresh(world, request),
+        (None, Service::Eks) => eks::handle(world, request),
+        (None, Service::Container) => metadata::container(world, request),
+        (None, Service::Imds) => metadata::instance(world, request),
+        (None, Service::AzureMsi) => identity_providers::managed_identity(world, request),
+        (None, Service::Entra) => identity_providers::entra(world, request),
+        (None, Service::GitHub) => identity_providers::github(world, request),
+    };
+    world.calls[index].refusal = outcome.as_ref().err().map(|refusal| refusal.code.clone());
+    let date = time::format(world.now(), "%a, %d %b %Y %H:%M:%S GMT");
+    outcome
+        .unwrap_or_else(|refusal| refusal.render(service))
+        .header("Date", &date)
+}
+
+/// One failed assertion should not turn into a cascade of poisoned locks.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn random_text(length: usize) -> String {
+    std::iter::repeat_with(fastrand::alphanumeric)
+        .take(length)
+        .collect()
+}
+
+fn sha256(bytes: impl AsRef<[u8]>) -> ring::digest::Digest {
+    ring::digest::digest(&ring::digest::SHA256, bytes.as_ref())
+}

@@ -1,1 +1,5 @@
-//! eks-token
+//! eks-token.
+
+pub mod error;
+pub mod secret;
+pub mod system;

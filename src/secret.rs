@@ -1,0 +1,100 @@
+//! Values that must never be printed by accident.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn new(value: impl Into<String>) -> Self {
+        Self(value.into())
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<redacted>")
+    }
+}
+
+/// AWS credentials, long-term or temporary.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Keys {
+    pub access_key_id: String,
+    pub secret_access_key: Secret,
+    pub session_token: Option<Secret>,
+    /// Unix seconds by AWS's clock.
+    pub expires: Option<i64>,
+}
+
+impl Keys {
+    /// Enough of the key id to tell two keys apart.
+    pub fn masked_id(&self) -> String {
+        let id = &self.access_key_id;
+        format!("****{}", &id[id.floor_char_boundary(id.len().saturating_sub(4))..])
+    }
+
+    pub fn secrets(&self) -> Vec<&Secret> {
+        std::iter::once(&self.secret_access_key).chain(&self.session_token).collect()
+    }
+}
+
+impl From<&Keys> for aws_credential_types::Credentials {
+    fn from(keys: &Keys) -> Self {
+        let token = keys.session_token.as_ref().map(|token| token.expose().to_owned());
+        Self::new(&keys.access_key_id, keys.secret_access_key.expose(), token, None, "eks-token")
+    }
+}
+
+/// Makes another party's words fit for an error: one bounded line, with no
+/// control characters and none of `secrets`, which servers do echo back.
+pub fn quote_safely(text: &str, secrets: &[&Secret]) -> String {
+    const MAX_CHARS: usize = 600;
+    let text = redact(text, secrets);
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(MAX_CHARS) {
+        Some((cut, _)) => format!("{}...", &line[..cut]),
+        None => line,
+    }
+}
+
+/// Replaces each of `secrets`, as it stands or as a URL would carry it.
+pub fn redact(text: &str, secrets: &[&Secret]) -> String {
+    let secrets = secrets.iter().map(|secret| secret.expose()).filter(|secret| !secret.is_empty());
+    secrets.fold(text.to_owned(), |text, secret| {
+        text.replace(secret, "<redacted>").replace(&url_encode(secret), "<redacted>")
+    })
+}
+
+/// Percent-encodes all but RFC 3986's unreserved characters, as SigV4 does.
+pub fn url_encode(text: &str) -> String {
+    use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+    const RESERVED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_text_loses_secrets_and_control_characters() {
+        let secret = Secret::new("a/b+c=");
+        let quoted = quote_safely("bad\n\x1b[2J token a/b+c= in ?t=a%2Fb%2Bc%3D", &[&secret]);
+        assert_eq!(quoted, "bad [2J token <redacted> in ?t=<redacted>");
+    }
+
+    #[test]
+    fn quoted_text_is_bounded() {
+        assert_eq!(quote_safely(&"é".repeat(5000), &[]).chars().count(), 603);
+    }
+}

@@ -1,0 +1,68 @@
+//! Reading with a limit, and writing whole files or nothing.
+
+use std::fs::{File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+pub const KIB: u64 = 1024;
+pub const MIB: u64 = 1024 * KIB;
+
+/// What [`stage`] calls its files, so that a killed writer's can be found.
+pub const STAGED_PREFIX: &str = ".eks-token-staged-";
+
+/// Reads a regular file of at most `limit` bytes. Anything else is `InvalidInput`.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut options = OpenOptions::new();
+    // Opening a pipe that nobody writes to would otherwise hang.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(
+        &mut options,
+        rustix::fs::OFlags::NONBLOCK.bits() as i32,
+    );
+    let file = options.read(true).open(path)?;
+    read_open(&file, &file.metadata()?, limit)
+}
+
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    read(path, limit).map(super::text::decode)
+}
+
+pub(super) fn read_open(file: &File, metadata: &Metadata, limit: u64) -> io::Result<Vec<u8>> {
+    if !metadata.is_file() {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(too_large(limit));
+    }
+    // The spare byte lets one read fetch the file and see its end.
+    let mut bytes = vec![0; metadata.len() as usize + 1];
+    let length = (&mut &*file).read(&mut bytes)?;
+    bytes.truncate(length);
+    if length as u64 == metadata.len() {
+        return Ok(bytes);
+    }
+    read_stream(bytes.as_slice().chain(file), limit)
+}
+
+/// Reads to the end, unless that is more than `limit` bytes away.
+pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    let limit =
+        if limit >= MIB { format!("{} MiB", limit / MIB) } else { format!("{} KiB", limit / KIB) };
+    io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than the limit of {limit}"))
+}
+
+/// Writes `bytes` to a private file in `folder`, ready to be renamed into
+/// place with `persist`. It is removed if dropped.
+pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut staged = tempfile::Builder::new().prefix(STAGED_PREFIX).tempfile_in(folder)?;
+    staged.write_all(bytes)?;
+    Ok(staged)
+}

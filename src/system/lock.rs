@@ -1,0 +1,34 @@
+//! Locks between processes. The OS releases one when its holder dies.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::private;
+
+/// Released when dropped.
+pub struct FileLock {
+    _file: File,
+}
+
+impl FileLock {
+    /// Gives `WouldBlock` if another process still holds the lock after `patience`.
+    pub fn acquire(path: &Path, patience: Duration) -> io::Result<Self> {
+        let file = private::open_or_create(path)?;
+        let started = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self { _file: file }),
+                // No OS offers a blocking lock with a deadline, so poll, ever more gently.
+                Err(TryLockError::WouldBlock) if started.elapsed() < patience => {
+                    let pause = started.elapsed() / 8;
+                    std::thread::sleep(
+                        pause.clamp(Duration::from_millis(2), Duration::from_millis(40)),
+                    );
+                }
+                Err(cause) => return Err(cause.into()),
+            }
+        }
+    }
+}

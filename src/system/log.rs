@@ -1,0 +1,96 @@
+//! Everything that we say outside stdout.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::{Env, clock, private};
+use crate::error::Error;
+
+/// Silent, and free, unless `--verbose` or `EKS_TOKEN_LOG` asks for it.
+#[derive(Clone, Default)]
+pub struct Log(Option<Arc<Sinks>>);
+
+struct Sinks {
+    started: Instant,
+    stderr: bool,
+    file: Option<File>,
+}
+
+impl Log {
+    pub fn open(verbose: bool, env: &Env) -> Self {
+        let file = env.path("EKS_TOKEN_LOG").and_then(|path| {
+            let opened = private::options().append(true).create(true).open(&path);
+            if let Err(cause) = &opened
+                && (verbose || super::terminal::stderr_is_terminal())
+            {
+                say(format_args!(
+                    "warning: cannot write EKS_TOKEN_LOG ({}): {cause}",
+                    path.display()
+                ));
+            }
+            opened.ok()
+        });
+        let wanted = verbose || file.is_some();
+        Self(wanted.then(|| Arc::new(Sinks { started: Instant::now(), stderr: verbose, file })))
+    }
+
+    /// Records a decision.
+    pub fn note(&self, message: fmt::Arguments<'_>) {
+        let Some(sinks) = &self.0 else { return };
+        if sinks.stderr {
+            say(format_args!("[{:7.2} ms] {message}", sinks.elapsed_ms()));
+        }
+        self.record(message);
+    }
+
+    /// Tells the person at stderr something that is not the result.
+    pub fn tell(&self, message: fmt::Arguments<'_>) {
+        let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+    }
+
+    pub fn warn(&self, message: fmt::Arguments<'_>) {
+        say(format_args!("warning: {message}"));
+        self.record(format_args!("warning: {message}"));
+    }
+
+    /// A warning that may accompany a token. One client merges stderr into
+    /// stdout, so only a terminal gets it.
+    pub fn warn_if_watched(&self, message: fmt::Arguments<'_>) {
+        if super::terminal::stderr_is_terminal() { self.warn(message) } else { self.note(message) }
+    }
+
+    pub fn error(&self, error: &Error) {
+        say(format_args!("error: {error}"));
+        for line in error.helper_stderr.iter().flat_map(|text| text.lines()) {
+            self.tell(format_args!("  | {line}"));
+        }
+        self.record(format_args!("error (exit {}): {error}", error.exit_code()));
+    }
+
+    fn record(&self, message: fmt::Arguments<'_>) {
+        let Some(sinks) = &self.0 else { return };
+        let Some(mut file) = sinks.file.as_ref() else { return };
+        let time = clock::format_time(chrono::Utc::now().timestamp());
+        // One write per line keeps parallel callers' lines whole.
+        let line = format!(
+            "{time} pid {} [{:7.2} ms] {message}\n",
+            std::process::id(),
+            sinks.elapsed_ms()
+        );
+        let _ = file.write_all(line.as_bytes());
+    }
+}
+
+impl Sinks {
+    fn elapsed_ms(&self) -> f64 {
+        self.started.elapsed().as_secs_f64() * 1000.0
+    }
+}
+
+/// Unlike `eprintln!`, this survives a closed stderr.
+fn say(message: fmt::Arguments<'_>) {
+    let _ = io::stderr().write_all(format!("eks-token: {message}\n").as_bytes());
+}

@@ -1,0 +1,125 @@
+//! Command lines as text: splitting a configured one, and quoting one for a person to run.
+
+/// Splits a helper's command line as the AWS CLI does on this platform.
+/// `None` means that a quote is left open.
+pub fn split(line: &str) -> Option<Vec<String>> {
+    if cfg!(windows) { split_windows(line) } else { split_posix(line) }
+}
+
+/// Python's `shlex.split`. Unlike a shell, and the shlex crate, it knows no
+/// comments, and keeps the backslash in `"\$"`.
+pub fn split_posix(line: &str) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut quote = None;
+    let mut chars = line.chars();
+    while let Some(c) = chars.next() {
+        match (quote, c) {
+            (None, ' ' | '\t' | '\r' | '\n') => words.extend(word.take()),
+            (None, '"' | '\'') => {
+                quote = Some(c);
+                word.get_or_insert_default();
+            }
+            (Some(open), _) if c == open => quote = None,
+            (None | Some('"'), '\\') => {
+                let escaped = chars.next()?;
+                let word = word.get_or_insert_default();
+                if quote.is_some() && !matches!(escaped, '"' | '\\') {
+                    word.push('\\');
+                }
+                word.push(escaped);
+            }
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    quote.is_none().then_some(words)
+}
+
+/// The Microsoft C runtime's rules: only double quotes group, and a backslash
+/// is literal unless a run of them ends at a quote.
+pub fn split_windows(line: &str) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut quoted = false;
+    let mut backslashes = 0;
+    for c in line.chars() {
+        match c {
+            ' ' | '\t' | '\r' | '\n' if !quoted => words.extend(word.take()),
+            '"' => {
+                let word = word.get_or_insert_default();
+                word.truncate(word.len() - backslashes + backslashes / 2);
+                if backslashes % 2 == 1 { word.push('"') } else { quoted = !quoted }
+            }
+            _ => word.get_or_insert_default().push(c),
+        }
+        backslashes = if c == '\\' { backslashes + 1 } else { 0 };
+    }
+    words.extend(word);
+    (!quoted).then_some(words)
+}
+
+/// One word for a POSIX shell, or on Windows for PowerShell.
+pub fn quote(word: &str) -> String {
+    let plain = |c: char| {
+        c.is_ascii_alphanumeric() || "_-./:=+".contains(c) || (cfg!(unix) && "@,".contains(c))
+    };
+    if !word.is_empty() && word.chars().all(plain) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
+}
+
+/// A line that runs `words` with `variables` set.
+pub fn command_line(variables: &[(&str, &str)], words: &[impl AsRef<str>]) -> String {
+    let assign = |(name, value): &(&str, &str)| {
+        if cfg!(windows) {
+            format!("$env:{name}='{}';", value.replace('\'', "''"))
+        } else {
+            format!("{name}={}", quote(value))
+        }
+    };
+    let words = words.iter().map(|word| quote(word.as_ref()));
+    variables.iter().map(assign).chain(words).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splits_as_python_does() {
+        for (line, want) in [
+            (r#"creds --team "blue one" ''"#, vec!["creds", "--team", "blue one", ""]),
+            (r#""C:\Acme Tools\creds.exe" a\ b"#, vec![r"C:\Acme Tools\creds.exe", "a b"]),
+            (r#"a #b "\$c\"" '\'"#, vec!["a", "#b", r#"\$c""#, r"\"]),
+            ("a\n  b; $(c)", vec!["a", "b;", "$(c)"]),
+        ] {
+            assert_eq!(split_posix(line).unwrap(), want, "{line}");
+        }
+        assert_eq!(split_posix("a 'b"), None);
+        assert_eq!(split_posix("a \\"), None);
+    }
+
+    #[test]
+    fn splits_as_windows_does() {
+        for (line, want) in [
+            (
+                r#""C:\Acme Tools\creds.exe" --team "blue one""#,
+                vec![r"C:\Acme Tools\creds.exe", "--team", "blue one"],
+            ),
+            (r#"\\host\share\a.exe 'b c' """#, vec![r"\\host\share\a.exe", "'b", "c'", ""]),
+            (r#"a\"b "c\\" d\\\"e"#, vec![r#"a"b"#, r"c\", r#"d\"e"#]),
+        ] {
+            assert_eq!(split_windows(line).unwrap(), want, "{line}");
+        }
+        assert_eq!(split_windows("a \"b"), None);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_quoted_line_splits_back_into_its_words() {
+        let words = ["eks-token", "--profile", "Robin's team", "", "$(id)", "a\nb"];
+        assert_eq!(split_posix(&command_line(&[], &words)).unwrap(), words);
+    }
+}

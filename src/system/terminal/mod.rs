@@ -1,0 +1,64 @@
+//! The controlling terminal, where a person can answer even when stdin and stderr are pipes.
+//!
+//! We never change its mode, so no signal can leave it in a bad state. The
+//! price is that an MFA code, which works only once, shows as it is typed.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::process::Stdio;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+pub fn stderr_is_terminal() -> bool {
+    io::stderr().is_terminal()
+}
+
+pub struct Terminal {
+    input: File,
+    output: File,
+}
+
+impl Terminal {
+    /// Fails, with the reason, unless we are in the foreground of a terminal in line mode.
+    pub fn open() -> Result<Self, &'static str> {
+        platform::open().map(|(input, output)| Self { input, output })
+    }
+
+    pub fn say(&self, text: &str) {
+        let _ = (&self.output).write_all(text.as_bytes());
+    }
+
+    /// Asks for one line, calling `each_second` while it waits. `None` means
+    /// that the input ended or `patience` ran out.
+    pub fn ask(&self, prompt: &str, patience: Duration, each_second: impl Fn()) -> Option<String> {
+        let mut input = self.input.try_clone().ok()?;
+        let (sender, receiver) = mpsc::channel();
+        each_second();
+        self.say(prompt);
+        // A thread, because neither macOS nor Windows can poll a terminal for a whole line.
+        std::thread::spawn(move || {
+            let mut line = [0; 1024];
+            let length = input.read(&mut line).unwrap_or(0);
+            let _ = sender.send(String::from_utf8_lossy(&line[..length]).into_owned());
+        });
+        let started = Instant::now();
+        while started.elapsed() < patience {
+            match receiver.recv_timeout(Duration::from_secs(1)) {
+                Ok(line) if !line.is_empty() => return Some(line),
+                Err(RecvTimeoutError::Timeout) => each_second(),
+                _ => break,
+            }
+        }
+        self.say("\n");
+        None
+    }
+
+    /// This terminal as a child's stdin and stderr.
+    pub fn into_stdio(self) -> (Stdio, Stdio) {
+        (self.input.into(), self.output.into())
+    }
+}

@@ -1,0 +1,74 @@
+//! Text as editors, shells and clipboards leave it.
+
+/// Decodes UTF-8 or UTF-16, with or without a byte order mark. Lines that are
+/// neither are read as Latin-1, so that one old comment costs nothing.
+pub fn decode(bytes: Vec<u8>) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    let mut text = match bytes[..] {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(&bytes, u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(&bytes, u16::from_be_bytes),
+        _ => String::from_utf8(bytes).unwrap_or_else(|error| decode_mixed(error.as_bytes())),
+    };
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    text
+}
+
+fn decode_mixed(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().copied().map(char::from));
+    }
+    text
+}
+
+/// White space, and the invisible characters that come along from web pages and DOS.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
+}
+
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(is_blank)
+}
+
+/// Trims, and takes off one pair of enclosing quotes.
+pub fn unquote(text: &str) -> &str {
+    let text = trim(text);
+    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')]
+        .into_iter()
+        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+        .map_or(text, trim)
+}
+
+pub fn is_true(text: &str) -> bool {
+    ["true", "1", "yes", "on"].iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let text = "# café\n[default]\n";
+        let marked = format!("\u{feff}{text}");
+        let le = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+        let be = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
+        for (case, bytes) in [
+            ("UTF-8", text.into()),
+            ("UTF-8 with mark", marked.clone().into()),
+            ("UTF-16 LE", le(text)),
+            ("UTF-16 LE with mark", le(&marked)),
+            ("UTF-16 BE", be(text)),
+            ("UTF-16 BE with mark", be(&marked)),
+            ("Latin-1", b"# caf\xe9\n[default]\n".to_vec()),
+        ] {
+            assert_eq!(decode(bytes), text, "{case}");
+        }
+    }
+}

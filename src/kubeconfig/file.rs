@@ -1,0 +1,101 @@
+//! One kubeconfig file.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::encoding::Encoding;
+use super::entries::{Cluster, Context, Fields, Origin, User};
+use super::yaml::{Document, Problem};
+use crate::error::{Error, Result};
+use crate::system::files::{self, MIB};
+
+/// 2,000 contexts, each with its own cluster and certificate, take about 5 MiB.
+const MAX_BYTES: u64 = 64 * MIB;
+
+pub struct File {
+    pub path: PathBuf,
+    pub exists: bool,
+    pub current_context: Option<String>,
+    pub clusters: Vec<Cluster>,
+    pub contexts: Vec<Context>,
+    pub users: Vec<User>,
+    pub(super) document: Document,
+    pub(super) encoding: Encoding,
+}
+
+impl File {
+    /// A file that does not exist reads as an empty one.
+    pub fn load(path: &Path) -> Result<Self> {
+        let bytes = read(path).map_err(|cause| {
+            Error::config(format!("cannot read the kubeconfig {}: {cause}", path.display()))
+        })?;
+        Self::parse(path, bytes.as_deref()).map_err(|problem| {
+            Error::config(format!("cannot read the kubeconfig {}: {problem}", path.display()))
+                .remedy("correct that file, or name another with --kubeconfig")
+        })
+    }
+
+    pub fn parse(path: &Path, bytes: Option<&[u8]>) -> std::result::Result<Self, Problem> {
+        let (encoding, text) = Encoding::decode(bytes.unwrap_or_default())?;
+        let document = Document::parse(text)?;
+        let root = Fields::of(document.root(), "a kubeconfig")?;
+        if root.text("kind")?.is_some_and(|kind| kind != "Config") {
+            let line = document.root().get("kind").map_or(1, |kind| kind.line());
+            return Err(Problem::at(line, "its `kind` is not Config, so it is no kubeconfig"));
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            exists: bytes.is_some(),
+            current_context: root.text("current-context")?,
+            clusters: entries(path, root, "cluster", Cluster::read)?,
+            contexts: entries(path, root, "context", Context::read)?,
+            users: entries(path, root, "user", User::read)?,
+            document,
+            encoding,
+        })
+    }
+
+    /// The bytes that were read.
+    pub(super) fn bytes(&self) -> Option<Vec<u8>> {
+        self.exists.then(|| self.encoding.encode(self.document.text()))
+    }
+
+    pub(super) fn cannot_edit(&self, why: impl std::fmt::Display) -> Error {
+        Error::other(format!("left {} as it is: {why}", self.path.display()))
+    }
+}
+
+pub(super) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match files::read(path, MAX_BYTES) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        // The usual way to say "no kubeconfig".
+        Err(_) if path == Path::new("/dev/null") => Ok(Some(Vec::new())),
+        Err(cause) => Err(cause),
+    }
+}
+
+/// Reads the list `{kind}s`, whose items are `{name, {kind}: {…}}`.
+fn entries<T>(
+    path: &Path,
+    root: Fields<'_>,
+    kind: &str,
+    read: fn(String, Origin, Fields<'_>) -> std::result::Result<T, Problem>,
+) -> std::result::Result<Vec<T>, Problem> {
+    let mut lines_by_name = HashMap::new();
+    let what = format!("an item of `{kind}s`");
+    let mut entries = Vec::new();
+    for node in root.list(&format!("{kind}s"))? {
+        let (entry, line) = (Fields::of(node, &what)?, node.line());
+        let name = entry.text("name")?.unwrap_or_default();
+        if let Some(first) = lines_by_name.insert(name.clone(), line) {
+            return Err(Problem::at(
+                line,
+                format!("the {kind} {name:?} is already defined on line {first}"),
+            ));
+        }
+        entries.push(read(name, Origin { file: path.to_owned(), line }, entry.map(kind)?)?);
+    }
+    Ok(entries)
+}

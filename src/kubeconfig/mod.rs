@@ -1,0 +1,26 @@
+//! Kubeconfig files: finding them, reading them as client-go does, and editing them without loss.
+
+mod diff;
+mod draft;
+mod editor;
+mod encoding;
+mod entries;
+mod file;
+pub mod invocation;
+mod lock;
+mod merged;
+mod originals;
+mod paths;
+pub mod program;
+mod publish;
+mod redact;
+mod switch;
+pub mod yaml;
+
+pub use draft::{Added, Addition, Draft, Effect, UserName};
+pub use editor::{Editor, Saved};
+pub use entries::{Cluster, Context, Exec, Origin, User};
+pub use file::File;
+pub use merged::{Kubeconfig, Selection};
+pub use paths::Paths;
+pub use switch::{Direction, Report, Switch, Verdict};

@@ -1,0 +1,107 @@
+//! The programs that an exec entry can name, and how to name this one.
+
+use std::path::{Path, PathBuf, is_separator};
+
+use crate::error::{Error, Result};
+use crate::system::Env;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Program {
+    EksToken,
+    AwsCli,
+    Authenticator,
+}
+
+impl Program {
+    /// By file name alone, with either kind of path: a kubeconfig may come from another system.
+    pub fn named_by(command: &str) -> Option<Self> {
+        let file_name = command.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
+        let stem =
+            file_name.strip_suffix(".exe").or(file_name.strip_suffix(".cmd")).unwrap_or(&file_name);
+        [Self::EksToken, Self::AwsCli, Self::Authenticator]
+            .into_iter()
+            .find(|program| program.name() == stem)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::EksToken => "eks-token",
+            Self::AwsCli => "aws",
+            Self::Authenticator => "aws-iam-authenticator",
+        }
+    }
+}
+
+/// Whether a command is a path, on any system, rather than a name to look up.
+pub fn is_path(command: &str) -> bool {
+    command.contains(['/', '\\'])
+}
+
+/// Where client-go would find a bare name, symlinks unresolved. It refuses a match in a relative folder.
+pub fn find_on_path(name: &str, env: &Env) -> Option<PathBuf> {
+    which::which_in_global(name, env.raw("PATH")).ok()?.next().filter(|found| found.is_absolute())
+}
+
+/// The two ways to name the running program in an entry.
+pub struct OwnCommand {
+    pub full_path: String,
+    pub is_on_path: bool,
+}
+
+impl OwnCommand {
+    pub fn find(env: &Env) -> Result<Self> {
+        let unknown = |why: &dyn std::fmt::Display| {
+            Error::other(format!("cannot tell where eks-token is installed: {why}"))
+        };
+        let running = std::env::current_exe().map_err(|cause| unknown(&cause))?;
+        let on_path = find_on_path(Program::EksToken.name(), env);
+        let invoked =
+            std::env::args_os().next().filter(|name| name.to_string_lossy().contains(is_separator));
+        // The system's own answer has its links resolved, and a package manager's links outlive what they point to.
+        let candidates = [invoked.and_then(|path| std::path::absolute(path).ok()), on_path.clone()];
+        let full_path = candidates
+            .into_iter()
+            .flatten()
+            .find(|path| same_file(path, &running))
+            .unwrap_or(running);
+        let full_path = full_path
+            .into_os_string()
+            .into_string()
+            .map_err(|_| unknown(&"its path is not Unicode"))?;
+        Ok(Self { full_path, is_on_path: on_path.is_some() })
+    }
+
+    /// The bare name if that will do.
+    pub fn spelled(&self, absolute: bool) -> &str {
+        if absolute || !self.is_on_path { &self.full_path } else { Program::EksToken.name() }
+    }
+
+    /// Whether `command` is eks-token: by that name, or as this very file under another.
+    pub fn is_named_by(&self, command: &str) -> bool {
+        Program::named_by(command) == Some(Program::EksToken) || command == self.full_path
+    }
+}
+
+fn same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_is_known_by_its_file_name() {
+        for (command, want) in [
+            ("aws", Some(Program::AwsCli)),
+            (r"C:\Program Files\Amazon\AWSCLIV2\AWS.EXE", Some(Program::AwsCli)),
+            ("./bin/aws-iam-authenticator", Some(Program::Authenticator)),
+            ("/opt/homebrew/bin/eks-token", Some(Program::EksToken)),
+            ("aws-vault", None),
+            ("/opt/aws/wrapper", None),
+            ("", None),
+        ] {
+            assert_eq!(Program::named_by(command), want, "{command}");
+        }
+    }
+}

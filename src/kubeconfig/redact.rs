@@ -1,0 +1,121 @@
+//! Masks the secrets in kubeconfig text that is about to be shown, since output ends up in CI logs.
+
+use std::collections::BTreeSet;
+
+use super::yaml::{Document, Node, Splice};
+
+/// As `kubectl config view` has it.
+const MASK: &str = "REDACTED";
+
+/// Fields, variables and flags of any tool: `token`, `client-key-data`, `AWS_SECRET_ACCESS_KEY`, `--client-secret`.
+fn names_a_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let endings =
+        ["token", "secret", "password", "access_key", "api_key", "api-key", "key-data", "mfa-code"];
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+fn is_secret_flag(word: &str) -> bool {
+    word.starts_with("--") && !word.contains('=') && names_a_secret(word)
+}
+
+/// The text with every secret value masked, on the same number of lines.
+pub fn document(document: &Document) -> String {
+    let mut spans = BTreeSet::new();
+    find_secrets(document.root(), &mut |secret| {
+        if secret.text().is_some() {
+            spans.insert((secret.span().start, secret.span().end));
+        }
+    });
+    let mask = |(start, end): (usize, usize)| {
+        let line_breaks = document.text()[start..end].matches('\n').count();
+        Splice::new(start..end, format!("{MASK}{}", "\n".repeat(line_breaks)))
+    };
+    // Scalars cannot overlap; if they did, showing nothing would be the safe way out.
+    document.text_with(spans.into_iter().map(mask).collect()).unwrap_or_default()
+}
+
+fn find_secrets(node: &Node, found: &mut dyn FnMut(&Node)) {
+    let pairs = node.pairs();
+    let is_secret_variable = node.get("name").and_then(Node::text).is_some_and(names_a_secret);
+    for (key, value) in pairs {
+        if names_a_secret(key) || (is_secret_variable && key == "value") {
+            found(value);
+        }
+        find_secrets(value, found);
+    }
+    let mut after_secret_flag = false;
+    for item in node.items().unwrap_or_default() {
+        if after_secret_flag {
+            found(item);
+        }
+        after_secret_flag = item.text().is_some_and(is_secret_flag);
+        find_secrets(item, found);
+    }
+}
+
+/// Masks what only the look of a line gives away, as in a comment or a shell command: `token: x`, `TOKEN=x`,
+/// `--token x` and a URL's password.
+pub fn words(line: &str) -> String {
+    let mut masked = String::with_capacity(line.len());
+    let mut secret_is_next = false;
+    for piece in line.split_inclusive(char::is_whitespace) {
+        let word = piece.trim_end();
+        let assigned =
+            word.match_indices('=').map(|(at, _)| at).find(|&at| names_a_secret(&word[..at]));
+        if word.is_empty() {
+            masked.push_str(piece);
+            continue;
+        } else if secret_is_next && !word.starts_with(MASK) {
+            masked.push_str(MASK);
+        } else if let Some(at) = assigned {
+            masked.extend([&word[..=at], MASK]);
+        } else if let Some((scheme, host)) = around_credentials(word) {
+            masked.extend([scheme, "://", MASK, "@", host]);
+        } else {
+            masked.push_str(word);
+        }
+        masked.push_str(&piece[word.len()..]);
+        secret_is_next = is_secret_flag(word) || word.strip_suffix(':').is_some_and(names_a_secret);
+    }
+    masked
+}
+
+fn around_credentials(word: &str) -> Option<(&str, &str)> {
+    let (scheme, rest) = word.split_once("://")?;
+    Some((scheme, rest.rsplit_once('@')?.1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_masked_wherever_they_stand() {
+        let text = "\
+proxy-url: http://robin:hush@proxy:3128
+user:
+  password: 'hush hush'
+  # token:  hush
+  client-key-data: |
+    hush
+    hush
+  auth-provider: {config: {refresh-token: hush}}
+  exec:
+    env: [{value: hush, name: AWS_SECRET_ACCESS_KEY}, {name: AWS_PROFILE, value: dev}]
+    args:
+    - --oidc-client-secret=hush
+    - --password
+    - hush
+    - AWS_SESSION_TOKEN=hush aws eks get-token --cluster-name prod
+";
+        let masked = document(&Document::parse(text.into()).unwrap());
+        let shown: Vec<_> = masked.lines().map(words).collect();
+        assert_eq!(shown.len(), text.lines().count());
+        let shown = shown.join("\n");
+        assert!(!shown.contains("hush"), "{shown}");
+        for kept in ["@proxy:3128", "value: dev", "aws eks get-token --cluster-name prod"] {
+            assert!(shown.contains(kept), "{shown}");
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Builds the tree from the parser's events, within limits.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use granit_parser::{Event, Parser, ScalarKind, Span, StrInput, StructureStyle};
+
+use super::Problem;
+use super::text::line_end;
+use super::tree::{Collection, Kind, Member, Node, Notation};
+
+/// A kubeconfig nests 7 deep.
+const MAX_DEPTH: usize = 64;
+/// A context with its cluster and user is about 45 keys and values.
+const MAX_NODES: usize = 1_000_000;
+const MAX_TEXT_BYTES: usize = 128 << 20;
+
+pub fn first_document(text: &str) -> Result<Rc<Node>, Problem> {
+    let mut builder = Builder {
+        text,
+        events: Parser::new_from_str(text),
+        cursor: 0,
+        anchors: HashMap::new(),
+        size: Size::default(),
+        deepest: 0,
+    };
+    loop {
+        match builder.next()? {
+            (Event::StreamStart { .. } | Event::DocumentStart { .. }, _) => {}
+            (Event::StreamEnd { .. }, _) => return Ok(Rc::new(builder.omitted(1))),
+            (event, span) => {
+                let root = builder.node(event, span, Place { depth: 0, in_flow: false })?;
+                // Text left over in the document is reported in place of its end.
+                builder.next()?;
+                return Ok(root);
+            }
+        }
+    }
+}
+
+/// How much data there is with every alias expanded.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    nodes: usize,
+    text_bytes: usize,
+}
+
+struct Anchored {
+    node: Rc<Node>,
+    size: Size,
+    height: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    depth: usize,
+    in_flow: bool,
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    events: Parser<'a, StrInput<'a>>,
+    /// The end of the last scalar, alias, bracket, dash or colon.
+    cursor: usize,
+    anchors: HashMap<usize, Anchored>,
+    size: Size,
+    /// The greatest depth within the node being built, aliases expanded.
+    deepest: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn next(&mut self) -> Result<(Event<'a>, Span), Problem> {
+        match self.events.next_event() {
+            Some(event) => event.map_err(|error| Problem::at(error.marker().line(), error.info())),
+            None => Err(Problem { line: None, message: "the text ends too early".into() }),
+        }
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Span, place: Place) -> Result<Rc<Node>, Problem> {
+        let line = span.start.line();
+        let anchor = event.anchor_id();
+        let (size_before, deepest_before) = (self.size, std::mem::take(&mut self.deepest));
+        let text_bytes = event.scalar().map_or(0, |(text, _)| text.len());
+        self.grow(Size { nodes: 1, text_bytes }, place.depth, line)?;
+
+        let node = Rc::new(match event {
+            Event::Scalar { style, .. } if style.is_omitted() => self.omitted(line),
+            Event::Scalar { value, style, tag, .. } => {
+                let notation = match style.kind() {
+                    ScalarKind::Plain
+                        if tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str")) =>
+                    {
+                        Notation::Tagged
+                    }
+                    ScalarKind::Plain => Notation::Plain { in_flow: place.in_flow },
+                    ScalarKind::SingleQuoted => Notation::SingleQuoted,
+                    ScalarKind::DoubleQuoted => Notation::DoubleQuoted,
+                    _ => Notation::Block,
+                };
+                Node {
+                    kind: Kind::Scalar { text: value.into_owned(), notation },
+                    span: self.consume(span),
+                    line,
+                }
+            }
+            Event::Alias { anchor_id, .. } => {
+                let Anchored { node, size, height } = self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or_else(|| Problem::at(line, "an anchor contains itself"))?;
+                let (kind, size, depth) =
+                    (Kind::Alias(Rc::clone(node)), *size, place.depth + height);
+                self.grow(size, depth, line)?;
+                Node { kind, span: self.consume(span), line }
+            }
+            Event::SequenceStart { style, .. } => self.collection(false, style, span, place)?,
+            Event::MappingStart { style, .. } => self.collection(true, style, span, place)?,
+            _ => return Err(Problem::at(line, "a value is missing")),
+        });
+
+        if let Some(id) = anchor {
+            let size = Size {
+                nodes: self.size.nodes - size_before.nodes,
+                text_bytes: self.size.text_bytes - size_before.text_bytes,
+            };
+            self.anchors.insert(
+                id,
+                Anchored { node: Rc::clone(&node), size, height: self.deepest - place.depth },
+            );
+        }
+        self.deepest = self.deepest.max(deepest_before);
+        Ok(node)
+    }
+
+    fn collection(
+        &mut self,
+        keyed: bool,
+        style: StructureStyle,
+        opening: Span,
+        place: Place,
+    ) -> Result<Node, Problem> {
+        let flow = style == StructureStyle::Flow;
+        let inside = Place { depth: place.depth + 1, in_flow: flow };
+        let bracket = flow.then(|| self.consume(opening).start);
+        let mut members = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. } | Event::MappingEnd { .. }, closing) => {
+                    if flow {
+                        self.consume(closing);
+                    }
+                    break;
+                }
+                (event, span) if keyed => members.push(self.pair(event, span, inside)?),
+                (event, span) => members.push(self.item(event, span, inside)?),
+            }
+        }
+        members.shrink_to_fit();
+        let start = bracket.or(members.first().map(|first| first.start)).unwrap_or(self.cursor);
+        let collection = Collection { flow, members };
+        let kind = if keyed { Kind::Map(collection) } else { Kind::List(collection) };
+        Ok(Node { kind, span: start..self.cursor, line: opening.start.line() })
+    }
+
+    fn pair(&mut self, event: Event<'a>, span: Span, place: Place) -> Result<Member, Problem> {
+        let key = self.node(event, span, place)?;
+        if key.is_map() || key.items().is_some() {
+            return Err(Problem::at(key.line, "a key is a list or a map"));
+        }
+        if let Some(after_colon) = self.text[self.cursor..].trim_start().strip_prefix(':') {
+            self.cursor = self.text.len() - after_colon.len();
+        }
+        let slot = self.cursor;
+        let (event, span) = self.next()?;
+        let value = self.node(event, span, place)?;
+        Ok(Member {
+            start: key.span.start,
+            slot,
+            key: key.text().unwrap_or_default().to_owned(),
+            value,
+        })
+    }
+
+    fn item(&mut self, event: Event<'a>, span: Span, place: Place) -> Result<Member, Problem> {
+        let dash = if place.in_flow { None } else { self.consume_dash() };
+        let value = self.node(event, span, place)?;
+        let start = dash.unwrap_or(value.span.start);
+        Ok(Member { start, slot: dash.map_or(start, |dash| dash + 1), key: String::new(), value })
+    }
+
+    /// Finds the dash of the next item, for which the parser has no event. Only indicators, anchors, tags and
+    /// comments can stand before it.
+    fn consume_dash(&mut self) -> Option<usize> {
+        let mut at = self.cursor;
+        loop {
+            let rest = self.text[at..].trim_start();
+            at = self.text.len() - rest.len();
+            at = match rest.split_whitespace().next()? {
+                "-" => break,
+                word if word.starts_with('#') => line_end(self.text, at),
+                word => at + word.len(),
+            };
+        }
+        self.cursor = at + 1;
+        Some(at)
+    }
+
+    /// Moves past a token and gives its bytes, less the blank lines that a block scalar takes in.
+    fn consume(&mut self, span: Span) -> Range<usize> {
+        let written =
+            span.byte_range().and_then(|range| Some((range.start, self.text.get(range)?)));
+        let (start, written) = written.unwrap_or((self.cursor, ""));
+        let end = start + written.trim_ascii_end().len();
+        if end > start {
+            self.cursor = self.cursor.max(end);
+            return start..end;
+        }
+        self.cursor..self.cursor
+    }
+
+    fn omitted(&self, line: usize) -> Node {
+        let kind =
+            Kind::Scalar { text: String::new(), notation: Notation::Plain { in_flow: false } };
+        Node { kind, span: self.cursor..self.cursor, line }
+    }
+
+    fn grow(&mut self, by: Size, depth: usize, line: usize) -> Result<(), Problem> {
+        self.size.nodes += by.nodes;
+        self.size.text_bytes += by.text_bytes;
+        self.deepest = self.deepest.max(depth);
+        let excess = if depth > MAX_DEPTH {
+            format!("values nest more than {MAX_DEPTH} deep")
+        } else if self.size.nodes > MAX_NODES {
+            format!("there are more than {MAX_NODES} keys and values, with aliases expanded")
+        } else if self.size.text_bytes > MAX_TEXT_BYTES {
+            format!(
+                "there is more than {} MiB of text, with aliases expanded",
+                MAX_TEXT_BYTES >> 20
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Problem::at(line, excess))
+    }
+}

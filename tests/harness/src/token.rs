@@ -25,11 +25,7 @@ const ALLOWED_PARAMS: [&str; 9] = [
 
 /// Region prefix, domain and dual-stack domain. The last row matches every other region.
 const PARTITIONS: [(&str, &str, Option<&str>); 7] = [
-    (
-        "cn-",
-        "amazonaws.com.cn",
-        Some("api.amazonwebservices.com.cn"),
-    ),
+    ("cn-", "amazonaws.com.cn", Some("api.amazonwebservices.com.cn")),
     ("eusc-de-", "amazonaws.eu", Some("api.amazonwebservices.eu")),
     ("us-iso-", "c2s.ic.gov", None),
     ("us-isob-", "sc2s.sgov.gov", None),
@@ -82,29 +78,17 @@ impl Token {
         let url = self.decode()?;
         ensure(url.scheme() == "https", "unexpected scheme")?;
         let host = url.authority();
-        ensure(
-            sts_region(host).is_some(),
-            &format!("unexpected hostname {host}"),
-        )?;
+        ensure(sts_region(host).is_some(), &format!("unexpected hostname {host}"))?;
         ensure(url.path() == "/", "unexpected path")?;
 
         let mut params = BTreeMap::new();
         for (key, value) in url.query_pairs() {
             let key = key.to_lowercase();
-            ensure(
-                ALLOWED_PARAMS.contains(&&*key),
-                "non-whitelisted query parameter",
-            )?;
-            ensure(
-                params.insert(key, value).is_none(),
-                "duplicate query parameter found",
-            )?;
+            ensure(ALLOWED_PARAMS.contains(&&*key), "non-whitelisted query parameter")?;
+            ensure(params.insert(key, value).is_none(), "duplicate query parameter found")?;
         }
         let param = |name: &str| params.get(name).map_or("", |value| value.as_ref());
-        ensure(
-            param("action") == "GetCallerIdentity",
-            "unexpected action parameter",
-        )?;
+        ensure(param("action") == "GetCallerIdentity", "unexpected action parameter")?;
         let mut signed_headers = param("x-amz-signedheaders").split(';');
         ensure(
             signed_headers.any(|name| name == "x-k8s-aws-id"),
@@ -119,20 +103,13 @@ impl Token {
 
         let mut request = Request::new("GET", url.as_str());
         request.headers.push(("host".into(), host.into()));
-        request
-            .headers
-            .push(("x-k8s-aws-id".into(), cluster.into()));
+        request.headers.push(("x-k8s-aws-id".into(), cluster.into()));
         Ok(request)
     }
 
     fn decode(&self) -> Result<Url, String> {
-        let encoded = self
-            .0
-            .strip_prefix(PREFIX)
-            .ok_or("token is missing expected prefix")?;
-        let bytes = BASE64_URL_SAFE_NO_PAD
-            .decode(encoded)
-            .map_err(|error| error.to_string())?;
+        let encoded = self.0.strip_prefix(PREFIX).ok_or("token is missing expected prefix")?;
+        let bytes = BASE64_URL_SAFE_NO_PAD.decode(encoded).map_err(|error| error.to_string())?;
         Url::parse(&String::from_utf8_lossy(&bytes)).map_err(|error| error.to_string())
     }
 }
@@ -142,9 +119,7 @@ pub(crate) fn sts_region(host: &str) -> Option<&str> {
     if host == "sts.amazonaws.com" {
         return Some("us-east-1");
     }
-    let rest = host
-        .strip_prefix("sts.")
-        .or(host.strip_prefix("sts-fips."))?;
+    let rest = host.strip_prefix("sts.").or(host.strip_prefix("sts-fips."))?;
     let (region, domain) = rest.split_once('.')?;
     let (_, plain, dual_stack) = PARTITIONS.iter().find(|row| region.starts_with(row.0))?;
     let is_region = region.ends_with(|c: char| c.is_ascii_digit());

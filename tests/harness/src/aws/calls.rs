@@ -58,12 +58,7 @@ impl Call {
             ["clusters", ..] => (Service::Eks, eks::action(&segments)?),
             _ => return None,
         };
-        Some(Self {
-            service,
-            action: action.into(),
-            request: request.clone(),
-            refusal: None,
-        })
+        Some(Self { service, action: action.into(), request: request.clone(), refusal: None })
     }
 }
 
@@ -79,12 +74,7 @@ impl FakeAws {
 
     pub fn calls_to(&self, action: &str) -> Vec<Call> {
         let world = self.world();
-        world
-            .calls
-            .iter()
-            .filter(|call| call.action == action)
-            .cloned()
-            .collect()
+        world.calls.iter().filter(|call| call.action == action).cloned().collect()
     }
 
     pub fn count(&self, action: &str) -> usize {

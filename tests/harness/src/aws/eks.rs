@@ -63,10 +63,7 @@ impl Cluster {
     }
 
     pub fn arn(&self) -> String {
-        format!(
-            "arn:aws:eks:{}:{}:cluster/{}",
-            self.region, self.account, self.name
-        )
+        format!("arn:aws:eks:{}:{}:cluster/{}", self.region, self.account, self.name)
     }
 
     fn describe(&self) -> Value {
@@ -95,25 +92,19 @@ impl Cluster {
 
     fn access_entry(&self, encoded_arn: &str) -> Outcome<&AccessEntry> {
         let arn = percent_decode_str(encoded_arn).decode_utf8_lossy();
-        let entry = self
-            .access_entries()?
-            .iter()
-            .find(|entry| entry.principal == arn);
+        let entry = self.access_entries()?.iter().find(|entry| entry.principal == arn);
         entry.ok_or_else(|| not_found("The specified access entry resource can't be found.".into()))
     }
 
     fn associations(&self) -> impl Iterator<Item = Value> {
-        self.pod_identities
-            .iter()
-            .enumerate()
-            .map(|(index, [namespace, account, _])| {
-                json!({
-                    "associationId": format!("a-{index}"),
-                    "clusterName": self.name,
-                    "namespace": namespace,
-                    "serviceAccount": account,
-                })
+        self.pod_identities.iter().enumerate().map(|(index, [namespace, account, _])| {
+            json!({
+                "associationId": format!("a-{index}"),
+                "clusterName": self.name,
+                "namespace": namespace,
+                "serviceAccount": account,
             })
+        })
     }
 }
 
@@ -136,17 +127,11 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
     let segments: Vec<_> = request.path.split('/').skip(1).collect();
     let action = action(&segments).unwrap_or_default();
     ensure(
-        !world
-            .eks
-            .denials
-            .contains(&(signer.caller.principal, action.into())),
+        !world.eks.denials.contains(&(signer.caller.principal, action.into())),
         refusal(
             403,
             "AccessDeniedException",
-            format!(
-                "User: {} is not authorized to perform: eks:{action}",
-                signer.caller.arn
-            ),
+            format!("User: {} is not authorized to perform: eks:{action}", signer.caller.arn),
         ),
     )?;
 
@@ -155,11 +140,7 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
         cluster.account == signer.caller.account && cluster.region == signer.region
     });
     let Some(name) = segments.get(1) else {
-        return page(
-            request,
-            "clusters",
-            visible.map(|cluster| json!(cluster.name)),
-        );
+        return page(request, "clusters", visible.map(|cluster| json!(cluster.name)));
     };
     let cluster = visible.find(|cluster| cluster.name == *name);
     let cluster =
@@ -171,18 +152,11 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
         "ListAccessEntries" => page(
             request,
             "accessEntries",
-            cluster
-                .access_entries()?
-                .iter()
-                .map(|entry| json!(entry.principal)),
+            cluster.access_entries()?.iter().map(|entry| json!(entry.principal)),
         ),
         "DescribeAccessEntry" => {
-            let AccessEntry {
-                principal,
-                username,
-                groups,
-                ..
-            } = cluster.access_entry(segments[3])?;
+            let AccessEntry { principal, username, groups, .. } =
+                cluster.access_entry(segments[3])?;
             let entry = json!({"principalArn": principal, "username": username, "kubernetesGroups": groups, "type": "STANDARD"});
             single("accessEntry", entry)
         }
@@ -196,18 +170,11 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
         "ListPodIdentityAssociations" => {
             let params = request.params();
             let matches = |association: &Value| {
-                let agrees = |key: &str| {
-                    params
-                        .get(key)
-                        .is_none_or(|wanted| association[key] == **wanted)
-                };
+                let agrees =
+                    |key: &str| params.get(key).is_none_or(|wanted| association[key] == **wanted);
                 agrees("namespace") && agrees("serviceAccount")
             };
-            page(
-                request,
-                "associations",
-                cluster.associations().filter(matches),
-            )
+            page(request, "associations", cluster.associations().filter(matches))
         }
         _ => {
             let id = last_segment(&request.path);
@@ -224,28 +191,19 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
 fn page(request: &Request, field: &str, items: impl Iterator<Item = Value>) -> Outcome {
     let invalid = |name| refusal(400, "InvalidParameterException", format!("Invalid {name}"));
     let params = request.params();
-    let Ok(size @ 1..=100) = params
-        .get("maxResults")
-        .map_or(Ok(100), |text| text.parse::<usize>())
+    let Ok(size @ 1..=100) = params.get("maxResults").map_or(Ok(100), |text| text.parse::<usize>())
     else {
         return Err(invalid("maxResults"));
     };
     let start = match params.get("nextToken") {
-        Some(token) => token
-            .strip_prefix("next/+=")
-            .and_then(|start| start.parse().ok()),
+        Some(token) => token.strip_prefix("next/+=").and_then(|start| start.parse().ok()),
         None => Some(0),
     };
     let start = start.ok_or_else(|| invalid("nextToken"))?;
     let mut rest = items.skip(start);
     let items: Vec<_> = rest.by_ref().take(size.min(PAGE_SIZE)).collect();
-    let next = rest
-        .next()
-        .map(|_| format!("next/+={}", start + items.len()));
-    Ok(Response::json(
-        200,
-        &json!({field: items, "nextToken": next}),
-    ))
+    let next = rest.next().map(|_| format!("next/+={}", start + items.len()));
+    Ok(Response::json(200, &json!({field: items, "nextToken": next})))
 }
 
 fn not_found(message: String) -> Refusal {
@@ -277,9 +235,6 @@ impl FakeAws {
 
     /// Denies one EKS action, such as `DescribeAccessEntry`, to an IAM user or role.
     pub fn deny_eks(&self, principal: &str, action: &str) {
-        self.world()
-            .eks
-            .denials
-            .push((principal.into(), action.into()));
+        self.world().eks.denials.push((principal.into(), action.into()));
     }
 }

@@ -113,11 +113,7 @@ impl Role {
     }
 
     pub fn with_arn(arn: &str) -> Self {
-        Self {
-            arn: arn.into(),
-            max_duration: 12 * HOUR,
-            ..Self::default()
-        }
+        Self { arn: arn.into(), max_duration: 12 * HOUR, ..Self::default() }
     }
 
     /// Trusts the IAM user or role with this ARN.
@@ -127,54 +123,35 @@ impl Role {
     }
 
     pub fn trusts_web(mut self, issuer: &str, audience: &str, subject: &str) -> Self {
-        self.web_identities
-            .push([issuer, audience, subject].map(String::from));
+        self.web_identities.push([issuer, audience, subject].map(String::from));
         self
     }
 
     pub fn needs_external_id(self, id: &str) -> Self {
-        Self {
-            external_id: Some(id.into()),
-            ..self
-        }
+        Self { external_id: Some(id.into()), ..self }
     }
 
     pub fn needs_mfa(self) -> Self {
-        Self {
-            needs_mfa: true,
-            ..self
-        }
+        Self { needs_mfa: true, ..self }
     }
 
     /// Grants `sts:TagSession`.
     pub fn allows_tags(self) -> Self {
-        Self {
-            allows_tags: true,
-            ..self
-        }
+        Self { allows_tags: true, ..self }
     }
 
     /// Grants `sts:SetSourceIdentity`.
     pub fn allows_source_identity(self) -> Self {
-        Self {
-            allows_source_identity: true,
-            ..self
-        }
+        Self { allows_source_identity: true, ..self }
     }
 
     pub fn max_duration(self, seconds: i64) -> Self {
-        Self {
-            max_duration: seconds,
-            ..self
-        }
+        Self { max_duration: seconds, ..self }
     }
 
     /// Cuts its sessions short, whatever duration was asked for.
     pub fn sessions_last(self, seconds: i64) -> Self {
-        Self {
-            lifetime: Some(seconds),
-            ..self
-        }
+        Self { lifetime: Some(seconds), ..self }
     }
 
     pub(super) fn admits(&self, caller: &Caller) -> bool {
@@ -207,19 +184,13 @@ impl World {
             principal: caller.principal.clone(),
         };
         caller.access_key_id = keys.id.clone();
-        self.iam
-            .credentials
-            .insert(keys.id.clone(), (keys.clone(), caller));
+        self.iam.credentials.insert(keys.id.clone(), (keys.clone(), caller));
         keys
     }
 
     /// How long a session lasts when a service hands out `role` for `usual` seconds.
     pub(super) fn lifetime_of(&self, role: &str, usual: i64) -> i64 {
-        self.iam
-            .roles
-            .get(role)
-            .and_then(|role| role.lifetime)
-            .unwrap_or(usual)
+        self.iam.roles.get(role).and_then(|role| role.lifetime).unwrap_or(usual)
     }
 }
 
@@ -242,8 +213,7 @@ impl FakeAws {
 
     /// Temporary credentials, as if someone had assumed `role` elsewhere.
     pub fn session(&self, role: &str, session_name: &str, lifetime: i64) -> Keys {
-        self.world()
-            .issue(Caller::session(role, session_name, role), Some(lifetime))
+        self.world().issue(Caller::session(role, session_name, role), Some(lifetime))
     }
 
     /// A code that the device with this serial accepts once.
@@ -262,10 +232,7 @@ impl FakeAws {
 
     /// Ends every temporary session issued so far.
     pub fn revoke_sessions(&self) {
-        self.world()
-            .iam
-            .credentials
-            .retain(|_, (keys, _)| keys.expires.is_none());
+        self.world().iam.credentials.retain(|_, (keys, _)| keys.expires.is_none());
     }
 
     /// Pads the session tokens issued from now on.

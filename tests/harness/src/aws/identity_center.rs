@@ -42,13 +42,8 @@ struct Grant {
 }
 
 enum Proof {
-    Pkce {
-        challenge: String,
-        redirect_uri: String,
-    },
-    Device {
-        user_code: String,
-    },
+    Pkce { challenge: String, redirect_uri: String },
+    Device { user_code: String },
     Refresh,
 }
 
@@ -70,15 +65,9 @@ pub(super) fn oidc(world: &mut World, request: &Request) -> Outcome {
 pub(super) fn role_credentials(world: &mut World, request: &Request) -> Outcome {
     let token = request.header("x-amz-sso_bearer_token").unwrap_or_default();
     let login = world.identity_center.access_tokens.get(token);
-    let (person, _) = login
-        .filter(|(_, expires)| world.now() < *expires)
-        .ok_or_else(|| {
-            refusal(
-                401,
-                "UnauthorizedException",
-                "Session token not found or invalid",
-            )
-        })?;
+    let (person, _) = login.filter(|(_, expires)| world.now() < *expires).ok_or_else(|| {
+        refusal(401, "UnauthorizedException", "Session token not found or invalid")
+    })?;
     let (account, name) = (request.param("account_id"), request.param("role_name"));
     ensure(
         account.len() == 12 && !name.is_empty(),
@@ -94,10 +83,7 @@ pub(super) fn role_credentials(world: &mut World, request: &Request) -> Outcome 
         "sessionToken": keys.session_token,
         "expiration": keys.expires.map(|seconds| seconds * 1000),
     });
-    Ok(Response::json(
-        200,
-        &json!({"roleCredentials": credentials}),
-    ))
+    Ok(Response::json(200, &json!({"roleCredentials": credentials})))
 }
 
 fn register(world: &mut World, registration: Value) -> Outcome<Value> {
@@ -110,14 +96,7 @@ fn register(world: &mut World, registration: Value) -> Outcome<Value> {
     let reply = json!({
         "clientId": id, "clientSecret": secret, "clientIdIssuedAt": world.now(), "clientSecretExpiresAt": expires,
     });
-    world.identity_center.clients.insert(
-        id,
-        Client {
-            secret,
-            expires,
-            registration,
-        },
-    );
+    world.identity_center.clients.insert(id, Client { secret, expires, registration });
     Ok(reply)
 }
 
@@ -150,11 +129,7 @@ fn start_device(world: &mut World, request: &Request) -> Outcome<Value> {
         "expiresIn": 600,
         "interval": 1,
     });
-    let grant = Grant {
-        client_id,
-        person: None,
-        proof: Proof::Device { user_code },
-    };
+    let grant = Grant { client_id, person: None, proof: Proof::Device { user_code } };
     world.identity_center.grants.insert(device_code, grant);
     Ok(reply)
 }
@@ -167,28 +142,19 @@ fn approve(world: &mut World, request: &Request, person: &str) -> Outcome<Option
         let grant = grants.find(
             |grant| matches!(&grant.proof, Proof::Device { user_code } if *user_code == typed),
         );
-        grant
-            .ok_or_else(|| invalid_request("Unknown user code"))?
-            .person = Some(person.into());
+        grant.ok_or_else(|| invalid_request("Unknown user code"))?.person = Some(person.into());
         return Ok(None);
     }
 
     let (client_id, redirect_uri) = (request.param("client_id"), request.param("redirect_uri"));
     let client = world.identity_center.clients.get(&client_id);
-    let registration = &client
-        .ok_or_else(|| invalid_request("Unknown client"))?
-        .registration;
+    let registration = &client.ok_or_else(|| invalid_request("Unknown client"))?.registration;
     let mut callback =
         Url::parse(&redirect_uri).map_err(|_| invalid_request("Invalid redirect_uri"))?;
-    let without_port = format!(
-        "http://{}{}",
-        callback.host_str().unwrap_or_default(),
-        callback.path()
-    );
+    let without_port =
+        format!("http://{}{}", callback.host_str().unwrap_or_default(), callback.path());
     let lists = |field: &str, item: &str| {
-        registration[field]
-            .as_array()
-            .is_some_and(|list| list.contains(&json!(item)))
+        registration[field].as_array().is_some_and(|list| list.contains(&json!(item)))
     };
     ensure(
         lists("redirectUris", &without_port)
@@ -206,17 +172,11 @@ fn approve(world: &mut World, request: &Request, person: &str) -> Outcome<Option
     )?;
 
     let code = world.secret("authcode");
-    callback
-        .query_pairs_mut()
-        .append_pair("code", &code)
-        .append_pair("state", &state);
+    callback.query_pairs_mut().append_pair("code", &code).append_pair("state", &state);
     let grant = Grant {
         client_id,
         person: Some(person.into()),
-        proof: Proof::Pkce {
-            challenge,
-            redirect_uri,
-        },
+        proof: Proof::Pkce { challenge, redirect_uri },
     };
     world.identity_center.grants.insert(code, grant);
     Ok(Some(callback))
@@ -231,19 +191,9 @@ fn create_token(world: &mut World, request: &Request) -> Outcome<Value> {
         "refresh_token" => "refreshToken",
         _ => "deviceCode",
     });
-    let grant = world
-        .identity_center
-        .grants
-        .get(&code)
-        .ok_or_else(invalid_grant)?;
+    let grant = world.identity_center.grants.get(&code).ok_or_else(invalid_grant)?;
     let is_proven = match (&grant.proof, &*grant_type) {
-        (
-            Proof::Pkce {
-                challenge,
-                redirect_uri,
-            },
-            "authorization_code",
-        ) => {
+        (Proof::Pkce { challenge, redirect_uri }, "authorization_code") => {
             let verifier = request.param("codeVerifier");
             (43..=128).contains(&verifier.len())
                 && *challenge == jwt::encode(sha256(verifier))
@@ -253,13 +203,8 @@ fn create_token(world: &mut World, request: &Request) -> Outcome<Value> {
         _ => false,
     };
     ensure(is_proven && grant.client_id == client_id, invalid_grant())?;
-    let pending = || {
-        refusal(
-            400,
-            "AuthorizationPendingException",
-            "Authorization is still pending",
-        )
-    };
+    let pending =
+        || refusal(400, "AuthorizationPendingException", "Authorization is still pending");
     let person = grant.person.clone().ok_or_else(pending)?;
     world.identity_center.grants.remove(&code);
     Ok(issue_tokens(world, client_id, person, HOUR))
@@ -270,19 +215,12 @@ fn issue_tokens(world: &mut World, client_id: String, person: String, lifetime: 
     let mut reply =
         json!({"accessToken": access_token, "tokenType": "Bearer", "expiresIn": lifetime});
     let login = (person.clone(), world.now() + lifetime);
-    world
-        .identity_center
-        .access_tokens
-        .insert(access_token, login);
+    world.identity_center.access_tokens.insert(access_token, login);
     // Only a client that registered for scopes can refresh.
     if world.identity_center.clients[&client_id].registration["scopes"][0].is_string() {
         let refresh_token = world.secret("refreshtoken");
         reply["refreshToken"] = json!(refresh_token);
-        let grant = Grant {
-            client_id,
-            person: Some(person),
-            proof: Proof::Refresh,
-        };
+        let grant = Grant { client_id, person: Some(person), proof: Proof::Refresh };
         world.identity_center.grants.insert(refresh_token, grant);
     }
     reply
@@ -325,24 +263,13 @@ impl FakeAws {
     /// Plays a browser that was redirected to a program's loopback listener. Gives the reply.
     #[track_caller]
     pub fn visit_callback(&self, url: &Url) -> String {
-        assert_eq!(
-            url.host_str(),
-            Some("127.0.0.1"),
-            "the callback must be on loopback"
-        );
-        let address = (
-            Ipv4Addr::LOCALHOST,
-            url.port().expect("a port in the callback"),
-        );
+        assert_eq!(url.host_str(), Some("127.0.0.1"), "the callback must be on loopback");
+        let address = (Ipv4Addr::LOCALHOST, url.port().expect("a port in the callback"));
         let mut stream = TcpStream::connect(address).expect("a listener for the callback");
         let (target, host) = (&url[url::Position::BeforePath..], url.authority());
         let request = format!("GET {target} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n");
-        stream
-            .set_read_timeout(Some(time::HANG))
-            .expect("a timeout");
-        stream
-            .write_all(request.as_bytes())
-            .expect("a sent request");
+        stream.set_read_timeout(Some(time::HANG)).expect("a timeout");
+        stream.write_all(request.as_bytes()).expect("a sent request");
         let mut reply = String::new();
         // A listener may reset the connection once it has what it needs.
         let _ = stream.read_to_string(&mut reply);

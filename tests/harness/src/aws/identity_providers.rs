@@ -43,9 +43,7 @@ pub(super) fn entra(world: &mut World, request: &Request) -> Outcome {
 
     let client_id = request.param("client_id");
     let subject = world.providers.entra_clients.get(&client_id);
-    let assertion = world
-        .issuers
-        .verify(&request.param("client_assertion"), world.now());
+    let assertion = world.issuers.verify(&request.param("client_assertion"), world.now());
     ensure(
         assertion.is_ok_and(|claims| {
             jwt::has_audience(&claims, "api://AzureADTokenExchange")
@@ -77,9 +75,7 @@ pub(super) fn managed_identity(world: &mut World, request: &Request) -> Outcome 
     )?;
     let mut identities = world.providers.managed_identities.iter();
     let identity = identities.find(|id| wanted.is_empty() || **id == wanted);
-    let identity = identity
-        .ok_or_else(|| invalid("Identity not found"))?
-        .clone();
+    let identity = identity.ok_or_else(|| invalid("Identity not found"))?.clone();
     let token = world.web_token(AZURE_ISSUER, &audience, &identity);
     let expires_on = (world.now() + HOUR).to_string();
     Ok(Response::json(
@@ -89,26 +85,16 @@ pub(super) fn managed_identity(world: &mut World, request: &Request) -> Outcome 
 }
 
 pub(super) fn github(world: &mut World, request: &Request) -> Outcome {
-    let (scheme, token) = request
-        .header("authorization")
-        .and_then(|value| value.split_once(' '))
-        .unwrap_or_default();
-    let subject = world
-        .providers
-        .github_jobs
-        .get(token)
-        .filter(|_| scheme.eq_ignore_ascii_case("bearer"));
-    let subject = subject
-        .ok_or_else(|| refusal(401, "Unauthorized", "Bad credentials"))?
-        .clone();
+    let (scheme, token) =
+        request.header("authorization").and_then(|value| value.split_once(' ')).unwrap_or_default();
+    let subject =
+        world.providers.github_jobs.get(token).filter(|_| scheme.eq_ignore_ascii_case("bearer"));
+    let subject = subject.ok_or_else(|| refusal(401, "Unauthorized", "Bad credentials"))?.clone();
     ensure(
         request.param("api-version") == "2.0",
         refusal(400, "BadRequest", "api-version is missing"),
     )?;
-    let audience = request
-        .params()
-        .remove("audience")
-        .unwrap_or("https://github.com/acme".into());
+    let audience = request.params().remove("audience").unwrap_or("https://github.com/acme".into());
     let token = world.web_token(GITHUB_ISSUER, &audience, &subject);
     Ok(Response::json(200, &json!({"value": token})))
 }
@@ -116,28 +102,19 @@ pub(super) fn github(world: &mut World, request: &Request) -> Outcome {
 impl FakeAws {
     /// Lets a service account act as an Entra client. Its tokens have the client id as subject.
     pub fn add_entra_client(&self, client_id: &str, service_account: &str) {
-        self.world()
-            .providers
-            .entra_clients
-            .insert(client_id.into(), service_account.into());
+        self.world().providers.entra_clients.insert(client_id.into(), service_account.into());
     }
 
     /// Assigns an Azure managed identity. Its tokens have the client id as subject.
     pub fn add_managed_identity(&self, client_id: &str) {
-        self.world()
-            .providers
-            .managed_identities
-            .push(client_id.into());
+        self.world().providers.managed_identities.push(client_id.into());
     }
 
     /// Starts a GitHub Actions job, and gives its `ACTIONS_ID_TOKEN_REQUEST_TOKEN`.
     pub fn github_job(&self, subject: &str) -> String {
         let mut world = self.world();
         let token = world.secret("jobtoken");
-        world
-            .providers
-            .github_jobs
-            .insert(token.clone(), subject.into());
+        world.providers.github_jobs.insert(token.clone(), subject.into());
         token
     }
 }

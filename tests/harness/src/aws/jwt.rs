@@ -30,19 +30,15 @@ pub(super) struct Issuers {
 
 impl Default for Issuers {
     fn default() -> Self {
-        Self {
-            own_key: generate_key().0,
-            registered: HashMap::new(),
-        }
+        Self { own_key: generate_key().0, registered: HashMap::new() }
     }
 }
 
 impl Issuers {
     /// Gives the claims of a token that is well signed and current.
     pub fn verify(&self, token: &str, now: i64) -> Result<Value, Rejection> {
-        let jwt = Jwt::parse(token).ok_or(Rejection::Invalid(
-            "The ID Token provided is not a valid JWT.",
-        ))?;
+        let jwt = Jwt::parse(token)
+            .ok_or(Rejection::Invalid("The ID Token provided is not a valid JWT."))?;
         let own = vec![jwk(&self.own_key)];
         let issuer = jwt.claims["iss"].as_str().unwrap_or_default();
         let keys = self.registered.get(issuer).unwrap_or(&own);
@@ -80,12 +76,9 @@ impl<'a> Jwt<'a> {
         let part = |name: &str| jwk[name].as_str().and_then(decode).unwrap_or_default();
         let text = self.signed_text.as_bytes();
         match self.header["alg"].as_str() {
-            Some("RS256") => RsaPublicKeyComponents {
-                n: part("n"),
-                e: part("e"),
-            }
-            .verify(&RSA_PKCS1_2048_8192_SHA256, text, &self.signature)
-            .is_ok(),
+            Some("RS256") => RsaPublicKeyComponents { n: part("n"), e: part("e") }
+                .verify(&RSA_PKCS1_2048_8192_SHA256, text, &self.signature)
+                .is_ok(),
             Some("ES256") => {
                 let point = [vec![4], part("x"), part("y")].concat();
                 UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, point)
@@ -135,15 +128,8 @@ impl World {
 
     fn sign_jwt(&mut self, claims: &Value) -> String {
         let header = json!({"alg": "ES256", "typ": "JWT"});
-        let text = format!(
-            "{}.{}",
-            encode(header.to_string()),
-            encode(claims.to_string())
-        );
-        let signature = self
-            .issuers
-            .own_key
-            .sign(&SystemRandom::new(), text.as_bytes());
+        let text = format!("{}.{}", encode(header.to_string()), encode(claims.to_string()));
+        let signature = self.issuers.own_key.sign(&SystemRandom::new(), text.as_bytes());
         let signature = encode(signature.expect("a signature"));
         self.secrets.push(signature.clone());
         format!("{text}.{signature}")

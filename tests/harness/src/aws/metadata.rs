@@ -24,19 +24,9 @@ pub(super) struct Metadata {
 
 pub(super) fn container(world: &mut World, request: &Request) -> Outcome {
     let token = request.header("authorization").map(String::from);
-    let unknown = || {
-        refusal(
-            400,
-            "InvalidTokenException",
-            "Service account token cannot be verified",
-        )
-    };
-    let caller = world
-        .metadata
-        .containers
-        .get(&token)
-        .ok_or_else(unknown)?
-        .clone();
+    let unknown =
+        || refusal(400, "InvalidTokenException", "Service account token cannot be verified");
+    let caller = world.metadata.containers.get(&token).ok_or_else(unknown)?.clone();
     Ok(Response::json(200, &credentials(world, caller)))
 }
 
@@ -51,9 +41,7 @@ pub(super) fn instance(world: &mut World, request: &Request) -> Outcome {
         world.metadata.instance_tokens.insert(token.clone());
         return Ok(Response::text(200, token).header(TTL_HEADER, ttl));
     }
-    let token = request
-        .header("x-aws-ec2-metadata-token")
-        .unwrap_or_default();
+    let token = request.header("x-aws-ec2-metadata-token").unwrap_or_default();
     ensure(
         world.metadata.instance_tokens.contains(token),
         refusal(401, "Unauthorized", "Unauthorized"),
@@ -61,12 +49,7 @@ pub(super) fn instance(world: &mut World, request: &Request) -> Outcome {
 
     let not_found = || refusal(404, "NotFound", "Not Found");
     let role = world.metadata.instance_role.clone().ok_or_else(not_found)?;
-    let segments: Vec<_> = request
-        .path
-        .trim_end_matches('/')
-        .split('/')
-        .skip(2)
-        .collect();
+    let segments: Vec<_> = request.path.trim_end_matches('/').split('/').skip(2).collect();
     let text = match segments[..] {
         ["meta-data", "placement", "region"] => INSTANCE_REGION.into(),
         ["meta-data", "placement", "availability-zone"] => format!("{INSTANCE_REGION}a"),
@@ -103,19 +86,13 @@ impl FakeAws {
     /// A token for which the container endpoint gives `role`, tagged as Pod Identity tags it.
     pub fn pod_identity_token(&self, role: &str) -> String {
         let mut caller = Caller::session(role, "eks-prod-pod", role);
-        for (key, value) in [
-            ("eks-cluster-name", "prod"),
-            ("kubernetes-namespace", "argocd"),
-        ] {
+        for (key, value) in [("eks-cluster-name", "prod"), ("kubernetes-namespace", "argocd")] {
             caller.tags.insert(key.into(), value.into());
             caller.transitive_tags.push(key.into());
         }
         let mut world = self.world();
         let token = world.secret("podtoken");
-        world
-            .metadata
-            .containers
-            .insert(Some(token.clone()), caller);
+        world.metadata.containers.insert(Some(token.clone()), caller);
         token
     }
 

@@ -68,11 +68,7 @@ impl FakeAws {
             tls: Server::tls(&authority, handler.clone()),
             proxy: Server::proxy(authority.clone(), handler),
         });
-        Self {
-            world,
-            authority,
-            servers,
-        }
+        Self { world, authority, servers }
     }
 
     /// Every service answers here, told apart by path.
@@ -113,16 +109,8 @@ impl FakeAws {
     /// for a URL.
     #[track_caller]
     pub fn assert_no_secret_in(&self, text: &str) {
-        let leaked = self
-            .world()
-            .secrets
-            .iter()
-            .find(|secret| text.contains(*secret))
-            .cloned();
-        assert!(
-            leaked.is_none(),
-            "the secret {leaked:?} appears in:\n{text}"
-        );
+        let leaked = self.world().secrets.iter().find(|secret| text.contains(*secret)).cloned();
+        assert!(leaked.is_none(), "the secret {leaked:?} appears in:\n{text}");
     }
 
     /// Whom `cluster` would take this token for, or why it would refuse it. Not a recorded call.
@@ -168,9 +156,7 @@ fn handle(world: &Mutex<World>, request: &Request) -> Response {
         world.calls.push(call);
         world.calls.len() - 1
     };
-    time::poll(time::HANG, || {
-        (!lock(world).faults.holds(service)).then_some(())
-    });
+    time::poll(time::HANG, || (!lock(world).faults.holds(service)).then_some(()));
 
     let world = &mut *lock(world);
     let outcome = match (world.faults.take(service), service) {
@@ -188,9 +174,7 @@ fn handle(world: &Mutex<World>, request: &Request) -> Response {
     };
     world.calls[index].refusal = outcome.as_ref().err().map(|refusal| refusal.code.clone());
     let date = time::format(world.now(), "%a, %d %b %Y %H:%M:%S GMT");
-    outcome
-        .unwrap_or_else(|refusal| refusal.render(service))
-        .header("Date", &date)
+    outcome.unwrap_or_else(|refusal| refusal.render(service)).header("Date", &date)
 }
 
 /// One failed assertion should not turn into a cascade of poisoned locks.
@@ -199,9 +183,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn random_text(length: usize) -> String {
-    std::iter::repeat_with(fastrand::alphanumeric)
-        .take(length)
-        .collect()
+    std::iter::repeat_with(fastrand::alphanumeric).take(length).collect()
 }
 
 fn sha256(bytes: impl AsRef<[u8]>) -> ring::digest::Digest {

@@ -17,11 +17,7 @@ pub(super) struct Refusal {
 }
 
 pub(super) fn refusal(status: u16, code: &str, message: impl Into<String>) -> Refusal {
-    Refusal {
-        status,
-        code: code.into(),
-        message: message.into(),
-    }
+    Refusal { status, code: code.into(), message: message.into() }
 }
 
 pub(super) fn ensure(holds: bool, otherwise: Refusal) -> Outcome<()> {
@@ -30,11 +26,7 @@ pub(super) fn ensure(holds: bool, otherwise: Refusal) -> Outcome<()> {
 
 impl Refusal {
     pub fn render(&self, service: Service) -> Response {
-        let Self {
-            status,
-            code,
-            message,
-        } = self;
+        let Self { status, code, message } = self;
         let aws_json = |body| Response::json(*status, &body).header("x-amzn-ErrorType", code);
         match service {
             Service::Sts => {
@@ -48,15 +40,13 @@ impl Refusal {
                 aws_json(json!({"error": oauth_code(code), "error_description": message}))
             }
             Service::Signin => {
-                let (error, message) = message
-                    .split_once(": ")
-                    .unwrap_or(("server_error", message));
+                let (error, message) =
+                    message.split_once(": ").unwrap_or(("server_error", message));
                 aws_json(json!({"error": error, "message": message}))
             }
-            Service::Entra | Service::AzureMsi => Response::json(
-                *status,
-                &json!({"error": code, "error_description": message}),
-            ),
+            Service::Entra | Service::AzureMsi => {
+                Response::json(*status, &json!({"error": code, "error_description": message}))
+            }
             Service::GitHub => Response::json(*status, &json!({"message": message})),
             Service::Container | Service::Imds => Response::text(*status, message.as_str()),
         }
@@ -83,15 +73,10 @@ fn oauth_code(code: &str) -> String {
 
 pub(super) fn sts_xml(status: u16, root: &str, content: &str) -> Response {
     let namespace = "https://sts.amazonaws.com/doc/2011-06-15/";
-    Response::text(
-        status,
-        format!("<{root} xmlns=\"{namespace}\">{content}</{root}>"),
-    )
-    .header("Content-Type", "text/xml")
+    Response::text(status, format!("<{root} xmlns=\"{namespace}\">{content}</{root}>"))
+        .header("Content-Type", "text/xml")
 }
 
 pub(super) fn xml_text(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

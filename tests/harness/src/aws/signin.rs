@@ -24,36 +24,19 @@ pub(super) struct Signin {
 }
 
 pub(super) fn refresh(world: &mut World, request: &Request) -> Outcome {
-    let invalid = |why: &str| {
-        refusal(
-            400,
-            "ValidationException",
-            format!("INVALID_REQUEST: {why}"),
-        )
-    };
+    let invalid =
+        |why: &str| refusal(400, "ValidationException", format!("INVALID_REQUEST: {why}"));
     ensure(
         request.param("clientId") == CLIENT_ID && request.param("grantType") == "refresh_token",
         invalid("wrong clientId or grantType"),
     )?;
     let refresh_token = request.param("refreshToken");
-    let expired = || {
-        refusal(
-            401,
-            "AccessDeniedException",
-            "TOKEN_EXPIRED: The refresh token has expired.",
-        )
-    };
-    let (caller, key) = world
-        .signin
-        .logins
-        .get(&refresh_token)
-        .cloned()
-        .ok_or_else(expired)?;
+    let expired =
+        || refusal(401, "AccessDeniedException", "TOKEN_EXPIRED: The refresh token has expired.");
+    let (caller, key) = world.signin.logins.get(&refresh_token).cloned().ok_or_else(expired)?;
 
-    let proof = request
-        .header("dpop")
-        .and_then(Jwt::parse)
-        .ok_or_else(|| invalid("no DPoP proof"))?;
+    let proof =
+        request.header("dpop").and_then(Jwt::parse).ok_or_else(|| invalid("no DPoP proof"))?;
     let Jwt { header, claims, .. } = &proof;
     let target = format!("://{}{}", request.host(), request.path);
     let now = world.now();
@@ -62,32 +45,20 @@ pub(super) fn refresh(world: &mut World, request: &Request) -> Outcome {
             && header["jwk"] == key
             && proof.is_signed_by(&key)
             && claims["htm"] == "POST"
-            && claims["htu"]
-                .as_str()
-                .is_some_and(|url| url.ends_with(&target))
-            && claims["iat"]
-                .as_i64()
-                .is_some_and(|at| (at - now).abs() < 5 * MINUTE)
-            && claims["jti"]
-                .as_str()
-                .is_some_and(|id| world.signin.seen_proofs.insert(id.into())),
+            && claims["htu"].as_str().is_some_and(|url| url.ends_with(&target))
+            && claims["iat"].as_i64().is_some_and(|at| (at - now).abs() < 5 * MINUTE)
+            && claims["jti"].as_str().is_some_and(|id| world.signin.seen_proofs.insert(id.into())),
         invalid("the DPoP proof is not valid"),
     )?;
 
     world.signin.logins.remove(&refresh_token);
-    Ok(Response::json(
-        200,
-        &issue_tokens(world, caller, key, LIFETIME),
-    ))
+    Ok(Response::json(200, &issue_tokens(world, caller, key, LIFETIME)))
 }
 
 fn issue_tokens(world: &mut World, caller: Caller, key: Value, lifetime: i64) -> Value {
     let keys = world.issue(caller.clone(), Some(lifetime));
     let refresh_token = world.secret("refreshtoken");
-    world
-        .signin
-        .logins
-        .insert(refresh_token.clone(), (caller, key));
+    world.signin.logins.insert(refresh_token.clone(), (caller, key));
     json!({
         "accessToken": {"accessKeyId": keys.id, "secretAccessKey": keys.secret, "sessionToken": keys.session_token},
         "tokenType": "aws_sigv4",
@@ -101,23 +72,11 @@ fn sec1_pem(pkcs8: &[u8]) -> String {
     // ring lays its PKCS #8 out the same way every time.
     let (scalar, point) = (&pkcs8[36..68], &pkcs8[pkcs8.len() - 65..]);
     let curve = b"\xa0\x0a\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07";
-    let der = [
-        b"\x30\x77\x02\x01\x01\x04\x20",
-        scalar,
-        curve,
-        b"\xa1\x44\x03\x42\x00",
-        point,
-    ]
-    .concat();
-    let lines: Vec<_> = der
-        .chunks(48)
-        .map(|line| BASE64_STANDARD.encode(line))
-        .collect();
+    let der =
+        [b"\x30\x77\x02\x01\x01\x04\x20", scalar, curve, b"\xa1\x44\x03\x42\x00", point].concat();
+    let lines: Vec<_> = der.chunks(48).map(|line| BASE64_STANDARD.encode(line)).collect();
     let label = "EC PRIVATE KEY";
-    format!(
-        "-----BEGIN {label}-----\n{}\n-----END {label}-----\n",
-        lines.join("\n")
-    )
+    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", lines.join("\n"))
 }
 
 impl FakeAws {

@@ -12,11 +12,7 @@ use crate::token::sts_region;
 
 const ALGORITHM: &str = "AWS4-HMAC-SHA256";
 const TOLERATED_SKEW: i64 = 15 * MINUTE;
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub(super) struct Signer {
     pub caller: Caller,
@@ -37,13 +33,8 @@ pub(super) fn authenticate(
     service: &str,
     now: i64,
 ) -> Outcome<Signer> {
-    let unsigned = || {
-        refusal(
-            403,
-            "MissingAuthenticationToken",
-            "Request is missing Authentication Token",
-        )
-    };
+    let unsigned =
+        || refusal(403, "MissingAuthenticationToken", "Request is missing Authentication Token");
     let unknown = || {
         refusal(
             403,
@@ -71,34 +62,22 @@ pub(super) fn authenticate(
         return Err(mismatch(&why));
     }
     ensure(
-        signature
-            .signed_headers
-            .split(';')
-            .any(|name| name == "host")
+        signature.signed_headers.split(';').any(|name| name == "host")
             && signature.value == signature.expected(request, scope, &keys.secret),
         mismatch("The request signature we calculated does not match the signature you provided."),
     )?;
     ensure(
         keys.expires.is_none_or(|end| now < end),
-        refusal(
-            403,
-            "ExpiredToken",
-            "The security token included in the request is expired",
-        ),
+        refusal(403, "ExpiredToken", "The security token included in the request is expired"),
     )?;
-    Ok(Signer {
-        caller: caller.clone(),
-        region: region.into(),
-    })
+    Ok(Signer { caller: caller.clone(), region: region.into() })
 }
 
 fn skew(signed_at: i64, now: i64) -> Option<String> {
     let (problem, limit, sign) = match signed_at - now {
-        ahead if ahead > TOLERATED_SKEW => (
-            ("not yet current", "still later"),
-            now + TOLERATED_SKEW,
-            '+',
-        ),
+        ahead if ahead > TOLERATED_SKEW => {
+            (("not yet current", "still later"), now + TOLERATED_SKEW, '+')
+        }
         ahead if ahead < -TOLERATED_SKEW => (("expired", "now earlier"), now - TOLERATED_SKEW, '-'),
         _ => return None,
     };
@@ -112,11 +91,8 @@ fn skew(signed_at: i64, now: i64) -> Option<String> {
 impl Signature {
     fn from_header(request: &Request) -> Option<Self> {
         let fields = request.header("authorization")?.strip_prefix(ALGORITHM)?;
-        let field = |name: &str| {
-            fields
-                .split(',')
-                .find_map(|field| field.trim().strip_prefix(name))
-        };
+        let field =
+            |name: &str| fields.split(',').find_map(|field| field.trim().strip_prefix(name));
         Some(Self {
             credential: field("Credential=")?.into(),
             signed_headers: field("SignedHeaders=")?.into(),
@@ -128,9 +104,7 @@ impl Signature {
 
     fn from_query(request: &Request) -> Option<Self> {
         let mut params = request.params();
-        params
-            .remove("X-Amz-Algorithm")
-            .filter(|name| name == ALGORITHM)?;
+        params.remove("X-Amz-Algorithm").filter(|name| name == ALGORITHM)?;
         Some(Self {
             credential: params.remove("X-Amz-Credential")?,
             signed_headers: params.remove("X-Amz-SignedHeaders")?,
@@ -144,13 +118,9 @@ impl Signature {
         let digest = hex::encode(sha256(self.canonical_request(request)));
         let string_to_sign = format!("{ALGORITHM}\n{}\n{scope}\n{digest}", self.date);
         let sign = |key: Vec<u8>, text: &str| {
-            hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), text.as_bytes())
-                .as_ref()
-                .to_vec()
+            hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), text.as_bytes()).as_ref().to_vec()
         };
-        let signing_key = scope
-            .split('/')
-            .fold(format!("AWS4{secret}").into_bytes(), sign);
+        let signing_key = scope.split('/').fold(format!("AWS4{secret}").into_bytes(), sign);
         hex::encode(sign(signing_key, &string_to_sign))
     }
 
@@ -159,23 +129,15 @@ impl Signature {
         // Every service but S3 encodes the already encoded path once more.
         let path: Vec<_> = request.path.split('/').map(encode).collect();
 
-        let signed = request
-            .query
-            .iter()
-            .filter(|(key, _)| key != "X-Amz-Signature");
-        let mut query: Vec<_> = signed
-            .map(|(key, value)| [encode(key), encode(value)])
-            .collect();
+        let signed = request.query.iter().filter(|(key, _)| key != "X-Amz-Signature");
+        let mut query: Vec<_> = signed.map(|(key, value)| [encode(key), encode(value)]).collect();
         query.sort();
         let query: Vec<_> = query.iter().map(|pair| pair.join("=")).collect();
 
         let mut headers = String::new();
         for name in self.signed_headers.split(';') {
-            let words: Vec<_> = request
-                .header(name)
-                .unwrap_or_default()
-                .split_whitespace()
-                .collect();
+            let words: Vec<_> =
+                request.header(name).unwrap_or_default().split_whitespace().collect();
             headers += &format!("{name}:{}\n", words.join(" "));
         }
         [

@@ -30,12 +30,7 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
     let signer = || sigv4::authenticate(&world.iam, request, "sts", world.now());
     let result = match (&*action, &*request.param("Version")) {
         ("GetCallerIdentity", "2011-06-15") => {
-            let Caller {
-                arn,
-                user_id,
-                account,
-                ..
-            } = signer()?.caller;
+            let Caller { arn, user_id, account, .. } = signer()?.caller;
             if request.header("accept") == Some("application/json") {
                 let result = json!({"Arn": arn, "UserId": user_id, "Account": account});
                 let reply =
@@ -83,15 +78,9 @@ fn assume_role(world: &mut World, caller: &Caller, params: &Params) -> Outcome<S
     let mut session = Caller::session(arn, session_name, &caller.origin);
     session.roles.splice(0..0, caller.roles.clone());
     apply_tags(&mut session, caller, params)?;
-    ensure(
-        session.tags.is_empty() || role.allows_tags,
-        denied("sts:TagSession"),
-    )?;
+    ensure(session.tags.is_empty() || role.allows_tags, denied("sts:TagSession"))?;
 
-    let (inherited, asked) = (
-        caller.source_identity.as_ref(),
-        params.get("SourceIdentity"),
-    );
+    let (inherited, asked) = (caller.source_identity.as_ref(), params.get("SourceIdentity"));
     session.source_identity = asked.or(inherited).cloned();
     ensure(
         session.source_identity.is_none()
@@ -107,38 +96,22 @@ fn assume_role(world: &mut World, caller: &Caller, params: &Params) -> Outcome<S
 fn assume_with_web_identity(world: &mut World, params: &Params) -> Outcome<String> {
     let (arn, session_name) = validate(params)?;
     let token = params.get("WebIdentityToken").map_or("", String::as_str);
-    ensure(
-        (4..=20_000).contains(&token.len()),
-        invalid_value("WebIdentityToken"),
-    )?;
-    let claims = world
-        .issuers
-        .verify(token, world.now())
-        .map_err(|rejection| match rejection {
-            Rejection::Expired => refusal(400, "ExpiredTokenException", "Token expired"),
-            Rejection::Invalid(why) => refusal(400, "InvalidIdentityToken", why),
-        })?;
+    ensure((4..=20_000).contains(&token.len()), invalid_value("WebIdentityToken"))?;
+    let claims = world.issuers.verify(token, world.now()).map_err(|rejection| match rejection {
+        Rejection::Expired => refusal(400, "ExpiredTokenException", "Token expired"),
+        Rejection::Invalid(why) => refusal(400, "InvalidIdentityToken", why),
+    })?;
 
-    let denied = || {
-        refusal(
-            403,
-            "AccessDenied",
-            "Not authorized to perform sts:AssumeRoleWithWebIdentity",
-        )
-    };
+    let denied =
+        || refusal(403, "AccessDenied", "Not authorized to perform sts:AssumeRoleWithWebIdentity");
     let role = world.iam.roles.get(arn).ok_or_else(denied)?;
     let mut trusted: Vec<_> = role.web_identities.iter().collect();
     trusted.retain(|[issuer, ..]| claims["iss"] == **issuer);
     ensure(!trusted.is_empty(), denied())?;
     trusted.retain(|[_, audience, _]| jwt::has_audience(&claims, audience));
-    ensure(
-        !trusted.is_empty(),
-        refusal(400, "InvalidIdentityToken", "Incorrect token audience"),
-    )?;
-    let [.., subject] = trusted
-        .iter()
-        .find(|[.., subject]| claims["sub"] == **subject)
-        .ok_or_else(denied)?;
+    ensure(!trusted.is_empty(), refusal(400, "InvalidIdentityToken", "Incorrect token audience"))?;
+    let [.., subject] =
+        trusted.iter().find(|[.., subject]| claims["sub"] == **subject).ok_or_else(denied)?;
 
     let session = Caller::session(arn, session_name, subject);
     let subject = elements(&[("SubjectFromWebIdentityToken", subject)]);
@@ -167,9 +140,7 @@ fn spend_mfa_code(world: &mut World, params: &Params) -> Outcome<bool> {
         return Ok(false);
     }
     let codes = &mut world.iam.mfa_codes;
-    let found = codes
-        .iter()
-        .position(|(serial, code)| offered == (Some(serial), Some(code)));
+    let found = codes.iter().position(|(serial, code)| offered == (Some(serial), Some(code)));
     let message = "MultiFactorAuthentication failed with invalid MFA one time pass code. ";
     codes.remove(found.ok_or_else(|| refusal(403, "AccessDenied", message))?);
     Ok(true)
@@ -178,15 +149,11 @@ fn spend_mfa_code(world: &mut World, params: &Params) -> Outcome<bool> {
 fn apply_tags(session: &mut Caller, caller: &Caller, params: &Params) -> Outcome<()> {
     session.transitive_tags = caller.transitive_tags.clone();
     session.tags = caller.tags.clone();
-    session
-        .tags
-        .retain(|key, _| caller.transitive_tags.contains(key));
+    session.tags.retain(|key, _| caller.transitive_tags.contains(key));
 
     let fits = |text: &str, length: RangeInclusive<usize>| {
         length.contains(&text.chars().count())
-            && text
-                .chars()
-                .all(|c| c.is_alphanumeric() || " _.:/=+-@".contains(c))
+            && text.chars().all(|c| c.is_alphanumeric() || " _.:/=+-@".contains(c))
     };
     for index in 1.. {
         let Some(key) = params.get(&format!("Tags.member.{index}.Key")) else {
@@ -195,34 +162,23 @@ fn apply_tags(session: &mut Caller, caller: &Caller, params: &Params) -> Outcome
         let value = params
             .get(&format!("Tags.member.{index}.Value"))
             .ok_or_else(|| invalid_value("Tags"))?;
+        ensure(index <= 50 && fits(key, 1..=128) && fits(value, 0..=256), invalid_value("Tags"))?;
         ensure(
-            index <= 50 && fits(key, 1..=128) && fits(value, 0..=256),
-            invalid_value("Tags"),
-        )?;
-        ensure(
-            !session
-                .tags
-                .keys()
-                .any(|other| other.eq_ignore_ascii_case(key)),
+            !session.tags.keys().any(|other| other.eq_ignore_ascii_case(key)),
             refusal(400, "InvalidParameterValue", "Duplicate tag keys found."),
         )?;
         session.tags.insert(key.clone(), value.clone());
     }
     for key in (1..).map_while(|index| params.get(&format!("TransitiveTagKeys.member.{index}"))) {
         let message = "The specified transitive tag key must be included in the requested tags.";
-        ensure(
-            session.tags.contains_key(key),
-            refusal(400, "InvalidParameterValue", message),
-        )?;
+        ensure(session.tags.contains_key(key), refusal(400, "InvalidParameterValue", message))?;
         session.transitive_tags.push(key.clone());
     }
     Ok(())
 }
 
 fn lifetime(role: &Role, params: &Params, is_chained: bool) -> Outcome<i64> {
-    let asked = params
-        .get("DurationSeconds")
-        .map_or(Ok(HOUR), |text| text.parse());
+    let asked = params.get("DurationSeconds").map_or(Ok(HOUR), |text| text.parse());
     let Ok(asked @ 900..=43_200) = asked else {
         return Err(invalid_value("DurationSeconds"));
     };
@@ -237,10 +193,7 @@ fn lifetime(role: &Role, params: &Params, is_chained: bool) -> Outcome<i64> {
         !is_chained || asked <= HOUR,
         exceeds("1 hour session limit for roles assumed by role chaining"),
     )?;
-    ensure(
-        asked <= role.max_duration,
-        exceeds("MaxSessionDuration set for this role"),
-    )?;
+    ensure(asked <= role.max_duration, exceeds("MaxSessionDuration set for this role"))?;
     Ok(role.lifetime.unwrap_or(asked))
 }
 
@@ -251,10 +204,7 @@ fn session_xml(world: &mut World, session: Caller, lifetime: i64) -> String {
         ("AccessKeyId", &keys.id),
         ("SecretAccessKey", &keys.secret),
         ("SessionToken", &keys.session_token.unwrap_or_default()),
-        (
-            "Expiration",
-            &time::rfc3339(keys.expires.unwrap_or_default()),
-        ),
+        ("Expiration", &time::rfc3339(keys.expires.unwrap_or_default())),
     ]);
     format!("<Credentials>{credentials}</Credentials><AssumedRoleUser>{user}</AssumedRoleUser>")
 }

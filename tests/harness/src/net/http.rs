@@ -127,12 +127,7 @@ pub struct Response {
 
 impl Response {
     pub fn text(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self {
-            status,
-            headers: Vec::new(),
-            body: body.into(),
-            delivery: Delivery::Whole,
-        }
+        Self { status, headers: Vec::new(), body: body.into(), delivery: Delivery::Whole }
     }
 
     pub fn json(status: u16, body: &Value) -> Self {

@@ -10,10 +10,8 @@ use super::{Output, Process, Sandbox};
 use crate::time::HANG;
 
 /// Metadata calls bypass proxies, so these alone keep a program off the real addresses.
-pub(super) const METADATA_ENDPOINTS: [&str; 2] = [
-    "AWS_EC2_METADATA_SERVICE_ENDPOINT",
-    "AZURE_POD_IDENTITY_AUTHORITY_HOST",
-];
+pub(super) const METADATA_ENDPOINTS: [&str; 2] =
+    ["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AZURE_POD_IDENTITY_AUTHORITY_HOST"];
 
 /// Unless told otherwise it has no terminal, an empty stdin, and pipes for its output.
 #[must_use]
@@ -56,8 +54,7 @@ impl<'a> Command<'a> {
     }
 
     pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.words
-            .extend(arguments.into_iter().map(|word| word.as_ref().into()));
+        self.words.extend(arguments.into_iter().map(|word| word.as_ref().into()));
         self
     }
 
@@ -82,40 +79,24 @@ impl<'a> Command<'a> {
     }
 
     pub fn current_dir(self, directory: impl AsRef<Path>) -> Self {
-        Self {
-            directory: directory.as_ref().into(),
-            ..self
-        }
+        Self { directory: directory.as_ref().into(), ..self }
     }
 
     /// Sends these bytes to stdin, then closes it.
     pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
-        Self {
-            input: Some(bytes.into()),
-            stdin: Stdio::piped(),
-            ..self
-        }
+        Self { input: Some(bytes.into()), stdin: Stdio::piped(), ..self }
     }
 
     pub fn stdin(self, stdin: impl Into<Stdio>) -> Self {
-        Self {
-            stdin: stdin.into(),
-            ..self
-        }
+        Self { stdin: stdin.into(), ..self }
     }
 
     pub fn stdout(self, stdout: impl Into<Stdio>) -> Self {
-        Self {
-            stdout: stdout.into(),
-            ..self
-        }
+        Self { stdout: stdout.into(), ..self }
     }
 
     pub fn stderr(self, stderr: impl Into<Stdio>) -> Self {
-        Self {
-            stderr: stderr.into(),
-            ..self
-        }
+        Self { stderr: stderr.into(), ..self }
     }
 
     /// How long a wait for this process may last before it is killed and the test fails.
@@ -138,15 +119,8 @@ impl<'a> Command<'a> {
             );
         }
         let mut command = process::Command::new(&self.words[0]);
-        command
-            .args(&self.words[1..])
-            .env_clear()
-            .envs(&self.env)
-            .current_dir(&self.directory);
-        command
-            .stdin(self.stdin)
-            .stdout(self.stdout)
-            .stderr(self.stderr);
+        command.args(&self.words[1..]).env_clear().envs(&self.env).current_dir(&self.directory);
+        command.stdin(self.stdin).stdout(self.stdout).stderr(self.stderr);
         #[cfg(unix)]
         self.unix.apply(&mut command);
 

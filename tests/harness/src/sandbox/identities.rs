@@ -48,8 +48,7 @@ impl Sandbox {
     pub fn inject_irsa(&self, role: &str, subject: &str) -> PathBuf {
         let file = self.write(
             "run/irsa/token",
-            self.aws
-                .web_token(CLUSTER_ISSUER, "sts.amazonaws.com", subject),
+            self.aws.web_token(CLUSTER_ISSUER, "sts.amazonaws.com", subject),
         );
         self.set_env("AWS_ROLE_ARN", role);
         self.set_env("AWS_WEB_IDENTITY_TOKEN_FILE", &file);
@@ -59,10 +58,7 @@ impl Sandbox {
     /// EKS Pod Identity. Gives the token's file.
     pub fn inject_pod_identity(&self, role: &str) -> PathBuf {
         let file = self.write("run/pod-identity/token", self.aws.pod_identity_token(role));
-        self.set_env(
-            "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-            self.aws.container_url(),
-        );
+        self.set_env("AWS_CONTAINER_CREDENTIALS_FULL_URI", self.aws.container_url());
         self.set_env("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", &file);
         file
     }
@@ -71,9 +67,7 @@ impl Sandbox {
     pub fn inject_azure_workload_identity(&self, client_id: &str) -> PathBuf {
         let subject = format!("system:serviceaccount:default:{client_id}");
         self.aws.add_entra_client(client_id, &subject);
-        let token = self
-            .aws
-            .web_token(CLUSTER_ISSUER, "api://AzureADTokenExchange", &subject);
+        let token = self.aws.web_token(CLUSTER_ISSUER, "api://AzureADTokenExchange", &subject);
         let file = self.write("run/azure/token", token);
         self.set_env("AZURE_CLIENT_ID", client_id);
         self.set_env("AZURE_TENANT_ID", AZURE_TENANT);
@@ -88,9 +82,6 @@ impl Sandbox {
             "ACTIONS_ID_TOKEN_REQUEST_URL",
             format!("{}/github/token?api-version=2.0", self.aws.url()),
         );
-        self.set_env(
-            "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
-            self.aws.github_job(subject),
-        );
+        self.set_env("ACTIONS_ID_TOKEN_REQUEST_TOKEN", self.aws.github_job(subject));
     }
 }

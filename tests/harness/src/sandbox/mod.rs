@@ -53,11 +53,7 @@ impl Sandbox {
             root: TempDir::with_prefix("eks-token-test-").expect("a temporary folder"),
             env: Mutex::default(),
         };
-        for folder in [
-            sandbox.home(),
-            sandbox.bin_dir(),
-            sandbox.root.path().join("tmp"),
-        ] {
+        for folder in [sandbox.home(), sandbox.bin_dir(), sandbox.root.path().join("tmp")] {
             fs::create_dir(folder).expect("a folder in the sandbox");
         }
         fs::write(sandbox.ca_file(), sandbox.aws.authority().pem()).expect("the CA file");
@@ -75,20 +71,14 @@ impl Sandbox {
         self.set_env("TMPDIR", format!("{root}/tmp"));
         // Left unset, these would lead to the developer's own browser and keyring.
         self.set_env("BROWSER", "true");
-        self.set_env(
-            "DBUS_SESSION_BUS_ADDRESS",
-            format!("unix:path={root}/no-bus"),
-        );
+        self.set_env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={root}/no-bus"));
     }
 
     #[cfg(windows)]
     fn set_up_platform(&self) {
         let system = env::var("SystemRoot").expect("SystemRoot");
         let product = self.binary.parent().expect("the binary's folder").display();
-        self.set_env(
-            "PATH",
-            format!(r"{};{product};{system}\System32", self.bin_dir().display()),
-        );
+        self.set_env("PATH", format!(r"{};{product};{system}\System32", self.bin_dir().display()));
         self.set_env("SystemRoot", system);
         self.set_env("USERPROFILE", self.home());
         self.set_env("TEMP", self.root.path().join("tmp"));
@@ -98,9 +88,8 @@ impl Sandbox {
     }
 
     fn point_at_fake(&self) {
-        for name in ["AWS_ENDPOINT_URL", "AZURE_AUTHORITY_HOST"]
-            .iter()
-            .chain(&command::METADATA_ENDPOINTS)
+        for name in
+            ["AWS_ENDPOINT_URL", "AZURE_AUTHORITY_HOST"].iter().chain(&command::METADATA_ENDPOINTS)
         {
             self.set_env(name, self.aws.url());
         }
@@ -120,8 +109,7 @@ impl Sandbox {
 
     /// The product with these arguments, split at whitespace.
     pub fn eks_token(&self, arguments: &str) -> Command<'_> {
-        self.command(&self.binary)
-            .args(arguments.split_whitespace())
+        self.command(&self.binary).args(arguments.split_whitespace())
     }
 
     /// Runs [`Self::eks_token`] to its end.
@@ -197,20 +185,13 @@ impl Sandbox {
     }
 
     pub fn cache_dir(&self) -> PathBuf {
-        let caches = if cfg!(target_os = "macos") {
-            "Library/Caches"
-        } else {
-            ".cache"
-        };
+        let caches = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
         self.path(caches).join("eks-token")
     }
 
     /// The files in the cache whose names start with `prefix`, sorted.
     pub fn cache_files(&self, prefix: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.cache_dir())
-            .into_iter()
-            .flatten()
-            .flatten();
+        let entries = fs::read_dir(self.cache_dir()).into_iter().flatten().flatten();
         let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
         let mut files: Vec<_> = named.map(|entry| entry.path()).collect();
         files.sort();

@@ -42,10 +42,7 @@ impl Output {
     #[track_caller]
     pub fn mentions(&self, facts: &[&str]) -> &Self {
         for fact in facts {
-            assert!(
-                self.stderr.contains(fact),
-                "expected {fact:?} on stderr\n{self}"
-            );
+            assert!(self.stderr.contains(fact), "expected {fact:?} on stderr\n{self}");
         }
         self
     }
@@ -54,10 +51,7 @@ impl Output {
     #[track_caller]
     pub fn prints(&self, facts: &[&str]) -> &Self {
         for fact in facts {
-            assert!(
-                self.stdout.contains(fact),
-                "expected {fact:?} on stdout\n{self}"
-            );
+            assert!(self.stdout.contains(fact), "expected {fact:?} on stdout\n{self}");
         }
         self
     }
@@ -89,9 +83,7 @@ impl Output {
     #[track_caller]
     pub fn expiry(&self) -> i64 {
         let json = self.succeeds().json();
-        let text = json["status"]["expirationTimestamp"]
-            .as_str()
-            .or(json["expiration"].as_str());
+        let text = json["status"]["expirationTimestamp"].as_str().or(json["expiration"].as_str());
         match text.and_then(time::parse_rfc3339) {
             Some(expiry) => expiry,
             None => panic!("expected an expiry on stdout\n{self}"),
@@ -101,12 +93,7 @@ impl Output {
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            line,
-            code,
-            stdout,
-            stderr,
-        } = self;
+        let Self { line, code, stdout, stderr } = self;
         write!(
             f,
             "$ {line:.2000}\nexit code: {code:?}\nstdout: {stdout:.20000}\nstderr: {stderr:.20000}"

@@ -32,18 +32,9 @@ impl Process {
             let mut stdin = child.stdin.take().expect("a piped stdin");
             thread::spawn(move || stdin.write_all(&input));
         }
-        let (stdout, stderr) = (
-            Capture::start(child.stdout.take()),
-            Capture::start(child.stderr.take()),
-        );
-        Self {
-            child,
-            line,
-            stdout,
-            stderr,
-            deadline,
-            audit,
-        }
+        let (stdout, stderr) =
+            (Capture::start(child.stdout.take()), Capture::start(child.stderr.take()));
+        Self { child, line, stdout, stderr, deadline, audit }
     }
 
     pub fn id(&self) -> u32 {
@@ -90,11 +81,7 @@ impl Process {
             stdout: self.stdout.text(),
             stderr: self.stderr.text(),
         };
-        assert!(
-            status.is_some(),
-            "still running after {:?}\n{output}",
-            self.deadline
-        );
+        assert!(status.is_some(), "still running after {:?}\n{output}", self.deadline);
         if let Some(aws) = &self.audit {
             assert!(!output.stderr.contains("panicked at"), "a panic\n{output}");
             aws.assert_no_secret_in(&output.stderr);

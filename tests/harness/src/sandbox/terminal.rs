@@ -23,19 +23,13 @@ impl Terminal {
         let master =
             pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).expect("a pseudo-terminal");
         fcntl_setfd(&master, FdFlags::CLOEXEC).expect("close on exec");
-        pty::grantpt(&master)
-            .and_then(|()| pty::unlockpt(&master))
-            .expect("an unlocked terminal");
+        pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).expect("an unlocked terminal");
         let name = pty::ptsname(&master, Vec::new()).expect("the terminal's name");
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let device = rustix::fs::open(name, flags, Mode::empty()).expect("the terminal's device");
         let keyboard = File::from(master);
         let screen = Capture::start(Some(keyboard.try_clone().expect("a second handle")));
-        Self {
-            keyboard,
-            device: device.into(),
-            screen,
-        }
+        Self { keyboard, device: device.into(), screen }
     }
 
     /// The program's side, to pass as one of its streams.
@@ -45,9 +39,7 @@ impl Terminal {
 
     /// Types these keys: `\n` is Enter, `\x03` Ctrl-C, `\x04` Ctrl-D.
     pub fn press(&self, keys: &str) {
-        (&self.keyboard)
-            .write_all(keys.as_bytes())
-            .expect("typed keys");
+        (&self.keyboard).write_all(keys.as_bytes()).expect("typed keys");
     }
 
     #[track_caller]
@@ -58,14 +50,9 @@ impl Terminal {
     /// Waits until `text` has been shown `count` times.
     #[track_caller]
     pub fn wait_for_nth(&self, count: usize, text: &str) {
-        let shown = time::poll(HANG, || {
-            (self.screen.text().matches(text).count() >= count).then_some(())
-        });
-        assert!(
-            shown.is_some(),
-            "the terminal never showed {text:?}:\n{}",
-            self.screen.text()
-        );
+        let shown =
+            time::poll(HANG, || (self.screen.text().matches(text).count() >= count).then_some(()));
+        assert!(shown.is_some(), "the terminal never showed {text:?}:\n{}", self.screen.text());
     }
 
     /// Everything shown up to this moment.
@@ -73,9 +60,7 @@ impl Terminal {
         // Output crosses the terminal in order, so once a mark is through, all before it is.
         const MARK: &str = "\u{200b}";
         let marks = self.screen.text().matches(MARK).count();
-        (&self.device)
-            .write_all(MARK.as_bytes())
-            .expect("a written mark");
+        (&self.device).write_all(MARK.as_bytes()).expect("a written mark");
         self.wait_for_nth(marks + 1, MARK);
         self.screen.text().replace(MARK, "")
     }
@@ -90,8 +75,6 @@ impl Terminal {
     /// Whether it echoes, edits lines and sends signals, as a shell expects to find it.
     pub fn is_sane(&self) -> bool {
         let settings = termios::tcgetattr(&self.device).expect("terminal settings");
-        settings
-            .local_modes
-            .contains(LocalModes::ECHO | LocalModes::ICANON | LocalModes::ISIG)
+        settings.local_modes.contains(LocalModes::ECHO | LocalModes::ICANON | LocalModes::ISIG)
     }
 }

@@ -49,9 +49,7 @@ impl Options {
 impl Command<'_> {
     /// Makes `terminal` its controlling terminal, and its stdin and stderr, as under kubectl.
     pub fn on(self, terminal: &Terminal) -> Self {
-        self.controlled_by(terminal)
-            .stdin(terminal.device())
-            .stderr(terminal.device())
+        self.controlled_by(terminal).stdin(terminal.device()).stderr(terminal.device())
     }
 
     /// Makes `terminal` its controlling terminal, and leaves its streams alone.
@@ -62,8 +60,7 @@ impl Command<'_> {
 
     /// Runs it through a shell script, in which `"$@"` is the command.
     pub fn in_shell(mut self, script: &str) -> Self {
-        self.words
-            .splice(0..0, ["/bin/sh", "-c", script, "sh"].map(OsString::from));
+        self.words.splice(0..0, ["/bin/sh", "-c", script, "sh"].map(OsString::from));
         self
     }
 
@@ -77,11 +74,7 @@ impl Command<'_> {
         // The build folder may be out of that user's reach.
         let (binary, reachable) = (self.sandbox.binary(), root.join("eks-token"));
         if !reachable.exists() {
-            self.sandbox
-                .command("cp")
-                .args([binary, &reachable])
-                .run()
-                .succeeds();
+            self.sandbox.command("cp").args([binary, &reachable]).run().succeeds();
             set_mode(&reachable, 0o755);
         }
         for word in self.words.iter_mut().filter(|word| *word == binary) {
@@ -116,10 +109,7 @@ impl Process {
     }
 
     pub(super) fn signal(&self, signal: Signal) {
-        let group = i32::try_from(self.id())
-            .ok()
-            .and_then(Pid::from_raw)
-            .expect("a process id");
+        let group = i32::try_from(self.id()).ok().and_then(Pid::from_raw).expect("a process id");
         // It may have ended already.
         let _ = rustix::process::kill_process_group(group, signal);
     }
@@ -134,10 +124,7 @@ impl Sandbox {
         // forked, and could then not be run (ETXTBSY).
         let write = r#"PATH=/usr/bin:/bin; mkdir -p "${1%/*}" && rm -f "$1" && cat > "$1" && chmod 755 "$1""#;
         let writer = self.command("/bin/sh").args(["-c", write, "sh"]).arg(&path);
-        writer
-            .input(format!("#!/bin/sh\n{body}\n"))
-            .run()
-            .succeeds();
+        writer.input(format!("#!/bin/sh\n{body}\n")).run().succeeds();
         path
     }
 }

@@ -1,0 +1,88 @@
+//! Holds the cache hit's cost by counts, which do not depend on the machine's load.
+
+use harness::{Command, Sandbox};
+
+use crate::support::{Source, sandbox};
+
+/// About a quarter above what the shipped binary takes. Raise one only with the benchmark's consent.
+const MAX_INSTRUCTIONS: u64 = 600_000;
+const MAX_SYSTEM_CALLS: usize = 70;
+const MAX_INSTRUCTIONS_PER_PROFILE: u64 = 1_500;
+
+/// No socket, process, thread, lock or change to a file.
+const FORBIDDEN: &str = "socket socketpair connect clone clone3 fork vfork execve execveat flock \
+                         mkdir mkdirat rename renameat renameat2 unlink unlinkat getdents64";
+
+/// A sandbox whose cache holds the token, and the arguments that ask for it.
+fn warmed(source: Source) -> (Sandbox, String) {
+    let sandbox = sandbox();
+    let get = source.set_up(&sandbox);
+    sandbox.who(&sandbox.eks_token(&get).exec_info(false).run(), "prod");
+    (sandbox, get)
+}
+
+fn run_under(sandbox: &Sandbox, tracer: Command, get: &str) {
+    let product = tracer.arg(sandbox.binary()).args(get.split_whitespace());
+    sandbox.who(&product.exec_info(false).run(), "prod");
+}
+
+/// One line each, but for the `execve` that starts the product.
+fn system_calls(sandbox: &Sandbox, get: &str) -> Vec<String> {
+    let strace = sandbox.command("strace").args(["-qq", "--output=trace"]);
+    run_under(sandbox, strace, get);
+    let trace = sandbox.read("trace");
+    trace.lines().skip(1).map(String::from).collect()
+}
+
+fn instructions(sandbox: &Sandbox, get: &str) -> u64 {
+    let options = ["--tool=callgrind", "--callgrind-out-file=profile"];
+    run_under(sandbox, sandbox.command("valgrind").args(options), get);
+    let profile = sandbox.read("profile");
+    let total = profile.lines().find_map(|it| it.strip_prefix("totals: "));
+    total.expect("a total").parse().expect("a number")
+}
+
+#[test]
+fn a_hit_opens_no_socket_starts_no_process_and_writes_nothing() {
+    for source in Source::ALL {
+        let (sandbox, get) = warmed(source);
+
+        let calls = system_calls(&sandbox, &get);
+
+        let trace = calls.join("\n");
+        assert!(trace.contains("write(1, "), "{source:?}:\n{trace}");
+        assert!(calls.len() <= MAX_SYSTEM_CALLS, "{source:?}:\n{trace}");
+        for call in &calls {
+            let (name, _) = call.split_once('(').expect("a system call");
+            let is_forbidden = FORBIDDEN.split_whitespace().any(|it| it == name);
+            let writes = call.contains("O_WRONLY") || call.contains("O_RDWR");
+            assert!(!is_forbidden && !writes, "{source:?}: {call}");
+        }
+    }
+}
+
+#[test]
+fn a_hit_stays_within_its_instruction_budget() {
+    let counts = Source::ALL.map(|source| {
+        let (sandbox, get) = warmed(source);
+        (source, instructions(&sandbox, &get))
+    });
+    println!("{counts:?}");
+    let is_within = counts.iter().all(|(_, count)| *count <= MAX_INSTRUCTIONS);
+    assert!(is_within, "{counts:?}");
+}
+
+#[test]
+fn a_hit_grows_no_faster_than_the_config() {
+    let (sandbox, get) = warmed(Source::Role);
+    let config = sandbox.read(".aws/config");
+    let [none, some, many] = [0, 2_000, 20_000].map(|count| {
+        sandbox.write_config(crate::support::other_profiles(count) + &config);
+        instructions(&sandbox, &get)
+    });
+    println!("{none} {some} {many}");
+
+    assert_eq!(sandbox.aws.count("AssumeRole"), 1);
+    assert!(some - none <= 2_000 * MAX_INSTRUCTIONS_PER_PROFILE, "{some}");
+    assert!(many - none <= 20_000 * MAX_INSTRUCTIONS_PER_PROFILE, "{many}");
+}

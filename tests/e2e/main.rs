@@ -1,0 +1,9 @@
+//! The shipped binary among the real programs that call it. Run these with `tests/e2e/run`.
+#![cfg(target_os = "linux")]
+
+mod callers;
+mod differential;
+mod hit_path;
+mod keyring;
+mod peers;
+mod support;

@@ -168,6 +168,7 @@ fn outcome(facts: &[Fact], arguments: &str, program: Program) -> (Outcome, Strin
     let sandbox = machine::build(facts);
     let arguments = machine::fill(&sandbox, arguments);
     let output = program(&sandbox, &format!("eks get-token --cluster-name prod {arguments}")).run();
+    assert_ne!(output.code, Some(2), "a usage error\n{output}");
     if output.code != Some(0) {
         let outcome = Outcome { identity: ERROR.into(), ..Outcome::default() };
         return (outcome, output.stderr);

@@ -122,14 +122,11 @@ fn kubeconfig(name: &str, server: &str, ca_pem: &str, user: Value) -> Value {
 
 fn write_server_files(host: &Sandbox, description: &harness::Cluster, webhook: &Webhook) {
     let eks_name = description.endpoint["https://".len()..].to_lowercase();
-    for (file, names) in [
-        ("serving", &["127.0.0.1", "localhost", &eks_name][..]),
-        ("service-accounts", &["service-accounts"]),
-    ] {
-        let (certificate, key) = host.aws.authority().issue_pem(names);
-        host.write(format!("{file}.crt"), certificate);
-        host.write(format!("{file}.key"), key);
-    }
+    let (certificate, key) = host.aws.authority().issue_pem(&["127.0.0.1", "localhost", &eks_name]);
+    host.write("serving.crt", certificate);
+    host.write("serving.key", key);
+    // EKS signs service account tokens with RS256.
+    host.command("openssl").args(["genrsa", "-out", "service-accounts.key"]).run().succeeds();
     let webhook = kubeconfig("webhook", &webhook.url(), &description.ca_pem, json!({}));
     host.write("webhook.json", webhook.to_string());
     host.write("tokens.csv", format!("{ADMIN_TOKEN},admin,1,system:masters"));
@@ -187,7 +184,7 @@ fn spawn_api_server(host: &Sandbox, port: u16) -> Process {
         "--authorization-mode=RBAC",
         "--tls-cert-file=serving.crt",
         "--tls-private-key-file=serving.key",
-        "--service-account-key-file=service-accounts.crt",
+        "--service-account-key-file=service-accounts.key",
         "--service-account-signing-key-file=service-accounts.key",
         "--token-auth-file=tokens.csv",
         "--authentication-token-webhook-config-file=webhook.json",

@@ -1,0 +1,31 @@
+//! Times whole processes side by side. Run it with `benches/run`.
+
+#[cfg(target_os = "linux")]
+mod cases;
+#[cfg(target_os = "linux")]
+mod measure;
+#[cfg(target_os = "linux")]
+mod rsa_endpoint;
+#[cfg(target_os = "linux")]
+#[path = "../../tests/e2e/support/mod.rs"]
+mod support;
+
+#[cfg(target_os = "linux")]
+fn main() {
+    // `cargo test --all-targets` starts benchmarks too, without this flag.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return;
+    }
+    let arguments = std::env::args().skip(1);
+    let filters: Vec<_> = arguments.filter(|it| !it.starts_with("--")).collect();
+    for table in [cases::PLUGINS, cases::KUBECTL] {
+        measure::compare(table, &filters);
+    }
+    let binary = std::fs::metadata(support::sandbox().binary()).expect("the binary");
+    println!("Binary: {:.2} MB", binary.len() as f64 / 1e6);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() {
+    eprintln!("the benchmark runs on Linux only");
+}

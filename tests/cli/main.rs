@@ -1,3 +1,39 @@
 //! Drives the binary from outside, in a sandbox, against the fake AWS of `tests/harness`.
 
+mod sources;
 mod support;
+
+mod arguments;
+mod cache;
+#[cfg(unix)]
+mod cache_faults;
+mod clock;
+mod config_files;
+mod console_login;
+mod every_source;
+#[cfg(unix)]
+mod helpers;
+mod identity_center;
+// Elsewhere, `--keyring` would reach the developer's own keyring.
+#[cfg(target_os = "linux")]
+mod keyring;
+mod lifetime;
+// Only Linux enforces the memory cap.
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(unix)]
+mod locks;
+mod login;
+mod metadata;
+mod mfa;
+mod model;
+mod network;
+mod outages;
+mod precedence;
+#[cfg(unix)]
+mod prompts;
+mod protocol;
+mod roles;
+mod secrets;
+mod tokens;
+mod web_identity;

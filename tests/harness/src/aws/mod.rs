@@ -105,11 +105,18 @@ impl FakeAws {
         self.world().clock_offset += seconds;
     }
 
-    /// Fails the test if `text` holds any key, token or code that the fake has made, even encoded
-    /// for a URL.
+    /// The telling part of every key, token and code made so far. Encoding for a URL or for JSON
+    /// leaves it as it is.
+    pub fn secrets(&self) -> Vec<String> {
+        self.world().secrets.clone()
+    }
+
+    /// Fails the test if `text` holds one of [`Self::secrets`] or a cluster token.
     #[track_caller]
     pub fn assert_no_secret_in(&self, text: &str) {
-        let leaked = self.world().secrets.iter().find(|secret| text.contains(*secret)).cloned();
+        // The prefix, then "https" in base64.
+        let mut secrets = self.secrets().into_iter().chain(["k8s-aws-v1.aHR0cH".into()]);
+        let leaked = secrets.find(|secret| text.contains(secret));
         assert!(leaked.is_none(), "the secret {leaked:?} appears in:\n{text}");
     }
 

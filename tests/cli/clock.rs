@@ -1,0 +1,77 @@
+//! A local clock that is wrong, and then set right.
+
+use harness::time::MINUTE;
+
+use crate::sources::Source;
+use crate::support::*;
+
+const ERRORS: [i64; 4] = [40 * MINUTE, -40 * MINUTE, 5 * MINUTE, -5 * MINUTE];
+
+#[test]
+fn signs_by_the_clock_of_sts_and_states_the_expiry_by_the_local_one() {
+    each_in_parallel(ERRORS, |error| {
+        let sandbox = alice();
+        sandbox.move_local_clock(error);
+        let output = sandbox.get(AS_ADMIN).run();
+        sandbox.caller_of(output.is_quiet());
+        assert_near(output.token().signed_at(), sandbox.aws.now());
+        assert_near(output.expiry(), sandbox.local_now() + 14 * MINUTE);
+
+        assert_eq!(sandbox.caller(AS_ADMIN), sandbox.caller_of(&output));
+    });
+}
+
+#[test]
+fn keeps_signing_well_while_the_clock_stays_wrong() {
+    each_in_parallel(ERRORS, |error| {
+        let sandbox = alice();
+        sandbox.move_local_clock(error);
+        for _ in 0..8 {
+            sandbox.caller(AS_ADMIN);
+            sandbox.advance(9 * MINUTE);
+        }
+    });
+}
+
+#[test]
+fn recovers_when_the_clock_is_set_right() {
+    each_in_parallel([40 * MINUTE, -40 * MINUTE], |error| {
+        let sandbox = alice();
+        sandbox.move_local_clock(error);
+        sandbox.caller(AS_ADMIN);
+        sandbox.move_local_clock(-error);
+        let output = sandbox.get(AS_ADMIN).run();
+        sandbox.caller_of(&output);
+        assert_near(output.token().signed_at(), sandbox.aws.now());
+    });
+}
+
+#[test]
+fn measures_a_large_offset_again_before_signing_for_another_cluster() {
+    let sandbox = alice();
+    sandbox.move_local_clock(-10 * MINUTE);
+    sandbox.caller(AS_ADMIN);
+    sandbox.move_local_clock(10 * MINUTE);
+    let output = sandbox.run(&format!("get --cluster-name staging {AS_ADMIN}"));
+    assert_near(output.token().signed_at(), sandbox.aws.now());
+}
+
+#[test]
+fn an_entry_from_the_future_is_a_miss() {
+    let sandbox = alice();
+    let first = sandbox.caller(AS_ADMIN);
+    sandbox.move_local_clock(-3 * MINUTE);
+    assert_ne!(sandbox.caller(AS_ADMIN), first);
+}
+
+#[test]
+fn learns_the_offset_from_a_web_identity_exchange() {
+    each_in_parallel(ERRORS, |error| {
+        let sandbox = sandbox();
+        Source::Irsa.sign_in(&sandbox, "pod");
+        sandbox.move_local_clock(error);
+        let output = sandbox.get("").run();
+        sandbox.caller_of(&output);
+        assert_near(output.token().signed_at(), sandbox.aws.now());
+    });
+}

@@ -1,0 +1,54 @@
+//! `--keyring` where the keyring does not work: a token within seconds, and nothing in clear.
+//!
+//! A working Secret Service is in the end-to-end tests.
+
+use std::os::unix::net::UnixListener;
+use std::time::Duration;
+
+use harness::Sandbox;
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_goes_uncached(sandbox: &Sandbox, options: &str) {
+    let output =
+        sandbox.get(&format!("{AS_ADMIN} {options}")).deadline(Duration::from_secs(20)).run();
+    assert_eq!(sandbox.caller_of(output.is_quiet()).principal, ADMIN);
+    sandbox.aws.assert_no_secret_in(&all_text_under(&sandbox.cache_dir()));
+}
+
+#[test]
+fn an_absent_keyring_means_no_cache() {
+    let sandbox = alice();
+    assert_goes_uncached(&sandbox, "--keyring");
+    sandbox.set_env("EKS_TOKEN_KEYRING", "1");
+    assert_goes_uncached(&sandbox, "");
+    assert_eq!(sandbox.aws.count("AssumeRole"), 2);
+}
+
+#[test]
+fn a_mute_keyring_is_given_up_on() {
+    let sandbox = alice();
+    let socket = sandbox.path("bus");
+    let bus = UnixListener::bind(&socket).unwrap();
+    sandbox.set_env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", socket.display()));
+    assert_goes_uncached(&sandbox, "--keyring");
+    bus.set_nonblocking(true).unwrap();
+    assert!(bus.accept().is_ok(), "the keyring was never tried");
+}
+
+#[test]
+fn a_plain_entry_is_not_served_in_place_of_a_sealed_one() {
+    let sandbox = alice();
+    let plain = sandbox.caller(AS_ADMIN);
+    assert_ne!(sandbox.caller(&format!("{AS_ADMIN} --keyring")), plain);
+}
+
+#[test]
+fn the_variable_can_say_no() {
+    for value in ["0", "false"] {
+        let sandbox = alice();
+        sandbox.set_env("EKS_TOKEN_KEYRING", value);
+        assert_eq!(sandbox.caller(AS_ADMIN), sandbox.caller(AS_ADMIN));
+    }
+}

@@ -1,0 +1,188 @@
+//! Every way of being signed in, set up alike, so that one rule can be checked against all.
+
+use harness::time::HOUR;
+use harness::{
+    ACCOUNT, AZURE_ISSUER, CLUSTER_ISSUER, GITHUB_ISSUER, Role, SSO_REGION, START_URL, Sandbox,
+    Service, sso_config,
+};
+
+use crate::support::user;
+
+pub const STS_AUDIENCE: &str = "sts.amazonaws.com";
+pub const AZURE_AUDIENCE: &str = "api://eks-access";
+pub const WORKLOAD: &str = "arn:aws:iam::111122223333:role/workload";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    EnvironmentKeys,
+    ProfileKeys,
+    #[cfg(unix)]
+    Helper,
+    IdentityCenter,
+    LegacyIdentityCenter,
+    ConsoleLogin,
+    Irsa,
+    ProfileWebIdentity,
+    TokenFile,
+    TokenVariable,
+    GitHub,
+    Azure,
+    AzureMsi,
+    PodIdentity,
+    Instance,
+}
+
+pub struct SignedIn {
+    /// The options that make `get` use it.
+    pub options: String,
+    /// What the fake will report as the caller's origin.
+    pub origin: String,
+}
+
+impl Source {
+    pub const ALL: &[Self] = &[
+        Self::EnvironmentKeys,
+        Self::ProfileKeys,
+        #[cfg(unix)]
+        Self::Helper,
+        Self::IdentityCenter,
+        Self::LegacyIdentityCenter,
+        Self::ConsoleLogin,
+        Self::Irsa,
+        Self::ProfileWebIdentity,
+        Self::TokenFile,
+        Self::TokenVariable,
+        Self::GitHub,
+        Self::Azure,
+        Self::AzureMsi,
+        Self::PodIdentity,
+        Self::Instance,
+    ];
+
+    /// The first service that it calls, if it calls one on every cold run.
+    pub fn service(self) -> Option<Service> {
+        Some(match self {
+            Self::IdentityCenter | Self::LegacyIdentityCenter => Service::Sso,
+            Self::Irsa | Self::ProfileWebIdentity | Self::TokenFile | Self::TokenVariable => {
+                Service::Sts
+            }
+            Self::GitHub => Service::GitHub,
+            Self::Azure => Service::Entra,
+            Self::AzureMsi => Service::AzureMsi,
+            Self::PodIdentity => Service::Container,
+            Self::Instance => Service::Imds,
+            _ => return None,
+        })
+    }
+
+    /// Replaces whatever identity the sandbox had. Between two people, every name and path stays
+    /// the same wherever the source allows, so that only contents tell them apart.
+    pub fn sign_in(self, sandbox: &Sandbox, person: &str) -> SignedIn {
+        sign_out(sandbox);
+        let aws = &sandbox.aws;
+        let own_role = format!("arn:aws:iam::{ACCOUNT}:role/{person}");
+        let default_profile = |lines: String| sandbox.write_config(format!("[default]\n{lines}"));
+        let cluster_token = || aws.web_token(CLUSTER_ISSUER, STS_AUDIENCE, person);
+        let web = |kind: &str| format!("--role-arn {WORKLOAD} --web-identity {kind}");
+        let trusts = [
+            (CLUSTER_ISSUER, STS_AUDIENCE),
+            (GITHUB_ISSUER, STS_AUDIENCE),
+            (AZURE_ISSUER, AZURE_AUDIENCE),
+        ];
+        let trust = |role: Role, (issuer, audience)| role.trusts_web(issuer, audience, person);
+        aws.add_role(trusts.into_iter().fold(Role::with_arn(WORKLOAD), trust));
+
+        let (mut options, mut origin) = (String::new(), person.to_owned());
+        match self {
+            Self::EnvironmentKeys => {
+                sandbox.export_keys(&aws.user(person));
+                origin = user(person);
+            }
+            Self::ProfileKeys => {
+                default_profile(aws.user(person).ini());
+                origin = user(person);
+            }
+            #[cfg(unix)]
+            Self::Helper => {
+                let file = sandbox
+                    .write(person, aws.session(&own_role, person, HOUR).process_json().to_string());
+                default_profile(format!("credential_process = cat {}\n", file.display()));
+                origin = own_role;
+            }
+            Self::IdentityCenter => {
+                sandbox.write_config(sso_config("default"));
+                sandbox.write_sso_login("acme", &aws.sso_login(person, HOUR));
+            }
+            Self::LegacyIdentityCenter => {
+                default_profile(legacy_sso_lines());
+                sandbox.write_sso_login(START_URL, &aws.sso_login(person, 8 * HOUR));
+            }
+            Self::ConsoleLogin => {
+                default_profile("login_session = console\nregion = eu-west-1\n".into());
+                sandbox
+                    .write_console_login("console", &aws.console_login(WORKLOAD, person, HOUR / 4));
+            }
+            Self::Irsa => {
+                sandbox.inject_irsa(WORKLOAD, person);
+            }
+            Self::ProfileWebIdentity => {
+                let file = sandbox.write("jwt", cluster_token());
+                default_profile(format!(
+                    "role_arn = {WORKLOAD}\nweb_identity_token_file = {}\n",
+                    file.display()
+                ));
+            }
+            Self::TokenFile => {
+                sandbox.write("jwt", cluster_token());
+                options = web("file:jwt");
+            }
+            Self::TokenVariable => {
+                sandbox.set_env("JOB_JWT", cluster_token());
+                options = web("env:JOB_JWT");
+            }
+            Self::GitHub => {
+                sandbox.inject_github_job(person);
+                options = web("github");
+            }
+            Self::Azure => {
+                sandbox.inject_azure_workload_identity(person);
+                options = web(&format!("azure --audience {AZURE_AUDIENCE}"));
+            }
+            Self::AzureMsi => {
+                aws.add_managed_identity(person);
+                sandbox.set_env("AZURE_CLIENT_ID", person);
+                options = web(&format!("azure-msi --audience {AZURE_AUDIENCE}"));
+            }
+            Self::PodIdentity => {
+                sandbox.inject_pod_identity(&own_role);
+                origin = own_role;
+            }
+            Self::Instance => {
+                aws.set_instance_role(&own_role);
+                origin = own_role;
+            }
+        }
+        SignedIn { options, origin }
+    }
+}
+
+/// An Identity Center profile in the layout from before `sso-session`.
+pub fn legacy_sso_lines() -> String {
+    format!(
+        "sso_start_url = {START_URL}\nsso_region = {SSO_REGION}\nsso_account_id = {ACCOUNT}\nsso_role_name = Admin\n"
+    )
+}
+
+fn sign_out(sandbox: &Sandbox) {
+    sandbox.write_config("");
+    for name in [
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+        "AWS_ROLE_ARN",
+        "AWS_WEB_IDENTITY_TOKEN_FILE",
+        "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+        "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+    ] {
+        sandbox.unset_env(name);
+    }
+}

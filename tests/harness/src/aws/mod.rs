@@ -14,6 +14,8 @@ mod refusal;
 mod signin;
 mod sigv4;
 mod sts;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 

@@ -1,7 +1,8 @@
 //! Values that must never be printed by accident.
 
-use std::fmt;
+use std::{fmt, io};
 
+use ring::rand::{SecureRandom, SystemRandom};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +36,17 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// A service's answer, if no part of it is missing.
+    pub fn temporary(id: &str, secret: &str, token: &str, expires: i64) -> Option<Self> {
+        let is_whole = expires > 0 && [id, secret, token].into_iter().all(is_key_part);
+        is_whole.then(|| Self {
+            access_key_id: id.into(),
+            secret_access_key: Secret::new(secret),
+            session_token: Some(Secret::new(token)),
+            expires: Some(expires),
+        })
+    }
+
     /// Enough of the key id to tell two keys apart.
     pub fn masked_id(&self) -> String {
         let id = &self.access_key_id;
@@ -46,11 +58,24 @@ impl Keys {
     }
 }
 
+/// Signing would accept a key that a paste has broken in two, and the cluster would answer a bare 401.
+pub fn is_key_part(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
 impl From<&Keys> for aws_credential_types::Credentials {
     fn from(keys: &Keys) -> Self {
         let token = keys.session_token.as_ref().map(|token| token.expose().to_owned());
         Self::new(&keys.access_key_id, keys.secret_access_key.expose(), token, None, "eks-token")
     }
+}
+
+pub fn random<const N: usize>() -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    SystemRandom::new()
+        .fill(&mut bytes)
+        .map_err(|_| io::Error::other("the OS gives no random numbers"))?;
+    Ok(bytes)
 }
 
 /// Makes another party's words fit for an error: one bounded line, with no

@@ -50,6 +50,21 @@ impl Env {
         names.iter().find_map(|&name| Some((name, self.get(name)?)))
     }
 
+    /// The values of variables whose names suggest a secret.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        // Shorter ones are switches, and masking "1" or "true" would garble a message.
+        let values = self.iter().filter(|(name, _)| Self::is_secret(&name.to_string_lossy()));
+        values
+            .filter_map(|(_, value)| value.to_str())
+            .map(text::unquote)
+            .filter(|value| value.len() >= 8)
+    }
+
+    pub fn is_secret(name: &str) -> bool {
+        name.ends_with("TOKEN")
+            || ["SECRET", "PASSWORD", "PASSPHRASE"].iter().any(|word| name.contains(word))
+    }
+
     pub fn is_true(&self, name: &str) -> bool {
         self.get(name).is_some_and(text::is_true)
     }

@@ -2,7 +2,7 @@
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
@@ -65,4 +65,9 @@ pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let mut staged = tempfile::Builder::new().prefix(STAGED_PREFIX).tempfile_in(folder)?;
     staged.write_all(bytes)?;
     Ok(staged)
+}
+
+/// Where a rename must aim so that a symbolic link survives it.
+pub fn behind_links(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
 }

@@ -1,7 +1,9 @@
 //! The process's surroundings, passed in so that a caller can replace them.
 
+pub mod browser;
 pub mod child;
 pub mod clock;
+mod deadline;
 mod env;
 pub mod files;
 pub mod lock;
@@ -12,6 +14,7 @@ pub mod terminal;
 pub mod text;
 
 pub use clock::Clock;
+pub use deadline::Deadline;
 pub use env::Env;
 pub use log::Log;
 
@@ -19,13 +22,14 @@ pub use log::Log;
 pub struct System {
     pub env: Env,
     pub clock: Clock,
+    pub deadline: Deadline,
     pub log: Log,
 }
 
 impl System {
     pub fn capture() -> Self {
         let env = Env::capture();
-        Self { clock: Clock::start(&env), log: Log::default(), env }
+        Self { clock: Clock::start(&env), deadline: Deadline::start(), log: Log::default(), env }
     }
 }
 

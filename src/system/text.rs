@@ -49,6 +49,10 @@ pub fn is_true(text: &str) -> bool {
     ["true", "1", "yes", "on"].iter().any(|word| text.eq_ignore_ascii_case(word))
 }
 
+pub fn is_false(text: &str) -> bool {
+    ["false", "0", "no", "off"].iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,0 +1,149 @@
+//! Seals entries with one key that the OS keyring holds.
+//!
+//! The entries themselves stay on disk, since Windows caps an item at 2,560 bytes.
+
+use std::io;
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use ring::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+
+use super::entry::{Header, Stored};
+use super::{Folder, Name};
+use crate::error::{Error, Result};
+use crate::plan::Key;
+use crate::secret::{quote_safely, random};
+use crate::system::System;
+use crate::system::lock::FileLock;
+use crate::system::terminal::Terminal;
+
+const SERVICE: &str = "eks-token";
+const ACCOUNT: &str = "cache-key";
+
+const PATIENCE: Duration = Duration::from_secs(3);
+const PATIENCE_FOR_A_DIALOG: Duration = Duration::from_secs(60);
+
+pub struct Seal(LessSafeKey);
+
+impl Seal {
+    /// `None` only if the keyring holds no key and `may_create` is false.
+    pub fn from_keyring(
+        system: &System,
+        folder: &Folder,
+        attended: bool,
+        may_create: bool,
+    ) -> Result<Option<Self>> {
+        let has_desktop = !cfg!(target_os = "linux")
+            || system.env.first(&["DISPLAY", "WAYLAND_DISPLAY"]).is_some();
+        let may_show_dialog = attended && has_desktop && Terminal::open().is_ok();
+        let patience = if may_show_dialog { PATIENCE_FOR_A_DIALOG } else { PATIENCE };
+        if may_create {
+            folder.prepare().map_err(|cause| folder.unusable(&cause))?;
+        }
+        let lock = may_create
+            .then(|| folder.path.join(Name::Lock(Key::builder("keyring").finish()).to_string()));
+
+        // A locked keyring blocks with no deadline of its own, so the thread may be left behind.
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || {
+            sender.send(fetch_or_create(lock.as_deref()).map_err(explain)).is_ok()
+        });
+        let answer = receiver
+            .recv_timeout(patience)
+            .unwrap_or_else(|_| Err(format!("it gave no answer in {} s", patience.as_secs())));
+        if may_show_dialog {
+            system.deadline.restart();
+        }
+        answer.map_err(|cause| {
+            Error::config(format!("cannot use the keyring: {}", quote_safely(&cause, &[])))
+                .remedy("Unlock it, or drop --keyring and EKS_TOKEN_KEYRING.")
+        })
+    }
+
+    fn from_hex(digits: &[u8]) -> Option<Self> {
+        Some(Self(LessSafeKey::new(
+            UnboundKey::new(&AES_256_GCM, &hex::decode(digits).ok()?).ok()?,
+        )))
+    }
+
+    /// A random nonce, then the ciphertext and its tag.
+    pub fn close(
+        &self,
+        file_name: &str,
+        header: &Header,
+        mut body: Vec<u8>,
+    ) -> io::Result<Vec<u8>> {
+        let nonce = random::<NONCE_LEN>()?;
+        let sealed = self.0.seal_in_place_append_tag(
+            Nonce::assume_unique_for_key(nonce),
+            bound_to(file_name, header),
+            &mut body,
+        );
+        sealed.map_err(|_| io::Error::other("cannot seal it"))?;
+        Ok([&nonce[..], &body].concat())
+    }
+
+    pub fn open(&self, file_name: &str, stored: &Stored<'_>) -> Option<Vec<u8>> {
+        let (nonce, sealed) = stored.body.split_first_chunk()?;
+        let mut sealed = sealed.to_vec();
+        let body = self.0.open_in_place(
+            Nonce::assume_unique_for_key(*nonce),
+            bound_to(file_name, &stored.header),
+            &mut sealed,
+        );
+        body.ok().map(|body| body.to_vec())
+    }
+}
+
+fn bound_to(file_name: &str, header: &Header) -> Aad<String> {
+    Aad::from(format!("{file_name} {} {}", header.written_micros, header.expires))
+}
+
+/// Makes a key only if given the `lock` under which to do so.
+fn fetch_or_create(lock: Option<&Path>) -> keyring::Result<Option<Seal>> {
+    let item = keyring::Entry::new(SERVICE, ACCOUNT)?;
+    let fetch = || match item.get_secret() {
+        Err(keyring::Error::NoEntry) => Ok(None),
+        found => found.map(|digits| Seal::from_hex(&digits)),
+    };
+    let found = fetch()?;
+    let (None, Some(lock)) = (&found, lock) else { return Ok(found) };
+
+    let failed = |cause: io::Error| keyring::Error::PlatformFailure(cause.into());
+    let _lock = FileLock::acquire(lock, PATIENCE_FOR_A_DIALOG).map_err(failed)?;
+    if let Some(seal) = fetch()? {
+        return Ok(Some(seal));
+    }
+    // As hex, because some stores take only text.
+    let digits = hex::encode(random::<32>().map_err(failed)?);
+    item.set_secret(digits.as_bytes())?;
+    Ok(Seal::from_hex(digits.as_bytes()))
+}
+
+fn explain(error: keyring::Error) -> String {
+    match (&error, keyring::Entry::store_status()) {
+        (keyring::Error::NoDefaultStore, Err(cause)) => cause.to_string(),
+        _ => error.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sealed_body_opens_with_its_own_key_name_and_times_only() {
+        let header =
+            |expires| Header { written_micros: 1, expires, sealed: true, label: String::new() };
+        let [seal, other] =
+            ["ab", "cd"].map(|digits| Seal::from_hex(digits.repeat(32).as_bytes()).unwrap());
+        let body = seal.close("name", &header(2), b"secret".to_vec()).unwrap();
+        let stored = |expires| Stored { header: header(expires), body: &body };
+
+        assert_eq!(seal.open("name", &stored(2)).as_deref(), Some(&b"secret"[..]));
+        assert_eq!(other.open("name", &stored(2)), None);
+        assert_eq!(seal.open("other", &stored(2)), None);
+        assert_eq!(seal.open("name", &stored(3)), None);
+    }
+}

@@ -1,0 +1,215 @@
+//! `get`'s options, and the peers' arguments mapped onto them.
+//!
+//! A peer's flag that is harmless to ignore is accepted. One whose meaning we cannot honour is an error.
+
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum};
+
+use super::identity::{CacheArgs, IdentityArgs, given};
+use crate::cache;
+use crate::error::{Error, Result};
+use crate::net::settings::Service;
+use crate::plan::Options;
+use crate::system::Env;
+
+/// A request for a token, whichever dialect it came in.
+pub struct Get {
+    pub cluster: String,
+    pub options: Options,
+    pub cache: cache::Options,
+    pub mfa_code: Option<String>,
+    pub output: Output,
+    pub query: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Output {
+    /// An ExecCredential, for kubectl and other clients
+    Json,
+    /// The bare token
+    Token,
+    /// An Authorization header
+    Header,
+    /// Flat JSON, for Terraform's external data source
+    External,
+    /// The AWS CLI's text format, for use with --query
+    Text,
+}
+
+#[derive(Args)]
+pub struct GetArgs {
+    /// The cluster to sign the token for
+    #[arg(long, value_name = "NAME")]
+    pub cluster_name: Option<String>,
+
+    /// The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator
+    #[arg(long, short = 'i', value_name = "ID")]
+    pub cluster_id: Option<String>,
+
+    /// How to print the token [default: json]
+    #[arg(long, value_name = "FORMAT")]
+    pub output: Option<Output>,
+
+    /// Print one field of the ExecCredential, such as status.token
+    #[arg(long, value_name = "PATH")]
+    pub query: Option<String>,
+
+    #[command(flatten)]
+    pub identity: IdentityArgs,
+
+    #[command(flatten)]
+    pub cache: CacheArgs,
+}
+
+#[derive(Args)]
+pub struct AwsCliArgs {
+    #[command(flatten)]
+    get: GetArgs,
+
+    #[command(flatten)]
+    globals: AwsGlobalArgs,
+}
+
+// The AWS CLI's global flags that are not ours too.
+#[derive(Args)]
+pub struct AwsGlobalArgs {
+    #[arg(long = "color", aliases = ["cli-read-timeout", "cli-connect-timeout", "cli-binary-format", "cli-error-format"], hide = true)]
+    ignored_options: Vec<String>,
+
+    #[arg(long = "debug", aliases = ["no-paginate", "no-cli-pager", "no-cli-auto-prompt"], hide = true)]
+    ignored_switches: bool,
+
+    #[arg(long, hide = true)]
+    no_verify_ssl: bool,
+
+    #[arg(long, hide = true)]
+    no_sign_request: bool,
+
+    #[arg(long, hide = true)]
+    cli_auto_prompt: bool,
+}
+
+#[derive(Args)]
+pub struct AuthenticatorArgs {
+    /// Print the bare token
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new(), value_name = "BOOL", hide_possible_values = true)]
+    token_only: Option<bool>,
+
+    #[command(flatten)]
+    get: GetArgs,
+
+    // It turns on a cache of other things. Ours is on unless --no-cache is given.
+    #[arg(long = "cache", num_args = 0..=1, require_equals = true, hide = true)]
+    ignored_cache: Option<Option<String>>,
+
+    #[arg(long = "log-format", short = 'l', short_alias = 'v', aliases = ["log-verbosity", "feature-gates"], hide = true)]
+    ignored_options: Vec<String>,
+
+    #[arg(long, short, hide = true)]
+    config: Option<String>,
+}
+
+impl GetArgs {
+    pub fn into_get(self, env: &Env) -> Result<Get> {
+        let cluster = match (given(self.cluster_name), given(self.cluster_id)) {
+            (Some(name), None) => cluster_name(name)?,
+            (None, Some(id)) => cluster_id(id)?,
+            (None, None) => {
+                return Err(Error::usage("no cluster is named")
+                    .remedy("Pass --cluster-name NAME, or --cluster-id ID."));
+            }
+            (Some(_), Some(_)) => {
+                return Err(Error::usage("--cluster-name cannot be used with --cluster-id")
+                    .remedy("Remove one of the two."));
+            }
+        };
+        let (output, query) = (self.output.unwrap_or(Output::Json), given(self.query));
+        if query.is_some() && !matches!(output, Output::Json | Output::Text) {
+            return Err(Error::usage("--query works only with --output json or text")
+                .remedy("Remove one of the two."));
+        }
+        Ok(Get {
+            cluster,
+            mfa_code: given(self.identity.role.mfa_code.clone()),
+            options: self.identity.into_options(Service::Sts)?,
+            cache: self.cache.into_options(env)?,
+            output,
+            query,
+        })
+    }
+}
+
+impl AwsCliArgs {
+    pub fn into_get(self, env: &Env) -> Result<Get> {
+        self.globals.check()?;
+        self.get.into_get(env)
+    }
+}
+
+impl AwsGlobalArgs {
+    pub fn check(&self) -> Result<()> {
+        let refusals = [
+            (
+                self.no_verify_ssl,
+                "--no-verify-ssl",
+                "Credentials never go to an unverified server. Name its CA with --ca-bundle.",
+            ),
+            (
+                self.no_sign_request,
+                "--no-sign-request",
+                "A cluster accepts nothing unsigned. Remove it.",
+            ),
+            (self.cli_auto_prompt, "--cli-auto-prompt", "Remove it."),
+        ];
+        match refusals.into_iter().find(|(given, ..)| *given) {
+            Some((_, flag, remedy)) => {
+                Err(Error::usage(format!("{flag} is not supported")).remedy(remedy))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl AuthenticatorArgs {
+    pub fn into_get(mut self, env: &Env) -> Result<Get> {
+        if given(self.config).is_some() {
+            return Err(Error::usage("--config is not supported")
+                .remedy("Pass the file's clusterID as -i, and its role as -r."));
+        }
+        let get = &mut self.get;
+        if get.cluster_name.is_none() && get.cluster_id.is_none() {
+            get.cluster_id = env.get("KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID").map(Into::into);
+        }
+        let role = &mut get.identity.role;
+        if role.role_arn.is_empty() {
+            role.role_arn.extend(env.get("DEFAULT_ROLE").map(Into::into));
+        }
+        if role.role_arn.is_empty() {
+            // The authenticator uses it for -r alone.
+            role.external_id = None;
+        }
+        if self.token_only == Some(true) {
+            get.output = Some(Output::Token);
+        }
+        self.get.into_get(env)
+    }
+}
+
+pub fn cluster_name(name: String) -> Result<String> {
+    match name.strip_prefix("arn:").and_then(|arn| arn.split_once(":cluster/")) {
+        Some((_, bare)) => Err(Error::usage("--cluster-name is an ARN, and the cluster would refuse a token that is signed for that")
+            .remedy(format!("Pass the name alone: {}", bare.escape_debug()))),
+        None => cluster_id(name),
+    }
+}
+
+/// It becomes a signed header's value.
+fn cluster_id(id: String) -> Result<String> {
+    match id.chars().find(|c| !c.is_ascii_graphic()) {
+        Some(c) => {
+            Err(Error::usage(format!("the cluster's name holds {c:?}, as no cluster's does"))
+                .remedy("Check --cluster-name or --cluster-id."))
+        }
+        None => Ok(id),
+    }
+}

@@ -1,0 +1,233 @@
+//! The command line, and the two borrowed dialects that map onto `get`.
+
+mod get;
+mod identity;
+mod words;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::error::{Error, Result};
+use crate::secret::{Secret, redact};
+use crate::system::Env;
+pub use get::{AuthenticatorArgs, AwsCliArgs, AwsGlobalArgs, Get, GetArgs, Output, cluster_name};
+pub use identity::{CacheArgs, FolderArgs, IdentityArgs, RoleArgs};
+pub use words::command_words;
+
+/// Get bearer tokens for Amazon EKS, as a kubectl credential plugin
+#[derive(Parser)]
+#[command(
+    name = "eks-token",
+    bin_name = "eks-token",
+    version,
+    args_override_self = true,
+    after_help = "\
+Example:
+  eks-token get --cluster-name prod --region eu-west-1
+
+Exit codes:
+  0 success, 1 other, 2 usage, 3 configuration or no credentials,
+  4 needs a login or an MFA code, 5 refused by AWS, 6 network"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]
+    #[arg(long, global = true, display_order = 100)]
+    pub verbose: bool,
+}
+
+// Deferred, so that a `get` does not pay for building the other commands' options.
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Print a token for a cluster
+    #[command(after_help = "\
+Examples:
+  eks-token get --cluster-name prod --region eu-west-1
+  eks-token get --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy --output token")]
+    Get(GetArgs),
+
+    /// The AWS CLI's eks commands, with its arguments
+    #[command(
+        subcommand,
+        after_help = "\
+Example:
+  eks-token --region eu-west-1 eks get-token --cluster-name prod"
+    )]
+    Eks(EksCommand),
+
+    /// Print a token, with the arguments of aws-iam-authenticator
+    #[command(after_help = "\
+Example:
+  eks-token token -i prod -r arn:aws:iam::111122223333:role/deploy")]
+    Token(AuthenticatorArgs),
+
+    /// Do what an identity needs from you: sign in, enter an MFA code, answer a helper
+    #[command(after_help = "\
+Examples:
+  eks-token login --profile dev
+  eks-token login --context prod --use-device-code")]
+    Login(LoginArgs),
+
+    /// Show which identity is used, and the ARN that a cluster must map
+    #[command(after_help = "\
+Examples:
+  eks-token whoami --profile dev
+  eks-token whoami --context prod")]
+    Whoami(WhoamiArgs),
+
+    /// Check a token as a cluster would
+    #[command(after_help = "\
+Example:
+  eks-token get --cluster-name prod --output token | eks-token verify -i prod")]
+    Verify(VerifyArgs),
+
+    /// Show or remove cached tokens and sessions
+    #[command(
+        subcommand,
+        after_help = "\
+Example:
+  eks-token cache list"
+    )]
+    Cache(CacheCommand),
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum EksCommand {
+    /// Print a token, with the arguments of `aws eks get-token`
+    #[command(
+        version,
+        infer_long_args = true,
+        after_help = "\
+Example:
+  eks-token --region eu-west-1 eks get-token --cluster-name prod --output json"
+    )]
+    GetToken(AwsCliArgs),
+}
+
+#[derive(Subcommand)]
+pub enum CacheCommand {
+    /// List tokens and sessions, without their secrets
+    #[command(after_help = "\
+Example:
+  eks-token cache list")]
+    List(FolderArgs),
+
+    /// Remove all of eks-token's entries, and nothing else in the folder
+    #[command(after_help = "\
+Example:
+  eks-token cache clear")]
+    Clear(FolderArgs),
+}
+
+// An identity, given by options or by a kubeconfig's entry.
+#[derive(Args)]
+pub struct SubjectArgs {
+    /// Take the identity from this kubeconfig context
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+
+    /// The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub identity: IdentityArgs,
+
+    #[command(flatten)]
+    pub cache: CacheArgs,
+}
+
+#[derive(Args)]
+pub struct LoginArgs {
+    /// Sign in by confirming a code on any device, as a remote shell must
+    #[arg(long)]
+    pub use_device_code: bool,
+
+    /// Print the sign-in address, and do not open it
+    #[arg(long)]
+    pub no_browser: bool,
+
+    #[command(flatten)]
+    pub subject: SubjectArgs,
+}
+
+#[derive(Args)]
+pub struct WhoamiArgs {
+    /// How to print the result
+    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
+    pub output: Format,
+
+    #[command(flatten)]
+    pub subject: SubjectArgs,
+}
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    /// The cluster that the token should be for
+    #[arg(long, short = 'i', visible_alias = "cluster-name", value_name = "CLUSTER")]
+    pub cluster_id: String,
+
+    /// The token, or any output of `get` [default: read from stdin]
+    #[arg(long, short)]
+    pub token: Option<String>,
+
+    /// Check only its form and age. Its signature and cluster take a call to STS
+    #[arg(long)]
+    pub offline: bool,
+
+    /// How to print the result
+    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
+    pub output: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// `arguments` lacks the program's name. Help and the version come back as clap's errors too.
+pub fn parse(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
+    Cli::try_parse_from(std::iter::once("eks-token".into()).chain(words::command_first(arguments)))
+}
+
+/// What a kubeconfig's entry asks for, in any dialect.
+pub fn parse_get(arguments: &[String], env: &Env) -> Result<Get> {
+    let arguments: Vec<_> = arguments.iter().map(OsString::from).collect();
+    match parse(arguments.clone()).map_err(|error| usage_error(&error, &arguments))?.command {
+        Command::Get(args) => args.into_get(env),
+        Command::Eks(EksCommand::GetToken(args)) => args.into_get(env),
+        Command::Token(args) => args.into_get(env),
+        _ => Err(Error::usage("these arguments do not ask for a token")
+            .remedy("Begin them with get, eks get-token or token.")),
+    }
+}
+
+/// clap quotes what it does not understand, and that may be a token in the wrong place.
+pub fn usage_error(error: &clap::Error, arguments: &[OsString]) -> Error {
+    let words = arguments.iter().filter_map(|argument| argument.to_str()?.rsplit('=').next());
+    let tokens: Vec<_> = words
+        .filter(|word| word.starts_with(crate::token::PREFIX) || word.starts_with("eyJ"))
+        .map(Secret::new)
+        .collect();
+    let text = redact(&error.to_string(), &tokens.iter().collect::<Vec<_>>());
+    let (message, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
+    let remedy: Vec<_> = rest.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    Error::usage(message.trim_start_matches("error: ").trim_end()).remedy(remedy.join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_definitions_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

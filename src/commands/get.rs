@@ -1,0 +1,80 @@
+//! `get`: prints a token.
+
+use serde_json::{Value, json};
+
+use crate::cli::{Get, Output};
+use crate::error::{Error, Result};
+use crate::exec::ExecInfo;
+use crate::mint::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure};
+use crate::secret::Secret;
+use crate::system::System;
+use crate::system::clock::format_time;
+use crate::token::host::region_of_server;
+use crate::token::{MAX_BYTES, Token};
+
+pub fn run(get: Get, system: System) -> Result<()> {
+    let Get { cluster, mut options, cache, mfa_code, output, query } = get;
+    let info = ExecInfo::read(&system.env);
+    if let Some(path) = &query {
+        // A mistyped path should not cost a prompt.
+        select(info.credential(&Token { value: Secret::new(""), expires: 0 }), path)?;
+    }
+    options.server_region = info.server.as_deref().and_then(region_of_server);
+    let caller = Caller {
+        system,
+        options,
+        cache,
+        interaction: super::interaction(info.interactive, mfa_code.as_deref())?,
+    };
+
+    let can_renew = info.present && output == Output::Json && query.is_none();
+    let token = caller.token(&cluster, if can_renew { LIFE_IF_RENEWED } else { LIFE_IF_KEPT });
+    let token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
+    let size = token.value.expose().len();
+    if size > MAX_BYTES {
+        caller.system.log.warn(format_args!(
+            "the token is {size} bytes, and a cluster refuses any over {MAX_BYTES}. Shorten the session: fewer session tags, or a smaller session policy"
+        ));
+    }
+    super::print(&render(&token, &info, output, query.as_deref())?)
+}
+
+fn render(token: &Token, info: &ExecInfo, output: Output, query: Option<&str>) -> Result<String> {
+    let selected = || query.into_iter().try_fold(info.credential(token), select);
+    let mut text = match output {
+        Output::Json => selected()?.to_string(),
+        Output::Text => as_text(&selected()?),
+        Output::Token => token.value.expose().to_owned(),
+        Output::Header => format!("Authorization: Bearer {}", token.value.expose()),
+        Output::External => {
+            json!({"token": token.value.expose(), "expiration": format_time(token.expires)})
+                .to_string()
+        }
+    };
+    text.push('\n');
+    Ok(text)
+}
+
+fn select(mut credential: Value, path: &str) -> Result<Value> {
+    let field = path
+        .split('.')
+        .try_fold(&mut credential, |value, name| value.get_mut(name.trim_matches('"')));
+    field.map(Value::take).ok_or_else(|| {
+        Error::usage(format!("--query {path:?} is not a dotted path to a field"))
+            .remedy("Use status.token or status.expirationTimestamp, or pipe the JSON to jq.")
+    })
+}
+
+/// The AWS CLI's text format: an object's strings in key order on one line, then a line for each object in it.
+fn as_text(value: &Value) -> String {
+    let Value::Object(object) = value else { return value.as_str().unwrap_or_default().into() };
+    let mut fields: Vec<_> = object.iter().collect();
+    fields.sort_unstable_by_key(|(name, _)| *name);
+    let strings: Vec<_> = fields.iter().filter_map(|(_, value)| value.as_str()).collect();
+    let objects = fields
+        .iter()
+        .filter(|(_, value)| value.as_object().is_some_and(|object| !object.is_empty()));
+    objects.fold(strings.join("\t"), |text, (name, value)| {
+        format!("{text}\n{}\t{}", name.to_uppercase(), as_text(value))
+    })
+}

@@ -1,0 +1,69 @@
+//! One file for each command.
+
+mod cache;
+mod get;
+mod login;
+mod subject;
+mod verify;
+mod whoami;
+
+use std::cell::Cell;
+use std::io::{self, Write};
+
+use serde_json::Value;
+
+use crate::cli::{Command, EksCommand, Format};
+use crate::credentials::{Interaction, parse_code};
+use crate::error::{Error, Result};
+use crate::system::System;
+
+pub fn run(command: Command, system: System) -> Result<()> {
+    match command {
+        Command::Get(args) => get::run(args.into_get(&system.env)?, system),
+        Command::Eks(EksCommand::GetToken(args)) => get::run(args.into_get(&system.env)?, system),
+        Command::Token(args) => get::run(args.into_get(&system.env)?, system),
+        Command::Login(args) => login::run(args, system),
+        Command::Whoami(args) => whoami::run(args, system),
+        Command::Verify(args) => verify::run(args, &system),
+        Command::Cache(command) => cache::run(command, &system),
+    }
+}
+
+fn interaction(attended: bool, mfa_code: Option<&str>) -> Result<Interaction> {
+    let code = mfa_code.map(|code| {
+        parse_code(code).ok_or_else(|| {
+            Error::usage("--mfa-code is not six digits")
+                .remedy("Copy the current code from the device.")
+        })
+    });
+    Ok(Interaction {
+        attended,
+        requested: false,
+        may_run_commands: true,
+        code: Cell::new(code.transpose()?),
+    })
+}
+
+/// Unlike `print!`, this survives a closed stdout.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+        .map_err(|cause| Error::other(format!("cannot write to stdout: {cause}")))
+}
+
+/// Facts as `(JSON key, title, value)`: an object, or aligned lines.
+fn print_facts(format: Format, facts: &[(&str, &str, String)]) -> Result<()> {
+    let width = facts.iter().map(|(_, title, _)| title.len() + 1).max().unwrap_or_default();
+    print(&match format {
+        Format::Json => format!(
+            "{:#}\n",
+            facts.iter().map(|(key, _, value)| (*key, value.as_str())).collect::<Value>()
+        ),
+        Format::Text => facts
+            .iter()
+            .map(|(_, title, value)| format!("{:width$} {value}\n", format!("{title}:")))
+            .collect(),
+    })
+}

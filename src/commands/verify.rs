@@ -1,0 +1,77 @@
+//! `verify`: checks a token as a cluster would, and says what the cluster would keep to itself.
+
+use std::io::{self, IsTerminal};
+
+use crate::cli::VerifyArgs;
+use crate::credentials::replay;
+use crate::error::{Error, Kind, Result};
+use crate::net::aws::Aws;
+use crate::plan;
+use crate::system::clock::format_time;
+use crate::system::files::{self, MIB};
+use crate::system::{System, text};
+use crate::token::decode::decode;
+use crate::token::{ACCEPTED_FOR, PREFIX};
+
+pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
+    let input = args.token.map_or_else(read_stdin, Ok)?;
+    let token = decode(token_in(&input), system.clock.now()).map_err(|rule| {
+        Error::other(format!("a cluster would refuse this token: {rule}"))
+            .remedy("Get another with: eks-token get --cluster-name NAME --output token")
+    })?;
+
+    let mut facts = vec![
+        ("stsHost", "STS host", token.host.name.clone()),
+        ("signed", "Signed", format_time(token.signed_at)),
+        ("acceptedUntil", "Accepted until", format_time(token.signed_at + ACCEPTED_FOR)),
+    ];
+    if args.offline {
+        facts.push((
+            "notChecked",
+            "Not checked",
+            "the signature, and with it the cluster and the identity".into(),
+        ));
+    } else {
+        // Waiting for stdin may have taken any time.
+        system.deadline.restart();
+        let aws = Aws::new(system, &plan::network_settings(&system.env)?);
+        let identity = replay::identify(&aws, &token, &args.cluster_id)
+            .map_err(|error| explain(error, &args.cluster_id))?;
+        facts.extend([
+            ("arn", "Caller", identity.arn.clone()),
+            ("iamArn", "Cluster maps", identity.iam_arn()),
+        ]);
+    }
+    super::print_facts(args.output, &facts)
+}
+
+fn read_stdin() -> Result<String> {
+    if io::stdin().is_terminal() {
+        return Err(Error::usage("no token is given").remedy("Pipe it in, or pass --token."));
+    }
+    let bytes = files::read_stream(io::stdin(), MIB);
+    bytes
+        .map(text::decode)
+        .map_err(|cause| Error::other(format!("cannot read the token from stdin: {cause}")))
+}
+
+/// The token within any of `get`'s outputs.
+fn token_in(input: &str) -> &str {
+    let mut words = input.split(|c| text::is_blank(c) || c == '"' || c == '\'');
+    words.find(|word| word.starts_with(PREFIX)).unwrap_or(text::trim(input))
+}
+
+fn explain(error: Error, cluster: &str) -> Error {
+    if error.kind != Kind::Refused {
+        return error;
+    }
+    let remedy = match error.has_code(&["SignatureDoesNotMatch"]) {
+        true => format!(
+            "It was signed for another cluster than {cluster}, with a wrong secret key, or by a wrong clock."
+        ),
+        false => {
+            "The credentials that signed it no longer work. Get a token with --refresh.".into()
+        }
+    };
+    Error { kind: Kind::Other, ..error }.context("a cluster would refuse this token").remedy(remedy)
+}

@@ -1,0 +1,24 @@
+//! EKS Pod Identity, and ECS task roles.
+
+use http::Method;
+
+use super::fetch::{Fetch, role_credentials};
+use crate::error::Result;
+use crate::net::{self, Net, Route};
+use crate::plan::Container;
+use crate::secret::Keys;
+
+pub fn credentials(net: &Net, container: &Container) -> Result<Keys> {
+    let authorization = container.token.as_ref().map(|token| ("authorization", token.expose()));
+    let request = net::request(Method::GET, &container.url, authorization.as_slice(), Vec::new())?;
+    let token = container.token.as_ref();
+    let fetch = Fetch {
+        who: "the container credentials service",
+        route: Route::Direct,
+        secrets: token.as_slice(),
+        passing: &[],
+        remedy: "On EKS, check that the Pod Identity agent runs on this node, that the service account has an association,\n\
+                 and that its role trusts pods.eks.amazonaws.com for sts:AssumeRole and sts:TagSession. On ECS, check the task role.",
+    };
+    fetch.json(net, &request, role_credentials)
+}

@@ -1,0 +1,110 @@
+//! Credentials in hand, and when cached ones will do.
+
+use serde::{Deserialize, Serialize};
+
+use crate::cache::Entry;
+use crate::plan::Plan;
+use crate::secret::Keys;
+use crate::system::clock::MINUTE;
+use crate::token::MARGIN;
+use crate::token::host::StsHost;
+
+/// A person is not asked for anything while this much life remains.
+pub const PROMPT_BELOW: i64 = 6 * MINUTE;
+/// We cannot see a revoked session, a helper's inner state or a role swapped
+/// behind a metadata address, so a session that is free to renew is kept no longer than this.
+const RENEW_AT_AGE: i64 = 15 * MINUTE;
+
+/// The body of a cache entry: a stored format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub keys: Keys,
+    /// AWS's clock minus ours, in seconds.
+    pub offset: i64,
+    /// Learned with an instance's credentials, if no region is configured.
+    pub instance_region: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Need {
+    /// Seconds that the session should still be good for. A target, not a promise.
+    pub life: i64,
+    pub may_prompt: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Reuse,
+    Renew(&'static str),
+}
+
+impl Session {
+    /// The local time after which no token signed with it could be served.
+    pub fn usable_until(&self) -> i64 {
+        self.keys.expires.map_or(i64::MAX, |end| end.saturating_sub(self.offset + MARGIN))
+    }
+
+    pub fn life(&self, now: i64) -> i64 {
+        self.usable_until().saturating_sub(now)
+    }
+
+    pub fn region<'a>(&'a self, plan: &'a Plan) -> Option<&'a str> {
+        plan.region.as_deref().or(self.instance_region.as_deref())
+    }
+
+    pub fn sts_host(&self, plan: &Plan) -> StsHost {
+        plan.sts_host_in(self.region(plan))
+    }
+}
+
+pub fn judge(entry: &Entry<Session>, renewal_asks_for_code: bool, need: Need, now: i64) -> Verdict {
+    let life = entry.value.life(now);
+    let wanted = if renewal_asks_for_code { need.life.min(PROMPT_BELOW) } else { need.life };
+    if life <= 0 {
+        Verdict::Renew("it has expired")
+    } else if entry.is_new {
+        Verdict::Reuse
+    } else if life < wanted {
+        Verdict::Renew("it is about to expire")
+    } else if entry.age >= RENEW_AT_AGE && !renewal_asks_for_code {
+        Verdict::Renew("it is 15 minutes old")
+    } else {
+        Verdict::Reuse
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::secret::Secret;
+
+    #[test]
+    fn a_session_is_renewed_only_when_it_must_be() {
+        const NOW: i64 = 1_900_000_000;
+        const LONG: i64 = 13 * MINUTE;
+        for (case, age, life, is_new, mfa, wanted, want_reuse) in [
+            ("young", 899, 2000, false, false, LONG, true),
+            ("15 minutes old", 900, 2000, false, false, LONG, false),
+            ("old, but it took a code", 9000, 2000, false, true, LONG, true),
+            ("just long enough", 10, LONG, false, false, LONG, true),
+            ("just too short", 10, LONG - 1, false, false, LONG, false),
+            ("too short, but not worth a prompt", 10, PROMPT_BELOW, false, true, LONG, true),
+            ("worth a prompt", 10, PROMPT_BELOW - 1, false, true, LONG, false),
+            ("only needed for the next hop", 10, 1, false, true, 1, true),
+            ("short, but just fetched", 0, 1, true, false, LONG, true),
+            ("dead, though just fetched", 0, 0, true, false, LONG, false),
+        ] {
+            let expires = Some(NOW + life + MARGIN + 100);
+            let keys = Keys {
+                access_key_id: String::new(),
+                secret_access_key: Secret::new(""),
+                session_token: None,
+                expires,
+            };
+            let entry =
+                Entry { value: Session { keys, offset: 100, instance_region: None }, age, is_new };
+            let verdict = judge(&entry, mfa, Need { life: wanted, may_prompt: true }, NOW);
+            assert_eq!(verdict == Verdict::Reuse, want_reuse, "{case}");
+        }
+    }
+}

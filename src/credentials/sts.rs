@@ -1,0 +1,194 @@
+//! The STS calls.
+
+use aws_sdk_sts::types::{Credentials, Tag};
+
+use crate::error::{Error, Result};
+use crate::net::aws::{Aws, unreadable_reply};
+use crate::net::settings::Service;
+use crate::plan::{Hop, Source, WebIdentity};
+use crate::secret::{Keys, Secret};
+use crate::token::host::StsHost;
+
+/// STS's codes for credentials that will never work again.
+pub const DEAD_CREDENTIALS: [&str; 2] = ["ExpiredToken", "InvalidClientTokenId"];
+
+pub struct Sts {
+    aws: Aws,
+    client: aws_sdk_sts::Client,
+    keys: Option<Keys>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallerIdentity {
+    pub arn: String,
+    pub account: String,
+    pub user_id: String,
+}
+
+impl Sts {
+    pub fn new(aws: &Aws, host: &StsHost, keys: Option<&Keys>) -> Self {
+        let config = aws.config_at(Some(endpoint(aws, host)), &host.signing_region, keys);
+        Self { aws: aws.clone(), client: aws_sdk_sts::Client::new(&config), keys: keys.cloned() }
+    }
+
+    pub fn caller(&self) -> Result<CallerIdentity> {
+        let reply = self
+            .aws
+            .call(Service::Sts, &self.secrets(), || self.client.get_caller_identity().send())?;
+        match (reply.arn, reply.account, reply.user_id) {
+            (Some(arn), Some(account), Some(user_id)) => {
+                Ok(CallerIdentity { arn, account, user_id })
+            }
+            _ => Err(unreadable_reply("STS", 200)),
+        }
+    }
+
+    pub fn assume_role(
+        &self,
+        hop: &Hop,
+        session_name: &str,
+        code: Option<&Secret>,
+    ) -> Result<Keys> {
+        let tags = hop.tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build());
+        let tags: Vec<_> = tags
+            .collect::<std::result::Result<_, _>>()
+            .map_err(|cause| Error::other(cause.to_string()))?;
+        let request = self
+            .client
+            .assume_role()
+            .role_arn(&hop.role_arn)
+            .role_session_name(session_name)
+            .set_duration_seconds(hop.duration)
+            .set_external_id(hop.external_id.clone())
+            .set_source_identity(hop.source_identity.clone())
+            .set_tags(Some(tags).filter(|tags| !tags.is_empty()))
+            .set_transitive_tag_keys(
+                Some(hop.transitive_tags.clone()).filter(|keys| !keys.is_empty()),
+            )
+            .set_serial_number(hop.mfa.as_ref().map(|mfa| mfa.serial.clone()))
+            .set_token_code(code.map(|code| code.expose().to_owned()));
+        let secrets: Vec<_> = self.secrets().into_iter().chain(code).collect();
+        keys_from(self.aws.call(Service::Sts, &secrets, || request.clone().send())?.credentials)
+    }
+
+    pub fn assume_role_with_web_identity(
+        &self,
+        web: &WebIdentity,
+        session_name: &str,
+        token: &Secret,
+    ) -> Result<Keys> {
+        let request = self
+            .client
+            .assume_role_with_web_identity()
+            .role_arn(&web.role_arn)
+            .role_session_name(session_name)
+            .set_duration_seconds(web.duration)
+            .web_identity_token(token.expose());
+        keys_from(self.aws.call(Service::Sts, &[token], || request.clone().send())?.credentials)
+    }
+
+    fn secrets(&self) -> Vec<&Secret> {
+        self.keys.iter().flat_map(Keys::secrets).collect()
+    }
+}
+
+/// Where our own calls go: an override, else the host that a token would name.
+pub fn endpoint(aws: &Aws, host: &StsHost) -> String {
+    aws.settings
+        .endpoints
+        .get(&Service::Sts)
+        .cloned()
+        .unwrap_or_else(|| format!("https://{}", host.name))
+}
+
+/// What the AWS CLI calls a session that nobody has named. Trust policies may match on it.
+pub fn generated_session_name(aws: &Aws) -> String {
+    format!("botocore-session-{}", aws.now())
+}
+
+/// Adds the remedy for refusals that any signed call can meet.
+pub fn explain(error: Error, source: &Source) -> Error {
+    let remedy = match error.code.as_deref() {
+        Some("ExpiredToken") => format!("Renew the credentials: {source}."),
+        Some("InvalidClientTokenId") => {
+            format!(
+                "Check that the credentials are active, complete, and of this region's partition: {source}."
+            )
+        }
+        Some("SignatureDoesNotMatch") => format!("Check the secret key that goes with {source}."),
+        Some("RegionDisabledException") => {
+            "Activate STS for this region in the IAM console, or use another --region.".into()
+        }
+        _ => return error,
+    };
+    error.remedy(remedy)
+}
+
+fn keys_from(credentials: Option<Credentials>) -> Result<Keys> {
+    let keys = credentials.and_then(|issued| {
+        Keys::temporary(
+            &issued.access_key_id,
+            &issued.secret_access_key,
+            &issued.session_token,
+            issued.expiration.secs(),
+        )
+    });
+    keys.ok_or_else(|| unreadable_reply("STS", 200))
+}
+
+impl CallerIdentity {
+    /// The ARN that a cluster looks up: for a role's session, the role's, without its IAM path.
+    pub fn iam_arn(&self) -> String {
+        match self.arn.splitn(6, ':').collect::<Vec<_>>()[..] {
+            ["arn", partition, "sts", _, account, resource]
+                if resource.starts_with("assumed-role/") =>
+            {
+                format!(
+                    "arn:{partition}:iam::{account}:role/{}",
+                    resource.split('/').nth(1).unwrap_or_default()
+                )
+            }
+            _ => self.arn.clone(),
+        }
+    }
+
+    pub fn session_name(&self) -> Option<&str> {
+        self.user_id.split_once(':').map(|(_, name)| name)
+    }
+
+    pub fn has_role(&self, role_arn: &str) -> bool {
+        without_path(role_arn).eq_ignore_ascii_case(&self.iam_arn())
+    }
+}
+
+/// A role's ARN as aws-auth needs it.
+pub fn without_path(role_arn: &str) -> String {
+    match (role_arn.split_once(":role/"), role_arn.rsplit('/').next()) {
+        (Some((front, _)), Some(name)) => format!("{front}:role/{name}"),
+        _ => role_arn.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_maps_to_its_role_and_others_to_themselves() {
+        let caller = |arn: &str| CallerIdentity {
+            arn: arn.into(),
+            account: String::new(),
+            user_id: String::new(),
+        };
+        let session = caller("arn:aws-cn:sts::111122223333:assumed-role/Ops/robin");
+        assert_eq!(session.iam_arn(), "arn:aws-cn:iam::111122223333:role/Ops");
+        assert!(session.has_role("arn:aws-cn:iam::111122223333:role/team/blue/ops"));
+        assert!(!session.has_role("arn:aws-cn:iam::999922223333:role/Ops"));
+        for arn in [
+            "arn:aws:iam::111122223333:user/team/robin",
+            "arn:aws:sts::111122223333:federated-user/robin",
+        ] {
+            assert_eq!(caller(arn).iam_arn(), arn);
+        }
+    }
+}

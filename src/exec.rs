@@ -1,0 +1,48 @@
+//! client-go's ExecCredential protocol: what the caller tells us, and what we answer.
+
+use serde_json::{Value, json};
+
+use crate::system::Env;
+use crate::system::clock::format_time;
+use crate::token::Token;
+
+pub const V1: &str = "client.authentication.k8s.io/v1";
+pub const V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
+pub const V1ALPHA1: &str = "client.authentication.k8s.io/v1alpha1";
+
+/// What `KUBERNETES_EXEC_INFO` says.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ExecInfo {
+    /// Whether the caller sent anything, and so will run us again at expiry.
+    pub present: bool,
+    pub api_version: &'static str,
+    /// False only if the caller says that nobody can answer a prompt.
+    pub interactive: bool,
+    pub server: Option<String>,
+}
+
+impl ExecInfo {
+    /// Whatever is missing or malformed gets the default, as with the AWS CLI.
+    pub fn read(env: &Env) -> Self {
+        let info = env.get("KUBERNETES_EXEC_INFO").and_then(|text| serde_json::from_str(text).ok());
+        let info: Value = info.unwrap_or_default();
+        Self {
+            present: info.is_object(),
+            api_version: [V1, V1ALPHA1]
+                .into_iter()
+                .find(|version| info["apiVersion"] == *version)
+                .unwrap_or(V1BETA1),
+            interactive: info["spec"]["interactive"] != false,
+            server: info["spec"]["cluster"]["server"].as_str().map(str::to_owned),
+        }
+    }
+
+    pub fn credential(&self, token: &Token) -> Value {
+        json!({
+            "kind": "ExecCredential",
+            "apiVersion": self.api_version,
+            "spec": {},
+            "status": { "expirationTimestamp": format_time(token.expires), "token": token.value.expose() },
+        })
+    }
+}

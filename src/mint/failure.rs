@@ -1,0 +1,38 @@
+//! The last failed `get`, kept for `doctor`: its caller's environment is hard to reproduce in a shell.
+
+use serde::{Deserialize, Serialize};
+
+use super::Caller;
+use crate::cache::{Cache, Name};
+use crate::error::Error;
+use crate::plan::Plan;
+
+const KEPT_FOR: i64 = 7 * 24 * 60 * 60;
+
+#[derive(Serialize, Deserialize)]
+pub struct LastFailure {
+    pub time: i64,
+    pub cluster: String,
+    /// `None` if resolving it is what failed.
+    pub plan: Option<String>,
+    pub error: Error,
+}
+
+impl LastFailure {
+    pub fn record(caller: &Caller, cluster: &str, error: &Error) {
+        let time = caller.system.clock.now();
+        let plan =
+            Plan::resolve(&caller.options, &caller.system.env).ok().map(|plan| plan.to_string());
+        let failure = Self { time, cluster: cluster.into(), plan, error: error.clone() };
+        Cache::open_unsealed(&caller.system, &caller.cache).put(
+            Name::LastFailure,
+            &failure,
+            time + KEPT_FOR,
+            String::new(),
+        );
+    }
+
+    pub fn read(cache: &Cache<'_>) -> Option<Self> {
+        cache.get(Name::LastFailure).map(|entry| entry.value)
+    }
+}

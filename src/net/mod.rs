@@ -1,0 +1,232 @@
+//! The one HTTP stack: every call has a deadline, a size limit and no redirects.
+//!
+//! A [`Net`] costs nothing until its first request. Only then are the async
+//! runtime and the TLS roots made, and callers stay synchronous throughout.
+
+pub mod aws;
+mod proxy;
+pub mod settings;
+mod tls;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use tokio::runtime::Runtime;
+use url::Url;
+
+use crate::error::{Error, Kind, Result};
+use crate::secret::quote_safely;
+use crate::system::{self, Deadline, System};
+pub use proxy::bypasses_proxy;
+use settings::CaBundle;
+pub use tls::certificates;
+
+pub type Request = http::Request<Vec<u8>>;
+pub type Reply = http::Response<Vec<u8>>;
+
+/// Long enough for a slow service, short enough to leave time for a second try.
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(8);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
+const RETRY_PAUSES_MS: [u64; 3] = [150, 450, 1200];
+const MAX_REPLY_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub enum Route {
+    /// Through the proxy that the environment names, if any.
+    Internet,
+    /// To a service of this machine or pod. A proxy must never see these requests.
+    Direct,
+}
+
+#[derive(Clone)]
+pub struct Net {
+    pub deadline: Deadline,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    system: System,
+    ca_bundle: Option<CaBundle>,
+    runtime: OnceLock<Runtime>,
+    clients: Mutex<HashMap<Connection, reqwest::Client>>,
+}
+
+/// What a client is built for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Connection {
+    proxy: Option<Url>,
+    uses_tls: bool,
+}
+
+impl Net {
+    pub fn new(system: &System, ca_bundle: Option<CaBundle>) -> Self {
+        let shared = Shared {
+            system: system.clone(),
+            ca_bundle,
+            runtime: OnceLock::new(),
+            clients: Mutex::default(),
+        };
+        Self { deadline: system.deadline.clone(), shared: Arc::new(shared) }
+    }
+
+    /// Repeats `attempt` while it fails for a reason that may pass, and time remains.
+    pub fn retry<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        for pause in RETRY_PAUSES_MS {
+            // Callers that failed together should not come back together.
+            let jitter = u64::from(std::process::id()) % (pause / 2);
+            let pause = Duration::from_millis(pause - jitter);
+            match attempt() {
+                Err(error) if error.kind == Kind::Network && self.deadline.left() > pause * 2 => {
+                    self.shared
+                        .system
+                        .log
+                        .note(format_args!("retrying in {pause:?}: {}", error.message));
+                    std::thread::sleep(pause);
+                }
+                outcome => return outcome,
+            }
+        }
+        attempt()
+    }
+
+    /// One attempt. Any complete reply is `Ok`, whatever its status.
+    pub fn send(&self, route: &Route, request: Request) -> Result<Reply> {
+        self.send_within(route, request, ATTEMPT_TIMEOUT)
+    }
+
+    pub fn send_within(&self, route: &Route, request: Request, timeout: Duration) -> Result<Reply> {
+        let request = reqwest::Request::try_from(request)
+            .map_err(|_| Error::config("an endpoint is not a valid URL"))?;
+        let proxy = match route {
+            Route::Internet => proxy::choose(&self.shared.system.env, request.url())?,
+            Route::Direct => None,
+        };
+        // Origins only: the rest of a URL, and a proxy's user part, can hold secrets.
+        let target = match &proxy {
+            Some(proxy) => format!("{} through the proxy {}", origin(request.url()), origin(proxy)),
+            None => origin(request.url()),
+        };
+        let uses_tls = proxy.iter().chain([request.url()]).any(|url| url.scheme() == "https");
+        let client = self.client(Connection { proxy, uses_tls })?;
+
+        let timeout = timeout.min(self.deadline.left());
+        let exchange = async { tokio::time::timeout(timeout, exchange(&client, request)).await };
+        let reply = match self.runtime()?.block_on(exchange) {
+            Ok(Ok(reply)) => reply,
+            Ok(Err(cause)) => return Err(unreachable(&target, &cause)),
+            Err(_) => return Err(unreachable(&target, "it did not answer in time")),
+        };
+        self.shared.system.log.note(format_args!("{target} answered {}", reply.status()));
+        Ok(reply)
+    }
+
+    fn runtime(&self) -> Result<&Runtime> {
+        if let Some(runtime) = self.shared.runtime.get() {
+            return Ok(runtime);
+        }
+        system::use_built_in_name_services();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime =
+            runtime.map_err(|cause| Error::other(format!("cannot start networking: {cause}")))?;
+        Ok(self.shared.runtime.get_or_init(|| runtime))
+    }
+
+    fn client(&self, connection: Connection) -> Result<reqwest::Client> {
+        let mut clients = locked(&self.shared.clients);
+        if let Some(client) = clients.get(&connection) {
+            return Ok(client.clone());
+        }
+        let roots = match connection.uses_tls {
+            true => tls::roots(&self.shared.system, self.shared.ca_bundle.as_ref())?,
+            false => rustls::RootCertStore::empty(),
+        };
+        let failed = |cause: reqwest::Error| {
+            Error::other(format!("cannot start networking: {}", cause.without_url()))
+        };
+        let mut builder = reqwest::Client::builder()
+            .tls_backend_preconfigured(tls::config(roots)?)
+            .user_agent(concat!("eks-token/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .no_proxy();
+        if let Some(proxy) = &connection.proxy {
+            builder = builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(failed)?);
+        }
+        let client = builder.build().map_err(failed)?;
+        clients.insert(connection, client.clone());
+        Ok(client)
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // A plain drop would wait for a name look-up that we have given up on.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+async fn exchange(
+    client: &reqwest::Client,
+    request: reqwest::Request,
+) -> std::result::Result<Reply, String> {
+    let mut response = client.execute(request).await.map_err(root_cause)?;
+    let mut reply = Reply::default();
+    *reply.status_mut() = response.status();
+    *reply.headers_mut() = std::mem::take(response.headers_mut());
+    while let Some(chunk) = response.chunk().await.map_err(root_cause)? {
+        if reply.body().len() + chunk.len() > MAX_REPLY_BYTES {
+            return Err("its reply is larger than the limit of 1 MiB".into());
+        }
+        reply.body_mut().extend_from_slice(&chunk);
+    }
+    Ok(reply)
+}
+
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let causes =
+        std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+    quote_safely(&causes.last().map(ToString::to_string).unwrap_or_default(), &[])
+}
+
+fn unreachable(target: &str, cause: &str) -> Error {
+    let remedy = if cause.contains("certificate") {
+        "If your network inspects TLS, put its CA certificate in a PEM file and name that in AWS_CA_BUNDLE."
+    } else {
+        "Check the network or VPN, HTTPS_PROXY and NO_PROXY, and any endpoint override; then try again."
+    };
+    Error::network(format!("cannot reach {target}: {cause}")).remedy(remedy)
+}
+
+pub fn origin(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+/// Builds a request. Header values are the user's text, so a bad one is an error that does not repeat it.
+pub fn request(
+    method: http::Method,
+    url: &Url,
+    headers: &[(&'static str, &str)],
+    body: Vec<u8>,
+) -> Result<Request> {
+    let mut builder = http::Request::builder().method(method).uri(url.as_str());
+    for &(name, value) in headers {
+        let value = http::HeaderValue::from_str(value).map_err(|_| {
+            Error::config(format!(
+                "the value for the {name} header holds a line break or another control character"
+            ))
+            .remedy("Save the token on one line, with nothing else in its file or variable.")
+        })?;
+        builder = builder.header(name, value);
+    }
+    builder
+        .body(body)
+        .map_err(|_| Error::config(format!("the address at {} is not a valid URL", origin(url))))
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

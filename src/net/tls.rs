@@ -1,0 +1,103 @@
+//! TLS, and the roots that it trusts: the OS's together with the configured bundle's.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use memchr::memmem;
+use rustls::pki_types::CertificateDer;
+use rustls::{ClientConfig, RootCertStore};
+
+use super::settings::CaBundle;
+use crate::error::{Error, Result};
+use crate::system::System;
+use crate::system::files::{self, MIB};
+
+const MAX_BUNDLE_BYTES: u64 = 16 * MIB;
+
+/// Uses ring, since aws-lc spends 40 ms gathering entropy before its first handshake.
+pub fn config(roots: RootCertStore) -> Result<ClientConfig> {
+    let builder =
+        ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .with_safe_default_protocol_versions()
+            .map_err(|cause| Error::other(format!("cannot set up TLS: {cause}")))?;
+    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+}
+
+pub fn roots(system: &System, bundle: Option<&CaBundle>) -> Result<RootCertStore> {
+    let mut roots = RootCertStore::empty();
+    if let Some(CaBundle { path, origin }) = bundle {
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Error::config(format!(
+                "cannot use the CA bundle {} ({origin}): {cause}",
+                path.display()
+            ))
+            .remedy("Name a readable file of PEM certificates (-----BEGIN CERTIFICATE-----).")
+        };
+        let (added, _) =
+            roots.add_parsable_certificates(read_bundle(path).map_err(|cause| unusable(&cause))?);
+        if added == 0 {
+            return Err(unusable(&"it holds no certificate"));
+        }
+    }
+    roots.add_parsable_certificates(system_certificates(system));
+    system.log.note(format_args!("trusting {} root certificates", roots.len()));
+    if roots.is_empty() {
+        return Err(Error::config("found no root certificates, so no HTTPS server can be trusted")
+            .remedy("Install the ca-certificates package, or name a PEM file in AWS_CA_BUNDLE."));
+    }
+    Ok(roots)
+}
+
+fn system_certificates(system: &System) -> Vec<CertificateDer<'static>> {
+    // On Linux the bundle file holds every root. rustls-native-certs would
+    // read them all twice more from the folder beside it, for several milliseconds.
+    if cfg!(target_os = "linux") && system.env.raw("SSL_CERT_DIR").is_none() {
+        let bundle = system.env.path("SSL_CERT_FILE").or_else(|| openssl_probe::probe().cert_file);
+        if let Some(Ok(certificates)) = bundle.map(|path| read_bundle(&path)) {
+            return certificates;
+        }
+    }
+    rustls_native_certs::load_native_certs().certs
+}
+
+/// A file, or as the AWS CLI allows, a folder of them.
+fn read_bundle(path: &Path) -> io::Result<Vec<CertificateDer<'static>>> {
+    let read = |path: &Path| files::read_text(path, MAX_BUNDLE_BYTES).map(|pem| certificates(&pem));
+    if !path.is_dir() {
+        return read(path);
+    }
+    Ok(path.read_dir()?.flatten().filter_map(|entry| read(&entry.path()).ok()).flatten().collect())
+}
+
+/// The certificates in PEM text. rustls's reader decodes in constant time, for
+/// keys' sake, which is several times slower and is most of a cold call.
+pub fn certificates(pem: &str) -> Vec<CertificateDer<'static>> {
+    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
+    let mut encoded = Vec::new();
+    let blocks = memmem::find_iter(pem.as_bytes(), BEGIN).filter_map(|start| {
+        let (body, _) = pem[start + BEGIN.len()..].split_once('-')?;
+        encoded.clear();
+        body.split('\n').for_each(|line| encoded.extend_from_slice(line.trim_ascii().as_bytes()));
+        BASE64_STANDARD.decode(&encoded).ok()
+    });
+    blocks.map(CertificateDer::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_certificates_among_comments_keys_and_damage() {
+        let pem = "# Acme Root\r\n-----BEGIN CERTIFICATE-----\r\n  AQID\r\n  BA==\r\n-----END CERTIFICATE-----\r\n\
+            -----BEGIN PRIVATE KEY-----\nCQkJ\n-----END PRIVATE KEY-----\n\
+            -----BEGIN CERTIFICATE-----\n!!\n-----END CERTIFICATE-----\n\
+            -----BEGIN CERTIFICATE-----\nBQ==\n-----END CERTIFICATE-----\
+            -----BEGIN CERTIFICATE-----\nBg";
+        let found: Vec<_> = certificates(pem).iter().map(|der| der.to_vec()).collect();
+        assert_eq!(found, [vec![1, 2, 3, 4], vec![5]]);
+    }
+}

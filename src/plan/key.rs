@@ -1,0 +1,87 @@
+//! Digests that name cache entries and locks.
+
+use std::fmt;
+
+use ring::digest::{Context, SHA256};
+
+/// The first 160 bits of a SHA-256, which keeps file names short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key([u8; Self::BYTES]);
+
+impl Key {
+    const BYTES: usize = 20;
+
+    /// Keys made for different purposes never coincide.
+    pub fn builder(purpose: &str) -> KeyBuilder {
+        let mut builder = KeyBuilder(Vec::with_capacity(512));
+        builder.add(purpose);
+        builder
+    }
+
+    pub fn parse(digits: &str) -> Option<Self> {
+        let mut key = [0; Self::BYTES];
+        hex::decode_to_slice(digits, &mut key).ok()?;
+        Some(Self(key)).filter(|key| key.to_string() == digits)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}
+
+pub struct KeyBuilder(Vec<u8>);
+
+impl KeyBuilder {
+    pub fn add(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
+        // Lengths keep ("ab", "c") apart from ("a", "bc").
+        self.add_count(part.as_ref().len());
+        self.0.extend_from_slice(part.as_ref());
+        self
+    }
+
+    pub fn add_optional(&mut self, part: Option<impl AsRef<[u8]>>) -> &mut Self {
+        self.add_list(part.as_slice())
+    }
+
+    pub fn add_list(&mut self, parts: &[impl AsRef<[u8]>]) -> &mut Self {
+        parts.iter().fold(self.add_count(parts.len()), Self::add)
+    }
+
+    pub fn add_flag(&mut self, flag: bool) -> &mut Self {
+        self.add_count(flag.into())
+    }
+
+    pub fn add_count(&mut self, count: usize) -> &mut Self {
+        self.0.extend_from_slice(&(count as u64).to_be_bytes());
+        self
+    }
+
+    pub fn finish(&self) -> Key {
+        let mut digest = Context::new(&SHA256);
+        digest.update(&self.0);
+        let mut key = [0; Key::BYTES];
+        key.copy_from_slice(&digest.finish().as_ref()[..Key::BYTES]);
+        Key(key)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_same_bytes_in_other_parts_give_another_key() {
+        let key = || Key::builder("test");
+        assert_ne!(key().add("ab").add("c").finish(), key().add("a").add("bc").finish());
+        assert_ne!(
+            key().add_optional(Some("")).finish(),
+            key().add_optional(None::<&str>).finish()
+        );
+        assert_ne!(
+            key().add_list(&["a"]).add_list(&["b", "c"]).finish(),
+            key().add_list(&["a", "b"]).add_list(&["c"]).finish()
+        );
+    }
+}

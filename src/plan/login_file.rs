@@ -1,0 +1,110 @@
+//! A sign-in as the AWS CLI stores it, for Identity Center or for `aws login`.
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
+use serde_json::Value;
+
+use super::Key;
+use crate::error::{Error, Result};
+use crate::system::Env;
+use crate::system::files::{self, MIB};
+
+/// The field that our refresh adds: `FIRST:CURRENT`, the digests of the access
+/// token that the sign-in began with and of the one that we wrote.
+const LINEAGE_FIELD: &str = "eksTokenLineage";
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct LoginFile {
+    pub path: PathBuf,
+    /// A JSON object, or the reason why there is none.
+    pub contents: std::result::Result<Value, String>,
+}
+
+impl LoginFile {
+    /// `name` is the `[sso-session]`'s, or in the legacy layout the start URL.
+    pub(super) fn for_sso(env: &Env, name: &str) -> Result<Self> {
+        let name = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes()));
+        Ok(Self::read(cache_folder(env, "sso")?.join(name + ".json")))
+    }
+
+    pub(super) fn for_console(env: &Env, session: &str) -> Result<Self> {
+        let folder =
+            env.path("AWS_LOGIN_CACHE_DIRECTORY").map_or_else(|| cache_folder(env, "login"), Ok)?;
+        Ok(Self::read(folder.join(hex::encode(digest(&SHA256, session.as_bytes())) + ".json")))
+    }
+
+    pub fn read(path: PathBuf) -> Self {
+        let contents = match files::read_text(&path, MIB) {
+            Ok(text) => serde_json::from_str(&text)
+                .ok()
+                .filter(Value::is_object)
+                .ok_or_else(|| format!("{} is damaged", path.display())),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {
+                Err("you are not signed in".into())
+            }
+            Err(cause) => Err(format!("cannot read {}: {cause}", path.display())),
+        };
+        Self { path, contents }
+    }
+
+    /// Names this sign-in in cache keys. It survives our own refreshes, so the
+    /// sessions of every profile that shares the sign-in carry over. Any other
+    /// change of the access token may be another person, and gives another name.
+    pub(super) fn lineage(&self) -> String {
+        let Ok(contents) = &self.contents else { return String::new() };
+        let current = token_digest(contents);
+        match contents[LINEAGE_FIELD].as_str().and_then(|field| field.split_once(':')) {
+            Some((first, written)) if written == current => first.into(),
+            _ => current,
+        }
+    }
+
+    /// Marks `refreshed` as a continuation of this sign-in.
+    pub fn pass_lineage_to(&self, refreshed: &mut Value) {
+        refreshed[LINEAGE_FIELD] = format!("{}:{}", self.lineage(), token_digest(refreshed)).into();
+    }
+}
+
+fn token_digest(contents: &Value) -> String {
+    Key::builder("login").add(contents["accessToken"].to_string()).finish().to_string()
+}
+
+fn cache_folder(env: &Env, kind: &str) -> Result<PathBuf> {
+    let home = env.home().ok_or_else(|| {
+        Error::config("there is no home folder in which to look for the sign-in")
+            .remedy("Set HOME.")
+    })?;
+    Ok(home.join(".aws").join(kind).join("cache"))
+}
+
+impl fmt::Debug for LoginFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LoginFile").field("path", &self.path).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn login(contents: Value) -> LoginFile {
+        LoginFile { path: PathBuf::new(), contents: Ok(contents) }
+    }
+
+    #[test]
+    fn only_our_own_refresh_keeps_the_lineage() {
+        let first = login(json!({"accessToken": "one"}));
+        let mut contents = json!({"accessToken": "two"});
+        first.pass_lineage_to(&mut contents);
+        assert_eq!(login(contents.clone()).lineage(), first.lineage());
+
+        // Another tool replaces the token, and keeps the fields that it does not know.
+        contents["accessToken"] = "three".into();
+        assert_ne!(login(contents).lineage(), first.lineage());
+    }
+}

@@ -1,0 +1,211 @@
+//! Which source and which roles, in the AWS CLI's order.
+//!
+//! A source that is configured but broken is an error. Moving on to the next
+//! one would quietly give the caller another identity.
+
+mod keys;
+mod sign_ins;
+
+use super::hop::{self, DEFAULT_SESSION_NAME};
+use super::profiles::{Profile, Profiles};
+use super::setting::Setting;
+use super::{Hop, Options, SessionName, Source, WebIdentity, workload};
+use crate::error::{Error, Result};
+use crate::system::Env;
+
+const MAX_HOPS: usize = 16;
+
+pub fn identity(
+    options: &Options,
+    env: &Env,
+    profiles: &Profiles,
+    profile: &Profile<'_>,
+    region: Option<&str>,
+) -> Result<(Source, Vec<Hop>)> {
+    let mut flag_hops = Hop::from_flags(options)?;
+    let (mut source, mut hops) = match &options.web_identity {
+        Some(choice) => {
+            if flag_hops.is_empty() {
+                return Err(Error::usage("--web-identity needs a role to assume")
+                    .remedy("Add --role-arn ARN."));
+            }
+            let Hop { role_arn, mut session_name, .. } = flag_hops.remove(0);
+            if session_name == SessionName::Forwarded {
+                session_name = SessionName::Fixed(DEFAULT_SESSION_NAME.into());
+            }
+            let token = workload::oidc_token(choice, options.audience.as_deref(), env, region)?;
+            (
+                Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None }),
+                Vec::new(),
+            )
+        }
+        None => default_chain(options, env, profiles, profile)?,
+    };
+    hops.append(&mut flag_hops);
+    if hops.len() > MAX_HOPS {
+        return Err(too_many_hops());
+    }
+    apply_hop_flags(options, profile, &mut source, &mut hops)?;
+    Ok((source, hops))
+}
+
+fn default_chain(
+    options: &Options,
+    env: &Env,
+    profiles: &Profiles,
+    profile: &Profile<'_>,
+) -> Result<(Source, Vec<Hop>)> {
+    // `--profile` switches the environment's identities off. `AWS_PROFILE` does not.
+    let identities_env = if options.profile.is_some() { &Env::default() } else { env };
+    if let Some(source) = keys::from_environment(identities_env)? {
+        return Ok((source, Vec::new()));
+    }
+    profiles.check_readable()?;
+    if assumes_role(profile) {
+        return role_chain(env, profiles, profile);
+    }
+    if let Some(source) = own_source(env, identities_env, profiles, profile)? {
+        return Ok((source, Vec::new()));
+    }
+    profiles.check_no_stray_settings()?;
+    let source = if let Some(source) = keys::from_legacy_files(env)? {
+        source
+    } else if let Some(container) = workload::container(env)? {
+        container
+    } else {
+        workload::instance(env, profile, true)?
+            .ok_or_else(|| super::no_credentials("instance metadata is switched off"))?
+    };
+    Ok((source, Vec::new()))
+}
+
+fn assumes_role(profile: &Profile<'_>) -> bool {
+    profile.has("role_arn") && !profile.has("web_identity_token_file")
+}
+
+/// What a profile can supply without another's help.
+fn own_source(
+    env: &Env,
+    identities_env: &Env,
+    profiles: &Profiles,
+    profile: &Profile<'_>,
+) -> Result<Option<Source>> {
+    let candidates: [&dyn Fn() -> Result<Option<Source>>; 7] = [
+        &|| workload::web_identity(env, identities_env, profile),
+        &|| sign_ins::sso(env, profiles, profile),
+        &|| keys::from_section(profile, &profile.credentials),
+        &|| sign_ins::console(env, profile),
+        &|| sign_ins::helper(env, profile),
+        &|| keys::from_section(profile, &profile.config),
+        &|| keys::reject_lone_secret(profile),
+    ];
+    candidates.iter().find_map(|candidate| candidate().transpose()).transpose()
+}
+
+/// Follows `source_profile` from `profile` back to a source.
+fn role_chain(env: &Env, profiles: &Profiles, profile: &Profile<'_>) -> Result<(Source, Vec<Hop>)> {
+    let mut hops = Vec::new();
+    let mut visited = Vec::new();
+    let mut next;
+    let mut current = profile;
+    loop {
+        hops.insert(0, Hop::from_profile(current)?);
+        visited.push(current.name.clone());
+        let link = match (current.verbatim("source_profile")?, current.get("credential_source")?) {
+            (Some(link), None) => link,
+            (None, Some(kind)) => return Ok((credential_source(env, profile, &kind)?, hops)),
+            (Some(link), Some(_)) => {
+                return Err(link
+                    .error("cannot stand beside credential_source")
+                    .remedy("Remove one of the two."));
+            }
+            (None, None) => {
+                return Err(current.lacks("source_profile or credential_source", "role_arn"));
+            }
+        };
+        next = profiles.named(&link)?;
+        let has_keys = next.has("aws_access_key_id") || next.has("aws_secret_access_key");
+        let is_self = visited.last() == Some(&next.name);
+        if visited.contains(&next.name) && !(is_self && has_keys) {
+            let error =
+                link.error(format_args!("makes a loop: {} -> {}", visited.join(" -> "), next.name));
+            return Err(error.remedy("End the chain at a profile that has credentials of its own."));
+        }
+        // In a source profile, keys beat a role.
+        if has_keys || !assumes_role(&next) {
+            let source = own_source(env, &Env::default(), profiles, &next)?.ok_or_else(|| {
+                link.error(format_args!(
+                    "names the profile {:?}, which has no credentials",
+                    next.name
+                ))
+                .remedy("Give it access keys, an Identity Center role or a credential_process.")
+            })?;
+            return Ok((source, hops));
+        }
+        if hops.len() == MAX_HOPS {
+            return Err(too_many_hops());
+        }
+        current = &next;
+    }
+}
+
+fn credential_source(env: &Env, profile: &Profile<'_>, kind: &Setting<'_>) -> Result<Source> {
+    let (source, absence) = match kind.value.to_ascii_lowercase().as_str() {
+        "environment" => (keys::from_environment(env)?, "AWS_ACCESS_KEY_ID is not set"),
+        "ecscontainer" => (
+            workload::container(env)?,
+            "neither AWS_CONTAINER_CREDENTIALS_FULL_URI nor its RELATIVE_URI is set",
+        ),
+        "ec2instancemetadata" => {
+            (workload::instance(env, profile, false)?, "AWS_EC2_METADATA_DISABLED is set")
+        }
+        _ => (None, "there is no such source"),
+    };
+    source.ok_or_else(|| {
+        kind.error(format_args!("is {:?}, but {absence}", kind.value))
+            .remedy("Use whichever of Environment, EcsContainer and Ec2InstanceMetadata has the credentials.")
+    })
+}
+
+fn apply_hop_flags(
+    options: &Options,
+    profile: &Profile<'_>,
+    source: &mut Source,
+    hops: &mut [Hop],
+) -> Result<()> {
+    if let Some(first) = hops.first_mut() {
+        first.take_first_hop_flags(options, profile)?;
+    }
+    for mfa in hops.iter_mut().flat_map(|hop| &mut hop.mfa) {
+        mfa.command = options.mfa_command.clone().or(mfa.command.take());
+    }
+    if let Some(last) = hops.last_mut() {
+        return last.take_last_hop_flags(options);
+    }
+
+    let is_web_identity = matches!(source, Source::WebIdentity(_));
+    if let Source::WebIdentity(web) = source {
+        web.duration = hop::duration_flag(options)?;
+    }
+    let flags = [
+        ("--duration", options.duration.is_some() && !is_web_identity),
+        ("--external-id", options.external_id.is_some()),
+        ("--source-identity", options.source_identity.is_some()),
+        ("--tag", !options.tags.is_empty()),
+        ("--transitive-tag", !options.transitive_tags.is_empty()),
+        ("--mfa-serial", options.mfa_serial.is_some()),
+    ];
+    let Some((flag, _)) = flags.into_iter().find(|(_, given)| *given) else { return Ok(()) };
+    let reason = if is_web_identity {
+        "a web identity exchange has no such parameter"
+    } else {
+        "no role is assumed"
+    };
+    Err(Error::usage(format!("{flag} would have no effect: {reason}"))
+        .remedy("Remove it, or add a --role-arn for it to apply to."))
+}
+
+fn too_many_hops() -> Error {
+    Error::config(format!("the role chain is longer than the limit of {MAX_HOPS} roles"))
+        .remedy("Assume a later role more directly.")
+}

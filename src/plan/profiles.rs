@@ -1,0 +1,244 @@
+//! Profiles and the other named sections of the two shared AWS files.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use super::Options;
+use super::ini::{Ini, Section};
+use super::setting::Setting;
+use crate::error::{Error, Kind, Result};
+use crate::system::files::{self, MIB};
+use crate::system::{Env, text};
+
+const MAX_FILE_BYTES: u64 = 16 * MIB;
+
+pub struct Profiles {
+    config: Ini,
+    credentials: Ini,
+    /// Raised only once a profile is needed, since keys in the environment work without one.
+    unreadable: Option<Error>,
+}
+
+/// A section of the config file, and for a profile, its twin in the credentials file.
+#[derive(Default)]
+pub struct Profile<'a> {
+    pub name: String,
+    pub config: Section<'a>,
+    pub credentials: Section<'a>,
+}
+
+impl Profiles {
+    pub fn load(env: &Env) -> Result<Self> {
+        let mut unreadable = None;
+        let mut load = |variable, name| {
+            let path = env.path(variable).or_else(|| Some(env.home()?.join(".aws").join(name)));
+            read_ini(path.unwrap_or_default(), &mut unreadable)
+        };
+        let config = load("AWS_CONFIG_FILE", "config")?;
+        let credentials = load("AWS_SHARED_CREDENTIALS_FILE", "credentials")?;
+        Ok(Self { config, credentials, unreadable })
+    }
+
+    /// The profile to use, and whether anything named it. Only an unnamed one may be absent.
+    pub(super) fn select(&self, options: &Options, env: &Env) -> Result<(Profile<'_>, bool)> {
+        let flag = Setting::flag("--profile", options.profile.as_ref());
+        match flag.or_else(|| Setting::variable(env, &["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])) {
+            Some(name) => Ok((self.named(&name)?, true)),
+            None => Ok((
+                self.find("default")?
+                    .unwrap_or_else(|| Profile { name: "default".into(), ..Profile::default() }),
+                false,
+            )),
+        }
+    }
+
+    pub(super) fn named(&self, name: &Setting<'_>) -> Result<Profile<'_>> {
+        match self.find(&name.value)? {
+            Some(profile) => Ok(profile),
+            None => self.find(plain(&name.value))?.ok_or_else(|| self.not_found(name)),
+        }
+    }
+
+    /// `[sso-session NAME]` or `[services NAME]`.
+    pub(super) fn section(&self, kind: &str, name: &Setting<'_>) -> Result<Profile<'_>> {
+        for candidate in [&name.value, plain(&name.value)] {
+            if let Some(config) = self.config.section(|title| is_titled(title, kind, candidate))? {
+                return Ok(Profile {
+                    name: candidate.into(),
+                    config,
+                    credentials: Section::default(),
+                });
+            }
+        }
+        let wanted = plain(&name.value);
+        let error =
+            name.error(format_args!("names a section that does not exist: [{kind} {wanted}]"));
+        Err(error.remedy(format!("Add it to {}, or correct the name.", self.config.path.display())))
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        let in_config = self.config.titles().filter_map(|(title, _)| profile_name(title));
+        let mut names: Vec<_> =
+            in_config.chain(self.credentials.titles().map(|(title, _)| title)).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Fails if a file that might define a profile could not be read.
+    pub(super) fn check_readable(&self) -> Result<()> {
+        self.unreadable.clone().map_or(Ok(()), Err)
+    }
+
+    /// Fails if a file holds settings that belong to no profile.
+    pub(super) fn check_no_stray_settings(&self) -> Result<()> {
+        let Some(place) = self.credentials.stray_setting().or_else(|| self.config.stray_setting())
+        else {
+            return Ok(());
+        };
+        Err(place
+            .error("this setting belongs to no profile")
+            .remedy("Put a header, such as [default], above it."))
+    }
+
+    fn find(&self, name: &str) -> Result<Option<Profile<'_>>> {
+        let config = self.config.section(|title| {
+            title == name && name == "default" || is_titled(title, "profile", name)
+        })?;
+        let credentials = self.credentials.section(|title| title == name)?;
+        let found = config.is_some() || credentials.is_some();
+        Ok(found.then(|| Profile {
+            name: name.into(),
+            config: config.unwrap_or_default(),
+            credentials: credentials.unwrap_or_default(),
+        }))
+    }
+
+    fn not_found(&self, name: &Setting<'_>) -> Error {
+        if let Err(error) = self.check_readable().and_then(|()| self.check_no_stray_settings()) {
+            return error;
+        }
+        let wanted = plain(&name.value);
+        let (config, credentials) = (self.config.path.display(), self.credentials.path.display());
+        let error = name.error(format_args!(
+            "names the profile {wanted:?}, which is in neither {config} nor {credentials}"
+        ));
+        Error { kind: Kind::Config, ..error }.remedy(self.advice_on(wanted))
+    }
+
+    fn advice_on(&self, wanted: &str) -> String {
+        if let Some((_, place)) = self.config.titles().find(|(title, _)| *title == wanted) {
+            return format!("{place}: in this file the header must read [profile {wanted}].");
+        }
+        if let Some((_, place)) =
+            self.credentials.titles().find(|(title, _)| is_titled(title, "profile", wanted))
+        {
+            return format!("{place}: in this file the header must read [{wanted}].");
+        }
+        let likeness =
+            |name: &str| strsim::jaro_winkler(&name.to_lowercase(), &wanted.to_lowercase());
+        let mut near: Vec<_> = self
+            .names()
+            .into_iter()
+            .map(|name| (likeness(name), name))
+            .filter(|(score, _)| *score > 0.75)
+            .collect();
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let near: Vec<_> = near.iter().take(3).map(|(_, name)| format!("{name:?}")).collect();
+        if near.is_empty() {
+            "Correct the name, or add the profile.".into()
+        } else {
+            format!("Did you mean {}?", near.join(" or "))
+        }
+    }
+}
+
+impl<'a> Profile<'a> {
+    pub fn has(&self, key: &str) -> bool {
+        self.credentials.has(key) || self.config.has(key)
+    }
+
+    /// A value that may hold anything, such as a command. Empty counts as unset.
+    pub(super) fn verbatim(&self, key: &str) -> Result<Option<Setting<'a>>> {
+        let section = if self.credentials.has(key) { &self.credentials } else { &self.config };
+        Ok(section.get(None, key)?.filter(|setting| !setting.value.is_empty()))
+    }
+
+    /// A value such as an ARN, in which quotes and a trailing comment can only be decoration.
+    pub(super) fn get(&self, key: &str) -> Result<Option<Setting<'a>>> {
+        Ok(self.verbatim(key)?.and_then(undecorated))
+    }
+
+    pub(super) fn require(&self, key: &str, needed_by: &str) -> Result<Setting<'a>> {
+        self.get(key)?.ok_or_else(|| self.lacks(key, needed_by))
+    }
+
+    pub(super) fn lacks(&self, key: &str, needed_by: &str) -> Error {
+        let present = self
+            .credentials
+            .get(None, needed_by)
+            .ok()
+            .flatten()
+            .or_else(|| self.config.get(None, needed_by).ok().flatten());
+        let place = present.map_or(needed_by.to_owned(), |setting| setting.origin.to_string());
+        let problem = if key == needed_by {
+            "has no value".to_owned()
+        } else {
+            format!("needs a value for {key}")
+        };
+        Error::config(format!("{place} {problem} in profile {:?}", self.name))
+            .remedy(format!("Set {key} there."))
+    }
+
+    /// A file's name is taken as written if there is such a file.
+    pub(super) fn path(&self, key: &str, env: &Env) -> Result<Option<(PathBuf, Setting<'a>)>> {
+        Ok(self.verbatim(key)?.map(|setting| {
+            let [written, cleaned] =
+                [&setting.value, plain(&setting.value)].map(|path| env.expand_path(path));
+            (if written != cleaned && !written.exists() { cleaned } else { written }, setting)
+        }))
+    }
+}
+
+pub(super) fn undecorated(setting: Setting<'_>) -> Option<Setting<'_>> {
+    let value = plain(&setting.value);
+    (!value.is_empty()).then(|| Setting { value: value.into(), origin: setting.origin })
+}
+
+/// Without quotes or a trailing comment. The AWS CLI keeps both, and then fails on the value.
+fn plain(value: &str) -> &str {
+    let starts_comment = |&(at, _): &(usize, &str)| value[..at].ends_with(text::is_blank);
+    let end =
+        value.match_indices(['#', ';']).find(starts_comment).map_or(value.len(), |(at, _)| at);
+    text::unquote(&value[..end])
+}
+
+fn profile_name(title: &str) -> Option<&str> {
+    if title == "default" { Some(title) } else { name_after(title, "profile") }
+}
+
+fn is_titled(title: &str, kind: &str, name: &str) -> bool {
+    // Most titles are ruled out by their last character.
+    let may_match = title.ends_with(name) || !title.ends_with(|c: char| c.is_ascii_alphanumeric());
+    may_match && name_after(title, kind) == Some(name)
+}
+
+fn name_after<'t>(title: &'t str, kind: &str) -> Option<&'t str> {
+    title.strip_prefix(kind).filter(|rest| rest.starts_with(text::is_blank)).map(text::unquote)
+}
+
+/// A file that is not there is an empty one.
+pub(super) fn read_ini(path: PathBuf, unreadable: &mut Option<Error>) -> Result<Ini> {
+    let cause = match files::read_text(&path, MAX_FILE_BYTES) {
+        Ok(text) => return Ok(Ini::new(path, text)),
+        Err(cause) => cause,
+    };
+    if cause.kind() != ErrorKind::NotFound && path.is_file() {
+        let error = Error::config(format!("cannot read {}: {cause}", path.display()));
+        if cause.kind() == ErrorKind::FileTooLarge {
+            return Err(error.remedy("Check that it is the right file."));
+        }
+        *unreadable = Some(error.remedy("Check its owner and permissions."));
+    }
+    Ok(Ini::new(path, String::new()))
+}

@@ -1,0 +1,148 @@
+//! The EKS API's read-only calls, as plain values.
+
+use aws_sdk_eks::Client;
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+
+use crate::error::{Error, Result};
+use crate::net::aws::Aws;
+use crate::net::settings::Service;
+use crate::secret::Keys;
+
+const NOT_FOUND: [&str; 1] = ["ResourceNotFoundException"];
+/// A page holds up to 100 items. Without a bound, a faulty endpoint could keep us paging forever.
+const MAX_PAGES: usize = 500;
+
+pub struct Cluster {
+    pub name: String,
+    pub arn: String,
+    /// `ACTIVE`, `UPDATING`, `CREATING`, `DELETING`, `FAILED` or `PENDING`.
+    pub status: String,
+    /// Absent while the cluster is being made.
+    pub endpoint: Option<String>,
+    /// PEM in base64.
+    pub certificate_authority_data: Option<String>,
+    /// `API`, `API_AND_CONFIG_MAP` or `CONFIG_MAP`.
+    pub authentication_mode: Option<String>,
+    /// A local cluster on Outposts takes tokens signed for this, not for its name.
+    pub outpost_id: Option<String>,
+}
+
+pub struct AccessEntry {
+    pub groups: Vec<String>,
+}
+
+pub struct AccessPolicy {
+    pub arn: String,
+    /// None means the whole cluster.
+    pub namespaces: Vec<String>,
+}
+
+/// The clusters of one account and region. Each request gets the full time allowed.
+pub struct Eks<'a> {
+    aws: &'a Aws,
+    keys: &'a Keys,
+    client: Client,
+}
+
+impl<'a> Eks<'a> {
+    pub fn new(aws: &'a Aws, region: &str, keys: &'a Keys) -> Self {
+        Self { aws, keys, client: Client::new(&aws.config(Service::Eks, region, Some(keys))) }
+    }
+
+    pub fn cluster_names(&self) -> Result<Vec<String>> {
+        all_pages(|token| {
+            let page = self.call(|| self.client.list_clusters().set_next_token(token.clone()).send())?;
+            Ok((page.clusters, page.next_token))
+        })
+    }
+
+    /// `None` if there is no such cluster.
+    pub fn cluster(&self, name: &str) -> Result<Option<Cluster>> {
+        let Some(reply) = if_found(self.call(|| self.client.describe_cluster().name(name).send()))? else {
+            return Ok(None);
+        };
+        let cluster = reply.cluster.ok_or_else(incomplete)?;
+        let is_local = cluster.outpost_config.is_some_and(|outpost| outpost.etcd_instance_type.is_none());
+        Ok(Some(Cluster {
+            name: cluster.name.unwrap_or_else(|| name.to_owned()),
+            arn: cluster.arn.ok_or_else(incomplete)?,
+            status: cluster.status.ok_or_else(incomplete)?.as_str().to_owned(),
+            endpoint: cluster.endpoint,
+            certificate_authority_data: cluster.certificate_authority.and_then(|authority| authority.data),
+            authentication_mode: cluster.access_config.and_then(|access| Some(access.authentication_mode?.as_str().to_owned())),
+            outpost_id: cluster.id.filter(|_| is_local),
+        }))
+    }
+
+    /// `principal` is an IAM ARN, path included. `None` if it has no entry, or there is no such cluster.
+    pub fn access_entry(&self, cluster: &str, principal: &str) -> Result<Option<AccessEntry>> {
+        let request = || self.client.describe_access_entry().cluster_name(cluster).principal_arn(principal).send();
+        let entry = if_found(self.call(request))?.and_then(|reply| reply.access_entry);
+        Ok(entry.map(|entry| AccessEntry { groups: entry.kubernetes_groups.unwrap_or_default() }))
+    }
+
+    pub fn access_policies(&self, cluster: &str, principal: &str) -> Result<Vec<AccessPolicy>> {
+        let request = self.client.list_associated_access_policies().cluster_name(cluster).principal_arn(principal);
+        let policies = all_pages(|token| {
+            let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
+            Ok((page.associated_access_policies, page.next_token))
+        })?;
+        let plain = policies.into_iter().map(|policy| AccessPolicy {
+            arn: policy.policy_arn.unwrap_or_default(),
+            namespaces: policy.access_scope.and_then(|scope| scope.namespaces).unwrap_or_default(),
+        });
+        Ok(plain.collect())
+    }
+
+    /// The role that Pod Identity gives a service account's pods. An account has at most one association.
+    pub fn pod_identity_role(&self, cluster: &str, namespace: &str, service_account: &str) -> Result<Option<String>> {
+        let request = self.client.list_pod_identity_associations().cluster_name(cluster);
+        let request = request.namespace(namespace).service_account(service_account);
+        let associations = all_pages(|token| {
+            let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
+            Ok((page.associations, page.next_token))
+        })?;
+        let Some(id) = associations.into_iter().find_map(|association| association.association_id) else {
+            return Ok(None);
+        };
+        let reply = self.call(|| self.client.describe_pod_identity_association().cluster_name(cluster).association_id(&id).send())?;
+        Ok(reply.association.and_then(|association| association.target_role_arn.or(association.role_arn)))
+    }
+
+    fn call<T, E, F>(&self, send: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+        E: ProvideErrorMetadata,
+    {
+        self.aws.net.restart_deadline();
+        self.aws.call(Service::Eks, &self.keys.secrets(), send)
+    }
+}
+
+type Page<T> = (Option<Vec<T>>, Option<String>);
+
+fn all_pages<T>(mut fetch: impl FnMut(Option<String>) -> Result<Page<T>>) -> Result<Vec<T>> {
+    let (mut items, mut token) = (Vec::new(), None);
+    for _ in 0..MAX_PAGES {
+        let (page, next) = fetch(token)?;
+        items.extend(page.unwrap_or_default());
+        token = next.filter(|next| !next.is_empty());
+        if token.is_none() {
+            return Ok(items);
+        }
+    }
+    Err(Error::network(format!("EKS sent a list of more than {MAX_PAGES} pages")).remedy("Check for a wrong endpoint override."))
+}
+
+fn if_found<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if error.has_code(&NOT_FOUND) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+fn incomplete() -> Error {
+    crate::net::aws::unreadable_reply(Service::Eks.title(), 200)
+}

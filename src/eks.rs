@@ -116,7 +116,7 @@ impl<'a> Eks<'a> {
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
         E: ProvideErrorMetadata,
     {
-        self.aws.net.restart_deadline();
+        self.aws.net.deadline.restart();
         self.aws.call(Service::Eks, &self.keys.secrets(), send)
     }
 }

@@ -18,6 +18,7 @@ use crate::system::files::{self, MIB};
 const MAX_BUNDLE_BYTES: u64 = 16 * MIB;
 
 /// Uses ring, since aws-lc spends 40 ms gathering entropy before its first handshake.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange; docs/security.md says so")]
 pub fn config(roots: RootCertStore) -> Result<ClientConfig> {
     let builder =
         ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))

@@ -20,9 +20,11 @@ pub fn open(env: &Env, url: &str) -> io::Result<()> {
     } else {
         shell::split(line).unwrap_or_default()
     };
+    if words.is_empty() {
+        return Err(io::Error::other("BROWSER is not a command"));
+    }
     match words.iter_mut().find(|word| word.contains("%s")) {
         Some(word) => *word = word.replace("%s", url),
-        None if words.is_empty() => return Err(io::Error::other("BROWSER is not a command")),
         None => words.push(url.into()),
     }
     let mut command = Command::new(&words[0]);

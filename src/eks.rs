@@ -29,6 +29,17 @@ pub struct Cluster {
     pub outpost_id: Option<String>,
 }
 
+impl Cluster {
+    /// What its tokens must be signed for.
+    pub fn signed_name(&self) -> &str {
+        self.outpost_id.as_ref().unwrap_or(&self.name)
+    }
+
+    pub fn account(&self) -> &str {
+        self.arn.split(':').nth(4).unwrap_or_default()
+    }
+}
+
 pub struct AccessEntry {
     pub groups: Vec<String>,
 }
@@ -53,38 +64,55 @@ impl<'a> Eks<'a> {
 
     pub fn cluster_names(&self) -> Result<Vec<String>> {
         all_pages(|token| {
-            let page = self.call(|| self.client.list_clusters().set_next_token(token.clone()).send())?;
+            let page =
+                self.call(|| self.client.list_clusters().set_next_token(token.clone()).send())?;
             Ok((page.clusters, page.next_token))
         })
     }
 
     /// `None` if there is no such cluster.
     pub fn cluster(&self, name: &str) -> Result<Option<Cluster>> {
-        let Some(reply) = if_found(self.call(|| self.client.describe_cluster().name(name).send()))? else {
+        let Some(reply) = if_found(self.call(|| self.client.describe_cluster().name(name).send()))?
+        else {
             return Ok(None);
         };
         let cluster = reply.cluster.ok_or_else(incomplete)?;
-        let is_local = cluster.outpost_config.is_some_and(|outpost| outpost.etcd_instance_type.is_none());
+        let is_local =
+            cluster.outpost_config.is_some_and(|outpost| outpost.etcd_instance_type.is_none());
         Ok(Some(Cluster {
             name: cluster.name.unwrap_or_else(|| name.to_owned()),
             arn: cluster.arn.ok_or_else(incomplete)?,
             status: cluster.status.ok_or_else(incomplete)?.as_str().to_owned(),
             endpoint: cluster.endpoint,
-            certificate_authority_data: cluster.certificate_authority.and_then(|authority| authority.data),
-            authentication_mode: cluster.access_config.and_then(|access| Some(access.authentication_mode?.as_str().to_owned())),
+            certificate_authority_data: cluster
+                .certificate_authority
+                .and_then(|authority| authority.data),
+            authentication_mode: cluster
+                .access_config
+                .and_then(|access| Some(access.authentication_mode?.as_str().to_owned())),
             outpost_id: cluster.id.filter(|_| is_local),
         }))
     }
 
     /// `principal` is an IAM ARN, path included. `None` if it has no entry, or there is no such cluster.
     pub fn access_entry(&self, cluster: &str, principal: &str) -> Result<Option<AccessEntry>> {
-        let request = || self.client.describe_access_entry().cluster_name(cluster).principal_arn(principal).send();
+        let request = || {
+            self.client
+                .describe_access_entry()
+                .cluster_name(cluster)
+                .principal_arn(principal)
+                .send()
+        };
         let entry = if_found(self.call(request))?.and_then(|reply| reply.access_entry);
         Ok(entry.map(|entry| AccessEntry { groups: entry.kubernetes_groups.unwrap_or_default() }))
     }
 
     pub fn access_policies(&self, cluster: &str, principal: &str) -> Result<Vec<AccessPolicy>> {
-        let request = self.client.list_associated_access_policies().cluster_name(cluster).principal_arn(principal);
+        let request = self
+            .client
+            .list_associated_access_policies()
+            .cluster_name(cluster)
+            .principal_arn(principal);
         let policies = all_pages(|token| {
             let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
             Ok((page.associated_access_policies, page.next_token))
@@ -97,18 +125,32 @@ impl<'a> Eks<'a> {
     }
 
     /// The role that Pod Identity gives a service account's pods. An account has at most one association.
-    pub fn pod_identity_role(&self, cluster: &str, namespace: &str, service_account: &str) -> Result<Option<String>> {
+    pub fn pod_identity_role(
+        &self,
+        cluster: &str,
+        namespace: &str,
+        service_account: &str,
+    ) -> Result<Option<String>> {
         let request = self.client.list_pod_identity_associations().cluster_name(cluster);
         let request = request.namespace(namespace).service_account(service_account);
         let associations = all_pages(|token| {
             let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
             Ok((page.associations, page.next_token))
         })?;
-        let Some(id) = associations.into_iter().find_map(|association| association.association_id) else {
+        let Some(id) = associations.into_iter().find_map(|association| association.association_id)
+        else {
             return Ok(None);
         };
-        let reply = self.call(|| self.client.describe_pod_identity_association().cluster_name(cluster).association_id(&id).send())?;
-        Ok(reply.association.and_then(|association| association.target_role_arn.or(association.role_arn)))
+        let reply = self.call(|| {
+            self.client
+                .describe_pod_identity_association()
+                .cluster_name(cluster)
+                .association_id(&id)
+                .send()
+        })?;
+        Ok(reply
+            .association
+            .and_then(|association| association.target_role_arn.or(association.role_arn)))
     }
 
     fn call<T, E, F>(&self, send: impl Fn() -> F) -> Result<T>
@@ -133,7 +175,8 @@ fn all_pages<T>(mut fetch: impl FnMut(Option<String>) -> Result<Page<T>>) -> Res
             return Ok(items);
         }
     }
-    Err(Error::network(format!("EKS sent a list of more than {MAX_PAGES} pages")).remedy("Check for a wrong endpoint override."))
+    Err(Error::network(format!("EKS sent a list of more than {MAX_PAGES} pages"))
+        .remedy("Check for a wrong endpoint override."))
 }
 
 fn if_found<T>(outcome: Result<T>) -> Result<Option<T>> {

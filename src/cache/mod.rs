@@ -33,6 +33,17 @@ pub struct Options {
     pub keyring: bool,
 }
 
+impl Options {
+    /// The arguments with which another process finds the same entries.
+    pub fn to_arguments(&self) -> Vec<String> {
+        let folder = self.folder.iter().flat_map(|folder| {
+            let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.clone());
+            ["--cache-dir".to_owned(), folder.display().to_string()]
+        });
+        folder.chain(self.keyring.then(|| "--keyring".to_owned())).collect()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
     #[default]

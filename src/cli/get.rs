@@ -10,7 +10,7 @@ use crate::cache;
 use crate::error::{Error, Result};
 use crate::net::settings::Service;
 use crate::plan::Options;
-use crate::system::Env;
+use crate::system::{Env, text};
 
 /// A request for a token, whichever dialect it came in.
 pub struct Get {
@@ -195,7 +195,18 @@ impl AuthenticatorArgs {
     }
 }
 
-pub fn cluster_name(name: String) -> Result<String> {
+/// A name for the EKS API, where it becomes a part of a path.
+pub fn eks_name(name: String) -> Result<String> {
+    let name = cluster_name(text::trim(&name).to_owned())?;
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    if name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(is_allowed) {
+        return Ok(name);
+    }
+    Err(Error::usage(format!("{name:?} is not the name of an EKS cluster"))
+        .remedy("A name begins with a letter or a digit, and may also hold - and _."))
+}
+
+fn cluster_name(name: String) -> Result<String> {
     match name.strip_prefix("arn:").and_then(|arn| arn.split_once(":cluster/")) {
         Some((_, bare)) => Err(Error::usage("--cluster-name is an ARN, and the cluster would refuse a token that is signed for that")
             .remedy(format!("Pass the name alone: {}", bare.escape_debug()))),

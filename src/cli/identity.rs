@@ -216,6 +216,6 @@ impl FolderArgs {
 }
 
 /// Terraform and CI templates pass an empty value where they mean none.
-pub(super) fn given(value: Option<String>) -> Option<String> {
+pub fn given(value: Option<String>) -> Option<String> {
     value.map(|value| text::trim(&value).to_owned()).filter(|value| !value.is_empty())
 }

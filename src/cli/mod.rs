@@ -2,6 +2,7 @@
 
 mod get;
 mod identity;
+mod kubeconfig;
 mod words;
 
 use std::ffi::OsString;
@@ -12,8 +13,11 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::error::{Error, Result};
 use crate::secret::{Secret, redact};
 use crate::system::Env;
-pub use get::{AuthenticatorArgs, AwsCliArgs, AwsGlobalArgs, Get, GetArgs, Output, cluster_name};
-pub use identity::{CacheArgs, FolderArgs, IdentityArgs, RoleArgs};
+use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
+pub use get::{Get, Output, eks_name};
+use identity::FolderArgs;
+pub use identity::{CacheArgs, IdentityArgs, RoleArgs, given};
+pub use kubeconfig::{AddArgs, FileArgs, KubeconfigCommand, SwitchArgs, UpdateArgs};
 pub use words::command_words;
 
 /// Get bearer tokens for Amazon EKS, as a kubectl credential plugin
@@ -86,6 +90,16 @@ Example:
   eks-token get --cluster-name prod --output token | eks-token verify -i prod")]
     Verify(VerifyArgs),
 
+    /// Add clusters to a kubeconfig, or switch its entries to eks-token and back
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  eks-token kubeconfig add --cluster-name prod --profile dev
+  eks-token kubeconfig convert"
+    )]
+    Kubeconfig(KubeconfigCommand),
+
     /// Show or remove cached tokens and sessions
     #[command(
         subcommand,
@@ -108,6 +122,15 @@ Example:
   eks-token --region eu-west-1 eks get-token --cluster-name prod --output json"
     )]
     GetToken(AwsCliArgs),
+
+    /// Add a cluster to a kubeconfig, with the arguments of `aws eks update-kubeconfig`
+    #[command(
+        infer_long_args = true,
+        after_help = "\
+Example:
+  eks-token eks update-kubeconfig --name prod --region eu-west-1"
+    )]
+    UpdateKubeconfig(UpdateArgs),
 }
 
 #[derive(Subcommand)]

@@ -2,6 +2,7 @@
 
 mod cache;
 mod get;
+mod kubeconfig;
 mod login;
 mod subject;
 mod verify;
@@ -21,10 +22,12 @@ pub fn run(command: Command, system: System) -> Result<()> {
     match command {
         Command::Get(args) => get::run(args.into_get(&system.env)?, system),
         Command::Eks(EksCommand::GetToken(args)) => get::run(args.into_get(&system.env)?, system),
+        Command::Eks(EksCommand::UpdateKubeconfig(args)) => kubeconfig::update::run(args, system),
         Command::Token(args) => get::run(args.into_get(&system.env)?, system),
         Command::Login(args) => login::run(args, system),
         Command::Whoami(args) => whoami::run(args, system),
         Command::Verify(args) => verify::run(args, &system),
+        Command::Kubeconfig(command) => kubeconfig::run(command, system),
         Command::Cache(command) => cache::run(command, &system),
     }
 }

@@ -27,17 +27,16 @@ pub fn caller(args: SubjectArgs, mut system: System) -> Result<Caller> {
     let config = Kubeconfig::load(&Paths::find(kubeconfig.as_deref(), &system.env)?)?;
     let selected = config.select(context.as_deref())?;
     let user = &selected.user;
-    let exec = user
-        .exec
-        .as_ref()
-        .filter(|exec| Program::named_by(&exec.command).is_some())
-        .ok_or_else(|| {
-            Error::config(format!(
+    let exec =
+        user.exec.as_ref().filter(|exec| Program::named_by(&exec.command).is_some()).ok_or_else(
+            || {
+                Error::config(format!(
                 "{}: the user {:?} does not run eks-token, aws or aws-iam-authenticator directly",
                 user.origin, user.name
             ))
             .remedy("Pass --profile and the other identity options instead.")
-        })?;
+            },
+        )?;
     system.env = exec.environment(&system.env);
     let mut get = cli::parse_get(&exec.args, &system.env).map_err(|error| {
         error.context(format_args!("{}: the user {:?}", user.origin, user.name))

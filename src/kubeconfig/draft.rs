@@ -176,7 +176,7 @@ impl<'a> Draft<'a> {
         match self.own_credentials(&name) {
             None => Ok(name),
             Some(field) => Err(Error::other(format!("the user {name:?} holds credentials of its own ({field}), which would be lost"))
-                .remedy("choose another name with --user-alias, or remove it with: kubectl config delete-user NAME")),
+                .remedy("Choose another name with --user-alias, or remove it with: kubectl config delete-user NAME")),
         }
     }
 

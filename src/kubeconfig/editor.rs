@@ -114,7 +114,7 @@ fn still_locked(lock: &Path) -> Error {
     let (seconds, name) = (PATIENCE.as_secs(), lock.to_string_lossy());
     Error::other(format!("changed nothing: another writer has held {name} for {seconds} s")).remedy(
         format!(
-            "if no kubectl or eks-token is running, one left it behind; remove it with: rm {}",
+            "If no kubectl or eks-token is running, one left it behind; remove it with: rm {}",
             shell::quote(&name)
         ),
     )

@@ -32,7 +32,7 @@ impl File {
         })?;
         Self::parse(path, bytes.as_deref()).map_err(|problem| {
             Error::config(format!("cannot read the kubeconfig {}: {problem}", path.display()))
-                .remedy("correct that file, or name another with --kubeconfig")
+                .remedy("Correct that file, or name another with --kubeconfig.")
         })
     }
 

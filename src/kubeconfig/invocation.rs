@@ -3,20 +3,13 @@
 use super::entries::Exec;
 use super::program::Program;
 use super::redact;
-use crate::system::shell;
+use crate::cli::{self, Output};
+use crate::system::{Env, shell};
 
 /// The program whose way of asking for a token `args` follow. Flags may stand anywhere among the words.
 pub fn dialect(args: &[impl AsRef<str>]) -> Option<Program> {
-    // A flag's value is no subcommand, and a cluster may well be named `token`.
-    let mut words = Vec::new();
-    let mut value_is_next = false;
-    for arg in args.iter().map(AsRef::as_ref) {
-        let is_flag = arg.starts_with('-');
-        if !is_flag && !value_is_next {
-            words.push(arg);
-        }
-        value_is_next = is_flag && !arg.contains('=') && !is_switch(arg);
-    }
+    let args: Vec<&str> = args.iter().map(AsRef::as_ref).collect();
+    let words: Vec<_> = cli::command_words(&args).into_iter().map(|at| args[at]).collect();
     match words[..] {
         ["eks", "get-token", ..] => Some(Program::AwsCli),
         ["token", ..] => Some(Program::Authenticator),
@@ -25,10 +18,40 @@ pub fn dialect(args: &[impl AsRef<str>]) -> Option<Program> {
     }
 }
 
-/// The flags without a value that can come before a subcommand.
-fn is_switch(flag: &str) -> bool {
-    flag.starts_with("--no-") || matches!(flag, "--debug" | "--verbose" | "--cli-auto-prompt")
+/// Why `program` would not take an entry's arguments, which are in a dialect that it speaks.
+pub fn objection(program: Program, exec: &Exec, env: &Env) -> Option<String> {
+    let get = match cli::parse_get(&exec.args, &exec.environment(env)) {
+        Ok(get) => get,
+        Err(error) => return Some(redact::words(&error.message)),
+    };
+    let is_known = |flag: &str| match program {
+        Program::EksToken => true,
+        Program::AwsCli => AWS_CLI_FLAGS.split(' ').any(|known| known.starts_with(flag)),
+        Program::Authenticator => AUTHENTICATOR_FLAGS.split(' ').any(|known| known == flag),
+    };
+    let mut flags = exec.args.iter().filter_map(|arg| match arg.starts_with("--") {
+        true => arg.split('=').next(),
+        false => arg.get(..2).filter(|_| arg.starts_with('-')),
+    });
+    if let Some(flag) = flags.find(|flag| !is_known(flag)) {
+        return Some(format!("it has no {flag}"));
+    }
+    match (program, get.output) {
+        (Program::EksToken, _) => None,
+        _ if get.options.role_arns.len() > 1 => Some("it cannot assume a chain of roles".into()),
+        (Program::AwsCli, Output::Token | Output::Header | Output::External) => {
+            Some(format!("it has no --output {:?}", get.output).to_lowercase())
+        }
+        _ => None,
+    }
 }
+
+/// It takes each by any unique beginning.
+const AWS_CLI_FLAGS: &str = "--cluster-name --cluster-id --role-arn --region --profile --output --query \
+    --endpoint-url --ca-bundle --color --cli-read-timeout --cli-connect-timeout --cli-binary-format \
+    --cli-error-format --debug --no-paginate --no-cli-pager --no-cli-auto-prompt";
+const AUTHENTICATOR_FLAGS: &str = "-i --cluster-id -r --role -e --external-id -s --session-name --region \
+    --token-only --forward-session-name --cache -v --log-verbosity -l --log-format --feature-gates";
 
 /// For an entry that runs a peer through another program, such as `aws-vault exec … -- aws` or `sh -c`: its command
 /// line with `replacement` in the peer's place, and secrets masked.

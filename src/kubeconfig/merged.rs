@@ -4,6 +4,7 @@ use super::entries::{Cluster, Context, User};
 use super::file::File;
 use super::paths::Paths;
 use crate::error::{Error, Result};
+use crate::system::text;
 
 pub struct Kubeconfig {
     pub files: Vec<File>,
@@ -56,21 +57,13 @@ impl Kubeconfig {
         self.require_a_file()?;
         let name = name.or(self.current_context()).ok_or_else(|| {
             Error::config(format!("no current context is set in {}", self.file_names()))
-                .remedy("pass --context, or run: kubectl config use-context NAME")
+                .remedy("Pass --context, or run: kubectl config use-context NAME")
         })?;
         self.context(name).ok_or_else(|| {
-            let likeness = |other: &str| {
-                if other.contains(name) { 1.0 } else { strsim::normalized_levenshtein(name, other) }
-            };
-            let others = self.contexts().map(|context| context.name.as_str());
-            let near: Vec<_> = others.filter(|other| likeness(other) >= 0.6).take(3).collect();
-            let hint = if near.is_empty() {
-                String::new()
-            } else {
-                format!("did you mean {}?\n", near.join(" or "))
-            };
-            Error::config(format!("there is no context {name:?} in {}", self.file_names()))
-                .remedy(format!("{hint}list them with: kubectl config get-contexts"))
+            let hint = text::suggestion(name, self.contexts().map(|context| &*context.name));
+            Error::config(format!("there is no context {name:?} in {}", self.file_names())).remedy(
+                hint.unwrap_or_else(|| "List them with: kubectl config get-contexts".into()),
+            )
         })
     }
 
@@ -84,7 +77,7 @@ impl Kubeconfig {
             return Ok(());
         }
         Err(Error::config(format!("there is no kubeconfig at {}", self.file_names()))
-            .remedy("name one with --kubeconfig, or make one with: eks-token kubeconfig add --cluster-name NAME"))
+            .remedy("Name one with --kubeconfig, or make one with: eks-token kubeconfig add --cluster-name NAME"))
     }
 
     fn file_names(&self) -> String {
@@ -98,7 +91,7 @@ fn dangling(context: &Context, kind: &str, name: Option<&str>) -> Error {
         |name| format!("names the {kind} {name:?}, which is not defined"),
     );
     Error::config(format!("the context {:?} ({}) {fault}", context.name, context.origin))
-        .remedy("check KUBECONFIG, or write its entries again with: eks-token kubeconfig add --cluster-name NAME")
+        .remedy("Check KUBECONFIG, or write its entries again with: eks-token kubeconfig add --cluster-name NAME")
 }
 
 #[cfg(test)]
@@ -145,7 +138,7 @@ mod tests {
         let config = merged(&["contexts:\n- {name: production, context: {cluster: gone}}\n"]);
         for (name, want) in [
             (None, "no current context"),
-            (Some("prod"), "did you mean production?"),
+            (Some("prod"), "Did you mean \"production\"?"),
             (Some("production"), "the cluster \"gone\", which is not defined"),
         ] {
             let error = config.select(name).err().unwrap().to_string();

@@ -23,7 +23,7 @@ impl Paths {
         if listed.is_empty() {
             let home = env.home().ok_or_else(|| {
                 Error::config("there is no home folder in which to look for .kube/config")
-                    .remedy("pass --kubeconfig, or set KUBECONFIG")
+                    .remedy("Pass --kubeconfig, or set KUBECONFIG.")
             })?;
             listed.push(home.join(".kube").join("config"));
         }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::editor::{Editor, Saved};
 use super::entries::{Exec, User};
 use super::file::File;
-use super::invocation::{dialect, unwrapped};
+use super::invocation::{dialect, objection, unwrapped};
 use super::originals::Originals;
 use super::program::{OwnCommand, Program, find_on_path, is_path};
 use super::yaml::{Document, Node, Respelling};
@@ -25,8 +25,6 @@ pub struct Switch<'a> {
     pub only: Option<&'a User>,
     pub own: &'a OwnCommand,
     pub env: &'a Env,
-    /// Why the program about to be written would not take an entry's arguments, if it would not.
-    pub objection: &'a dyn Fn(Program, &Exec) -> Option<String>,
 }
 
 pub enum Verdict {
@@ -36,10 +34,6 @@ pub enum Verdict {
     },
     /// It runs the wanted program already.
     Done,
-    /// It has nothing to do with EKS.
-    Unrelated {
-        why: String,
-    },
     Left {
         why: String,
         advice: Option<String>,
@@ -129,7 +123,7 @@ impl Switch<'_> {
     ) -> Decision<'a> {
         let command = node.get("user").and_then(|user| user.get("exec")?.get("command"));
         let (Some(exec), Some(command)) = (&user.exec, command) else {
-            return Err(Verdict::Unrelated { why: "it runs no credential plugin".into() });
+            return Err(left("it runs no credential plugin".into(), None));
         };
         let runs = if self.own.is_named_by(&exec.command) {
             Some(Program::EksToken)
@@ -207,7 +201,7 @@ impl Switch<'_> {
     fn vet(&self, program: Program, exec: &Exec) -> std::result::Result<(), Verdict> {
         let refused =
             |why| left(format!("{} would not take its arguments: {why}", program.name()), None);
-        (self.objection)(program, exec).map_or(Ok(()), |why| Err(refused(why)))
+        objection(program, exec, self.env).map_or(Ok(()), |why| Err(refused(why)))
     }
 
     fn wrapped_or_unrelated(&self, exec: &Exec) -> Verdict {
@@ -242,7 +236,7 @@ fn left(why: String, advice: Option<String>) -> Verdict {
 }
 
 fn runs_another_plugin(exec: &Exec) -> Verdict {
-    Verdict::Unrelated { why: format!("it runs {}", exec.command) }
+    left(format!("it runs {}", exec.command), None)
 }
 
 /// Through an anchor, one command can serve many entries. It changes only if all of them want the same.

@@ -49,13 +49,7 @@ pub fn remedy(caller: &Caller, plan: &Plan) -> String {
         Options { profile, region: plan.region.clone(), mfa_command: None, ..options.clone() };
     let mut words = vec!["eks-token".to_owned(), "login".to_owned()];
     words.extend(identity.to_arguments());
-    words.extend(
-        cache
-            .folder
-            .iter()
-            .flat_map(|folder| ["--cache-dir".to_owned(), folder.display().to_string()]),
-    );
-    words.extend(cache.keyring.then(|| "--keyring".to_owned()));
+    words.extend(cache.to_arguments());
 
     let condition = match plan.source {
         Source::Keys(_, KeysOrigin::Environment) => {

@@ -135,21 +135,8 @@ impl Profiles {
         {
             return format!("{place}: in this file the header must read [{wanted}].");
         }
-        let likeness =
-            |name: &str| strsim::jaro_winkler(&name.to_lowercase(), &wanted.to_lowercase());
-        let mut near: Vec<_> = self
-            .names()
-            .into_iter()
-            .map(|name| (likeness(name), name))
-            .filter(|(score, _)| *score > 0.75)
-            .collect();
-        near.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let near: Vec<_> = near.iter().take(3).map(|(_, name)| format!("{name:?}")).collect();
-        if near.is_empty() {
-            "Correct the name, or add the profile.".into()
-        } else {
-            format!("Did you mean {}?", near.join(" or "))
-        }
+        text::suggestion(wanted, self.names())
+            .unwrap_or_else(|| "Correct the name, or add the profile.".into())
     }
 }
 

@@ -17,6 +17,7 @@ mod identity_center;
 // Elsewhere, `--keyring` would reach the developer's own keyring.
 #[cfg(target_os = "linux")]
 mod keyring;
+mod kubeconfig;
 mod lifetime;
 // Only Linux enforces the memory cap.
 #[cfg(target_os = "linux")]

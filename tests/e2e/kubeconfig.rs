@@ -16,13 +16,16 @@ fn account() -> (Sandbox, Cluster, String) {
     let cluster = Cluster::start(&sandbox, "prod");
     cluster.map(&dev.principal, "dev", &[]);
     cluster.map(&role, "admin", &[]);
-    sandbox.aws.add_cluster(harness::Cluster { endpoint: cluster.server(), ..cluster.description() });
+    sandbox
+        .aws
+        .add_cluster(harness::Cluster { endpoint: cluster.server(), ..cluster.description() });
     (sandbox, cluster, role)
 }
 
 #[track_caller]
 fn username(sandbox: &Sandbox, context: &str) -> String {
-    let whoami = kubectl(sandbox, "auth whoami --output jsonpath={.status.userInfo.username} --context");
+    let whoami =
+        kubectl(sandbox, "auth whoami --output jsonpath={.status.userInfo.username} --context");
     whoami.arg(context).run().succeeds().stdout.clone()
 }
 
@@ -35,15 +38,21 @@ fn view(sandbox: &Sandbox) -> Value {
 fn kubectl_reaches_the_cluster_through_each_kind_of_file_that_we_write() {
     let (sandbox, _cluster, role) = account();
     let by_kubectl = kubectl(&sandbox, "config view").run().succeeds().stdout.clone();
-    let by_hand = "# mine\nusers:\n    -   name: mine   # kept\n        user: {token: t}\n\nclusters: []";
-    let utf16 = format!("\u{feff}{}", by_hand.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let by_hand =
+        "# mine\nusers:\n    -   name: mine   # kept\n        user: {token: t}\n\nclusters: []";
+    let utf16 = format!("\u{feff}{}", by_hand.replace('\n', "\r\n"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let starts: [Option<Vec<u8>>; 7] = [
         None,
         Some(by_kubectl.into()),
         Some(by_hand.into()),
         Some(utf16),
         Some("\u{feff}---\n# empty\n".into()),
-        Some("{\n\t\"kind\": \"Config\",\n\t\"apiVersion\": \"v1\",\n\t\"users\": null\n}\n".into()),
+        Some(
+            "{\n\t\"kind\": \"Config\",\n\t\"apiVersion\": \"v1\",\n\t\"users\": null\n}\n".into(),
+        ),
         Some("{kind: Config, apiVersion: v1, users: [{name: mine, user: {}}]}".into()),
     ];
     for start in starts {
@@ -51,10 +60,21 @@ fn kubectl_reaches_the_cluster_through_each_kind_of_file_that_we_write() {
             sandbox.write(CONFIG, bytes);
         }
         sandbox.run("kubeconfig add --all --profile dev --alias {profile}/{cluster}").succeeds();
-        sandbox.run(&format!("eks update-kubeconfig --name prod --profile dev --role-arn {role} --alias cli")).succeeds();
-        sandbox.run(&format!("kubeconfig add --cluster-name prod --profile dev --role-arn {role} --absolute")).succeeds();
+        sandbox
+            .run(&format!(
+                "eks update-kubeconfig --name prod --profile dev --role-arn {role} --alias cli"
+            ))
+            .succeeds();
+        sandbox
+            .run(&format!(
+                "kubeconfig add --cluster-name prod --profile dev --role-arn {role} --absolute"
+            ))
+            .succeeds();
 
-        assert_eq!(["dev/prod", "cli", ""].map(|context| username(&sandbox, context)), ["dev", "admin", "admin"]);
+        assert_eq!(
+            ["dev/prod", "cli", ""].map(|context| username(&sandbox, context)),
+            ["dev", "admin", "admin"]
+        );
     }
 }
 
@@ -73,7 +93,9 @@ fn files_of_the_aws_cli_and_kubectl_convert_and_revert_byte_for_byte() {
         sandbox.write(CONFIG, &before);
 
         sandbox.run("kubeconfig convert").succeeds();
-        let want = before.replace("command: aws", "command: eks-token").replace("\"aws\"", "\"eks-token\"");
+        let want = before
+            .replace("command: aws", "command: eks-token")
+            .replace("\"aws\"", "\"eks-token\"");
         assert_eq!(sandbox.read(CONFIG), want);
         assert_eq!(["dev", "admin"].map(|context| username(&sandbox, context)), ["dev", "admin"]);
 
@@ -112,15 +134,34 @@ fn kubectl_reads_awkward_names_as_they_were_given() {
     let sandbox = sandbox();
     sandbox.export_keys(&sandbox.aws.user("dev"));
     sandbox.aws.add_cluster(harness::Cluster::new("no", REGION));
-    let mut aliases =
-        ["y", "null", "~", "0123", "1e3", "1:30", "2024-01-02", "a: b #c", "*a", "- a", "it's \"é\"", "a\\n\u{2028}🙂", "-inf", "<<"];
+    let mut aliases = [
+        "y",
+        "null",
+        "~",
+        "0123",
+        "1e3",
+        "1:30",
+        "2024-01-02",
+        "a: b #c",
+        "*a",
+        "- a",
+        "it's \"é\"",
+        "a\\n\u{2028}🙂",
+        "-inf",
+        "<<",
+    ];
 
     for alias in aliases {
-        sandbox.eks_token(&format!("kubeconfig add --cluster-name no --region {REGION}")).arg(format!("--alias={alias}")).run().succeeds();
+        sandbox
+            .eks_token(&format!("kubeconfig add --cluster-name no --region {REGION}"))
+            .arg(format!("--alias={alias}"))
+            .run()
+            .succeeds();
     }
 
     let view = view(&sandbox);
-    let names: Vec<_> = view["contexts"].as_array().unwrap().iter().map(|context| &context["name"]).collect();
+    let names: Vec<_> =
+        view["contexts"].as_array().unwrap().iter().map(|context| &context["name"]).collect();
     aliases.sort_unstable();
     assert_eq!(names, aliases);
     assert_eq!(view["users"][0]["user"]["exec"]["args"][2], "no");
@@ -130,9 +171,17 @@ fn kubectl_reads_awkward_names_as_they_were_given() {
 fn we_switch_the_command_that_kubectl_takes_from_merges_and_repeated_keys() {
     let sandbox = sandbox();
     let args = "args: [eks, get-token, --cluster-name, prod]";
-    for exec in ["<<: [*aws, *other]", "<<: *other, command: aws", "command: other, <<: *aws", "command: other, command: aws"] {
+    for exec in [
+        "<<: [*aws, *other]",
+        "<<: *other, command: aws",
+        "command: other, <<: *aws",
+        "command: other, command: aws",
+    ] {
         let templates = "x: [&aws {command: aws}, &other {command: other}]";
-        sandbox.write(CONFIG, format!("{templates}\nusers: [{{name: u, user: {{exec: {{{exec}, {args}}}}}}}]\n"));
+        sandbox.write(
+            CONFIG,
+            format!("{templates}\nusers: [{{name: u, user: {{exec: {{{exec}, {args}}}}}}}]\n"),
+        );
         let command = || view(&sandbox)["users"][0]["user"]["exec"]["command"].clone();
         assert_eq!(command(), "aws", "{exec}");
 

@@ -5,5 +5,6 @@ mod callers;
 mod differential;
 mod hit_path;
 mod keyring;
+mod kubeconfig;
 mod peers;
 mod support;

@@ -61,7 +61,10 @@ current-context: {PROD}
 #[test]
 fn every_line_that_was_there_stays() {
     let (sandbox, ..) = account();
-    for before in [MIXED.replace('\n', "\r\n"), "users: null # none\nclusters:\ncontexts: []\ncurrent-context: prod".into()] {
+    for before in [
+        MIXED.replace('\n', "\r\n"),
+        "users: null # none\nclusters:\ncontexts: []\ncurrent-context: prod".into(),
+    ] {
         sandbox.write(CONFIG, &before);
 
         sandbox.run(&format!("{ADD} --profile dev --alias prod")).succeeds();
@@ -72,7 +75,10 @@ fn every_line_that_was_there_stays() {
             let line = line.replace("null # none", "# none").replace(" []", "");
             assert!(lines.any(|kept| kept == line), "{line:?} is not in:\n{after}");
         }
-        assert_eq!(after.matches('\n').count() == after.matches("\r\n").count(), before.contains('\r'));
+        assert_eq!(
+            after.matches('\n').count() == after.matches("\r\n").count(),
+            before.contains('\r')
+        );
         assert_eq!(sandbox.read(BACKUP), before);
     }
 }
@@ -98,10 +104,17 @@ fn environment_keys_are_warned_of_and_never_written() {
     let admin = sandbox.aws.user("admin");
     sandbox.export_keys(&admin);
 
-    sandbox.eks_token(ADD).env("AWS_PROFILE", "dev").run().succeeds().mentions(&["warning", "AWS_ACCESS_KEY_ID", "--profile"]);
+    sandbox.eks_token(ADD).env("AWS_PROFILE", "dev").run().succeeds().mentions(&[
+        "warning",
+        "AWS_ACCESS_KEY_ID",
+        "--profile",
+    ]);
 
     let written = sandbox.read(CONFIG);
-    assert!(![&admin.id, &admin.secret, "--profile"].iter().any(|text| written.contains(text)), "{written}");
+    assert!(
+        ![&admin.id, &admin.secret, "--profile"].iter().any(|text| written.contains(text)),
+        "{written}"
+    );
 }
 
 #[test]
@@ -144,11 +157,15 @@ fn each_identity_gets_its_own_user() {
 fn identity_options_go_in_but_an_mfa_code_does_not() {
     let (sandbox, ..) = account();
     start_as_json(&sandbox);
-    let role = sandbox.aws.add_role(Role::named("admin").needs_mfa().needs_external_id("-0123").allows_tags());
+    let role = sandbox
+        .aws
+        .add_role(Role::named("admin").needs_mfa().needs_external_id("-0123").allows_tags());
     let serial = "arn:aws:iam::111122223333:mfa/dev";
     let code = sandbox.aws.mfa_code(serial);
 
-    let options = format!("--role-arn {role} --external-id=-0123 --duration 900 --tag team=blue --mfa-serial {serial}");
+    let options = format!(
+        "--role-arn {role} --external-id=-0123 --duration 900 --tag team=blue --mfa-serial {serial}"
+    );
     sandbox.run(&format!("{ADD} --profile dev {options} --mfa-code {code}")).succeeds();
 
     let config = Config::read(&sandbox);
@@ -166,7 +183,8 @@ fn adding_again_refreshes_the_cluster_and_keeps_what_the_person_set() {
     wanted["contexts"][0]["context"]["namespace"] = "payments".into();
     wanted["clusters"][0]["cluster"]["proxy-url"] = "socks5://localhost:1080".into();
     wanted["users"][0]["user"]["as"] = "viewer".into();
-    wanted["users"][0]["user"]["exec"]["env"] = json!([{"name": "HTTPS_PROXY", "value": "http://proxy.test"}]);
+    wanted["users"][0]["user"]["exec"]["env"] =
+        json!([{"name": "HTTPS_PROXY", "value": "http://proxy.test"}]);
     let mut stale = wanted.clone();
     stale["clusters"][0]["cluster"] = json!({"server": "https://old.test", "insecure-skip-tls-verify": true, "proxy-url": "socks5://localhost:1080"});
     sandbox.write(CONFIG, format!("{stale:#}"));
@@ -190,16 +208,26 @@ fn names_that_look_like_yaml_stay_text() {
     let (sandbox, dev, _) = account();
     sandbox.write_config(format!("[profile 012345678901]\nregion = {REGION}\n{}", dev.ini()));
 
-    sandbox.eks_token(&format!("{ADD} --profile 012345678901 --alias")).arg("no: \"x\" #y").run().succeeds();
+    sandbox
+        .eks_token(&format!("{ADD} --profile 012345678901 --alias"))
+        .arg("no: \"x\" #y")
+        .run()
+        .succeeds();
 
     let written = sandbox.read(CONFIG);
-    assert!(written.contains("- \"012345678901\"\n") && written.contains(r#"- name: "no: \"x\" #y""#), "{written}");
+    assert!(
+        written.contains("- \"012345678901\"\n") && written.contains(r#"- name: "no: \"x\" #y""#),
+        "{written}"
+    );
 }
 
 #[test]
 fn a_dry_run_makes_no_file_or_folder() {
     let (sandbox, ..) = account();
-    sandbox.run(&format!("{ADD} --profile dev --dry-run")).succeeds().prints(&["@@ -0,0 +1,", "\n+      command: eks-token\n"]);
+    sandbox
+        .run(&format!("{ADD} --profile dev --dry-run"))
+        .succeeds()
+        .prints(&["@@ -0,0 +1,", "\n+      command: eks-token\n"]);
     assert!(!sandbox.path(".kube").exists());
 }
 
@@ -215,14 +243,24 @@ fn absolute_writes_the_full_path() {
 fn entries_are_edited_where_they_are_and_new_ones_go_to_the_first_file_that_exists() {
     let (sandbox, ..) = account();
     let second = json!({"contexts": [{"name": PROD, "context": {"namespace": "payments"}}]});
-    let paths = [sandbox.path("missing"), sandbox.write("first", "{}"), sandbox.write("second", second.to_string())];
+    let paths = [
+        sandbox.path("missing"),
+        sandbox.write("first", "{}"),
+        sandbox.write("second", second.to_string()),
+    ];
     sandbox.set_env("KUBECONFIG", std::env::join_paths(paths).unwrap());
 
     sandbox.run(&format!("{ADD} --profile dev")).succeeds();
 
     let [first, second] = ["first", "second"].map(|name| Config::read_from(&sandbox, name));
-    assert_eq!((first.names("cluster"), first.names("context"), &first.0["current-context"]), (vec![PROD], vec![], &json!(PROD)));
-    assert_eq!(second.entry("context", PROD), &json!({"namespace": "payments", "cluster": PROD, "user": format!("dev@{PROD}")}));
+    assert_eq!(
+        (first.names("cluster"), first.names("context"), &first.0["current-context"]),
+        (vec![PROD], vec![], &json!(PROD))
+    );
+    assert_eq!(
+        second.entry("context", PROD),
+        &json!({"namespace": "payments", "cluster": PROD, "user": format!("dev@{PROD}")})
+    );
     assert!(!sandbox.path("missing").exists());
 }
 
@@ -230,7 +268,9 @@ fn entries_are_edited_where_they_are_and_new_ones_go_to_the_first_file_that_exis
 fn a_local_cluster_on_outposts_is_signed_for_by_its_id() {
     let (sandbox, dev, _) = account();
     start_as_json(&sandbox);
-    for (outpost, signed_for) in [(json!({}), "0a1b-2c3d"), (json!({"etcdInstanceType": "m5.large"}), "prod")] {
+    for (outpost, signed_for) in
+        [(json!({}), "0a1b-2c3d"), (json!({"etcdInstanceType": "m5.large"}), "prod")]
+    {
         let extra = json!({"id": "0a1b-2c3d", "outpostConfig": outpost});
         sandbox.aws.add_cluster(Cluster { extra, ..Cluster::new("prod", REGION) });
         sandbox.run(&format!("{ADD} --profile dev")).succeeds();

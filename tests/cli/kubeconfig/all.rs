@@ -27,7 +27,9 @@ fn thirty_clusters() -> Sandbox {
 
 fn add_all(profiles: impl IntoIterator<Item = usize>) -> String {
     let profiles: String = profiles.into_iter().map(|n| format!(" --profile p{n}")).collect();
-    format!("kubeconfig add --all --region {REGION} --region {OTHER_REGION} --alias {{profile}}/{{cluster}}{profiles}")
+    format!(
+        "kubeconfig add --all --region {REGION} --region {OTHER_REGION} --alias {{profile}}/{{cluster}}{profiles}"
+    )
 }
 
 #[test]
@@ -52,14 +54,21 @@ fn thirty_clusters_in_eight_accounts_take_one_command() {
 fn failures_are_reported_at_the_end_and_stop_nothing() {
     let sandbox = thirty_clusters();
     sandbox.aws.deny_eks("arn:aws:iam::100000000001:user/robin", "ListClusters");
-    let doomed = Cluster { account: "100000000002".into(), status: "DELETING", ..Cluster::new("c13", REGION) };
+    let doomed = Cluster {
+        account: "100000000002".into(),
+        status: "DELETING",
+        ..Cluster::new("c13", REGION)
+    };
     sandbox.aws.add_cluster(doomed);
 
     let output = sandbox.run(&add_all([1, 9, 2]));
 
     output.exits(1).mentions(&["c13", "DELETING"]);
     let (_, errors) = output.stderr.split_once("error:").unwrap();
-    assert!(errors.contains("eks:ListClusters") && errors.contains("p9") && !errors.contains("[6/6]"), "{output}");
+    assert!(
+        errors.contains("eks:ListClusters") && errors.contains("p9") && !errors.contains("[6/6]"),
+        "{output}"
+    );
     assert_eq!(Config::read(&sandbox).names("context"), ["p2/c14", "p2/c15"]);
 }
 
@@ -75,12 +84,18 @@ fn two_profiles_that_see_one_cluster_never_overwrite_each_other() {
     start_as_json(&sandbox);
     let both = "kubeconfig add --all --profile dev --profile ops --profile dev";
 
-    sandbox.run(&format!("{both} --alias {{cluster}}.{{region}}.{{account}}")).exits(1).mentions(&["{profile}"]);
+    sandbox
+        .run(&format!("{both} --alias {{cluster}}.{{region}}.{{account}}"))
+        .exits(1)
+        .mentions(&["{profile}"]);
     sandbox.run(both).succeeds();
 
     let config = Config::read(&sandbox);
     assert_eq!(config.names("context").len(), 3);
-    assert_eq!(config.who(&sandbox, "prod.eu-west-1.111122223333", "prod").principal, dev.principal);
+    assert_eq!(
+        config.who(&sandbox, "prod.eu-west-1.111122223333", "prod").principal,
+        dev.principal
+    );
     assert_eq!(config.who(&sandbox, PROD, "prod").principal, dev.principal);
     assert_eq!(config.who(&sandbox, &format!("ops@{PROD}"), "prod").principal, ops.principal);
 }
@@ -88,6 +103,9 @@ fn two_profiles_that_see_one_cluster_never_overwrite_each_other() {
 #[test]
 fn no_clusters_means_no_file() {
     let (sandbox, ..) = account();
-    sandbox.run("kubeconfig add --all --profile dev --region sa-east-1").succeeds().prints(&["no cluster"]);
+    sandbox
+        .run("kubeconfig add --all --profile dev --region sa-east-1")
+        .succeeds()
+        .prints(&["no cluster"]);
     assert!(!sandbox.path(".kube").exists());
 }

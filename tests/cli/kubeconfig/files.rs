@@ -27,8 +27,15 @@ fn links_mode_and_owner_survive() {
     assert_eq!(sandbox.read("dotfiles/kube"), converted(MIXED));
     assert!(sandbox.path(CONFIG).is_symlink() && sandbox.path("step").is_symlink());
     assert_eq!(identity(), before);
-    assert_eq!(sandbox.path("dotfiles/kube.eks-token.bak").metadata().unwrap().mode() & 0o777, 0o600);
-    assert_eq!(fs::read_dir(sandbox.path("dotfiles")).unwrap().count(), 2, "no lock or staged file is left");
+    assert_eq!(
+        sandbox.path("dotfiles/kube.eks-token.bak").metadata().unwrap().mode() & 0o777,
+        0o600
+    );
+    assert_eq!(
+        fs::read_dir(sandbox.path("dotfiles")).unwrap().count(),
+        2,
+        "no lock or staged file is left"
+    );
 }
 
 #[test]
@@ -65,10 +72,18 @@ fn a_file_that_cannot_be_replaced_faithfully_is_left_and_the_rest_are_done() {
     set_mode(sandbox.path("sealed"), 0o500);
     fs::hard_link(sandbox.path("linked"), sandbox.path("twin")).unwrap();
 
-    let output = sandbox.eks_token("kubeconfig convert").env("KUBECONFIG", names.join(":")).unprivileged().run();
+    let output = sandbox
+        .eks_token("kubeconfig convert")
+        .env("KUBECONFIG", names.join(":"))
+        .unprivileged()
+        .run();
     set_mode(sandbox.path("sealed"), 0o700);
 
-    output.exits(1).mentions(&["left read-only as it is: Permission denied", "left sealed/config", "hard links"]);
+    output.exits(1).mentions(&[
+        "left read-only as it is: Permission denied",
+        "left sealed/config",
+        "hard links",
+    ]);
     assert_eq!(names.map(|name| sandbox.read(name) == MIXED), [true, true, true, false]);
 }
 
@@ -80,8 +95,12 @@ fn kubectls_lock_is_waited_for_and_its_edit_kept() {
     // Locks are taken in order, so this one shows that the next is being waited for.
     sandbox.write(".kube/a", "");
 
-    let waiting = sandbox.eks_token("kubeconfig convert").env("KUBECONFIG", ".kube/config:.kube/a").spawn();
-    harness::time::poll(harness::time::HANG, || sandbox.path(".kube/a.lock").exists().then_some(())).unwrap();
+    let waiting =
+        sandbox.eks_token("kubeconfig convert").env("KUBECONFIG", ".kube/config:.kube/a").spawn();
+    harness::time::poll(harness::time::HANG, || {
+        sandbox.path(".kube/a.lock").exists().then_some(())
+    })
+    .unwrap();
     sandbox.write(CONFIG, MIXED);
     fs::remove_file(lock).unwrap();
 
@@ -108,7 +127,12 @@ fn ten_writers_lose_nothing() {
     start_as_json(&sandbox);
     let aliases: Vec<_> = (0..10).map(|n| format!("writer-{n}")).collect();
 
-    let add = |alias| sandbox.eks_token("kubeconfig add --cluster-name prod --profile dev --alias").arg(alias).spawn();
+    let add = |alias| {
+        sandbox
+            .eks_token("kubeconfig add --cluster-name prod --profile dev --alias")
+            .arg(alias)
+            .spawn()
+    };
     for writer in aliases.iter().map(add).collect::<Vec<_>>() {
         writer.wait().succeeds();
     }

@@ -50,14 +50,19 @@ users:
 ";
 
 fn converted(text: &str) -> String {
-    text.replace("command: aws  ", "command: eks-token  ").replace("'aws-iam-authenticator'", "'eks-token'")
+    text.replace("command: aws  ", "command: eks-token  ")
+        .replace("'aws-iam-authenticator'", "'eks-token'")
 }
 
 /// The cluster [`PROD`], and the profiles `dev` and `ops` for the users of those names.
 fn account() -> (Sandbox, Keys, Keys) {
     let sandbox = crate::support::sandbox();
     let (dev, ops) = (sandbox.aws.user("dev"), sandbox.aws.user("ops"));
-    sandbox.write_config(format!("[profile dev]\nregion = {REGION}\n{}[profile ops]\nregion = {REGION}\n{}", dev.ini(), ops.ini()));
+    sandbox.write_config(format!(
+        "[profile dev]\nregion = {REGION}\n{}[profile ops]\nregion = {REGION}\n{}",
+        dev.ini(),
+        ops.ini()
+    ));
     assert_eq!(sandbox.aws.add_cluster(Cluster::new("prod", REGION)), PROD);
     (sandbox, dev, ops)
 }
@@ -94,7 +99,8 @@ impl Config {
     #[track_caller]
     fn entry(&self, kind: &str, name: &str) -> &Value {
         let index = self.names(kind).iter().position(|other| *other == name);
-        &self.0[format!("{kind}s")][index.unwrap_or_else(|| panic!("no {kind} {name} in {:#}", self.0))][kind]
+        &self.0[format!("{kind}s")]
+            [index.unwrap_or_else(|| panic!("no {kind} {name} in {:#}", self.0))][kind]
     }
 
     #[track_caller]
@@ -104,16 +110,25 @@ impl Config {
 
     #[track_caller]
     fn args(&self, context: &str) -> Vec<&str> {
-        self.exec(context)["args"].as_array().expect("args").iter().map(|arg| arg.as_str().expect("text")).collect()
+        self.exec(context)["args"]
+            .as_array()
+            .expect("args")
+            .iter()
+            .map(|arg| arg.as_str().expect("text"))
+            .collect()
     }
 
     /// Runs a context's entry as client-go would, and asks whom the cluster `signed_for` takes it for.
     #[track_caller]
     fn who(&self, sandbox: &Sandbox, context: &str, signed_for: &str) -> Caller {
         let exec = self.exec(context);
-        let mut command = sandbox.command(exec["command"].as_str().expect("a command")).args(self.args(context));
+        let mut command =
+            sandbox.command(exec["command"].as_str().expect("a command")).args(self.args(context));
         for variable in exec["env"].as_array().into_iter().flatten() {
-            command = command.env(variable["name"].as_str().expect("a name"), variable["value"].as_str().expect("a value"));
+            command = command.env(
+                variable["name"].as_str().expect("a name"),
+                variable["value"].as_str().expect("a value"),
+            );
         }
         sandbox.who(&command.exec_info(false).run(), signed_for)
     }

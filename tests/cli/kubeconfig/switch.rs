@@ -11,7 +11,9 @@ const GET_TOKEN: [&str; 4] = ["eks", "get-token", "--cluster-name", "prod"];
 
 #[test]
 fn convert_changes_commands_alone_and_revert_undoes_it_however_the_file_is_saved() {
-    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
+    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect()
+    };
     let forms: [&dyn Fn(&str) -> Vec<u8>; 7] = [
         &|text| text.into(),
         &|text| text.trim_end().into(),
@@ -25,7 +27,11 @@ fn convert_changes_commands_alone_and_revert_undoes_it_however_the_file_is_saved
     for (n, saved_as) in forms.into_iter().enumerate() {
         let path = sandbox.write(CONFIG, saved_as(MIXED));
 
-        sandbox.run("kubeconfig convert").succeeds().prints(&["cli", "authenticator", "config.eks-token.bak"]);
+        sandbox.run("kubeconfig convert").succeeds().prints(&[
+            "cli",
+            "authenticator",
+            "config.eks-token.bak",
+        ]);
         assert_eq!(fs::read(&path).unwrap(), saved_as(&converted(MIXED)), "form {n}");
         assert_eq!(fs::read(sandbox.path(BACKUP)).unwrap(), saved_as(MIXED), "form {n}");
 
@@ -38,7 +44,9 @@ fn convert_changes_commands_alone_and_revert_undoes_it_however_the_file_is_saved
 fn a_second_run_changes_nothing_and_keeps_the_backup() {
     let sandbox = sandbox();
     sandbox.write(CONFIG, MIXED);
-    for (command, result, backup) in [("convert", &*converted(MIXED), MIXED), ("revert", MIXED, &converted(MIXED))] {
+    for (command, result, backup) in
+        [("convert", &*converted(MIXED), MIXED), ("revert", MIXED, &converted(MIXED))]
+    {
         sandbox.run(&format!("kubeconfig {command}")).succeeds();
         sandbox.run(&format!("kubeconfig {command}")).succeeds().prints(&["Nothing to"]);
         assert_eq!((&*sandbox.read(CONFIG), &*sandbox.read(BACKUP)), (result, backup));
@@ -48,7 +56,10 @@ fn a_second_run_changes_nothing_and_keeps_the_backup() {
 #[test]
 fn a_converted_entry_gives_a_token_for_the_same_identity() {
     let (sandbox, dev, _) = account();
-    sandbox.write(CONFIG, with_exec("aws", &["--profile", "dev", "eks", "get-token", "--cluster-name=prod"]));
+    sandbox.write(
+        CONFIG,
+        with_exec("aws", &["--profile", "dev", "eks", "get-token", "--cluster-name=prod"]),
+    );
     sandbox.run("kubeconfig convert").succeeds();
     assert_eq!(Config::read(&sandbox).who(&sandbox, "c", "prod").principal, dev.principal);
 }
@@ -56,13 +67,21 @@ fn a_converted_entry_gives_a_token_for_the_same_identity() {
 #[test]
 fn a_dry_run_shows_a_diff_without_secrets_and_touches_nothing() {
     let sandbox = sandbox();
-    let text = MIXED.replace("      env: null", "    token: a-nearby-secret").replace("      args: [--", "      # token: an-old-secret\n      args: [--");
+    let text = MIXED
+        .replace("      env: null", "    token: a-nearby-secret")
+        .replace("      args: [--", "      # token: an-old-secret\n      args: [--");
     sandbox.write(CONFIG, &text);
 
     let output = sandbox.run("kubeconfig convert --dry-run");
 
-    output.succeeds().prints(&["\n-      command: aws   # café\n+      command: eks-token   # café\n", "# token: REDACTED"]);
-    assert!(output.stdout.starts_with("--- ") && !output.to_string().contains("-secret"), "{output}");
+    output.succeeds().prints(&[
+        "\n-      command: aws   # café\n+      command: eks-token   # café\n",
+        "# token: REDACTED",
+    ]);
+    assert!(
+        output.stdout.starts_with("--- ") && !output.to_string().contains("-secret"),
+        "{output}"
+    );
     assert_eq!(sandbox.read(CONFIG), text);
     assert_eq!(fs::read_dir(sandbox.path(".kube")).unwrap().count(), 1);
 }
@@ -77,8 +96,14 @@ fn context_limits_the_switch_to_its_user() {
     sandbox.run("kubeconfig revert --context prod").succeeds();
     assert_ne!(sandbox.read(CONFIG), MIXED);
 
-    sandbox.run("kubeconfig convert --context prd").fails(3).mentions(&["prd", "did you mean prod"]);
-    sandbox.run("kubeconfig convert --context kind").exits(1).prints(&["static", "no credential plugin"]);
+    sandbox
+        .run("kubeconfig convert --context prd")
+        .fails(3)
+        .mentions(&["prd", "Did you mean \"prod\""]);
+    sandbox
+        .run("kubeconfig convert --context kind")
+        .exits(1)
+        .prints(&["static", "no credential plugin"]);
 }
 
 #[test]
@@ -100,7 +125,11 @@ fn any_spelling_of_a_peer_is_converted_and_comes_back() {
 
         sandbox.run("kubeconfig revert").succeeds();
         assert_eq!(sandbox.read(CONFIG), before);
-        assert_eq!(fs::read_dir(sandbox.path(".kube")).unwrap().count(), 2, "the file and its backup");
+        assert_eq!(
+            fs::read_dir(sandbox.path(".kube")).unwrap().count(),
+            2,
+            "the file and its backup"
+        );
     }
 }
 
@@ -121,7 +150,10 @@ fn the_full_path_keeps_its_links_and_still_reverts_byte_for_byte() {
     sandbox.run("kubeconfig convert").succeeds();
     sandbox.command("eks-token").args(["kubeconfig", "convert", "--absolute"]).run().succeeds();
     let on_path = sandbox.bin_dir().join("eks-token");
-    assert_eq!(sandbox.read(CONFIG), converted(MIXED).replace("eks-token", on_path.to_str().unwrap()));
+    assert_eq!(
+        sandbox.read(CONFIG),
+        converted(MIXED).replace("eks-token", on_path.to_str().unwrap())
+    );
     sandbox.run("kubeconfig revert").succeeds();
     assert_eq!(sandbox.read(CONFIG), MIXED);
 }
@@ -144,8 +176,18 @@ fn what_is_left_is_reported_with_the_reason() {
     let sandbox = sandbox();
     let after = |front: &[&'static str], back: &[&'static str]| [front, &GET_TOKEN, back].concat();
     for (action, command, args, facts) in [
-        ("convert", "aws-vault", after(&["exec", "dev", "--", "aws"], &[]), "aws-vault exec dev -- eks-token eks get-token --cluster-name prod"),
-        ("convert", "sh", vec!["-c", "AWS_SECRET_ACCESS_KEY=hush aws eks get-token --cluster-name prod"], "REDACTED eks-token eks get-token"),
+        (
+            "convert",
+            "aws-vault",
+            after(&["exec", "dev", "--", "aws"], &[]),
+            "aws-vault exec dev -- eks-token eks get-token --cluster-name prod",
+        ),
+        (
+            "convert",
+            "sh",
+            vec!["-c", "AWS_SECRET_ACCESS_KEY=hush aws eks get-token --cluster-name prod"],
+            "REDACTED eks-token eks get-token",
+        ),
         ("convert", "aws", after(&[], &["--no-verify-ssl"]), "--no-verify-ssl"),
         ("convert", "aws", vec!["sts", "get-caller-identity"], "not to get a token"),
         ("convert", "gke-gcloud-auth-plugin", vec![], "it runs gke-gcloud-auth-plugin"),
@@ -187,7 +229,8 @@ users:
 #[test]
 fn every_listed_file_is_converted_and_a_context_picks_the_winning_entry() {
     let sandbox = sandbox();
-    let paths = [sandbox.path("missing/config"), sandbox.write("a", MIXED), sandbox.write("b", MIXED)];
+    let paths =
+        [sandbox.path("missing/config"), sandbox.write("a", MIXED), sandbox.write("b", MIXED)];
     sandbox.set_env("KUBECONFIG", std::env::join_paths(paths).unwrap());
 
     sandbox.run("kubeconfig convert --context prod").succeeds();
@@ -206,8 +249,16 @@ fn a_file_that_cannot_be_read_is_left_with_a_message() {
 
     let aliases: String = (1..60).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
     for (bytes, facts) in [
-        (MIXED.replace("    token: a-static-secret", "    token: \"a-static-secret").into_bytes(), "line "),
-        (MIXED.replace("name: static", "name: cli").into_bytes(), "line 15: the user \"cli\" is already defined on line 12"),
+        (
+            MIXED
+                .replace("    token: a-static-secret", "    token: \"a-static-secret")
+                .into_bytes(),
+            "line ",
+        ),
+        (
+            MIXED.replace("name: static", "name: cli").into_bytes(),
+            "line 15: the user \"cli\" is already defined on line 12",
+        ),
         ([b"# caf\xe9\n", MIXED.as_bytes()].concat(), "line 1: the text is not UTF-8"),
         (format!("a0: &a0 x\n{aliases}").into_bytes(), "aliases expanded"),
         ("[".repeat(1 << 20).into_bytes(), "line 1"),
@@ -226,7 +277,11 @@ fn a_file_that_cannot_be_read_is_left_with_a_message() {
 #[test]
 fn two_thousand_entries_are_all_converted() {
     let sandbox = sandbox();
-    let user = |n| format!("- name: u{n}\n  user:\n    exec:\n      command: aws\n      args: [eks, get-token, --cluster-name, c{n}]\n");
+    let user = |n| {
+        format!(
+            "- name: u{n}\n  user:\n    exec:\n      command: aws\n      args: [eks, get-token, --cluster-name, c{n}]\n"
+        )
+    };
     let text = format!("users:\n{}", (0..2000).map(user).collect::<String>());
     sandbox.write(CONFIG, &text);
 

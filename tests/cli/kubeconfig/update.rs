@@ -10,15 +10,24 @@ const UPDATE: &str = "eks update-kubeconfig --name prod";
 #[test]
 fn entries_are_named_as_the_aws_cli_names_them() {
     let (sandbox, dev, _) = account();
-    for (options, user, context) in
-        [("", PROD, PROD), ("--alias a", PROD, "a"), ("--user-alias u", "u", "u"), ("--alias a --user-alias u", "u", "a")]
-    {
+    for (options, user, context) in [
+        ("", PROD, PROD),
+        ("--alias a", PROD, "a"),
+        ("--user-alias u", "u", "u"),
+        ("--alias a --user-alias u", "u", "a"),
+    ] {
         start_as_json(&sandbox);
 
-        sandbox.run(&format!("--profile dev {UPDATE} {options}")).succeeds().prints(&[&format!("Added new context {context} to ")]);
+        sandbox
+            .run(&format!("--profile dev {UPDATE} {options}"))
+            .succeeds()
+            .prints(&[&format!("Added new context {context} to ")]);
 
         let config = Config::read(&sandbox);
-        assert_eq!(["cluster", "user", "context"].map(|kind| config.names(kind)), [[PROD], [user], [context]]);
+        assert_eq!(
+            ["cluster", "user", "context"].map(|kind| config.names(kind)),
+            [[PROD], [user], [context]]
+        );
         assert_eq!(config.0["current-context"], context);
         assert_eq!(config.who(&sandbox, context, "prod").principal, dev.principal);
     }
@@ -30,13 +39,20 @@ fn role_arn_is_for_the_entry_and_assume_role_arn_for_the_look_up() {
     start_as_json(&sandbox);
     let admin = sandbox.aws.add_role(Role::named("admin"));
     let finder = sandbox.aws.add_role(Role::with_arn("arn:aws:iam::444455556666:role/finder"));
-    let arn = sandbox.aws.add_cluster(Cluster { account: "444455556666".into(), ..Cluster::new("prod", REGION) });
+    let arn = sandbox
+        .aws
+        .add_cluster(Cluster { account: "444455556666".into(), ..Cluster::new("prod", REGION) });
 
-    let options = format!("--role-arn {admin} --assume-role-arn {finder} --proxy-url http://proxy.test --output json --no-cli-pager");
+    let options = format!(
+        "--role-arn {admin} --assume-role-arn {finder} --proxy-url http://proxy.test --output json --no-cli-pager"
+    );
     sandbox.run(&format!("{UPDATE} --profile dev {options}")).succeeds();
 
     assert_eq!(sandbox.aws.count("AssumeRole"), 1);
-    assert_eq!(sandbox.aws.last("AssumeRole").params()["RoleSessionName"], "EKSDescribeClusterSession");
+    assert_eq!(
+        sandbox.aws.last("AssumeRole").request.params()["RoleSessionName"],
+        "EKSDescribeClusterSession"
+    );
     let config = Config::read(&sandbox);
     assert_eq!(config.entry("cluster", &arn)["proxy-url"], "http://proxy.test");
     assert_eq!(config.who(&sandbox, &arn, "prod").roles, [admin]);
@@ -86,14 +102,21 @@ fn an_entry_of_the_aws_cli_is_taken_over_without_its_old_profile() {
 fn a_user_with_credentials_of_its_own_is_not_overwritten() {
     let (sandbox, ..) = account();
     sandbox.write(CONFIG, MIXED);
-    sandbox.run(&format!("{UPDATE} --profile dev --user-alias static")).fails(1).mentions(&["static", "token", "--user-alias"]);
+    sandbox.run(&format!("{UPDATE} --profile dev --user-alias static")).fails(1).mentions(&[
+        "static",
+        "token",
+        "--user-alias",
+    ]);
     assert_eq!(sandbox.read(CONFIG), MIXED);
 }
 
 #[test]
 fn the_file_is_the_one_that_holds_the_cluster_or_else_the_first_listed() {
     let (sandbox, ..) = account();
-    let paths = [sandbox.path("new/first"), sandbox.write("second", json!({"clusters": [{"name": PROD}]}).to_string())];
+    let paths = [
+        sandbox.path("new/first"),
+        sandbox.write("second", json!({"clusters": [{"name": PROD}]}).to_string()),
+    ];
     sandbox.set_env("KUBECONFIG", std::env::join_paths(paths).unwrap());
     sandbox.aws.add_cluster(Cluster::new("stage", REGION));
 
@@ -105,7 +128,10 @@ fn the_file_is_the_one_that_holds_the_cluster_or_else_the_first_listed() {
     assert!(sandbox.read("new/first").contains("current-context: stage"));
 
     sandbox.run(&format!("{UPDATE} --profile dev")).succeeds();
-    assert!(sandbox.read("new/first").contains(&format!("current-context: {PROD}")), "the first file decides");
+    assert!(
+        sandbox.read("new/first").contains(&format!("current-context: {PROD}")),
+        "the first file decides"
+    );
 
     sandbox.run(&format!("{UPDATE} --profile dev --kubeconfig=~/third")).succeeds();
     assert!(sandbox.read("third").contains(PROD));

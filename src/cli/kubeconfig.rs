@@ -1,0 +1,142 @@
+//! The commands that write kubeconfig entries.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use super::get::AwsGlobalArgs;
+use super::identity::{CacheArgs, RoleArgs};
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum KubeconfigCommand {
+    /// Look clusters up in EKS, and write their entries
+    #[command(after_help = "\
+Examples:
+  eks-token kubeconfig add --cluster-name prod --profile dev
+  eks-token kubeconfig add --all --profile dev --profile ops --alias '{profile}/{cluster}'")]
+    Add(Box<AddArgs>),
+
+    /// Switch entries from the AWS CLI or aws-iam-authenticator to eks-token
+    #[command(after_help = "\
+Examples:
+  eks-token kubeconfig convert --dry-run
+  eks-token kubeconfig convert --context prod")]
+    Convert(SwitchArgs),
+
+    /// Switch converted entries back
+    #[command(after_help = "\
+Example:
+  eks-token kubeconfig revert")]
+    Revert(SwitchArgs),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "File")]
+pub struct FileArgs {
+    /// The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+
+    /// Print the change as a diff, and leave the kubeconfig as it is
+    #[arg(long)]
+    pub dry_run: bool,
+
+    /// Write the program's full path, for clients that lack the shell's PATH
+    #[arg(long)]
+    pub absolute: bool,
+}
+
+#[derive(Args)]
+pub struct AddArgs {
+    /// The cluster to add
+    #[arg(long, value_name = "NAME")]
+    pub cluster_name: Option<String>,
+
+    /// Add every cluster of each --profile in each --region
+    #[arg(long)]
+    pub all: bool,
+
+    /// The context's name. It may hold {profile}, {cluster}, {region} and {account} [default: the cluster's ARN]
+    #[arg(long, value_name = "NAME")]
+    pub alias: Option<String>,
+
+    /// The AWS profile. With --all, repeat it for more
+    #[arg(long, value_name = "NAME", help_heading = "Identity")]
+    pub profile: Vec<String>,
+
+    /// The AWS region. With --all, repeat it for more
+    #[arg(long, value_name = "NAME", help_heading = "Identity")]
+    pub region: Vec<String>,
+
+    #[command(flatten)]
+    pub role: RoleArgs,
+
+    #[command(flatten)]
+    pub cache: CacheArgs,
+
+    #[command(flatten)]
+    pub file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct SwitchArgs {
+    /// Switch only this context's user
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+
+    #[command(flatten)]
+    pub file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct UpdateArgs {
+    /// The cluster to add
+    #[arg(long)]
+    pub name: String,
+
+    /// The role that the entry assumes
+    #[arg(long, value_name = "ARN")]
+    pub role_arn: Option<String>,
+
+    /// A role for looking the cluster up, which the entry does not get
+    #[arg(long, value_name = "ARN")]
+    pub assume_role_arn: Option<String>,
+
+    /// The proxy through which clients reach the cluster
+    #[arg(long, value_name = "URL")]
+    pub proxy_url: Option<String>,
+
+    /// The context's name [default: the user's name]
+    #[arg(long, value_name = "NAME")]
+    pub alias: Option<String>,
+
+    /// The user's name [default: the cluster's ARN]
+    #[arg(long, value_name = "NAME")]
+    pub user_alias: Option<String>,
+
+    /// The AWS profile
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+
+    /// The AWS region
+    #[arg(long, value_name = "NAME")]
+    pub region: Option<String>,
+
+    /// PEM certificates to trust beside the system's [env: AWS_CA_BUNDLE]
+    #[arg(long, value_name = "FILE")]
+    pub ca_bundle: Option<String>,
+
+    /// Send the call to EKS here
+    #[arg(long, value_name = "URL")]
+    pub endpoint_url: Option<String>,
+
+    #[arg(long = "output", alias = "query", hide = true)]
+    ignored_output: Vec<String>,
+
+    #[command(flatten)]
+    pub globals: AwsGlobalArgs,
+
+    #[command(flatten)]
+    pub file: FileArgs,
+}

@@ -1,0 +1,59 @@
+//! `eks update-kubeconfig`: `add` with the AWS CLI's flags, entry names and choice of file.
+
+use super::lookup::{warn_of_environment_keys, with_directory};
+use super::{paths, save_additions};
+use crate::cli::{self, CacheArgs, IdentityArgs, RoleArgs, UpdateArgs, given};
+use crate::commands::interaction;
+use crate::error::Result;
+use crate::kubeconfig::program::OwnCommand;
+use crate::kubeconfig::{Addition, Draft, Editor, UserName};
+use crate::mint::Caller;
+use crate::net::settings::Service;
+use crate::plan::Options;
+use crate::system::System;
+
+pub fn run(args: UpdateArgs, system: System) -> Result<()> {
+    args.globals.check()?;
+    let name = cli::eks_name(args.name)?;
+    let role = RoleArgs {
+        role_arn: args.role_arn.into_iter().collect(),
+        ca_bundle: args.ca_bundle,
+        endpoint_url: args.endpoint_url,
+        ..RoleArgs::default()
+    };
+    let identity = IdentityArgs { profile: args.profile, region: args.region, role }
+        .into_options(Service::Eks)?;
+    let paths = paths(&args.file, &system.env)?;
+    let own = OwnCommand::find(&system.env)?;
+
+    let finder = given(args.assume_role_arn);
+    let caller = Caller {
+        options: Options {
+            session_name: finder.as_ref().map(|_| "EKSDescribeClusterSession".into()),
+            role_arns: finder.into_iter().collect(),
+            ..identity.clone()
+        },
+        cache: CacheArgs::default().into_options(&system.env)?,
+        interaction: interaction(true, None)?,
+        system,
+    };
+    let found = with_directory(&caller, &identity, |eks| eks.require(&name))?;
+    warn_of_environment_keys(&identity, &caller.system);
+
+    let user = given(args.user_alias);
+    let arn = &found.cluster.arn;
+    let addition = Addition {
+        proxy_url: given(args.proxy_url),
+        context: given(args.alias).or(user.clone()).unwrap_or_else(|| arn.clone()),
+        user: user.map_or(UserName::ClusterArn, UserName::Given),
+        // Without `--output json`, an entry that is reverted would follow the profile's output setting.
+        ..found.addition(own.spelled(args.file.absolute), &["eks", "get-token", "--output", "json"])
+    };
+
+    let editor = Editor::open(&paths, Some(paths.first()), args.file.dry_run)?;
+    let home = editor.config.cluster(arn).map_or(paths.first(), |cluster| &cluster.origin.file);
+    let mut draft = Draft::new(&editor.config, home);
+    let added = draft.add(&addition)?;
+    draft.set_current_context(&added.context);
+    save_additions(&editor, &draft, &[added], &caller.system.log)
+}

@@ -10,6 +10,8 @@ use crate::net::aws::Aws;
 use crate::net::settings::Service;
 use crate::secret::Keys;
 
+pub const EVERYWHERE: &str = "0.0.0.0/0";
+
 const NOT_FOUND: [&str; 1] = ["ResourceNotFoundException"];
 /// A page holds up to 100 items. Without a bound, a faulty endpoint could keep us paging forever.
 const MAX_PAGES: usize = 500;
@@ -27,6 +29,8 @@ pub struct Cluster {
     pub authentication_mode: Option<String>,
     /// A local cluster on Outposts takes tokens signed for this, not for its name.
     pub outpost_id: Option<String>,
+    /// The address ranges that may reach its public endpoint. Empty if it has only a private one.
+    pub public_ranges: Vec<String>,
 }
 
 impl Cluster {
@@ -38,10 +42,6 @@ impl Cluster {
     pub fn account(&self) -> &str {
         self.arn.split(':').nth(4).unwrap_or_default()
     }
-}
-
-pub struct AccessEntry {
-    pub groups: Vec<String>,
 }
 
 pub struct AccessPolicy {
@@ -91,20 +91,29 @@ impl<'a> Eks<'a> {
                 .access_config
                 .and_then(|access| Some(access.authentication_mode?.as_str().to_owned())),
             outpost_id: cluster.id.filter(|_| is_local),
+            public_ranges: match cluster.resources_vpc_config {
+                Some(vpc) if !vpc.endpoint_public_access => Vec::new(),
+                vpc => vpc
+                    .and_then(|vpc| vpc.public_access_cidrs)
+                    .unwrap_or_else(|| vec![EVERYWHERE.into()]),
+            },
         }))
     }
 
-    /// `principal` is an IAM ARN, path included. `None` if it has no entry, or there is no such cluster.
-    pub fn access_entry(&self, cluster: &str, principal: &str) -> Result<Option<AccessEntry>> {
-        let request = || {
-            self.client
-                .describe_access_entry()
-                .cluster_name(cluster)
-                .principal_arn(principal)
-                .send()
-        };
-        let entry = if_found(self.call(request))?.and_then(|reply| reply.access_entry);
-        Ok(entry.map(|entry| AccessEntry { groups: entry.kubernetes_groups.unwrap_or_default() }))
+    /// The IAM ARNs, paths included, that have an access entry.
+    pub fn access_entries(&self, cluster: &str) -> Result<Vec<String>> {
+        let request = self.client.list_access_entries().cluster_name(cluster);
+        all_pages(|token| {
+            let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
+            Ok((page.access_entries, page.next_token))
+        })
+    }
+
+    /// For those who may not list them. `principal` must have its path.
+    pub fn has_access_entry(&self, cluster: &str, principal: &str) -> Result<bool> {
+        let request =
+            self.client.describe_access_entry().cluster_name(cluster).principal_arn(principal);
+        Ok(if_found(self.call(|| request.clone().send()))?.is_some())
     }
 
     pub fn access_policies(&self, cluster: &str, principal: &str) -> Result<Vec<AccessPolicy>> {

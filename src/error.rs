@@ -36,7 +36,7 @@ pub struct Error {
     pub recovery: Recovery,
     pub message: String,
     pub remedy: Option<String>,
-    /// The service's own name for a refusal, such as `AccessDenied`.
+    /// A name for the cause that code can match on, such as a service's `AccessDenied`.
     pub code: Option<Box<str>>,
     /// What a helper program wrote to stderr. We cannot vouch for it, so it is
     /// shown to the caller and kept nowhere.
@@ -86,6 +86,10 @@ impl Error {
 
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
         Self { remedy: Some(remedy.into()), ..self }
+    }
+
+    pub fn code(self, code: impl Into<Box<str>>) -> Self {
+        Self { code: Some(code.into()), ..self }
     }
 
     pub fn recovery(self, recovery: Recovery) -> Self {

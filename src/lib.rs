@@ -6,6 +6,7 @@ pub mod cache;
 pub mod cli;
 pub mod commands;
 pub mod credentials;
+pub mod doctor;
 pub mod eks;
 pub mod error;
 pub mod exec;

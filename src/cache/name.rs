@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::plan::Key;
+use crate::plan::{Key, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Name {
@@ -23,6 +23,13 @@ pub enum Name {
 }
 
 impl Name {
+    pub fn token(plan: &Plan, cluster: &str) -> Self {
+        Self::Token {
+            session: plan.session_key(plan.hops.len()),
+            audience: plan.audience_key(cluster),
+        }
+    }
+
     pub fn parse(file_name: &str) -> Option<Self> {
         let (kind, digits) = file_name.split_once('-')?;
         match kind {

@@ -36,15 +36,18 @@ impl Cache<'_> {
         Ok(entries.collect())
     }
 
-    /// Drops sessions, and the tokens that were signed with them.
-    pub fn forget(&self, sessions: &[Key]) {
+    /// Drops sessions, and the tokens that were signed with them. Returns how many entries went.
+    pub fn forget(&self, sessions: &[Key]) -> usize {
         self.system.log.note(format_args!("dropping the cached session and its tokens"));
-        for found in self.files().unwrap_or_default() {
-            if found.name.and_then(Name::session).is_some_and(|session| sessions.contains(&session))
-            {
-                let _ = found.remove();
-            }
-        }
+        let is_theirs = |found: &Found| {
+            found.name.and_then(Name::session).is_some_and(|key| sessions.contains(&key))
+        };
+        self.files()
+            .unwrap_or_default()
+            .into_iter()
+            .filter(is_theirs)
+            .filter(|found| found.remove().is_ok())
+            .count()
     }
 
     pub fn sweep(&self) {

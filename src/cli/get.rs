@@ -206,7 +206,7 @@ pub fn eks_name(name: String) -> Result<String> {
         .remedy("A name begins with a letter or a digit, and may also hold - and _."))
 }
 
-fn cluster_name(name: String) -> Result<String> {
+pub fn cluster_name(name: String) -> Result<String> {
     match name.strip_prefix("arn:").and_then(|arn| arn.split_once(":cluster/")) {
         Some((_, bare)) => Err(Error::usage("--cluster-name is an ARN, and the cluster would refuse a token that is signed for that")
             .remedy(format!("Pass the name alone: {}", bare.escape_debug()))),

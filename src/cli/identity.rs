@@ -152,7 +152,10 @@ impl RoleArgs {
             mfa_serial: given(self.mfa_serial),
             mfa_command: given(self.mfa_command),
             web_identity: given(self.web_identity)
-                .map(|text| text.parse().map_err(Error::usage))
+                .map(|text| {
+                    let remedy = "For GitLab and HCP Terraform use env:NAME, with the variable's name and not its value.";
+                    text.parse().map_err(|problem| Error::usage(problem).remedy(remedy))
+                })
                 .transpose()?,
             audience: given(self.audience),
             ca_bundle: given(self.ca_bundle).map(PathBuf::from),

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::secret::{Secret, redact};
 use crate::system::Env;
 use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
-pub use get::{Get, Output, eks_name};
+pub use get::{Get, Output, cluster_name, eks_name};
 use identity::FolderArgs;
 pub use identity::{CacheArgs, IdentityArgs, RoleArgs, given};
 pub use kubeconfig::{AddArgs, FileArgs, KubeconfigCommand, SwitchArgs, UpdateArgs};
@@ -90,6 +90,14 @@ Example:
   eks-token get --cluster-name prod --output token | eks-token verify -i prod")]
     Verify(VerifyArgs),
 
+    /// Find out why a context, or an identity given by options, cannot use its cluster
+    #[command(after_help = "\
+Examples:
+  eks-token doctor
+  eks-token doctor --context prod --output json
+  eks-token doctor --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy")]
+    Doctor(DoctorArgs),
+
     /// Add clusters to a kubeconfig, or switch its entries to eks-token and back
     #[command(
         subcommand,
@@ -108,6 +116,18 @@ Example:
   eks-token cache list"
     )]
     Cache(CacheCommand),
+
+    /// Print a shell's completion script
+    #[command(after_help = "\
+Example:
+  eval \"$(eks-token completions bash)\"")]
+    Completions(CompletionsArgs),
+
+    /// Print the man page
+    #[command(after_help = "\
+Example:
+  eks-token man | man -l -")]
+    Man,
 }
 
 #[derive(Subcommand)]
@@ -188,6 +208,45 @@ pub struct WhoamiArgs {
 
     #[command(flatten)]
     pub subject: SubjectArgs,
+}
+
+#[derive(Args)]
+pub struct DoctorArgs {
+    /// Check this cluster with the identity options, in place of a context
+    #[arg(long, short = 'i', visible_alias = "cluster-id", value_name = "NAME", conflicts_with_all = ["context", "kubeconfig"])]
+    pub cluster_name: Option<String>,
+
+    /// How to print the result
+    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
+    pub output: Format,
+
+    #[command(flatten)]
+    pub subject: SubjectArgs,
+}
+
+#[derive(Args)]
+pub struct CompletionsArgs {
+    /// The shell to print the script for
+    #[arg(required_unless_present = "names")]
+    pub shell: Option<Shell>,
+
+    /// Print the names that the scripts offer, one on each line
+    #[arg(long, value_name = "KIND", conflicts_with = "shell")]
+    pub names: Option<Names>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+    Powershell,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Names {
+    Profile,
+    Context,
 }
 
 #[derive(Args)]

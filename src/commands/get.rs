@@ -10,7 +10,7 @@ use crate::secret::Secret;
 use crate::system::System;
 use crate::system::clock::format_time;
 use crate::token::host::region_of_server;
-use crate::token::{MAX_BYTES, Token};
+use crate::token::{MAX_BYTES, SHRINKING_ADVICE, Token};
 
 pub fn run(get: Get, system: System) -> Result<()> {
     let Get { cluster, mut options, cache, mfa_code, output, query } = get;
@@ -33,7 +33,7 @@ pub fn run(get: Get, system: System) -> Result<()> {
     let size = token.value.expose().len();
     if size > MAX_BYTES {
         caller.system.log.warn(format_args!(
-            "the token is {size} bytes, and a cluster refuses any over {MAX_BYTES}. Shorten the session: fewer session tags, or a smaller session policy"
+            "the token is {size} bytes, and a cluster refuses any over {MAX_BYTES}. {SHRINKING_ADVICE}"
         ));
     }
     super::print(&render(&token, &info, output, query.as_deref())?)

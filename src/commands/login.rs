@@ -6,7 +6,6 @@ use crate::credentials::Need;
 use crate::credentials::sso::{self, SignInOptions};
 use crate::error::{Kind, Result};
 use crate::mint::{Caller, LIFE_IF_KEPT};
-use crate::net::aws::Aws;
 use crate::plan::{Plan, Source};
 use crate::system::System;
 use crate::system::clock::format_time;
@@ -44,13 +43,13 @@ fn prepare(caller: &Caller, plan: &Plan, options: SignInOptions) -> Result<()> {
             .map_err(|error| error.context("an MFA session could not be stored"))?;
     }
     let Source::Sso(source) = &plan.source else { return Ok(()) };
-    let aws = Aws::new(&caller.system, &plan.settings);
+    let broker = caller.broker(plan, &cache);
     // Someone who has come to enter a code is spared the browser while the sign-in works.
     if needs_code {
-        match sso::credentials(&caller.system, &aws, source) {
+        match sso::credentials(&broker, source) {
             Err(error) if error.kind == Kind::Login => {}
             outcome => return outcome.map(drop),
         }
     }
-    sso::sign_in(&caller.system, &aws, source, options)
+    sso::sign_in(&caller.system, &broker.aws, source, options)
 }

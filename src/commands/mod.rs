@@ -1,9 +1,12 @@
 //! One file for each command.
 
 mod cache;
+mod completions;
+mod doctor;
 mod get;
 mod kubeconfig;
 mod login;
+mod man;
 mod subject;
 mod verify;
 mod whoami;
@@ -27,8 +30,11 @@ pub fn run(command: Command, system: System) -> Result<()> {
         Command::Login(args) => login::run(args, system),
         Command::Whoami(args) => whoami::run(args, system),
         Command::Verify(args) => verify::run(args, &system),
+        Command::Doctor(args) => doctor::run(args, system),
         Command::Kubeconfig(command) => kubeconfig::run(command, system),
         Command::Cache(command) => cache::run(command, &system),
+        Command::Completions(args) => completions::run(&args, &system.env),
+        Command::Man => man::run(),
     }
 }
 
@@ -42,14 +48,18 @@ fn interaction(attended: bool, mfa_code: Option<&str>) -> Result<Interaction> {
     Ok(Interaction {
         attended,
         requested: false,
-        may_run_commands: true,
+        may_run_helper: true,
+        may_spend: true,
         code: Cell::new(code.transpose()?),
     })
 }
 
 /// Unlike `print!`, this survives a closed stdout.
 fn print(text: &str) -> Result<()> {
-    let mut stdout = io::stdout().lock();
+    write_out(io::stdout().lock(), text)
+}
+
+fn write_out(mut stdout: impl Write, text: &str) -> Result<()> {
     stdout
         .write_all(text.as_bytes())
         .and_then(|()| stdout.flush())

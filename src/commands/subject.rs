@@ -1,63 +1,62 @@
 //! The identity that a command is about: its own options', or a kubeconfig context's.
 
 use crate::cache::Mode;
-use crate::cli::{self, IdentityArgs, SubjectArgs};
+use crate::cli::{Get, IdentityArgs, SubjectArgs};
 use crate::error::{Error, Result};
-use crate::kubeconfig::program::Program;
+use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::mint::Caller;
 use crate::net::settings::Service;
 use crate::system::System;
-use crate::token::host::region_of_server;
 
-pub fn caller(args: SubjectArgs, mut system: System) -> Result<Caller> {
-    let SubjectArgs { context, kubeconfig, mut identity, cache } = args;
-    let interaction = super::interaction(true, identity.role.mfa_code.take().as_deref())?;
-    if context.is_none() && kubeconfig.is_none() {
-        let (options, cache) =
-            (identity.into_options(Service::Sts)?, cache.into_options(&system.env)?);
-        return Ok(Caller { system, options, cache, interaction });
+pub fn caller(args: SubjectArgs, system: System) -> Result<Caller> {
+    if args.context.is_none() && args.kubeconfig.is_none() {
+        return from_options(args, system);
     }
-    let mfa_command = identity.role.mfa_command.take();
-    if identity != IdentityArgs::default() {
+    check_no_identity(&args)?;
+    let config = Kubeconfig::load(&Paths::find(args.kubeconfig.as_deref(), &system.env)?)?;
+    let invocation = Invocation::of(&config.select(args.context.as_deref())?, &system.env)?;
+    from_entry(args, invocation, system)
+}
+
+pub fn from_options(args: SubjectArgs, system: System) -> Result<Caller> {
+    Ok(Caller {
+        interaction: super::interaction(true, args.identity.role.mfa_code.as_deref())?,
+        options: args.identity.into_options(Service::Sts)?,
+        cache: args.cache.into_options(&system.env)?,
+        system,
+    })
+}
+
+/// The command's own MFA answer and cache flags go on top of the entry's.
+pub fn from_entry(args: SubjectArgs, invocation: Invocation, system: System) -> Result<Caller> {
+    let Invocation { get: Get { mut options, cache: entry_cache, .. }, env } = invocation;
+    let role = args.identity.role;
+    options.mfa_command = role.mfa_command.or(options.mfa_command);
+    let has_own_folder = args.cache.folder.cache_dir.is_some();
+    let mut cache = args.cache.into_options(&env)?;
+    cache.keyring |= entry_cache.keyring;
+    if !has_own_folder {
+        cache.folder = entry_cache.folder;
+    }
+    if cache.mode == Mode::Normal {
+        cache.mode = entry_cache.mode;
+    }
+    let interaction = super::interaction(true, role.mfa_code.as_deref())?;
+    Ok(Caller { system: System { env, ..system }, options, cache, interaction })
+}
+
+/// An MFA answer is no part of an identity.
+pub fn names_an_identity(args: &SubjectArgs) -> bool {
+    let mut identity = args.identity.clone();
+    (identity.role.mfa_code, identity.role.mfa_command) = (None, None);
+    identity != IdentityArgs::default()
+}
+
+pub fn check_no_identity(args: &SubjectArgs) -> Result<()> {
+    if names_an_identity(args) {
         return Err(Error::usage("identity options cannot be used with --context or --kubeconfig")
             .remedy("The context's entry supplies them."));
     }
-
-    let config = Kubeconfig::load(&Paths::find(kubeconfig.as_deref(), &system.env)?)?;
-    let selected = config.select(context.as_deref())?;
-    let user = &selected.user;
-    let exec =
-        user.exec.as_ref().filter(|exec| Program::named_by(&exec.command).is_some()).ok_or_else(
-            || {
-                Error::config(format!(
-                "{}: the user {:?} does not run eks-token, aws or aws-iam-authenticator directly",
-                user.origin, user.name
-            ))
-            .remedy("Pass --profile and the other identity options instead.")
-            },
-        )?;
-    system.env = exec.environment(&system.env);
-    let mut get = cli::parse_get(&exec.args, &system.env).map_err(|error| {
-        error.context(format_args!("{}: the user {:?}", user.origin, user.name))
-    })?;
-    get.options.server_region = selected
-        .cluster
-        .server
-        .as_deref()
-        .filter(|_| exec.provide_cluster_info)
-        .and_then(region_of_server);
-    get.options.mfa_command = mfa_command.or(get.options.mfa_command);
-
-    // The command's own cache flags go on top of the entry's.
-    let has_own_folder = cache.folder.cache_dir.is_some();
-    let mut cache = cache.into_options(&system.env)?;
-    cache.keyring |= get.cache.keyring;
-    if !has_own_folder {
-        cache.folder = get.cache.folder;
-    }
-    if cache.mode == Mode::Normal {
-        cache.mode = get.cache.mode;
-    }
-    Ok(Caller { system, options: get.options, cache, interaction })
+    Ok(())
 }

@@ -9,7 +9,7 @@ use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 
-use super::{PROMPT_BELOW, shared_login};
+use super::{Broker, PROMPT_BELOW, shared_login};
 use crate::error::{Error, Kind, Recovery, Result};
 use crate::net::aws::{Aws, unreadable_reply};
 use crate::net::settings::Service;
@@ -22,9 +22,9 @@ use crate::token::MARGIN;
 /// With less left, a token signed with the keys would be too short to serve from the cache.
 const REFRESH_BELOW: i64 = PROMPT_BELOW + MARGIN;
 
-pub fn credentials(system: &System, aws: &Aws, region: &str, console: &Console) -> Result<Keys> {
+pub fn credentials(broker: &Broker<'_>, console: &Console) -> Result<Keys> {
     let Console { session, profile, login } = console;
-    read_or_refresh(system, aws, region, login).map_err(|error| {
+    read_or_refresh(broker, login).map_err(|error| {
         let error = error.context(format_args!("cannot use the `aws login` session {session}"));
         match error.kind {
             Kind::Login => error.remedy(format!(
@@ -36,14 +36,16 @@ pub fn credentials(system: &System, aws: &Aws, region: &str, console: &Console) 
     })
 }
 
-fn read_or_refresh(system: &System, aws: &Aws, region: &str, login: &LoginFile) -> Result<Keys> {
+fn read_or_refresh(broker: &Broker<'_>, login: &LoginFile) -> Result<Keys> {
+    let Broker { system, aws, plan, .. } = broker;
+    let region = &plan.sts_host().signing_region;
     let damaged = || Error::login(format!("{} is incomplete", login.path.display()));
     let keys = keys_in(login.contents.as_ref().map_err(Error::login)?).ok_or_else(damaged)?;
     let left = keys.expires.unwrap_or_default() - system.clock.now();
     if left > REFRESH_BELOW {
         return Ok(keys);
     }
-    let refreshed = shared_login::refresh(system, login, |contents| {
+    let refreshed = shared_login::refresh(broker, login, |contents| {
         let [client_id, refresh_token, pem] =
             ["clientId", "refreshToken", "dpopKey"].map(|name| contents[name].as_str());
         let (Some(client_id), Some(refresh_token), Some(key)) =

@@ -10,7 +10,7 @@ use crate::system::clock;
 
 pub struct Fetch<'a> {
     pub who: &'a str,
-    pub route: Route,
+    pub route: Route<'a>,
     /// What the request carries, to be kept out of errors.
     pub secrets: &'a [&'a Secret],
     /// Statuses, beside 429 and 5xx, after which this service asks for another try.
@@ -28,7 +28,7 @@ impl Fetch<'_> {
     ) -> Result<T> {
         let reply = net.retry(|| {
             let reply =
-                net.send(&self.route, request.clone()).map_err(|error| match self.route {
+                net.send(self.route, request.clone()).map_err(|error| match self.route {
                     Route::Direct => error.context(self.who).remedy(self.remedy),
                     _ => error.context(self.who),
                 })?;

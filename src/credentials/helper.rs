@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Broker;
-use crate::error::{Error, Recovery, Result};
+use super::{Broker, withheld};
+use crate::error::{Error, Result};
 use crate::plan::Helper;
 use crate::secret::{Keys, Secret, is_key_part, redact};
 use crate::system::{Env, child, clock};
@@ -14,6 +14,9 @@ use crate::system::{Env, child, clock};
 const PATIENCE: Duration = Duration::from_secs(300);
 
 pub fn credentials(broker: &Broker<'_>, helper: &Helper) -> Result<Keys> {
+    if !broker.interaction.may_run_helper {
+        return Err(withheld(format!("it needs the credential_process {}", helper.words[0])));
+    }
     let output = run(broker, "the credential_process", &helper.words)?;
     parse_output(&output).map_err(|problem| {
         Error::config(format!("the credential_process {} printed {problem}", helper.words[0]))
@@ -25,10 +28,6 @@ pub fn credentials(broker: &Broker<'_>, helper: &Helper) -> Result<Keys> {
 pub fn run(broker: &Broker<'_>, role: &str, words: &[String]) -> Result<String> {
     let Broker { system, cache, interaction, .. } = broker;
     let title = format!("{role} {}", words[0]);
-    if !interaction.may_run_commands {
-        return Err(Error::login(format!("it needs {title}, which this command does not run"))
-            .recovery(Recovery::ServeCached));
-    }
     let mut words = words.to_vec();
     if words[0].starts_with("~/") {
         words[0] = system.env.expand_path(&words[0]).display().to_string();

@@ -89,7 +89,7 @@ impl<'a> Metadata<'a> {
 
         // Silence gets the configured tries, by default one, so that a laptop is not kept
         // waiting. An error status shows that the service is there, and gets the usual retries.
-        let send = || self.net.send_within(&Route::Direct, request.clone(), self.instance.timeout);
+        let send = || self.net.send_within(Route::Direct, request.clone(), self.instance.timeout);
         let reply = self.net.retry(|| {
             match (1..self.instance.attempts.min(10))
                 .fold(send(), |sent, _| sent.or_else(|_| send()))

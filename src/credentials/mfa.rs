@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use super::{Broker, helper};
+use super::{Broker, helper, withheld};
 use crate::cache::{Name, Patience};
 use crate::error::{Error, Recovery, Result};
 use crate::plan::{Key, Mfa};
@@ -22,8 +22,10 @@ pub struct Interaction {
     pub attended: bool,
     /// The person came to answer, so a cancelled prompt does not hold the next one back.
     pub requested: bool,
-    /// Whether `credential_process` and MFA commands may be started.
-    pub may_run_commands: bool,
+    /// Whether a `credential_process` may be started.
+    pub may_run_helper: bool,
+    /// Whether what works only once may be spent: an MFA code that we fetch, or a refresh token.
+    pub may_spend: bool,
     /// From `--mfa-code`. It works once, so it is taken on use.
     pub code: Cell<Option<Secret>>,
 }
@@ -37,6 +39,9 @@ impl Interaction {
 pub fn code(broker: &Broker<'_>, mfa: &Mfa) -> Result<Secret> {
     if let Some(code) = broker.interaction.code.take() {
         return Ok(code);
+    }
+    if !broker.interaction.may_spend {
+        return Err(withheld(format!("it needs an MFA code for {}", mfa.serial)));
     }
     let device = Key::builder("mfa").add(&mfa.serial).finish();
     match &mfa.command {

@@ -22,9 +22,12 @@ use crate::secret::Keys;
 use crate::system::System;
 use crate::system::clock::{MINUTE, format_span};
 pub use mfa::{Interaction, parse_code};
-use session::Verdict;
 pub use session::{Need, PROMPT_BELOW, Session};
+use session::{RENEW_AT_AGE, Verdict};
 use sts::Sts;
+
+/// The code of an error that says only that we held back.
+pub const WITHHELD: &str = "Withheld";
 
 /// A step of the plan is named by its depth: 0 is the source, and `n` is the `n`th hop.
 pub struct Broker<'a> {
@@ -40,6 +43,13 @@ impl Broker<'_> {
     /// The credentials that the whole plan gives.
     pub fn session(&self, need: Need) -> Result<Session> {
         self.session_at(self.plan.hops.len(), need).map(|entry| entry.value)
+    }
+
+    /// The same, with the seconds after which it is due for renewal, if its age will be the reason.
+    pub fn session_until_renewal(&self, need: Need) -> Result<(Session, Option<i64>)> {
+        let depth = self.plan.hops.len();
+        let Entry { value, age, .. } = self.session_at(depth, need)?;
+        Ok((value, Some(RENEW_AT_AGE - age).filter(|&left| left > 0 && !self.asks_for_code(depth))))
     }
 
     /// Holds off other callers of this plan, so that they can use our result.
@@ -179,15 +189,13 @@ impl Broker<'_> {
     }
 
     fn ask_source(&self) -> Result<Session> {
-        let Self { system, plan, aws, .. } = self;
+        let Self { plan, aws, .. } = self;
         let mut instance_region = None;
         let keys = match &plan.source {
             Source::Keys(keys, _) => keys.clone(),
             Source::WebIdentity(web) => web_identity::exchange(aws, &plan.sts_host(), web)?,
-            Source::Sso(sso) => sso::credentials(system, aws, sso)?,
-            Source::Console(console) => {
-                console::credentials(system, aws, &plan.sts_host().signing_region, console)?
-            }
+            Source::Sso(sso) => sso::credentials(self, sso)?,
+            Source::Console(console) => console::credentials(self, console)?,
             Source::Helper(helper) => helper::credentials(self, helper)?,
             Source::Container(container) => container::credentials(&aws.net, container)?,
             Source::Instance(instance) => {
@@ -208,7 +216,9 @@ impl Broker<'_> {
         let need = Need { life: 1, may_prompt };
         let mut base = self.session_at(depth - 1, need)?;
         let mut outcome = role::assume(self, hop, &base.value);
-        let is_cheap_to_retry = !self.asks_for_code(depth) && !self.asks_for_code(depth - 1);
+        let is_cheap_to_retry = self.interaction.may_spend
+            && !self.asks_for_code(depth)
+            && !self.asks_for_code(depth - 1);
         if !base.is_new
             && outcome
                 .as_ref()
@@ -238,6 +248,11 @@ impl Broker<'_> {
 fn concerns_every_caller(error: &Error) -> bool {
     let is_our_own_lack = error.kind == Kind::Login && error.code.is_none();
     !is_our_own_lack && error.recovery != Recovery::ResolveAgain
+}
+
+/// The next step is one that the [`Interaction`] forbids.
+fn withheld(need: impl Into<String>) -> Error {
+    Error::login(need).code(WITHHELD).recovery(Recovery::ServeCached)
 }
 
 fn plan_changed() -> Error {

@@ -25,7 +25,7 @@ pub fn identify(aws: &Aws, token: &Decoded, cluster: &str) -> Result<CallerIdent
     ];
     let request = net::request(Method::GET, &url, &headers, Vec::new())?;
     aws.net.retry(|| {
-        let reply = aws.net.send(&Route::Internet, request.clone())?;
+        let reply = aws.net.send(Route::Internet, request.clone())?;
         aws.learn_offset(&reply);
         let (status, field) = (reply.status(), |name| field(&reply, name));
         if !status.is_success() {

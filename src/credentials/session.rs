@@ -13,7 +13,7 @@ use crate::token::host::StsHost;
 pub const PROMPT_BELOW: i64 = 6 * MINUTE;
 /// We cannot see a revoked session, a helper's inner state or a role swapped
 /// behind a metadata address, so a session that is free to renew is kept no longer than this.
-const RENEW_AT_AGE: i64 = 15 * MINUTE;
+pub const RENEW_AT_AGE: i64 = 15 * MINUTE;
 
 /// The body of a cache entry: a stored format.
 #[derive(Clone, Debug, Serialize, Deserialize)]

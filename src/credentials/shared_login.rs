@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::plan_changed;
+use super::{Broker, plan_changed, withheld};
 use crate::error::{Error, Result};
 use crate::plan::LoginFile;
 use crate::system::lock::FileLock;
@@ -15,10 +15,14 @@ use crate::system::{System, files, private};
 /// Lets `renew` change a copy of the file's contents, then stores that. A
 /// refresh token works once, so only one process may be at it.
 pub fn refresh(
-    system: &System,
+    broker: &Broker<'_>,
     login: &LoginFile,
     renew: impl FnOnce(&mut Value) -> Result<()>,
 ) -> Result<Value> {
+    if !broker.interaction.may_spend {
+        return Err(withheld("the sign-in has expired, and needs a refresh"));
+    }
+    let system = broker.system;
     let _lock = lock(system, &login.path);
     check_unchanged(login)?;
     system.log.note(format_args!("refreshing the sign-in in {}", login.path.display()));

@@ -7,7 +7,7 @@ use crate::cache::{Cache, Name};
 use crate::error::Error;
 use crate::plan::Plan;
 
-const KEPT_FOR: i64 = 7 * 24 * 60 * 60;
+const KEPT_FOR: i64 = 24 * 60 * 60;
 
 #[derive(Serialize, Deserialize)]
 pub struct LastFailure {

@@ -12,6 +12,7 @@ use crate::system::System;
 use crate::system::clock::{MINUTE, format_span};
 use crate::token::{self, Token};
 pub use failure::LastFailure;
+pub use login_line::remedy as login_remedy;
 
 /// The life to aim at for a caller that runs us again at expiry. The Python
 /// client does so on every request in a token's last five minutes.
@@ -49,10 +50,7 @@ impl Caller {
         life: i64,
     ) -> Result<Token> {
         let System { clock, log, .. } = &self.system;
-        let name = Name::Token {
-            session: plan.session_key(plan.hops.len()),
-            audience: plan.audience_key(cluster),
-        };
+        let name = Name::token(plan, cluster);
         let left = |token: &Token| token.expires - clock.now();
         let look = || match cache.get::<Token>(name) {
             Some(entry) if entry.is_new || left(&entry.value) >= life => {
@@ -75,18 +73,19 @@ impl Caller {
             return Ok(token);
         }
         let may_prompt = short.as_ref().is_none_or(|token| left(token) < PROMPT_BELOW);
-        let session = match (broker.session(Need { life, may_prompt }), short) {
-            (Err(error), Some(token))
-                if error.recovery == Recovery::ServeCached && left(&token) > 0 =>
-            {
-                log.note(format_args!(
-                    "serving the cached token, which is still valid: {}",
-                    error.message
-                ));
-                return Ok(token);
-            }
-            (session, _) => session?,
-        };
+        let (session, renewal_in) =
+            match (broker.session_until_renewal(Need { life, may_prompt }), short) {
+                (Err(error), Some(token))
+                    if error.recovery == Recovery::ServeCached && left(&token) > 0 =>
+                {
+                    log.note(format_args!(
+                        "serving the cached token, which is still valid: {}",
+                        error.message
+                    ));
+                    return Ok(token);
+                }
+                (session, _) => session?,
+            };
 
         let token = token::presign(
             &session.keys,
@@ -102,7 +101,10 @@ impl Caller {
         ));
         // Once a fast clock is set right, it would pass through this token's lifetime again, long after its death.
         if session.offset >= -LARGE_OFFSET {
-            cache.put(name, &token, token.expires, format!("cluster {cluster}: {plan}"));
+            // Served any longer, it would keep a revoked session in use past its renewal.
+            let until =
+                renewal_in.map_or(token.expires, |left| token.expires.min(clock.now() + left));
+            cache.put(name, &token, until, format!("cluster {cluster}: {plan}"));
         }
         cache.sweep();
         Ok(token)

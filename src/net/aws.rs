@@ -21,11 +21,11 @@ use aws_types::sdk_config::{
 };
 
 use super::settings::{Service, Settings};
-use super::{Net, Reply, Route, locked};
+use super::{Net, Reply, Route};
 use crate::error::{Error, Kind, Result};
 use crate::secret::{Keys, Secret, quote_safely};
 use crate::system::clock::{self, MINUTE};
-use crate::system::{Clock, System};
+use crate::system::{Clock, System, locked};
 
 /// A `Date` header counts whole seconds and takes time to arrive.
 const OFFSET_NOISE: i64 = 5;
@@ -150,7 +150,7 @@ impl Aws {
             .try_into_http1x()
             .map_err(|_| Error::config("cannot build a request to AWS"))?;
         let request = request.map(|body| body.bytes().unwrap_or_default().to_vec());
-        let reply = self.net.send(&Route::Internet, request)?;
+        let reply = self.net.send(Route::Internet, request)?;
         self.learn_offset(&reply);
         reply
             .map(SdkBody::from)
@@ -227,7 +227,7 @@ pub fn explain_reply(
         }
         false => Error::new(Kind::Refused, format!("{title} answered {said}")),
     };
-    Error { code: Some(code.into()), ..error }
+    error.code(code)
 }
 
 /// The body is left out: it may be anything, a part of the credentials included.

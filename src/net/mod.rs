@@ -4,12 +4,13 @@
 //! runtime and the TLS roots made, and callers stay synchronous throughout.
 
 pub mod aws;
+pub mod cluster;
 mod proxy;
 pub mod settings;
 mod tls;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
@@ -17,10 +18,9 @@ use url::Url;
 
 use crate::error::{Error, Kind, Result};
 use crate::secret::quote_safely;
-use crate::system::{self, Deadline, System};
-pub use proxy::bypasses_proxy;
+use crate::system::{self, Deadline, System, locked};
+use cluster::{Server, Trust};
 use settings::CaBundle;
-pub use tls::certificates;
 
 pub type Request = http::Request<Vec<u8>>;
 pub type Reply = http::Response<Vec<u8>>;
@@ -31,12 +31,14 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 const RETRY_PAUSES_MS: [u64; 3] = [150, 450, 1200];
 const MAX_REPLY_BYTES: usize = 1 << 20;
 
-#[derive(Clone, Debug)]
-pub enum Route {
+#[derive(Clone, Copy)]
+pub enum Route<'a> {
     /// Through the proxy that the environment names, if any.
     Internet,
     /// To a service of this machine or pod. A proxy must never see these requests.
     Direct,
+    /// To an API server, as client-go would go.
+    Cluster(&'a Server),
 }
 
 #[derive(Clone)]
@@ -57,6 +59,7 @@ struct Shared {
 struct Connection {
     proxy: Option<Url>,
     uses_tls: bool,
+    trust: Trust,
 }
 
 impl Net {
@@ -91,16 +94,22 @@ impl Net {
     }
 
     /// One attempt. Any complete reply is `Ok`, whatever its status.
-    pub fn send(&self, route: &Route, request: Request) -> Result<Reply> {
+    pub fn send(&self, route: Route<'_>, request: Request) -> Result<Reply> {
         self.send_within(route, request, ATTEMPT_TIMEOUT)
     }
 
-    pub fn send_within(&self, route: &Route, request: Request, timeout: Duration) -> Result<Reply> {
+    pub fn send_within(
+        &self,
+        route: Route<'_>,
+        request: Request,
+        timeout: Duration,
+    ) -> Result<Reply> {
         let request = reqwest::Request::try_from(request)
             .map_err(|_| Error::config("an endpoint is not a valid URL"))?;
         let proxy = match route {
             Route::Internet => proxy::choose(&self.shared.system.env, request.url())?,
             Route::Direct => None,
+            Route::Cluster(server) => server.proxy(&self.shared.system.env)?,
         };
         // Origins only: the rest of a URL, and a proxy's user part, can hold secrets.
         let target = match &proxy {
@@ -108,7 +117,11 @@ impl Net {
             None => origin(request.url()),
         };
         let uses_tls = proxy.iter().chain([request.url()]).any(|url| url.scheme() == "https");
-        let client = self.client(Connection { proxy, uses_tls })?;
+        let trust = match route {
+            Route::Cluster(server) => server.trust.clone(),
+            _ => Trust::default(),
+        };
+        let client = self.client(Connection { proxy, uses_tls, trust })?;
 
         let timeout = timeout.min(self.deadline.left());
         let exchange = async { tokio::time::timeout(timeout, exchange(&client, request)).await };
@@ -137,15 +150,16 @@ impl Net {
         if let Some(client) = clients.get(&connection) {
             return Ok(client.clone());
         }
-        let roots = match connection.uses_tls {
-            true => tls::roots(&self.shared.system, self.shared.ca_bundle.as_ref())?,
-            false => rustls::RootCertStore::empty(),
+        let roots = match (&connection.trust.authority, connection.uses_tls) {
+            (Some(pem), _) => tls::only_roots(pem),
+            (None, true) => tls::roots(&self.shared.system, self.shared.ca_bundle.as_ref())?,
+            (None, false) => rustls::RootCertStore::empty(),
         };
         let failed = |cause: reqwest::Error| {
             Error::other(format!("cannot start networking: {}", cause.without_url()))
         };
         let mut builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls::config(roots)?)
+            .tls_backend_preconfigured(tls::config(roots, connection.trust.server_name.as_deref())?)
             .user_agent(concat!("eks-token/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
@@ -225,8 +239,4 @@ pub fn request(
     builder
         .body(body)
         .map_err(|_| Error::config(format!("the address at {} is not a valid URL", origin(url))))
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

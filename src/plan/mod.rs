@@ -108,11 +108,14 @@ impl fmt::Display for Plan {
     }
 }
 
+pub const NO_CREDENTIALS: &str = "NoCredentials";
+
 /// The end of the search. `last_try` says what became of the instance role.
 pub fn no_credentials(last_try: &str) -> Error {
     Error::config(format!(
         "found no AWS credentials in the environment, the profile or a container, and {last_try}"
     ))
+    .code(NO_CREDENTIALS)
     .remedy(
         "Pass --profile NAME, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.\n\
          In a pod, set up Pod Identity or IRSA and restart it. In CI, see --web-identity.",

@@ -104,9 +104,7 @@ impl FromStr for WebIdentityOption {
             (_, Some(("file", path))) => Ok(Self::File(path.into())),
             // `env:$NAME` in a shell puts the token itself here, and it must go no further.
             (_, Some(("env", name))) if !name.contains('.') => Ok(Self::Variable(name.into())),
-            _ => Err(
-                "--web-identity takes github, azure, azure-msi, file:PATH or env:NAME (a variable's name, not its value)",
-            ),
+            _ => Err("--web-identity takes github, azure, azure-msi, file:PATH or env:NAME"),
         }
     }
 }

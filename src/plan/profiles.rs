@@ -1,7 +1,7 @@
 //! Profiles and the other named sections of the two shared AWS files.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Options;
 use super::ini::{Ini, Section};
@@ -220,12 +220,14 @@ pub(super) fn read_ini(path: PathBuf, unreadable: &mut Option<Error>) -> Result<
         Ok(text) => return Ok(Ini::new(path, text)),
         Err(cause) => cause,
     };
-    if cause.kind() != ErrorKind::NotFound && path.is_file() {
+    // A container engine mounts a folder in place of a missing file, and /dev/null is how people say "none".
+    if path.exists() && !path.is_dir() && path != Path::new("/dev/null") {
         let error = Error::config(format!("cannot read {}: {cause}", path.display()));
         if cause.kind() == ErrorKind::FileTooLarge {
             return Err(error.remedy("Check that it is the right file."));
         }
-        *unreadable = Some(error.remedy("Check its owner and permissions."));
+        *unreadable =
+            Some(error.remedy("Check that it is a file, and that this user may read it."));
     }
     Ok(Ini::new(path, String::new()))
 }

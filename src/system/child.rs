@@ -3,14 +3,17 @@
 use std::io::{self, ErrorKind, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::files::{self, KIB, MIB};
+use super::files::{KIB, MIB};
 use super::terminal::{self, Terminal};
-use super::{Env, text};
+use super::{Env, locked, text};
 
 const MAX_STDOUT: u64 = MIB;
 const KEPT_STDERR: u64 = 4 * KIB;
+const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 pub struct Output {
     pub status: ExitStatus,
@@ -42,50 +45,69 @@ pub fn run(
 }
 
 fn collect(child: &mut Child, patience: Duration) -> io::Result<Output> {
-    let deadline = Instant::now() + patience;
-    let left = || deadline.saturating_duration_since(Instant::now());
-    let too_slow = || {
-        io::Error::new(
-            ErrorKind::TimedOut,
-            format!("it did not finish in {} s", patience.as_secs()),
-        )
-    };
-
-    let stdout = child.stdout.take().ok_or(ErrorKind::BrokenPipe)?;
-    let stdout = in_background(move || files::read_stream(stdout, MAX_STDOUT));
-    let stderr = child.stderr.take().map(|mut stderr| {
-        in_background(move || {
-            let mut kept = Vec::new();
-            let _ = stderr.by_ref().take(KEPT_STDERR).read_to_end(&mut kept);
-            let _ = io::copy(&mut stderr, &mut io::sink());
-            kept
-        })
-    });
-
-    let stdout = stdout.recv_timeout(left()).map_err(|_| too_slow())?;
-    let stdout = stdout.map_err(|cause| {
-        io::Error::new(cause.kind(), format!("cannot read its output: {cause}"))
-    })?;
+    let started = Instant::now();
+    let stdout = Capture::start(child.stdout.take(), MAX_STDOUT + 1);
+    let stderr = Capture::start(child.stderr.take(), KEPT_STDERR);
     let status = loop {
-        match child.try_wait()? {
+        let status = child.try_wait()?;
+        if stdout.bytes().len() as u64 > MAX_STDOUT {
+            return Err(too_much());
+        }
+        match status {
             Some(status) => break status,
-            None if left().is_zero() => return Err(too_slow()),
-            None => std::thread::sleep(Duration::from_millis(1)),
+            None if started.elapsed() > patience => {
+                let message = format!("it did not finish in {} s", patience.as_secs());
+                return Err(io::Error::new(ErrorKind::TimedOut, message));
+            }
+            None => {
+                std::thread::sleep((started.elapsed() / 16).clamp(SHORTEST_PAUSE, LONGEST_PAUSE))
+            }
         }
     };
-    // An agent that the helper left running may hold stderr open for good.
-    let stderr = stderr
-        .filter(|_| !status.success())
-        .and_then(|stderr| stderr.recv_timeout(Duration::from_secs(1)).ok());
+    let stdout = Some(stdout.finish()).filter(|bytes| bytes.len() as u64 <= MAX_STDOUT);
+    let stderr = if status.success() { Vec::new() } else { stderr.finish() };
     Ok(Output {
         status,
-        stdout: text::decode(stdout),
-        stderr: text::decode(stderr.unwrap_or_default()),
+        stdout: text::decode(stdout.ok_or_else(too_much)?),
+        stderr: text::decode(stderr),
     })
 }
 
-fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send(work()).is_ok());
-    receiver
+fn too_much() -> io::Error {
+    io::Error::other(format!("its output is larger than the limit of {} MiB", MAX_STDOUT / MIB))
+}
+
+/// The beginning of a stream, read in the background. The rest is discarded, so that its writer never blocks.
+struct Capture {
+    kept: Arc<Mutex<Vec<u8>>>,
+    /// Disconnects at the stream's end.
+    ended: Receiver<()>,
+}
+
+impl Capture {
+    fn start(stream: Option<impl Read + Send + 'static>, limit: u64) -> Self {
+        let (kept, (alive, ended)) = (Arc::<Mutex<Vec<u8>>>::default(), mpsc::channel());
+        if let Some(mut stream) = stream {
+            let kept = kept.clone();
+            std::thread::spawn(move || {
+                let (_alive, mut chunk) = (alive, [0; 8192]);
+                let mut beginning = stream.by_ref().take(limit);
+                while let Ok(length @ 1..) = beginning.read(&mut chunk) {
+                    locked(&kept).extend_from_slice(&chunk[..length]);
+                }
+                let _ = io::copy(&mut stream, &mut io::sink());
+            });
+        }
+        Self { kept, ended }
+    }
+
+    fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {
+        locked(&self.kept)
+    }
+
+    /// Call once the child has exited. An agent that it left running may hold the stream open for good.
+    fn finish(self) -> Vec<u8> {
+        let _ = self.ended.recv_timeout(Duration::from_secs(1));
+        std::mem::take(&mut self.bytes())
+    }
 }

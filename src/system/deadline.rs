@@ -1,7 +1,9 @@
 //! The time that a run may spend on machines. People and helpers are timed apart.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+
+use super::locked;
 
 /// For all calls, retries and lock waits together, so that we end within 15 s.
 const BUDGET: Duration = Duration::from_secs(13);
@@ -22,7 +24,7 @@ impl Deadline {
 
     /// Grants the full time again, after a wait for a person or a helper.
     pub fn restart(&self) {
-        *self.began.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
+        *locked(&self.began) = Instant::now();
     }
 
     /// For a step that we can do without, so that it leaves time for the rest.
@@ -39,6 +41,6 @@ impl Deadline {
     }
 
     fn spent(&self) -> Duration {
-        self.began.lock().unwrap_or_else(PoisonError::into_inner).elapsed()
+        locked(&self.began).elapsed()
     }
 }

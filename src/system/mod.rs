@@ -13,6 +13,8 @@ pub mod shell;
 pub mod terminal;
 pub mod text;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use clock::Clock;
 pub use deadline::Deadline;
 pub use env::Env;
@@ -31,6 +33,10 @@ impl System {
         let env = Env::capture();
         Self { clock: Clock::start(&env), deadline: Deadline::start(), log: Log::default(), env }
     }
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Tells machines apart when they share a home folder.

@@ -101,10 +101,14 @@ pub fn is_region(text: &str) -> bool {
         && made_of(number, u8::is_ascii_digit)
 }
 
+pub fn host_of(address: &str) -> String {
+    let authority = address.split_once("://").map_or(address, |(_, rest)| rest);
+    authority.split(['/', ':']).next().unwrap_or_default().to_ascii_lowercase()
+}
+
 /// The region in the address of an EKS API server, such as `https://ID.gr7.eu-west-1.eks.amazonaws.com`.
 pub fn region_of_server(server: &str) -> Option<String> {
-    let authority = server.split_once("://").map_or(server, |(_, rest)| rest);
-    let host = authority.split(['/', ':']).next()?.to_ascii_lowercase();
+    let host = host_of(server);
     PARTITIONS.iter().flat_map(Partition::suffixes).find_map(|suffix| {
         let front = host.strip_suffix(suffix)?.strip_suffix('.')?;
         let is_dual_stack = suffix.starts_with("api.");

@@ -23,6 +23,8 @@ pub const PREFIX: &str = "k8s-aws-v1.";
 pub const CLUSTER_HEADER: &str = "x-k8s-aws-id";
 /// A cluster refuses anything longer.
 pub const MAX_BYTES: usize = 4096;
+pub const SHRINKING_ADVICE: &str =
+    "Shorten the session token: use fewer session tags, or a smaller session policy.";
 /// A cluster accepts a token for this long after its signing, whatever `X-Amz-Expires` says.
 pub const ACCEPTED_FOR: i64 = 15 * MINUTE;
 /// Taken off every expiry, for small clock errors and requests in flight.
@@ -52,7 +54,9 @@ pub fn presign(keys: &Keys, cluster: &str, host: &StsHost, now: i64, offset: i64
     let expires = expiry(signed_at, keys.expires) - offset;
     if expires <= now {
         return Err(Error::config("the AWS credentials have expired, or will within a minute")
-            .remedy("Renew them, and check this machine's clock."));
+            .remedy(
+                "Renew them, with any AWS_CREDENTIAL_EXPIRATION, and check this machine's clock.",
+            ));
     }
 
     let mut url = format!("https://{}/?Action=GetCallerIdentity&Version=2011-06-15", host.name);

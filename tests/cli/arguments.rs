@@ -140,7 +140,7 @@ fn usage_errors_name_the_argument_and_call_nothing() {
         ("get --cluster-name prod --role-arn ROLE --tag team", "--tag"),
         ("token -i prod -r ROLE -s robin --forward-session-name", "--forward-session-name"),
         ("get --cluster-name prod --web-identity github", "--role-arn"),
-        ("get --cluster-name prod --role-arn ROLE --web-identity gitlab", "gitlab"),
+        ("get --cluster-name prod --role-arn ROLE --web-identity gitlab", "env:NAME"),
         ("get --cluster-name prod --role-arn ROLE --web-identity azure", "--audience"),
         ("eks list-clusters", "list-clusters"),
     ] {

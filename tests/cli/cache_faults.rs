@@ -85,14 +85,13 @@ fn an_entry_that_others_could_read_or_write_is_a_miss() {
 }
 
 #[test]
-fn an_entry_or_a_folder_of_another_user_is_not_used() {
+fn another_users_entry_is_not_read_and_their_folder_is_not_written() {
     let sandbox = alice();
     if is_root() {
         assert_is_a_miss(&sandbox, |entry| chown(entry, Some(4242), None).unwrap());
-        let old = sandbox.caller(AS_ADMIN);
         chown(sandbox.cache_dir(), Some(4242), None).unwrap();
         let before = all_text_under(&sandbox.cache_dir());
-        assert_ne!(sandbox.caller(AS_ADMIN), old);
+        assert_eq!(sandbox.caller(&format!("{AS_ADMIN} --session-name other")).principal, ADMIN);
         assert_eq!(all_text_under(&sandbox.cache_dir()), before);
     } else {
         // Only root can give a file away. What a user would meet in another's 0600 entry is a

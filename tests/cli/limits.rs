@@ -29,10 +29,10 @@ fn an_endless_or_huge_file_is_refused_by_name() {
         sandbox.set_env("AWS_ENDPOINT_URL", sandbox.aws.tls_url());
         let options = source.sign_in(&sandbox, "alice").options;
         make_huge(&sandbox.path("huge"));
-        for file in ["/dev/zero", "huge"] {
+        for (file, why) in [("/dev/zero", "not a regular file"), ("huge", "larger than")] {
             capped(sandbox.get(&options).env(variable, file))
                 .fails(CONFIGURATION)
-                .mentions(&[file, "larger than"]);
+                .mentions(&[file, why]);
         }
     }
 }

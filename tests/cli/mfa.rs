@@ -211,9 +211,10 @@ mod commands {
     #[test]
     fn a_failing_command_is_explained_and_its_output_is_not_sent() {
         let sandbox = guarded("mfa_process = otp");
-        for (script, fact) in
-            [("echo 'no key inserted' >&2; exit 1", "no key inserted"), ("echo hunter2", "digits")]
-        {
+        for (script, fact) in [
+            ("echo 'no key inserted' >&2; exit 1", "no key inserted"),
+            ("echo hunter2", "six-digit"),
+        ] {
             sandbox.script("otp", script);
             let output = sandbox.get("").run();
             assert!(matches!(output.code, Some(CONFIGURATION | NEEDS_LOGIN)), "{output}");

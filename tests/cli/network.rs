@@ -66,7 +66,7 @@ fn a_malformed_override_is_a_configuration_error() {
         .env("AWS_ENDPOINT_URL_STS", "not a url")
         .run()
         .fails(CONFIGURATION)
-        .mentions(&["not a url"]);
+        .mentions(&["AWS_ENDPOINT_URL_STS", "https://HOST"]);
 }
 
 #[test]

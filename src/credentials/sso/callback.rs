@@ -48,7 +48,7 @@ impl Callback {
     }
 }
 
-/// `None` for any request but the callback.
+/// `None` for any request but this sign-in's callback: an old tab may bring an earlier one's.
 fn serve(mut stream: &TcpStream, state: &str) -> Option<Result<Secret>> {
     stream.set_read_timeout(Some(Duration::from_secs(30))).ok()?;
     let mut lines =
@@ -61,11 +61,11 @@ fn serve(mut stream: &TcpStream, state: &str) -> Option<Result<Secret>> {
         .split(' ')
         .nth(1)
         .and_then(|target| target.strip_prefix(PATH)?.strip_prefix('?'));
-    let outcome = query.map(|query| code_in(query, state));
+    let outcome = query.and_then(|query| code_in(query, state));
     let (status, page) = match &outcome {
         Some(Ok(_)) => ("200 OK", "eks-token has your approval. You can close this page."),
         Some(Err(_)) => ("400 Bad Request", "The sign-in failed. Your terminal says why."),
-        None => ("404 Not Found", ""),
+        None => ("404 Not Found", "This is not the sign-in that eks-token is waiting for."),
     };
     let headers =
         format!("Content-Type: text/plain\r\nContent-Length: {}\r\nConnection: close", page.len());
@@ -73,24 +73,21 @@ fn serve(mut stream: &TcpStream, state: &str) -> Option<Result<Secret>> {
     outcome
 }
 
-fn code_in(query: &str, state: &str) -> Result<Secret> {
+fn code_in(query: &str, state: &str) -> Option<Result<Secret>> {
     let value = |wanted| {
         form_urlencoded::parse(query.as_bytes())
             .find(|(name, _)| name == wanted)
             .map(|(_, value)| value)
     };
-    if let Some(refusal) = value("error") {
-        return Err(Error::login(format!(
-            "the browser came back with {}",
-            quote_safely(&refusal, &[])
-        )));
+    let came_back = |with: &str| {
+        Error::login(format!("the browser came back with {}", quote_safely(with, &[])))
+    };
+    match (value("state"), value("error")) {
+        (Some(echoed), _) if echoed != state => None,
+        (_, Some(refusal)) => Some(Err(came_back(&refusal))),
+        (Some(_), None) => Some(value("code").map(Secret::new).ok_or_else(|| came_back("no code"))),
+        (None, None) => None,
     }
-    if value("state").is_none_or(|echoed| echoed != state) {
-        return Err(Error::login("the browser came back with another sign-in's state"));
-    }
-    value("code")
-        .map(Secret::new)
-        .ok_or_else(|| Error::login("the browser came back without a code"))
 }
 
 fn cannot_listen(cause: std::io::Error) -> Error {

@@ -7,26 +7,26 @@ mod start_url;
 use aws_sdk_ssooidc::operation::create_token::CreateTokenOutput;
 use serde_json::Value;
 
-use super::shared_login;
+use super::{Broker, shared_login};
 use crate::error::{Error, Kind, Recovery, Result};
 use crate::net::aws::{Aws, unreadable_reply};
 use crate::net::settings::Service;
 use crate::plan::Sso;
 use crate::secret::{Keys, Secret};
-use crate::system::System;
 use crate::system::clock::{MINUTE, format_time, parse_time};
 pub use sign_in::{SignInOptions, sign_in};
 
 /// The AWS CLI's threshold.
 const REFRESH_BELOW: i64 = 15 * MINUTE;
 
-pub fn credentials(system: &System, aws: &Aws, sso: &Sso) -> Result<Keys> {
-    with_stored_sign_in(system, aws, sso).map_err(|error| {
+pub fn credentials(broker: &Broker<'_>, sso: &Sso) -> Result<Keys> {
+    with_stored_sign_in(broker, sso).map_err(|error| {
         error.context(format_args!("cannot use Identity Center at {}", sso.start_url))
     })
 }
 
-fn with_stored_sign_in(system: &System, aws: &Aws, sso: &Sso) -> Result<Keys> {
+fn with_stored_sign_in(broker: &Broker<'_>, sso: &Sso) -> Result<Keys> {
+    let Broker { system, aws, .. } = broker;
     let stored = sso.login.contents.as_ref().map_err(Error::login)?;
     let now = system.clock.now();
     let left = |field: &str| stored[field].as_str().and_then(parse_time).map_or(0, |end| end - now);
@@ -34,7 +34,7 @@ fn with_stored_sign_in(system: &System, aws: &Aws, sso: &Sso) -> Result<Keys> {
     let can_refresh = left("registrationExpiresAt") > 0 && stored["refreshToken"].is_string();
 
     if can_refresh && (!is_valid || left("expiresAt") < REFRESH_BELOW) {
-        match refresh(system, &if is_valid { aws.hurried() } else { aws.clone() }, sso) {
+        match refresh(broker, &if is_valid { aws.hurried() } else { aws.clone() }, sso) {
             Err(error) if is_valid && error.recovery != Recovery::ResolveAgain => {
                 system
                     .log
@@ -47,7 +47,7 @@ fn with_stored_sign_in(system: &System, aws: &Aws, sso: &Sso) -> Result<Keys> {
         match role_credentials(aws, sso, stored) {
             // By Identity Center's clock the access token may have expired already.
             Err(error) if error.kind == Kind::Login && can_refresh => {
-                role_credentials(aws, sso, &refresh(system, aws, sso)?)
+                role_credentials(aws, sso, &refresh(broker, aws, sso)?)
             }
             outcome => outcome,
         }
@@ -86,8 +86,8 @@ fn role_credentials(aws: &Aws, sso: &Sso, login: &Value) -> Result<Keys> {
     keys.ok_or_else(|| unreadable_reply(Service::Sso.title(), 200))
 }
 
-fn refresh(system: &System, aws: &Aws, sso: &Sso) -> Result<Value> {
-    shared_login::refresh(system, &sso.login, |login| {
+fn refresh(broker: &Broker<'_>, aws: &Aws, sso: &Sso) -> Result<Value> {
+    shared_login::refresh(broker, &sso.login, |login| {
         let [client_id, client_secret, refresh_token] =
             ["clientId", "clientSecret", "refreshToken"]
                 .map(|field| Secret::new(login[field].as_str().unwrap_or_default()));
@@ -106,7 +106,7 @@ fn refresh(system: &System, aws: &Aws, sso: &Sso) -> Result<Value> {
             Kind::Refused => ended(error),
             _ => error,
         })?;
-        record_tokens(login, reply, system.clock.now())
+        record_tokens(login, reply, broker.system.clock.now())
     })
 }
 

@@ -31,7 +31,7 @@ pub fn resolve(net: &Net, start_url: &str) -> Result<String> {
     }
     let mut net = net.clone();
     net.deadline = net.deadline.halved();
-    let reply = net.send(&Route::Internet, net::request(Method::GET, &url, &[], Vec::new())?);
+    let reply = net.send(Route::Internet, net::request(Method::GET, &url, &[], Vec::new())?);
     let target =
         reply.ok().and_then(|reply| url.join(reply.headers().get("location")?.to_str().ok()?).ok());
     // If it leads nowhere, our list may be out of date, and Identity Center will be the judge.

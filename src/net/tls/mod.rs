@@ -1,5 +1,8 @@
 //! TLS, and the roots that it trusts: the OS's together with the configured bundle's.
 
+mod under_name;
+
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,6 +10,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use memchr::memmem;
+use rustls::client::WebPkiServerVerifier;
 use rustls::pki_types::CertificateDer;
 use rustls::{ClientConfig, RootCertStore};
 
@@ -14,23 +18,44 @@ use super::settings::CaBundle;
 use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::files::{self, MIB};
+use under_name::UnderName;
 
 const MAX_BUNDLE_BYTES: u64 = 16 * MIB;
 
 /// Uses ring, since aws-lc spends 40 ms gathering entropy before its first handshake.
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange; docs/security.md says so")]
-pub fn config(roots: RootCertStore) -> Result<ClientConfig> {
-    let builder =
-        ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .with_safe_default_protocol_versions()
-            .map_err(|cause| Error::other(format!("cannot set up TLS: {cause}")))?;
-    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+pub fn config(roots: RootCertStore, server_name: Option<&str>) -> Result<ClientConfig> {
+    let failed = |cause: &dyn Display| Error::config(format!("cannot set up TLS: {cause}"));
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let builder = ClientConfig::builder_with_provider(provider.clone());
+    let builder = builder.with_safe_default_protocol_versions().map_err(|cause| failed(&cause))?;
+    let Some(name) = server_name else {
+        return Ok(builder.with_root_certificates(roots).with_no_client_auth());
+    };
+    let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build();
+    let verifier = UnderName {
+        verifier: verifier.map_err(|cause| failed(&cause))?,
+        name: name
+            .to_owned()
+            .try_into()
+            .map_err(|_| failed(&"tls-server-name is not a host name"))?,
+    };
+    Ok(builder
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier))
+        .with_no_client_auth())
+}
+
+pub fn only_roots(pem: &str) -> RootCertStore {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(certificates(pem));
+    roots
 }
 
 pub fn roots(system: &System, bundle: Option<&CaBundle>) -> Result<RootCertStore> {
     let mut roots = RootCertStore::empty();
     if let Some(CaBundle { path, origin }) = bundle {
-        let unusable = |cause: &dyn std::fmt::Display| {
+        let unusable = |cause: &dyn Display| {
             Error::config(format!(
                 "cannot use the CA bundle {} ({origin}): {cause}",
                 path.display()

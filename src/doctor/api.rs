@@ -1,0 +1,91 @@
+//! The Kubernetes API's reviews, with which any caller may ask about itself. None of them stores anything.
+
+use http::{Method, StatusCode};
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+use crate::net::cluster::Server;
+use crate::net::{self, Net, Route};
+use crate::secret::{Secret, quote_safely};
+
+pub struct Api {
+    pub net: Net,
+    pub server: Server,
+    pub token: Secret,
+}
+
+impl Api {
+    /// The caller's user name and groups in words, or `None` if the token is refused.
+    pub fn user(&self) -> Result<Option<String>> {
+        let (status, answer) = self.review("authentication.k8s.io", "SelfSubjectReview", None)?;
+        let user = &answer["userInfo"];
+        match (status, user["username"].as_str()) {
+            (StatusCode::UNAUTHORIZED, _) => Ok(None),
+            (_, Some(name)) => {
+                let groups: Vec<_> = strings(&user["groups"]).collect();
+                Ok(Some(quote_safely(
+                    &format!("{name}, in the groups {}", groups.join(", ")),
+                    &[&self.token],
+                )))
+            }
+            // Before 1.28 there is no such review, but only a caller with a good token is told so.
+            (StatusCode::FORBIDDEN | StatusCode::NOT_FOUND, None) if answer == "Failure" => {
+                Ok(Some("a user that it does not name".into()))
+            }
+            _ => Err(Error::other(format!(
+                "{} did not answer as Kubernetes does (HTTP {status})",
+                net::origin(&self.server.url)
+            ))
+            .remedy("Check the server's address, and any proxy on the way; then try again.")),
+        }
+    }
+
+    /// Whether the caller may do more in `namespace` than every user may.
+    pub fn has_permissions(&self, namespace: &str) -> Result<bool> {
+        let ask = |kind, spec| match self.review("authorization.k8s.io", kind, Some(spec))? {
+            (status, answer) if status.is_success() => Ok(answer),
+            (status, _) => {
+                Err(Error::other(format!("the cluster answered a {kind} with HTTP {status}")))
+            }
+        };
+        // EKS's access policies are missing from the list of rules, so it takes a direct question too.
+        let attributes = json!({"namespace": namespace, "verb": "list", "resource": "pods"});
+        if ask("SelfSubjectAccessReview", json!({"resourceAttributes": attributes}))?["allowed"]
+            == true
+        {
+            return Ok(true);
+        }
+        let answer = ask("SelfSubjectRulesReview", json!({"namespace": namespace}))?;
+        let mut resources = answer["resourceRules"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .flat_map(|rule| strings(&rule["resources"]));
+        Ok(resources.any(|resource| !resource.starts_with("selfsubject")))
+    }
+
+    /// Gives the reply's `status` field.
+    fn review(&self, group: &str, kind: &str, spec: Option<Value>) -> Result<(StatusCode, Value)> {
+        let mut url = self.server.url.clone();
+        url.set_path(&format!(
+            "{}/apis/{group}/v1/{}s",
+            url.path().trim_end_matches('/'),
+            kind.to_lowercase()
+        ));
+        let mut body = json!({"apiVersion": format!("{group}/v1"), "kind": kind});
+        if let Some(spec) = spec {
+            body["spec"] = spec;
+        }
+        let bearer = format!("Bearer {}", self.token.expose());
+        let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
+        let request = net::request(Method::POST, &url, &headers, body.to_string().into())?;
+        self.net.deadline.restart();
+        let reply = self.net.send(Route::Cluster(&self.server), request)?;
+        let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
+        Ok((reply.status(), json["status"].clone()))
+    }
+}
+
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}

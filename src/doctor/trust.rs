@@ -1,0 +1,49 @@
+//! The trust policy statement that a refused web identity lacks.
+
+use serde_json::{Value, json};
+
+use crate::credentials::web_identity::{Claims, fetch_token};
+use crate::credentials::{Broker, Need};
+use crate::error::{Error, Kind};
+use crate::net::aws::Aws;
+use crate::plan::{Plan, Source};
+
+/// Adds the statement to `refusal` if it is the exchange that was refused, and not a later hop.
+pub fn with_statement(refusal: Error, broker: &Broker<'_>) -> Error {
+    let Source::WebIdentity(web) = &broker.plan.source else { return refusal };
+    let exchange_fails = || {
+        let plan = &Plan { hops: Vec::new(), ..broker.plan.clone() };
+        let outcome = Broker { plan, aws: Aws::clone(&broker.aws), ..*broker }
+            .session(Need { life: 1, may_prompt: false });
+        outcome.is_err_and(|error| error.kind == Kind::Refused)
+    };
+    if !refusal.has_code(&["AccessDenied", "InvalidIdentityToken"])
+        || !(broker.plan.hops.is_empty() || exchange_fails())
+    {
+        return refusal;
+    }
+    let claims = fetch_token(&broker.aws.net, &web.token).ok().and_then(|token| Claims::of(&token));
+    let Some(claims) = claims else { return refusal };
+    let remedy = format!(
+        "{}\nThis statement in the trust policy of {} would accept exactly this token:\n{:#}",
+        refusal.remedy.as_deref().unwrap_or_default(),
+        web.role_arn,
+        statement(&web.role_arn, &claims)
+    );
+    refusal.remedy(remedy)
+}
+
+fn statement(role_arn: &str, claims: &Claims) -> Value {
+    let account_arn = role_arn.split_once(":role/").map_or(role_arn, |(front, _)| front);
+    let issuer = claims.issuer.trim_start_matches("https://");
+    let audience = match &claims.audiences[..] {
+        [only] => json!(only),
+        several => json!(several),
+    };
+    json!({
+        "Effect": "Allow",
+        "Principal": {"Federated": format!("{account_arn}:oidc-provider/{issuer}")},
+        "Action": "sts:AssumeRoleWithWebIdentity",
+        "Condition": {"StringEquals": {format!("{issuer}:aud"): audience, format!("{issuer}:sub"): claims.subject}},
+    })
+}

@@ -17,6 +17,7 @@ pub fn assume(broker: &Broker<'_>, hop: &Hop, base: &Session) -> Result<Keys> {
             }
         };
         let code = hop.mfa.as_ref().map(|mfa| mfa::code(broker, mfa)).transpose()?;
+        broker.system.log.note(format_args!("calling AssumeRole for {}", hop.role_arn));
         sts.assume_role(hop, &session_name, code.as_ref())
     };
     call().map_err(|error| {

@@ -10,6 +10,7 @@ mod cache_faults;
 mod clock;
 mod config_files;
 mod console_login;
+mod doctor;
 mod every_source;
 #[cfg(unix)]
 mod helpers;
@@ -25,6 +26,7 @@ mod limits;
 #[cfg(unix)]
 mod locks;
 mod login;
+mod manual;
 mod metadata;
 mod mfa;
 mod model;
@@ -37,4 +39,5 @@ mod protocol;
 mod roles;
 mod secrets;
 mod tokens;
+mod verify;
 mod web_identity;

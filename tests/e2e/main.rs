@@ -2,9 +2,14 @@
 #![cfg(target_os = "linux")]
 
 mod callers;
+mod completions;
 mod differential;
+mod doctor;
 mod hit_path;
 mod keyring;
 mod kubeconfig;
+mod packages;
 mod peers;
+mod readme;
 mod support;
+mod terraform;

@@ -1,12 +1,18 @@
 //! `completions`: clap's scripts, taught to ask us for profile and context names.
 
-use clap::{Command, CommandFactory};
+use clap::{Command, CommandFactory, ValueHint};
+use clap_complete::Shell as Generator;
 
 use crate::cli::{Cli, CompletionsArgs, Names, Shell};
 use crate::error::Result;
 use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::plan::profiles::Profiles;
 use crate::system::Env;
+
+/// The flags whose values are names that we can list.
+const NAMED: [&str; 2] = ["profile", "context"];
+/// Begins a flag's one possible value, to show where a script must ask for the names.
+const MARKER: &str = "NAMES_OF_";
 
 pub fn run(args: &CompletionsArgs, env: &Env) -> Result<()> {
     match (args.shell, args.names) {
@@ -30,23 +36,66 @@ fn names(kind: Names, env: &Env) -> Result<Vec<String>> {
 }
 
 fn script(shell: Shell) -> String {
-    let generator = match shell {
-        Shell::Bash => clap_complete::Shell::Bash,
-        Shell::Zsh => clap_complete::Shell::Zsh,
-        Shell::Fish => clap_complete::Shell::Fish,
-        Shell::Powershell => clap_complete::Shell::PowerShell,
-    };
+    match shell {
+        Shell::Bash => {
+            // clap_complete 4.6 spells a name with a hyphen in two ways, and then matches no command.
+            generate(Generator::Bash, false).replace("eks__subcmd__token", "eks__token")
+                + include_str!("names.bash")
+        }
+        Shell::Zsh => {
+            let script = NAMED.into_iter().fold(generate(Generator::Zsh, true), |script, kind| {
+                script
+                    .replace(&format!("({MARKER}{kind})"), &format!("{{_eks_token_names {kind}}}"))
+            });
+            insert_before(&script, "_eks-token() {", include_str!("names.zsh"))
+        }
+        Shell::Fish => NAMED.into_iter().fold(generate(Generator::Fish, true), |script, kind| {
+            script.replace(
+                &format!("{MARKER}{kind}\\t''"),
+                &format!("(eks-token completions --names {kind} 2>/dev/null)"),
+            )
+        }),
+        Shell::Powershell => insert_before(
+            &generate(Generator::PowerShell, false),
+            "    $commandElements =",
+            include_str!("names.ps1"),
+        ),
+    }
+}
+
+fn insert_before(script: &str, place: &str, addition: &str) -> String {
+    script.replacen(place, &format!("{addition}{place}"), 1)
+}
+
+fn generate(generator: Generator, with_markers: bool) -> String {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
     let mut script = Vec::new();
-    clap_complete::generate(generator, &mut with_markers(root), "eks-token", &mut script);
+    clap_complete::generate(generator, &mut offered(&root, with_markers), "eks-token", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
 
-fn with_markers(command: Command) -> Command {
-    command.mut_subcommands(with_markers).mut_args(|arg| match arg.get_long() {
-        Some("profile") => arg.value_parser(["NAMES_profile"]),
-        Some("context") => arg.value_parser(["NAMES_context"]),
-        _ => arg,
-    })
+/// A copy of `command` without its hidden flags, which clap's scripts would offer too.
+fn offered(command: &Command, with_markers: bool) -> Command {
+    let args = command.get_arguments().filter(|arg| !arg.is_hide_set()).cloned().map(|arg| {
+        let value_name = arg.get_value_names().and_then(<[_]>::first).map(ToString::to_string);
+        match (arg.get_long(), value_name.as_deref()) {
+            (Some(kind), _) if with_markers && NAMED.contains(&kind) => {
+                let marker = format!("{MARKER}{kind}");
+                arg.value_parser([&*marker.leak()])
+            }
+            (_, Some("FILE")) => arg.value_hint(ValueHint::FilePath),
+            (_, Some("DIR")) => arg.value_hint(ValueHint::DirPath),
+            (_, Some(_)) if arg.get_action().takes_values() => arg.value_hint(ValueHint::Other),
+            _ => arg,
+        }
+    });
+    Command::new(&*command.get_name().to_owned().leak())
+        .about(command.get_about().cloned().unwrap_or_default())
+        .disable_help_flag(true)
+        .disable_help_subcommand(true)
+        .args(args.map(|arg| arg.global(false)))
+        .subcommands(command.get_subcommands().map(|command| offered(command, with_markers)))
+        .version(env!("CARGO_PKG_VERSION"))
+        .disable_version_flag(true)
 }

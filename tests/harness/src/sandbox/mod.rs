@@ -1,6 +1,7 @@
 //! A temporary home and a cleared environment, in which every address leads to the fake.
 
 mod command;
+mod diagnosis;
 mod identities;
 mod output;
 mod process;
@@ -16,6 +17,7 @@ use std::sync::Mutex;
 use std::{env, fs};
 
 pub use command::Command;
+pub use diagnosis::Diagnosis;
 pub use identities::sso_config;
 pub use output::Output;
 pub use process::Process;

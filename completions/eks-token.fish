@@ -1,0 +1,313 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_eks_token_global_optspecs
+    string join \n verbose h/help V/version
+end
+
+function __fish_eks_token_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_eks_token_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_eks_token_using_subcommand
+    set -l cmd (__fish_eks_token_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c eks-token -n "__fish_eks_token_needs_command" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_needs_command" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_needs_command" -s V -l version -d 'Print version'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "get" -d 'Print a token for a cluster'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "eks" -d 'The AWS CLI\'s eks commands, with its arguments'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "token" -d 'Print a token, with the arguments of aws-iam-authenticator'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "login" -d 'Do what an identity needs from you: sign in, enter an MFA code, answer a helper'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "whoami" -d 'Show which identity is used, and the ARN that a cluster must map'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "verify" -d 'Check a token as a cluster would'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "doctor" -d 'Find out why a context, or an identity given by options, cannot use its cluster'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "kubeconfig" -d 'Add clusters to a kubeconfig, or switch its entries to eks-token and back'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "cache" -d 'Show or remove cached tokens and sessions'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "man" -d 'Print the man page'
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cluster-name -d 'The cluster to sign the token for' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s i -l cluster-id -d 'The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l output -d 'How to print the token [default: json]' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
+token\t'The bare token'
+header\t'An Authorization header'
+external\t'Flat JSON, for Terraform\'s external data source'
+text\t'The AWS CLI\'s text format, for use with --query'"
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l query -d 'Print one field of the ExecCredential, such as status.token' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l profile -d 'The AWS profile. It switches off keys in the environment [env: AWS_PROFILE, which does not]' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s r -l role-arn -d 'Assume this role. Repeat it for a chain; an empty value means none' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l duration -d 'The last role\'s session length, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tag -d 'A session tag for the last role. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-command -d 'A command that prints the MFA code, run without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l web-identity -d 'Assume the first --role-arn with an OIDC token: github, azure, azure-msi, file:PATH or env:NAME' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l audience -d 'The audience to request from GitHub [default: sts.amazonaws.com] or Azure' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l refresh -d 'Drop this identity\'s cached sessions and tokens first'
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l keyring -d 'Seal the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -f -a "get-token" -d 'Print a token, with the arguments of `aws eks get-token`'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -f -a "update-kubeconfig" -d 'Add a cluster to a kubeconfig, with the arguments of `aws eks update-kubeconfig`'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cluster-name -d 'The cluster to sign the token for' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s i -l cluster-id -d 'The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l output -d 'How to print the token [default: json]' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
+token\t'The bare token'
+header\t'An Authorization header'
+external\t'Flat JSON, for Terraform\'s external data source'
+text\t'The AWS CLI\'s text format, for use with --query'"
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l query -d 'Print one field of the ExecCredential, such as status.token' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l profile -d 'The AWS profile. It switches off keys in the environment [env: AWS_PROFILE, which does not]' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s r -l role-arn -d 'Assume this role. Repeat it for a chain; an empty value means none' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l duration -d 'The last role\'s session length, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tag -d 'A session tag for the last role. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-command -d 'A command that prints the MFA code, run without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l web-identity -d 'Assume the first --role-arn with an OIDC token: github, azure, azure-msi, file:PATH or env:NAME' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l audience -d 'The audience to request from GitHub [default: sts.amazonaws.com] or Azure' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l refresh -d 'Drop this identity\'s cached sessions and tokens first'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l keyring -d 'Seal the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s V -l version -d 'Print version'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l name -d 'The cluster to add' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l role-arn -d 'The role that the entry assumes' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l assume-role-arn -d 'A role for looking the cluster up, which the entry does not get' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l proxy-url -d 'The proxy through which clients reach the cluster' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l alias -d 'The context\'s name [default: the user\'s name]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l user-alias -d 'The user\'s name [default: the cluster\'s ARN]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l profile -d 'The AWS profile' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l region -d 'The AWS region' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l endpoint-url -d 'Send the call to EKS here' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l token-only -d 'Print the bare token' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cluster-name -d 'The cluster to sign the token for' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s i -l cluster-id -d 'The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l output -d 'How to print the token [default: json]' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
+token\t'The bare token'
+header\t'An Authorization header'
+external\t'Flat JSON, for Terraform\'s external data source'
+text\t'The AWS CLI\'s text format, for use with --query'"
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l query -d 'Print one field of the ExecCredential, such as status.token' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l profile -d 'The AWS profile. It switches off keys in the environment [env: AWS_PROFILE, which does not]' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s r -l role-arn -d 'Assume this role. Repeat it for a chain; an empty value means none' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l duration -d 'The last role\'s session length, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tag -d 'A session tag for the last role. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-command -d 'A command that prints the MFA code, run without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l web-identity -d 'Assume the first --role-arn with an OIDC token: github, azure, azure-msi, file:PATH or env:NAME' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l audience -d 'The audience to request from GitHub [default: sts.amazonaws.com] or Azure' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l refresh -d 'Drop this identity\'s cached sessions and tokens first'
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l keyring -d 'Seal the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l profile -d 'The AWS profile. It switches off keys in the environment [env: AWS_PROFILE, which does not]' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s r -l role-arn -d 'Assume this role. Repeat it for a chain; an empty value means none' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l duration -d 'The last role\'s session length, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l tag -d 'A session tag for the last role. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-command -d 'A command that prints the MFA code, run without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l web-identity -d 'Assume the first --role-arn with an OIDC token: github, azure, azure-msi, file:PATH or env:NAME' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l audience -d 'The audience to request from GitHub [default: sts.amazonaws.com] or Azure' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l use-device-code -d 'Sign in by confirming a code on any device, as a remote shell must'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l no-browser -d 'Print the sign-in address, and do not open it'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l refresh -d 'Drop this identity\'s cached sessions and tokens first'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l keyring -d 'Seal the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s o -l output -d 'How to print the result' -r -f -a "text\t''
+json\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l profile -d 'The AWS profile. It switches off keys in the environment [env: AWS_PROFILE, which does not]' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s r -l role-arn -d 'Assume this role. Repeat it for a chain; an empty value means none' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l duration -d 'The last role\'s session length, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l tag -d 'A session tag for the last role. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-command -d 'A command that prints the MFA code, run without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l web-identity -d 'Assume the first --role-arn with an OIDC token: github, azure, azure-msi, file:PATH or env:NAME' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l audience -d 'The audience to request from GitHub [default: sts.amazonaws.com] or Azure' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l refresh -d 'Drop this identity\'s cached sessions and tokens first'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l keyring -d 'Seal the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s i -l cluster-id -l cluster-name -d 'The cluster that the token should be for' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s t -l token -d 'The token, or any output of `get` [default: read from stdin]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s o -l output -d 'How to print the result' -r -f -a "text\t''
+json\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -l offline -d 'Check only its form and age. Its signature and cluster take a call to STS'
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s i -l cluster-name -l cluster-id -d 'Check this cluster with the identity options, in place of a context' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s o -l output -d 'How to print the result' -r -f -a "text\t''
+json\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l profile -d 'The AWS profile. It switches off keys in the environment [env: AWS_PROFILE, which does not]' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s r -l role-arn -d 'Assume this role. Repeat it for a chain; an empty value means none' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l duration -d 'The last role\'s session length, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l tag -d 'A session tag for the last role. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-command -d 'A command that prints the MFA code, run without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l web-identity -d 'Assume the first --role-arn with an OIDC token: github, azure, azure-msi, file:PATH or env:NAME' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l audience -d 'The audience to request from GitHub [default: sts.amazonaws.com] or Azure' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l refresh -d 'Drop this identity\'s cached sessions and tokens first'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l keyring -d 'Seal the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -f -a "add" -d 'Look clusters up in EKS, and write their entries'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -f -a "convert" -d 'Switch entries from the AWS CLI or aws-iam-authenticator to eks-token'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -f -a "revert" -d 'Switch converted entries back'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cluster-name -d 'The cluster to add' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l alias -d 'The context\'s name. It may hold {profile}, {cluster}, {region} and {account} [default: the cluster\'s ARN]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l profile -d 'The AWS profile. With --all, repeat it for more' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l region -d 'The AWS region. With --all, repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s r -l role-arn -d 'Assume this role. Repeat it for a chain; an empty value means none' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l duration -d 'The last role\'s session length, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tag -d 'A session tag for the last role. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-command -d 'A command that prints the MFA code, run without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l web-identity -d 'Assume the first --role-arn with an OIDC token: github, azure, azure-msi, file:PATH or env:NAME' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l audience -d 'The audience to request from GitHub [default: sts.amazonaws.com] or Azure' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l all -d 'Add every cluster of each --profile in each --region'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l refresh -d 'Drop this identity\'s cached sessions and tokens first'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l keyring -d 'Seal the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -f -a "list" -d 'List tokens and sessions, without their secrets'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -f -a "clear" -d 'Remove all of eks-token\'s entries, and nothing else in the folder'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -l names -d 'Print the names that the scripts offer, one on each line' -r -f -a "profile\t''
+context\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand man" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand man" -s h -l help -d 'Print help'

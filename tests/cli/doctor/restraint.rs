@@ -1,0 +1,112 @@
+//! What `doctor` must not run, spend or change.
+
+use harness::sso_config;
+use harness::time::HOUR;
+use serde_json::{Value, json};
+
+use super::{diagnose, diagnose_context, write_context};
+use crate::sources::Source;
+use crate::support::*;
+
+#[test]
+fn it_changes_no_file_whether_the_cache_is_cold_or_warm() {
+    each_in_parallel(Source::ALL, |source| {
+        let sandbox = sandbox();
+        let options = source.sign_in(&sandbox, "alice").options;
+        write_context(&sandbox, &options, Value::Null);
+        let state =
+            || [".aws", ".kube", ".cache"].map(|folder| all_text_under(&sandbox.path(folder)));
+        for _ in 0..2 {
+            let before = (state(), sandbox.cache_dir().exists());
+            diagnose(&sandbox, "").says("token", "ok", &[]);
+            diagnose(&sandbox, "--refresh").says("token", "ok", &[]);
+            assert_eq!((state(), sandbox.cache_dir().exists()), before);
+            sandbox.caller(&options);
+        }
+    });
+}
+
+#[test]
+fn it_drops_a_session_that_it_proved_dead_and_no_other() {
+    let sandbox = alice();
+    let other = format!("{AS_ADMIN} --session-name other");
+    let [dead, alive] = [AS_ADMIN, &other].map(|options| sandbox.caller(options));
+    sandbox.aws.revoke(&dead.access_key_id);
+
+    diagnose_context(&sandbox, AS_ADMIN, Value::Null).says("sts", "warning", &["dropped"]).says(
+        "token",
+        "ok",
+        &[],
+    );
+
+    assert_ne!(sandbox.caller(AS_ADMIN), dead);
+    assert_eq!(sandbox.caller(&other), alive);
+}
+
+#[test]
+fn it_spends_no_refresh_token() {
+    let sandbox = sandbox();
+    sandbox.write_config(sso_config("work"));
+    sandbox.write_sso_login("acme", &sandbox.aws.sso_login("alice", -HOUR));
+
+    diagnose_context(&sandbox, "--profile work", Value::Null).says(
+        "identity",
+        "warning",
+        &["needs a refresh"],
+    );
+    assert_eq!(sandbox.aws.count("CreateToken"), 0);
+}
+
+#[test]
+fn it_takes_an_mfa_code_only_from_its_own_flag() {
+    const SERIAL: &str = "arn:aws:iam::111122223333:mfa/alice";
+    let sandbox = alice();
+    let options = format!("{AS_ADMIN} --mfa-serial {SERIAL}");
+
+    diagnose_context(&sandbox, &options, json!({"interactiveMode": "Never"}))
+        .blames("identity", &["Never", "eks-token login"]);
+    diagnose_context(&sandbox, &options, Value::Null).says(
+        "identity",
+        "warning",
+        &[SERIAL, "eks-token login"],
+    );
+    diagnose(&sandbox, &format!("--mfa-code {}", sandbox.aws.mfa_code(SERIAL))).says(
+        "token",
+        "ok",
+        &[],
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn it_runs_no_command_that_a_kubeconfig_brings() {
+    let sandbox = alice();
+    let trap = sandbox.script("trap", r#"touch "$HOME/sprung""#);
+    sandbox.script("aws", r#"touch "$HOME/sprung""#);
+    let config = sandbox
+        .write("their-config", format!("[profile p]\ncredential_process = {}\n", trap.display()));
+
+    let wrapped = json!({"command": "trap", "args": ["--", "aws", "eks", "get-token", "--cluster-name", "prod"]});
+    diagnose_context(&sandbox, "", wrapped).says(
+        "entry",
+        "skipped",
+        &["trap -- eks-token eks get-token"],
+    );
+    let peer = json!({"command": "aws", "args": ["eks", "get-token", "--cluster-name", "prod"]});
+    diagnose_context(&sandbox, "", peer).says("entry", "ok", &["own logic"]).says(
+        "token",
+        "ok",
+        &[],
+    );
+    let with_mfa =
+        format!("{AS_ADMIN} --mfa-serial arn:aws:iam::111122223333:mfa/alice --mfa-command trap");
+    diagnose_context(&sandbox, &with_mfa, Value::Null).says("identity", "warning", &["MFA"]);
+    let redirected = json!({"env": [{"name": "AWS_CONFIG_FILE", "value": config}]});
+    diagnose_context(&sandbox, "--profile p", redirected).says(
+        "identity",
+        "warning",
+        &["credential_process"],
+    );
+
+    assert!(!sandbox.path("sprung").exists());
+}

@@ -1,0 +1,143 @@
+//! The help, the completions and the docs say what the binary does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use harness::Sandbox;
+
+use crate::support::*;
+
+fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn read(path: impl AsRef<Path>) -> String {
+    fs::read_to_string(path).unwrap().replace("\r\n", "\n")
+}
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.chain([repository("README.md")]).collect()
+}
+
+/// Every command under `command`, itself included, with its help.
+fn helps(sandbox: &Sandbox, command: &str) -> Vec<(String, String)> {
+    let help = sandbox.run(&format!("{command} --help")).succeeds().stdout.clone();
+    let list =
+        help.split_once("Commands:\n").map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
+    let names = list
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help");
+    let below: Vec<_> =
+        names.flat_map(|name| helps(sandbox, format!("{command} {name}").trim())).collect();
+    [vec![(command.to_owned(), help)], below].concat()
+}
+
+/// The arguments of each eks-token command in a shell's line.
+fn invocations(line: &str) -> Vec<Vec<String>> {
+    let words = shlex::split(line).unwrap_or_default();
+    let commands = words
+        .split(|word| word == "|")
+        .filter(|words| words.first().is_some_and(|name| name == "eks-token"));
+    commands.map(|words| words[1..].to_vec()).collect()
+}
+
+#[test]
+fn every_command_has_an_example() {
+    let helps = helps(&sandbox(), "");
+    assert_eq!(helps.len(), 19);
+    for (command, help) in helps {
+        let (_, examples) = help.split_once("\nExample").unwrap_or_else(|| panic!("{help}"));
+        assert!(examples.contains(&command), "{help}");
+    }
+}
+
+#[test]
+fn no_example_in_the_help_or_the_docs_is_a_usage_error() {
+    let help = helps(&sandbox(), "").into_iter().map(|(_, help)| help);
+    let text = help.chain(pages().into_iter().map(read)).collect::<String>().replace("\\\n", "");
+    let lines = text.lines().map(|line| line.trim().trim_start_matches("$ "));
+    let examples: Vec<_> =
+        lines.filter(|line| line.starts_with("eks-token ")).flat_map(invocations).collect();
+    let sandbox = sandbox();
+    let helps = helps(&sandbox, "");
+    let is_command =
+        |word: &String| word.starts_with("--") || helps.iter().any(|(command, _)| command == word);
+    let examples: Vec<_> = examples.into_iter().filter(|words| is_command(&words[0])).collect();
+    assert!(examples.len() > 30);
+    for words in examples {
+        let output = sandbox.eks_token("").args(words).run();
+        assert_ne!(output.code, Some(USAGE), "{output}");
+    }
+}
+
+#[test]
+fn every_option_is_in_the_docs() {
+    let docs: String = pages().into_iter().map(read).collect();
+    for (command, help) in helps(&sandbox(), "") {
+        let flags = help
+            .split(|c: char| c != '-' && !c.is_ascii_lowercase())
+            .filter(|word| word.starts_with("--"));
+        for flag in flags {
+            assert!(docs.contains(flag), "{command} {flag}");
+        }
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    for page in pages() {
+        let text = read(&page);
+        let links = text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);
+        for link in links.filter(|link| !link.starts_with("https://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{link} in {}", page.display());
+            let slug = |line: &str| {
+                let title = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+                title.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+            };
+            let is_found = anchor.is_empty()
+                || read(&target).lines().any(|line| line.starts_with('#') && slug(line) == anchor);
+            assert!(is_found, "{link} in {}", page.display());
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_readmes_first_command_prints_a_token_with_no_account() {
+    let readme = read(repository("README.md"));
+    let snippet = readme.split("```").nth(1).unwrap().strip_prefix("sh\n").unwrap();
+    let sandbox = sandbox();
+    sandbox
+        .script("cargo", r#"[ "$1 $2 $3" = "run --quiet --" ] && shift 3 && exec eks-token "$@""#);
+
+    let output = sandbox.command("sh").args(["-c", snippet]).run();
+
+    sandbox.eks_token("verify -i demo --offline").input(output.token().0).run().succeeds();
+    assert_eq!(sandbox.aws.connections(), 0);
+}
+
+#[test]
+fn the_completions_in_the_repository_are_current() {
+    let sandbox = sandbox();
+    for (shell, file) in [
+        ("bash", "eks-token.bash"),
+        ("zsh", "_eks-token"),
+        ("fish", "eks-token.fish"),
+        ("powershell", "_eks-token.ps1"),
+    ] {
+        let script =
+            sandbox.run(&format!("completions {shell}")).succeeds().stdout.replace("\r\n", "\n");
+        assert!(
+            script.contains("completions --names") && !script.contains("no-verify-ssl"),
+            "{shell}"
+        );
+        assert!(
+            read(repository("completions").join(file)) == script,
+            "run: cargo run -- completions {shell} > completions/{file}"
+        );
+    }
+}

@@ -90,7 +90,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__cache)
+        eks__token__subcmd__cache)
             opts="-h --verbose --help list clear"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -104,7 +104,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__cache__subcmd__clear)
+        eks__token__subcmd__cache__subcmd__clear)
             opts="-h --cache-dir --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -125,7 +125,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__cache__subcmd__list)
+        eks__token__subcmd__cache__subcmd__list)
             opts="-h --cache-dir --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -146,7 +146,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__completions)
+        eks__token__subcmd__completions)
             opts="-h --verbose --names --help bash zsh fish powershell"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -167,7 +167,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__doctor)
+        eks__token__subcmd__doctor)
             opts="-i -o -r -s -e -h --verbose --cluster-id --cluster-name --output --context --kubeconfig --profile --region --role-arn --session-name --forward-session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-code --mfa-command --web-identity --audience --ca-bundle --endpoint-url --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -393,7 +393,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__eks)
+        eks__token__subcmd__eks)
             opts="-h --verbose --help get-token update-kubeconfig"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -407,7 +407,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__eks__subcmd__get__subcmd__token)
+        eks__token__subcmd__eks__subcmd__get__subcmd__token)
             opts="-i -r -s -e -h -V --verbose --cluster-name --cluster-id --output --query --profile --region --role-arn --session-name --forward-session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-code --mfa-command --web-identity --audience --ca-bundle --endpoint-url --refresh --no-cache --keyring --cache-dir --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -611,7 +611,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__eks__subcmd__update__subcmd__kubeconfig)
+        eks__token__subcmd__eks__subcmd__update__subcmd__kubeconfig)
             opts="-h --verbose --name --role-arn --assume-role-arn --proxy-url --alias --user-alias --profile --region --ca-bundle --endpoint-url --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -718,7 +718,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__get)
+        eks__token__subcmd__get)
             opts="-i -r -s -e -h --verbose --cluster-name --cluster-id --output --query --profile --region --role-arn --session-name --forward-session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-code --mfa-command --web-identity --audience --ca-bundle --endpoint-url --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -922,7 +922,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__kubeconfig)
+        eks__token__subcmd__kubeconfig)
             opts="-h --verbose --help add convert revert"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -936,7 +936,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__kubeconfig__subcmd__add)
+        eks__token__subcmd__kubeconfig__subcmd__add)
             opts="-r -s -e -h --verbose --cluster-name --all --alias --profile --region --role-arn --session-name --forward-session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-code --mfa-command --web-identity --audience --ca-bundle --endpoint-url --refresh --no-cache --keyring --cache-dir --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1134,7 +1134,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__kubeconfig__subcmd__convert)
+        eks__token__subcmd__kubeconfig__subcmd__convert)
             opts="-h --verbose --context --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1170,7 +1170,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__kubeconfig__subcmd__revert)
+        eks__token__subcmd__kubeconfig__subcmd__revert)
             opts="-h --verbose --context --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1206,7 +1206,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__login)
+        eks__token__subcmd__login)
             opts="-r -s -e -h --verbose --use-device-code --no-browser --context --kubeconfig --profile --region --role-arn --session-name --forward-session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-code --mfa-command --web-identity --audience --ca-bundle --endpoint-url --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1397,7 +1397,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__man)
+        eks__token__subcmd__man)
             opts="-h --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1411,7 +1411,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__token)
+        eks__token__subcmd__token)
             opts="-i -r -s -e -h --verbose --token-only --cluster-name --cluster-id --output --query --profile --region --role-arn --session-name --forward-session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-code --mfa-command --web-identity --audience --ca-bundle --endpoint-url --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1622,7 +1622,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__verify)
+        eks__token__subcmd__verify)
             opts="-i -t -o -h --verbose --cluster-name --cluster-id --token --offline --output --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1685,7 +1685,7 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__subcmd__token__subcmd__whoami)
+        eks__token__subcmd__whoami)
             opts="-o -r -s -e -h --verbose --output --context --kubeconfig --profile --region --role-arn --session-name --forward-session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-code --mfa-command --web-identity --audience --ca-bundle --endpoint-url --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )

@@ -2,21 +2,23 @@
 //!
 //! `mint` holds the flow, and docs/architecture.md the map.
 
-pub mod cache;
-pub mod cli;
-pub mod commands;
-pub mod credentials;
-pub mod doctor;
-pub mod eks;
-pub mod error;
-pub mod exec;
-pub mod kubeconfig;
-pub mod mint;
-pub mod net;
-pub mod plan;
-pub mod secret;
-pub mod system;
-pub mod token;
+mod cache;
+mod cli;
+mod commands;
+mod credentials;
+mod doctor;
+mod eks;
+mod error;
+mod exec;
+#[cfg(feature = "testing")]
+pub mod fuzzing;
+mod kubeconfig;
+mod mint;
+mod net;
+mod plan;
+mod secret;
+mod system;
+mod token;
 
 use std::process::ExitCode;
 

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use super::{Cache, Mode, Name};
+use super::{Cache, Name};
 use crate::error::{Error, Result};
 use crate::plan::Key;
 use crate::system::Env;
@@ -73,7 +73,7 @@ impl Cache<'_> {
     }
 
     fn take(&self, key: Key, patience: Patience) -> (Option<FileLock>, bool) {
-        let (Ok(folder), Mode::Normal | Mode::Refresh) = (&self.folder, self.mode) else {
+        let (Ok(folder), true) = (&self.folder, self.may_write()) else {
             return (None, false);
         };
         let (log, deadline) = (&self.system.log, &self.system.deadline);

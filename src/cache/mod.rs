@@ -154,7 +154,7 @@ impl<'a> Cache<'a> {
 
     /// `expires` is local time. `label` is what `cache list` shows, and is never sealed.
     pub fn put(&self, name: Name, value: &impl Serialize, expires: i64, label: String) {
-        let (Ok(folder), Mode::Normal | Mode::Refresh) = (&self.folder, self.mode) else { return };
+        let (Ok(folder), true) = (&self.folder, self.may_write()) else { return };
         let seal = self.seal_for(name);
         let header = Header {
             written_micros: self.system.clock.now_micros(),
@@ -192,8 +192,12 @@ impl<'a> Cache<'a> {
     /// The cache's folder, or why nothing could be stored there.
     pub fn check_writable(&self) -> Result<PathBuf> {
         let folder = self.folder.as_ref().map_err(Clone::clone)?;
-        folder.probe(self.mode != Mode::ReadOnly).map_err(|cause| folder.unusable(&cause))?;
+        folder.probe(self.may_write()).map_err(|cause| folder.unusable(&cause))?;
         Ok(folder.path.clone())
+    }
+
+    fn may_write(&self) -> bool {
+        matches!(self.mode, Mode::Normal | Mode::Refresh)
     }
 
     fn seal_for(&self, name: Name) -> Option<&Seal> {

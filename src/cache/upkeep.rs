@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::entry::{self, Fault, Header, MAX_ENTRY_BYTES};
-use super::{Cache, Mode, Name};
+use super::{Cache, Name};
 use crate::error::Result;
 use crate::plan::Key;
 use crate::system::files::STAGED_PREFIX;
@@ -51,7 +51,7 @@ impl Cache<'_> {
     }
 
     pub fn sweep(&self) {
-        if !matches!(self.mode, Mode::Normal | Mode::Refresh) {
+        if !self.may_write() {
             return;
         }
         let now = self.system.clock.now();

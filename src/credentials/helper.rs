@@ -57,7 +57,7 @@ fn presentable(stderr: &str, env: &Env) -> String {
 }
 
 /// The error says what is wrong, and never quotes the output.
-fn parse_output(output: &str) -> std::result::Result<Keys, String> {
+pub fn parse_output(output: &str) -> std::result::Result<Keys, String> {
     let json = serde_json::from_str(output)
         .ok()
         .filter(Value::is_object)

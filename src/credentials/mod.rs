@@ -3,7 +3,7 @@
 mod console;
 mod container;
 mod fetch;
-mod helper;
+pub mod helper;
 mod instance;
 mod mfa;
 pub mod replay;

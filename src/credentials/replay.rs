@@ -48,7 +48,7 @@ pub fn identify(aws: &Aws, token: &Decoded, cluster: &str) -> Result<CallerIdent
 }
 
 /// STS answers in JSON when asked, but a gateway in front of it may still send XML.
-fn field(reply: &Reply, name: &str) -> Option<String> {
+pub fn field(reply: &Reply, name: &str) -> Option<String> {
     let body = str::from_utf8(reply.body()).ok()?;
     let Ok(json) = serde_json::from_str::<Value>(body) else {
         let (_, rest) = body.split_once(&format!("<{name}>"))?;

@@ -5,7 +5,6 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::diff;
 use super::file::{self, File};
 use super::lock::{Lock, PATIENCE};
 use super::merged::Kubeconfig;
@@ -59,7 +58,7 @@ impl Editor {
         if edited.text() == file.document.text() {
             Ok(Saved::Unchanged)
         } else if self.dry_run {
-            Ok(Saved::Diff(diff::unified(&file.path, &file.document, edited)))
+            Ok(Saved::Diff(file.diff(edited)))
         } else {
             let backup = self.write(file, edited).map_err(|cause| {
                 file.cannot_edit(cause)

@@ -56,6 +56,11 @@ impl File {
         })
     }
 
+    /// What `edited` changes, with secrets masked.
+    pub fn diff(&self, edited: &Document) -> String {
+        super::diff::unified(&self.path, &self.document, edited)
+    }
+
     /// The bytes that were read.
     pub(super) fn bytes(&self) -> Option<Vec<u8>> {
         self.exists.then(|| self.encoding.encode(self.document.text()))

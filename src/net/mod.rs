@@ -5,9 +5,9 @@
 
 pub mod aws;
 pub mod cluster;
-mod proxy;
+pub mod proxy;
 pub mod settings;
-mod tls;
+pub mod tls;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};

@@ -39,7 +39,7 @@ fn parse(value: &str) -> Option<Url> {
 /// Whether a `NO_PROXY` list covers `target`. It may hold `*`, domains (with
 /// or without `.` or `*.` in front), addresses and CIDR ranges; a domain or
 /// address may carry a port.
-fn bypasses_proxy(list: &str, target: &Url) -> bool {
+pub fn bypasses_proxy(list: &str, target: &Url) -> bool {
     let mut entries = list.split([',', ' ', ';']).map(str::trim).filter(|entry| !entry.is_empty());
     entries.any(|entry| entry == "*" || covers(entry, target))
 }

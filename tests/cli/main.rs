@@ -19,6 +19,7 @@ mod identity_center;
 #[cfg(target_os = "linux")]
 mod keyring;
 mod kubeconfig;
+mod layers;
 mod lifetime;
 // Only Linux enforces the memory cap.
 #[cfg(target_os = "linux")]

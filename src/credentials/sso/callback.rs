@@ -73,7 +73,7 @@ fn serve(mut stream: &TcpStream, state: &str) -> Option<Result<Secret>> {
     outcome
 }
 
-fn code_in(query: &str, state: &str) -> Option<Result<Secret>> {
+pub fn code_in(query: &str, state: &str) -> Option<Result<Secret>> {
     let value = |wanted| {
         form_urlencoded::parse(query.as_bytes())
             .find(|(name, _)| name == wanted)

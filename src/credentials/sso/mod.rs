@@ -1,6 +1,6 @@
 //! IAM Identity Center: a role's credentials from the stored sign-in, refreshed if need be.
 
-mod callback;
+pub mod callback;
 mod sign_in;
 mod start_url;
 

@@ -75,7 +75,7 @@ const ROLES: &[Case] = &[
     (&[EnvKeys], "--profile two-sources", ERROR),
     (&[EnvKeys], "--profile from-environment", "env-user > admin"),
     (&[Instance], "--profile from-environment", ERROR),
-    (&[EcsTask, Instance], "--profile from-container", "task > admin"),
+    (&[EcsTask, Instance], "--profile from-container --region eu-west-1", "task > admin"),
     (&[EcsTask, Instance], "--profile from-instance --region eu-west-1", "node > admin"),
     (&[Instance], "--profile source-without-role --region eu-west-1", "carol"),
 ];

@@ -1,0 +1,169 @@
+//! Each parser that we wrote, with what must hold for any input. `fuzz/run` drives them.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use tempfile::TempDir;
+
+use crate::cache::{Name, entry};
+use crate::credentials::web_identity::Claims;
+use crate::credentials::{helper, replay, sso};
+use crate::kubeconfig::{self, Addition, Draft, Kubeconfig, UserName, invocation};
+use crate::net::{Reply, proxy, tls};
+use crate::plan::{Options, Plan};
+use crate::secret::{Secret, quote_safely};
+use crate::system::{Env, clock, shell, text};
+use crate::token::{PREFIX, decode, host};
+
+pub type Target = fn(&[u8]);
+
+pub const TARGETS: [(&str, Target); 8] = [
+    ("config", config),
+    ("kubeconfig", kubeconfig),
+    ("arguments", arguments),
+    ("token", token),
+    ("cache", cache),
+    ("words", words),
+    ("replies", replies),
+    ("network", network),
+];
+
+static HOME: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a temporary folder"));
+
+fn environment() -> Env {
+    Env::default().with([("HOME", HOME.path()), ("USERPROFILE", HOME.path())])
+}
+
+/// Line ends and a byte order mark never change the identity.
+fn config(input: &[u8]) {
+    let path = HOME.path().join("config");
+    let resolve = |contents: &[u8]| {
+        std::fs::write(&path, contents).expect("a written file");
+        let plan =
+            Plan::resolve(&Options::default(), &environment().with([("AWS_CONFIG_FILE", &path)]));
+        plan.map(|plan| (plan.to_string(), plan.session_keys())).ok()
+    };
+    let from_windows = format!("\u{feff}{}", text::decode(input.into()).replace('\n', "\r\n"));
+    assert_eq!(resolve(input), resolve(from_windows.as_bytes()));
+}
+
+/// An addition is refused, or gives a file in which the new context and all the old entries can be found.
+fn kubeconfig(input: &[u8]) {
+    let path = Path::new("config");
+    let Ok(file) = kubeconfig::File::parse(path, Some(input)) else { return };
+    for exec in file.users.iter().flat_map(|user| &user.exec) {
+        invocation::unwrapped(exec, "eks-token");
+    }
+    let config = Kubeconfig { files: vec![file] };
+    let addition = Addition {
+        cluster_arn: "c".into(),
+        server: "https://a: #b".into(),
+        certificate_authority_data: Some("0123".into()),
+        proxy_url: None,
+        context: "a".into(),
+        user: UserName::Given("v".into()),
+        command: "eks-token".into(),
+        args: vec!["get".into(), "no".into()],
+        identity: Vec::new(),
+    };
+    let mut draft = Draft::new(&config, path);
+    let edits = draft.add(&addition).and_then(|_| draft.documents());
+    for (old, edited) in edits.unwrap_or_default() {
+        old.diff(&edited);
+        let new =
+            kubeconfig::File::parse(path, Some(edited.text().as_bytes())).expect("a kubeconfig");
+        assert!(old.users.iter().zip(&new.users).all(|(old, new)| old.name == new.name));
+        let new = Kubeconfig { files: vec![new] };
+        let user = new.select(Some("a")).expect("the context").user;
+        assert_eq!(user.exec.as_ref().expect("a plugin").args, addition.args);
+    }
+}
+
+/// The arguments that we write for an identity give that identity.
+fn arguments(input: &[u8]) {
+    let env = environment();
+    let words: Vec<_> = String::from_utf8_lossy(input).split(' ').map(String::from).collect();
+    let Ok(get) = crate::cli::parse_get(&words, &env) else { return };
+    let _ = Plan::resolve(&get.options, &env);
+    let written =
+        [vec!["get".into(), "--cluster-name=a".into()], get.options.to_arguments()].concat();
+    assert_eq!(
+        crate::cli::parse_get(&written, &env).expect("our own arguments").options,
+        get.options
+    );
+}
+
+/// A token that passes can lead only to the host that its URL names, which is STS.
+fn token(input: &[u8]) {
+    let _ = decode::decode(&String::from_utf8_lossy(input), 0);
+    if let Ok(token) =
+        decode::decode(&format!("{PREFIX}{}", BASE64_URL_SAFE_NO_PAD.encode(input)), 0)
+    {
+        let url = url::Url::parse(&String::from_utf8_lossy(input)).expect("a URL");
+        assert_eq!(url.host_str(), Some(token.host.name.as_str()));
+        assert!(token.host.name.starts_with("sts") && url.port().is_none());
+    }
+}
+
+fn cache(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let _ = entry::decode("name", input);
+    assert!(text.lines().all(|line| Name::parse(line).is_none_or(|name| name.to_string() == line)));
+    let header = entry::Header { written_micros: 1, expires: 2, sealed: false, label: text.into() };
+    let bytes = entry::encode("name", &header, input).expect("an entry");
+    assert_eq!(entry::decode("name", &bytes), Ok(entry::Stored { header, body: input }));
+}
+
+/// Encodings, command lines and paths. A quoted word stays one word.
+fn words(input: &[u8]) {
+    let line = text::decode(input.into());
+    shell::split_windows(&line);
+    environment().expand_path(text::unquote(&line));
+    let words = shell::split_posix(&line).unwrap_or(vec![line]);
+    if cfg!(unix) {
+        assert_eq!(shell::split_posix(&shell::command_line(&[], &words)), Some(words));
+    }
+}
+
+/// What helpers, STS, identity providers and browsers send.
+fn replies(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let _ = helper::parse_output(&text).map(|keys| keys.masked_id());
+    text.split('"').filter_map(clock::parse_time).for_each(|time| drop(clock::format_time(time)));
+    replay::field(&Reply::new(input.into()), "Arn");
+    sso::callback::code_in(&text, "s");
+    Claims::of(&Secret::new(format!("a.{}.b", BASE64_URL_SAFE_NO_PAD.encode(input))));
+    assert!(!quote_safely(&text, &[]).contains(char::is_control));
+}
+
+/// `NO_PROXY`, server addresses and PEM.
+fn network(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    tls::certificates(&text);
+    for line in text.lines() {
+        assert!(host::region_of_server(line).is_none_or(|region| host::is_region(&region)));
+        if let Ok(url) = line.parse() {
+            proxy::bypasses_proxy(&text, &url);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_target_holds_for_its_seed_and_for_seeded_changes_to_it() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for (name, target) in super::TARGETS {
+            let seed =
+                std::fs::read(format!("{}/fuzz/seeds/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+            target(&seed);
+            for _ in 0..100 {
+                let (mut input, at) = (seed.clone(), random.usize(..seed.len()));
+                input[at] = seed[random.usize(..seed.len())];
+                target(&input);
+            }
+        }
+    }
+}

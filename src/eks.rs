@@ -44,12 +44,6 @@ impl Cluster {
     }
 }
 
-pub struct AccessPolicy {
-    pub arn: String,
-    /// None means the whole cluster.
-    pub namespaces: Vec<String>,
-}
-
 /// The clusters of one account and region. Each request gets the full time allowed.
 pub struct Eks<'a> {
     aws: &'a Aws,
@@ -116,7 +110,8 @@ impl<'a> Eks<'a> {
         Ok(if_found(self.call(|| request.clone().send()))?.is_some())
     }
 
-    pub fn access_policies(&self, cluster: &str, principal: &str) -> Result<Vec<AccessPolicy>> {
+    /// The namespaces to which any of the principal's access policies is scoped.
+    pub fn policy_namespaces(&self, cluster: &str, principal: &str) -> Result<Vec<String>> {
         let request = self
             .client
             .list_associated_access_policies()
@@ -126,11 +121,7 @@ impl<'a> Eks<'a> {
             let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
             Ok((page.associated_access_policies, page.next_token))
         })?;
-        let plain = policies.into_iter().map(|policy| AccessPolicy {
-            arn: policy.policy_arn.unwrap_or_default(),
-            namespaces: policy.access_scope.and_then(|scope| scope.namespaces).unwrap_or_default(),
-        });
-        Ok(plain.collect())
+        Ok(policies.into_iter().filter_map(|policy| policy.access_scope?.namespaces).flatten().collect())
     }
 
     /// The role that Pod Identity gives a service account's pods. An account has at most one association.

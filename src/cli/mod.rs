@@ -132,6 +132,7 @@ Example:
 
 #[derive(Subcommand)]
 #[command(defer = true)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one value")]
 pub enum EksCommand {
     /// Print a token, with the arguments of `aws eks get-token`
     #[command(

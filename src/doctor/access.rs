@@ -103,12 +103,11 @@ impl Case<'_> {
             "the caller is authenticated, but has no permissions in the namespace {namespace}"
         );
         let entry = self.entry().ok().flatten();
-        let policies = entry.as_ref().and_then(|entry| {
+        let elsewhere = entry.as_ref().and_then(|entry| {
             let (eks, cluster) = self.registry.client().ok()?;
-            eks.access_policies(cluster, entry).ok()
+            eks.policy_namespaces(cluster, entry).ok()
         });
-        let elsewhere: Vec<_> =
-            policies.into_iter().flatten().flat_map(|policy| policy.namespaces).collect();
+        let elsewhere = elsewhere.unwrap_or_default();
         if let Some(first) = elsewhere.first() {
             let switch = shell::command_line(
                 &[],

@@ -19,7 +19,7 @@ pub mod yaml;
 
 pub use draft::{Added, Addition, Draft, Effect, UserName};
 pub use editor::{Editor, Saved};
-pub use entries::{Cluster, Context, Exec, Origin, User};
+pub use entries::{Cluster, Exec};
 pub use file::File;
 pub use merged::{Kubeconfig, Selection};
 pub use paths::Paths;

@@ -14,7 +14,8 @@ fn convert_changes_commands_alone_and_revert_undoes_it_however_the_file_is_saved
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect()
     };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 7] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form; 7] = [
         &|text| text.into(),
         &|text| text.trim_end().into(),
         &|text| format!("---\n{text}...\n").into(),

@@ -121,7 +121,11 @@ impl<'a> Eks<'a> {
             let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
             Ok((page.associated_access_policies, page.next_token))
         })?;
-        Ok(policies.into_iter().filter_map(|policy| policy.access_scope?.namespaces).flatten().collect())
+        Ok(policies
+            .into_iter()
+            .filter_map(|policy| policy.access_scope?.namespaces)
+            .flatten()
+            .collect())
     }
 
     /// The role that Pod Identity gives a service account's pods. An account has at most one association.

@@ -52,6 +52,11 @@ impl Broker<'_> {
         Ok((value, Some(RENEW_AT_AGE - age).filter(|&left| left > 0 && !self.asks_for_code(depth))))
     }
 
+    /// The credentials that the source gives, before any hop.
+    pub fn source_session(&self) -> Result<Session> {
+        self.session_at(0, Need { life: 1, may_prompt: false }).map(|entry| entry.value)
+    }
+
     /// Holds off other callers of this plan, so that they can use our result.
     pub fn lock(&self) -> Result<Lock<'_>> {
         self.lock_at(self.plan.hops.len())

@@ -2,21 +2,15 @@
 
 use serde_json::{Value, json};
 
+use crate::credentials::Broker;
 use crate::credentials::web_identity::{Claims, fetch_token};
-use crate::credentials::{Broker, Need};
 use crate::error::{Error, Kind};
-use crate::net::aws::Aws;
-use crate::plan::{Plan, Source};
+use crate::plan::Source;
 
 /// Adds the statement to `refusal` if it is the exchange that was refused, and not a later hop.
 pub fn with_statement(refusal: Error, broker: &Broker<'_>) -> Error {
     let Source::WebIdentity(web) = &broker.plan.source else { return refusal };
-    let exchange_fails = || {
-        let plan = &Plan { hops: Vec::new(), ..broker.plan.clone() };
-        let outcome = Broker { plan, aws: Aws::clone(&broker.aws), ..*broker }
-            .session(Need { life: 1, may_prompt: false });
-        outcome.is_err_and(|error| error.kind == Kind::Refused)
-    };
+    let exchange_fails = || broker.source_session().is_err_and(|error| error.kind == Kind::Refused);
     if !refusal.has_code(&["AccessDenied", "InvalidIdentityToken"])
         || !(broker.plan.hops.is_empty() || exchange_fails())
     {

@@ -1,7 +1,5 @@
 //! The Terraform modules, under OpenTofu with the real providers.
 
-use std::os::unix::fs::symlink;
-
 use harness::{Command, Role, Sandbox};
 use serde_json::json;
 
@@ -20,8 +18,12 @@ fn init(sandbox: &Sandbox, options: &str) {
     let plugins = sandbox.path("plugins");
     std::fs::create_dir(&plugins).expect("a folder");
     for registry in ["registry.terraform.io", "registry.opentofu.org"] {
-        symlink(provider_dir().join("registry.terraform.io"), plugins.join(registry))
-            .expect("a link");
+        let links = sandbox.command("cp").args(["--recursive", "--symbolic-link"]);
+        links
+            .arg(provider_dir().join("registry.terraform.io"))
+            .arg(plugins.join(registry))
+            .run()
+            .succeeds();
     }
     tofu(sandbox, &format!("{options} init -plugin-dir")).arg(plugins).run().succeeds();
 }

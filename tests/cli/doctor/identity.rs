@@ -114,7 +114,8 @@ fn a_web_identity_that_the_role_does_not_trust_gets_a_statement_that_would() {
         let text = diagnose(&sandbox, &format!("--cluster-name prod {options}"))
             .blames("sts", &[subject])
             .text("sts");
-        let statement: Value = serde_json::from_str(&text[text.find("\n{").expect(&text)..]).unwrap();
+        let statement: Value =
+            serde_json::from_str(&text[text.find("\n{").expect(&text)..]).unwrap();
         let want = json!({
             "Effect": "Allow",
             "Principal": {"Federated": format!("arn:aws:iam::111122223333:oidc-provider/{issuer}")},

@@ -277,7 +277,31 @@ pub enum Format {
 
 /// `arguments` lacks the program's name. Help and the version come back as clap's errors too.
 pub fn parse(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
-    Cli::try_parse_from(std::iter::once("eks-token".into()).chain(words::command_first(arguments)))
+    let arguments = words::command_first(arguments);
+    let request = match &arguments[..] {
+        [get, rest @ ..] if get == "get" => parse_alone(rest, Command::Get),
+        [token, rest @ ..] if token == "token" => parse_alone(rest, Command::Token),
+        [eks, get, rest @ ..] if eks == "eks" && get == "get-token" => {
+            parse_alone(rest, |args| Command::Eks(EksCommand::GetToken(args)))
+        }
+        _ => None,
+    };
+    request.map_or_else(|| parse_in_full(arguments), Ok)
+}
+
+fn parse_in_full(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
+    Cli::try_parse_from(std::iter::once("eks-token".into()).chain(arguments))
+}
+
+/// Reads a request for a token by that command's definitions alone, which spares a cache hit a
+/// third of its instructions. Whatever they do not cover, such as help, `--verbose` or a mistake, gives `None`.
+fn parse_alone<A: Args>(arguments: &[OsString], wrap: fn(A) -> Command) -> Option<Cli> {
+    let command = clap::Command::new("")
+        .no_binary_name(true)
+        .args_override_self(true)
+        .disable_help_flag(true);
+    let mut matches = A::augment_args(command).try_get_matches_from(arguments).ok()?;
+    Some(Cli { command: wrap(A::from_arg_matches_mut(&mut matches).ok()?), verbose: false })
 }
 
 /// What a kubeconfig's entry asks for, in any dialect.

@@ -7,7 +7,9 @@ use crate::support::{Source, sandbox};
 /// About a quarter above what the shipped binary takes. Raise one only with the benchmark's consent.
 const MAX_INSTRUCTIONS: u64 = 600_000;
 const MAX_SYSTEM_CALLS: usize = 70;
-const MAX_INSTRUCTIONS_PER_PROFILE: u64 = 1_500;
+const MAX_INSTRUCTIONS_PER_PROFILE: u64 = 700;
+const MAX_PEAK_BYTES: u64 = 4_000_000;
+const MAX_BINARY_BYTES: u64 = 8_000_000;
 
 /// No socket, process, thread, lock or change to a file.
 const FORBIDDEN: &str = "socket socketpair connect clone clone3 fork vfork execve execveat flock \
@@ -70,6 +72,25 @@ fn a_hit_stays_within_its_instruction_budget() {
     println!("{counts:?}");
     let is_within = counts.iter().all(|(_, count)| *count <= MAX_INSTRUCTIONS);
     assert!(is_within, "{counts:?}");
+}
+
+#[test]
+fn a_hit_maps_little_of_the_binary() {
+    for source in Source::ALL {
+        let (sandbox, get) = warmed(source);
+        run_under(&sandbox, sandbox.command("time").args(["--format=%M", "--output=peak"]), &get);
+        let kibibytes: u64 = sandbox.read("peak").trim().parse().expect("a number");
+        assert!(
+            kibibytes * 1024 <= MAX_PEAK_BYTES,
+            "{source:?}: {kibibytes} KiB; run packaging/order-hot-path"
+        );
+    }
+}
+
+#[test]
+fn the_binary_stays_within_its_size() {
+    let bytes = sandbox().binary().metadata().expect("the binary").len();
+    assert!(bytes <= MAX_BINARY_BYTES, "{bytes}");
 }
 
 #[test]

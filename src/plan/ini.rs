@@ -47,12 +47,16 @@ impl Ini {
             before.find(|&c| is_line_end(c) || !text::is_blank(c)).is_none_or(is_line_end)
         };
         let close = |open: usize| {
-            memchr::memchr3(b']', b'\n', b'\r', &bytes[open..]).map_or(bytes.len(), |at| open + at)
+            let length = bytes[open..].iter().position(|byte| matches!(byte, b']' | b'\n' | b'\r'));
+            length.map_or(bytes.len(), |length| open + length)
         };
-        let headers = memchr::memchr_iter(b'[', bytes)
-            .filter(starts_line)
-            .map(|open| open..close(open))
-            .collect();
+        // The faster search first asks what the processor can do, which in a virtual machine costs
+        // more than searching any usual file.
+        let opens: Vec<_> = match text.len() < 64 * 1024 {
+            true => text.match_indices('[').map(|(at, _)| at).collect(),
+            false => memchr::memchr_iter(b'[', bytes).collect(),
+        };
+        let headers = opens.into_iter().filter(starts_line).map(|open| open..close(open)).collect();
         Self { path, text, headers }
     }
 

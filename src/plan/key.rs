@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use ring::digest::{Context, SHA256};
+// Not ring's, which asks the processor more questions; in a virtual machine each is slow.
+use sha2::{Digest, Sha256};
 
 /// The first 160 bits of a SHA-256, which keeps file names short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,10 +60,8 @@ impl KeyBuilder {
     }
 
     pub fn finish(&self) -> Key {
-        let mut digest = Context::new(&SHA256);
-        digest.update(&self.0);
         let mut key = [0; Key::BYTES];
-        key.copy_from_slice(&digest.finish().as_ref()[..Key::BYTES]);
+        key.copy_from_slice(&Sha256::digest(&self.0)[..Key::BYTES]);
         Key(key)
     }
 }

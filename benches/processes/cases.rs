@@ -44,8 +44,8 @@ fn empty_program() -> Subject {
 }
 
 fn ours(source: Source) -> Subject {
-    let sandbox = sandbox();
-    let (program, arguments) = (sandbox.binary().to_owned(), source.set_up(&sandbox));
+    let (sandbox, arguments) = signed_in(source);
+    let program = sandbox.binary().to_owned();
     Subject::new(sandbox, &program, &arguments)
 }
 
@@ -62,7 +62,7 @@ fn hit_among_entries() -> Subject {
     sandbox.eks_token("").args(&subject.words[1..]).run().succeeds();
     let entry = &sandbox.cache_files("token-")[0];
     for number in 0..10_000 {
-        fs::copy(entry, entry.with_file_name(format!("token-{number:064x}"))).expect("a copy");
+        fs::copy(entry, entry.with_file_name(format!("token-{number:080x}"))).expect("a copy");
     }
     subject
 }
@@ -138,12 +138,12 @@ fn authenticator() -> Subject {
 }
 
 fn cli(source: Source) -> Subject {
-    let (sandbox, arguments) = signed_in_for_any_plugin(source);
+    let (sandbox, arguments) = signed_in(source);
     Subject::new(sandbox, &peer("aws"), &arguments)
 }
 
-/// The AWS CLI would write an endpoint override into its token.
-fn signed_in_for_any_plugin(source: Source) -> (Sandbox, String) {
+/// With no endpoint override, as is usual, and as the AWS CLI needs: it would write one into its token.
+fn signed_in(source: Source) -> (Sandbox, String) {
     let sandbox = sandbox();
     sandbox.use_real_host_names();
     let arguments = source.set_up(&sandbox);
@@ -152,7 +152,7 @@ fn signed_in_for_any_plugin(source: Source) -> (Sandbox, String) {
 
 /// With a role profile; `plugin` is the kubeconfig's command, or `None` for a token in the file.
 fn kubectl_get(plugin: Option<&str>) -> Subject {
-    let (sandbox, arguments) = signed_in_for_any_plugin(Source::Role);
+    let (sandbox, arguments) = signed_in(Source::Role);
     let cluster = Cluster::start(&sandbox, "prod");
     let first = sandbox.run(&arguments);
     cluster.add_admin(&sandbox.who(&first, "prod").principal);

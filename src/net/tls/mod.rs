@@ -11,6 +11,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use memchr::memmem;
 use rustls::client::WebPkiServerVerifier;
+use rustls::crypto::CryptoProvider;
+use rustls::crypto::ring::kx_group;
 use rustls::pki_types::CertificateDer;
 use rustls::{ClientConfig, RootCertStore};
 
@@ -26,7 +28,10 @@ const MAX_BUNDLE_BYTES: u64 = 16 * MIB;
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange; docs/security.md says so")]
 pub fn config(roots: RootCertStore, server_name: Option<&str>) -> Result<ClientConfig> {
     let failed = |cause: &dyn Display| Error::config(format!("cannot set up TLS: {cause}"));
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    // rustls would lead with P-384, which takes a quarter of a cold call's time.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    let provider =
+        Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() });
     let builder = ClientConfig::builder_with_provider(provider.clone());
     let builder = builder.with_safe_default_protocol_versions().map_err(|cause| failed(&cause))?;
     let Some(name) = server_name else {

@@ -16,7 +16,7 @@ pub fn check(
     report: &mut Report,
 ) -> Option<Proven> {
     let (plan, env) = (broker.plan, &caller.system.env);
-    report.add(Step::Identity, Finding::ok(plan.to_string()));
+    report.add(Step::Identity, Finding::ok(format!("the plan is: {plan}")));
     if let Some(finding) = hidden_profile(plan, &caller.options, env) {
         report.add(Step::Identity, finding);
     }

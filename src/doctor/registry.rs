@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::Target;
 use crate::credentials::{Broker, Session};
 use crate::eks::{Cluster, Eks};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 
 pub struct Registry<'a> {
     pub target: &'a Target<'a>,
@@ -24,6 +24,10 @@ impl<'a> Registry<'a> {
 
     /// The client, and the cluster's name.
     pub fn client(&self) -> Result<(&Eks<'a>, &str)> {
+        // Each further call would wait out the same outage.
+        if let Some(Err(outage @ Error { kind: Kind::Network, .. })) = self.description.get() {
+            return Err(outage.clone());
+        }
         let unknown = || {
             Error::config("the cluster's name or region is not known")
                 .remedy("Pass --cluster-name and --region.")

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf, is_separator};
 
 use crate::error::{Error, Result};
-use crate::system::Env;
+use crate::system::{self, Env};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Program {
@@ -39,6 +39,8 @@ pub fn is_path(command: &str) -> bool {
 
 /// Where client-go would find a bare name, symlinks unresolved. It refuses a match in a relative folder.
 pub fn find_on_path(name: &str, env: &Env) -> Option<PathBuf> {
+    // A `~` in PATH leads to a look-up of the user.
+    system::use_built_in_name_services();
     which::which_in_global(name, env.raw("PATH")).ok()?.next().filter(|found| found.is_absolute())
 }
 

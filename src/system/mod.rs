@@ -62,6 +62,7 @@ pub fn use_built_in_name_services() {
         ONCE.call_once(|| unsafe {
             __nss_configure_lookup(c"hosts".as_ptr(), c"files dns".as_ptr());
             __nss_configure_lookup(c"passwd".as_ptr(), c"files".as_ptr());
+            __nss_configure_lookup(c"group".as_ptr(), c"files".as_ptr());
         });
     }
 }

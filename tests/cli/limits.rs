@@ -132,3 +132,26 @@ fn twenty_thousand_profiles_fit() {
     assert_eq!(sandbox.caller_of(&capped(sandbox.get("--profile last"))).arn, user("alice"));
     capped(sandbox.get("--profile acount-7")).fails(CONFIGURATION).mentions(&["account-7"]);
 }
+
+#[test]
+fn a_kubeconfig_that_is_huge_deep_or_an_alias_bomb_is_refused() {
+    let sandbox = sandbox();
+    let aliases: String = (1..60).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
+    let long_text = format!("a: &a {}\nb: [{}]\n", "x".repeat(1 << 20), "*a,".repeat(100_000));
+    let refuses = |fact| {
+        capped(sandbox.eks_token("kubeconfig convert")).fails(CONFIGURATION).mentions(&[fact]);
+    };
+    for (text, fact) in [
+        (format!("a0: &a0 x\n{aliases}"), "aliases expanded"),
+        (long_text, "aliases expanded"),
+        ("- ".repeat(1 << 20), "line 1"),
+        ("{a: ".repeat(1 << 20), "line 1"),
+        ("a:\n".to_owned() + &"- 1\n".repeat(2_000_000), "values"),
+        (format!("a: [{}]", "1,".repeat(4_000_000)), "values"),
+    ] {
+        sandbox.write(".kube/config", text);
+        refuses(fact);
+    }
+    make_huge(&sandbox.path(".kube/config"));
+    refuses("64 MiB");
+}

@@ -39,6 +39,7 @@ mod prompts;
 mod protocol;
 mod roles;
 mod secrets;
+mod stored_format;
 mod tokens;
 mod verify;
 mod web_identity;

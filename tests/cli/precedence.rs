@@ -1,9 +1,9 @@
 //! Which identity wins, as in the AWS CLI. A broken source is an error, never a step to the next.
 
 use harness::time::{HOUR, rfc3339};
-use harness::{CLUSTER_ISSUER, Role, Sandbox, sso_config};
+use harness::{Role, Sandbox};
 
-use crate::sources::{STS_AUDIENCE, WORKLOAD};
+use crate::sources::WORKLOAD;
 use crate::support::*;
 
 const NODE: &str = "arn:aws:iam::111122223333:role/node";
@@ -44,6 +44,10 @@ fn chooses_the_profile_as_the_cli_does() {
 #[cfg(unix)]
 #[test]
 fn each_source_hides_all_those_below_it() {
+    use harness::{CLUSTER_ISSUER, sso_config};
+
+    use crate::sources::STS_AUDIENCE;
+
     let sandbox = node();
     let aws = &sandbox.aws;
     let mut profile = String::new();

@@ -46,6 +46,7 @@ fn a_healthy_set_up_has_no_finding_however_the_server_is_reached() {
     let real_name = cluster.description().endpoint["https://".len()..].to_lowercase();
     for changes in [
         Value::Null,
+        json!({"proxy-url": cluster.open_tunnel().replace("http", "socks5")}),
         json!({"server": cluster.server(), "proxy-url": null}),
         json!({"server": "https://bastion.test", "tls-server-name": real_name}),
         json!({"certificate-authority-data": null, "certificate-authority": sandbox.ca_file()}),

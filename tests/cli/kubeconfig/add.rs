@@ -299,3 +299,17 @@ fn a_failed_look_up_names_its_cause_and_writes_nothing() {
     }
     assert!(!sandbox.path(".kube").exists());
 }
+
+#[test]
+fn a_cache_folder_goes_in_only_if_a_flag_names_it() {
+    let (sandbox, ..) = account();
+    start_as_json(&sandbox);
+    sandbox.set_env("EKS_TOKEN_CACHE_DIR", sandbox.path("of-this-shell"));
+    sandbox.run(&format!("{ADD} --profile dev --alias a")).succeeds();
+    sandbox.run(&format!("{ADD} --profile ops --alias b --cache-dir mine")).succeeds();
+
+    let config = Config::read(&sandbox);
+    assert!(!config.args("a").contains(&"--cache-dir"));
+    let [.., "--cache-dir", folder] = config.args("b")[..] else { panic!("{}", config.0) };
+    assert!(std::path::Path::new(folder).is_absolute() && folder.ends_with("mine"));
+}

@@ -1,0 +1,58 @@
+//! What a release stored, later ones must open. These entries stay as they are: add new ones beside them.
+#![cfg(unix)]
+
+use harness::{Sandbox, set_mode};
+
+use crate::support::*;
+
+/// When the entries were written: 2030-01-01T00:00:00Z.
+const WRITTEN: i64 = 1_893_456_000;
+
+const SESSION: (&str, &str) = (
+    "session-c27448d6fc46da8eb934bf30fbc134a117d07d96",
+    r#"eks-token-cache 1 a70d2e1e092b1c0136441defaffcdfd514dd2a8a
+{"written_micros":1893456000000000,"expires":1893459540,"sealed":false,"label":"stored"}
+{"keys":{"access_key_id":"ASIASTORED","secret_access_key":"made-up","session_token":"made-up","expires":1893459600},"offset":0,"instance_region":null}"#,
+);
+const TOKEN: (&str, &str) = (
+    "token-c27448d6fc46da8eb934bf30fbc134a117d07d961d226fe4c4219fb5b0b33db8fb0c5e14ceda3ec9",
+    r#"eks-token-cache 1 161847918969815ab51e62f512d2403b74869b3c
+{"written_micros":1893456000000000,"expires":1893456840,"sealed":false,"label":"stored"}
+{"value":"k8s-aws-v1.stored","expires":1893456840}"#,
+);
+
+/// The identity that the entries belong to, a minute after they were written. AWS does not know its keys.
+fn holding(entries: &[(&str, &str)]) -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.use_real_host_names();
+    sandbox.advance(WRITTEN + 60 - sandbox.local_now());
+    sandbox.set_env("AWS_ACCESS_KEY_ID", "AKIDEXAMPLE");
+    sandbox.set_env("AWS_SECRET_ACCESS_KEY", "made-up");
+    for (name, contents) in entries {
+        set_mode(sandbox.write(sandbox.cache_dir().join(name), contents), 0o600);
+    }
+    sandbox
+}
+
+#[test]
+fn a_session_of_version_1_signs_a_token() {
+    let sandbox = holding(&[SESSION]);
+    assert!(sandbox.get(AS_ADMIN).run().token().url().as_str().contains("Credential=ASIASTORED"));
+    assert_eq!(sandbox.aws.connections(), 0);
+}
+
+#[test]
+fn a_token_of_version_1_is_served() {
+    let sandbox = holding(&[TOKEN]);
+    let output = sandbox.get(AS_ADMIN).run();
+    assert_eq!((output.token().0.as_str(), output.expiry()), ("k8s-aws-v1.stored", WRITTEN + 840));
+}
+
+#[test]
+fn an_entry_of_a_later_version_is_a_miss_and_is_left_alone() {
+    let later = TOKEN.1.replace("eks-token-cache 1 ", "eks-token-cache 2 ");
+    let sandbox = holding(&[(TOKEN.0, &later)]);
+    sandbox.get(AS_ADMIN).run().fails(REFUSED);
+    sandbox.run("cache list").succeeds().prints(&["another version"]);
+    assert_eq!(sandbox.read(sandbox.cache_dir().join(TOKEN.0)), later);
+}

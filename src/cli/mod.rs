@@ -3,21 +3,19 @@
 mod get;
 mod identity;
 mod kubeconfig;
+mod parse;
 mod words;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::error::{Error, Result};
-use crate::secret::{Secret, redact};
-use crate::system::Env;
 use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
 pub use get::{Get, Output, cluster_name, eks_name};
 use identity::FolderArgs;
 pub use identity::{CacheArgs, IdentityArgs, RoleArgs, given};
 pub use kubeconfig::{AddArgs, FileArgs, KubeconfigCommand, SwitchArgs, UpdateArgs};
+pub use parse::{parse, parse_get, usage_error};
 pub use words::command_words;
 
 /// Get bearer tokens for Amazon EKS, as a kubectl credential plugin
@@ -273,60 +271,6 @@ pub struct VerifyArgs {
 pub enum Format {
     Text,
     Json,
-}
-
-/// `arguments` lacks the program's name. Help and the version come back as clap's errors too.
-pub fn parse(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
-    let arguments = words::command_first(arguments);
-    let request = match &arguments[..] {
-        [get, rest @ ..] if get == "get" => parse_alone(rest, Command::Get),
-        [token, rest @ ..] if token == "token" => parse_alone(rest, Command::Token),
-        [eks, get, rest @ ..] if eks == "eks" && get == "get-token" => {
-            parse_alone(rest, |args| Command::Eks(EksCommand::GetToken(args)))
-        }
-        _ => None,
-    };
-    request.map_or_else(|| parse_in_full(arguments), Ok)
-}
-
-fn parse_in_full(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
-    Cli::try_parse_from(std::iter::once("eks-token".into()).chain(arguments))
-}
-
-/// Reads a request for a token by that command's definitions alone, which spares a cache hit a
-/// third of its instructions. Whatever they do not cover, such as help, `--verbose` or a mistake, gives `None`.
-fn parse_alone<A: Args>(arguments: &[OsString], wrap: fn(A) -> Command) -> Option<Cli> {
-    let command = clap::Command::new("")
-        .no_binary_name(true)
-        .args_override_self(true)
-        .disable_help_flag(true);
-    let mut matches = A::augment_args(command).try_get_matches_from(arguments).ok()?;
-    Some(Cli { command: wrap(A::from_arg_matches_mut(&mut matches).ok()?), verbose: false })
-}
-
-/// What a kubeconfig's entry asks for, in any dialect.
-pub fn parse_get(arguments: &[String], env: &Env) -> Result<Get> {
-    let arguments: Vec<_> = arguments.iter().map(OsString::from).collect();
-    match parse(arguments.clone()).map_err(|error| usage_error(&error, &arguments))?.command {
-        Command::Get(args) => args.into_get(env),
-        Command::Eks(EksCommand::GetToken(args)) => args.into_get(env),
-        Command::Token(args) => args.into_get(env),
-        _ => Err(Error::usage("these arguments do not ask for a token")
-            .remedy("Begin them with get, eks get-token or token.")),
-    }
-}
-
-/// clap quotes what it does not understand, and that may be a token in the wrong place.
-pub fn usage_error(error: &clap::Error, arguments: &[OsString]) -> Error {
-    let words = arguments.iter().filter_map(|argument| argument.to_str()?.rsplit('=').next());
-    let tokens: Vec<_> = words
-        .filter(|word| word.starts_with(crate::token::PREFIX) || word.starts_with("eyJ"))
-        .map(Secret::new)
-        .collect();
-    let text = redact(&error.to_string(), &tokens.iter().collect::<Vec<_>>());
-    let (message, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
-    let remedy: Vec<_> = rest.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    Error::usage(message.trim_start_matches("error: ").trim_end()).remedy(remedy.join("\n"))
 }
 
 #[cfg(test)]

@@ -73,41 +73,21 @@ impl Caller {
             return Ok(token);
         }
         let may_prompt = short.as_ref().is_none_or(|token| left(token) < PROMPT_BELOW);
-        let (session, renewal_in) =
-            match (broker.session_until_renewal(Need { life, may_prompt }), short) {
-                (Err(error), Some(token))
-                    if error.recovery == Recovery::ServeCached && left(&token) > 0 =>
-                {
-                    log.note(format_args!(
-                        "serving the cached token, which is still valid: {}",
-                        error.message
-                    ));
-                    return Ok(token);
-                }
-                (session, _) => session?,
-            };
-
-        let token = token::presign(
-            &session.keys,
-            cluster,
-            &session.sts_host(plan),
-            clock.now(),
-            session.offset,
-        )?;
-        log.note(format_args!(
-            "signed a token for {}, with a clock offset of {} s",
-            format_span(left(&token)),
-            session.offset
-        ));
-        // Once a fast clock is set right, it would pass through this token's lifetime again, long after its death.
-        if session.offset >= -LARGE_OFFSET {
-            // Served any longer, it would keep a revoked session in use past its renewal.
-            let until =
-                renewal_in.map_or(token.expires, |left| token.expires.min(clock.now() + left));
-            cache.put(name, &token, until, format!("cluster {cluster}: {plan}"));
+        match (broker.session_until_renewal(Need { life, may_prompt }), short) {
+            (Ok((session, renewal_in)), _) => {
+                sign_and_store(&broker, &session, renewal_in, cluster)
+            }
+            (Err(error), Some(token))
+                if error.recovery == Recovery::ServeCached && left(&token) > 0 =>
+            {
+                log.note(format_args!(
+                    "serving the cached token, which is still valid: {}",
+                    error.message
+                ));
+                Ok(token)
+            }
+            (Err(error), _) => Err(error),
         }
-        cache.sweep();
-        Ok(token)
     }
 
     /// Gives `work` the identity's credentials, for calls of our own.
@@ -153,4 +133,25 @@ impl Caller {
         let Self { system, options, interaction, .. } = self;
         Broker { system, plan, options, cache, interaction, aws: Aws::new(system, &plan.settings) }
     }
+}
+
+fn sign_and_store(
+    broker: &Broker<'_>,
+    session: &Session,
+    renewal_in: Option<i64>,
+    cluster: &str,
+) -> Result<Token> {
+    let Broker { system, plan, cache, .. } = broker;
+    let (now, offset) = (system.clock.now(), session.offset);
+    let token = token::presign(&session.keys, cluster, &session.sts_host(plan), now, offset)?;
+    let life = format_span(token.expires - now);
+    system.log.note(format_args!("signed a token for {life}, with a clock offset of {offset} s"));
+    // Once a fast clock is set right, it would pass through this token's lifetime again, long after its death.
+    if offset >= -LARGE_OFFSET {
+        // Served any longer, it would keep a revoked session in use past its renewal.
+        let until = renewal_in.map_or(token.expires, |left| token.expires.min(now + left));
+        cache.put(Name::token(plan, cluster), &token, until, format!("cluster {cluster}: {plan}"));
+    }
+    cache.sweep();
+    Ok(token)
 }

@@ -60,6 +60,12 @@ fn an_override_works_together_with_fips() {
 }
 
 #[test]
+fn an_override_whose_host_mixes_capitals_and_other_scripts_is_read() {
+    let output = alice().get("").env("AWS_ENDPOINT_URL_STS", "http://127.0.Pÿ").run();
+    assert_eq!(output.token().host(), "sts.amazonaws.com");
+}
+
+#[test]
 fn a_malformed_override_is_a_configuration_error() {
     alice()
         .get(AS_ADMIN)

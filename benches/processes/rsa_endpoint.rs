@@ -1,4 +1,4 @@
-//! The fake AWS behind a chain of RSA-2048 certificates, the kind that public services present.
+//! The fake AWS behind a chain of RSA-2048 certificates and X25519, as is usual for public services.
 //!
 //! The harness's own certificates use P-384, which costs a client several times as much to check.
 
@@ -49,7 +49,9 @@ fn server_config(sandbox: &Sandbox) -> Arc<ServerConfig> {
         .map(|file| CertificateDer::from_pem_file(sandbox.path(file)).expect("a certificate"));
     let key = PrivateKeyDer::from_pem_file(sandbox.path("leaf.key")).expect("a key");
     #[allow(deprecated, reason = "a loopback fake needs no post-quantum key exchange")]
-    let provider = rustls::crypto::ring::default_provider();
+    let mut provider = rustls::crypto::ring::default_provider();
+    // Left to itself, rustls would ask the client to start again with P-384.
+    provider.kx_groups = vec![rustls::crypto::ring::kx_group::X25519];
     let config = ServerConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .expect("TLS versions")

@@ -35,6 +35,11 @@ impl Options {
         }
         let enter_session = move || {
             rustix::process::setsid()?;
+            // A shell's background job ignores these, and would pass that on.
+            for signal in [libc::SIGINT, libc::SIGHUP] {
+                // SAFETY: restoring the default action runs no code of ours.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
             if let Some(terminal) = &self.terminal {
                 rustix::process::ioctl_tiocsctty(terminal)?;
             }

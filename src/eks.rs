@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::net::aws::Aws;
 use crate::net::settings::Service;
 use crate::secret::Keys;
+use crate::system::text;
 
 pub const EVERYWHERE: &str = "0.0.0.0/0";
 
@@ -62,6 +63,11 @@ impl<'a> Eks<'a> {
                 self.call(|| self.client.list_clusters().set_next_token(token.clone()).send())?;
             Ok((page.clusters, page.next_token))
         })
+    }
+
+    /// "Did you mean …?", if the clusters can be listed and one comes near to `name`.
+    pub fn suggestion(&self, name: &str) -> Option<String> {
+        text::suggestion(name, self.cluster_names().ok()?.iter().map(String::as_str))
     }
 
     /// `None` if there is no such cluster.

@@ -9,7 +9,7 @@ use super::entry::{self, Fault, Header, MAX_ENTRY_BYTES};
 use super::{Cache, Name};
 use crate::error::Result;
 use crate::plan::Key;
-use crate::system::files::STAGED_PREFIX;
+use crate::system::files::{self, STAGED_PREFIX};
 use crate::system::lock::FileLock;
 use crate::system::private;
 
@@ -113,8 +113,7 @@ impl Found {
         if matches!(&lock, Some(Err(cause)) if cause.kind() == ErrorKind::WouldBlock) {
             return Ok(());
         }
-        fs::remove_file(&self.path)
-            .or_else(|cause| if cause.kind() == ErrorKind::NotFound { Ok(()) } else { Err(cause) })
+        files::remove_if_present(&self.path)
     }
 }
 

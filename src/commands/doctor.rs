@@ -12,7 +12,7 @@ use crate::system::System;
 pub fn run(args: DoctorArgs, system: System) -> Result<()> {
     let DoctorArgs { cluster_name, output, subject } = args;
     let cluster = given(cluster_name).map(cli::cluster_name).transpose()?;
-    let names_a_context = subject.context.is_some() || subject.kubeconfig.is_some();
+    let names_a_context = subject::names_a_context(&subject);
     if names_a_context {
         subject::check_no_identity(&subject)?;
     }

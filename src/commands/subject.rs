@@ -10,7 +10,7 @@ use crate::net::settings::Service;
 use crate::system::System;
 
 pub fn caller(args: SubjectArgs, system: System) -> Result<Caller> {
-    if args.context.is_none() && args.kubeconfig.is_none() {
+    if !names_a_context(&args) {
         return from_options(args, system);
     }
     check_no_identity(&args)?;
@@ -44,6 +44,10 @@ pub fn from_entry(args: SubjectArgs, invocation: Invocation, system: System) -> 
     }
     let interaction = super::interaction(true, role.mfa_code.as_deref())?;
     Ok(Caller { system: System { env, ..system }, options, cache, interaction })
+}
+
+pub fn names_a_context(args: &SubjectArgs) -> bool {
+    args.context.is_some() || args.kubeconfig.is_some()
 }
 
 /// An MFA answer is no part of an identity.

@@ -5,7 +5,6 @@ use crate::credentials::Session;
 use crate::eks::Cluster;
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::system::text;
 use crate::token::host::{Partition, host_of};
 
 pub fn check(registry: &Registry<'_>, is_accepted: bool) -> Finding {
@@ -22,17 +21,14 @@ fn look_up(registry: &Registry<'_>) -> Result<Finding> {
     let (eks, name) = registry.client()?;
     let region = registry.region.as_deref().unwrap_or_default();
     let named = registry.description()?;
+    let missing = format!("this identity's account has no cluster {name} in {region}");
     let Some(host) = registry.target.server_name().map(host_of) else {
-        return Ok(match named {
-            Some(cluster) => Finding::ok(format!("{} exists", cluster.arn)),
-            None => {
-                let names = eks.cluster_names().unwrap_or_default();
-                match text::suggestion(name, names.iter().map(String::as_str)) {
-                    Some(hint) => Finding::fault(format!("this identity's account has no cluster {name} in {region}")).fix(hint),
-                    None => Finding::warning(format!("this identity's account has no cluster {name} in {region}"))
-                        .fix("Check the name and --region. For a cluster in another account, run doctor with a --context."),
-                }
-            }
+        if let Some(cluster) = named {
+            return Ok(Finding::ok(format!("{} exists", cluster.arn)));
+        }
+        return Ok(match eks.suggestion(name) {
+            Some(hint) => Finding::fault(missing).fix(hint),
+            None => Finding::warning(missing).fix("Check the name and --region. For a cluster in another account, run doctor with a --context."),
         });
     };
 
@@ -62,7 +58,7 @@ fn look_up(registry: &Registry<'_>) -> Result<Finding> {
             "If the cluster was made anew, run: eks-token kubeconfig add --cluster-name {}\nIf you mean another account's, check the identity.",
             cluster.name
         )),
-        (Some(_), None) => Finding::warning(format!("this identity's account has no cluster {name} in {region}, and shows none with the server's address"))
+        (Some(_), None) => Finding::warning(format!("{missing}, and shows none with the server's address"))
             .fix("The cluster is gone, or in another account. Check that this is the profile or role that you meant."),
     })
 }

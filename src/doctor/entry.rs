@@ -48,8 +48,7 @@ pub fn check(selection: &Selection<'_>, env: &Env, report: &mut Report) -> Optio
     }
     let invocation = Invocation::of(selection, env).map_err(|error| add(error.into())).ok()?;
     output(&invocation.get).into_iter().for_each(&mut add);
-    let is_peer =
-        Program::named_by(&exec.command).is_some_and(|program| program != Program::EksToken);
+    let is_peer = Program::peer_named_by(&exec.command).is_some();
     let note = if is_peer { ", for which eks-token's own logic stands in here" } else { "" };
     add(Finding::ok(format!(
         "the context {} ({}) runs {}{note}",

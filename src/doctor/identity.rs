@@ -4,7 +4,7 @@ use super::{Finding, Proven, Report, Status, Step, Target, pod, trust};
 use crate::credentials::sts::{self, DEAD_CREDENTIALS};
 use crate::credentials::{Broker, Need, WITHHELD};
 use crate::error::{Error, Kind, Result};
-use crate::mint::{Caller, LastFailure, login_remedy};
+use crate::mint::{Caller, LastFailure, with_login_line};
 use crate::plan::{KeysOrigin, NO_CREDENTIALS, Options, Plan, Source};
 use crate::system::Env;
 
@@ -20,16 +20,13 @@ pub fn check(
     if let Some(finding) = hidden_profile(plan, &caller.options, env) {
         report.add(Step::Identity, finding);
     }
-    let mut error = match prove(broker, report) {
+    let error = match prove(broker, report) {
         Ok(proven) => {
             report.add(Step::Sts, Finding::ok(format!("the caller is {}", proven.identity.arn)));
             return Some(proven);
         }
-        Err(error) => error,
+        Err(error) => with_login_line(error, caller, plan),
     };
-    if error.kind == Kind::Login && error.remedy.is_none() {
-        error = error.remedy(login_remedy(caller, plan));
-    }
     match error.kind {
         _ if error.has_code(&[WITHHELD]) => {
             report.add(Step::Identity, held_back(error, plan, target, last_failure))

@@ -54,7 +54,7 @@ impl<'a> Target<'a> {
 
     /// The AWS CLI or aws-iam-authenticator, if the entry still runs one.
     pub(super) fn peer(&self) -> Option<Program> {
-        Program::named_by(&self.exec()?.command).filter(|&program| program != Program::EksToken)
+        Program::peer_named_by(&self.exec()?.command)
     }
 
     /// The name that the server's certificate has, which behind a tunnel is the cluster's real one.

@@ -10,10 +10,8 @@ use super::file::File;
 use super::merged::Kubeconfig;
 use super::yaml::Document;
 use crate::error::{Error, Result};
+use crate::exec::{V1, V1BETA1};
 
-/// Every client takes it, and it is what we answer those that do not say which version they want.
-const API_VERSION: &str = "client.authentication.k8s.io/v1beta1";
-const NEWER_API_VERSION: &str = "client.authentication.k8s.io/v1";
 const INSTALL_HINT: &str = "This context gets its token from eks-token, which is not on this program's PATH. \
     Install it, or write its full path here with: eks-token kubeconfig convert --absolute";
 /// They would still choose an identity, now that the arguments do.
@@ -253,8 +251,9 @@ fn write_cluster(cluster: &mut Map<String, Value>, addition: &Addition) {
 }
 
 fn write_exec(exec: &mut Map<String, Value>, addition: &Addition) {
-    if exec.get("apiVersion").is_none_or(|version| version != NEWER_API_VERSION) {
-        exec.insert("apiVersion".into(), API_VERSION.into());
+    // Every client takes v1beta1, and it is what we answer those that do not name a version.
+    if exec.get("apiVersion").is_none_or(|version| version != V1) {
+        exec.insert("apiVersion".into(), V1BETA1.into());
     }
     exec.insert("command".into(), addition.command.as_str().into());
     exec.insert("args".into(), addition.args.as_slice().into());

@@ -112,8 +112,7 @@ pub fn unwrapped(exec: &Exec, replacement: &str) -> Option<String> {
 
 fn find_peer(words: &[impl AsRef<str>]) -> Option<usize> {
     (0..words.len()).find(|&at| {
-        let peer =
-            Program::named_by(words[at].as_ref()).filter(|&program| program != Program::EksToken);
+        let peer = Program::peer_named_by(words[at].as_ref());
         peer.is_some() && peer == dialect(&words[at + 1..words.len().min(at + MAX_LEADING_WORDS)])
     })
 }

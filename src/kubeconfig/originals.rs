@@ -3,7 +3,7 @@
 //! They are kept in a hidden file beside the kubeconfig, since nothing in the kubeconfig but the command may change.
 
 use std::collections::BTreeMap;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::publish::{Staged, beside, follow_links};
@@ -30,7 +30,6 @@ impl Originals {
             return Staged::private(&self.path, &serde_json::to_vec_pretty(&self.spellings)?)?
                 .publish();
         }
-        std::fs::remove_file(&self.path)
-            .or_else(|cause| if cause.kind() == ErrorKind::NotFound { Ok(()) } else { Err(cause) })
+        files::remove_if_present(&self.path)
     }
 }

@@ -23,6 +23,11 @@ impl Program {
             .find(|program| program.name() == stem)
     }
 
+    /// The AWS CLI or aws-iam-authenticator, if `command` is one of them.
+    pub fn peer_named_by(command: &str) -> Option<Self> {
+        Self::named_by(command).filter(|&program| program != Self::EksToken)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::EksToken => "eks-token",

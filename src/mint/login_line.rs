@@ -4,6 +4,7 @@
 //! into the cache key from the environment has to be in the line.
 
 use super::Caller;
+use crate::error::{Error, Kind};
 use crate::plan::{KeysOrigin, OidcToken, Options, Plan, Source, WebIdentity};
 use crate::system::{Env, shell};
 
@@ -17,7 +18,13 @@ const STEERING: [&str; 6] = [
     "AWS_USE_",
 ];
 
-pub fn remedy(caller: &Caller, plan: &Plan) -> String {
+/// Gives the line to an error that asks for a login, and does not say how.
+pub fn with_login_line(error: Error, caller: &Caller, plan: &Plan) -> Error {
+    let needs_it = error.kind == Kind::Login && error.remedy.is_none();
+    if needs_it { error.remedy(remedy(caller, plan)) } else { error }
+}
+
+fn remedy(caller: &Caller, plan: &Plan) -> String {
     let Caller { system, options, cache, .. } = caller;
     // `--profile` would switch such a source off, where `AWS_PROFILE` does not.
     let is_from_environment = options.profile.is_none()

@@ -5,14 +5,14 @@ mod login_line;
 
 use crate::cache::{self, Cache, Mode, Name};
 use crate::credentials::{Broker, Interaction, Need, PROMPT_BELOW, Session};
-use crate::error::{Kind, Recovery, Result};
+use crate::error::{Recovery, Result};
 use crate::net::aws::{Aws, LARGE_OFFSET};
 use crate::plan::{Options, Plan, Source};
 use crate::system::System;
 use crate::system::clock::{MINUTE, format_span};
 use crate::token::{self, Token};
 pub use failure::LastFailure;
-pub use login_line::remedy as login_remedy;
+pub use login_line::with_login_line;
 
 /// The life to aim at for a caller that runs us again at expiry. The Python
 /// client does so on every request in a token's last five minutes.
@@ -113,10 +113,7 @@ impl Caller {
                 Err(error)
                     if error.recovery == Recovery::ResolveAgain
                         && resolutions < MAX_RESOLUTIONS => {}
-                Err(error) if error.kind == Kind::Login && error.remedy.is_none() => {
-                    return Err(error.remedy(login_line::remedy(self, &plan)));
-                }
-                outcome => return outcome,
+                outcome => return outcome.map_err(|error| with_login_line(error, self, &plan)),
             }
         }
     }

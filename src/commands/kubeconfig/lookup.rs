@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::kubeconfig::{Addition, UserName};
 use crate::mint::Caller;
 use crate::plan::{KeysOrigin, Options, Plan, Source, WebIdentityOption};
-use crate::system::{Env, System, text};
+use crate::system::{Env, System};
 
 pub struct Found {
     pub cluster: Cluster,
@@ -92,8 +92,7 @@ impl Directory<'_> {
 
     pub fn require(&self, name: &str) -> Result<Found> {
         let found = self.describe(name)?.ok_or_else(|| {
-            let names = self.eks.cluster_names().unwrap_or_default();
-            let hint = text::suggestion(name, names.iter().map(String::as_str));
+            let hint = self.eks.suggestion(name);
             Error::refused(format!(
                 "this identity's account has no cluster {name} in {}",
                 self.region

@@ -10,6 +10,8 @@ pub mod lock;
 mod log;
 pub mod private;
 pub mod shell;
+#[allow(dead_code)]
+pub mod signals;
 pub mod terminal;
 pub mod text;
 

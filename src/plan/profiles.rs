@@ -70,7 +70,7 @@ impl Profiles {
                 });
             }
         }
-        let wanted = plain(&name.value);
+        let wanted = text::printable(plain(&name.value));
         let error =
             name.error(format_args!("names a section that does not exist: [{kind} {wanted}]"));
         Err(error.remedy(format!("Add it to {}, or correct the name.", self.config.path.display())))

@@ -3,6 +3,7 @@
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
@@ -60,11 +61,35 @@ fn too_large(limit: u64) -> io::Error {
 }
 
 /// Writes `bytes` to a private file in `folder`, ready to be renamed into
-/// place with `persist`. It is removed if dropped.
+/// place with [`replace`]. It is removed if dropped.
 pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let mut staged = tempfile::Builder::new().prefix(STAGED_PREFIX).tempfile_in(folder)?;
     staged.write_all(bytes)?;
     Ok(staged)
+}
+
+/// Renames `staged` over `target`, so that a reader sees either the old file or the new one.
+///
+/// Windows refuses the rename while an editor, a virus scanner or kubectl has either file open.
+/// They soon let go, so there it is tried again for about a second.
+#[allow(dead_code)]
+pub fn replace(staged: NamedTempFile, target: &Path) -> io::Result<()> {
+    let mut staged = staged.into_temp_path();
+    let mut pauses = (0..10).map(|doublings| Duration::from_millis(1 << doublings));
+    loop {
+        let Err(refused) = staged.persist(target) else { return Ok(()) };
+        match pauses.next().filter(|_| is_open_elsewhere(&refused.error)) {
+            Some(pause) => std::thread::sleep(pause),
+            None => return Err(refused.error),
+        }
+        staged = refused.path;
+    }
+}
+
+fn is_open_elsewhere(error: &io::Error) -> bool {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
 }
 
 pub fn remove_if_present(path: &Path) -> io::Result<()> {

@@ -1,5 +1,7 @@
 //! Text as editors, shells and clipboards leave it.
 
+use std::borrow::Cow;
+
 /// Decodes UTF-8 or UTF-16, with or without a byte order mark. Lines that are
 /// neither are read as Latin-1, so that one old comment costs nothing.
 pub fn decode(bytes: Vec<u8>) -> String {
@@ -45,6 +47,25 @@ pub fn unquote(text: &str) -> &str {
         .map_or(text, trim)
 }
 
+/// Shows control characters as escapes, such as `\n` and `\u{1b}`, so that text from a file or a
+/// server cannot move the terminal's cursor, start a line of its own or reorder the line it is on.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(steers_display) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers_display(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown.into()
+}
+
+/// Control characters, Unicode's line and paragraph separators, and its `Bidi_Control` characters.
+fn steers_display(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// "Did you mean …?", if any of `names` comes near to `wanted`.
 pub fn suggestion<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let wanted = wanted.to_lowercase();
@@ -70,6 +91,12 @@ pub fn is_false(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_characters_that_steer_the_display_are_escaped() {
+        assert_eq!(printable("a\x1b[2J\r\n\u{9b}\u{202e}b"), r"a\u{1b}[2J\r\n\u{9b}\u{202e}b");
+        assert_eq!(printable(r#"C:\Zoë's "東京""#), r#"C:\Zoë's "東京""#);
+    }
 
     #[test]
     fn every_encoding_gives_the_same_text() {

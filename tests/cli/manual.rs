@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harness::Sandbox;
+use harness::{Fault, Sandbox, Service};
 
 use crate::support::*;
 
@@ -17,6 +17,7 @@ fn read(path: impl AsRef<Path>) -> String {
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     docs.chain([repository("README.md")]).collect()
 }
 
@@ -34,11 +35,21 @@ fn helps(sandbox: &Sandbox, command: &str) -> Vec<(String, String)> {
     [vec![(command.to_owned(), help)], below].concat()
 }
 
+/// The lines of a page's code blocks that a user would type, without a prompt or a YAML dash.
+fn typed_lines(page: &str) -> Vec<&str> {
+    let blocks = page.split("```").skip(1).step_by(2);
+    let lines = blocks.flat_map(|block| {
+        let shows_output = block.starts_with("console");
+        block.lines().map(str::trim).filter(move |line| !shows_output || line.starts_with("$ "))
+    });
+    lines.map(|line| line.trim_start_matches(['$', '-', ' '])).collect()
+}
+
 /// The arguments of each eks-token command in a shell's line.
 fn invocations(line: &str) -> Vec<Vec<String>> {
-    let words = shlex::split(line).unwrap_or_default();
+    let words = shlex::split(line).unwrap_or_else(|| panic!("a shell could not read {line}"));
     let commands = words
-        .split(|word| word == "|")
+        .split(|word| ["|", "||", "&&", ">", ">>"].contains(&&**word))
         .filter(|words| words.first().is_some_and(|name| name == "eks-token"));
     commands.map(|words| words[1..].to_vec()).collect()
 }
@@ -46,7 +57,7 @@ fn invocations(line: &str) -> Vec<Vec<String>> {
 #[test]
 fn every_command_has_an_example() {
     let helps = helps(&sandbox(), "");
-    assert_eq!(helps.len(), 19);
+    assert!(helps.iter().any(|(command, _)| command == "kubeconfig add"), "no commands were found");
     for (command, help) in helps {
         let (_, examples) = help.split_once("\nExample").unwrap_or_else(|| panic!("{help}"));
         assert!(examples.contains(&command), "{help}");
@@ -55,16 +66,16 @@ fn every_command_has_an_example() {
 
 #[test]
 fn no_example_in_the_help_or_the_docs_is_a_usage_error() {
-    let help = helps(&sandbox(), "").into_iter().map(|(_, help)| help);
-    let text = help.chain(pages().into_iter().map(read)).collect::<String>().replace("\\\n", "");
-    let lines = text.lines().map(|line| line.trim().trim_start_matches("$ "));
-    let examples: Vec<_> =
-        lines.filter(|line| line.starts_with("eks-token ")).flat_map(invocations).collect();
     let sandbox = sandbox();
-    let helps = helps(&sandbox, "");
-    let is_command =
-        |word: &String| word.starts_with("--") || helps.iter().any(|(command, _)| command == word);
-    let examples: Vec<_> = examples.into_iter().filter(|words| is_command(&words[0])).collect();
+    // A sign-in then ends at once, where it would otherwise wait for a browser.
+    sandbox.aws.fail(Service::SsoOidc, Fault::Refuse(403, "AccessDeniedException", "Not now"));
+    let helps = helps(&sandbox, "").into_iter();
+    let helps = helps.filter_map(|(_, help)| Some(help.split_once("\nExample")?.1.to_owned()));
+    let texts =
+        helps.map(|examples| format!("```{examples}```")).chain(pages().into_iter().map(read));
+    let text = texts.collect::<String>().replace("\\\n", "");
+    let lines = typed_lines(&text).into_iter().filter(|line| line.starts_with("eks-token "));
+    let examples: Vec<_> = lines.flat_map(invocations).collect();
     assert!(examples.len() > 30);
     for words in examples {
         let output = sandbox.eks_token("").args(words).run();

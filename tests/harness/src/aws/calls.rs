@@ -16,13 +16,16 @@ pub enum Service {
     Entra,
     AzureMsi,
     GitHub,
+    Google,
+    AzureDevOps,
 }
 
 #[derive(Clone, Debug)]
 pub struct Call {
     pub service: Service,
     /// AWS's name for the operation. The other services have `ContainerCredentials`, `ImdsToken`,
-    /// `ImdsCredentials`, `Imds`, `EntraToken`, `AzureMsiToken` and `GitHubToken`.
+    /// `ImdsCredentials`, `Imds`, `EntraToken`, `AzureMsiToken`, `GitHubToken`, `GoogleToken` and
+    /// `AzureDevOpsToken`.
     pub action: String,
     pub request: Request,
     /// The error code, if the call was refused.
@@ -55,6 +58,10 @@ impl Call {
             ["metadata", "identity", "oauth2", "token"] => (Service::AzureMsi, "AzureMsiToken"),
             [_, "oauth2", "v2.0", "token"] => (Service::Entra, "EntraToken"),
             ["github", "token"] => (Service::GitHub, "GitHubToken"),
+            ["computeMetadata", "v1", "instance", "service-accounts", "default", "identity"] => {
+                (Service::Google, "GoogleToken")
+            }
+            [.., "jobs", _, "oidctoken"] => (Service::AzureDevOps, "AzureDevOpsToken"),
             ["clusters", ..] => (Service::Eks, eks::action(&segments)?),
             _ => return None,
         };

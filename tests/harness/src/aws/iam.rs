@@ -98,7 +98,7 @@ impl Caller {
 pub struct Role {
     pub(super) arn: String,
     pub(super) principals: Vec<String>,
-    pub(super) web_identities: Vec<[String; 3]>,
+    pub(super) web_statements: Vec<Value>,
     pub(super) external_id: Option<String>,
     pub(super) needs_mfa: bool,
     pub(super) allows_tags: bool,
@@ -119,11 +119,6 @@ impl Role {
     /// Trusts the IAM user or role with this ARN.
     pub fn trusts(mut self, principal: &str) -> Self {
         self.principals.push(principal.into());
-        self
-    }
-
-    pub fn trusts_web(mut self, issuer: &str, audience: &str, subject: &str) -> Self {
-        self.web_identities.push([issuer, audience, subject].map(String::from));
         self
     }
 
@@ -156,7 +151,7 @@ impl Role {
 
     pub(super) fn admits(&self, caller: &Caller) -> bool {
         let principal = caller.roles.last().unwrap_or(&caller.principal);
-        let is_open = self.principals.is_empty() && self.web_identities.is_empty();
+        let is_open = self.principals.is_empty() && self.web_statements.is_empty();
         self.principals.contains(principal) || (is_open && *principal != self.arn)
     }
 }

@@ -1,16 +1,20 @@
-//! Services that give a workload an OIDC token: Entra, Azure's managed identity, GitHub Actions.
+//! The services of clouds and CI systems that give a workload an OIDC token.
 
 use std::collections::HashMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::refusal::{Outcome, ensure, refusal};
-use super::{FakeAws, World, jwt};
-use crate::net::{Request, Response};
+use super::{FakeAws, World, web_trust};
+use crate::net::{Request, Response, Via};
 use crate::time::HOUR;
 
 pub const AZURE_TENANT: &str = "00000000-1111-2222-3333-444444444444";
 pub const AZURE_ISSUER: &str = "https://sts.windows.net/00000000-1111-2222-3333-444444444444/";
+pub const AZURE_DEVOPS_ISSUER: &str = "https://vstoken.dev.azure.com/ORGANIZATION_ID";
+/// The audience of every token that is meant to be exchanged at Entra.
+pub const AZURE_EXCHANGE_AUDIENCE: &str = "api://AzureADTokenExchange";
+pub const GOOGLE_ISSUER: &str = "https://accounts.google.com";
 pub const GITHUB_ISSUER: &str = "https://token.actions.githubusercontent.com";
 
 #[derive(Default)]
@@ -21,6 +25,10 @@ pub(super) struct Providers {
     managed_identities: Vec<String>,
     /// Subjects, by request token.
     github_jobs: HashMap<String, String>,
+    /// The unique id of the machine's Google service account.
+    google_account: Option<String>,
+    /// The claims that a job may ask for, by its access token and the service connection's id.
+    azure_devops_jobs: HashMap<String, HashMap<String, Value>>,
 }
 
 pub(super) fn entra(world: &mut World, request: &Request) -> Outcome {
@@ -46,7 +54,7 @@ pub(super) fn entra(world: &mut World, request: &Request) -> Outcome {
     let assertion = world.issuers.verify(&request.param("client_assertion"), world.now());
     ensure(
         assertion.is_ok_and(|claims| {
-            jwt::has_audience(&claims, "api://AzureADTokenExchange")
+            web_trust::strings(&claims["aud"]).contains(&AZURE_EXCHANGE_AUDIENCE)
                 && subject.is_some_and(|subject| claims["sub"] == **subject)
         }),
         refusal(
@@ -85,10 +93,7 @@ pub(super) fn managed_identity(world: &mut World, request: &Request) -> Outcome 
 }
 
 pub(super) fn github(world: &mut World, request: &Request) -> Outcome {
-    let (scheme, token) =
-        request.header("authorization").and_then(|value| value.split_once(' ')).unwrap_or_default();
-    let subject =
-        world.providers.github_jobs.get(token).filter(|_| scheme.eq_ignore_ascii_case("bearer"));
+    let subject = bearer(request).and_then(|token| world.providers.github_jobs.get(token));
     let subject = subject.ok_or_else(|| refusal(401, "Unauthorized", "Bad credentials"))?.clone();
     ensure(
         request.param("api-version") == "2.0",
@@ -99,7 +104,71 @@ pub(super) fn github(world: &mut World, request: &Request) -> Outcome {
     Ok(Response::json(200, &json!({"value": token})))
 }
 
+pub(super) fn google(world: &mut World, request: &Request) -> Outcome {
+    ensure(request.method == "GET", refusal(405, "MethodNotAllowed", "Method not allowed"))?;
+    ensure(
+        request.header("metadata-flavor") == Some("Google") && request.via == Via::Plain,
+        refusal(403, "Forbidden", "Missing Metadata-Flavor:Google header."),
+    )?;
+    let audience = request.param("audience");
+    ensure(
+        !audience.is_empty(),
+        refusal(400, "BadRequest", "non-empty audience parameter required"),
+    )?;
+    let account = world.providers.google_account.clone();
+    let id = account.ok_or_else(|| refusal(404, "NotFound", "Not Found"))?;
+    let token =
+        world.issue_jwt(json!({"iss": GOOGLE_ISSUER, "aud": audience, "azp": id, "sub": id}));
+    Ok(Response::text(200, token).header("Metadata-Flavor", "Google"))
+}
+
+pub(super) fn azure_devops(world: &mut World, request: &Request) -> Outcome {
+    let jobs = &world.providers.azure_devops_jobs;
+    let Some(connections) = bearer(request).and_then(|token| jobs.get(token)) else {
+        if request.header("x-tfs-fedauthredirect") == Some("Suppress") {
+            return Err(refusal(401, "Unauthorized", "TF400813: The user is not authorized."));
+        }
+        return Ok(Response::text(
+            203,
+            "<html><title>Azure DevOps Services | Sign In</title></html>",
+        ));
+    };
+    ensure(request.method == "POST", refusal(405, "MethodNotAllowed", "Only POST is supported."))?;
+    ensure(
+        request.header("content-length").is_some(),
+        refusal(411, "LengthRequired", "The request must be chunked or have a content length."),
+    )?;
+    ensure(
+        request.header("content-type") == Some("application/json")
+            && request.param("api-version") == "7.1",
+        refusal(400, "BadRequest", "The request needs an api-version and a JSON content type."),
+    )?;
+    let claims = connections.get(&request.param("serviceConnectionId")).cloned();
+    let claims = claims.ok_or_else(|| refusal(404, "NotFound", "No service connection found."))?;
+    Ok(Response::json(200, &json!({"oidcToken": world.issue_jwt(claims)})))
+}
+
+fn bearer(request: &Request) -> Option<&str> {
+    let (scheme, token) = request.header("authorization")?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token)
+}
+
 impl FakeAws {
+    /// Attaches a Google service account to the machine. Its tokens have `id` as `sub` and `azp`.
+    pub fn set_google_account(&self, id: &str) {
+        self.world().providers.google_account = Some(id.into());
+    }
+
+    /// Starts an Azure DevOps job, and gives its `SYSTEM_ACCESSTOKEN`. The job may use these
+    /// service connections, each with the claims of its tokens.
+    pub fn azure_devops_job(&self, connections: &[(&str, Value)]) -> String {
+        let mut world = self.world();
+        let token = world.secret("jobtoken");
+        let connections = connections.iter().map(|(id, claims)| ((*id).into(), claims.clone()));
+        world.providers.azure_devops_jobs.insert(token.clone(), connections.collect());
+        token
+    }
+
     /// Lets a service account act as an Entra client. Its tokens have the client id as subject.
     pub fn add_entra_client(&self, client_id: &str, service_account: &str) {
         self.world().providers.entra_clients.insert(client_id.into(), service_account.into());

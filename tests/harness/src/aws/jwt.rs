@@ -26,11 +26,12 @@ pub(super) enum Rejection {
 pub(super) struct Issuers {
     own_key: EcdsaKeyPair,
     registered: HashMap<String, Vec<Value>>,
+    token_lifetime: i64,
 }
 
 impl Default for Issuers {
     fn default() -> Self {
-        Self { own_key: generate_key().0, registered: HashMap::new() }
+        Self { own_key: generate_key().0, registered: HashMap::new(), token_lifetime: HOUR }
     }
 }
 
@@ -90,13 +91,6 @@ impl<'a> Jwt<'a> {
     }
 }
 
-pub(super) fn has_audience(claims: &Value, audience: &str) -> bool {
-    match &claims["aud"] {
-        Value::Array(audiences) => audiences.iter().any(|one| one == audience),
-        one => one == audience,
-    }
-}
-
 /// A P-256 key, and the same in PKCS #8.
 pub(super) fn generate_key() -> (EcdsaKeyPair, Vec<u8>) {
     let (algorithm, random) = (&ECDSA_P256_SHA256_FIXED_SIGNING, SystemRandom::new());
@@ -120,10 +114,15 @@ fn decode(text: &str) -> Option<Vec<u8>> {
 
 impl World {
     pub(super) fn web_token(&mut self, issuer: &str, audience: &str, subject: &str) -> String {
-        let (now, id) = (self.now(), random_text(8));
-        self.sign_jwt(&json!({
-            "iss": issuer, "aud": audience, "sub": subject, "iat": now, "exp": now + HOUR, "jti": id,
-        }))
+        self.issue_jwt(json!({"iss": issuer, "aud": audience, "sub": subject}))
+    }
+
+    /// Signs these claims, with the times and the id that every token has.
+    pub(super) fn issue_jwt(&mut self, mut claims: Value) -> String {
+        claims["iat"] = json!(self.now());
+        claims["exp"] = json!(self.now() + self.issuers.token_lifetime);
+        claims["jti"] = json!(random_text(8));
+        self.sign_jwt(&claims)
     }
 
     fn sign_jwt(&mut self, claims: &Value) -> String {
@@ -137,7 +136,11 @@ impl World {
 }
 
 impl FakeAws {
-    /// An OIDC token that lives for an hour.
+    /// Sets how long the OIDC tokens issued from now on live. By default it is an hour.
+    pub fn set_web_token_lifetime(&self, seconds: i64) {
+        self.world().issuers.token_lifetime = seconds;
+    }
+
     pub fn web_token(&self, issuer: &str, audience: &str, subject: &str) -> String {
         self.world().web_token(issuer, audience, subject)
     }

@@ -16,6 +16,7 @@ mod sigv4;
 mod sts;
 #[cfg(test)]
 mod tests;
+mod web_trust;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -24,7 +25,10 @@ pub use eks::{AccessEntry, Cluster};
 pub use faults::Fault;
 pub use iam::{ACCOUNT, Caller, Keys, Role};
 pub use identity_center::{SSO_REGION, START_URL};
-pub use identity_providers::{AZURE_ISSUER, AZURE_TENANT, GITHUB_ISSUER};
+pub use identity_providers::{
+    AZURE_DEVOPS_ISSUER, AZURE_EXCHANGE_AUDIENCE, AZURE_ISSUER, AZURE_TENANT, GITHUB_ISSUER,
+    GOOGLE_ISSUER,
+};
 pub use jwt::CLUSTER_ISSUER;
 
 use crate::net::{Authority, Handler, Request, Response, Server};
@@ -180,6 +184,8 @@ fn handle(world: &Mutex<World>, request: &Request) -> Response {
         (None, Service::AzureMsi) => identity_providers::managed_identity(world, request),
         (None, Service::Entra) => identity_providers::entra(world, request),
         (None, Service::GitHub) => identity_providers::github(world, request),
+        (None, Service::Google) => identity_providers::google(world, request),
+        (None, Service::AzureDevOps) => identity_providers::azure_devops(world, request),
     };
     world.calls[index].refusal = outcome.as_ref().err().map(|refusal| refusal.code.clone());
     let date = time::format(world.now(), "%a, %d %b %Y %H:%M:%S GMT");

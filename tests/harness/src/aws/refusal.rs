@@ -47,8 +47,12 @@ impl Refusal {
             Service::Entra | Service::AzureMsi => {
                 Response::json(*status, &json!({"error": code, "error_description": message}))
             }
-            Service::GitHub => Response::json(*status, &json!({"message": message})),
-            Service::Container | Service::Imds => Response::text(*status, message.as_str()),
+            Service::GitHub | Service::AzureDevOps => {
+                Response::json(*status, &json!({"message": message}))
+            }
+            Service::Container | Service::Imds | Service::Google => {
+                Response::text(*status, message.as_str())
+            }
         }
     }
 }

@@ -6,9 +6,9 @@ use std::ops::RangeInclusive;
 use serde_json::json;
 
 use super::iam::{Caller, Role};
-use super::jwt::{self, Rejection};
+use super::jwt::Rejection;
 use super::refusal::{Outcome, Refusal, ensure, refusal, sts_xml, xml_text};
-use super::{World, sigv4};
+use super::{World, sigv4, web_trust};
 use crate::net::{Request, Response};
 use crate::time::{self, HOUR};
 
@@ -102,17 +102,10 @@ fn assume_with_web_identity(world: &mut World, params: &Params) -> Outcome<Strin
         Rejection::Invalid(why) => refusal(400, "InvalidIdentityToken", why),
     })?;
 
-    let denied =
-        || refusal(403, "AccessDenied", "Not authorized to perform sts:AssumeRoleWithWebIdentity");
-    let role = world.iam.roles.get(arn).ok_or_else(denied)?;
-    let mut trusted: Vec<_> = role.web_identities.iter().collect();
-    trusted.retain(|[issuer, ..]| claims["iss"] == **issuer);
-    ensure(!trusted.is_empty(), denied())?;
-    trusted.retain(|[_, audience, _]| jwt::has_audience(&claims, audience));
-    ensure(!trusted.is_empty(), refusal(400, "InvalidIdentityToken", "Incorrect token audience"))?;
-    let [.., subject] =
-        trusted.iter().find(|[.., subject]| claims["sub"] == **subject).ok_or_else(denied)?;
+    let role = world.iam.roles.get(arn).ok_or_else(web_trust::denied)?;
+    role.admit_token(&claims)?;
 
+    let subject = claims["sub"].as_str().unwrap_or_default();
     let session = Caller::session(arn, session_name, subject);
     let subject = elements(&[("SubjectFromWebIdentityToken", subject)]);
     let lifetime = lifetime(role, params, false)?;

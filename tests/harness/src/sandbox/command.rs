@@ -12,6 +12,8 @@ use crate::time::HANG;
 /// Metadata calls bypass proxies, so these alone keep a program off the real addresses.
 pub(super) const METADATA_ENDPOINTS: [&str; 2] =
     ["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AZURE_POD_IDENTITY_AUTHORITY_HOST"];
+/// The same for Google Cloud, whose variable holds a host and a port with no scheme.
+pub(super) const GOOGLE_METADATA_HOST: &str = "GCE_METADATA_HOST";
 
 /// Unless told otherwise it has no terminal, an empty stdin, and pipes for its output.
 #[must_use]
@@ -111,10 +113,13 @@ impl<'a> Command<'a> {
 
     #[track_caller]
     pub fn spawn(self) -> Process {
-        for name in METADATA_ENDPOINTS {
+        for name in METADATA_ENDPOINTS.into_iter().chain([GOOGLE_METADATA_HOST]) {
             let endpoint = self.env.get(name).map(|url| url.to_string_lossy());
             assert!(
-                endpoint.is_some_and(|url| url.contains("://127.0.0.1:")),
+                endpoint.is_some_and(|url| url
+                    .rsplit("://")
+                    .next()
+                    .is_some_and(|host| host.starts_with("127.0.0.1:"))),
                 "{name} must stay on loopback"
             );
         }

@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Sandbox;
-use crate::{ACCOUNT, AZURE_TENANT, CLUSTER_ISSUER, Keys, SSO_REGION, START_URL};
+use crate::{
+    ACCOUNT, AZURE_DEVOPS_ISSUER, AZURE_EXCHANGE_AUDIENCE, AZURE_TENANT, CLUSTER_ISSUER, Keys,
+    SSO_REGION, START_URL,
+};
 
 /// A profile for the permission set `Admin`, under the `sso-session` named `acme`.
 pub fn sso_config(profile: &str) -> String {
@@ -67,7 +70,7 @@ impl Sandbox {
     pub fn inject_azure_workload_identity(&self, client_id: &str) -> PathBuf {
         let subject = format!("system:serviceaccount:default:{client_id}");
         self.aws.add_entra_client(client_id, &subject);
-        let token = self.aws.web_token(CLUSTER_ISSUER, "api://AzureADTokenExchange", &subject);
+        let token = self.aws.web_token(CLUSTER_ISSUER, AZURE_EXCHANGE_AUDIENCE, &subject);
         let file = self.write("run/azure/token", token);
         self.set_env("AZURE_CLIENT_ID", client_id);
         self.set_env("AZURE_TENANT_ID", AZURE_TENANT);
@@ -83,5 +86,14 @@ impl Sandbox {
             format!("{}/github/token?api-version=2.0", self.aws.url()),
         );
         self.set_env("ACTIONS_ID_TOKEN_REQUEST_TOKEN", self.aws.github_job(subject));
+    }
+
+    /// A step of an Azure DevOps job that maps `SYSTEM_ACCESSTOKEN`, and may use one service connection.
+    pub fn inject_azure_devops_job(&self, connection_id: &str, subject: &str) {
+        let claims =
+            json!({"iss": AZURE_DEVOPS_ISSUER, "aud": AZURE_EXCHANGE_AUDIENCE, "sub": subject});
+        let path = "acme/shop/_apis/distributedtask/hubs/build/plans/1/jobs/1/oidctoken";
+        self.set_env("SYSTEM_OIDCREQUESTURI", format!("{}/{path}", self.aws.url()));
+        self.set_env("SYSTEM_ACCESSTOKEN", self.aws.azure_devops_job(&[(connection_id, claims)]));
     }
 }

@@ -95,6 +95,7 @@ impl Sandbox {
         {
             self.set_env(name, self.aws.url());
         }
+        self.set_env(command::GOOGLE_METADATA_HOST, self.aws.url().trim_start_matches("http://"));
         // Whatever still asks for a real host name gets the fake, too.
         self.set_env("HTTPS_PROXY", self.aws.proxy_url());
         self.set_env("HTTP_PROXY", self.aws.proxy_url());

@@ -1,6 +1,6 @@
 //! How to reach a Kubernetes API server.
 
-use url::{Host, Url};
+use url::Url;
 
 use super::{proxy, tls};
 use crate::error::{Error, Result};
@@ -31,22 +31,50 @@ impl Server {
         if trust.authority.as_ref().is_some_and(|pem| tls::only_roots(pem).is_empty()) {
             return Err(Error::config("its certificate authority holds no certificate"));
         }
-        // client-go leaves the name look-up to a SOCKS proxy, which is how private endpoints resolve.
-        let proxy = proxy_url.map(|url| Url::parse(&url.replacen("socks5://", "socks5h://", 1)));
-        let proxy = proxy.transpose().map_err(|_| Error::config("its proxy-url is not a URL"))?;
-        Ok(Self { url, trust, proxy })
+        let proxy = proxy_url
+            .map(|url| parse_proxy(url).ok_or_else(|| Error::config("its proxy-url is not a URL")));
+        Ok(Self { url, trust, proxy: proxy.transpose()? })
     }
 
+    /// The proxy that kubectl would use. Unlike the AWS CLI, it prefers the upper-case variables,
+    /// and never reads the system's settings.
     pub(super) fn proxy(&self, env: &Env) -> Result<Option<Url>> {
-        let is_local = match self.url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        if self.proxy.is_some() || is_local {
-            Ok(self.proxy.clone())
-        } else {
-            proxy::choose(env, &self.url)
+        let exemptions = env.first(&["NO_PROXY", "no_proxy"]).map_or("", |(_, list)| list);
+        let is_exempt =
+            proxy::is_loopback(&self.url) || proxy::bypasses_proxy(exemptions, &self.url);
+        match env.first(&["HTTPS_PROXY", "https_proxy"]) {
+            Some((name, value)) if self.proxy.is_none() && !is_exempt => {
+                parse_proxy(value).map(Some).ok_or_else(|| proxy::unusable(name))
+            }
+            _ => Ok(self.proxy.clone()),
+        }
+    }
+}
+
+fn parse_proxy(address: &str) -> Option<Url> {
+    match address.strip_prefix("socks5://").or(address.strip_prefix("socks5h://")) {
+        // kubectl leaves the name look-up to a SOCKS proxy, which is how private endpoints resolve.
+        Some(rest) => Url::parse(&format!("socks5h://{rest}")).ok(),
+        None => proxy::parse(address),
+    }
+}
+
+// Windows does not tell the two spellings of a variable apart.
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cluster_is_reached_through_the_proxy_that_kubectl_would_use() {
+        let server = Server::new("https://cluster.test", Trust::default(), None).unwrap();
+        for (variables, want) in [
+            ([("HTTPS_PROXY", "upper:1"), ("https_proxy", "lower:1")], Some("http://upper:1/")),
+            ([("HTTPS_PROXY", "socks5://a:1"), ("https_proxy", "")], Some("socks5h://a:1")),
+            ([("HTTPS_PROXY", "upper:1"), ("no_proxy", ".test")], None),
+            ([("HTTP_PROXY", "plain:1"), ("ALL_PROXY", "all:1")], None),
+        ] {
+            let proxy = server.proxy(&Env::default().with(variables)).unwrap();
+            assert_eq!(proxy.as_ref().map(Url::as_str), want, "{variables:?}");
         }
     }
 }

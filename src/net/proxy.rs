@@ -1,4 +1,4 @@
-//! Which proxy, if any, the environment asks for.
+//! Which proxy, if any, a request goes through.
 
 use std::net::IpAddr;
 
@@ -8,26 +8,65 @@ use url::{Host, Url};
 use crate::error::{Error, Result};
 use crate::system::Env;
 
+/// The proxy that the AWS CLI would use for `target`.
 pub fn choose(env: &Env, target: &Url) -> Result<Option<Url>> {
-    // Lower case wins, as in curl and the AWS CLI.
     let names = match target.scheme() {
         "https" => ["https_proxy", "HTTPS_PROXY"],
         _ => ["http_proxy", "HTTP_PROXY"],
     };
-    // The CLI ignores ALL_PROXY, so one that we cannot use must not stop us.
-    let general =
-        || env.first(&["all_proxy", "ALL_PROXY"]).filter(|(_, value)| parse(value).is_some());
-    let Some((name, value)) = env.first(&names).or_else(general) else { return Ok(None) };
-    if env.first(&["no_proxy", "NO_PROXY"]).is_some_and(|(_, list)| bypasses_proxy(list, target)) {
+    // The lower-case name wins even when it is empty, which is how people turn a proxy off.
+    let setting = |[lower, upper]: [&'static str; 2]| {
+        env.first(&[if env.has(lower) { lower } else { upper }])
+    };
+    if setting(["no_proxy", "NO_PROXY"]).is_some_and(|(_, list)| bypasses_proxy(list, target)) {
         return Ok(None);
     }
-    parse(value).map(Some).ok_or_else(|| {
-        Error::config(format!("{name} is not the address of an HTTP or HTTPS proxy"))
-            .remedy("Write it as http://HOST:PORT, or http://USER:PASSWORD@HOST:PORT with the password percent-encoded.")
-    })
+    match setting(names) {
+        Some((name, value)) => parse(value).map(Some).ok_or_else(|| unusable(name)),
+        None if env.has(names[0]) && env.get(names[1]).is_some() => Ok(None),
+        // The AWS CLI ignores ALL_PROXY, so one that we cannot use must not stop us.
+        None => Ok(setting(["all_proxy", "ALL_PROXY"])
+            .and_then(|(_, value)| parse(value))
+            .or_else(|| of_system(env, target))),
+    }
 }
 
-fn parse(value: &str) -> Option<Url> {
+pub(super) fn unusable(variable: &str) -> Error {
+    Error::config(format!("{variable} is not the address of an HTTP or HTTPS proxy")).remedy(
+        "Write it as http://HOST:PORT, or as http://USER:PASSWORD@HOST:PORT with the password percent-encoded.",
+    )
+}
+
+/// The proxy in the network settings of macOS or Windows. As in the AWS CLI, any proxy variable
+/// takes the place of those settings.
+#[cfg(any(target_os = "macos", windows))]
+fn of_system(env: &Env, target: &Url) -> Option<Url> {
+    let is_proxy_variable = |name: &str| name.to_ascii_lowercase().ends_with("_proxy");
+    let mut variables = env.iter().filter(|(_, value)| !value.is_empty());
+    if is_loopback(target) || variables.any(|(name, _)| is_proxy_variable(&name.to_string_lossy()))
+    {
+        return None;
+    }
+    let settings = hyper_util::client::proxy::matcher::Matcher::from_system();
+    let proxy = settings.intercept(&target.as_str().parse().ok()?)?;
+    // In Windows's `https=HOST:PORT`, "https" names the traffic. The proxy itself speaks plain HTTP.
+    parse(proxy.uri().authority()?.as_str())
+}
+
+#[cfg(not(any(target_os = "macos", windows)))]
+fn of_system(_: &Env, _: &Url) -> Option<Url> {
+    None
+}
+
+pub(super) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
+
+pub(super) fn parse(value: &str) -> Option<Url> {
     let url = if value.contains("://") {
         Url::parse(value)
     } else {
@@ -38,7 +77,8 @@ fn parse(value: &str) -> Option<Url> {
 
 /// Whether a `NO_PROXY` list covers `target`. It may hold `*`, domains (with
 /// or without `.` or `*.` in front), addresses and CIDR ranges; a domain or
-/// address may carry a port.
+/// address may carry a port. reqwest's own matcher knows no ports, which the AWS CLI and kubectl
+/// both honour.
 pub fn bypasses_proxy(list: &str, target: &Url) -> bool {
     let mut entries = list.split([',', ' ', ';']).map(str::trim).filter(|entry| !entry.is_empty());
     entries.any(|entry| entry == "*" || covers(entry, target))

@@ -2,28 +2,26 @@
 //!
 //! Opening a file only finds its section headers. A section's lines are read
 //! when it is asked for, so thousands of other profiles cost little, and a
-//! mistake in one of them costs nothing.
+//! mistake in one of them costs nothing. The INI crates parse a whole file, and none follows
+//! Python's rules for indented lines and `[DEFAULT]`, on which the AWS CLI's choice of identity rests.
 
-use std::fmt;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::setting::{Origin, Setting};
-use crate::error::{Error, Result};
+use zeroize::Zeroize;
+
+use super::setting::{Origin, Place, Setting};
+use crate::error::Result;
 use crate::system::text;
+
+const LARGE: usize = 64 * 1024;
 
 pub struct Ini {
     pub path: PathBuf,
     text: String,
     /// From each header's `[` to its `]`, or to the end of its line if it has none.
     headers: Vec<Range<usize>>,
-}
-
-/// A line of a file. Its number is worked out only when it is shown.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    ini: &'a Ini,
-    offset: usize,
 }
 
 #[derive(Default)]
@@ -33,7 +31,7 @@ struct Entry<'a> {
     /// The key that this one is indented under, as in a `services` section.
     parent: Option<&'a str>,
     key: &'a str,
-    value: String,
+    value: Cow<'a, str>,
     place: Place<'a>,
     /// Set in `[DEFAULT]`, from which Python's parser fills every section.
     inherited: bool,
@@ -52,7 +50,7 @@ impl Ini {
         };
         // The faster search first asks what the processor can do, which in a virtual machine costs
         // more than searching any usual file.
-        let opens: Vec<_> = match text.len() < 64 * 1024 {
+        let opens: Vec<_> = match text.len() < LARGE {
             true => text.match_indices('[').map(|(at, _)| at).collect(),
             false => memchr::memchr_iter(b'[', bytes).collect(),
         };
@@ -87,6 +85,11 @@ impl Ini {
         Ok(Some(section))
     }
 
+    /// The first header that holds a byte which is not UTF-8. It may be the one that is wanted.
+    pub fn garbled_header(&self) -> Option<Place<'_>> {
+        self.titles().find(|(title, _)| text::is_garbled(title)).map(|(_, place)| place)
+    }
+
     /// A `key = value` line that stands before any header.
     pub fn stray_setting(&self) -> Option<Place<'_>> {
         let end = self.headers.first().map_or(self.text.len(), |header| header.start);
@@ -117,6 +120,10 @@ impl Ini {
             let pair = line
                 .split_once(['=', ':'])
                 .map(|(key, value)| (text::trim(key), text::trim(value)));
+            // Such a key would pass for an unknown one, and its setting would be lost.
+            if text::is_garbled(pair.map_or(before_comment(line), |(key, _)| key)) {
+                return Err(place.garbled());
+            }
             let above = outer
                 .filter(|&(_, outer_indent)| indent > outer_indent)
                 .map(|(at, _)| &mut section.0[at]);
@@ -131,7 +138,7 @@ impl Ini {
                     (None, pair)
                 }
                 (Some(above), _) => {
-                    above.value.extend(["\n", line]);
+                    above.value.to_mut().extend(["\n", line]);
                     continue;
                 }
                 (None, Some(pair)) => (None, pair),
@@ -163,7 +170,7 @@ impl Ini {
     }
 
     fn place(&self, offset: usize) -> Place<'_> {
-        Place { ini: self, offset }
+        Place { path: &self.path, before: &self.text[..offset] }
     }
 }
 
@@ -178,6 +185,9 @@ impl<'a> Section<'a> {
         // Inherited entries come last.
         let mut entries = self.0.iter().filter(|entry| entry.is(parent, key));
         let Some(first) = entries.next() else { return Ok(None) };
+        if text::is_garbled(before_comment(&first.value)) {
+            return Err(first.place.garbled());
+        }
         let setting = Setting {
             value: text::trim(&first.value).into(),
             origin: Origin::File { key: first.key, place: first.place },
@@ -199,21 +209,19 @@ impl Entry<'_> {
     }
 }
 
-impl Place<'_> {
-    pub fn error(&self, problem: impl fmt::Display) -> Error {
-        Error::config(format!("{self}: {problem}"))
-    }
-
-    fn line(&self) -> usize {
-        let before = &self.ini.text[..self.offset];
-        1 + before.matches(is_line_end).count() - before.matches("\r\n").count()
+impl Drop for Ini {
+    fn drop(&mut self) {
+        // A large file is a generated list of accounts, and wiping it would slow every cache hit.
+        if self.text.len() < LARGE {
+            self.text.zeroize();
+        }
     }
 }
 
-impl fmt::Display for Place<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.ini.path.display(), self.line())
-    }
+/// A value without its trailing comment.
+pub fn before_comment(value: &str) -> &str {
+    let starts_comment = |&(at, _): &(usize, &str)| value[..at].ends_with(text::is_blank);
+    value.match_indices(['#', ';']).find(starts_comment).map_or(value, |(at, _)| &value[..at])
 }
 
 fn is_line_end(c: char) -> bool {

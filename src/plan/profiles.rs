@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::Options;
-use super::ini::{Ini, Section};
+use super::ini::{Ini, Section, before_comment};
 use super::setting::Setting;
 use crate::error::{Error, Kind, Result};
 use crate::system::files::{self, MIB};
@@ -135,6 +135,9 @@ impl Profiles {
         {
             return format!("{place}: in this file the header must read [{wanted}].");
         }
+        if let Some(place) = self.config.garbled_header().or(self.credentials.garbled_header()) {
+            return format!("The header at {place} is not valid UTF-8. {}", text::SAVE_AS_UTF8);
+        }
         text::suggestion(wanted, self.names())
             .unwrap_or_else(|| "Correct the name, or add the profile.".into())
     }
@@ -194,10 +197,7 @@ pub(super) fn undecorated(setting: Setting<'_>) -> Option<Setting<'_>> {
 
 /// Without quotes or a trailing comment. The AWS CLI keeps both, and then fails on the value.
 fn plain(value: &str) -> &str {
-    let starts_comment = |&(at, _): &(usize, &str)| value[..at].ends_with(text::is_blank);
-    let end =
-        value.match_indices(['#', ';']).find(starts_comment).map_or(value.len(), |(at, _)| at);
-    text::unquote(&value[..end])
+    text::unquote(before_comment(value))
 }
 
 fn profile_name(title: &str) -> Option<&str> {
@@ -217,6 +217,11 @@ fn name_after<'t>(title: &'t str, kind: &str) -> Option<&'t str> {
 /// A file that is not there is an empty one.
 pub(super) fn read_ini(path: PathBuf, unreadable: &mut Option<Error>) -> Result<Ini> {
     let cause = match files::read_text(&path, MAX_FILE_BYTES) {
+        // UTF-16 without its mark would pass for a file with no profiles, and lead to another identity.
+        Ok(text) if text.bytes().take(2).any(|byte| byte == 0) => {
+            let error = Error::config(format!("{} is not UTF-8 text", path.display()));
+            return Err(error.remedy(text::SAVE_AS_UTF8));
+        }
         Ok(text) => return Ok(Ini::new(path, text)),
         Err(cause) => cause,
     };

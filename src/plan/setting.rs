@@ -1,10 +1,10 @@
 //! A configured value together with where it came from, so that an error can point there.
 
 use std::fmt;
+use std::path::Path;
 
-use super::ini::Place;
 use crate::error::{Error, Kind};
-use crate::system::Env;
+use crate::system::{Env, text};
 
 #[derive(Clone)]
 pub struct Setting<'a> {
@@ -17,6 +17,14 @@ pub enum Origin<'a> {
     Flag(&'static str),
     Variable(&'a str),
     File { key: &'a str, place: Place<'a> },
+}
+
+/// A line of a file. Its number is worked out only when it is shown.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub path: &'a Path,
+    /// The file's text up to this place.
+    pub before: &'a str,
 }
 
 impl<'a> Setting<'a> {
@@ -44,5 +52,25 @@ impl fmt::Display for Origin<'_> {
             Self::Variable(name) => f.write_str(name),
             Self::File { key, place } => write!(f, "{place}: {key}"),
         }
+    }
+}
+
+impl Place<'_> {
+    pub fn error(&self, problem: impl fmt::Display) -> Error {
+        Error::config(format!("{self}: {problem}"))
+    }
+
+    pub fn garbled(&self) -> Error {
+        self.error("this line holds a character that is not valid UTF-8").remedy(text::SAVE_AS_UTF8)
+    }
+
+    pub fn line(&self) -> usize {
+        1 + self.before.matches(['\n', '\r']).count() - self.before.matches("\r\n").count()
+    }
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.path.display(), self.line())
     }
 }

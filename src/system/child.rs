@@ -1,10 +1,15 @@
 //! Runs a helper program: no shell, a deadline, and a limit on what it prints.
 
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+use zeroize::Zeroizing;
 
 use super::files::{KIB, MIB};
 use super::terminal::{self, Terminal};
@@ -12,8 +17,8 @@ use super::{Env, locked, text};
 
 const MAX_STDOUT: u64 = MIB;
 const KEPT_STDERR: u64 = 4 * KIB;
-const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
-const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+/// How often the limits are checked while the program runs. Its exit is noticed at once.
+const CHECK_EVERY: Duration = Duration::from_millis(50);
 
 pub struct Output {
     pub status: ExitStatus,
@@ -35,7 +40,7 @@ pub fn run(
         None if terminal::stderr_is_terminal() => (Stdio::null(), Stdio::inherit()),
         None => (Stdio::null(), Stdio::piped()),
     };
-    let mut command = Command::new(program);
+    let mut command = Command::new(program_path(program, env));
     command.args(arguments).env_clear().envs(env.iter());
     let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(stderr).spawn()?;
     collect(&mut child, patience).inspect_err(|_| {
@@ -44,24 +49,40 @@ pub fn run(
     })
 }
 
+/// Expands a leading `~`. Windows by itself tries only `.exe` after a name, and would miss the
+/// `.cmd` files that npm and pip install, so there the program is looked up first.
+fn program_path(program: &str, env: &Env) -> PathBuf {
+    let path = if program.starts_with('~') { env.expand_path(program) } else { program.into() };
+    let found = cfg!(windows).then(|| find(&path, env));
+    found.flatten().unwrap_or(path)
+}
+
+/// Finds a program, by its path or on `env`'s PATH, as kubectl would.
+pub fn find(program: impl AsRef<OsStr>, env: &Env) -> Option<PathBuf> {
+    // Desktop programs may start us without PATHEXT. Go then assumes this list.
+    let extensions = env.get("PATHEXT").unwrap_or(".com;.exe;.bat;.cmd").to_lowercase();
+    let extensions = extensions.split(';').filter(|_| cfg!(windows));
+    // The bare name comes last, because npm puts a Unix script of that name beside the `.cmd`.
+    extensions.chain([""]).find_map(|extension| {
+        let mut name = program.as_ref().to_owned();
+        name.push(extension);
+        which::which_in(name, env.raw("PATH"), std::env::current_dir().unwrap_or_default()).ok()
+    })
+}
+
 fn collect(child: &mut Child, patience: Duration) -> io::Result<Output> {
     let started = Instant::now();
-    let stdout = Capture::start(child.stdout.take(), MAX_STDOUT + 1);
-    let stderr = Capture::start(child.stderr.take(), KEPT_STDERR);
+    let stdout = Capture::start(child.stdout.take(), MAX_STDOUT + 1)?;
+    let stderr = Capture::start(child.stderr.take(), KEPT_STDERR)?;
     let status = loop {
-        let status = child.try_wait()?;
-        if stdout.bytes().len() as u64 > MAX_STDOUT {
-            return Err(too_much());
-        }
-        match status {
+        match child.wait_timeout(CHECK_EVERY)? {
             Some(status) => break status,
+            None if locked(&stdout.kept).len() as u64 > MAX_STDOUT => return Err(too_much()),
             None if started.elapsed() > patience => {
                 let message = format!("it did not finish in {} s", patience.as_secs());
                 return Err(io::Error::new(ErrorKind::TimedOut, message));
             }
-            None => {
-                std::thread::sleep((started.elapsed() / 16).clamp(SHORTEST_PAUSE, LONGEST_PAUSE))
-            }
+            None => {}
         }
     };
     let stdout = Some(stdout.finish()).filter(|bytes| bytes.len() as u64 <= MAX_STDOUT);
@@ -77,7 +98,9 @@ fn too_much() -> io::Error {
     io::Error::other(format!("its output is larger than the limit of {} MiB", MAX_STDOUT / MIB))
 }
 
-/// The beginning of a stream, read in the background. The rest is discarded, so that its writer never blocks.
+/// The beginning of a stream, read in the background. The rest is discarded, so that its writer
+/// never blocks. Libraries read to the end instead, which never comes if the program has left an
+/// agent running that holds the stream open.
 struct Capture {
     kept: Arc<Mutex<Vec<u8>>>,
     /// Disconnects at the stream's end.
@@ -85,29 +108,25 @@ struct Capture {
 }
 
 impl Capture {
-    fn start(stream: Option<impl Read + Send + 'static>, limit: u64) -> Self {
+    fn start(stream: Option<impl Read + Send + 'static>, limit: u64) -> io::Result<Self> {
         let (kept, (alive, ended)) = (Arc::<Mutex<Vec<u8>>>::default(), mpsc::channel());
         if let Some(mut stream) = stream {
             let kept = kept.clone();
-            std::thread::spawn(move || {
-                let (_alive, mut chunk) = (alive, [0; 8192]);
+            std::thread::Builder::new().spawn(move || {
+                let (_alive, mut chunk) = (alive, Zeroizing::new([0; 8192]));
                 let mut beginning = stream.by_ref().take(limit);
-                while let Ok(length @ 1..) = beginning.read(&mut chunk) {
+                while let Ok(length @ 1..) = beginning.read(&mut *chunk) {
                     locked(&kept).extend_from_slice(&chunk[..length]);
                 }
                 let _ = io::copy(&mut stream, &mut io::sink());
-            });
+            })?;
         }
-        Self { kept, ended }
+        Ok(Self { kept, ended })
     }
 
-    fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {
-        locked(&self.kept)
-    }
-
-    /// Call once the child has exited. An agent that it left running may hold the stream open for good.
+    /// Call once the program has exited.
     fn finish(self) -> Vec<u8> {
         let _ = self.ended.recv_timeout(Duration::from_secs(1));
-        std::mem::take(&mut self.bytes())
+        std::mem::take(&mut locked(&self.kept))
     }
 }

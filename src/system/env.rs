@@ -2,15 +2,32 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use zeroize::Zeroize;
 
 use super::text;
 
+/// Clones share one copy of the variables.
 #[derive(Clone, Default)]
-pub struct Env(Vec<(OsString, OsString)>);
+pub struct Env(Arc<Vec<Variable>>);
+
+#[derive(Clone)]
+struct Variable {
+    name: OsString,
+    value: OsString,
+}
+
+impl Drop for Variable {
+    fn drop(&mut self) {
+        // Any value may be a secret. The block that the process started with is not ours to wipe.
+        std::mem::take(&mut self.value).into_encoded_bytes().zeroize();
+    }
+}
 
 impl Env {
     pub fn capture() -> Self {
-        Self(std::env::vars_os().collect())
+        Self(Arc::new(std::env::vars_os().map(|(name, value)| Variable { name, value }).collect()))
     }
 
     /// This environment with `overrides` on top, as client-go gives it to a plugin.
@@ -19,17 +36,22 @@ impl Env {
         N: Into<OsString>,
         V: Into<OsString>,
     {
-        let mut env = self.clone();
+        let mut variables = Vec::clone(&self.0);
         for (name, value) in overrides {
             let name = name.into();
-            env.0.retain(|(old, _)| !same_name(old, &name));
-            env.0.push((name, value.into()));
+            variables.retain(|old| !same_name(&old.name, &name));
+            variables.push(Variable { name, value: value.into() });
         }
-        env
+        Self(Arc::new(variables))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+        self.0.iter().map(|Variable { name, value }| (name.as_os_str(), value.as_os_str()))
+    }
+
+    /// Whether the variable exists, even with an empty value.
+    pub fn has(&self, name: &str) -> bool {
+        self.iter().any(|(candidate, _)| same_name(candidate, name.as_ref()))
     }
 
     /// The value as it stands. Empty counts as unset.
@@ -77,31 +99,28 @@ impl Env {
         }
     }
 
-    /// Expands a leading `~`, and any `$NAME` or `${NAME}` that is set, as the AWS CLI does.
+    /// Expands a leading `~`, and any `$NAME`, `${NAME}` or (on Windows) `%NAME%` that is set, as
+    /// the AWS CLI does.
     pub fn expand_path(&self, path: &str) -> PathBuf {
-        let path = self.expand_variables(path);
-        let below_home = path
-            .strip_prefix('~')
-            .filter(|rest| rest.is_empty() || rest.starts_with(std::path::is_separator));
-        match below_home.and_then(|rest| Some((self.home()?, rest))) {
-            Some((home, rest)) => home.join(rest.trim_start_matches(std::path::is_separator)),
-            None => path.into(),
-        }
+        let path = if cfg!(windows) { &self.expand_percent_signs(path) } else { path };
+        let home = || self.home()?.into_os_string().into_string().ok();
+        let path = shellexpand::env_with_context_no_errors(path, |name| self.raw(name)?.to_str());
+        shellexpand::tilde_with_context(&path, home).into_owned().into()
     }
 
-    fn expand_variables(&self, text: &str) -> String {
-        let mut pieces = text.split('$');
-        let mut expanded = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let braced = piece.strip_prefix('{').and_then(|inner| inner.split_once('}'));
-            let name_end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-            let (name, rest) = braced.unwrap_or(piece.split_at(name_end.unwrap_or(piece.len())));
+    /// Windows's own function for this reads the process's environment, which may not be this one.
+    fn expand_percent_signs(&self, mut text: &str) -> String {
+        let mut expanded = String::new();
+        while let Some((before, rest)) = text.split_once('%')
+            && let Some((name, after)) = rest.split_once('%')
+        {
             match self.raw(name).and_then(OsStr::to_str) {
-                Some(value) => expanded.extend([value, rest]),
-                None => expanded.extend(["$", piece]),
+                Some(value) => expanded.extend([before, value]),
+                None => expanded.extend([before, "%", name, "%"]),
             }
+            text = after;
         }
-        expanded
+        expanded + text
     }
 
     /// The home folder that the environment names.
@@ -138,6 +157,12 @@ mod tests {
         ] {
             assert_eq!(Env::default().with([("A", raw)]).get("A"), want, "{raw:?}");
         }
+    }
+
+    #[test]
+    fn percent_signs_expand_variables_that_are_set() {
+        let env = Env::default().with([("TEAM", "blue")]);
+        assert_eq!(env.expand_percent_signs(r"%TEAM%\%UNSET%\%TEAM%5%"), r"blue\%UNSET%\blue5%");
     }
 
     #[test]

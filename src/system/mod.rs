@@ -51,6 +51,7 @@ pub fn host_name() -> String {
 
 /// Call before any look-up of a host or a user. A static glibc would otherwise
 /// load the host's NSS modules, which were built against another glibc and can crash it.
+#[allow(unsafe_code, reason = "glibc offers this only as a C function")]
 pub fn use_built_in_name_services() {
     #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
     {

@@ -6,8 +6,8 @@ pub fn split(line: &str) -> Option<Vec<String>> {
     if cfg!(windows) { split_windows(line) } else { split_posix(line) }
 }
 
-/// Python's `shlex.split`. Unlike a shell, and the shlex crate, it knows no
-/// comments, and keeps the backslash in `"\$"`.
+/// Python's `shlex.split`, which the AWS CLI uses. The shlex and shell-words crates would run
+/// another command: they take `#` for the start of a comment, and drop the backslash in `"\$"`.
 pub fn split_posix(line: &str) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
@@ -37,7 +37,8 @@ pub fn split_posix(line: &str) -> Option<Vec<String>> {
 }
 
 /// The Microsoft C runtime's rules: only double quotes group, and a backslash
-/// is literal unless a run of them ends at a quote.
+/// is literal unless a run of them ends at a quote. Like the AWS CLI, and unlike Windows's own
+/// function, this refuses a quote that is left open.
 pub fn split_windows(line: &str) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;

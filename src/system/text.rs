@@ -2,31 +2,26 @@
 
 use std::borrow::Cow;
 
-/// Decodes UTF-8 or UTF-16, with or without a byte order mark. Lines that are
-/// neither are read as Latin-1, so that one old comment costs nothing.
+use zeroize::Zeroizing;
+
+/// What to tell a person whose file has a byte that [`decode`] could not read.
+pub const SAVE_AS_UTF8: &str = "Open the file in an editor, and save it as UTF-8.";
+
+/// Decodes text by its byte order mark, or else as UTF-8. A byte that does not fit becomes U+FFFD,
+/// which is harmless in a comment. Check a value with [`is_garbled`] before using it.
 pub fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
+    let bytes = match String::from_utf8(bytes) {
+        // The library would give the same text, but copy it, on every cache hit.
+        Ok(text) if !text.starts_with('\u{feff}') => return text,
+        Ok(marked) => marked.into_bytes(),
+        Err(error) => error.into_bytes(),
     };
-    let mut text = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(&bytes, u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(&bytes, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| decode_mixed(error.as_bytes())),
-    };
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    text
+    encoding_rs::UTF_8.decode(&Zeroizing::new(bytes)).0.into_owned()
 }
 
-fn decode_mixed(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().copied().map(char::from));
-    }
-    text
+/// Whether `text` holds a byte that was not UTF-8, or is UTF-16 that lacked its byte order mark.
+pub fn is_garbled(text: &str) -> bool {
+    text.contains([char::REPLACEMENT_CHARACTER, '\0'])
 }
 
 /// White space, and the invisible characters that come along from web pages and DOS.
@@ -107,11 +102,8 @@ mod tests {
         for (case, bytes) in [
             ("UTF-8", text.into()),
             ("UTF-8 with mark", marked.clone().into()),
-            ("UTF-16 LE", le(text)),
             ("UTF-16 LE with mark", le(&marked)),
-            ("UTF-16 BE", be(text)),
             ("UTF-16 BE with mark", be(&marked)),
-            ("Latin-1", b"# caf\xe9\n[default]\n".to_vec()),
         ] {
             assert_eq!(decode(bytes), text, "{case}");
         }

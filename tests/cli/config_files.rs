@@ -29,6 +29,31 @@ fn any_encoding_that_an_editor_saves() {
     assert_reads_as_clean(CLEAN, |text| utf16(text.replace('\n', "\r\n"), u16::to_le_bytes));
     assert_reads_as_clean(CLEAN, |text| utf16(text, u16::to_be_bytes));
     assert_reads_as_clean(CLEAN, |text| [b"# caf\xe9\n", text.as_bytes()].concat());
+    assert_reads_as_clean(&CLEAN.replace("eu-west-1", "eu-west-1 # café"), latin1);
+    assert_reads_as_clean(&format!("{CLEAN}note = café\n[profile équipe]\n"), latin1);
+}
+
+fn latin1(text: String) -> Vec<u8> {
+    text.chars().map(|c| u8::try_from(c).unwrap()).collect()
+}
+
+#[test]
+fn a_stray_byte_in_what_we_use_is_an_error_that_says_to_save_as_utf8() {
+    let sandbox = sandbox();
+    sandbox.aws.set_instance_role(ADMIN);
+    let keys = sandbox.aws.user("alice").ini();
+    let role = format!("[default]\n{keys}source_profile = default\nrole_arn = {ADMIN}\n");
+    for (contents, options, place) in [
+        (latin1(format!("{role}external_id = café\n")), "", "config:6"),
+        (latin1(role.replace("role_arn =", "role_arn\u{a0}=")), "", "config:5"),
+        (latin1(format!("[profile équipe]\n{keys}")), "--profile équipe", "config:1"),
+        (role.encode_utf16().flat_map(u16::to_le_bytes).collect(), "", "config"),
+        (role.encode_utf16().flat_map(u16::to_be_bytes).collect(), "", "config"),
+    ] {
+        sandbox.write_config(contents);
+        sandbox.get(options).run().fails(CONFIGURATION).mentions(&[place, "save it as UTF-8"]);
+    }
+    assert_eq!(sandbox.aws.connections(), 0);
 }
 
 #[test]

@@ -88,6 +88,21 @@ fn finds_the_proxy_under_each_of_its_names() {
     }
 }
 
+// Windows does not tell the two spellings of a variable apart.
+#[cfg(unix)]
+#[test]
+fn an_empty_lower_case_variable_turns_off_the_upper_case_one() {
+    let sandbox = alice();
+    sandbox.set_env("AWS_ENDPOINT_URL", sandbox.aws.tls_url());
+    sandbox.set_env("no_proxy", "");
+    assert_eq!(route(&sandbox, "").1, Via::Proxy);
+    sandbox.unset_env("no_proxy");
+    sandbox.unset_env("NO_PROXY");
+    sandbox.set_env("https_proxy", "");
+    sandbox.set_env("ALL_PROXY", sandbox.aws.proxy_url());
+    assert_eq!(route(&sandbox, "").1, Via::Tls);
+}
+
 #[test]
 fn no_proxy_exempts_names_and_ranges() {
     let sandbox = alice();

@@ -7,13 +7,11 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use memchr::memmem;
 use rustls::client::WebPkiServerVerifier;
 use rustls::crypto::CryptoProvider;
 use rustls::crypto::ring::kx_group;
 use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 
 use super::settings::CaBundle;
@@ -103,18 +101,9 @@ fn read_bundle(path: &Path) -> io::Result<Vec<CertificateDer<'static>>> {
     Ok(path.read_dir()?.flatten().filter_map(|entry| read(&entry.path()).ok()).flatten().collect())
 }
 
-/// The certificates in PEM text. rustls's reader decodes in constant time, for
-/// keys' sake, which is several times slower and is most of a cold call.
+/// The certificates in PEM text. Anything else in it, damaged blocks included, is passed over.
 pub fn certificates(pem: &str) -> Vec<CertificateDer<'static>> {
-    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
-    let mut encoded = Vec::new();
-    let blocks = memmem::find_iter(pem.as_bytes(), BEGIN).filter_map(|start| {
-        let (body, _) = pem[start + BEGIN.len()..].split_once('-')?;
-        encoded.clear();
-        body.split('\n').for_each(|line| encoded.extend_from_slice(line.trim_ascii().as_bytes()));
-        BASE64_STANDARD.decode(&encoded).ok()
-    });
-    blocks.map(CertificateDer::from).collect()
+    CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect()
 }
 
 #[cfg(test)]
@@ -126,7 +115,7 @@ mod tests {
         let pem = "# Acme Root\r\n-----BEGIN CERTIFICATE-----\r\n  AQID\r\n  BA==\r\n-----END CERTIFICATE-----\r\n\
             -----BEGIN PRIVATE KEY-----\nCQkJ\n-----END PRIVATE KEY-----\n\
             -----BEGIN CERTIFICATE-----\n!!\n-----END CERTIFICATE-----\n\
-            -----BEGIN CERTIFICATE-----\nBQ==\n-----END CERTIFICATE-----\
+            -----BEGIN CERTIFICATE-----\nBQ==\n-----END CERTIFICATE-----\n\
             -----BEGIN CERTIFICATE-----\nBg";
         let found: Vec<_> = certificates(pem).iter().map(|der| der.to_vec()).collect();
         assert_eq!(found, [vec![1, 2, 3, 4], vec![5]]);

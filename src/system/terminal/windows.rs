@@ -1,3 +1,5 @@
+#![allow(unsafe_code, reason = "the standard library cannot read the console's mode")]
+
 use std::fs::File;
 use std::os::windows::io::AsRawHandle;
 

@@ -3,22 +3,48 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::name::Name;
 use crate::error::{Error, Result};
-use crate::system::{Env, files, private};
+use crate::system::private::{self, Sharing};
+use crate::system::{Env, files};
 
 pub struct Folder {
     pub path: PathBuf,
-    /// The user chose it, so it may hold other things and its mode is not ours to change.
-    is_named: bool,
+    kind: Kind,
     /// A home folder that we must not be the one to create.
     home: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// It holds only the cache, so we may close it to others.
+    Dedicated,
+    /// The user chose it. It may hold other things, so its mode is not ours to change.
+    Named,
+    /// Our private folder inside one that others can write to.
+    InsideShared,
+}
+
 impl Folder {
     pub fn find(named: Option<&Path>, env: &Env) -> Result<Self> {
-        if let Some(path) = named {
-            return Ok(Self { path: path.into(), is_named: true, home: None });
+        let folder = match named {
+            Some(path) => Self { path: path.into(), kind: Kind::Named, home: None },
+            None => Self::usual(env)?,
+        };
+        match private::sharing(&folder.path) {
+            Sharing::None => Ok(folder),
+            Sharing::Ours { .. } if folder.kind == Kind::Dedicated => Ok(folder),
+            Sharing::Ours { by_fs_group: true } if holds_only_the_cache(&folder.path) => {
+                Ok(Self { kind: Kind::Dedicated, ..folder })
+            }
+            Sharing::Ours { .. } | Sharing::Volume => {
+                let name = private::own_folder_name().map_err(|cause| folder.unusable(&cause))?;
+                Ok(Self { path: folder.path.join(name), kind: Kind::InsideShared, ..folder })
+            }
         }
+    }
+
+    fn usual(env: &Env) -> Result<Self> {
         let (variable, below_home) = match std::env::consts::OS {
             "windows" => (Some("LOCALAPPDATA"), "AppData/Local"),
             "macos" => (None, "Library/Caches"),
@@ -35,17 +61,18 @@ impl Folder {
                     .remedy("Set HOME or EKS_TOKEN_CACHE_DIR."));
             }
         };
-        Ok(Self { path: base.join("eks-token"), is_named: false, home })
+        Ok(Self { path: base.join("eks-token"), kind: Kind::Dedicated, home })
     }
 
     /// Makes the folder if need be, and fails unless we alone can write to it.
     pub fn prepare(&self) -> io::Result<()> {
         self.check_home()?;
         private::create_folder(&self.path)?;
-        if self.is_named {
-            private::check_folder(&self.path)
-        } else {
-            private::restrict_folder(&self.path)
+        match self.kind {
+            Kind::Named => private::check_folder(&self.path),
+            // Anybody could have put it there, to aim us at another folder of ours.
+            Kind::InsideShared if self.path.is_symlink() => Err(io::Error::other("it is a link")),
+            Kind::Dedicated | Kind::InsideShared => private::restrict_folder(&self.path),
         }
     }
 
@@ -56,7 +83,8 @@ impl Folder {
             self.prepare()?;
         }
         let nearest = self.path.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
-        if nearest == self.path {
+        // A folder of ours that is open to others is closed by the next write.
+        if nearest == self.path && !matches!(private::sharing(nearest), Sharing::Ours { .. }) {
             private::check_folder(nearest)?;
         }
         files::stage(nearest, b"probe").map(drop)
@@ -65,7 +93,7 @@ impl Folder {
     pub fn unusable(&self, cause: &io::Error) -> Error {
         Error::config(format!("cannot use the cache folder {}: {cause}", self.path.display()))
             .remedy(
-                "Make it yours alone and writable, or name another folder in EKS_TOKEN_CACHE_DIR.",
+                "Make sure that you own the folder and can write to it, or name another one in EKS_TOKEN_CACHE_DIR.",
             )
     }
 
@@ -75,4 +103,12 @@ impl Folder {
             _ => Ok(()),
         }
     }
+}
+
+fn holds_only_the_cache(folder: &Path) -> bool {
+    let is_ours =
+        |name: &str| Name::parse(name).is_some() || name.starts_with(files::STAGED_PREFIX);
+    folder.read_dir().is_ok_and(|mut files| {
+        files.all(|file| file.is_ok_and(|file| is_ours(&file.file_name().to_string_lossy())))
+    })
 }

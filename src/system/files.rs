@@ -64,6 +64,8 @@ fn too_large(limit: u64) -> io::Error {
 /// place with [`replace`]. It is removed if dropped.
 pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let mut staged = tempfile::Builder::new().prefix(STAGED_PREFIX).tempfile_in(folder)?;
+    #[cfg(unix)]
+    super::owner::hand_over(staged.as_file(), staged.path());
     staged.write_all(bytes)?;
     Ok(staged)
 }
@@ -74,6 +76,8 @@ pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
 /// They soon let go, so there it is tried again for about a second.
 #[allow(dead_code)]
 pub fn replace(staged: NamedTempFile, target: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    super::owner::keep(staged.as_file(), target);
     let mut staged = staged.into_temp_path();
     let mut pauses = (0..10).map(|doublings| Duration::from_millis(1 << doublings));
     loop {

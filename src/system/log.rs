@@ -22,7 +22,7 @@ struct Sinks {
 impl Log {
     pub fn open(verbose: bool, env: &Env) -> Self {
         let file = env.path("EKS_TOKEN_LOG").and_then(|path| {
-            let opened = private::options().append(true).create(true).open(&path);
+            let opened = private::append(&path);
             if let Err(cause) = &opened
                 && (verbose || super::terminal::stderr_is_terminal())
             {

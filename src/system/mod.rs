@@ -8,6 +8,8 @@ mod env;
 pub mod files;
 pub mod lock;
 mod log;
+#[cfg(unix)]
+pub mod owner;
 pub mod private;
 pub mod shell;
 #[allow(dead_code)]

@@ -33,6 +33,8 @@ mod mfa;
 mod model;
 mod network;
 mod outages;
+#[cfg(unix)]
+mod owners;
 mod precedence;
 #[cfg(unix)]
 mod prompts;

@@ -1,14 +1,17 @@
 //! Files and folders that only this user can read or replace.
 
 #[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+mod verdict;
 
 use std::fs::File;
 use std::io;
 use std::path::Path;
 
-pub use platform::{check_folder, create_folder, options, restrict_folder};
+use platform::options;
+pub use platform::{check_folder, create_folder, restrict_folder, sharing};
+pub use verdict::Sharing;
 
 /// Reads a file that is ours alone. The checks are made on the open handle,
 /// so nothing can be swapped in between.
@@ -19,12 +22,26 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     super::files::read_open(&file, &metadata, limit)
 }
 
+/// Opens a file to lock. It is never given any contents.
 pub fn open_or_create(path: &Path) -> io::Result<File> {
     let file = platform::no_follow(options().read(true).write(true).create(true)).open(path)?;
-    platform::check_file(&file, &file.metadata()?)?;
+    platform::adopt_lock(&file, path)?;
     Ok(file)
 }
 
-fn refusal(reason: &str) -> io::Error {
-    io::Error::new(io::ErrorKind::PermissionDenied, reason)
+/// Opens a log. If it is new, it is private.
+pub fn append(path: &Path) -> io::Result<File> {
+    match options().append(true).create_new(true).open(path) {
+        Ok(created) => {
+            #[cfg(unix)]
+            super::owner::hand_over(&created, path);
+            Ok(created)
+        }
+        Err(_) => options().append(true).create(true).open(path),
+    }
+}
+
+/// A name for a folder of this user's inside a shared one.
+pub fn own_folder_name() -> io::Result<String> {
+    Ok(format!("eks-token-{}", platform::user_id()?))
 }

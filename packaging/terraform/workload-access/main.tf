@@ -11,10 +11,6 @@ locals {
   create_role = var.role_name != null
   role_arn    = local.create_role ? aws_iam_role.this[0].arn : var.role_arn
 
-  # A trailing slash stays: the issuers of AKS and Entra have one, and IAM compares it.
-  issuer          = var.oidc == null ? null : trimprefix(var.oidc.issuer, "https://")
-  create_provider = var.oidc == null ? false : var.oidc.create_provider
-
   pod_identity_trust = var.pod_identity == null ? null : jsonencode({
     Version = "2012-10-17"
     Statement = [{
@@ -30,29 +26,6 @@ locals {
       }
     }]
   })
-
-  oidc_trust = var.oidc == null ? null : jsonencode({
-    Version = "2012-10-17"
-    Statement = [{
-      Effect    = "Allow"
-      Principal = { Federated = "arn:${local.partition}:iam::${local.account}:oidc-provider/${local.issuer}" }
-      Action    = "sts:AssumeRoleWithWebIdentity"
-      Condition = {
-        StringEquals = {
-          "${local.issuer}:aud" = var.oidc.audience
-          "${local.issuer}:sub" = var.oidc.subjects
-        }
-      }
-    }]
-  })
-}
-
-resource "aws_iam_openid_connect_provider" "this" {
-  count = local.create_provider ? 1 : 0
-
-  url            = "https://${local.issuer}"
-  client_id_list = [var.oidc.audience]
-  tags           = var.tags
 }
 
 resource "aws_iam_role" "this" {

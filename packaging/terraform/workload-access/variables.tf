@@ -57,10 +57,12 @@ variable "pod_identity" {
 variable "oidc" {
   description = "The OIDC tokens that may assume the role. With create_provider, the issuer is also registered in IAM."
   type = object({
-    issuer          = string
-    subjects        = list(string)
-    audience        = optional(string, "sts.amazonaws.com")
-    create_provider = optional(bool, false)
+    issuer           = string
+    subjects         = optional(list(string), [])
+    subject_patterns = optional(list(string), [])
+    audience         = optional(string, "sts.amazonaws.com")
+    authorized_party = optional(string)
+    create_provider  = optional(bool, false)
   })
   default = null
 
@@ -69,16 +71,30 @@ variable "oidc" {
     error_message = "oidc.issuer must be the token's iss claim: an https address with no port, query or wildcard."
   }
   validation {
-    condition     = var.oidc == null || try(length(var.oidc.subjects) > 0, false)
-    error_message = "oidc.subjects must name at least one subject."
+    condition     = var.oidc == null || try(length(var.oidc.subjects) + length(var.oidc.subject_patterns) > 0, false)
+    error_message = "oidc needs at least one entry in subjects or subject_patterns."
   }
   # IAM expands policy variables even under StringEquals, so they are refused with the wildcards.
   validation {
     condition = var.oidc == null || try(alltrue([
-      for claim in concat([var.oidc.audience], var.oidc.subjects) :
+      for claim in concat([var.oidc.audience], compact([var.oidc.authorized_party]), var.oidc.subjects) :
       claim != "" && claim == trimspace(claim) && length(regexall("[*?]|[$][{]", claim)) == 0
     ]), false)
-    error_message = "oidc.subjects and audience must be exact claims: not empty, with no '*', '?', policy variable or outer spaces."
+    error_message = "oidc.subjects, audience and authorized_party must be exact claims: not empty, with no '*', '?', policy variable or outer spaces. For a subject that changes with every run, use subject_patterns."
+  }
+  # Many issuers serve all of their customers, so "organization:*" or "organization:acme*" would let strangers in.
+  validation {
+    condition = var.oidc == null || try(alltrue([
+      for pattern in var.oidc.subject_patterns :
+      can(regex("^([^*]+[:/][^*:/]+|[{][^*]+[}])[:/][*]", pattern)) && pattern == trimspace(pattern) && length(regexall("[?]|[$][{]", pattern)) == 0
+    ]), false)
+    error_message = "Each of oidc.subject_patterns must name its owner in full, then ':' or '/', before its first '*', as in organization:acme:pipeline:shop:*. It may hold no '?', policy variable or outer spaces."
+  }
+  validation {
+    condition = var.oidc == null || try(trimprefix(var.oidc.issuer, "https://") != "accounts.google.com" || (
+      !var.oidc.create_provider && var.oidc.authorized_party == null && length(var.oidc.subject_patterns) == 0
+    ), false)
+    error_message = "For Google, give the service accounts' unique IDs as oidc.subjects, and leave out create_provider, authorized_party and subject_patterns. IAM already knows this issuer."
   }
 }
 

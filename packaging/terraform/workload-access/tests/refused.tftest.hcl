@@ -50,6 +50,38 @@ run "a_wildcard_audience" {
   expect_failures = [var.oidc]
 }
 
+run "a_pattern_for_every_organization" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://agent.buildkite.com", subject_patterns = ["organization:*"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "a_pattern_that_ends_inside_a_name" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://agent.buildkite.com", subject_patterns = ["organization:acme*"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "a_pattern_that_starts_with_a_wildcard" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://agent.buildkite.com", subject_patterns = ["*:pipeline:shop:*"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "a_provider_for_google" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://accounts.google.com", subjects = ["1"], create_provider = true }
+  }
+  expect_failures = [var.oidc]
+}
+
 run "no_subject" {
   command = plan
   variables {

@@ -148,3 +148,66 @@ run "a_subject_stays_text_in_another_partition" {
     error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
   }
 }
+
+run "google_needs_no_provider_and_has_its_audience_in_oaud" {
+  variables {
+    oidc = { issuer = "https://accounts.google.com", subjects = ["100000000000000000001"] }
+  }
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement == [{
+      Effect    = "Allow"
+      Principal = { Federated = "accounts.google.com" }
+      Action    = "sts:AssumeRoleWithWebIdentity"
+      Condition = { StringEquals = {
+        "accounts.google.com:aud"  = ["100000000000000000001"]
+        "accounts.google.com:oaud" = "sts.amazonaws.com"
+        "accounts.google.com:sub"  = ["100000000000000000001"]
+      } }
+    }]
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+}
+
+run "an_authorized_party_takes_the_place_of_the_audience" {
+  variables {
+    oidc = {
+      issuer           = "https://login.microsoftonline.com/tenant-id/v2.0"
+      authorized_party = "499b84ac-1321-427f-aa17-267ca6975798"
+      subjects         = ["/eid1/c/pub/t/tenant/a/app/sc/organization/connection"]
+      create_provider  = true
+    }
+  }
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement[0].Condition == { StringEquals = {
+      "login.microsoftonline.com/tenant-id/v2.0:aud" = "499b84ac-1321-427f-aa17-267ca6975798"
+      "login.microsoftonline.com/tenant-id/v2.0:sub" = ["/eid1/c/pub/t/tenant/a/app/sc/organization/connection"]
+    } }
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+  assert {
+    condition     = one(aws_iam_openid_connect_provider.this[0].client_id_list) == var.oidc.authorized_party
+    error_message = "The issuer was not registered with the authorized party as its audience."
+  }
+}
+
+run "patterns_get_a_statement_of_their_own" {
+  variables {
+    oidc = {
+      issuer           = "https://issuer.example.com"
+      subjects         = ["exact"]
+      subject_patterns = ["organization:acme:pipeline:shop:ref:refs/heads/main:*", "org/1/project/2/user/*/vcs-ref/main", "{repository}:*"]
+    }
+  }
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement[*].Condition == [
+      { StringEquals = { "issuer.example.com:aud" = "sts.amazonaws.com", "issuer.example.com:sub" = ["exact"] } },
+      {
+        StringEquals = { "issuer.example.com:aud" = "sts.amazonaws.com" }
+        StringLike = { "issuer.example.com:sub" = [
+          "organization:acme:pipeline:shop:ref:refs/heads/main:*", "org/1/project/2/user/*/vcs-ref/main", "{repository}:*",
+        ] }
+      },
+    ]
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+}

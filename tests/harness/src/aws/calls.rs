@@ -43,6 +43,8 @@ impl Call {
         let (service, action) = match segments[..] {
             [""] => (Service::Sts, &*sts_action),
             ["federation", "credentials"] => (Service::Sso, "GetRoleCredentials"),
+            ["assignment", "accounts"] => (Service::Sso, "ListAccounts"),
+            ["assignment", "roles"] => (Service::Sso, "ListAccountRoles"),
             ["client", "register"] => (Service::SsoOidc, "RegisterClient"),
             ["device_authorization"] => (Service::SsoOidc, "StartDeviceAuthorization"),
             ["authorize"] => (Service::SsoOidc, "Authorize"),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::iam::{ACCOUNT, last_segment};
 use super::refusal::{Outcome, Refusal, ensure, refusal};
-use super::{FakeAws, World, sha256, sigv4};
+use super::{FakeAws, Fault, Service, World, sha256, sigv4};
 use crate::net::{Request, Response};
 
 /// Small, so that a handful of clusters makes a client page.
@@ -18,6 +18,13 @@ pub(super) struct Eks {
     clusters: Vec<Cluster>,
     /// Principal and action.
     denials: Vec<(String, String)>,
+    /// Account and region.
+    disabled_regions: Vec<(String, String)>,
+    /// Account and region.
+    forbidden_regions: Vec<(String, String)>,
+    /// Region and action, with what every such call gets.
+    outages: Vec<(String, String, Fault)>,
+    page_size: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -108,6 +115,24 @@ impl Cluster {
     }
 }
 
+impl Eks {
+    fn check_region(&self, account: &str, region: &str, action: &str) -> Outcome<()> {
+        let place = (account.to_owned(), region.to_owned());
+        let unknown = "The security token included in the request is invalid";
+        ensure(
+            !self.disabled_regions.contains(&place),
+            refusal(403, "UnrecognizedClientException", unknown),
+        )?;
+        let denied = format!(
+            "User is not authorized to perform: eks:{action} with an explicit deny in a service control policy"
+        );
+        ensure(
+            !self.forbidden_regions.contains(&place),
+            refusal(403, "AccessDeniedException", denied),
+        )
+    }
+}
+
 pub(super) fn action(segments: &[&str]) -> Option<&'static str> {
     Some(match segments[1..] {
         [] => "ListClusters",
@@ -126,6 +151,16 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
         sigv4::authenticate(&world.iam, request, "eks", world.now()).map_err(json_protocol_code)?;
     let segments: Vec<_> = request.path.split('/').skip(1).collect();
     let action = action(&segments).unwrap_or_default();
+    world.eks.check_region(&signer.caller.account, &signer.region, action)?;
+    let mut outages = world.eks.outages.iter();
+    if let Some((.., fault)) =
+        outages.find(|outage| outage.0 == signer.region && outage.1 == action)
+    {
+        return fault.clone().outcome(Service::Eks);
+    }
+    let page_size = world.eks.page_size.unwrap_or(PAGE_SIZE);
+    let page =
+        |field, items: &mut dyn Iterator<Item = Value>| page(request, page_size, field, items);
     ensure(
         !world.eks.denials.contains(&(signer.caller.principal, action.into())),
         refusal(
@@ -140,7 +175,7 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
         cluster.account == signer.caller.account && cluster.region == signer.region
     });
     let Some(name) = segments.get(1) else {
-        return page(request, "clusters", visible.map(|cluster| json!(cluster.name)));
+        return page("clusters", &mut visible.map(|cluster| json!(cluster.name)));
     };
     let cluster = visible.find(|cluster| cluster.name == *name);
     let cluster =
@@ -150,9 +185,8 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
     match action {
         "DescribeCluster" => single("cluster", cluster.describe()),
         "ListAccessEntries" => page(
-            request,
             "accessEntries",
-            cluster.access_entries()?.iter().map(|entry| json!(entry.principal)),
+            &mut cluster.access_entries()?.iter().map(|entry| json!(entry.principal)),
         ),
         "DescribeAccessEntry" => {
             let AccessEntry { principal, username, groups, .. } =
@@ -161,11 +195,11 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
             single("accessEntry", entry)
         }
         "ListAssociatedAccessPolicies" => {
-            let policies = cluster.access_entry(segments[3])?.policies.iter().map(|(arn, namespaces)| {
+            let mut policies = cluster.access_entry(segments[3])?.policies.iter().map(|(arn, namespaces)| {
                 let scope = if namespaces.is_empty() { "cluster" } else { "namespace" };
                 json!({"policyArn": arn, "accessScope": {"type": scope, "namespaces": namespaces}})
             });
-            page(request, "associatedAccessPolicies", policies)
+            page("associatedAccessPolicies", &mut policies)
         }
         "ListPodIdentityAssociations" => {
             let params = request.params();
@@ -174,7 +208,7 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
                     |key: &str| params.get(key).is_none_or(|wanted| association[key] == **wanted);
                 agrees("namespace") && agrees("serviceAccount")
             };
-            page(request, "associations", cluster.associations().filter(matches))
+            page("associations", &mut cluster.associations().filter(matches))
         }
         _ => {
             let id = last_segment(&request.path);
@@ -188,7 +222,12 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
     }
 }
 
-fn page(request: &Request, field: &str, items: impl Iterator<Item = Value>) -> Outcome {
+fn page(
+    request: &Request,
+    page_size: usize,
+    field: &str,
+    items: impl Iterator<Item = Value>,
+) -> Outcome {
     let invalid = |name| refusal(400, "InvalidParameterException", format!("Invalid {name}"));
     let params = request.params();
     let Ok(size @ 1..=100) = params.get("maxResults").map_or(Ok(100), |text| text.parse::<usize>())
@@ -201,7 +240,7 @@ fn page(request: &Request, field: &str, items: impl Iterator<Item = Value>) -> O
     };
     let start = start.ok_or_else(|| invalid("nextToken"))?;
     let mut rest = items.skip(start);
-    let items: Vec<_> = rest.by_ref().take(size.min(PAGE_SIZE)).collect();
+    let items: Vec<_> = rest.by_ref().take(size.min(page_size)).collect();
     let next = rest.next().map(|_| format!("next/+={}", start + items.len()));
     Ok(Response::json(200, &json!({field: items, "nextToken": next})))
 }
@@ -231,6 +270,30 @@ impl FakeAws {
         clusters.retain(|other| other.arn() != arn);
         clusters.push(cluster);
         arn
+    }
+
+    pub fn delete_cluster(&self, arn: &str) {
+        self.world().eks.clusters.retain(|cluster| cluster.arn() != arn);
+    }
+
+    /// A region that an account has not opted in to does not know that account's keys.
+    pub fn disable_region(&self, account: &str, region: &str) {
+        self.world().eks.disabled_regions.push((account.into(), region.into()));
+    }
+
+    /// Closes a region to an account, as a service control policy does.
+    pub fn forbid_region(&self, account: &str, region: &str) {
+        self.world().eks.forbidden_regions.push((account.into(), region.into()));
+    }
+
+    /// Spoils every call of one EKS action in one region.
+    pub fn fail_region(&self, region: &str, action: &str, fault: Fault) {
+        self.world().eks.outages.push((region.into(), action.into(), fault));
+    }
+
+    /// The most items on a page of EKS's lists. The real service allows 100.
+    pub fn set_eks_page_size(&self, items: usize) {
+        self.world().eks.page_size = Some(items);
     }
 
     /// Denies one EKS action, such as `DescribeAccessEntry`, to an IAM user or role.

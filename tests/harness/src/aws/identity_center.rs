@@ -62,20 +62,25 @@ pub(super) fn oidc(world: &mut World, request: &Request) -> Outcome {
     Ok(Response::json(200, &reply))
 }
 
-pub(super) fn role_credentials(world: &mut World, request: &Request) -> Outcome {
+/// Whose access token a call to the portal carries.
+pub(super) fn person(world: &World, request: &Request) -> Outcome<String> {
     let token = request.header("x-amz-sso_bearer_token").unwrap_or_default();
     let login = world.identity_center.access_tokens.get(token);
     let (person, _) = login.filter(|(_, expires)| world.now() < *expires).ok_or_else(|| {
         refusal(401, "UnauthorizedException", "Session token not found or invalid")
     })?;
+    Ok(person.clone())
+}
+
+pub(super) fn role_credentials(world: &mut World, request: &Request) -> Outcome {
+    let person = &person(world, request)?;
     let (account, name) = (request.param("account_id"), request.param("role_name"));
     ensure(
         account.len() == 12 && !name.is_empty(),
         refusal(403, "ForbiddenException", "No access"),
     )?;
 
-    let path = format!("aws-reserved/sso.amazonaws.com/{SSO_REGION}");
-    let role = format!("arn:aws:iam::{account}:role/{path}/AWSReservedSSO_{name}_0123456789abcdef");
+    let role = super::sso_role_arn(&account, &name);
     let keys = world.issue(Caller::session(&role, person, person), Some(HOUR));
     let credentials = json!({
         "accessKeyId": keys.id,

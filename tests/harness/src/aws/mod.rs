@@ -10,12 +10,14 @@ mod identity_center;
 mod identity_providers;
 mod jwt;
 mod metadata;
+mod portal;
 mod refusal;
 mod signin;
 mod sigv4;
 mod sts;
 #[cfg(test)]
 mod tests;
+mod traffic;
 mod web_trust;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -30,6 +32,7 @@ pub use identity_providers::{
     GOOGLE_ISSUER,
 };
 pub use jwt::CLUSTER_ISSUER;
+pub use portal::sso_role_arn;
 
 use crate::net::{Authority, Handler, Request, Response, Server};
 use crate::{Token, time};
@@ -61,6 +64,8 @@ struct World {
     metadata: metadata::Metadata,
     providers: identity_providers::Providers,
     eks: eks::Eks,
+    portal: portal::Portal,
+    traffic: traffic::Traffic,
 }
 
 impl FakeAws {
@@ -169,13 +174,15 @@ fn handle(world: &Mutex<World>, request: &Request) -> Response {
         world.calls.push(call);
         world.calls.len() - 1
     };
-    time::poll(time::HANG, || (!lock(world).faults.holds(service)).then_some(()));
+    traffic::travel(world, || {
+        time::poll(time::HANG, || (!lock(world).faults.holds(service)).then_some(()));
+    });
 
     let world = &mut *lock(world);
     let outcome = match (world.faults.take(service), service) {
         (Some(fault), _) => fault.outcome(service),
         (None, Service::Sts) => sts::handle(world, request),
-        (None, Service::Sso) => identity_center::role_credentials(world, request),
+        (None, Service::Sso) => portal::handle(world, request),
         (None, Service::SsoOidc) => identity_center::oidc(world, request),
         (None, Service::Signin) => signin::refresh(world, request),
         (None, Service::Eks) => eks::handle(world, request),

@@ -21,8 +21,16 @@ Examples:
     #[command(after_help = "\
 Examples:
   eks-token kubeconfig convert --dry-run
-  eks-token kubeconfig convert --context prod")]
-    Convert(SwitchArgs),
+  eks-token kubeconfig convert --context prod
+  eks-token kubeconfig convert --wrapped")]
+    Convert {
+        /// Also switch entries that run the old command through a program such as aws-vault or env
+        #[arg(long)]
+        wrapped: bool,
+
+        #[command(flatten)]
+        switch: SwitchArgs,
+    },
 
     /// Switch converted entries back
     #[command(after_help = "\

@@ -14,7 +14,7 @@ use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
 pub use get::{Get, Output, cluster_name, eks_name};
 use identity::FolderArgs;
 pub use identity::{CacheArgs, IdentityArgs, RoleArgs, given};
-pub use kubeconfig::{AddArgs, FileArgs, KubeconfigCommand, SwitchArgs, UpdateArgs};
+pub use kubeconfig::{AddArgs, KubeconfigCommand, SwitchArgs, UpdateArgs};
 pub use parse::{parse, parse_get, usage_error};
 pub use words::command_words;
 

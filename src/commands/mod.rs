@@ -20,6 +20,7 @@ use crate::cli::{Command, EksCommand, Format};
 use crate::credentials::{Interaction, parse_code};
 use crate::error::{Error, Result};
 use crate::system::System;
+use crate::system::text::printable;
 
 pub fn run(command: Command, system: System) -> Result<()> {
     match command {
@@ -76,7 +77,9 @@ fn print_facts(format: Format, facts: &[(&str, &str, String)]) -> Result<()> {
         ),
         Format::Text => facts
             .iter()
-            .map(|(_, title, value)| format!("{:width$} {value}\n", format!("{title}:")))
+            .map(|(_, title, value)| {
+                format!("{:width$} {}\n", format!("{title}:"), printable(value))
+            })
             .collect(),
     })
 }

@@ -1,61 +1,40 @@
 //! The encodings that client-go reads, so that a file is written back in the one that it came in.
 
+use std::borrow::Cow;
+
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
 use super::yaml::Problem;
 
-const BOM: char = '\u{feff}';
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Encoding {
-    Utf8,
-    Utf8WithBom,
-    /// What `>` writes in Windows PowerShell.
-    Utf16Le,
-    Utf16Be,
-}
+/// The encoding that a file's byte order mark names. A file without a mark is UTF-8.
+#[derive(Clone, Copy)]
+pub struct Encoding(Option<&'static encoding_rs::Encoding>);
 
 impl Encoding {
-    /// Unlike a lossy decoding, [`Self::encode`] reverses this exactly.
+    /// Refuses what kubectl refuses, so that [`Self::encode`] gives back the very same bytes.
     pub fn decode(bytes: &[u8]) -> Result<(Self, String), Problem> {
-        let (encoding, text) = match bytes {
-            [0xff, 0xfe, rest @ ..] => (Self::Utf16Le, from_utf16(rest, u16::from_le_bytes)),
-            [0xfe, 0xff, rest @ ..] => (Self::Utf16Be, from_utf16(rest, u16::from_be_bytes)),
-            [0xef, 0xbb, 0xbf, rest @ ..] => (Self::Utf8WithBom, from_utf8(rest)),
-            _ => (Self::Utf8, from_utf8(bytes)),
-        };
-        let message = "the text is not UTF-8, or UTF-16 with a byte order mark, so kubectl cannot read it either";
-        text.map(|text| (encoding, text)).map_err(|line| Problem::at(line, message))
-    }
-
-    pub fn encode(self, text: &str) -> Vec<u8> {
-        let marked = || format!("{BOM}{text}");
-        match self {
-            Self::Utf8 => text.into(),
-            Self::Utf8WithBom => marked().into(),
-            Self::Utf16Le => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Self::Utf16Be => marked().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        let (text, _, is_malformed) = UTF_8.decode(bytes);
+        if is_malformed || text.contains('\0') {
+            let good = text.split(['\0', char::REPLACEMENT_CHARACTER]).next().unwrap_or_default();
+            let message =
+                "the text is not UTF-8, so kubectl cannot read it either; save it as UTF-8";
+            return Err(Problem::at(good.split('\n').count(), message));
         }
+        let marked = encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        Ok((Self(marked), text.into_owned()))
     }
-}
 
-/// Fails with the number of the first bad line. A NUL is the sign of UTF-16 without its mark.
-fn from_utf8(bytes: &[u8]) -> Result<String, usize> {
-    let valid = match (str::from_utf8(bytes), memchr::memchr(0, bytes)) {
-        (Ok(text), None) => return Ok(text.to_owned()),
-        (_, Some(nul)) => nul,
-        (Err(error), None) => error.valid_up_to(),
-    };
-    Err(memchr::memchr_iter(b'\n', &bytes[..valid]).count() + 1)
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, usize> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let mut text = String::new();
-    let whole = char::decode_utf16(pairs.iter().map(|&pair| unit(pair)))
-        .try_for_each(|c| c.map(|c| text.push(c)));
-    if whole.is_ok() && odd_byte.is_empty() {
-        Ok(text)
-    } else {
-        Err(text.matches('\n').count() + 1)
+    pub fn encode(self, text: &str) -> Cow<'_, [u8]> {
+        let Some(encoding) = self.0 else { return text.as_bytes().into() };
+        let marked = format!("\u{feff}{text}");
+        // encoding_rs reads UTF-16, but does not write it.
+        if encoding == UTF_16LE {
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if encoding == UTF_16BE {
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            marked.into_bytes().into()
+        }
     }
 }
 
@@ -65,14 +44,14 @@ mod tests {
 
     #[test]
     fn each_encoding_round_trips() {
-        for (bytes, encoding) in [
-            (&b"\xc3\xa9\n"[..], Encoding::Utf8),
-            (b"\xef\xbb\xbf\xc3\xa9\n", Encoding::Utf8WithBom),
-            (b"\xff\xfe\xe9\0\n\0", Encoding::Utf16Le),
-            (b"\xfe\xff\0\xe9\0\n", Encoding::Utf16Be),
+        for bytes in [
+            &b"\xc3\xa9\n"[..],
+            b"\xef\xbb\xbf\xc3\xa9\n",
+            b"\xff\xfe\xe9\0\n\0",
+            b"\xfe\xff\0\xe9\0\n",
         ] {
-            assert_eq!(Encoding::decode(bytes), Ok((encoding, "é\n".into())));
-            assert_eq!(encoding.encode("é\n"), bytes);
+            let (encoding, text) = Encoding::decode(bytes).unwrap();
+            assert_eq!((&*text, &*encoding.encode(&text)), ("é\n", bytes));
         }
     }
 
@@ -84,7 +63,7 @@ mod tests {
             (b"\xff\xfe\n\0\0\xd8", 2),
             (b"\xff\xfea", 1),
         ] {
-            assert_eq!(Encoding::decode(bytes).unwrap_err().line, Some(line));
+            assert_eq!(Encoding::decode(bytes).err().unwrap().line, Some(line));
         }
     }
 }

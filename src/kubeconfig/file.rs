@@ -1,7 +1,8 @@
 //! One kubeconfig file.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::encoding::Encoding;
@@ -42,7 +43,7 @@ impl File {
         let root = Fields::of(document.root(), "a kubeconfig")?;
         if root.text("kind")?.is_some_and(|kind| kind != "Config") {
             let line = document.root().get("kind").map_or(1, |kind| kind.line());
-            return Err(Problem::at(line, "its `kind` is not Config, so it is no kubeconfig"));
+            return Err(Problem::at(line, "its `kind` is not Config, so it is not a kubeconfig"));
         }
         Ok(Self {
             path: path.to_owned(),
@@ -62,7 +63,7 @@ impl File {
     }
 
     /// The bytes that were read.
-    pub(super) fn bytes(&self) -> Option<Vec<u8>> {
+    pub(super) fn bytes(&self) -> Option<Cow<'_, [u8]>> {
         self.exists.then(|| self.encoding.encode(self.document.text()))
     }
 
@@ -71,7 +72,23 @@ impl File {
     }
 }
 
-pub(super) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+/// Whether the file holds exactly `bytes`, or is absent if there are none.
+pub(super) fn holds(path: &Path, bytes: Option<&[u8]>) -> io::Result<bool> {
+    let Some(bytes) = bytes else { return Ok(!path.try_exists()?) };
+    let mut file = std::fs::File::open(path)?;
+    // Piece by piece, to spare a second copy of a large file.
+    let mut buffer = vec![0; 1 << 16];
+    let mut rest = bytes;
+    loop {
+        let length = file.read(&mut buffer)?;
+        match rest.strip_prefix(&buffer[..length]) {
+            Some(after) if length > 0 => rest = after,
+            after => return Ok(after.is_some_and(<[u8]>::is_empty)),
+        }
+    }
+}
+
+fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match files::read(path, MAX_BYTES) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),

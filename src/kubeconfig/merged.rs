@@ -150,7 +150,7 @@ mod tests {
     fn a_wrong_shape_is_refused_with_its_line() {
         for (text, line, want) in [
             ("just words", 1, "must be a map"),
-            ("apiVersion: v1\nkind: Secret\n", 2, "no kubeconfig"),
+            ("apiVersion: v1\nkind: Secret\n", 2, "not a kubeconfig"),
             ("kind: Config\nusers: {a: b}\n", 2, "`users` must be a list"),
             ("users:\n- name: a\n- name: a\n", 3, "already defined on line 2"),
             ("users:\n- user:\n    exec:\n      args: eks get-token\n", 4, "`args` must be a list"),

@@ -1,5 +1,6 @@
 //! Kubeconfig files: finding them, reading them as client-go does, and editing them without loss.
 
+mod arguments;
 mod diff;
 mod draft;
 mod editor;
@@ -9,12 +10,12 @@ mod file;
 pub mod invocation;
 mod lock;
 mod merged;
-mod originals;
 mod paths;
 pub mod program;
 mod publish;
 mod redact;
 mod switch;
+mod wrapper;
 pub mod yaml;
 
 pub use draft::{Added, Addition, Draft, Effect, UserName};
@@ -23,4 +24,4 @@ pub use entries::{Cluster, Exec};
 pub use file::File;
 pub use merged::{Kubeconfig, Selection};
 pub use paths::Paths;
-pub use switch::{Direction, Report, Switch, Verdict};
+pub use switch::{Direction, Switch, Switched, Verdict};

@@ -21,7 +21,7 @@ impl Paths {
             }
         }
         if listed.is_empty() {
-            let home = env.home().ok_or_else(|| {
+            let home = kubectls_home(env).ok_or_else(|| {
                 Error::config("there is no home folder in which to look for .kube/config")
                     .remedy("Pass --kubeconfig, or set KUBECONFIG.")
             })?;
@@ -30,14 +30,16 @@ impl Paths {
         Ok(Self(listed))
     }
 
+    /// As [`Self::find`], for a command that may create the files.
+    pub fn to_edit(flag: Option<&Path>, env: &Env) -> Result<Self> {
+        Ok(Self::find(flag, env)?.with_home_expanded(env))
+    }
+
     /// Expands a `~` that no shell did. kubectl does not, but a writer must not create a folder of that name.
-    pub fn with_home_expanded(self, env: &Env) -> Self {
-        let expand = |path: PathBuf| match path
-            .strip_prefix("~")
-            .ok()
-            .and_then(|rest| Some(env.home()?.join(rest)))
-        {
-            Some(expanded) => expanded,
+    fn with_home_expanded(self, env: &Env) -> Self {
+        let home = || env.home()?.into_os_string().into_string().ok();
+        let expand = |path: PathBuf| match path.to_str() {
+            Some(text) => shellexpand::tilde_with_context(text, home).into_owned().into(),
             None => path,
         };
         Self(self.0.into_iter().map(expand).collect())
@@ -57,10 +59,57 @@ impl Paths {
     }
 }
 
-#[cfg(all(test, unix))]
+/// The folder in which kubectl looks for `.kube`.
+fn kubectls_home(env: &Env) -> Option<PathBuf> {
+    cfg!(windows).then(|| home_on_windows(env)).flatten().or_else(|| env.home())
+}
+
+/// client-go tries three places: first for a kubeconfig, and then, in another order, for a folder
+/// that could take one.
+fn home_on_windows(env: &Env) -> Option<PathBuf> {
+    let [home, profile] = ["HOME", "USERPROFILE"].map(|name| env.raw(name).map(PathBuf::from));
+    let on_drive = env.raw("HOMEDRIVE").zip(env.raw("HOMEPATH"));
+    let on_drive = on_drive.map(|(drive, path)| [drive, path].join("".as_ref()).into());
+    let first = |places: [&Option<PathBuf>; 3], fits: fn(&Path) -> bool| {
+        places.into_iter().flatten().find(|place| fits(place)).cloned()
+    };
+    let is_writable = |place: &Path| {
+        place.metadata().is_ok_and(|folder| folder.is_dir() && !folder.permissions().readonly())
+    };
+    let for_a_new_file = [&home, &profile, &on_drive];
+    first([&home, &on_drive, &profile], |place| place.join(".kube").join("config").exists())
+        .or_else(|| first(for_a_new_file, is_writable))
+        .or_else(|| first(for_a_new_file, Path::exists))
+        .or_else(|| first(for_a_new_file, |_| true))
+}
+
+#[cfg(test)]
 mod tests {
     use super::*;
 
+    #[test]
+    fn on_windows_the_home_is_the_one_that_kubectl_takes() {
+        let root = tempfile::tempdir().unwrap();
+        let [home, drive, profile] =
+            ["home", "drive", "profile"].map(|name| root.path().join(name));
+        let env = Env::default()
+            .with([("HOME", &*home), ("USERPROFILE", &profile), ("HOMEDRIVE", root.path())])
+            .with([("HOMEPATH", format!("{}drive", std::path::MAIN_SEPARATOR))]);
+        assert_eq!(home_on_windows(&env), Some(home.clone()));
+        for (made, want) in [
+            (drive.clone(), &drive),
+            (profile.clone(), &profile),
+            (home.clone(), &home),
+            (profile.join(".kube/config"), &profile),
+            (drive.join(".kube/config"), &drive),
+            (home.join(".kube/config"), &home),
+        ] {
+            std::fs::create_dir_all(&made).unwrap();
+            assert_eq!(home_on_windows(&env).as_ref(), Some(want), "after {made:?}");
+        }
+    }
+
+    #[cfg(unix)]
     #[test]
     fn the_flag_beats_the_variable_which_beats_the_default() {
         for (flag, variable, want) in [

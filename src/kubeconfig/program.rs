@@ -13,14 +13,22 @@ pub enum Program {
 }
 
 impl Program {
-    /// By file name alone, with either kind of path: a kubeconfig may come from another system.
+    /// By file name alone, which may be an older name or that of a downloaded release.
     pub fn named_by(command: &str) -> Option<Self> {
-        let file_name = command.rsplit(['/', '\\']).next()?.to_ascii_lowercase();
-        let stem =
-            file_name.strip_suffix(".exe").or(file_name.strip_suffix(".cmd")).unwrap_or(&file_name);
-        [Self::EksToken, Self::AwsCli, Self::Authenticator]
-            .into_iter()
-            .find(|program| program.name() == stem)
+        let stem = stem(command);
+        let is_release = |rest: &str| {
+            let version = rest.strip_prefix(['_', '-']).map(|rest| rest.trim_start_matches('v'));
+            version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        match stem.as_str() {
+            "eks-token" => Some(Self::EksToken),
+            "aws" | "aws2" | "awsv2" | "aws-cli.aws" => Some(Self::AwsCli),
+            "aws-iam-authenticator" | "heptio-authenticator-aws" => Some(Self::Authenticator),
+            other if other.strip_prefix("aws-iam-authenticator").is_some_and(is_release) => {
+                Some(Self::Authenticator)
+            }
+            _ => None,
+        }
     }
 
     /// The AWS CLI or aws-iam-authenticator, if `command` is one of them.
@@ -35,6 +43,19 @@ impl Program {
             Self::Authenticator => "aws-iam-authenticator",
         }
     }
+}
+
+/// A command's file name in lower case, without Windows's extensions. Either kind of path will do,
+/// because a kubeconfig may come from another system.
+pub fn stem(command: &str) -> String {
+    let name = command.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
+    [".exe", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+}
+
+/// Whether `command` starts a Windows program from Linux, as WSL allows.
+pub fn crosses_to_windows(command: &str, env: &Env) -> bool {
+    let can_start = || command.contains('/') || find_on_path(command, env).is_some();
+    cfg!(unix) && command.to_ascii_lowercase().ends_with(".exe") && can_start()
 }
 
 /// Whether a command is a path, on any system, rather than a name to look up.
@@ -104,6 +125,10 @@ mod tests {
             (r"C:\Program Files\Amazon\AWSCLIV2\AWS.EXE", Some(Program::AwsCli)),
             ("./bin/aws-iam-authenticator", Some(Program::Authenticator)),
             ("/opt/homebrew/bin/eks-token", Some(Program::EksToken)),
+            ("aws2", Some(Program::AwsCli)),
+            ("heptio-authenticator-aws", Some(Program::Authenticator)),
+            ("aws-iam-authenticator_0.6.11_linux_amd64", Some(Program::Authenticator)),
+            ("aws-iam-authenticator-as-admin", None),
             ("aws-vault", None),
             ("/opt/aws/wrapper", None),
             ("", None),

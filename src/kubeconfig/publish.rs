@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -66,11 +66,20 @@ impl Staged {
 
     pub fn publish(self) -> io::Result<()> {
         self.file.as_file().sync_all()?;
-        self.file.persist(&self.target)?;
+        files::replace(self.file, &self.target)?;
         // Not every system can sync a folder, and the file is whole either way.
         let _ = fs::File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
         Ok(())
     }
+}
+
+/// For a file that cannot be replaced because it is a mount point, as when a container is given
+/// that one file. A reader may see it half written, so keep a backup first.
+pub fn overwrite(target: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).open(target)?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()
 }
 
 #[cfg(unix)]

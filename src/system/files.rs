@@ -74,7 +74,6 @@ pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
 ///
 /// Windows refuses the rename while an editor, a virus scanner or kubectl has either file open.
 /// They soon let go, so there it is tried again for about a second.
-#[allow(dead_code)]
 pub fn replace(staged: NamedTempFile, target: &Path) -> io::Result<()> {
     #[cfg(unix)]
     super::owner::keep(staged.as_file(), target);

@@ -1,7 +1,7 @@
 //! Real kubectl uses the files that we write, and files that it and the AWS CLI wrote survive our edits.
 
 use harness::{Role, Sandbox};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Cluster, REGION, aws_cli, kubectl, sandbox};
 
@@ -170,7 +170,7 @@ fn kubectl_reads_awkward_names_as_they_were_given() {
 #[test]
 fn we_switch_the_command_that_kubectl_takes_from_merges_and_repeated_keys() {
     let sandbox = sandbox();
-    let args = "args: [eks, get-token, --cluster-name, prod]";
+    let args = "apiVersion: client.authentication.k8s.io/v1beta1, args: [eks, get-token, --cluster-name, prod]";
     for exec in [
         "<<: [*aws, *other]",
         "<<: *other, command: aws",
@@ -188,4 +188,39 @@ fn we_switch_the_command_that_kubectl_takes_from_merges_and_repeated_keys() {
         sandbox.run("kubeconfig convert").succeeds();
         assert_eq!(command(), "eks-token", "{exec}");
     }
+}
+
+#[test]
+fn kubectl_takes_a_v1alpha1_entry_once_it_is_converted() {
+    let (sandbox, cluster, _) = account();
+    let args = ["--profile", "dev", "eks", "get-token", "--cluster-name", "prod"];
+    let version = "client.authentication.k8s.io/v1alpha1";
+    cluster
+        .write_kubeconfig(&sandbox, json!({"apiVersion": version, "command": "aws", "args": args}));
+    kubectl(&sandbox, "auth whoami").run().exits(1).mentions(&["v1alpha1"]);
+
+    sandbox.run("kubeconfig convert").succeeds();
+
+    assert_eq!(username(&sandbox, "prod"), "dev");
+}
+
+#[test]
+fn a_kubeconfig_that_is_mounted_as_one_file_is_written_in_place() {
+    let sandbox = sandbox();
+    let args = ["token", "-i", "prod"];
+    let exec = json!({"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws-iam-authenticator", "args": args});
+    let before = json!({"users": [{"name": "u", "user": {"exec": exec}}]}).to_string();
+    sandbox.write("on-the-host", &before);
+    sandbox.write(CONFIG, "");
+
+    let script = "mount --bind on-the-host .kube/config && eks-token kubeconfig convert";
+    sandbox
+        .command("unshare")
+        .args(["--mount", "--map-root-user", "sh", "-c", script])
+        .run()
+        .succeeds();
+
+    assert_eq!(sandbox.read("on-the-host"), before.replace("aws-iam-authenticator", "eks-token"));
+    assert_eq!(sandbox.read(".kube/config.eks-token.bak"), before);
+    assert_eq!(std::fs::read_dir(sandbox.path(".kube")).unwrap().count(), 2);
 }

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use super::alias::Alias;
 use super::lookup::{Directory, Found, warn_of_environment_keys, with_directory};
-use super::{fail_together, paths, save_additions};
+use super::report::Report;
 use crate::cli::{self, AddArgs, IdentityArgs, given};
-use crate::commands::{interaction, print};
+use crate::commands::interaction;
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::OwnCommand;
-use crate::kubeconfig::{Addition, Draft, Editor};
+use crate::kubeconfig::{Addition, Draft, Editor, Paths};
 use crate::mint::Caller;
 use crate::net::settings::Service;
 use crate::plan::Options;
@@ -31,7 +31,7 @@ pub fn run(args: AddArgs, system: System) -> Result<()> {
                 .remedy("Pass --cluster-name NAME for one cluster, or --all for every one."));
         }
     };
-    let paths = paths(&file, &system.env)?;
+    let paths = Paths::to_edit(file.kubeconfig.as_deref(), &system.env)?;
     let own = OwnCommand::find(&system.env)?;
     let has_own_folder = cache.folder.cache_dir.is_some();
     let mut caller = Caller {
@@ -42,35 +42,42 @@ pub fn run(args: AddArgs, system: System) -> Result<()> {
         system,
     };
 
-    let mut failures = Vec::new();
+    let mut report = Report::new(file.dry_run);
     let found = match &name {
         Some(name) => vec![with_directory(&caller, &caller.options, |eks| eks.require(name))?],
-        None => find_all(&mut caller, &profiles, &regions, &mut failures),
+        None => find_all(&mut caller, &profiles, &regions, &mut report),
     };
     if found.is_empty() {
-        fail_together(failures)?;
-        return print("Found no cluster to add\n");
+        if !report.has_failed() {
+            report.say("Found no cluster to add");
+        }
+        return report.finish(&caller.system.log);
     }
     warn_of_environment_keys(&caller.options, &caller.system);
 
     // A folder that only EKS_TOKEN_CACHE_DIR names belongs to this shell, not to the entry.
     caller.cache.folder.take_if(|_| !has_own_folder);
-    let editor = Editor::open(&paths, Some(paths.for_new_entries()), file.dry_run)?;
-    let mut draft = Draft::new(&editor.config, paths.for_new_entries());
-    let (mut names, mut added) = (ContextNames { alias, taken: HashMap::new() }, Vec::new());
-    for found in &found {
-        let mut addition = found.addition(own.spelled(file.absolute), &["get"]);
-        addition.args.extend(caller.cache.to_arguments());
-        match names.assign(found, addition).and_then(|addition| draft.add(&addition)) {
-            Ok(addition) => added.push(addition),
-            Err(error) => failures.push(error),
+    let (home, log) = (paths.for_new_entries(), &caller.system.log);
+    Editor::edit(&paths, Some(home), file.dry_run, log, |editor| {
+        let mut draft = Draft::new(&editor.config, home);
+        let mut names = ContextNames { alias, taken: HashMap::new() };
+        for found in &found {
+            let mut addition = found.addition(own.spelled(file.absolute), &["get"]);
+            addition.args.extend(caller.cache.to_arguments());
+            match names.assign(found, addition).and_then(|addition| draft.add(&addition)) {
+                Ok(added) => {
+                    if name.is_some() {
+                        draft.set_current_context(&added.context);
+                    }
+                    report.added(editor, &added);
+                }
+                Err(error) => report.fail(error),
+            }
         }
-    }
-    if let (Some(_), [only]) = (name, &added[..]) {
-        draft.set_current_context(&only.context);
-    }
-    save_additions(&editor, &draft, &added, &caller.system.log)?;
-    fail_together(failures)
+        draft.save(editor)?.into_iter().for_each(|(file, saved)| report.saved(file, saved));
+        Ok(())
+    })?;
+    report.finish(log)
 }
 
 /// Never empty: `None` stands for the default.
@@ -88,7 +95,7 @@ fn find_all(
     caller: &mut Caller,
     profiles: &[Option<String>],
     regions: &[Option<String>],
-    failures: &mut Vec<Error>,
+    report: &mut Report,
 ) -> Vec<Found> {
     let places =
         profiles.iter().flat_map(|profile| regions.iter().map(move |region| (profile, region)));
@@ -107,7 +114,7 @@ fn find_all(
         for outcome in outcomes.unwrap_or_else(|error| vec![Err(error)]) {
             match outcome {
                 Ok(cluster) => found.push(cluster),
-                Err(error) => failures.push(error.context(&place)),
+                Err(error) => report.fail(error.context(&place)),
             }
         }
     }

@@ -2,65 +2,84 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Reporter, fail_together, paths};
+use super::report::{Report, count};
 use crate::cli::SwitchArgs;
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::{OwnCommand, find_on_path, is_path};
-use crate::kubeconfig::{Direction, Editor, Report, Switch, Verdict};
+use crate::kubeconfig::{Direction, Editor, Paths, Switch, Switched, Verdict};
 use crate::system::{System, files};
 
 pub fn run(direction: Direction, args: &SwitchArgs, system: &System) -> Result<()> {
     let System { env, log, .. } = system;
-    let editor = Editor::open(&paths(&args.file, env)?, None, args.file.dry_run)?;
-    let config = &editor.config;
-    config.require_a_file()?;
-    let context = args.context.as_deref().map(|name| config.require_context(Some(name)));
-    let only = context.map(|context| config.user_of(context?)).transpose()?;
+    let paths = Paths::to_edit(args.file.kubeconfig.as_deref(), env)?;
     let own = &OwnCommand::find(env)?;
-    let switch = Switch { direction, absolute: args.file.absolute, only, own, env };
-    let (verb, done) = match direction {
-        Direction::Convert => ("convert", "Converted"),
+    let mut report = Report::new(args.file.dry_run);
+    let commands = Editor::edit(&paths, None, args.file.dry_run, log, |editor| {
+        let config = &editor.config;
+        config.require_a_file()?;
+        let context = args.context.as_deref().map(|name| config.require_context(Some(name)));
+        let only = context.map(|context| config.user_of(context?)).transpose()?;
+        let switch = Switch { direction, absolute: args.file.absolute, only, own, env };
+        Ok(switch_all(editor, &switch, &mut report))
+    })?;
+    for name in commands.iter().filter(|name| !is_path(name) && find_on_path(name, env).is_none()) {
+        report.warn(format!("{name} is not on PATH, so kubectl cannot run it"));
+    }
+    report.finish(log)
+}
+
+/// Gives the commands that were written.
+fn switch_all<'a>(
+    editor: &'a Editor,
+    switch: &Switch<'a>,
+    report: &mut Report,
+) -> BTreeSet<String> {
+    let (verb, done) = match switch.direction {
+        Direction::Convert { .. } => ("convert", "Converted"),
         Direction::Revert => ("revert", "Reverted"),
     };
-
-    let reporter = Reporter { log, dry_run: editor.dry_run };
-    let (mut commands, mut failures, mut seen) = (BTreeSet::new(), Vec::new(), HashSet::new());
+    let (mut commands, mut seen) = (BTreeSet::new(), HashSet::new());
+    let (mut switched, mut unrelated) = (0, 0);
     // KUBECONFIG may list one file under two names.
-    for file in config.files.iter().filter(|file| seen.insert(files::behind_links(&file.path))) {
-        let Report { verdicts, saved } = match switch.apply(&editor, file) {
-            Ok(report) => report,
+    for file in
+        editor.config.files.iter().filter(|file| seen.insert(files::behind_links(&file.path)))
+    {
+        let Switched { verdicts, saved } = match switch.apply(editor, file) {
+            Ok(outcome) => outcome,
             Err(error) => {
-                failures.push(error);
+                report.fail(error);
                 continue;
             }
         };
         for (user, verdict) in verdicts {
-            match verdict {
-                Verdict::Done => {}
-                Verdict::Switched { from, to } => {
-                    reporter.say(&format!("{done} {}: {from} -> {to}", user.name))?;
-                    commands.insert(to);
+            let (why, advice) = match verdict {
+                Verdict::Done => continue,
+                Verdict::Switched { changes, command } => {
+                    report.say(format!("{done} {}: {}", user.name, changes.join(", ")));
+                    commands.extend(command);
+                    switched += 1;
+                    continue;
                 }
-                Verdict::Left { why, advice } => {
-                    let advice = advice.map(|advice| format!("\n  {advice}")).unwrap_or_default();
-                    reporter
-                        .say(&format!("Left {} ({}): {why}{advice}", user.name, user.origin))?;
-                    if only.is_some() {
-                        failures.push(Error::other(format!("cannot {verb} {}: {why}", user.name)));
-                    }
+                Verdict::Unrelated { .. } if switch.only.is_none() => {
+                    unrelated += 1;
+                    continue;
                 }
+                Verdict::Unrelated { why } => (why, None),
+                Verdict::Left { why, advice } => (why, advice),
+            };
+            report.say(format!("Left {} ({}): {why}", user.name, user.origin));
+            advice.iter().for_each(|advice| report.say(format!("  {advice}")));
+            if switch.only.is_some() {
+                report.fail(Error::other(format!("cannot {verb} {}: {why}", user.name)));
             }
         }
-        reporter.saved(file, &saved)?;
+        report.saved(file, saved);
     }
-
-    for command in
-        commands.iter().filter(|name| !is_path(name) && find_on_path(name, env).is_none())
-    {
-        log.warn(format_args!("{command} is not on PATH, so kubectl cannot run it"));
+    if unrelated > 0 {
+        report.say(format!("Left {} with no sign of EKS", count(unrelated, "user")));
     }
-    if commands.is_empty() && failures.is_empty() {
-        reporter.say(&format!("Nothing to {verb}"))?;
+    if switched == 0 && !report.has_failed() {
+        report.say(format!("Nothing to {verb}"));
     }
-    fail_together(failures)
+    commands
 }

@@ -1,12 +1,12 @@
 //! `eks update-kubeconfig`: `add` with the AWS CLI's flags, entry names and choice of file.
 
 use super::lookup::{warn_of_environment_keys, with_directory};
-use super::{paths, save_additions};
+use super::report::Report;
 use crate::cli::{self, CacheArgs, IdentityArgs, RoleArgs, UpdateArgs, given};
 use crate::commands::interaction;
 use crate::error::Result;
 use crate::kubeconfig::program::OwnCommand;
-use crate::kubeconfig::{Addition, Draft, Editor, UserName};
+use crate::kubeconfig::{Addition, Draft, Editor, Paths, UserName};
 use crate::mint::Caller;
 use crate::net::settings::Service;
 use crate::plan::Options;
@@ -23,7 +23,7 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
     };
     let identity = IdentityArgs { profile: args.profile, region: args.region, role }
         .into_options(Service::Eks)?;
-    let paths = paths(&args.file, &system.env)?;
+    let paths = Paths::to_edit(args.file.kubeconfig.as_deref(), &system.env)?;
     let own = OwnCommand::find(&system.env)?;
 
     let finder = given(args.assume_role_arn);
@@ -50,10 +50,15 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
         ..found.addition(own.spelled(args.file.absolute), &["eks", "get-token", "--output", "json"])
     };
 
-    let editor = Editor::open(&paths, Some(paths.first()), args.file.dry_run)?;
-    let home = editor.config.cluster(arn).map_or(paths.first(), |cluster| &cluster.origin.file);
-    let mut draft = Draft::new(&editor.config, home);
-    let added = draft.add(&addition)?;
-    draft.set_current_context(&added.context);
-    save_additions(&editor, &draft, &[added], &caller.system.log)
+    let (log, mut report) = (&caller.system.log, Report::new(args.file.dry_run));
+    Editor::edit(&paths, Some(paths.first()), args.file.dry_run, log, |editor| {
+        let home = editor.config.cluster(arn).map_or(paths.first(), |cluster| &cluster.origin.file);
+        let mut draft = Draft::new(&editor.config, home);
+        let added = draft.add(&addition)?;
+        draft.set_current_context(&added.context);
+        report.added(editor, &added);
+        draft.save(editor)?.into_iter().for_each(|(file, saved)| report.saved(file, saved));
+        Ok(())
+    })?;
+    report.finish(log)
 }

@@ -5,8 +5,10 @@
 //! splicing did not foresee therefore ends in a refusal, never in a wrong file.
 
 mod parse;
+mod problem;
 mod reconcile;
 mod render;
+mod scalar;
 mod text;
 mod tree;
 
@@ -14,40 +16,13 @@ mod tree;
 mod tests;
 
 use std::collections::HashMap;
-use std::fmt;
 use std::rc::Rc;
 
 use serde_json::Value;
 
+pub use problem::Problem;
 pub use text::Splice;
 pub use tree::Node;
-
-/// Why a text cannot be read or edited. It never quotes the text, which may hold secrets.
-#[derive(Debug, PartialEq)]
-pub struct Problem {
-    pub line: Option<usize>,
-    pub message: String,
-}
-
-impl Problem {
-    pub fn at(line: usize, message: impl Into<String>) -> Self {
-        Self { line: Some(line), message: message.into() }
-    }
-
-    fn unsafe_edit() -> Self {
-        let message = "the edit would change more than its target, as when a YAML anchor shares it with other entries";
-        Self { line: None, message: message.into() }
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "line {line}: {}", self.message),
-            None => f.write_str(&self.message),
-        }
-    }
-}
 
 /// A new value for a scalar, and for every alias of it.
 pub struct Respelling<'a> {
@@ -59,12 +34,13 @@ pub struct Respelling<'a> {
 
 /// The first document of a YAML text. As in client-go, any later one is ignored, and edits keep it.
 pub struct Document {
-    text: String,
+    text: Rc<String>,
     root: Rc<Node>,
 }
 
 impl Document {
     pub fn parse(text: String) -> Result<Self, Problem> {
+        let text = Rc::new(text);
         let root = parse::first_document(&text)?;
         Ok(Self { text, root })
     }
@@ -84,22 +60,22 @@ impl Document {
 
     /// The document that holds `wanted`, with the text of all that is already right left alone.
     pub fn with_data(&self, wanted: &Value) -> Result<Self, Problem> {
-        self.spliced(reconcile::splices(&self.text, &self.root, wanted), wanted)
+        self.spliced(reconcile::splices(&self.text, &self.root, wanted), |root| {
+            root.data() == *wanted
+        })
     }
 
     /// The document with the given scalars replaced where they are written.
     pub fn with_scalars(&self, changes: &[Respelling<'_>]) -> Result<Self, Problem> {
         let by_position: HashMap<usize, &Respelling<'_>> =
             changes.iter().map(|change| (change.node.position(), change)).collect();
-        let wanted = self
-            .root
-            .data_with(&|scalar| Some(by_position.get(&scalar.position())?.value.as_str().into()));
+        let replacement = |scalar: &Node| Some(by_position.get(&scalar.position())?.value.as_str());
         let splices = by_position.values().map(|change| {
             let spelling =
                 change.spelling.clone().unwrap_or_else(|| change.node.spell(&change.value));
             Splice::new(change.node.span(), spelling)
         });
-        self.spliced(splices.collect(), &wanted)
+        self.spliced(splices.collect(), |root| self.root.became(root, &replacement))
     }
 
     /// The text with `splices` applied, unchecked. `None` if they overlap.
@@ -107,10 +83,14 @@ impl Document {
         text::apply(&self.text, splices)
     }
 
-    fn spliced(&self, splices: Vec<Splice>, wanted: &Value) -> Result<Self, Problem> {
+    fn spliced(
+        &self,
+        splices: Vec<Splice>,
+        is_right: impl Fn(&Node) -> bool,
+    ) -> Result<Self, Problem> {
         self.text_with(splices)
             .and_then(|text| Self::parse(text).ok())
-            .filter(|edited| edited.root.data() == *wanted)
+            .filter(|edited| is_right(&edited.root))
             .ok_or_else(Problem::unsafe_edit)
     }
 }

@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarKind, Span, StrInput, StructureStyle};
 
-use super::Problem;
+use super::problem::Problem;
+use super::scalar::{Notation, Text};
 use super::text::line_end;
-use super::tree::{Collection, Kind, Member, Node, Notation};
+use super::tree::{Collection, Kind, Member, Node};
 
 /// A kubeconfig nests 7 deep.
 const MAX_DEPTH: usize = 64;
@@ -16,7 +17,7 @@ const MAX_DEPTH: usize = 64;
 const MAX_NODES: usize = 1_000_000;
 const MAX_TEXT_BYTES: usize = 128 << 20;
 
-pub fn first_document(text: &str) -> Result<Rc<Node>, Problem> {
+pub fn first_document(text: &Rc<String>) -> Result<Rc<Node>, Problem> {
     let mut builder = Builder {
         text,
         events: Parser::new_from_str(text),
@@ -59,7 +60,7 @@ struct Place {
 }
 
 struct Builder<'a> {
-    text: &'a str,
+    text: &'a Rc<String>,
     events: Parser<'a, StrInput<'a>>,
     /// The end of the last scalar, alias, bracket, dash or colon.
     cursor: usize,
@@ -98,11 +99,9 @@ impl<'a> Builder<'a> {
                     ScalarKind::DoubleQuoted => Notation::DoubleQuoted,
                     _ => Notation::Block,
                 };
-                Node {
-                    kind: Kind::Scalar { text: value.into_owned(), notation },
-                    span: self.consume(span),
-                    line,
-                }
+                let span = self.consume(span);
+                let text = Text::new(self.text, span.clone(), &value);
+                Node { kind: Kind::Scalar { text, notation }, span, line }
             }
             Event::Alias { anchor_id, .. } => {
                 let Anchored { node, size, height } = self
@@ -177,7 +176,7 @@ impl<'a> Builder<'a> {
         Ok(Member {
             start: key.span.start,
             slot,
-            key: key.text().unwrap_or_default().to_owned(),
+            key: Text::new(self.text, key.span(), key.text().unwrap_or_default()),
             value,
         })
     }
@@ -186,7 +185,12 @@ impl<'a> Builder<'a> {
         let dash = if place.in_flow { None } else { self.consume_dash() };
         let value = self.node(event, span, place)?;
         let start = dash.unwrap_or(value.span.start);
-        Ok(Member { start, slot: dash.map_or(start, |dash| dash + 1), key: String::new(), value })
+        Ok(Member {
+            start,
+            slot: dash.map_or(start, |dash| dash + 1),
+            key: Text::empty(self.text),
+            value,
+        })
     }
 
     /// Finds the dash of the next item, for which the parser has no event. Only indicators, anchors, tags and
@@ -220,8 +224,10 @@ impl<'a> Builder<'a> {
     }
 
     fn omitted(&self, line: usize) -> Node {
-        let kind =
-            Kind::Scalar { text: String::new(), notation: Notation::Plain { in_flow: false } };
+        let kind = Kind::Scalar {
+            text: Text::empty(self.text),
+            notation: Notation::Plain { in_flow: false },
+        };
         Node { kind, span: self.cursor..self.cursor, line }
     }
 

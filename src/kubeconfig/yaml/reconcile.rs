@@ -75,7 +75,7 @@ impl<'a> Editor<'a> {
         old: &Map<String, Value>,
         new: &Map<String, Value>,
     ) -> bool {
-        let stays = |pair: &Member| new.contains_key(&pair.key) || !old.contains_key(&pair.key);
+        let stays = |pair: &Member| new.contains_key(&*pair.key) || !old.contains_key(&*pair.key);
         let kept: Vec<bool> = map.members.iter().map(stays).collect();
         let Some(last_kept) = kept.iter().rposition(|&kept| kept) else {
             return false;
@@ -83,7 +83,7 @@ impl<'a> Editor<'a> {
         let mut additions = Vec::new();
         for (key, value) in new.iter().filter(|&(key, value)| old.get(key) != Some(value)) {
             // A key that was only merged in with `<<` is overridden here, and stays as it is at its source.
-            match (map.members.iter().rfind(|pair| pair.key == *key), old.get(key)) {
+            match (map.members.iter().rfind(|pair| *pair.key == **key), old.get(key)) {
                 (Some(pair), Some(old)) => self.edit_member(map, pair, true, old, value),
                 _ => additions.push((Some(key.as_str()), value)),
             }

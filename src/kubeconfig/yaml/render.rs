@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::tree::{Notation, plain_value};
+use super::scalar::{Notation, plain_value};
 
 /// Whether a value takes lines of its own in block style.
 pub fn is_block(value: &Value) -> bool {

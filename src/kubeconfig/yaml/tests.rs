@@ -11,7 +11,7 @@ fn edited(text: &str, change: impl FnOnce(&mut Value)) -> Result<String, Problem
     let document = parse(text);
     let mut data = document.root().data();
     change(&mut data);
-    document.with_data(&data).map(|document| document.text)
+    document.with_data(&data).map(|document| document.text().to_owned())
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_respelled_scalar_keeps_its_notation_where_it_can() {
             spelling: None,
         };
         assert_eq!(
-            document.with_scalars(&[change]).map(|document| document.text).as_deref(),
+            document.with_scalars(&[change]).map(|document| document.text().to_owned()).as_deref(),
             Ok(after)
         );
     }
@@ -326,8 +326,11 @@ fn an_edit_changes_nothing_but_its_target() {
         writer.change(data.pointer_mut(&path).unwrap());
         let context =
             format!("seed {seed}, {path} = {}, in:\n{}", data.pointer(&path).unwrap(), writer.text);
-        let after =
-            document.with_data(&data).unwrap_or_else(|problem| panic!("{problem}; {context}")).text;
+        let after = document
+            .with_data(&data)
+            .unwrap_or_else(|problem| panic!("{problem}; {context}"))
+            .text()
+            .to_owned();
 
         let unified = after.replace("\r\n", "\n");
         assert_eq!(after, unified.replace('\n', line_break), "line breaks; {context}");

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::render;
+use super::scalar::{Notation, Text, is_null, plain_value};
 
 /// One value. Its methods see through aliases and merge keys, as a reader of the data would.
 pub struct Node {
@@ -17,23 +18,10 @@ pub struct Node {
 }
 
 pub(super) enum Kind {
-    Scalar { text: String, notation: Notation },
+    Scalar { text: Text, notation: Notation },
     List(Collection),
     Map(Collection),
     Alias(Rc<Node>),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Notation {
-    /// Unquoted, so that its type follows from its look.
-    Plain {
-        in_flow: bool,
-    },
-    /// Unquoted, but marked as a string.
-    Tagged,
-    SingleQuoted,
-    DoubleQuoted,
-    Block,
 }
 
 pub(super) struct Collection {
@@ -49,7 +37,7 @@ pub(super) struct Member {
     /// Just past its colon or dash.
     pub slot: usize,
     /// Empty in a list.
-    pub key: String,
+    pub key: Text,
     pub value: Rc<Node>,
 }
 
@@ -110,11 +98,11 @@ impl Node {
         };
         let mut pairs = Vec::with_capacity(map.members.len());
         for Member { key, value, .. } in &map.members {
-            if key == MERGE_KEY {
+            if **key == *MERGE_KEY {
                 let sources = value.items().unwrap_or_else(|| vec![value]);
                 pairs.extend(sources.into_iter().rev().flat_map(Self::pairs));
             } else {
-                pairs.push((key.as_str(), &**value));
+                pairs.push((&**key, &**value));
             }
         }
         pairs
@@ -141,26 +129,34 @@ impl Node {
     }
 
     pub fn data(&self) -> Value {
-        self.data_with(&|_| None)
+        match &self.kind {
+            Kind::Alias(anchored) => anchored.data(),
+            Kind::List(list) => list.members.iter().map(|item| item.value.data()).collect(),
+            Kind::Map(_) => {
+                self.pairs().into_iter().map(|(key, value)| (key, value.data())).collect()
+            }
+            Kind::Scalar { text, notation: Notation::Plain { .. } } => plain_value(text),
+            Kind::Scalar { text, .. } => (**text).into(),
+        }
     }
 
-    pub(super) fn data_with(&self, replaced: &dyn Fn(&Self) -> Option<Value>) -> Value {
-        match &self.kind {
-            Kind::Alias(anchored) => anchored.data_with(replaced),
-            Kind::List(list) => {
-                list.members.iter().map(|item| item.value.data_with(replaced)).collect()
+    /// Whether `edited` is this value with nothing changed but the scalars that have a `replacement`.
+    pub(super) fn became<'a>(
+        &self,
+        edited: &Self,
+        replacement: &impl Fn(&Self) -> Option<&'a str>,
+    ) -> bool {
+        match (&self.target().kind, &edited.target().kind) {
+            (Kind::List(old), Kind::List(new)) | (Kind::Map(old), Kind::Map(new)) => {
+                old.members.len() == new.members.len()
+                    && old.members.iter().zip(&new.members).all(|(old, new)| {
+                        *old.key == *new.key && old.value.became(&new.value, replacement)
+                    })
             }
-            Kind::Map(_) => {
-                let pairs = self
-                    .pairs()
-                    .into_iter()
-                    .map(|(key, value)| (key.to_owned(), value.data_with(replaced)));
-                Value::Object(pairs.collect::<Map<_, _>>())
+            (Kind::Scalar { .. }, Kind::Scalar { .. }) => {
+                replacement(self).map_or_else(|| self.data(), Value::from) == edited.data()
             }
-            Kind::Scalar { text, notation } => replaced(self).unwrap_or_else(|| match notation {
-                Notation::Plain { .. } => plain_value(text),
-                _ => text.as_str().into(),
-            }),
+            _ => false,
         }
     }
 
@@ -170,23 +166,5 @@ impl Node {
             Kind::Scalar { notation, .. } => render::scalar_like(value, notation),
             _ => render::quoted(value),
         }
-    }
-}
-
-fn is_null(plain: &str) -> bool {
-    matches!(plain, "" | "~" | "null" | "Null" | "NULL")
-}
-
-/// Types an unquoted scalar by YAML 1.1, which client-go and the Python client follow.
-pub(super) fn plain_value(plain: &str) -> Value {
-    match plain {
-        _ if is_null(plain) => Value::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
-            true.into()
-        }
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
-            false.into()
-        }
-        _ => plain.parse::<i64>().map_or_else(|_| plain.into(), Value::from),
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, chown, symlink};
 use harness::{is_root, set_mode};
 
 use super::{BACKUP, CONFIG, Config, MIXED, account, converted, start_as_json};
-use crate::support::sandbox;
+use crate::support::{sandbox, spawn_waiter};
 
 #[test]
 fn links_mode_and_owner_survive() {
@@ -92,15 +92,8 @@ fn kubectls_lock_is_waited_for_and_its_edit_kept() {
     let sandbox = sandbox();
     sandbox.write(CONFIG, "half written: [");
     let lock = sandbox.write(".kube/config.lock", "");
-    // Locks are taken in order, so this one shows that the next is being waited for.
-    sandbox.write(".kube/a", "");
 
-    let waiting =
-        sandbox.eks_token("kubeconfig convert").env("KUBECONFIG", ".kube/config:.kube/a").spawn();
-    harness::time::poll(harness::time::HANG, || {
-        sandbox.path(".kube/a.lock").exists().then_some(())
-    })
-    .unwrap();
+    let waiting = spawn_waiter(sandbox.eks_token("kubeconfig convert"));
     sandbox.write(CONFIG, MIXED);
     fs::remove_file(lock).unwrap();
 

@@ -4,8 +4,11 @@ mod add;
 mod all;
 #[cfg(unix)]
 mod files;
+#[cfg(unix)]
+mod interrupted;
 mod switch;
 mod update;
+mod wrapped;
 
 use harness::{Caller, Cluster, Keys, Sandbox};
 use serde_json::{Value, json};
@@ -71,6 +74,17 @@ fn account() -> (Sandbox, Keys, Keys) {
 fn with_exec(command: &str, args: &[&str]) -> String {
     let exec = json!({"apiVersion": "client.authentication.k8s.io/v1beta1", "command": command, "args": args});
     json!({"contexts": [{"name": "c", "context": {"user": "u"}}], "users": [{"name": "u", "user": {"exec": exec}}]}).to_string()
+}
+
+/// A kubeconfig whose users all run the AWS CLI.
+fn many_users(count: usize) -> String {
+    let user = |n| {
+        format!(
+            "- name: u{n}\n  user:\n    exec:\n      apiVersion: client.authentication.k8s.io/v1beta1\n      \
+             command: aws\n      args: [eks, get-token, --cluster-name, c{n}]\n"
+        )
+    };
+    format!("users:\n{}", (0..count).map(user).collect::<String>())
 }
 
 /// Starts the kubeconfig as JSON, which it stays, so that tests can read it without the product's parser.

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{BACKUP, CONFIG, Config, MIXED, account, converted, with_exec};
+use super::{BACKUP, CONFIG, Config, MIXED, account, converted, many_users, with_exec};
 use crate::support::sandbox;
 
 const GET_TOKEN: [&str; 4] = ["eks", "get-token", "--cluster-name", "prod"];
@@ -113,6 +113,7 @@ fn any_spelling_of_a_peer_is_converted_and_comes_back() {
     for (command, becomes_a_path) in [
         ("aws.exe", false),
         ("AWS.EXE", false),
+        ("aws2", false),
         ("/usr/local/bin/aws", true),
         ("./bin/aws", true),
         (r"C:\Program Files\Amazon\AWSCLIV2\aws.exe", true),
@@ -191,7 +192,13 @@ fn what_is_left_is_reported_with_the_reason() {
         ),
         ("convert", "aws", after(&[], &["--no-verify-ssl"]), "--no-verify-ssl"),
         ("convert", "aws", vec!["sts", "get-caller-identity"], "not to get a token"),
-        ("convert", "gke-gcloud-auth-plugin", vec![], "it runs gke-gcloud-auth-plugin"),
+        ("convert", "aws", after(&[], &["--role", "a", "--role", "b"]), "only the last is used"),
+        ("convert", "aws", after(&[], &["--role-arn=a", "--role", ""]), "only the last is used"),
+        ("convert", "aws-iam-authenticator", vec!["token", "-i", "c", "-r", "a", "-rb"], "last"),
+        ("convert", "aws", after(&[], &["--query", "status.token"]), "ExecCredential"),
+        ("convert", "python3", after(&["-m", "awscli"], &[]), "kubeconfig add"),
+        #[cfg(unix)]
+        ("convert", "/mnt/c/Program Files/Amazon/AWSCLIV2/aws.exe", after(&[], &[]), "Windows"),
         ("revert", "eks-token", vec!["get", "--cluster-name", "prod"], "aws eks update-kubeconfig"),
         ("revert", "eks-token", after(&[], &["--external-id", "x"]), "--external-id"),
         ("revert", "eks-token", after(&["--role", "a"], &["--role-arn=b"]), "chain"),
@@ -278,16 +285,87 @@ fn a_file_that_cannot_be_read_is_left_with_a_message() {
 #[test]
 fn two_thousand_entries_are_all_converted() {
     let sandbox = sandbox();
-    let user = |n| {
-        format!(
-            "- name: u{n}\n  user:\n    exec:\n      command: aws\n      args: [eks, get-token, --cluster-name, c{n}]\n"
-        )
-    };
-    let text = format!("users:\n{}", (0..2000).map(user).collect::<String>());
+    let text = many_users(2000);
     sandbox.write(CONFIG, &text);
 
     let diff = sandbox.run("kubeconfig convert --dry-run");
     assert_eq!(diff.succeeds().stdout.lines().filter(|line| line.starts_with("+ ")).count(), 2000);
     sandbox.run("kubeconfig convert").succeeds();
     assert!(sandbox.read(CONFIG) == text.replace("command: aws", "command: eks-token"));
+}
+
+#[test]
+fn what_the_released_version_converted_still_reverts() {
+    let sandbox = sandbox();
+    sandbox.write(CONFIG, include_str!("released/converted"));
+    let record =
+        sandbox.write(".kube/.config.eks-token-commands", include_str!("released/commands.json"));
+    sandbox.run("kubeconfig revert").succeeds();
+    assert_eq!(sandbox.read(CONFIG), include_str!("released/original"));
+    assert!(!record.exists());
+
+    // That version left v1alpha1 as it was.
+    sandbox.write(CONFIG, include_str!("released/converted"));
+    sandbox.write(&record, include_str!("released/commands.json"));
+    sandbox.run("kubeconfig convert").succeeds().prints(&["plain: apiVersion v1alpha1 -> v1beta1"]);
+    sandbox.run("kubeconfig revert").succeeds();
+    assert_eq!(sandbox.read(CONFIG), include_str!("released/original"));
+}
+
+#[test]
+fn v1alpha1_is_upgraded_and_comes_back() {
+    let sandbox = sandbox();
+    let before = MIXED.replace("v1beta1", "v1alpha1");
+    sandbox.write(CONFIG, &before);
+
+    sandbox.run("kubeconfig convert").succeeds().prints(&["v1alpha1 -> v1beta1"]);
+    assert_eq!(sandbox.read(CONFIG), converted(MIXED));
+    sandbox.run("kubeconfig convert --absolute").succeeds();
+    sandbox.run("kubeconfig revert").succeeds();
+    assert_eq!(sandbox.read(CONFIG), before);
+}
+
+#[test]
+fn an_entry_that_kubectl_would_still_refuse_is_left() {
+    let sandbox = sandbox();
+    for (version, advice) in [("v2", "Set `apiVersion: "), ("v1", "Set `interactiveMode: ")] {
+        let before = with_exec("aws", &GET_TOKEN).replace("v1beta1", version);
+        sandbox.write(CONFIG, &before);
+        sandbox.run("kubeconfig convert").succeeds().prints(&["kubectl refuses it", advice]);
+        assert_eq!(sandbox.read(CONFIG), before);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_windows_program_that_wsl_finds_on_path_is_left() {
+    let sandbox = sandbox();
+    sandbox.script("aws.exe", "");
+    sandbox.write(CONFIG, with_exec("aws.exe", &GET_TOKEN));
+    sandbox.run("kubeconfig convert").succeeds().prints(&["Windows program", "Nothing to convert"]);
+}
+
+#[test]
+fn entries_for_other_clusters_are_only_counted() {
+    let sandbox = sandbox();
+    let gke =
+        |n| format!("- {{name: gke{n}, user: {{exec: {{command: gke-gcloud-auth-plugin}}}}}}\n");
+    sandbox.write(CONFIG, MIXED.to_owned() + &(0..40).map(gke).collect::<String>());
+    for command in ["kubeconfig convert", "kubeconfig revert"] {
+        let output = sandbox.run(command);
+        output.succeeds().prints(&["Left 41 users"]);
+        assert!(!output.stdout.contains("gke"), "{output}");
+    }
+}
+
+#[test]
+fn control_characters_are_shown_escaped() {
+    let sandbox = sandbox();
+    let text = MIXED.replace("name: cli", r#"name: "cli\e[2J\nConverted all""#);
+    sandbox.write(CONFIG, text.replace("# café", "# \u{202e}café"));
+    for command in ["kubeconfig convert --dry-run", "kubeconfig convert"] {
+        let shown = sandbox.run(command).succeeds().to_string();
+        assert!(shown.contains(r"cli\u{1b}[2J\nConverted all"), "{shown}");
+        assert!(!shown.contains(['\u{1b}', '\u{202e}']), "{shown}");
+    }
 }

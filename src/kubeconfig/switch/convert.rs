@@ -1,0 +1,165 @@
+//! Decides how to make one entry run eks-token, or why to leave it.
+
+use super::entry::{Change, Decision, Entry, TokenCommand, Verdict, left, left_with};
+use crate::cli::{self, Output};
+use crate::exec::{V1, V1BETA1};
+use crate::kubeconfig::arguments::{dialect, why_not_convertible};
+use crate::kubeconfig::program::{Program, crosses_to_windows, is_path};
+use crate::kubeconfig::yaml::Respelling;
+use crate::kubeconfig::{redact, wrapper};
+use crate::system::shell;
+
+/// kubectl has refused it since 1.24. An entry needs no other change to become v1beta1.
+const V1ALPHA1: &str = "client.authentication.k8s.io/v1alpha1";
+
+pub fn decide<'a>(entry: &Entry<'a>, absolute: bool, wrapped: bool) -> Decision<'a> {
+    let Some(command) = entry.token_command() else { return Err(not_recognised(entry, absolute)) };
+    let is_ours = command.program == Program::EksToken;
+    let needs_path = absolute
+        || is_path(command.word)
+        || command.wrapped_at.is_some_and(|at| wrapper::changes_path(entry.exec, at));
+    let value = entry.own.spelled(needs_path);
+
+    if !is_ours {
+        check_same_identity(entry, &command)?;
+        check_kubectl_takes_it(entry, &command)?;
+    }
+    if command.wrapped_at.is_some() && (!wrapped || wrapper::runs_elsewhere(entry.exec)) {
+        return Err(if is_ours { Verdict::Done } else { still_wrapped(entry, value) });
+    }
+
+    let mut change = Change::default();
+    if is_ours {
+        change.original = entry.original.clone();
+    }
+    if !is_ours || (absolute && command.word != value) {
+        let written = match is_ours {
+            true => change.original.command.take(),
+            false => Some(entry.document.spelling(command.node).to_owned()),
+        };
+        change.original.command = worth_noting(&command, written, value);
+        change.values.push(Respelling { node: command.node, value: value.into(), spelling: None });
+    }
+    if let Some(node) = entry.node.get("apiVersion").filter(|node| node.text() == Some(V1ALPHA1)) {
+        change.original.api_version = Some(entry.document.spelling(node).to_owned());
+        change.values.push(Respelling { node, value: V1BETA1.into(), spelling: None });
+    }
+    if change.values.is_empty() { Err(Verdict::Done) } else { Ok(change) }
+}
+
+fn check_same_identity(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<(), Verdict> {
+    if command.peer() != Some(command.program) {
+        return Err(left(format!("it runs {}, but not to get a token", command.program.name())));
+    }
+    if crosses_to_windows(command.word, entry.env) {
+        return Err(left(format!(
+            "{} is a Windows program, which reads Windows's AWS settings; eks-token would read ~/.aws here",
+            command.word
+        )));
+    }
+    why_not_convertible(command.args, &entry.environment()).map_or(Ok(()), |why| Err(left(why)))
+}
+
+fn check_kubectl_takes_it(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<(), Verdict> {
+    let refused = |why: &str, advice: &str| {
+        Err(left_with(
+            format!("kubectl refuses it, because {why}"),
+            format!("{advice} Then convert again."),
+        ))
+    };
+    let version = entry.exec.api_version.as_deref();
+    if !matches!(version, Some(V1 | V1BETA1 | V1ALPHA1)) {
+        return refused(
+            "its apiVersion is missing or unknown",
+            &format!("Set `apiVersion: {V1BETA1}`."),
+        );
+    }
+    let has_valid_mode = match entry.exec.interactive_mode.as_deref() {
+        Some(mode) => ["Never", "IfAvailable", "Always"].contains(&mode),
+        None => version != Some(V1),
+    };
+    if !has_valid_mode {
+        return refused(
+            "its interactiveMode is missing or unknown",
+            "Set `interactiveMode: IfAvailable`.",
+        );
+    }
+    // A wrapper may make an ExecCredential out of any other output.
+    let prints_something_else = command.wrapped_at.is_none()
+        && cli::parse_get(command.args, &entry.environment())
+            .is_ok_and(|get| get.output != Output::Json || get.query.is_some());
+    if prints_something_else {
+        return refused(
+            "it does not print an ExecCredential",
+            "Remove --output, --query and --token-only.",
+        );
+    }
+    Ok(())
+}
+
+/// The old command as it was `written`, unless `revert` would arrive at that by itself: it writes
+/// the program's plain name, in the quotes that it finds.
+fn worth_noting(
+    command: &TokenCommand<'_>,
+    written: Option<String>,
+    value: &str,
+) -> Option<String> {
+    let name = command.peer()?.name();
+    let plain = command.node.spell(name);
+    let keeps_quotes = command.node.spell(value) == plain.replace(name, value);
+    let written = written.unwrap_or_else(|| plain.clone());
+    (written != plain || !keeps_quotes).then_some(written)
+}
+
+fn still_wrapped(entry: &Entry<'_>, replacement: &str) -> Verdict {
+    let wrapper = &entry.exec.command;
+    if wrapper::runs_elsewhere(entry.exec) {
+        return left(format!("{wrapper} runs its command where eks-token may not be installed"));
+    }
+    match wrapper::replace_peer(entry.exec, replacement, entry.env) {
+        Some(Ok(line)) => left_with(
+            format!("it runs its command through {wrapper}"),
+            format!("With --wrapped, it would run: {line}"),
+        ),
+        Some(Err(why)) => left(why),
+        None => entry.unrelated(),
+    }
+}
+
+/// The entry's words name none of the three programs, but a script or an unknown name may hide one.
+fn not_recognised(entry: &Entry<'_>, absolute: bool) -> Verdict {
+    let (command, args) = (&entry.exec.command, &entry.exec.args);
+    let replacement = entry.own.spelled(absolute);
+    if wrapper::runs_elsewhere(entry.exec) && args.iter().any(|arg| arg.contains("get-token")) {
+        return still_wrapped(entry, replacement);
+    }
+    match wrapper::replace_peer(entry.exec, replacement, entry.env) {
+        Some(Ok(line)) => {
+            let why = format!("its command is inside a script for {command}");
+            return left_with(why, format!("Edit it to run: {line}"));
+        }
+        Some(Err(why)) => return left(why),
+        None => {}
+    }
+    let peer = dialect(args).filter(|&program| program != Program::EksToken);
+    match (peer, peer.and_then(|_| why_not_convertible(args, &entry.environment()))) {
+        (Some(peer), None) => {
+            let words = [&[replacement.to_owned()], &args[..]].concat();
+            left_with(
+                format!(
+                    "{command} may do more than {} does, such as choose an identity",
+                    peer.name()
+                ),
+                format!(
+                    "If it does not, edit it to run: {}",
+                    redact::words(&shell::command_line(&[], &words))
+                ),
+            )
+        }
+        _ if args.windows(2).any(|pair| pair == ["eks", "get-token"]) => left_with(
+            format!("it runs the AWS CLI through {command}, in a way that eks-token cannot follow"),
+            "Write a new entry with: eks-token kubeconfig add --cluster-name NAME",
+        ),
+        _ => entry.unrelated(),
+    }
+}

@@ -1,0 +1,106 @@
+//! One user's `exec` entry as `convert` and `revert` see it, and what they can decide about it.
+
+use super::originals::Original;
+use crate::kubeconfig::arguments::dialect;
+use crate::kubeconfig::entries::Exec;
+use crate::kubeconfig::program::{OwnCommand, Program};
+use crate::kubeconfig::wrapper;
+use crate::kubeconfig::yaml::{Document, Node, Respelling};
+use crate::system::Env;
+
+pub struct Entry<'a> {
+    pub exec: &'a Exec,
+    /// The map that `exec` was read from.
+    pub node: &'a Node,
+    pub document: &'a Document,
+    /// What an earlier `convert` noted.
+    pub original: Original,
+    pub own: &'a OwnCommand,
+    pub env: &'a Env,
+}
+
+/// The word of an entry that names the program which makes the token, with that program's arguments.
+pub struct TokenCommand<'a> {
+    pub program: Program,
+    pub node: &'a Node,
+    pub word: &'a str,
+    pub args: &'a [String],
+    /// Its position among a wrapper's arguments, if it is not the entry's `command`.
+    pub wrapped_at: Option<usize>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn token_command(&self) -> Option<TokenCommand<'a>> {
+        let Exec { command, args, .. } = self.exec;
+        let program_of = |word: &str| match self.own.is_named_by(word) {
+            true => Some(Program::EksToken),
+            false => Program::named_by(word),
+        };
+        if let Some(program) = program_of(command) {
+            let node = self.node.get("command")?;
+            return Some(TokenCommand { program, node, word: command, args, wrapped_at: None });
+        }
+        let at = wrapper::find_command(args, |word, meant_for| {
+            program_of(word)
+                .is_some_and(|program| [meant_for, Program::EksToken].contains(&program))
+        })?;
+        Some(TokenCommand {
+            program: program_of(&args[at])?,
+            node: self.node.get("args")?.items()?.get(at)?,
+            word: &args[at],
+            args: &args[at + 1..],
+            wrapped_at: Some(at),
+        })
+    }
+
+    pub fn environment(&self) -> Env {
+        self.exec.environment(self.env)
+    }
+
+    pub fn unrelated(&self) -> Verdict {
+        Verdict::Unrelated { why: format!("it runs {}", self.exec.command) }
+    }
+}
+
+impl TokenCommand<'_> {
+    /// The AWS CLI or aws-iam-authenticator, if the arguments are meant for one of them.
+    pub fn peer(&self) -> Option<Program> {
+        dialect(self.args).filter(|&program| program != Program::EksToken)
+    }
+}
+
+#[derive(Default)]
+pub struct Change<'a> {
+    pub values: Vec<Respelling<'a>>,
+    /// What to remember for `revert`.
+    pub original: Original,
+}
+
+pub enum Verdict {
+    Switched {
+        /// Each change, in words.
+        changes: Vec<String>,
+        /// The program that the entry runs now, if that is one of them.
+        command: Option<String>,
+    },
+    /// It runs the wanted program already.
+    Done,
+    /// It has nothing to do with EKS.
+    Unrelated {
+        why: String,
+    },
+    Left {
+        why: String,
+        advice: Option<String>,
+    },
+}
+
+pub type Decision<'a> = Result<Change<'a>, Verdict>;
+
+pub fn left(why: impl Into<String>) -> Verdict {
+    Verdict::Left { why: why.into(), advice: None }
+}
+
+pub fn left_with(why: impl Into<String>, advice: impl Into<String>) -> Verdict {
+    Verdict::Left { why: why.into(), advice: Some(advice.into()) }
+}

@@ -1,0 +1,154 @@
+//! `convert` and `revert`: changing which program an entry runs, and as little else as possible.
+
+mod convert;
+mod entry;
+mod originals;
+mod revert;
+
+use std::collections::HashMap;
+
+pub use entry::Verdict;
+use entry::{Change, Decision, Entry, left_with};
+use originals::Originals;
+
+use super::editor::{Editor, Saved};
+use super::entries::User;
+use super::file::File;
+use super::program::OwnCommand;
+use super::yaml::{Document, Node, Respelling};
+use crate::error::Result;
+use crate::system::Env;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    /// With `wrapped`, also where the program is one of a wrapper's arguments.
+    Convert {
+        wrapped: bool,
+    },
+    Revert,
+}
+
+pub struct Switch<'a> {
+    pub direction: Direction,
+    pub absolute: bool,
+    /// The one entry to switch; by default, all.
+    pub only: Option<&'a User>,
+    pub own: &'a OwnCommand,
+    pub env: &'a Env,
+}
+
+/// What became of one file.
+pub struct Switched<'a> {
+    pub verdicts: Vec<(&'a User, Verdict)>,
+    pub saved: Saved,
+}
+
+impl<'a> Switch<'a> {
+    pub fn apply(&self, editor: &Editor, file: &'a File) -> Result<Switched<'a>> {
+        let before = Originals::load(&file.path);
+        let mut after = before.clone();
+        let (mut verdicts, mut values) = (Vec::new(), Vec::new());
+        for (user, decision) in self.decide_all(file, &before) {
+            let verdict = decision.map(|change| {
+                let verdict = describe(&change);
+                after.set(&user.name, change.original);
+                values.extend(change.values);
+                verdict
+            });
+            verdicts.push((user, verdict.unwrap_or_else(|verdict| verdict)));
+        }
+        if values.is_empty() {
+            return Ok(Switched { verdicts, saved: Saved::Unchanged });
+        }
+        let edited = file.document.with_scalars(&values).map_err(|why| file.cannot_edit(why))?;
+        if after == before || editor.is_dry_run() {
+            return Ok(Switched { verdicts, saved: editor.save(file, &edited)? });
+        }
+
+        // Even if we are killed half-way, the notes must cover every entry that is converted. A
+        // note too many is harmless, so it is no error if one cannot be taken back.
+        let saved = if self.direction == Direction::Revert {
+            editor.save(file, &edited).inspect(|_| drop(after.store()))
+        } else {
+            after.store().map_err(|cause| {
+                file.cannot_edit(format!("cannot note the old commands beside it: {cause}"))
+            })?;
+            editor.save(file, &edited).inspect_err(|_| drop(before.store()))
+        };
+        Ok(Switched { verdicts, saved: saved? })
+    }
+
+    fn decide_all(&self, file: &'a File, originals: &Originals) -> Vec<(&'a User, Decision<'a>)> {
+        let nodes = file.document.root().get("users").and_then(Node::items).unwrap_or_default();
+        let is_chosen = |user: &User| self.only.is_none_or(|only| std::ptr::eq(only, user));
+        let chosen = file.users.iter().zip(nodes).filter(|(user, _)| is_chosen(user));
+        let decide = |user: &'a User, node: &'a Node| {
+            let node = node.get("user").and_then(|user| user.get("exec"));
+            let Some((exec, node)) = user.exec.as_ref().zip(node) else {
+                return Err(Verdict::Unrelated { why: "it runs no credential plugin".into() });
+            };
+            let (document, original) = (&file.document, originals.get(&user.name));
+            let entry = Entry { exec, node, document, original, own: self.own, env: self.env };
+            match self.direction {
+                Direction::Convert { wrapped } => convert::decide(&entry, self.absolute, wrapped),
+                Direction::Revert => revert::decide(&entry, self.absolute),
+            }
+        };
+        let mut decisions: Vec<_> = chosen.map(|(user, node)| (user, decide(user, node))).collect();
+        spare_shared_values(&file.document, &mut decisions);
+        decisions
+    }
+}
+
+fn describe(change: &Change<'_>) -> Verdict {
+    let version =
+        |text: &str| text.strip_prefix("client.authentication.k8s.io/").map(str::to_owned);
+    let (mut changes, mut command) = (Vec::new(), None);
+    for Respelling { node, value, .. } in &change.values {
+        let old = node.text().unwrap_or_default();
+        changes.push(match version(old).zip(version(value)) {
+            Some((old, new)) => format!("apiVersion {old} -> {new}"),
+            None => format!("{old} -> {}", command.insert(value.clone())),
+        });
+    }
+    Verdict::Switched { changes, command }
+}
+
+/// Through an anchor, one value can serve many entries. It changes only if all of them want the same.
+fn spare_shared_values(document: &Document, decisions: &mut [(&User, Decision<'_>)]) {
+    let wish = |value: &Respelling<'_>| (value.node.position(), value.value.clone());
+    let wishes_of = |decisions: &[(&User, Decision<'_>)]| {
+        let mut wishes: HashMap<_, usize> = HashMap::new();
+        for change in decisions.iter().filter_map(|(_, decision)| decision.as_ref().ok()) {
+            change.values.iter().for_each(|value| *wishes.entry(wish(value)).or_default() += 1);
+        }
+        wishes
+    };
+    let mut wishes = wishes_of(decisions);
+    let mut uses: HashMap<usize, usize> =
+        wishes.keys().map(|(position, _)| (*position, 0)).collect();
+    let sections = ["clusters", "contexts", "users", "current-context"];
+    for section in sections.into_iter().filter_map(|key| document.root().get(key)) {
+        section.for_each_scalar(&mut |scalar| {
+            uses.entry(scalar.position()).and_modify(|count| *count += 1);
+        });
+    }
+    // An entry that is left gives up all its wishes, which may hold back further entries.
+    loop {
+        let is_agreed =
+            |value: &Respelling<'_>| wishes.get(&wish(value)) == uses.get(&value.node.position());
+        for (_, decision) in decisions.iter_mut() {
+            if decision.as_ref().is_ok_and(|change| !change.values.iter().all(is_agreed)) {
+                *decision = Err(left_with(
+                    "a YAML anchor shares its command or apiVersion with entries that stay as they are",
+                    "Switch them all at once, or give this one values of its own.",
+                ));
+            }
+        }
+        let remaining = wishes_of(decisions);
+        if remaining == wishes {
+            return;
+        }
+        wishes = remaining;
+    }
+}

@@ -1,0 +1,82 @@
+//! What `convert` replaced, where `revert` could not work it out: a path, another name of the
+//! program, unusual quoting, or an old `apiVersion`.
+//!
+//! It is kept in a hidden file beside the kubeconfig, so that the kubeconfig gains no field of ours.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::kubeconfig::publish::{Staged, beside, follow_links};
+use crate::system::files::{self, MIB};
+
+/// One user's values as they were written, quotes included.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+pub struct Original {
+    pub command: Option<String>,
+    pub api_version: Option<String>,
+}
+
+/// A command alone is stored as plain text, which every release reads.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Command(String),
+    Fields { command: Option<String>, api_version: Option<String> },
+}
+
+impl From<Stored> for Original {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Command(command) => Self { command: Some(command), api_version: None },
+            Stored::Fields { command, api_version } => Self { command, api_version },
+        }
+    }
+}
+
+impl From<Original> for Stored {
+    fn from(Original { command, api_version }: Original) -> Self {
+        match (command, api_version) {
+            (Some(command), None) => Self::Command(command),
+            (command, api_version) => Self::Fields { command, api_version },
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Originals {
+    path: PathBuf,
+    by_user: BTreeMap<String, Original>,
+}
+
+impl Originals {
+    /// If the file is lost or damaged, `revert` writes the programs' plain names.
+    pub fn load(kubeconfig: &Path) -> Self {
+        let path = beside(&follow_links(kubeconfig), ".", ".eks-token-commands");
+        let by_user =
+            files::read(&path, 16 * MIB).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Self { path, by_user: by_user.unwrap_or_default() }
+    }
+
+    pub fn get(&self, user: &str) -> Original {
+        self.by_user.get(user).cloned().unwrap_or_default()
+    }
+
+    pub fn set(&mut self, user: &str, original: Original) {
+        if original == Original::default() {
+            self.by_user.remove(user);
+        } else {
+            self.by_user.insert(user.to_owned(), original);
+        }
+    }
+
+    pub fn store(&self) -> io::Result<()> {
+        if self.by_user.is_empty() {
+            return files::remove_if_present(&self.path);
+        }
+        Staged::private(&self.path, &serde_json::to_vec_pretty(&self.by_user)?)?.publish()
+    }
+}

@@ -2,7 +2,6 @@
 //!
 //! The harness's own certificates use P-384, which costs a client several times as much to check.
 
-use std::fs;
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::sync::Arc;
@@ -13,17 +12,14 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-/// Points the sandbox's STS calls at it, and hides its root among this machine's usual ones.
+/// Points the sandbox's STS calls at it. Its root is checked together with Amazon's built-in ones.
 pub fn install(sandbox: &Sandbox) {
     issue(sandbox, "root", "");
     issue(sandbox, "middle", "-CA root.crt -CAkey root.key");
     let leaf = "-addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
     issue(sandbox, "leaf", &format!("-CA middle.crt -CAkey middle.key {leaf}"));
 
-    let bundle = openssl_probe::probe().cert_file.expect("the system's root certificates");
-    let roots = fs::read_to_string(bundle).expect("a readable bundle") + &sandbox.read("root.crt");
-    eprintln!("{} root certificates", roots.matches("BEGIN CERTIFICATE").count());
-    sandbox.set_env("SSL_CERT_FILE", sandbox.write("roots.pem", roots));
+    sandbox.set_env("AWS_CA_BUNDLE", sandbox.path("root.crt"));
 
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a loopback port");
     let address = listener.local_addr().expect("an address");

@@ -2,6 +2,7 @@
 
 use url::Url;
 
+pub use super::tls::Trust;
 use super::{proxy, tls};
 use crate::error::{Error, Result};
 use crate::system::Env;
@@ -10,14 +11,6 @@ pub struct Server {
     pub url: Url,
     pub(super) trust: Trust,
     proxy: Option<Url>,
-}
-
-/// By default, the system's roots and the address's own name.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Trust {
-    /// PEM. It takes the place of the system's roots.
-    pub authority: Option<String>,
-    pub server_name: Option<String>,
 }
 
 impl Server {

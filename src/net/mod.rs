@@ -6,6 +6,7 @@
 pub mod aws;
 pub mod cluster;
 pub mod proxy;
+mod resolver;
 pub mod settings;
 pub mod tls;
 
@@ -150,16 +151,14 @@ impl Net {
         if let Some(client) = clients.get(&connection) {
             return Ok(client.clone());
         }
-        let roots = match (&connection.trust.authority, connection.uses_tls) {
-            (Some(pem), _) => tls::only_roots(pem),
-            (None, true) => tls::roots(&self.shared.system, self.shared.ca_bundle.as_ref())?,
-            (None, false) => rustls::RootCertStore::empty(),
-        };
+        // A broken CA bundle must not fail a call that needs none.
+        let bundle = self.shared.ca_bundle.as_ref().filter(|_| connection.uses_tls);
         let failed = |cause: reqwest::Error| {
             Error::other(format!("cannot start networking: {}", cause.without_url()))
         };
         let mut builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls::config(roots, connection.trust.server_name.as_deref())?)
+            .tls_backend_preconfigured(tls::config(&self.shared.system, bundle, &connection.trust)?)
+            .dns_resolver(resolver::Resolver)
             .user_agent(concat!("eks-token/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)

@@ -91,6 +91,20 @@ fn an_endless_reply_is_a_network_error() {
 }
 
 #[test]
+fn with_no_room_for_another_thread_there_is_a_token_or_an_error() {
+    let sandbox = alice();
+    sandbox.set_env("AWS_ENDPOINT_URL", sandbox.aws.tls_url().replace("127.0.0.1", "localhost"));
+    sandbox.write_config("[profile helper]\ncredential_process = true\n");
+    // The limit does not bind root. Bash calls it -u, and dash -p.
+    let alone = |options: &str| {
+        let limit = r#"{ ulimit -u 1 || ulimit -p 1; } 2>/dev/null && exec "$@""#;
+        sandbox.get(options).unprivileged().in_shell(limit).run()
+    };
+    assert_eq!(sandbox.caller_of(&alone(AS_ADMIN)).principal, ADMIN);
+    alone("--profile helper").fails(CONFIGURATION).mentions(&["true"]);
+}
+
+#[test]
 fn deep_nesting_does_not_overflow_the_stack() {
     let sandbox = alice();
     let nested = "[".repeat(50_000);

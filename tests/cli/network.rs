@@ -157,6 +157,33 @@ fn an_unknown_ca_is_refused_with_the_remedy() {
 }
 
 #[test]
+fn a_machine_with_no_roots_still_connects_and_still_refuses_a_stranger() {
+    let sandbox = behind_a_private_ca();
+    sandbox.write("empty.pem", "");
+    for roots in ["missing.pem", "empty.pem"] {
+        sandbox.set_env("SSL_CERT_FILE", roots);
+        sandbox.get(AS_ADMIN).run().fails(NETWORK).mentions(&["certificate", "AWS_CA_BUNDLE"]);
+    }
+    // Now it is the operating system that is asked.
+    sandbox.unset_env("SSL_CERT_FILE");
+    sandbox.get(AS_ADMIN).run().fails(NETWORK).mentions(&["certificate", "AWS_CA_BUNDLE"]);
+    assert_eq!(sandbox.aws.count("AssumeRole"), 0);
+}
+
+#[test]
+fn the_machines_roots_are_read_only_when_the_others_do_not_suffice() {
+    let sandbox = alice();
+    sandbox.set_env("AWS_ENDPOINT_URL", sandbox.aws.tls_url());
+    let asks_the_machine = || {
+        let output = sandbox.get(&format!("{AS_ADMIN} --no-cache --verbose")).run();
+        output.succeeds().stderr.contains("asking this machine")
+    };
+    assert!(asks_the_machine());
+    sandbox.set_env("AWS_CA_BUNDLE", sandbox.write("company.pem", sandbox.aws.authority().pem()));
+    assert!(!asks_the_machine());
+}
+
+#[test]
 fn a_private_ca_comes_from_any_of_its_settings() {
     let sandbox = behind_a_private_ca();
     sandbox.write("company.pem", sandbox.aws.authority().pem());

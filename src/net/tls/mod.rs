@@ -1,52 +1,63 @@
-//! TLS, and the roots that it trusts: the OS's together with the configured bundle's.
+//! TLS, and whom it trusts. docs/security.md has the rules as a table.
 
-mod under_name;
+mod verifier;
 
 use std::fmt::Display;
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustls::client::WebPkiServerVerifier;
 use rustls::crypto::CryptoProvider;
 use rustls::crypto::ring::kx_group;
-use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 
 use super::settings::CaBundle;
 use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::files::{self, MIB};
-use under_name::UnderName;
+use verifier::{Fallback, Verifier};
 
+const AMAZON_ROOTS: &str = include_str!("amazon-roots.pem");
 const MAX_BUNDLE_BYTES: u64 = 16 * MIB;
 
-/// Uses ring, since aws-lc spends 40 ms gathering entropy before its first handshake.
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange; docs/security.md says so")]
-pub fn config(roots: RootCertStore, server_name: Option<&str>) -> Result<ClientConfig> {
+/// What a kubeconfig says of its server's certificate. The default suits every other server.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Trust {
+    /// PEM. If it is set, no other root is trusted.
+    pub authority: Option<String>,
+    pub server_name: Option<String>,
+}
+
+pub fn config(system: &System, bundle: Option<&CaBundle>, trust: &Trust) -> Result<ClientConfig> {
     let failed = |cause: &dyn Display| Error::config(format!("cannot set up TLS: {cause}"));
-    // rustls would lead with P-384, which takes a quarter of a cold call's time.
-    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
-    let provider =
-        Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() });
-    let builder = ClientConfig::builder_with_provider(provider.clone());
-    let builder = builder.with_safe_default_protocol_versions().map_err(|cause| failed(&cause))?;
-    let Some(name) = server_name else {
-        return Ok(builder.with_root_certificates(roots).with_no_client_auth());
+    let (roots, machine) = match &trust.authority {
+        Some(pem) => (only_roots(pem), None),
+        None => (amazon_and(bundle)?, Some(system.clone())),
     };
-    let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build();
-    let verifier = UnderName {
-        verifier: verifier.map_err(|cause| failed(&cause))?,
-        name: name
-            .to_owned()
-            .try_into()
-            .map_err(|_| failed(&"tls-server-name is not a host name"))?,
+    let first = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build();
+    let name = trust.server_name.clone().map(ServerName::try_from).transpose();
+    let verifier = Verifier {
+        first: first.map_err(|cause| failed(&cause))?,
+        fallback: LazyLock::new(Box::new(move || machine_verifier(&machine?))),
+        name: name.map_err(|_| failed(&"tls-server-name is not a host name"))?,
     };
-    Ok(builder
+    Ok(ClientConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(|cause| failed(&cause))?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier))
         .with_no_client_auth())
+}
+
+/// Uses ring, since aws-lc spends 40 ms gathering entropy before its first handshake.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange; docs/security.md says so")]
+fn provider() -> Arc<CryptoProvider> {
+    // rustls would lead with P-384, which takes a quarter of a cold call's time.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() })
 }
 
 pub fn only_roots(pem: &str) -> RootCertStore {
@@ -55,8 +66,8 @@ pub fn only_roots(pem: &str) -> RootCertStore {
     roots
 }
 
-pub fn roots(system: &System, bundle: Option<&CaBundle>) -> Result<RootCertStore> {
-    let mut roots = RootCertStore::empty();
+fn amazon_and(bundle: Option<&CaBundle>) -> Result<RootCertStore> {
+    let mut roots = only_roots(AMAZON_ROOTS);
     if let Some(CaBundle { path, origin }) = bundle {
         let unusable = |cause: &dyn Display| {
             Error::config(format!(
@@ -71,25 +82,26 @@ pub fn roots(system: &System, bundle: Option<&CaBundle>) -> Result<RootCertStore
             return Err(unusable(&"it holds no certificate"));
         }
     }
-    roots.add_parsable_certificates(system_certificates(system));
-    system.log.note(format_args!("trusting {} root certificates", roots.len()));
-    if roots.is_empty() {
-        return Err(Error::config("found no root certificates, so no HTTPS server can be trusted")
-            .remedy("Install the ca-certificates package, or name a PEM file in AWS_CA_BUNDLE."));
-    }
     Ok(roots)
 }
 
-fn system_certificates(system: &System) -> Vec<CertificateDer<'static>> {
-    // On Linux the bundle file holds every root. rustls-native-certs would
-    // read them all twice more from the folder beside it, for several milliseconds.
-    if cfg!(target_os = "linux") && system.env.raw("SSL_CERT_DIR").is_none() {
-        let bundle = system.env.path("SSL_CERT_FILE").or_else(|| openssl_probe::probe().cert_file);
-        if let Some(Ok(certificates)) = bundle.map(|path| read_bundle(&path)) {
-            return certificates;
-        }
+/// The operating system's verifier, unless OpenSSL's variables name other roots. We honour those
+/// on every system, where the library reads them only on Linux.
+fn machine_verifier(System { env, log, .. }: &System) -> Fallback {
+    log.note(format_args!(
+        "neither Amazon nor a CA bundle vouches for the server; asking this machine"
+    ));
+    let folders = env.raw("SSL_CERT_DIR").into_iter().flat_map(std::env::split_paths);
+    let named: Vec<_> = env.path("SSL_CERT_FILE").into_iter().chain(folders).collect();
+    let has_none = |cause: &dyn Display| log.note(format_args!("it has no usable roots: {cause}"));
+    if named.is_empty() {
+        let verifier = rustls_platform_verifier::Verifier::new(provider());
+        return Some(Arc::new(verifier.inspect_err(|cause| has_none(cause)).ok()?));
     }
-    rustls_native_certs::load_native_certs().certs
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(named.iter().flat_map(|path| read_bundle(path)).flatten());
+    let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build();
+    Some(verifier.inspect_err(|cause| has_none(cause)).ok()?)
 }
 
 /// A file, or as the AWS CLI allows, a folder of them.
@@ -109,6 +121,17 @@ pub fn certificates(pem: &str) -> Vec<CertificateDer<'static>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_built_in_roots_are_all_of_amazons_in_mozillas_store_and_no_others() {
+        let built_in = amazon_and(None).unwrap().roots;
+        let amazons = webpki_roots::TLS_SERVER_ROOTS.iter().filter(|root| {
+            let subject = String::from_utf8_lossy(&root.subject);
+            subject.contains("Amazon") || subject.contains("Starfield Services")
+        });
+        assert_eq!((built_in.len(), amazons.clone().count()), (5, 5));
+        assert!(amazons.into_iter().all(|root| built_in.contains(root)));
+    }
 
     #[test]
     fn reads_certificates_among_comments_keys_and_damage() {

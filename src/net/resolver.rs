@@ -1,0 +1,30 @@
+//! Looks up host names with the system's resolver.
+//!
+//! The HTTP library's own look-up panics when it cannot start a thread, as under `ulimit -u` or a
+//! pod's limit on processes.
+
+use std::net::ToSocketAddrs;
+use std::thread;
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use tokio::sync::oneshot;
+
+pub struct Resolver;
+
+impl Resolve for Resolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let host = name.as_str().to_owned();
+        let look_up = move || (host.as_str(), 0).to_socket_addrs();
+        Box::pin(async move {
+            // A look-up cannot be interrupted, so only a thread lets us keep to the deadline.
+            let (sender, receiver) = oneshot::channel();
+            let in_background = look_up.clone();
+            let addresses = match thread::Builder::new().spawn(move || sender.send(in_background()))
+            {
+                Ok(_) => receiver.await??,
+                Err(_) => look_up()?,
+            };
+            Ok(Box::new(addresses) as Addrs)
+        })
+    }
+}

@@ -54,7 +54,6 @@ fn refreshes_rather_than_give_a_token_that_is_about_to_die() {
     assert_near(output.expiry(), sandbox.local_now() + 14 * MINUTE);
 }
 
-#[cfg(unix)]
 #[test]
 fn parallel_callers_refresh_once() {
     let (sandbox, _) = signed_in(-MINUTE);

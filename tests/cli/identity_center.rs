@@ -127,7 +127,6 @@ fn our_own_refresh_keeps_an_mfa_session_built_on_the_login() {
     assert_eq!(sandbox.caller(&guarded), session);
 }
 
-#[cfg(unix)]
 #[test]
 fn many_profiles_on_one_login_refresh_it_once() {
     let sandbox = signed_in(-HOUR);

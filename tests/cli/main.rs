@@ -24,7 +24,6 @@ mod lifetime;
 // Only Linux enforces the memory cap.
 #[cfg(target_os = "linux")]
 mod limits;
-#[cfg(unix)]
 mod locks;
 mod login;
 mod manual;
@@ -36,7 +35,6 @@ mod outages;
 #[cfg(unix)]
 mod owners;
 mod precedence;
-#[cfg(unix)]
 mod prompts;
 mod protocol;
 mod roles;
@@ -45,3 +43,5 @@ mod stored_format;
 mod tokens;
 mod verify;
 mod web_identity;
+#[cfg(windows)]
+mod windows;

@@ -1,4 +1,4 @@
-//! The MFA prompt, on a real pseudo-terminal.
+//! The MFA prompt, on a real pseudo-terminal or Windows console.
 
 use harness::time::MINUTE;
 use harness::{Command, Output, Sandbox, Terminal};
@@ -58,6 +58,7 @@ fn login_asks_so_that_get_need_not() {
     assert_eq!(sandbox.caller("").principal, ADMIN);
 }
 
+#[cfg(unix)]
 #[test]
 fn parallel_callers_on_one_terminal_share_one_prompt() {
     let (sandbox, terminal) = (guarded(""), Terminal::open());
@@ -98,6 +99,7 @@ fn does_not_ask_under_a_full_screen_program() {
     assert!(!terminal.is_sane(), "the other program's mode was changed");
 }
 
+#[cfg(unix)]
 #[test]
 fn does_not_ask_from_the_background() {
     let (sandbox, terminal) = (guarded(""), Terminal::open());
@@ -127,6 +129,7 @@ fn ctrl_c_restores_the_terminal_and_frees_the_lock() {
     sandbox.caller_of(&answer(sandbox.get(""), &good_code(&sandbox)));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_terminated_prompt_leaves_the_terminal_sane() {
     let (sandbox, terminal) = (guarded(""), Terminal::open());
@@ -139,7 +142,7 @@ fn a_terminated_prompt_leaves_the_terminal_sane() {
 
 #[test]
 fn a_cancelled_prompt_is_not_repeated_for_ten_seconds() {
-    for keys in ["\n", "\x04"] {
+    for keys in ["\n", if cfg!(windows) { "\x1a\n" } else { "\x04" }] {
         let sandbox = guarded("");
         answer(sandbox.get(""), keys).fails(NEEDS_LOGIN);
         without_prompt(sandbox.get(""), &Terminal::open()).fails(NEEDS_LOGIN);

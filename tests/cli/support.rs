@@ -105,8 +105,14 @@ pub fn stampede<'a>(commands: impl IntoIterator<Item = Command<'a>>) -> Vec<Outp
     processes.into_iter().map(harness::Process::wait).collect()
 }
 
+#[cfg(windows)]
+pub fn stampede<'a>(commands: impl IntoIterator<Item = Command<'a>>) -> Vec<Output> {
+    let processes: Vec<_> = commands.into_iter().map(|command| command.stopped().spawn()).collect();
+    processes.iter().for_each(harness::Process::resume);
+    processes.into_iter().map(harness::Process::wait).collect()
+}
+
 /// Starts a command, and returns once it waits for another process's lock.
-#[cfg(unix)]
 pub fn spawn_waiter(command: Command<'_>) -> harness::Process {
     let process = command.arg("--verbose").spawn();
     process.wait_for_word("waiting");

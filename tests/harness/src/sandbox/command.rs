@@ -26,6 +26,8 @@ pub struct Command<'a> {
     pub(super) stderr: Stdio,
     #[cfg(unix)]
     pub(super) unix: super::unix::Options,
+    #[cfg(windows)]
+    pub(super) windows: super::windows::Options,
     env: BTreeMap<String, OsString>,
     directory: PathBuf,
     input: Option<Vec<u8>>,
@@ -43,6 +45,8 @@ impl<'a> Command<'a> {
             stderr: Stdio::piped(),
             #[cfg(unix)]
             unix: super::unix::Options::default(),
+            #[cfg(windows)]
+            windows: super::windows::Options::default(),
             env: sandbox.env(),
             directory: sandbox.home(),
             input: None,
@@ -127,10 +131,12 @@ impl<'a> Command<'a> {
         command.args(&self.words[1..]).env_clear().envs(&self.env).current_dir(&self.directory);
         command.stdin(self.stdin).stdout(self.stdout).stderr(self.stderr);
         #[cfg(unix)]
-        self.unix.apply(&mut command);
+        let started = self.unix.spawn(command);
+        #[cfg(windows)]
+        let started = self.windows.spawn(command);
 
         let line = self.words.join(" ".as_ref()).to_string_lossy().into_owned();
-        let child = match command.spawn() {
+        let child = match started {
             Ok(child) => child,
             Err(error) => panic!("cannot start {line}: {error}"),
         };

@@ -5,10 +5,12 @@ mod diagnosis;
 mod identities;
 mod output;
 mod process;
-#[cfg(unix)]
+#[cfg_attr(windows, path = "console.rs")]
 mod terminal;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -22,7 +24,6 @@ pub use identities::sso_config;
 pub use output::Output;
 pub use process::Process;
 use tempfile::TempDir;
-#[cfg(unix)]
 pub use terminal::Terminal;
 #[cfg(unix)]
 pub use unix::{is_root, set_mode};
@@ -81,6 +82,8 @@ impl Sandbox {
         let system = env::var("SystemRoot").expect("SystemRoot");
         let product = self.binary.parent().expect("the binary's folder").display();
         self.set_env("PATH", format!(r"{};{product};{system}\System32", self.bin_dir().display()));
+        self.set_env("PATHEXT", ".COM;.EXE;.BAT;.CMD");
+        self.set_env("ComSpec", format!(r"{system}\System32\cmd.exe"));
         self.set_env("SystemRoot", system);
         self.set_env("USERPROFILE", self.home());
         self.set_env("TEMP", self.root.path().join("tmp"));

@@ -11,7 +11,7 @@ use crate::aws::lock;
 use crate::{FakeAws, time};
 
 pub struct Process {
-    child: Child,
+    pub(super) child: Child,
     line: String,
     stdout: Capture,
     stderr: Capture,

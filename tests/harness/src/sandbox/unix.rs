@@ -5,7 +5,7 @@ use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, lchown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process;
+use std::{io, process};
 
 use rustix::process::{Pid, Signal};
 
@@ -29,7 +29,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub fn apply(self, command: &mut process::Command) {
+    pub fn spawn(self, mut command: process::Command) -> io::Result<process::Child> {
         if let Some(id) = self.user {
             command.uid(id).gid(id);
         }
@@ -48,6 +48,7 @@ impl Options {
         // SAFETY: the closure only makes system calls, which is allowed between fork and exec.
         // std has no stable way to leave the developer's terminal behind.
         unsafe { command.pre_exec(enter_session) };
+        command.spawn()
     }
 }
 

@@ -2,6 +2,11 @@
 //!
 //! `mint` holds the flow, and docs/architecture.md the map.
 
+#[cfg(all(feature = "testing", not(debug_assertions)))]
+compile_error!(
+    "The feature `testing` lets a variable move the clock, so it is for debug builds only."
+);
+
 mod cache;
 mod cli;
 mod commands;

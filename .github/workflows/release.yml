@@ -13,84 +13,73 @@ defaults:
   run:
     shell: bash
 
-env:
-  RUSTUP_TOOLCHAIN: 1.95.0
-
 jobs:
   build:
-    strategy:
-      fail-fast: false
-      matrix:
-        include:
-          - { platform: linux-x86_64, runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
-          - { platform: linux-aarch64, runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
-          - { platform: macos-x86_64, runner: macos-15-intel, target: x86_64-apple-darwin }
-          - { platform: macos-aarch64, runner: macos-15, target: aarch64-apple-darwin }
-          - { platform: windows-x86_64, runner: windows-2025, target: x86_64-pc-windows-msvc }
-    name: ${{ matrix.platform }}
-    runs-on: ${{ matrix.runner }}
-    env:
-      TARGET: ${{ matrix.target }}
-    steps:
-      - name: Keep line ends as they are committed
-        run: git config --global core.autocrlf false
-      - uses: actions/checkout@v5
-        with:
-          persist-credentials: false
-      - name: Install Rust
-        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET" --no-self-update
-      - name: Install musl's C compiler
-        if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update
-          sudo apt-get install --yes musl-tools
-          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
-      - name: Test
-        run: cargo test --locked --target "$TARGET"
-      - name: Build
-        run: packaging/build "$TARGET"
-      - name: Get a token from the shipped binary
-        run: target/dist/eks-token get --cluster-name demo --output token | grep '^k8s-aws-v1\.'
-        env:
-          AWS_ACCESS_KEY_ID: AKIDEXAMPLE
-          AWS_SECRET_ACCESS_KEY: example
-      - uses: actions/upload-artifact@v4
-        with:
-          name: ${{ matrix.platform }}
-          path: target/dist/eks-token${{ runner.os == 'Windows' && '.exe' || '' }}
-          if-no-files-found: error
+    uses: ./.github/workflows/test.yml
 
-  release:
+  package:
     needs: build
     runs-on: ubuntu-24.04
-    permissions:
-      contents: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v5
+      - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           path: binaries
       - name: Package
-        run: >-
-          packaging/release --output files --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          linux-x86_64=binaries/linux-x86_64/eks-token
-          linux-aarch64=binaries/linux-aarch64/eks-token
-          macos-x86_64=binaries/macos-x86_64/eks-token
-          macos-aarch64=binaries/macos-aarch64/eks-token
-          windows-x86_64=binaries/windows-x86_64/eks-token.exe
-      - uses: actions/upload-artifact@v4
+        run: |
+          tests/e2e/tools system
+          packaging/sbom >sbom.json
+          packaging/release --output files --sbom sbom.json \
+            --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
+            linux-x86_64=binaries/linux-x86_64/eks-token \
+            linux-aarch64=binaries/linux-aarch64/eks-token \
+            macos-x86_64=binaries/macos-x86_64/eks-token \
+            macos-aarch64=binaries/macos-aarch64/eks-token \
+            windows-x86_64=binaries/windows-x86_64/eks-token.exe
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: release-files
           path: files
-      - name: Draft the release
-        if: github.event_name == 'push'
+
+  # The only job that may sign or write. It runs none of the repository's code.
+  publish:
+    if: github.event_name == 'push'
+    needs: package
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+      id-token: write
+      attestations: write
+      artifact-metadata: write
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      - name: Check that the tag is the version in Cargo.toml
+        id: files
         run: |
-          if [[ ! -f files/eks-token-${GITHUB_REF_NAME#v}-linux-x86_64.tar.gz ]]; then
-            echo "the tag $GITHUB_REF_NAME is not the version in Cargo.toml" >&2
+          sbom=release-files/eks-token-${GITHUB_REF_NAME#v}.cdx.json
+          if [[ ! -f $sbom ]]; then
+            echo "The tag $GITHUB_REF_NAME is not the version in Cargo.toml." >&2
             exit 1
           fi
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes files/*
+          echo "sbom=$sbom" >>"$GITHUB_OUTPUT"
+      # This covers the bare binaries too, so that an installed one can be verified.
+      - name: Attest where each file was built
+        uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with:
+          subject-path: |
+            release-files/*
+            */eks-token
+            */eks-token.exe
+      - name: Attest what the packages contain
+        uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with:
+          subject-checksums: release-files/SHA256SUMS
+          sbom-path: ${{ steps.files.outputs.sbom }}
+      - name: Draft the release
+        run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes release-files/*
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}

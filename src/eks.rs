@@ -5,7 +5,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Refusal, Result};
 use crate::net::aws::Aws;
 use crate::net::settings::Service;
 use crate::secret::Keys;
@@ -13,7 +13,6 @@ use crate::system::text;
 
 pub const EVERYWHERE: &str = "0.0.0.0/0";
 
-const NOT_FOUND: [&str; 1] = ["ResourceNotFoundException"];
 /// A page holds up to 100 items. Without a bound, a faulty endpoint could keep us paging forever.
 const MAX_PAGES: usize = 500;
 
@@ -47,14 +46,15 @@ impl Cluster {
 
 /// The clusters of one account and region. Each request gets the full time allowed.
 pub struct Eks<'a> {
-    aws: &'a Aws,
+    aws: Aws,
     keys: &'a Keys,
     client: Client,
 }
 
 impl<'a> Eks<'a> {
-    pub fn new(aws: &'a Aws, region: &str, keys: &'a Keys) -> Self {
-        Self { aws, keys, client: Client::new(&aws.config(Service::Eks, region, Some(keys))) }
+    pub fn new(aws: &Aws, region: &str, keys: &'a Keys) -> Self {
+        let aws = aws.anew();
+        Self { client: Client::new(&aws.config(Service::Eks, region, Some(keys))), aws, keys }
     }
 
     pub fn cluster_names(&self) -> Result<Vec<String>> {
@@ -168,8 +168,7 @@ impl<'a> Eks<'a> {
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
         E: ProvideErrorMetadata,
     {
-        self.aws.net.deadline.restart();
-        self.aws.call(Service::Eks, &self.keys.secrets(), send)
+        self.aws.call_as_a_job(Service::Eks, &self.keys.secrets(), send)
     }
 }
 
@@ -185,17 +184,17 @@ fn all_pages<T>(mut fetch: impl FnMut(Option<String>) -> Result<Page<T>>) -> Res
             return Ok(items);
         }
     }
-    Err(Error::network(format!("EKS sent a list of more than {MAX_PAGES} pages"))
+    Err(Error::new(Kind::Network, format!("EKS sent a list of more than {MAX_PAGES} pages"))
         .remedy("Check for a wrong endpoint override."))
 }
 
 fn if_found<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
-        Err(error) if error.has_code(&NOT_FOUND) => Ok(None),
+        Err(error) if error.refusal() == Some(Refusal::NotFound) => Ok(None),
         outcome => outcome.map(Some),
     }
 }
 
 fn incomplete() -> Error {
-    crate::net::aws::unreadable_reply(Service::Eks.title(), 200)
+    crate::net::reply::unreadable(Service::Eks.title(), 200)
 }

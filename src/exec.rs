@@ -16,8 +16,8 @@ pub struct ExecInfo {
     /// Whether the caller sent anything, and so will run us again at expiry.
     pub present: bool,
     pub api_version: &'static str,
-    /// False only if the caller says that nobody can answer a prompt.
-    pub interactive: bool,
+    /// Whether a person can answer a prompt, if the caller says.
+    pub interactive: Option<bool>,
     pub server: Option<String>,
 }
 
@@ -32,7 +32,7 @@ impl ExecInfo {
                 .into_iter()
                 .find(|version| info["apiVersion"] == *version)
                 .unwrap_or(V1BETA1),
-            interactive: info["spec"]["interactive"] != false,
+            interactive: info["spec"]["interactive"].as_bool(),
             server: info["spec"]["cluster"]["server"].as_str().map(str::to_owned),
         }
     }

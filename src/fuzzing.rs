@@ -8,12 +8,12 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use tempfile::TempDir;
 
 use crate::cache::{Name, entry};
-use crate::credentials::web_identity::Claims;
-use crate::credentials::{helper, replay, sso};
 use crate::kubeconfig::{self, Addition, Draft, Kubeconfig, UserName, invocation};
 use crate::net::{Reply, proxy, tls};
 use crate::plan::{Options, Plan};
 use crate::secret::{Secret, quote_safely};
+use crate::sources::web_identity::Claims;
+use crate::sources::{helper, replay, sso};
 use crate::system::{Env, clock, shell, text};
 use crate::token::{PREFIX, decode, host};
 
@@ -43,7 +43,7 @@ fn config(input: &[u8]) {
         std::fs::write(&path, contents).expect("a written file");
         let plan =
             Plan::resolve(&Options::default(), &environment().with([("AWS_CONFIG_FILE", &path)]));
-        plan.map(|plan| (plan.to_string(), plan.session_keys())).ok()
+        plan.map(|plan| (plan.to_string(), plan.identity_key())).ok()
     };
     let from_windows = format!("\u{feff}{}", text::decode(input.into()).replace('\n', "\r\n"));
     assert_eq!(resolve(input), resolve(from_windows.as_bytes()));
@@ -91,7 +91,7 @@ fn arguments(input: &[u8]) {
         [vec!["get".into(), "--cluster-name=a".into()], get.options.to_arguments()].concat();
     assert_eq!(
         crate::cli::parse_get(&written, &env).expect("our own arguments").options,
-        get.options
+        Options { reads_go_variables: false, ..get.options }
     );
 }
 

@@ -10,7 +10,6 @@ compile_error!(
 mod cache;
 mod cli;
 mod commands;
-mod credentials;
 mod doctor;
 mod eks;
 mod error;
@@ -22,6 +21,8 @@ mod mint;
 mod net;
 mod plan;
 mod secret;
+mod sessions;
+mod sources;
 mod system;
 mod token;
 

@@ -12,6 +12,7 @@
 use std::io;
 
 use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
 
 use crate::plan::Key;
 use crate::system::files::MIB;
@@ -21,7 +22,7 @@ pub const MAX_ENTRY_BYTES: u64 = MIB;
 const MAGIC: &str = "eks-token-cache";
 const VERSION: &str = "1";
 
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
     pub written_micros: i64,
     pub expires: i64,
@@ -50,9 +51,10 @@ impl Fault {
     }
 }
 
-pub fn encode(file_name: &str, header: &Header, body: &[u8]) -> io::Result<Vec<u8>> {
-    let rest = [&serde_json::to_vec(header)?, body].join(&b'\n');
-    Ok([format!("{MAGIC} {VERSION} {}\n", checksum(file_name, &rest)).into_bytes(), rest].concat())
+pub fn encode(file_name: &str, header: &Header, body: &[u8]) -> io::Result<Zeroizing<Vec<u8>>> {
+    let rest = Zeroizing::new([&serde_json::to_vec(header)?, body].join(&b'\n'));
+    let first_line = format!("{MAGIC} {VERSION} {}\n", checksum(file_name, &rest));
+    Ok(Zeroizing::new([first_line.as_bytes(), &rest].concat()))
 }
 
 pub fn decode<'a>(file_name: &str, bytes: &'a [u8]) -> Result<Stored<'a>, Fault> {
@@ -84,7 +86,7 @@ mod tests {
         let header =
             Header { written_micros: 1, expires: 2, sealed: false, label: "two\nlines".into() };
         let bytes = encode("name", &header, b"body\n").unwrap();
-        (header, bytes)
+        (header, bytes.to_vec())
     }
 
     #[test]

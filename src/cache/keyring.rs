@@ -8,6 +8,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use ring::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+use zeroize::Zeroizing;
 
 use super::entry::{Header, Stored};
 use super::{Folder, Name};
@@ -24,16 +25,25 @@ const ACCOUNT: &str = "cache-key";
 const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_FOR_A_DIALOG: Duration = Duration::from_secs(60);
 
+#[derive(Clone, Copy)]
+pub enum KeyringUse {
+    Unattended,
+    /// A person can answer the keyring's dialog.
+    Attended,
+    /// The same, but no key is made if there is none.
+    ReadOnly,
+}
+
 pub struct Seal(LessSafeKey);
 
 impl Seal {
-    /// `None` only if the keyring holds no key and `may_create` is false.
-    pub fn from_keyring(
-        system: &System,
-        folder: &Folder,
-        attended: bool,
-        may_create: bool,
-    ) -> Result<Option<Self>> {
+    /// `None` only if the keyring holds no key, and we may not make one.
+    pub fn from_keyring(system: &System, folder: &Folder, how: KeyringUse) -> Result<Option<Self>> {
+        let (attended, may_create) = match how {
+            KeyringUse::Unattended => (false, true),
+            KeyringUse::Attended => (true, true),
+            KeyringUse::ReadOnly => (true, false),
+        };
         let has_desktop = !cfg!(target_os = "linux")
             || system.env.first(&["DISPLAY", "WAYLAND_DISPLAY"]).is_some();
         let may_show_dialog = attended && has_desktop && Terminal::open().is_ok();
@@ -47,15 +57,15 @@ impl Seal {
         system::use_built_in_name_services();
         // A locked keyring blocks with no deadline of its own, so the thread may be left behind.
         let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            sender.send(fetch_or_create(lock.as_deref()).map_err(explain)).is_ok()
-        });
-        let answer = receiver
-            .recv_timeout(patience)
-            .unwrap_or_else(|_| Err(format!("it gave no answer in {} s", patience.as_secs())));
-        if may_show_dialog {
-            system.deadline.restart();
-        }
+        let thread = std::thread::Builder::new()
+            .spawn(move || sender.send(fetch_or_create(lock.as_deref()).map_err(explain)).is_ok());
+        let answer =
+            thread.map_err(|cause| format!("cannot start a thread: {cause}")).and_then(|_| {
+                let answer = receiver.recv_timeout(patience);
+                answer.unwrap_or_else(|_| {
+                    Err(format!("it gave no answer in {} s", patience.as_secs()))
+                })
+            });
         answer.map_err(|cause| {
             Error::config(format!("cannot use the keyring: {}", quote_safely(&cause, &[])))
                 .remedy("Unlock it, or drop --keyring and EKS_TOKEN_KEYRING.")
@@ -64,7 +74,7 @@ impl Seal {
 
     fn from_hex(digits: &[u8]) -> Option<Self> {
         Some(Self(LessSafeKey::new(
-            UnboundKey::new(&AES_256_GCM, &hex::decode(digits).ok()?).ok()?,
+            UnboundKey::new(&AES_256_GCM, &Zeroizing::new(hex::decode(digits).ok()?)).ok()?,
         )))
     }
 
@@ -85,15 +95,15 @@ impl Seal {
         Ok([&nonce[..], &body].concat())
     }
 
-    pub fn open(&self, file_name: &str, stored: &Stored<'_>) -> Option<Vec<u8>> {
+    pub fn open(&self, file_name: &str, stored: &Stored<'_>) -> Option<Zeroizing<Vec<u8>>> {
         let (nonce, sealed) = stored.body.split_first_chunk()?;
-        let mut sealed = sealed.to_vec();
+        let mut sealed = Zeroizing::new(sealed.to_vec());
         let body = self.0.open_in_place(
             Nonce::assume_unique_for_key(*nonce),
             bound_to(file_name, &stored.header),
             &mut sealed,
         );
-        body.ok().map(|body| body.to_vec())
+        body.ok().map(|body| Zeroizing::new(body.to_vec()))
     }
 }
 
@@ -106,7 +116,7 @@ fn fetch_or_create(lock: Option<&Path>) -> keyring::Result<Option<Seal>> {
     let item = keyring::Entry::new(SERVICE, ACCOUNT)?;
     let fetch = || match item.get_secret() {
         Err(keyring::Error::NoEntry) => Ok(None),
-        found => found.map(|digits| Seal::from_hex(&digits)),
+        found => found.map(|digits| Seal::from_hex(&Zeroizing::new(digits))),
     };
     let found = fetch()?;
     let (None, Some(lock)) = (&found, lock) else { return Ok(found) };
@@ -117,7 +127,7 @@ fn fetch_or_create(lock: Option<&Path>) -> keyring::Result<Option<Seal>> {
         return Ok(Some(seal));
     }
     // As hex, because some stores take only text.
-    let digits = hex::encode(random::<32>().map_err(failed)?);
+    let digits = Zeroizing::new(hex::encode(random::<32>().map_err(failed)?));
     item.set_secret(digits.as_bytes())?;
     Ok(Seal::from_hex(digits.as_bytes()))
 }
@@ -142,7 +152,7 @@ mod tests {
         let body = seal.close("name", &header(2), b"secret".to_vec()).unwrap();
         let stored = |expires| Stored { header: header(expires), body: &body };
 
-        assert_eq!(seal.open("name", &stored(2)).as_deref(), Some(&b"secret"[..]));
+        assert_eq!(seal.open("name", &stored(2)).unwrap().as_slice(), b"secret");
         assert_eq!(other.open("name", &stored(2)), None);
         assert_eq!(seal.open("other", &stored(2)), None);
         assert_eq!(seal.open("name", &stored(3)), None);

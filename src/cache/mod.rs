@@ -10,20 +10,20 @@ mod locks;
 mod name;
 mod upkeep;
 
-use std::cell::RefCell;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};
-use crate::plan::Key;
 use crate::system::{System, files, private};
-use entry::{Header, MAX_ENTRY_BYTES};
+use entry::{Header, MAX_ENTRY_BYTES, Stored};
 use folder::Folder;
+pub use keyring::KeyringUse;
 use keyring::Seal;
-pub use locks::{Lock, Patience};
+pub use locks::Lock;
 pub use name::Name;
 
 #[derive(Clone, Debug, Default)]
@@ -48,20 +48,27 @@ impl Options {
 pub enum Mode {
     #[default]
     Normal,
-    /// Credentials from before this run are not used.
+    /// Credentials from before this run are not used, and are replaced once we have new ones.
     Refresh,
-    /// Entries can be read and dropped, but none is written.
+    /// Nothing is written, because the folder may be a stranger's choice.
     ReadOnly,
     Off,
 }
 
 pub struct Cache<'a> {
     system: &'a System,
-    mode: Mode,
-    /// The error is the reason why we go uncached.
-    folder: std::result::Result<Folder, Error>,
-    seal: Option<Seal>,
-    held_locks: RefCell<Vec<Key>>,
+    store: Store,
+    is_read_only: bool,
+}
+
+/// Where entries go.
+enum Store {
+    /// The error is the reason.
+    Nowhere(Error),
+    /// Credentials are to be sealed, and the keyring gave no key, for this reason.
+    NotesOnly(Folder, Option<Error>),
+    Plain(Folder),
+    Sealed(Folder, Box<Seal>),
 }
 
 pub struct Entry<T> {
@@ -71,22 +78,28 @@ pub struct Entry<T> {
     pub is_new: bool,
 }
 
+impl<T> Entry<T> {
+    pub fn new(value: T) -> Self {
+        Self { value, age: 0, is_new: true }
+    }
+}
+
 impl<'a> Cache<'a> {
-    /// Opens the keyring too, if `options` ask for it. `attended` says that a person can answer its dialog.
-    pub fn open(system: &'a System, options: &Options, attended: bool) -> Self {
+    /// Opens the keyring too, if `options` ask for it.
+    pub fn open(system: &'a System, options: &Options, keyring: KeyringUse) -> Self {
         let mut cache = Self::open_unsealed(system, options);
-        if let (true, Ok(folder)) = (options.keyring, &cache.folder) {
-            match Seal::from_keyring(system, folder, attended, options.mode != Mode::ReadOnly) {
-                Ok(seal) => cache.seal = seal,
-                Err(error) => cache.folder = Err(error),
+        cache.store = match cache.store {
+            Store::Plain(folder) if options.keyring => {
+                let keyring = if cache.is_read_only { KeyringUse::ReadOnly } else { keyring };
+                match Seal::from_keyring(system, &folder, keyring) {
+                    Ok(Some(seal)) => Store::Sealed(folder, seal.into()),
+                    no_key => Store::NotesOnly(folder, no_key.err()),
+                }
             }
-            if cache.seal.is_none() && cache.folder.is_ok() {
-                // The keyring works, but holds no key yet, and we may not make one.
-                cache.mode = Mode::Off;
-            }
-        }
-        if let (Err(error), true) = (&cache.folder, options.mode != Mode::Off) {
-            system.log.warn_if_watched(format_args!("going uncached: {}", error.message));
+            store => store,
+        };
+        if let Some(error) = cache.fault().filter(|_| options.mode != Mode::Off) {
+            system.log.warn_if_watched(format_args!("going uncached: {}", error.message()));
         }
         cache
     }
@@ -95,112 +108,158 @@ impl<'a> Cache<'a> {
     pub fn open_unsealed(system: &'a System, options: &Options) -> Self {
         let folder = match options.mode {
             Mode::Off => Err(Error::usage("--no-cache is given").remedy("Remove it.")),
-            _ => Folder::find(options.folder.as_deref(), &system.env),
+            Mode::Normal | Mode::Refresh | Mode::ReadOnly => {
+                Folder::find(options.folder.as_deref(), &system.env)
+            }
         };
-        Self { system, mode: options.mode, folder, seal: None, held_locks: RefCell::default() }
+        let store = folder.map_or_else(Store::Nowhere, Store::Plain);
+        Self { system, store, is_read_only: options.mode == Mode::ReadOnly }
     }
 
     pub fn get<T: DeserializeOwned>(&self, name: Name) -> Option<Entry<T>> {
+        let clock = &self.system.clock;
+        let entry = self.read(name, |file_name, stored| {
+            let opened;
+            let body = match (self.place(name)?.1, stored.header.sealed) {
+                (Some(seal), true) => {
+                    opened = seal
+                        .open(file_name, stored)
+                        .ok_or_else(|| miss("another key sealed it"))?;
+                    &opened
+                }
+                (None, true) => return Err(miss("it is sealed, and --keyring is not given")),
+                // It can be fetched again, and must not go on lying there in the clear.
+                (Some(_), false) if name.session().is_some() => {
+                    self.remove(name);
+                    return Err(miss("it is not sealed"));
+                }
+                (_, false) => stored.body,
+            };
+            let written = stored.header.written_micros;
+            Ok(Entry {
+                // serde's own message could quote a secret.
+                value: serde_json::from_slice(body)
+                    .map_err(|_| miss("its contents are not what we store"))?,
+                age: clock.now_micros().saturating_sub(written) / 1_000_000,
+                is_new: written >= clock.started_micros(),
+            })
+        });
         let log = &self.system.log;
-        self.read(name)
+        entry
             .inspect_err(|reason| log.note(format_args!("no cached {}: {reason}", name.kind())))
             .ok()
     }
 
-    fn read<T: DeserializeOwned>(&self, name: Name) -> io::Result<Entry<T>> {
-        let miss = |reason: &'static str| io::Error::other(reason);
-        let folder = self
-            .folder
-            .as_ref()
-            .ok()
-            .filter(|_| self.mode != Mode::Off)
-            .ok_or_else(|| miss("the cache is off"))?;
-        let file_name = name.to_string();
-        let path = folder.path.join(&file_name);
-        let bytes = private::read(&path, MAX_ENTRY_BYTES).map_err(|cause| {
-            if cause.kind() == ErrorKind::NotFound { miss("there is none") } else { cause }
-        })?;
-        let stored = entry::decode(&file_name, &bytes).map_err(|fault| miss(fault.reason()))?;
+    /// The header of an entry that has not expired. It can be read without the keyring.
+    pub fn header(&self, name: Name) -> Option<Header> {
+        self.read(name, |_, stored| Ok(stored.header.clone())).ok()
+    }
 
-        let clock = &self.system.clock;
-        let (written, now) = (stored.header.written_micros, clock.now_micros());
-        let is_new = written >= clock.started_micros();
-        if written > now {
+    fn read<T>(
+        &self,
+        name: Name,
+        take: impl Fn(&str, &Stored<'_>) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let file_name = name.to_string();
+        let bytes = private::read(&self.place(name)?.0.path.join(&file_name), MAX_ENTRY_BYTES);
+        let bytes = Zeroizing::new(bytes.map_err(|cause| {
+            if cause.kind() == ErrorKind::NotFound { miss("there is none") } else { cause }
+        })?);
+        let stored = entry::decode(&file_name, &bytes).map_err(|fault| miss(fault.reason()))?;
+        let now = self.system.clock.now_micros();
+        if stored.header.written_micros > now {
             return Err(miss("it was written in the future"));
         }
         if stored.header.expires <= now / 1_000_000 {
             return Err(miss("it has expired"));
         }
-        if self.mode == Mode::Refresh && name.holds_credentials() && !is_new {
-            return Err(miss("--refresh is given"));
-        }
-        let value = match (self.seal_for(name), stored.header.sealed) {
-            (None, false) => serde_json::from_slice(stored.body),
-            (Some(seal), true) => serde_json::from_slice(
-                &seal.open(&file_name, &stored).ok_or_else(|| miss("another key sealed it"))?,
-            ),
-            (None, true) => return Err(miss("it is sealed, and --keyring is not given")),
-            (Some(_), false) => {
-                if self.mode != Mode::ReadOnly {
-                    let _ = std::fs::remove_file(&path);
-                }
-                return Err(miss("it is not sealed"));
-            }
-        };
-        // serde's own message could quote a secret.
-        let value = value.map_err(|_| miss("its contents are not what we store"))?;
-        Ok(Entry { value, age: now.saturating_sub(written) / 1_000_000, is_new })
+        take(&file_name, &stored)
     }
 
     /// `expires` is local time. `label` is what `cache list` shows, and is never sealed.
     pub fn put(&self, name: Name, value: &impl Serialize, expires: i64, label: String) {
-        let (Ok(folder), true) = (&self.folder, self.may_write()) else { return };
-        let seal = self.seal_for(name);
-        let header = Header {
-            written_micros: self.system.clock.now_micros(),
-            expires,
-            sealed: seal.is_some(),
-            label,
-        };
-        let write = || {
-            let file_name = name.to_string();
-            let mut body = serde_json::to_vec(value)?;
-            if let Some(seal) = seal {
-                body = seal.close(&file_name, &header, body)?;
-            }
-            folder.prepare()?;
-            // No fsync: an entry that a crash damages is only a miss.
-            files::stage(&folder.path, &entry::encode(&file_name, &header, &body)?)?
-                .persist(folder.path.join(file_name))?;
-            io::Result::Ok(())
-        };
-        if let Err(cause) = write() {
-            self.system.log.note(format_args!(
-                "the {} is not cached in {}: {cause}",
-                name.kind(),
-                folder.path.display()
-            ));
+        if let Err(cause) = self.try_put(name, value, expires, label) {
+            self.system.log.note(format_args!("the {} is not cached: {cause}", name.kind()));
         }
     }
 
+    pub fn try_put(
+        &self,
+        name: Name,
+        value: &impl Serialize,
+        expires: i64,
+        label: String,
+    ) -> io::Result<()> {
+        let (folder, seal) = self.place(name)?;
+        if self.is_read_only {
+            return Err(miss("the cache is only being read"));
+        }
+        let written_micros = self.system.clock.now_micros();
+        let header = Header { written_micros, expires, sealed: seal.is_some(), label };
+        let file_name = name.to_string();
+        let mut body = Zeroizing::new(serde_json::to_vec(value)?);
+        if let Some(seal) = seal {
+            *body = seal.close(&file_name, &header, std::mem::take(&mut body))?;
+        }
+        folder.prepare()?;
+        // No fsync: an entry that a crash damages is only a miss.
+        let staged = files::stage(&folder.path, &entry::encode(&file_name, &header, &body)?)?;
+        files::replace(staged, &folder.path.join(file_name))
+    }
+
     pub fn remove(&self, name: Name) {
-        if let Ok(folder) = &self.folder {
+        if let Some(folder) = self.writable_folder() {
             let _ = std::fs::remove_file(folder.path.join(name.to_string()));
         }
     }
 
-    /// The cache's folder, or why nothing could be stored there.
-    pub fn check_writable(&self) -> Result<PathBuf> {
-        let folder = self.folder.as_ref().map_err(Clone::clone)?;
-        folder.probe(self.may_write()).map_err(|cause| folder.unusable(&cause))?;
+    /// The cache's folder, or why no credentials could be stored there.
+    pub fn check_writable(&self, may_create: bool) -> Result<PathBuf> {
+        let folder = self.fault().map_or_else(|| self.folder(), |fault| Err(fault.clone()))?;
+        folder.probe(may_create && !self.is_read_only).map_err(|cause| folder.unusable(&cause))?;
         Ok(folder.path.clone())
     }
 
-    fn may_write(&self) -> bool {
-        matches!(self.mode, Mode::Normal | Mode::Refresh)
+    /// Whether what one caller stores can serve the next.
+    pub fn shares_credentials(&self) -> bool {
+        match self.store {
+            Store::Plain(_) | Store::Sealed(..) => !self.is_read_only,
+            Store::Nowhere(_) | Store::NotesOnly(..) => false,
+        }
     }
 
-    fn seal_for(&self, name: Name) -> Option<&Seal> {
-        self.seal.as_ref().filter(|_| name.holds_credentials())
+    fn fault(&self) -> Option<&Error> {
+        match &self.store {
+            Store::Nowhere(reason) => Some(reason),
+            Store::NotesOnly(_, reason) => reason.as_ref(),
+            Store::Plain(_) | Store::Sealed(..) => None,
+        }
     }
+
+    fn folder(&self) -> Result<&Folder> {
+        match &self.store {
+            Store::Nowhere(reason) => Err(reason.clone()),
+            Store::NotesOnly(folder, _) | Store::Plain(folder) | Store::Sealed(folder, _) => {
+                Ok(folder)
+            }
+        }
+    }
+
+    fn writable_folder(&self) -> Option<&Folder> {
+        self.folder().ok().filter(|_| !self.is_read_only)
+    }
+
+    /// The folder for such an entry, and the seal that it must have.
+    fn place(&self, name: Name) -> io::Result<(&Folder, Option<&Seal>)> {
+        match (&self.store, name.holds_credentials()) {
+            (Store::Nowhere(_), _) | (Store::NotesOnly(..), true) => Err(miss("the cache is off")),
+            (Store::Sealed(folder, seal), true) => Ok((folder, Some(seal))),
+            (Store::NotesOnly(folder, _) | Store::Sealed(folder, _), false)
+            | (Store::Plain(folder), _) => Ok((folder, None)),
+        }
+    }
+}
+
+fn miss(reason: &'static str) -> io::Error {
+    io::Error::other(reason)
 }

@@ -14,8 +14,12 @@ pub enum Name {
     Session(Key),
     /// Why a session could not be had, for the callers that were waiting for it.
     Failure(Key),
-    /// An MFA device's prompt that has had no answer.
+    /// A question that has had no answer: for an MFA code, or for a sign-in.
     Prompt(Key),
+    /// A small fact that holds no secret, such as that AWS has refused a sign-in.
+    Note(Key),
+    /// A refreshed sign-in whose own file could not be written.
+    SignIn(Key),
     /// The last failed `get`, for `doctor`.
     LastFailure,
     /// Empty, and only ever locked.
@@ -24,10 +28,7 @@ pub enum Name {
 
 impl Name {
     pub fn token(plan: &Plan, cluster: &str) -> Self {
-        Self::Token {
-            session: plan.session_key(plan.hops.len()),
-            audience: plan.audience_key(cluster),
-        }
+        Self::Token { session: plan.identity_key(), audience: plan.audience_key(cluster) }
     }
 
     pub fn parse(file_name: &str) -> Option<Self> {
@@ -41,6 +42,8 @@ impl Name {
             "failure" if digits == "last-get" => Some(Self::LastFailure),
             "failure" => Key::parse(digits).map(Self::Failure),
             "prompt" => Key::parse(digits).map(Self::Prompt),
+            "note" => Key::parse(digits).map(Self::Note),
+            "signin" => Key::parse(digits).map(Self::SignIn),
             "lock" => Key::parse(digits).map(Self::Lock),
             _ => None,
         }
@@ -52,6 +55,8 @@ impl Name {
             Self::Session(_) => "session",
             Self::Failure(_) | Self::LastFailure => "failure",
             Self::Prompt(_) => "prompt",
+            Self::Note(_) => "note",
+            Self::SignIn(_) => "signin",
             Self::Lock(_) => "lock",
         }
     }
@@ -60,12 +65,17 @@ impl Name {
     pub fn session(self) -> Option<Key> {
         match self {
             Self::Token { session, .. } | Self::Session(session) => Some(session),
-            _ => None,
+            Self::Failure(_)
+            | Self::Prompt(_)
+            | Self::Note(_)
+            | Self::SignIn(_)
+            | Self::LastFailure
+            | Self::Lock(_) => None,
         }
     }
 
     pub fn holds_credentials(self) -> bool {
-        self.session().is_some()
+        self.session().is_some() || matches!(self, Self::SignIn(_))
     }
 }
 
@@ -74,9 +84,12 @@ impl fmt::Display for Name {
         write!(f, "{}-", self.kind())?;
         match self {
             Self::Token { session, audience } => write!(f, "{session}{audience}"),
-            Self::Session(key) | Self::Failure(key) | Self::Prompt(key) | Self::Lock(key) => {
-                key.fmt(f)
-            }
+            Self::Session(key)
+            | Self::Failure(key)
+            | Self::Prompt(key)
+            | Self::Note(key)
+            | Self::SignIn(key)
+            | Self::Lock(key) => key.fmt(f),
             Self::LastFailure => f.write_str("last-get"),
         }
     }
@@ -94,6 +107,8 @@ mod tests {
             Name::Session(a),
             Name::Failure(a),
             Name::Prompt(a),
+            Name::Note(a),
+            Name::SignIn(a),
             Name::LastFailure,
             Name::Lock(a),
         ] {

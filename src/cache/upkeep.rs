@@ -36,22 +36,51 @@ impl Cache<'_> {
         Ok(entries.collect())
     }
 
-    /// Drops sessions, and the tokens that were signed with them. Returns how many entries went.
-    pub fn forget(&self, sessions: &[Key]) -> usize {
+    /// Drops a session, and the tokens that were signed with it. Returns how many entries went.
+    pub fn forget(&self, session: Key) -> usize {
         self.system.log.note(format_args!("dropping the cached session and its tokens"));
-        let is_theirs = |found: &Found| {
-            found.name.and_then(Name::session).is_some_and(|key| sessions.contains(&key))
-        };
-        self.files()
-            .unwrap_or_default()
-            .into_iter()
-            .filter(is_theirs)
-            .filter(|found| found.remove().is_ok())
-            .count()
+        self.remove_where(|name, _| name.session() == Some(session))
+    }
+
+    /// Drops the tokens that were signed before this run, with a session that it has replaced.
+    pub fn forget_old_tokens(&self, session: Key) {
+        let is_old = |header: Header| header.written_micros < self.system.clock.started_micros();
+        self.remove_where(|name, header| {
+            matches!(name, Name::Token { .. })
+                && name.session() == Some(session)
+                && header().is_none_or(is_old)
+        });
+    }
+
+    /// Drops the credentials whose label has a word that `fits`. Returns how many entries went.
+    pub fn forget_labelled(&self, fits: impl Fn(&str) -> bool) -> usize {
+        self.remove_where(|name, header| {
+            name.holds_credentials()
+                && header().is_some_and(|header| header.label.split(' ').any(&fits))
+        })
+    }
+
+    /// Whether any token of this session is still valid.
+    pub fn has_token_of(&self, session: Key) -> bool {
+        let mut names = self.files().unwrap_or_default().into_iter().filter_map(|found| found.name);
+        names.any(|name| name.session() == Some(session) && self.header(name).is_some())
+    }
+
+    fn remove_where(
+        &self,
+        is_unwanted: impl Fn(Name, &dyn Fn() -> Option<Header>) -> bool,
+    ) -> usize {
+        let files = self.writable_folder().and_then(|_| self.files().ok()).unwrap_or_default();
+        let unwanted = files.into_iter().filter(|found| {
+            found.name.is_some_and(|name| {
+                is_unwanted(name, &|| read_header(name, &found.path).ok()?.ok())
+            })
+        });
+        unwanted.filter(|found| found.remove().is_ok()).count()
     }
 
     pub fn sweep(&self) {
-        if !self.may_write() {
+        if self.writable_folder().is_none() {
             return;
         }
         let now = self.system.clock.now();
@@ -68,10 +97,11 @@ impl Cache<'_> {
         }
     }
 
-    /// Returns how many tokens and sessions there were.
+    /// Returns how many tokens and sessions there were. A sign-in cannot be fetched again, so it stays.
     pub fn clear(&self) -> Result<usize> {
-        let folder = self.folder.as_ref().map_err(Clone::clone)?;
-        let files = self.files()?;
+        let folder = self.folder()?;
+        let mut files = self.files()?;
+        files.retain(|found| !matches!(found.name, Some(Name::SignIn(_))));
         // Remove all that can be removed before reporting one that cannot.
         let outcomes: Vec<_> = files.iter().map(Found::remove).collect();
         outcomes
@@ -82,7 +112,7 @@ impl Cache<'_> {
     }
 
     fn files(&self) -> Result<Vec<Found>> {
-        let folder = self.folder.as_ref().map_err(Clone::clone)?;
+        let folder = self.folder()?;
         let listing = match fs::read_dir(&folder.path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             listing => listing.map_err(|cause| folder.unusable(&cause))?,

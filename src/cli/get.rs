@@ -5,11 +5,11 @@
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
-use super::identity::{CacheArgs, IdentityArgs, given};
+use super::identity::{CacheArgs, IdentityArgs};
 use crate::cache;
 use crate::error::{Error, Result};
 use crate::net::settings::Service;
-use crate::plan::Options;
+use crate::plan::{Options, given};
 use crate::system::{Env, text};
 
 /// A request for a token, whichever dialect it came in.
@@ -180,11 +180,12 @@ impl AuthenticatorArgs {
         if get.cluster_name.is_none() && get.cluster_id.is_none() {
             get.cluster_id = env.get("KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID").map(Into::into);
         }
-        let role = &mut get.identity.role;
-        if role.role_arn.is_empty() {
-            role.role_arn.extend(env.get("DEFAULT_ROLE").map(Into::into));
+        let role = &mut get.identity.role.options;
+        role.reads_go_variables = true;
+        if role.role_arns.is_empty() {
+            role.role_arns.extend(env.get("DEFAULT_ROLE").map(Into::into));
         }
-        if role.role_arn.is_empty() {
+        if role.role_arns.is_empty() {
             // The authenticator uses it for -r alone.
             role.external_id = None;
         }
@@ -216,6 +217,10 @@ pub fn cluster_name(name: String) -> Result<String> {
 
 /// It becomes a signed header's value.
 fn cluster_id(id: String) -> Result<String> {
+    if id.starts_with("file://") || id.starts_with("fileb://") {
+        return Err(Error::usage("the cluster's name cannot be read from a file:// address")
+            .remedy("Pass the name itself."));
+    }
     match id.chars().find(|c| !c.is_ascii_graphic()) {
         Some(c) => {
             Err(Error::usage(format!("the cluster's name holds {c:?}, as no cluster's does"))

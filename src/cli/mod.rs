@@ -10,10 +10,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+pub use crate::plan::given;
 use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
 pub use get::{Get, Output, cluster_name, eks_name};
 use identity::FolderArgs;
-pub use identity::{CacheArgs, IdentityArgs, RoleArgs, given};
+pub use identity::{CacheArgs, IdentityArgs, RoleArgs};
 pub use kubeconfig::{AddArgs, KubeconfigCommand, SwitchArgs, UpdateArgs};
 pub use parse::{parse, parse_get, usage_error};
 pub use words::command_words;
@@ -68,12 +69,31 @@ Example:
   eks-token token -i prod -r arn:aws:iam::111122223333:role/deploy")]
     Token(AuthenticatorArgs),
 
-    /// Do what an identity needs from you: sign in, enter an MFA code, answer a helper
+    /// Sign in, or enter an MFA code
     #[command(after_help = "\
 Examples:
-  eks-token login --profile dev
+  eks-token login
+  eks-token login --profile dev --if-needed
+  eks-token login --sso-session acme
   eks-token login --context prod --use-device-code")]
     Login(LoginArgs),
+
+    /// Show who you are signed in as, and for how long
+    #[command(after_help = "\
+It makes no network call, so it suits a shell prompt. With no option, it is about the current context.
+It exits with 4 if you need to sign in or enter an MFA code.
+
+Examples:
+  eks-token status
+  eks-token status --profile dev --output json")]
+    Status(StatusArgs),
+
+    /// Sign out, and remove the cached sessions and tokens
+    #[command(after_help = "\
+Examples:
+  eks-token logout
+  eks-token logout --all")]
+    Logout(LogoutArgs),
 
     /// Show which identity is used, and the ARN that a cluster must map
     #[command(after_help = "\
@@ -194,6 +214,30 @@ pub struct LoginArgs {
     /// Print the sign-in address, and do not open it
     #[arg(long)]
     pub no_browser: bool,
+
+    /// Do nothing if you are still signed in
+    #[arg(long)]
+    pub if_needed: bool,
+
+    #[command(flatten)]
+    pub subject: SubjectArgs,
+}
+
+#[derive(Args)]
+pub struct StatusArgs {
+    /// How to print the result
+    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
+    pub output: Format,
+
+    #[command(flatten)]
+    pub subject: SubjectArgs,
+}
+
+#[derive(Args)]
+pub struct LogoutArgs {
+    /// Sign out of everything, and empty the cache
+    #[arg(long)]
+    pub all: bool,
 
     #[command(flatten)]
     pub subject: SubjectArgs,

@@ -2,39 +2,30 @@
 
 use std::ffi::{OsStr, OsString};
 
-/// Commands that have commands of their own.
-const GROUPS: [&str; 3] = ["eks", "kubeconfig", "cache"];
-/// Flags that take no value, beside the `--no-` ones.
-const SWITCHES: [&str; 11] = [
-    "-h",
-    "-V",
-    "--help",
-    "--version",
-    "--verbose",
-    "--cache",
-    "--dry-run",
-    "--forward-session-name",
-    "--keyring",
-    "--refresh",
-    "--token-only",
-];
-/// The AWS CLI's other switches, which it takes by any unique beginning.
-const AWS_SWITCHES: [&str; 2] = ["--debug", "--cli-auto-prompt"];
+use clap::{Arg, CommandFactory, Subcommand};
+
+use super::{CacheCommand, Cli, Command, EksCommand, KubeconfigCommand};
+
+type IsCommand = fn(&str) -> bool;
 
 /// The positions of the command's one or two words. A flag's value is never
 /// one of them: a profile may well be named `eks`.
 pub fn command_words(arguments: &[impl AsRef<OsStr>]) -> Vec<usize> {
     let mut positions = Vec::new();
-    let mut value_is_next = false;
-    for (position, argument) in arguments.iter().enumerate() {
-        let argument = argument.as_ref().to_str().unwrap_or_default();
-        if !std::mem::take(&mut value_is_next) && !argument.starts_with('-') {
-            positions.push(position);
-            if positions.len() == 2 || !GROUPS.contains(&argument) {
-                break;
-            }
-        } else {
-            value_is_next = takes_next_word(argument);
+    let mut is_command: IsCommand = Command::has_subcommand;
+    let mut previous = "";
+    for (position, word) in arguments.iter().enumerate() {
+        let word = word.as_ref().to_str().unwrap_or_default();
+        let flag = Some(std::mem::replace(&mut previous, word)).filter(|word| is_bare_flag(word));
+        // Building every definition is slow, so it is done only when a word could be either.
+        let is_value = flag.is_some_and(|flag| !is_command(word) || !is_switch(flag));
+        if word.starts_with('-') || is_value {
+            continue;
+        }
+        positions.push(position);
+        match commands_under(word) {
+            Some(inner) if positions.len() == 1 => is_command = inner,
+            _ => break,
         }
     }
     positions
@@ -47,16 +38,48 @@ pub fn command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
     arguments
 }
 
-fn takes_next_word(argument: &str) -> bool {
-    let is_bare_flag = if argument.starts_with("--") {
-        !argument.contains('=')
+fn commands_under(command: &str) -> Option<IsCommand> {
+    match command {
+        "eks" => Some(EksCommand::has_subcommand),
+        "kubeconfig" => Some(KubeconfigCommand::has_subcommand),
+        "cache" => Some(CacheCommand::has_subcommand),
+        _ => None,
+    }
+}
+
+/// Whether the word is a flag with no value attached.
+fn is_bare_flag(word: &str) -> bool {
+    if word.starts_with("--") {
+        !word.contains('=')
     } else {
-        argument.starts_with('-') && argument.len() == 2
-    };
-    let is_switch = argument.starts_with("--no-")
-        || SWITCHES.contains(&argument)
-        || AWS_SWITCHES.iter().any(|switch| switch.starts_with(argument));
-    is_bare_flag && !is_switch
+        word.starts_with('-') && word.len() == 2
+    }
+}
+
+/// Whether the flag takes no value, in whichever command has it.
+fn is_switch(flag: &str) -> bool {
+    fn arguments(command: &clap::Command) -> Vec<&Arg> {
+        command.get_arguments().chain(command.get_subcommands().flat_map(arguments)).collect()
+    }
+    fn spellings(argument: &Arg) -> impl Iterator<Item = String> {
+        let long =
+            argument.get_long().into_iter().chain(argument.get_all_aliases().unwrap_or_default());
+        let short = argument
+            .get_short()
+            .into_iter()
+            .chain(argument.get_all_short_aliases().unwrap_or_default());
+        long.map(|name| format!("--{name}")).chain(short.map(|letter| format!("-{letter}")))
+    }
+    let mut command = Cli::command();
+    command.build();
+    let all = arguments(&command);
+    let find =
+        |fits: &dyn Fn(String) -> bool| all.iter().find(|argument| spellings(argument).any(fits));
+    // The AWS CLI takes a flag by any unique beginning.
+    let found = find(&|name| name == flag).or_else(|| find(&|name| name.starts_with(flag)));
+    found.is_some_and(|argument| {
+        !argument.get_action().takes_values() || argument.is_require_equals_set()
+    })
 }
 
 #[cfg(test)]
@@ -79,6 +102,8 @@ mod tests {
                 "eks get-token --no-cli-pager --region token",
             ),
             ("-v 4 -iprod token -r arn", "token -v 4 -iprod -r arn"),
+            ("kubeconfig --absolute convert", "kubeconfig convert --absolute"),
+            ("--no-browser --profile cache login", "login --no-browser --profile cache"),
             ("help eks get-token", "help eks get-token"),
             ("--version", "--version"),
         ] {

@@ -21,7 +21,7 @@ pub fn run(args: DoctorArgs, system: System) -> Result<()> {
     if cluster.is_some() || subject::names_an_identity(&subject) {
         report.add(Step::Entry, Finding::skipped("options stand in for a context"));
         doctor::examine(
-            subject::from_options(subject, system)?,
+            subject::from_options(&subject, &system)?,
             &Target::named(cluster),
             &mut report,
         );
@@ -36,7 +36,7 @@ pub fn run(args: DoctorArgs, system: System) -> Result<()> {
                 );
                 report.add(Step::Entry, finding.fix("Pass --cluster-name NAME, or make one with: eks-token kubeconfig add --cluster-name NAME"));
                 doctor::examine(
-                    subject::from_options(subject, system)?,
+                    subject::from_options(&subject, &system)?,
                     &Target::named(None),
                     &mut report,
                 );
@@ -64,7 +64,15 @@ fn examine_context(
         Ok(selection) => {
             if let Some(invocation) = doctor::check_entry(&selection, &system.env, report) {
                 let target = Target::of_context(&selection, &invocation, &system.env);
-                doctor::examine(subject::from_entry(args, invocation, system)?, &target, report);
+                let trust = subject::Trust::Limited { explicit_command: "whoami" };
+                let caller = subject::from_entry(
+                    &args,
+                    &selection.context.name,
+                    invocation,
+                    &system,
+                    trust,
+                )?;
+                doctor::examine(caller, &target, report);
             }
         }
         Err(error) => report.add(Step::Entry, error.into()),

@@ -6,9 +6,11 @@ use crate::cli::{Get, Output};
 use crate::error::{Error, Result};
 use crate::exec::ExecInfo;
 use crate::mint::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure};
+use crate::plan::{Options, SignInMode};
 use crate::secret::Secret;
-use crate::system::System;
+use crate::sources::{Interaction, Purpose};
 use crate::system::clock::format_time;
+use crate::system::{Env, System};
 use crate::token::host::region_of_server;
 use crate::token::{MAX_BYTES, SHRINKING_ADVICE, Token};
 
@@ -20,12 +22,11 @@ pub fn run(get: Get, system: System) -> Result<()> {
         select(info.credential(&Token { value: Secret::new(""), expires: 0 }), path)?;
     }
     options.server_region = info.server.as_deref().and_then(region_of_server);
-    let caller = Caller {
-        system,
-        options,
-        cache,
-        interaction: super::interaction(info.interactive, mfa_code.as_deref())?,
-    };
+    let sign_in = sign_in_mode(&options, &system.env, info.interactive)?;
+    let purpose =
+        if info.interactive == Some(false) { Purpose::Unattended } else { Purpose::Attended };
+    let interaction = Interaction::new(purpose, mfa_code.as_deref())?;
+    let caller = Caller { sign_in, ..Caller::new(system, options, cache, interaction) };
 
     let can_renew = info.present && output == Output::Json && query.is_none();
     let token = caller.token(&cluster, if can_renew { LIFE_IF_RENEWED } else { LIFE_IF_KEPT });
@@ -37,6 +38,19 @@ pub fn run(get: Get, system: System) -> Result<()> {
         ));
     }
     super::print(&render(&token, &info, output, query.as_deref())?)
+}
+
+/// A script must never be kept waiting, so we ask only if the client says that a person is there.
+fn sign_in_mode(options: &Options, env: &Env, interactive: Option<bool>) -> Result<SignInMode> {
+    const VARIABLE: &str = "EKS_TOKEN_SIGN_IN";
+    match (&options.sign_in, env.get(VARIABLE)) {
+        (Some(flag), _) => SignInMode::from_flag(flag),
+        (None, Some(value)) => SignInMode::parse(value).ok_or_else(|| {
+            Error::config(format!("{VARIABLE} cannot be {value:.40?}")).remedy(SignInMode::CHOICES)
+        }),
+        (None, None) if interactive == Some(true) => Ok(SignInMode::Ask),
+        (None, None) => Ok(SignInMode::Never),
+    }
 }
 
 fn render(token: &Token, info: &ExecInfo, output: Output, query: Option<&str>) -> Result<String> {

@@ -1,55 +1,177 @@
 //! `login`: does whatever an identity needs from a person, so that `get` will need nothing.
 
+use std::path::PathBuf;
+
+use super::status::how_long;
+use super::subject::{self, Origin, Subject, Trust};
 use crate::cache::Mode;
-use crate::cli::LoginArgs;
-use crate::credentials::Need;
-use crate::credentials::sso::{self, SignInOptions};
-use crate::error::{Kind, Result};
+use crate::cli::{LoginArgs, SubjectArgs};
+use crate::error::{Cause, Error, Kind, Result};
 use crate::mint::{Caller, LIFE_IF_KEPT};
-use crate::plan::{Plan, Source};
+use crate::net::aws::Aws;
+use crate::plan::{self, Plan, Portal, SignIn, Step};
+use crate::sessions::Sessions;
+use crate::sessions::sign_in::Keeper;
+use crate::sources::sso::Method;
+use crate::sources::{Interaction, Purpose, sts};
 use crate::system::System;
-use crate::system::clock::format_time;
 
-pub fn run(args: LoginArgs, system: System) -> Result<()> {
-    let mut caller = super::subject::caller(args.subject, system)?;
-    caller.interaction.requested = true;
-    if caller.cache.mode == Mode::Normal {
-        caller.cache.mode = Mode::Refresh;
-    }
-    let options =
-        SignInOptions { use_device_code: args.use_device_code, open_browser: !args.no_browser };
-    caller.with_plan(|plan| prepare(&caller, plan, options))?;
-
-    caller.with_plan(|plan| {
-        let cache = caller.open_cache(plan);
-        let session =
-            caller.broker(plan, &cache).session(Need { life: LIFE_IF_KEPT, may_prompt: true })?;
-        let until = session
-            .keys
-            .expires
-            .map(|end| format!(", until {}", format_time(end - session.offset)));
-        caller.system.log.tell(format_args!("Logged in: {plan}{}", until.unwrap_or_default()));
-        Ok(())
-    })
+struct Login {
+    method: Method,
+    is_only_if_needed: bool,
+    /// The sign-ins that this run has made, so that profiles which share one open one tab.
+    made: Vec<PathBuf>,
 }
 
-/// Signs in if the source is Identity Center, which changes the plan.
-fn prepare(caller: &Caller, plan: &Plan, options: SignInOptions) -> Result<()> {
-    let cache = caller.open_cache(plan);
-    let needs_code = plan.hops.iter().any(|hop| hop.mfa.is_some());
-    if needs_code {
-        cache
-            .check_writable()
-            .map_err(|error| error.context("an MFA session could not be stored"))?;
+pub fn run(args: LoginArgs, system: &System) -> Result<()> {
+    let usual = Method::usual(&system.env);
+    let method = Method {
+        // Whoever passes --no-browser will carry the address to a browser on this machine.
+        use_device_code: args.use_device_code || usual.use_device_code && !args.no_browser,
+        open_browser: usual.open_browser && !args.no_browser,
+    };
+    let mut login = Login { method, is_only_if_needed: args.if_needed, made: Vec::new() };
+    let Subject { caller, origin } = subject::named(&args.subject, system)?;
+    if let profiles @ [_, _, ..] = &args.subject.identity.profile[..] {
+        return profiles.iter().try_for_each(|name| {
+            let mut caller = caller.clone();
+            caller.options.profile = plan::given(Some(name.clone()));
+            login.log_in(caller)
+        });
     }
-    let Source::Sso(source) = &plan.source else { return Ok(()) };
-    let broker = caller.broker(plan, &cache);
-    // Someone who has come to enter a code is spared the browser while the sign-in works.
-    if needs_code {
-        match sso::credentials(&broker, source) {
-            Err(error) if error.kind == Kind::Login => {}
-            outcome => return outcome.map(drop),
+    match origin {
+        Origin::Environment if has_nothing_to_do(&caller)? => {
+            login.look_further(caller, &args.subject)
+        }
+        _ => login.log_in(caller),
+    }
+}
+
+/// Whether nothing names an identity, and the default one needs nothing from a person.
+fn has_nothing_to_do(caller: &Caller) -> Result<bool> {
+    let needs_a_person = |plan: &Plan| {
+        let traits = plan.source.traits();
+        traits.sign_in.is_some() || traits.program.is_some() || has_mfa(plan)
+    };
+    let is_named = caller.system.env.first(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"]).is_some();
+    Ok(!is_named
+        && subject::bare_portal(caller)?.is_none()
+        && match caller.plan() {
+            Ok(plan) => !needs_a_person(&plan),
+            Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),
+        })
+}
+
+fn has_mfa(plan: &Plan) -> bool {
+    plan.devices(plan.last_step()).next().is_some()
+}
+
+impl Login {
+    fn look_further(&mut self, caller: Caller, args: &SubjectArgs) -> Result<()> {
+        let trust = Trust::Limited { explicit_command: "login" };
+        if let Some(subject) = subject::current_context(args, &caller.system, trust)? {
+            subject.announce();
+            return self.log_in(subject.caller);
+        }
+        match subject::only_portal(&caller.system)? {
+            Some(portal) => self.log_in_to_portal(&caller, &portal),
+            None => self.log_in(caller),
         }
     }
-    sso::sign_in(&caller.system, &broker.aws, source, options)
+
+    fn log_in(&mut self, mut caller: Caller) -> Result<()> {
+        if let Some(portal) = subject::bare_portal(&caller)? {
+            return self.log_in_to_portal(&caller, &portal);
+        }
+        if self.is_only_if_needed {
+            let alone = Caller {
+                interaction: Interaction::new(Purpose::Unattended, None)?,
+                ..caller.clone()
+            };
+            match alone.with_sessions(|sessions| confirm(&alone, sessions, "Already signed in")) {
+                // A helper may be failing for want of a terminal.
+                Err(error)
+                    if error.kind() == Kind::Login
+                        || matches!(*error.cause, Cause::ProgramFailed { .. }) => {}
+                outcome => return outcome,
+            }
+        }
+        caller.interaction.purpose = Purpose::Login;
+        if caller.cache.mode == Mode::Normal {
+            caller.cache.mode = Mode::Refresh;
+        }
+        let made = caller.with_sessions(|sessions| self.prepare(sessions))?;
+        self.made.extend(made);
+        caller.with_sessions(|sessions| confirm(&caller, sessions, "Signed in"))
+    }
+
+    /// Signs in if the source is Identity Center, which changes the plan. Returns the sign-in's file.
+    fn prepare(&self, sessions: &Sessions<'_>) -> Result<Option<PathBuf>> {
+        if has_mfa(sessions.plan) {
+            let writable = sessions.cache.check_writable(true);
+            writable.map_err(|error| error.context("an MFA session could not be stored"))?;
+        }
+        let Some(keeper @ Keeper { sign_in: SignIn::IdentityCenter(portal), .. }) =
+            sessions.keeper()
+        else {
+            return Ok(None);
+        };
+        if self.made.contains(&portal.login.path) {
+            return Ok(None);
+        }
+        // Someone who has come to enter a code is spared the browser while the sign-in works.
+        if has_mfa(sessions.plan) {
+            match sessions.source_session() {
+                Err(error) if error.kind() == Kind::Login => {}
+                outcome => return outcome.map(|_| None),
+            }
+        }
+        keeper.begin(&sessions.aws().anew(), self.method)?;
+        Ok(Some(portal.login.path.clone()))
+    }
+
+    fn log_in_to_portal(&mut self, caller: &Caller, portal: &Portal) -> Result<()> {
+        let Caller { system, options, .. } = caller;
+        if self.is_only_if_needed || self.made.contains(&portal.login.path) {
+            caller.portal_access(portal, Some(self.method))?;
+        } else {
+            let aws = Aws::new(system, &plan::network_settings(options, &system.env)?);
+            let keeper = Keeper {
+                system,
+                cache: &caller.open_cache(),
+                sign_in: SignIn::IdentityCenter(portal),
+            };
+            keeper.begin(&aws, self.method)?;
+        }
+        self.made.push(portal.login.path.clone());
+        system.log.tell(format_args!("Signed in to {}.", portal.name()));
+        Ok(())
+    }
+}
+
+/// Gets the credentials that `get` would, and reports success only if AWS accepts them.
+fn confirm(caller: &Caller, sessions: &Sessions<'_>, verdict: &str) -> Result<()> {
+    let Sessions { system, plan, cache, .. } = sessions;
+    let hidden = caller.hidden_profile(plan).map(|hidden| {
+        let (variable, name) = (hidden.variable, hidden.name);
+        format!("{variable} in your environment hides the profile {name}. Unset it, or pass --profile {name}.")
+    });
+    let attempt = || {
+        let session = sessions.session(LIFE_IF_KEPT)?;
+        // What AWS has not issued to us itself may be anything.
+        if plan.last_step() == Step::Source && !plan.source.traits().is_stored {
+            sessions.sts(&session).caller().map_err(|error| sts::explain(error, &plan.source))?;
+        }
+        Ok(())
+    };
+    attempt().map_err(|error: Error| match &hidden {
+        Some(advice) => error.remedy(advice),
+        None => error,
+    })?;
+    hidden.iter().for_each(|advice| system.log.warn(format_args!("{advice}")));
+    let outlook = sessions.outlook(caller.cache.keyring && cache.shares_credentials());
+    let span =
+        how_long(&outlook, system.clock.now()).map(|span| format!("\n{span}")).unwrap_or_default();
+    system.log.tell(format_args!("{verdict}: {plan}{span}"));
+    Ok(())
 }

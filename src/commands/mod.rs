@@ -6,18 +6,18 @@ mod doctor;
 mod get;
 mod kubeconfig;
 mod login;
+mod logout;
 mod man;
+mod status;
 mod subject;
 mod verify;
 mod whoami;
 
-use std::cell::Cell;
 use std::io::{self, Write};
 
 use serde_json::Value;
 
 use crate::cli::{Command, EksCommand, Format};
-use crate::credentials::{Interaction, parse_code};
 use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::text::printable;
@@ -28,8 +28,10 @@ pub fn run(command: Command, system: System) -> Result<()> {
         Command::Eks(EksCommand::GetToken(args)) => get::run(args.into_get(&system.env)?, system),
         Command::Eks(EksCommand::UpdateKubeconfig(args)) => kubeconfig::update::run(args, system),
         Command::Token(args) => get::run(args.into_get(&system.env)?, system),
-        Command::Login(args) => login::run(args, system),
-        Command::Whoami(args) => whoami::run(args, system),
+        Command::Login(args) => login::run(args, &system),
+        Command::Status(args) => status::run(&args, &system),
+        Command::Logout(args) => logout::run(&args, &system),
+        Command::Whoami(args) => whoami::run(&args, &system),
         Command::Verify(args) => verify::run(args, &system),
         Command::Doctor(args) => doctor::run(args, system),
         Command::Kubeconfig(command) => kubeconfig::run(command, system),
@@ -37,22 +39,6 @@ pub fn run(command: Command, system: System) -> Result<()> {
         Command::Completions(args) => completions::run(&args, &system.env),
         Command::Man => man::run(),
     }
-}
-
-fn interaction(attended: bool, mfa_code: Option<&str>) -> Result<Interaction> {
-    let code = mfa_code.map(|code| {
-        parse_code(code).ok_or_else(|| {
-            Error::usage("--mfa-code is not six digits")
-                .remedy("Copy the current code from the device.")
-        })
-    });
-    Ok(Interaction {
-        attended,
-        requested: false,
-        may_run_helper: true,
-        may_spend: true,
-        code: Cell::new(code.transpose()?),
-    })
 }
 
 /// Unlike `print!`, this survives a closed stdout.

@@ -3,10 +3,10 @@
 use std::io::{self, IsTerminal};
 
 use crate::cli::VerifyArgs;
-use crate::credentials::replay;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Kind, Refusal, Result};
 use crate::net::aws::Aws;
 use crate::plan;
+use crate::sources::replay;
 use crate::system::clock::format_time;
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
@@ -32,9 +32,7 @@ pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
             "the signature, and with it the cluster and the identity".into(),
         ));
     } else {
-        // Waiting for stdin may have taken any time.
-        system.deadline.restart();
-        let aws = Aws::new(system, &plan::network_settings(&system.env)?);
+        let aws = Aws::new(system, &plan::network_settings(&Default::default(), &system.env)?);
         let identity = replay::identify(&aws, &token, &args.cluster_id)
             .map_err(|error| explain(error, &args.cluster_id))?;
         facts.extend([
@@ -62,10 +60,10 @@ fn token_in(input: &str) -> &str {
 }
 
 fn explain(error: Error, cluster: &str) -> Error {
-    if error.kind != Kind::Refused {
+    if error.refusal().is_none() {
         return error;
     }
-    let remedy = match error.has_code(&["SignatureDoesNotMatch"]) {
+    let remedy = match error.refusal() == Some(Refusal::BadSignature) {
         true => format!(
             "It was signed for another cluster than {cluster}, with a wrong secret key, or by a wrong clock."
         ),
@@ -73,5 +71,5 @@ fn explain(error: Error, cluster: &str) -> Error {
             "The credentials that signed it no longer work. Get a token with --refresh.".into()
         }
     };
-    Error { kind: Kind::Other, ..error }.context("a cluster would refuse this token").remedy(remedy)
+    error.with_kind(Kind::Other).context("a cluster would refuse this token").remedy(remedy)
 }

@@ -2,9 +2,9 @@
 
 use super::api::Api;
 use super::{Answer, Finding, Registry, Status};
-use crate::credentials::sts::{CallerIdentity, without_path};
 use crate::error::Result;
 use crate::plan::{Plan, Source};
+use crate::sources::sts::{CallerIdentity, without_path};
 use crate::system::shell;
 
 /// An IAM user or role, in the two spellings that EKS needs.
@@ -25,10 +25,10 @@ impl Principal {
             (None, Source::WebIdentity(web)) => Some(web.role_arn.clone()),
             (None, Source::Sso(sso)) => {
                 // Identity Center leaves its oldest region out of the path.
-                let region = if sso.region == "us-east-1" {
+                let region = if sso.portal.region == "us-east-1" {
                     String::new()
                 } else {
-                    format!("{}/", sso.region)
+                    format!("{}/", sso.portal.region)
                 };
                 Some(path_free.replacen(
                     ":role/",
@@ -83,8 +83,8 @@ impl Case<'_> {
             Ok(Some(entry)) => Finding::ok(format!("{entry} has an access entry")),
             Ok(None) if is_refused || mode == Some("API") => Finding::fault(format!("{arn} has no access entry")).fix(grant),
             Ok(None) => Finding::warning(format!("{arn} has no access entry, so it gets in only if aws-auth maps it")).fix(grant),
-            Err(error) if is_refused => Finding::skipped(format!("{arn} probably has no access entry, but they cannot be read: {}", error.message)).fix(grant),
-            Err(error) => Finding::skipped(format!("cannot read the access entries: {}", error.message)),
+            Err(error) if is_refused => Finding::skipped(format!("{arn} probably has no access entry, but they cannot be read: {}", error.message())).fix(grant),
+            Err(error) => Finding::skipped(format!("cannot read the access entries: {}", error.message())),
         }
     }
 
@@ -97,7 +97,7 @@ impl Case<'_> {
                 ));
             }
             Ok(false) => {}
-            Err(error) => return Finding::skipped(error.message),
+            Err(error) => return Finding::skipped(error.message()),
         }
         let message = format!(
             "the caller is authenticated, but has no permissions in the namespace {namespace}"
@@ -133,7 +133,7 @@ impl Case<'_> {
             Ok(entries) => Ok(entries
                 .into_iter()
                 .find(|entry| without_path(entry).eq_ignore_ascii_case(path_free))),
-            Err(error) if error.has_code(&["AccessDeniedException"]) => {
+            Err(error) if error.refusal() == Some(crate::error::Refusal::Denied) => {
                 match eks.has_access_entry(cluster, arn)? {
                     false if !is_path_known => Err(error),
                     found => Ok(found.then(|| arn.clone())),

@@ -79,8 +79,7 @@ impl Api {
         let bearer = format!("Bearer {}", self.token.expose());
         let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
         let request = net::request(Method::POST, &url, &headers, body.to_string().into())?;
-        self.net.deadline.restart();
-        let reply = self.net.send(Route::Cluster(&self.server), request)?;
+        let reply = self.net.anew().send(Route::Cluster(&self.server), request)?;
         let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
         Ok((reply.status(), json["status"].clone()))
     }

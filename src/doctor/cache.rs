@@ -11,7 +11,7 @@ pub fn check(
     last_failure: Option<&LastFailure>,
     report: &mut Report,
 ) {
-    let finding = match cache.check_writable() {
+    let finding = match cache.check_writable(false) {
         _ if caller.cache.mode == Mode::Off => Finding::skipped("--no-cache or --refresh is given"),
         Ok(folder) if caller.cache.keyring => {
             Finding::ok(format!("{} is writable, and the keyring answers", folder.display()))

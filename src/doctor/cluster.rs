@@ -55,7 +55,7 @@ fn ask(api: Api, registry: &Registry<'_>) -> (Finding, Answer) {
             ));
             (finding.fix("Either the token is for another cluster, or this identity is not let in: see cluster-name and access."), Answer::Refused)
         }
-        Err(error) if error.kind == Kind::Network => {
+        Err(error) if error.kind() == Kind::Network => {
             (unreachable(error, registry), Answer::Unknown)
         }
         Err(error) => (error.into(), Answer::Unknown),
@@ -74,7 +74,7 @@ fn server(registry: &Registry<'_>) -> std::result::Result<Server, Finding> {
     let unknown = |why: &str| Finding::skipped(format!("its address is not known: {why}"));
     let cluster = registry
         .description()
-        .map_err(|error| unknown(&error.message))?
+        .map_err(|error| unknown(&error.message()))?
         .ok_or_else(|| unknown("EKS has no such cluster"))?;
     let address =
         cluster.endpoint.as_ref().ok_or_else(|| unknown(&format!("it is {}", cluster.status)))?;
@@ -104,7 +104,7 @@ fn decode(data: &str) -> Result<String> {
 fn unreachable(error: Error, registry: &Registry<'_>) -> Finding {
     const WAY_IN: &str =
         "Connect through a VPN or from inside its VPC, or set proxy-url in the cluster's entry.";
-    let message = error.message;
+    let message = error.message();
     if message.contains("certificate") {
         return Finding::fault(message).fix(format!(
             "The cluster's CA may have changed, or a proxy may be inspecting TLS.\n{REWRITE}"

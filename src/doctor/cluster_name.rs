@@ -1,18 +1,18 @@
 //! The `cluster-name` step: whether the token's cluster and region belong to the server's address.
 
 use super::{Finding, Registry, Status, Target};
-use crate::credentials::Session;
 use crate::eks::Cluster;
 use crate::error::Result;
 use crate::plan::Plan;
+use crate::sessions::Session;
 use crate::token::host::{Partition, host_of};
 
 pub fn check(registry: &Registry<'_>, is_accepted: bool) -> Finding {
     match &registry.target.cluster {
         Some(name) if is_accepted => Finding::ok(format!("the server takes tokens for {name}")),
         _ => look_up(registry).unwrap_or_else(|error| Finding {
-            fix: error.remedy,
-            ..Finding::skipped(format!("cannot look it up: {}", error.message))
+            fix: error.advice(),
+            ..Finding::skipped(format!("cannot look it up: {}", error.message()))
         }),
     }
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Finding, Registry};
-use crate::credentials::web_identity::Claims;
 use crate::plan::{Instance, Plan, Source};
 use crate::secret::Secret;
+use crate::sources::web_identity::Claims;
 use crate::system::files::{self, KIB};
 use crate::system::{Env, shell};
 

@@ -3,9 +3,9 @@
 use std::cell::OnceCell;
 
 use super::Target;
-use crate::credentials::{Broker, Session};
 use crate::eks::{Cluster, Eks};
 use crate::error::{Error, Kind, Result};
+use crate::sessions::{Session, Sessions};
 
 pub struct Registry<'a> {
     pub target: &'a Target<'a>,
@@ -16,16 +16,18 @@ pub struct Registry<'a> {
 }
 
 impl<'a> Registry<'a> {
-    pub fn new(broker: &'a Broker<'_>, session: &'a Session, target: &'a Target<'a>) -> Self {
-        let region = target.server_region().or(session.region(broker.plan).map(Into::into));
-        let eks = region.as_ref().map(|region| Eks::new(&broker.aws, region, &session.keys));
+    pub fn new(sessions: &'a Sessions<'_>, session: &'a Session, target: &'a Target<'a>) -> Self {
+        let region = target.server_region().or(session.region(sessions.plan).map(Into::into));
+        let eks = region.as_ref().map(|region| Eks::new(sessions.aws(), region, &session.keys));
         Self { target, region, eks, description: OnceCell::new() }
     }
 
     /// The client, and the cluster's name.
     pub fn client(&self) -> Result<(&Eks<'a>, &str)> {
         // Each further call would wait out the same outage.
-        if let Some(Err(outage @ Error { kind: Kind::Network, .. })) = self.description.get() {
+        if let Some(Err(outage)) = self.description.get()
+            && outage.kind() == Kind::Network
+        {
             return Err(outage.clone());
         }
         let unknown = || {

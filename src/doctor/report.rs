@@ -77,8 +77,8 @@ impl Finding {
 
 impl From<Error> for Finding {
     fn from(error: Error) -> Self {
-        let fix = error.remedy.unwrap_or_else(|| "Correct that, and run doctor again.".into());
-        Self::fault(error.message).fix(fix)
+        let fix = error.advice().unwrap_or_else(|| "Correct that, and run doctor again.".into());
+        Self::fault(error.message()).fix(fix)
     }
 }
 

@@ -6,19 +6,6 @@ use crate::kubeconfig::{Exec, Selection};
 use crate::system::Env;
 use crate::token::host::region_of_server;
 
-/// Variables that choose among the person's own settings, and cannot bring in a program.
-const HARMLESS_VARIABLES: [&str; 9] = [
-    "AWS_PROFILE",
-    "AWS_DEFAULT_PROFILE",
-    "AWS_REGION",
-    "AWS_DEFAULT_REGION",
-    "AWS_STS_REGIONAL_ENDPOINTS",
-    "AWS_DEFAULT_OUTPUT",
-    "AWS_USE_FIPS_ENDPOINT",
-    "AWS_USE_DUALSTACK_ENDPOINT",
-    "EKS_TOKEN_KEYRING",
-];
-
 pub struct Target<'a> {
     /// What tokens are signed for.
     pub cluster: Option<String>,
@@ -42,14 +29,6 @@ impl<'a> Target<'a> {
 
     pub(super) fn exec(&self) -> Option<&Exec> {
         self.context?.user.exec.as_ref()
-    }
-
-    /// A `credential_process` is the person's own, unless the entry can choose the file that names it or how it runs.
-    pub(super) fn trusts_helper(&self) -> bool {
-        self.exec()
-            .iter()
-            .flat_map(|exec| &exec.env)
-            .all(|(name, _)| HARMLESS_VARIABLES.contains(&name.as_str()))
     }
 
     /// The AWS CLI or aws-iam-authenticator, if the entry still runs one.

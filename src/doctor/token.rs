@@ -2,23 +2,23 @@
 
 use super::{Finding, Report, Step};
 use crate::cache::Name;
-use crate::credentials::{Broker, Session, replay};
 use crate::error::{Error, Kind, Result};
+use crate::sessions::{Session, Sessions};
+use crate::sources::replay;
 use crate::token::decode::decode;
 use crate::token::{self, MAX_BYTES, SHRINKING_ADVICE, Token};
 
 /// Gives a token that STS accepts. It is signed by AWS's clock, so that a wrong one does not hide later faults.
 pub fn check(
-    broker: &Broker<'_>,
+    sessions: &Sessions<'_>,
     session: &Session,
     cluster: &str,
     report: &mut Report,
 ) -> Option<Token> {
-    let Broker { system, plan, cache, aws, .. } = broker;
-    system.deadline.restart();
+    let (Sessions { system, plan, cache, .. }, aws) = (sessions, sessions.aws());
     let name = Name::token(plan, cluster);
-    let cached = cache.get::<Token>(name).map(|entry| verify(broker, &entry.value, cluster));
-    if cached.is_some_and(|outcome| outcome.is_err_and(|error| error.kind == Kind::Refused)) {
+    let cached = cache.get::<Token>(name).map(|entry| verify(sessions, &entry.value, cluster));
+    if cached.is_some_and(|outcome| outcome.is_err_and(|error| error.kind() == Kind::Refused)) {
         cache.remove(name);
         report.add(
             Step::Token,
@@ -34,7 +34,7 @@ pub fn check(
         system.clock.now(),
         aws.offset().unwrap_or(0),
     );
-    match token.and_then(|token| verify(broker, &token, cluster).map(|()| token)) {
+    match token.and_then(|token| verify(sessions, &token, cluster).map(|()| token)) {
         Ok(token) => {
             let size = token.value.expose().len();
             report.add(
@@ -53,12 +53,12 @@ pub fn check(
     }
 }
 
-fn verify(broker: &Broker<'_>, token: &Token, cluster: &str) -> Result<()> {
+fn verify(sessions: &Sessions<'_>, token: &Token, cluster: &str) -> Result<()> {
     let token = token.value.expose();
     let decoded =
-        decode(token, broker.aws.now()).map_err(|rule| match token.len() > MAX_BYTES {
+        decode(token, sessions.aws().now()).map_err(|rule| match token.len() > MAX_BYTES {
             true => Error::other(rule).remedy(SHRINKING_ADVICE),
-            false => Error::refused(rule),
+            false => Error::new(Kind::Refused, rule),
         })?;
-    replay::identify(&broker.aws, &decoded, cluster).map(drop)
+    replay::identify(&sessions.aws().anew(), &decoded, cluster).map(drop)
 }

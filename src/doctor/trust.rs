@@ -2,25 +2,26 @@
 
 use serde_json::{Value, json};
 
-use crate::credentials::Broker;
-use crate::credentials::web_identity::{Claims, fetch_token};
-use crate::error::{Error, Kind};
+use crate::error::{Error, Kind, Refusal};
 use crate::plan::Source;
+use crate::sessions::Sessions;
+use crate::sources::web_identity::{Claims, fetch_token};
 
 /// Adds the statement to `refusal` if it is the exchange that was refused, and not a later hop.
-pub fn with_statement(refusal: Error, broker: &Broker<'_>) -> Error {
-    let Source::WebIdentity(web) = &broker.plan.source else { return refusal };
-    let exchange_fails = || broker.source_session().is_err_and(|error| error.kind == Kind::Refused);
-    if !refusal.has_code(&["AccessDenied", "InvalidIdentityToken"])
-        || !(broker.plan.hops.is_empty() || exchange_fails())
+pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
+    let Source::WebIdentity(web) = &sessions.plan.source else { return refusal };
+    let exchange_fails =
+        || sessions.source_session().is_err_and(|error| error.kind() == Kind::Refused);
+    if !matches!(refusal.refusal(), Some(Refusal::Denied | Refusal::BadWebToken))
+        || !(sessions.plan.hops.is_empty() || exchange_fails())
     {
         return refusal;
     }
-    let claims = fetch_token(&broker.aws.net, &web.token).ok().and_then(|token| Claims::of(&token));
+    let claims = fetch_token(sessions.io(), &web.token).ok().and_then(|token| Claims::of(&token));
     let Some(claims) = claims else { return refusal };
     let remedy = format!(
         "{}\nThis statement in the trust policy of {} would accept exactly this token:\n{:#}",
-        refusal.remedy.as_deref().unwrap_or_default(),
+        refusal.advice().unwrap_or_default(),
         web.role_arn,
         statement(&web.role_arn, &claims)
     );

@@ -21,7 +21,7 @@ pub fn dialect(args: &[impl AsRef<str>]) -> Option<Program> {
 pub fn objection(program: Program, args: &[String], env: &Env) -> Option<String> {
     let get = match cli::parse_get(args, env) {
         Ok(get) => get,
-        Err(error) => return Some(redact::words(&error.message)),
+        Err(error) => return Some(redact::words(&error.message())),
     };
     let is_known = |flag: &str| match program {
         Program::EksToken => true,

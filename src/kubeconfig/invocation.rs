@@ -28,7 +28,7 @@ impl Invocation {
         })?;
         let env = exec.environment(inherited);
         let mut get = cli::parse_get(&exec.args, &env)
-            .map_err(|error| Error { kind: Kind::Config, ..error }.context(place))?;
+            .map_err(|error| error.with_kind(Kind::Config).context(place))?;
         get.options.server_region = cluster
             .server
             .as_deref()

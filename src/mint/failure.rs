@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Caller;
 use crate::cache::{Cache, Name};
-use crate::error::Error;
-use crate::plan::Plan;
+use crate::error::{Error, Kind};
 
 const KEPT_FOR: i64 = 24 * 60 * 60;
 
@@ -15,15 +14,23 @@ pub struct LastFailure {
     pub cluster: String,
     /// `None` if resolving it is what failed.
     pub plan: Option<String>,
-    pub error: Error,
+    pub error: Words,
+}
+
+/// An error as it was shown. This is a stored format.
+#[derive(Serialize, Deserialize)]
+pub struct Words {
+    pub kind: Kind,
+    pub message: String,
+    pub remedy: Option<String>,
 }
 
 impl LastFailure {
     pub fn record(caller: &Caller, cluster: &str, error: &Error) {
         let time = caller.system.clock.now();
-        let plan =
-            Plan::resolve(&caller.options, &caller.system.env).ok().map(|plan| plan.to_string());
-        let failure = Self { time, cluster: cluster.into(), plan, error: error.clone() };
+        let plan = caller.plan().ok().map(|plan| plan.to_string());
+        let error = Words { kind: error.kind(), message: error.message(), remedy: error.advice() };
+        let failure = Self { time, cluster: cluster.into(), plan, error };
         Cache::open_unsealed(&caller.system, &caller.cache).put(
             Name::LastFailure,
             &failure,

@@ -1,18 +1,23 @@
 //! From options to a token: the flow that everything else serves.
 
+mod advice;
 mod failure;
-mod login_line;
 
-use crate::cache::{self, Cache, Mode, Name};
-use crate::credentials::{Broker, Interaction, Need, PROMPT_BELOW, Session};
-use crate::error::{Recovery, Result};
-use crate::net::aws::{Aws, LARGE_OFFSET};
-use crate::plan::{Options, Plan, Source};
-use crate::system::System;
-use crate::system::clock::{MINUTE, format_span};
+use std::cell::Cell;
+
+use crate::cache::{self, Cache, KeyringUse};
+use crate::error::{Cause, Error, Result};
+use crate::net::aws::Aws;
+use crate::plan::{self, Inputs, Options, Plan, Portal, SignIn, SignInMode, Step};
+use crate::secret::Secret;
+use crate::sessions::sign_in::Keeper;
+use crate::sessions::{Session, Sessions};
+use crate::sources::sso::{self, Method};
+use crate::sources::{Interaction, Purpose};
+use crate::system::clock::MINUTE;
+use crate::system::{Env, System};
 use crate::token::{self, Token};
 pub use failure::LastFailure;
-pub use login_line::with_login_line;
 
 /// The life to aim at for a caller that runs us again at expiry. The Python
 /// client does so on every request in a token's last five minutes.
@@ -24,79 +29,69 @@ pub const LIFE_IF_KEPT: i64 = 13 * MINUTE;
 const MAX_RESOLUTIONS: usize = 4;
 
 /// Whoever wants to act as an identity.
+#[derive(Clone)]
 pub struct Caller {
     pub system: System,
     pub options: Options,
     pub cache: cache::Options,
     pub interaction: Interaction,
+    pub sign_in: SignInMode,
+    pub untrusted: Option<UntrustedEntry>,
+}
+
+/// The kubeconfig entry that the options come from, when it may be a stranger's.
+#[derive(Clone)]
+pub struct UntrustedEntry {
+    /// The environment that it asks for. It helps to choose the identity, and nothing is run with it.
+    pub env: Env,
+    /// The command that would do all that the entry asks.
+    pub explicit_command: String,
 }
 
 impl Caller {
-    pub fn token(&self, cluster: &str, life: i64) -> Result<Token> {
-        self.with_plan(|plan| {
-            // Signing afresh is as fast as reading a file.
-            if let (Source::Keys(keys, _), []) = (&plan.source, &plan.hops[..]) {
-                return token::presign(keys, cluster, &plan.sts_host(), self.system.clock.now(), 0);
-            }
-            self.cached_or_minted(plan, &self.open_cache(plan), cluster, life)
-        })
+    pub fn new(
+        system: System,
+        options: Options,
+        cache: cache::Options,
+        interaction: Interaction,
+    ) -> Self {
+        Self { system, options, cache, interaction, sign_in: SignInMode::Never, untrusted: None }
     }
 
-    fn cached_or_minted(
-        &self,
-        plan: &Plan,
-        cache: &Cache<'_>,
-        cluster: &str,
-        life: i64,
-    ) -> Result<Token> {
-        let System { clock, log, .. } = &self.system;
-        let name = Name::token(plan, cluster);
-        let left = |token: &Token| token.expires - clock.now();
-        let look = || match cache.get::<Token>(name) {
-            Some(entry) if entry.is_new || left(&entry.value) >= life => {
-                log.note(format_args!(
-                    "cache hit: the token has {} left",
-                    format_span(left(&entry.value))
-                ));
-                Ok(entry.value)
+    pub fn token(&self, cluster: &str, life: i64) -> Result<Token> {
+        let has_offered = Cell::new(false);
+        self.with_plan(|plan| {
+            let now = self.system.clock.now();
+            // Signing afresh is as fast as reading a file.
+            if let (Step::Source, Some(keys)) = (plan.last_step(), plan.source.keys_at_hand(now)) {
+                return token::presign(&keys, cluster, &plan.sts_host(), now, 0);
             }
-            short => Err(short.map(|entry| entry.value)),
-        };
-        let short = match look() {
-            Ok(token) => return Ok(token),
-            Err(short) => short,
-        };
-
-        let broker = self.broker(plan, cache);
-        let _lock = broker.lock()?;
-        if let Ok(token) = look() {
-            return Ok(token);
-        }
-        let may_prompt = short.as_ref().is_none_or(|token| left(token) < PROMPT_BELOW);
-        match (broker.session_until_renewal(Need { life, may_prompt }), short) {
-            (Ok((session, renewal_in)), _) => {
-                sign_and_store(&broker, &session, renewal_in, cluster)
-            }
-            (Err(error), Some(token))
-                if error.recovery == Recovery::ServeCached && left(&token) > 0 =>
-            {
-                log.note(format_args!(
-                    "serving the cached token, which is still valid: {}",
-                    error.message
-                ));
-                Ok(token)
-            }
-            (Err(error), _) => Err(error),
-        }
+            let cache = self.open_cache();
+            let sessions = self.sessions(plan, &cache);
+            sessions.token(cluster, life).map_err(|error| {
+                match (&*error.cause, sessions.keeper()) {
+                    // No lock is held here, so no other identity waits while the person is away.
+                    (Cause::SignInEnded { .. }, Some(keeper)) if !has_offered.replace(true) => {
+                        keeper
+                            .offer(&sessions.aws().anew(), self.sign_in, &self.interaction, error)
+                            .map_or_else(|error| error, |()| Cause::FilesChanged.into())
+                    }
+                    _ => error,
+                }
+            })
+        })
     }
 
     /// Gives `work` the identity's credentials, for calls of our own.
-    pub fn with_session<T>(&self, work: impl Fn(&Broker<'_>, &Session) -> Result<T>) -> Result<T> {
-        self.with_plan(|plan| {
-            let cache = self.open_cache(plan);
-            let broker = self.broker(plan, &cache);
-            work(&broker, &broker.session(Need { life: LIFE_IF_RENEWED, may_prompt: true })?)
-        })
+    pub fn with_session<T>(
+        &self,
+        work: impl Fn(&Sessions<'_>, &Session) -> Result<T>,
+    ) -> Result<T> {
+        self.with_sessions(|sessions| work(sessions, &sessions.session(LIFE_IF_RENEWED)?))
+    }
+
+    pub fn with_sessions<T>(&self, work: impl Fn(&Sessions<'_>) -> Result<T>) -> Result<T> {
+        self.with_plan(|plan| work(&self.sessions(plan, &self.open_cache())))
     }
 
     /// Resolves the plan for `work`, and again if its files change meanwhile.
@@ -104,51 +99,80 @@ impl Caller {
         let mut resolutions = 0;
         loop {
             resolutions += 1;
-            let plan = Plan::resolve(&self.options, &self.system.env)?;
-            self.system.log.note(format_args!(
-                "plan: {plan}, in region {}",
-                plan.region.as_deref().unwrap_or("(none)")
-            ));
+            let plan = self.plan()?;
+            let region = plan.region.as_deref().unwrap_or("(none)");
+            self.system.log.note(format_args!("identity: {plan}, in region {region}"));
             match work(&plan) {
-                Err(error)
-                    if error.recovery == Recovery::ResolveAgain
-                        && resolutions < MAX_RESOLUTIONS => {}
-                outcome => return outcome.map_err(|error| with_login_line(error, self, &plan)),
+                Err(error) if have_files_changed(&error) && resolutions < MAX_RESOLUTIONS => {}
+                outcome => return outcome.map_err(|error| self.with_advice(error, &plan)),
             }
         }
     }
 
-    pub fn open_cache(&self, plan: &Plan) -> Cache<'_> {
-        let cache = Cache::open(&self.system, &self.cache, self.interaction.attended);
-        if self.cache.mode == Mode::Refresh {
-            cache.forget(&plan.session_keys());
-        }
-        cache
+    pub fn plan(&self) -> Result<Plan> {
+        self.inputs().resolve().map_err(|error| self.with_explicit_command(error))
     }
 
-    pub fn broker<'a>(&'a self, plan: &'a Plan, cache: &'a Cache<'a>) -> Broker<'a> {
-        let Self { system, options, interaction, .. } = self;
-        Broker { system, plan, options, cache, interaction, aws: Aws::new(system, &plan.settings) }
+    /// A client for the portal's calls, and the access token of its sign-in, which is refreshed if
+    /// that is due. With a `method`, a sign-in that has ended is begun anew.
+    pub fn portal_access(
+        &self,
+        portal: &Portal,
+        mut method: Option<Method>,
+    ) -> Result<(Aws, Secret)> {
+        let aws = Aws::new(&self.system, &plan::network_settings(&self.options, &self.system.env)?);
+        let (cache, mut portal) = (self.open_cache(), portal.clone());
+        for _ in 0..MAX_RESOLUTIONS {
+            portal.login = plan::LoginFile::read(portal.login.path);
+            let keeper = Keeper {
+                system: &self.system,
+                cache: &cache,
+                sign_in: SignIn::IdentityCenter(&portal),
+            };
+            let token = keeper.with_current(&aws.anew(), &portal.region, |contents| {
+                sso::check(&aws.anew(), &portal, contents).map(|()| sso::access_token(contents))
+            });
+            match token {
+                Ok(token) => return Ok((aws, token)),
+                Err(error) if have_files_changed(&error) => {}
+                Err(error) => match (&*error.cause, method.take()) {
+                    (Cause::SignInEnded { .. }, Some(method)) => {
+                        keeper.begin(&aws.anew(), method)?
+                    }
+                    (Cause::SignInEnded { .. }, None) => {
+                        return Err(error.remedy(self.portal_login_line(&portal)));
+                    }
+                    _ => return Err(error),
+                },
+            }
+        }
+        Err(Cause::FilesChanged.into())
+    }
+
+    pub fn open_cache(&self) -> Cache<'_> {
+        let keyring = match self.interaction.purpose {
+            Purpose::Unattended => KeyringUse::Unattended,
+            Purpose::Attended | Purpose::Login => KeyringUse::Attended,
+            Purpose::Diagnosis => KeyringUse::ReadOnly,
+        };
+        Cache::open(&self.system, &self.cache, keyring)
+    }
+
+    pub fn sessions<'a>(&'a self, plan: &'a Plan, cache: &'a Cache<'a>) -> Sessions<'a> {
+        Sessions::new(&self.system, plan, self.inputs(), cache, self.cache.mode, &self.interaction)
+    }
+
+    fn inputs(&self) -> Inputs<'_> {
+        let untrusted_env = self.untrusted.as_ref().map(|entry| &entry.env);
+        Inputs { options: &self.options, env: &self.system.env, untrusted_env }
+    }
+
+    /// The environment that chooses the identity.
+    pub fn identity_env(&self) -> &Env {
+        self.untrusted.as_ref().map_or(&self.system.env, |entry| &entry.env)
     }
 }
 
-fn sign_and_store(
-    broker: &Broker<'_>,
-    session: &Session,
-    renewal_in: Option<i64>,
-    cluster: &str,
-) -> Result<Token> {
-    let Broker { system, plan, cache, .. } = broker;
-    let (now, offset) = (system.clock.now(), session.offset);
-    let token = token::presign(&session.keys, cluster, &session.sts_host(plan), now, offset)?;
-    let life = format_span(token.expires - now);
-    system.log.note(format_args!("signed a token for {life}, with a clock offset of {offset} s"));
-    // Once a fast clock is set right, it would pass through this token's lifetime again, long after its death.
-    if offset >= -LARGE_OFFSET {
-        // Served any longer, it would keep a revoked session in use past its renewal.
-        let until = renewal_in.map_or(token.expires, |left| token.expires.min(now + left));
-        cache.put(Name::token(plan, cluster), &token, until, format!("cluster {cluster}: {plan}"));
-    }
-    cache.sweep();
-    Ok(token)
+fn have_files_changed(error: &Error) -> bool {
+    matches!(*error.cause, Cause::FilesChanged)
 }

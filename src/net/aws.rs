@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::SharedCredentialsProvider;
 use aws_sdk_sts::config::{BehaviorVersion, IdentityCache};
 use aws_smithy_runtime_api::client::http::{
-    HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
+    HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
 };
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::{ConnectorError, SdkError};
@@ -21,8 +21,8 @@ use aws_types::sdk_config::{
 };
 
 use super::settings::{Service, Settings};
-use super::{Net, Reply, Route};
-use crate::error::{Error, Kind, Result};
+use super::{Net, Reply, Request, Route, innermost, reply};
+use crate::error::{Error, Refusal, Result};
 use crate::secret::{Keys, Secret, quote_safely};
 use crate::system::clock::{self, MINUTE};
 use crate::system::{Clock, System, locked};
@@ -31,15 +31,6 @@ use crate::system::{Clock, System, locked};
 const OFFSET_NOISE: i64 = 5;
 /// An offset beyond this suggests a wrong clock, which someone may set at any time.
 pub const LARGE_OFFSET: i64 = MINUTE;
-
-const PASSING_CODES: [&str; 4] =
-    ["IDPCommunicationError", "RequestLimitExceeded", "RequestTimeout", "TooManyRequestsException"];
-const SIGNATURE_CODES: [&str; 4] = [
-    "SignatureDoesNotMatch",
-    "InvalidSignatureException",
-    "RequestExpired",
-    "RequestTimeTooSkewed",
-];
 
 #[derive(Clone)]
 pub struct Aws {
@@ -59,16 +50,24 @@ impl Aws {
         }
     }
 
-    /// For a call that we can do without. It gets half of the time that is left.
-    pub fn hurried(&self) -> Self {
-        let mut aws = self.clone();
-        aws.net.deadline = self.net.deadline.halved();
-        aws
+    /// The same connections and clock, with a deadline of their own.
+    pub fn within(&self, allowance: Duration) -> Self {
+        Self { net: self.net.within(allowance), ..self.clone() }
+    }
+
+    /// The same connections and clock, for another job that gets the usual time.
+    pub fn anew(&self) -> Self {
+        Self { net: self.net.anew(), ..self.clone() }
     }
 
     /// AWS's clock minus ours, in seconds, once a reply has shown it.
     pub fn offset(&self) -> Option<i64> {
         *locked(&self.offset)
+    }
+
+    /// This machine's time, in Unix seconds.
+    pub fn local_now(&self) -> i64 {
+        self.clock.now()
     }
 
     /// Our best knowledge of AWS's time, in Unix seconds.
@@ -78,10 +77,11 @@ impl Aws {
 
     pub fn learn_offset(&self, reply: &Reply) {
         let date = reply.headers().get("date").and_then(|date| date.to_str().ok());
-        let date = date.and_then(|date| chrono::DateTime::parse_from_rfc2822(date).ok());
         // A 5xx may be a proxy's, with the proxy's clock.
-        if let Some(date) = date.filter(|_| !reply.status().is_server_error()) {
-            let offset = date.timestamp() - self.clock.now();
+        if let Some(date) =
+            date.and_then(clock::parse_time).filter(|_| !reply.status().is_server_error())
+        {
+            let offset = date - self.clock.now();
             *locked(&self.offset) = Some(if offset.abs() > OFFSET_NOISE { offset } else { 0 });
         }
     }
@@ -98,14 +98,17 @@ impl Aws {
         region: &str,
         keys: Option<&Keys>,
     ) -> SdkConfig {
-        let connector = SharedHttpConnector::new(self.clone());
+        let aws = self.clone();
+        let send = move |request| {
+            aws.net.send(Route::Internet, request).inspect(|reply| aws.learn_offset(reply))
+        };
         let mut config = SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
             .region(Region::new(region.to_owned()))
             // The SDK refuses either variant beside an explicit endpoint.
             .use_fips(self.settings.fips && endpoint.is_none())
             .use_dual_stack(self.settings.dual_stack && endpoint.is_none())
-            .http_client(http_client_fn(move |_, _| connector.clone()))
+            .http_client(http_client(send))
             .time_source(self.clone())
             .disable_clock_skew_correction(true)
             .retry_config(RetryConfig::disabled())
@@ -131,60 +134,67 @@ impl Aws {
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
         E: ProvideErrorMetadata,
     {
-        let attempt =
-            || pollster::block_on(send()).map_err(|error| explain(service, &error, secrets));
+        let attempt = || call_once(service, secrets, send());
+        self.again_if_the_clock_was_wrong(
+            |refusal| refusal == Refusal::BadSignature,
+            || self.net.retry(attempt),
+        )
+    }
+
+    /// The same for a client that makes any number of calls, each of which gets the usual time.
+    pub fn call_as_a_job<T, E, F>(
+        &self,
+        service: Service,
+        secrets: &[&Secret],
+        send: impl Fn() -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+        E: ProvideErrorMetadata,
+    {
+        self.net.deadline.begin_job();
+        self.call(service, secrets, send)
+    }
+
+    /// Repeats `attempt` once if it was refused in a way that `suspects` the clock, and the
+    /// refusal showed that we had signed for the wrong time.
+    pub fn again_if_the_clock_was_wrong<T>(
+        &self,
+        suspects: impl Fn(Refusal) -> bool,
+        attempt: impl Fn() -> Result<T>,
+    ) -> Result<T> {
         let signed_with = self.offset().unwrap_or(0);
-        match self.net.retry(attempt) {
-            Err(error)
-                if error.has_code(&SIGNATURE_CODES)
-                    && (self.offset().unwrap_or(0) - signed_with).abs() > LARGE_OFFSET =>
-            {
-                self.net.retry(attempt)
-            }
+        let was_wrong = || (self.offset().unwrap_or(0) - signed_with).abs() > LARGE_OFFSET;
+        match attempt() {
+            Err(error) if error.refusal().is_some_and(suspects) && was_wrong() => attempt(),
             outcome => outcome,
         }
     }
-
-    fn exchange(&self, request: HttpRequest) -> Result<HttpResponse> {
-        let request = request
-            .try_into_http1x()
-            .map_err(|_| Error::config("cannot build a request to AWS"))?;
-        let request = request.map(|body| body.bytes().unwrap_or_default().to_vec());
-        let reply = self.net.send(Route::Internet, request)?;
-        self.learn_offset(&reply);
-        reply
-            .map(SdkBody::from)
-            .try_into()
-            .map_err(|_| Error::network("AWS sent a header that is not text"))
-    }
 }
 
-fn explain<E: ProvideErrorMetadata>(
+/// Makes an SDK call, with no retry.
+pub fn call_once<T, E: ProvideErrorMetadata>(
     service: Service,
-    error: &SdkError<E, HttpResponse>,
     secrets: &[&Secret],
-) -> Error {
-    match error {
+    call: impl Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+) -> Result<T> {
+    pollster::block_on(call).map_err(|error| match error {
         SdkError::ServiceError(failure) => {
             let (status, error) = (failure.raw().status().as_u16(), failure.err());
-            explain_reply(service, status, error.code(), error.message(), secrets)
+            reply::from_aws(service, status, error.code(), error.message(), secrets)
         }
         SdkError::ResponseError(failure) => {
-            explain_reply(service, failure.raw().status().as_u16(), None, None, secrets)
+            reply::from_aws(service, failure.raw().status().as_u16(), None, None, secrets)
         }
         SdkError::DispatchFailure(failure) => {
             explain_unsent(service, failure.as_connector_error(), secrets)
         }
         _ => explain_unsent(service, None, secrets),
-    }
+    })
 }
 
 fn explain_unsent(service: Service, error: Option<&ConnectorError>, secrets: &[&Secret]) -> Error {
-    let causes =
-        std::iter::successors(error.map(|error| error as &dyn std::error::Error), |cause| {
-            cause.source()
-        });
-    let cause = causes.last();
+    let cause = error.map(|error| innermost(error));
     cause.and_then(|cause| cause.downcast_ref::<Error>()).cloned().unwrap_or_else(|| {
         let cause = cause.map_or("a value in it is not valid".into(), ToString::to_string);
         Error::config(format!(
@@ -198,49 +208,38 @@ fn explain_unsent(service: Service, error: Option<&ConnectorError>, secrets: &[&
     })
 }
 
-/// Turns a service's error reply into a refusal, or into an outage if it may pass.
-pub fn explain_reply(
-    service: Service,
-    status: u16,
-    code: Option<&str>,
-    message: Option<&str>,
-    secrets: &[&Secret],
-) -> Error {
-    let title = service.title();
-    let Some(code) = code.or((status == 401).then_some("UnauthorizedException")) else {
-        return unreadable_reply(title, status);
-    };
-    let code = quote_safely(code, secrets);
-    // After these words a signature error repeats the whole request.
-    let message = message.and_then(|message| message.split("The Canonical String").next());
-    let said = match message.map(|message| quote_safely(message, secrets)) {
-        Some(message) if !message.is_empty() => format!("{code}: {message}"),
-        _ => code.clone(),
-    };
-    let may_pass = status >= 500
-        || status == 429
-        || code.starts_with("Throttl")
-        || PASSING_CODES.contains(&code.as_str());
-    let error = match may_pass {
-        true => {
-            Error::network(format!("{title} is failing: {said}")).remedy("Try again in a moment.")
-        }
-        false => Error::new(Kind::Refused, format!("{title} answered {said}")),
-    };
-    error.code(code)
+/// An HTTP client for the SDK that hands each request to `send`.
+pub fn http_client(
+    send: impl Fn(Request) -> Result<Reply> + Send + Sync + 'static,
+) -> SharedHttpClient {
+    let connector = SharedHttpConnector::new(Connector(Box::new(send)));
+    http_client_fn(move |_, _| connector.clone())
 }
 
-/// The body is left out: it may be anything, a part of the credentials included.
-pub fn unreadable_reply(who: &str, status: u16) -> Error {
-    Error::network(format!("{who} sent a reply that cannot be understood (HTTP {status})"))
-        .remedy("Try again in a moment. If it persists, check for a proxy, a captive portal or a wrong endpoint override.")
+struct Connector(Box<dyn Fn(Request) -> Result<Reply> + Send + Sync>);
+
+impl Connector {
+    fn exchange(&self, request: HttpRequest) -> Result<HttpResponse> {
+        let request = request
+            .try_into_http1x()
+            .map_err(|_| Error::config("cannot build a request to AWS"))?;
+        let answer = self.0(request.map(|body| body.bytes().unwrap_or_default().to_vec()))?;
+        let status = answer.status().as_u16();
+        answer.map(SdkBody::from).try_into().map_err(|_| reply::unreadable("AWS", status))
+    }
 }
 
-impl HttpConnector for Aws {
+impl HttpConnector for Connector {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         HttpConnectorFuture::ready(
             self.exchange(request).map_err(|error| ConnectorError::other(error.into(), None)),
         )
+    }
+}
+
+impl fmt::Debug for Connector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Connector")
     }
 }
 

@@ -5,7 +5,9 @@
 
 pub mod aws;
 pub mod cluster;
+mod deadline;
 pub mod proxy;
+pub mod reply;
 mod resolver;
 pub mod settings;
 pub mod tls;
@@ -17,18 +19,18 @@ use std::time::Duration;
 use tokio::runtime::Runtime;
 use url::Url;
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Cause, Error, Result, Stage};
 use crate::secret::quote_safely;
-use crate::system::{self, Deadline, System, locked};
+use crate::system::{self, System, locked};
 use cluster::{Server, Trust};
+use deadline::Deadline;
 use settings::CaBundle;
 
 pub type Request = http::Request<Vec<u8>>;
 pub type Reply = http::Response<Vec<u8>>;
 
-/// Long enough for a slow service, short enough to leave time for a second try.
-const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(8);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
+/// Longer than the 5 s after which a resolver gives up on a silent name server and asks the next.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 const RETRY_PAUSES_MS: [u64; 3] = [150, 450, 1200];
 const MAX_REPLY_BYTES: usize = 1 << 20;
 
@@ -71,22 +73,38 @@ impl Net {
             runtime: OnceLock::new(),
             clients: Mutex::default(),
         };
-        Self { deadline: system.deadline.clone(), shared: Arc::new(shared) }
+        Self { deadline: Deadline::of(deadline::USUAL), shared: Arc::new(shared) }
+    }
+
+    /// The same connections, with a deadline of their own.
+    pub fn within(&self, allowance: Duration) -> Self {
+        Self { deadline: Deadline::of(allowance), shared: self.shared.clone() }
+    }
+
+    /// The same connections, for another job that gets the usual time.
+    pub fn anew(&self) -> Self {
+        self.within(deadline::USUAL)
     }
 
     /// Repeats `attempt` while it fails for a reason that may pass, and time remains.
-    pub fn retry<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    pub fn retry<T>(&self, attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        self.retry_while(|cause| cause.allows_retry(false), attempt)
+    }
+
+    pub fn retry_while<T>(
+        &self,
+        may_pass: impl Fn(&Cause) -> bool,
+        mut attempt: impl FnMut() -> Result<T>,
+    ) -> Result<T> {
         for pause in RETRY_PAUSES_MS {
             // Callers that failed together should not come back together.
             let jitter = u64::from(std::process::id()) % (pause / 2);
             let pause = Duration::from_millis(pause - jitter);
             match attempt() {
-                Err(error) if error.kind == Kind::Network && self.deadline.left() > pause * 2 => {
-                    self.shared
-                        .system
-                        .log
-                        .note(format_args!("retrying in {pause:?}: {}", error.message));
-                    std::thread::sleep(pause);
+                Err(error) if may_pass(&error.cause) && self.deadline.left() > pause * 2 => {
+                    let log = &self.shared.system.log;
+                    log.note(format_args!("retrying in {pause:?}: {}", error.message()));
+                    self.deadline.spend(|_| std::thread::sleep(pause));
                 }
                 outcome => return outcome,
             }
@@ -94,9 +112,10 @@ impl Net {
         attempt()
     }
 
-    /// One attempt. Any complete reply is `Ok`, whatever its status.
+    /// One attempt, which may take all the time that is left, so that a slow service is not asked
+    /// twice. Any complete reply is `Ok`, whatever its status.
     pub fn send(&self, route: Route<'_>, request: Request) -> Result<Reply> {
-        self.send_within(route, request, ATTEMPT_TIMEOUT)
+        self.send_within(route, request, Duration::MAX)
     }
 
     pub fn send_within(
@@ -124,13 +143,19 @@ impl Net {
         };
         let client = self.client(Connection { proxy, uses_tls, trust })?;
 
-        let timeout = timeout.min(self.deadline.left());
-        let exchange = async { tokio::time::timeout(timeout, exchange(&client, request)).await };
-        let reply = match self.runtime()?.block_on(exchange) {
-            Ok(Ok(reply)) => reply,
-            Ok(Err(cause)) => return Err(unreachable(&target, &cause)),
-            Err(_) => return Err(unreachable(&target, "it did not answer in time")),
-        };
+        let runtime = self.runtime()?;
+        let outcome = self.deadline.spend(|left| {
+            runtime.block_on(async {
+                tokio::time::timeout(timeout.min(left), exchange(&client, request)).await
+            })
+        });
+        let reply = outcome
+            .unwrap_or_else(|_| Err((Stage::AwaitingReply, "it did not answer in time".into())))
+            .map_err(|(stage, detail)| Cause::Unreachable {
+                target: target.clone(),
+                stage,
+                detail,
+            })?;
         self.shared.system.log.note(format_args!("{target} answered {}", reply.status()));
         Ok(reply)
     }
@@ -184,34 +209,40 @@ impl Drop for Shared {
 async fn exchange(
     client: &reqwest::Client,
     request: reqwest::Request,
-) -> std::result::Result<Reply, String> {
+) -> std::result::Result<Reply, (Stage, String)> {
     let mut response = client.execute(request).await.map_err(root_cause)?;
     let mut reply = Reply::default();
     *reply.status_mut() = response.status();
     *reply.headers_mut() = std::mem::take(response.headers_mut());
     while let Some(chunk) = response.chunk().await.map_err(root_cause)? {
         if reply.body().len() + chunk.len() > MAX_REPLY_BYTES {
-            return Err("its reply is larger than the limit of 1 MiB".into());
+            return Err((Stage::AwaitingReply, "its reply is over the limit of 1 MiB".into()));
         }
         reply.body_mut().extend_from_slice(&chunk);
     }
     Ok(reply)
 }
 
-fn root_cause(error: reqwest::Error) -> String {
+fn root_cause(error: reqwest::Error) -> (Stage, String) {
     let error = error.without_url();
-    let causes =
-        std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    quote_safely(&causes.last().map(ToString::to_string).unwrap_or_default(), &[])
+    let root = innermost(&error);
+    let stage = match root.downcast_ref() {
+        Some(rustls::Error::InvalidCertificate(_)) => Stage::CheckingCertificate,
+        _ if error.is_connect() => Stage::Connecting,
+        _ => Stage::AwaitingReply,
+    };
+    (stage, quote_safely(&root.to_string(), &[]))
 }
 
-fn unreachable(target: &str, cause: &str) -> Error {
-    let remedy = if cause.contains("certificate") {
-        "If your network inspects TLS, put its CA certificate in a PEM file and name that in AWS_CA_BUNDLE."
-    } else {
-        "Check the network or VPN, HTTPS_PROXY and NO_PROXY, and any endpoint override; then try again."
-    };
-    Error::network(format!("cannot reach {target}: {cause}")).remedy(remedy)
+/// The error that all the others wrap.
+pub fn innermost<'e>(
+    error: &'e (dyn std::error::Error + 'static),
+) -> &'e (dyn std::error::Error + 'static) {
+    // An `io::Error` skips the error inside it when asked for its source.
+    match error.downcast_ref().and_then(std::io::Error::get_ref) {
+        Some(inner) => innermost(inner),
+        None => error.source().map_or(error, innermost),
+    }
 }
 
 pub fn origin(url: &Url) -> String {

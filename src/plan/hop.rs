@@ -3,16 +3,19 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
-use super::Options;
 use super::key::KeyBuilder;
 use super::profiles::Profile;
+use super::rule::{EXTERNAL_ID, SESSION_NAME, SOURCE_IDENTITY};
 use super::setting::Setting;
+use super::{Mfa, Options};
 use crate::error::{Error, Result};
 
 /// The AWS CLI's. Clusters derive user names from it, so it must not change.
 pub const DEFAULT_SESSION_NAME: &str = "EKSGetTokenAuth";
 
 const DURATION_SECONDS: RangeInclusive<i64> = 900..=43_200;
+/// The most that STS gives to a role that is assumed from another session.
+pub const CHAINED_SECONDS: i32 = 3600;
 const MAX_TAGS: usize = 50;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,27 +40,17 @@ pub enum SessionName {
     Forwarded,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mfa {
-    pub serial: String,
-    /// A command line that prints the code.
-    pub command: Option<String>,
-}
-
 impl Hop {
     pub(super) fn from_profile(profile: &Profile<'_>) -> Result<Self> {
         // The AWS CLI drops a duration that is not a whole number.
         let duration =
             profile.get("duration_seconds")?.filter(|setting| setting.value.parse::<i64>().is_ok());
-        let command = profile.verbatim("mfa_process")?.map(|setting| setting.value);
         Ok(Self {
             role_arn: role_arn(profile.require("role_arn", "role_arn")?)?,
             session_name: session_name(profile.get("role_session_name")?)?.unwrap_or_default(),
             duration: duration.map(seconds).transpose()?,
             external_id: EXTERNAL_ID.check(profile.get("external_id")?)?,
-            mfa: MFA_SERIAL
-                .check(profile.get("mfa_serial")?)?
-                .map(|serial| Mfa { serial, command }),
+            mfa: Mfa::from_profile(profile)?,
             ..Self::default()
         })
     }
@@ -67,7 +60,7 @@ impl Hop {
         let name =
             match session_name(Setting::flag("--session-name", options.session_name.as_ref()))? {
                 Some(name) => name,
-                None if options.forward_session_name => SessionName::Forwarded,
+                None if options.forward_session_name.is_some() => SessionName::Forwarded,
                 None => SessionName::Fixed(DEFAULT_SESSION_NAME.into()),
             };
         let arns = options.role_arns.iter().flat_map(|arn| Setting::flag("--role-arn", Some(arn)));
@@ -77,18 +70,10 @@ impl Hop {
         .collect()
     }
 
-    pub(super) fn take_first_hop_flags(
-        &mut self,
-        options: &Options,
-        profile: &Profile<'_>,
-    ) -> Result<()> {
-        if let Some(serial) =
-            MFA_SERIAL.check(Setting::flag("--mfa-serial", options.mfa_serial.as_ref()))?
-        {
-            let command = profile.verbatim("mfa_process")?.map(|setting| setting.value);
-            self.mfa = Some(Mfa { serial, command });
-        }
-        Ok(())
+    /// The same call made from an MFA session, which needs no code, and gets an hour at most.
+    pub fn within_mfa_session(&self) -> Self {
+        let duration = self.duration.map(|seconds| seconds.min(CHAINED_SECONDS));
+        Self { duration, mfa: None, ..self.clone() }
     }
 
     pub(super) fn take_last_hop_flags(&mut self, options: &Options) -> Result<()> {
@@ -143,7 +128,7 @@ impl SessionName {
 impl fmt::Display for Hop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "role {}", self.role_arn)?;
-        self.mfa.iter().try_for_each(|mfa| write!(f, " with MFA device {}", mfa.serial))
+        self.mfa.iter().try_for_each(|mfa| write!(f, " with {mfa}"))
     }
 }
 
@@ -167,9 +152,7 @@ pub(super) fn session_name(setting: Option<Setting<'_>>) -> Result<Option<Sessio
 }
 
 pub(super) fn duration_flag(options: &Options) -> Result<Option<i32>> {
-    Setting::flag("--duration", options.duration.map(|seconds| seconds.to_string()))
-        .map(seconds)
-        .transpose()
+    Setting::flag("--duration", options.duration.as_ref()).map(seconds).transpose()
 }
 
 fn seconds(setting: Setting<'_>) -> Result<i32> {
@@ -212,41 +195,4 @@ fn tags(options: &Options) -> Result<Vec<(String, String)>> {
 
 fn has_tag(tags: &[(String, String)], key: &str) -> bool {
     tags.iter().any(|(other, _)| other.to_lowercase() == key.to_lowercase())
-}
-
-/// STS's limits on a parameter: its length, and what it may hold beside ASCII letters and digits.
-struct Rule {
-    what: &'static str,
-    length: RangeInclusive<usize>,
-    punctuation: &'static str,
-}
-
-const SESSION_NAME: Rule = Rule { what: "session name", length: 2..=64, punctuation: "_+=,.@-" };
-const EXTERNAL_ID: Rule = Rule { what: "external id", length: 2..=1224, punctuation: "_+=,.@:/-" };
-const MFA_SERIAL: Rule = Rule { what: "MFA serial", length: 9..=256, punctuation: "_+=/:,.@-" };
-const SOURCE_IDENTITY: Rule =
-    Rule { what: "source identity", length: 2..=256, punctuation: "_+=,.@-" };
-
-impl Rule {
-    fn check(&self, setting: Option<Setting<'_>>) -> Result<Option<String>> {
-        let Some(setting) = setting else { return Ok(None) };
-        let Self { what, length, punctuation } = self;
-        let problem = match setting
-            .value
-            .chars()
-            .find(|&c| !c.is_ascii_alphanumeric() && !punctuation.contains(c))
-        {
-            Some(c) => format!("it holds {c:?}"),
-            None if !length.contains(&setting.value.len()) => {
-                format!("its length is {}", setting.value.len())
-            }
-            None => return Ok(Some(setting.value)),
-        };
-        let rule = format!(
-            "STS takes {} to {} characters from letters, digits and {punctuation}",
-            length.start(),
-            length.end()
-        );
-        Err(setting.error(format_args!("is not a valid {what}: {problem}")).remedy(rule))
-    }
 }

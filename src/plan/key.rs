@@ -14,7 +14,7 @@ impl Key {
 
     /// Keys made for different purposes never coincide.
     pub fn builder(purpose: &str) -> KeyBuilder {
-        let mut builder = KeyBuilder(Vec::with_capacity(512));
+        let mut builder = KeyBuilder(Sha256::new());
         builder.add(purpose);
         builder
     }
@@ -32,13 +32,14 @@ impl fmt::Display for Key {
     }
 }
 
-pub struct KeyBuilder(Vec<u8>);
+/// It takes in secrets, so it keeps only their digest.
+pub struct KeyBuilder(Sha256);
 
 impl KeyBuilder {
     pub fn add(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
         // Lengths keep ("ab", "c") apart from ("a", "bc").
         self.add_count(part.as_ref().len());
-        self.0.extend_from_slice(part.as_ref());
+        self.0.update(part);
         self
     }
 
@@ -55,13 +56,13 @@ impl KeyBuilder {
     }
 
     pub fn add_count(&mut self, count: usize) -> &mut Self {
-        self.0.extend_from_slice(&(count as u64).to_be_bytes());
+        self.0.update((count as u64).to_be_bytes());
         self
     }
 
     pub fn finish(&self) -> Key {
         let mut key = [0; Key::BYTES];
-        key.copy_from_slice(&Sha256::digest(&self.0)[..Key::BYTES]);
+        key.copy_from_slice(&self.0.clone().finalize()[..Key::BYTES]);
         Key(key)
     }
 }

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 
 use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
 use serde_json::Value;
+use zeroize::Zeroizing;
 
 use super::Key;
-use crate::error::{Error, Result};
+use crate::error::{Ending, Error, Result};
+use crate::secret::SecretJson;
 use crate::system::Env;
 use crate::system::files::{self, MIB};
 
@@ -20,32 +22,40 @@ const LINEAGE_FIELD: &str = "eksTokenLineage";
 pub struct LoginFile {
     pub path: PathBuf,
     /// A JSON object, or the reason why there is none.
-    pub contents: std::result::Result<Value, String>,
+    pub contents: std::result::Result<SecretJson, Ending>,
 }
 
 impl LoginFile {
     /// `name` is the `[sso-session]`'s, or in the legacy layout the start URL.
     pub(super) fn for_sso(env: &Env, name: &str) -> Result<Self> {
         let name = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes()));
-        Ok(Self::read(cache_folder(env, "sso")?.join(name + ".json")))
+        Ok(Self::read(Self::sso_folder(env)?.join(name + ".json")))
     }
 
     pub(super) fn for_console(env: &Env, session: &str) -> Result<Self> {
-        let folder =
-            env.path("AWS_LOGIN_CACHE_DIRECTORY").map_or_else(|| cache_folder(env, "login"), Ok)?;
-        Ok(Self::read(folder.join(hex::encode(digest(&SHA256, session.as_bytes())) + ".json")))
+        Ok(Self::read(
+            Self::console_folder(env)?
+                .join(hex::encode(digest(&SHA256, session.as_bytes())) + ".json"),
+        ))
+    }
+
+    pub fn sso_folder(env: &Env) -> Result<PathBuf> {
+        Ok(aws_folder(env)?.join("sso").join("cache"))
+    }
+
+    pub fn console_folder(env: &Env) -> Result<PathBuf> {
+        let usual = || Ok(aws_folder(env)?.join("login").join("cache"));
+        env.path("AWS_LOGIN_CACHE_DIRECTORY").map_or_else(usual, Ok)
     }
 
     pub fn read(path: PathBuf) -> Self {
-        let contents = match files::read_text(&path, MIB) {
-            Ok(text) => serde_json::from_str(&text)
+        let contents = match files::read_text(&path, MIB).map(Zeroizing::new) {
+            Ok(text) => serde_json::from_str::<SecretJson>(&text)
                 .ok()
-                .filter(Value::is_object)
-                .ok_or_else(|| format!("{} is damaged", path.display())),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => {
-                Err("you are not signed in".into())
-            }
-            Err(cause) => Err(format!("cannot read {}: {cause}", path.display())),
+                .filter(|contents| contents.is_object())
+                .ok_or_else(|| Ending::Damaged(format!("{} is damaged", path.display()))),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Err(Ending::Missing),
+            Err(cause) => Err(Ending::Damaged(format!("cannot read {}: {cause}", path.display()))),
         };
         Self { path, contents }
     }
@@ -53,7 +63,7 @@ impl LoginFile {
     /// Names this sign-in in cache keys. It survives our own refreshes, so the
     /// sessions of every profile that shares the sign-in carry over. Any other
     /// change of the access token may be another person, and gives another name.
-    pub(super) fn lineage(&self) -> String {
+    pub fn lineage(&self) -> String {
         let Ok(contents) = &self.contents else { return String::new() };
         let current = token_digest(contents);
         match contents[LINEAGE_FIELD].as_str().and_then(|field| field.split_once(':')) {
@@ -72,12 +82,13 @@ fn token_digest(contents: &Value) -> String {
     Key::builder("login").add(contents["accessToken"].to_string()).finish().to_string()
 }
 
-fn cache_folder(env: &Env, kind: &str) -> Result<PathBuf> {
+/// `~/.aws`
+pub fn aws_folder(env: &Env) -> Result<PathBuf> {
     let home = env.home().ok_or_else(|| {
         Error::config("there is no home folder in which to look for the sign-in")
             .remedy("Set HOME.")
     })?;
-    Ok(home.join(".aws").join(kind).join("cache"))
+    Ok(home.join(".aws"))
 }
 
 impl fmt::Debug for LoginFile {
@@ -93,7 +104,7 @@ mod tests {
     use super::*;
 
     fn login(contents: Value) -> LoginFile {
-        LoginFile { path: PathBuf::new(), contents: Ok(contents) }
+        LoginFile { path: PathBuf::new(), contents: Ok(SecretJson(contents)) }
     }
 
     #[test]

@@ -3,37 +3,47 @@
 //! A [`Plan`] holds everything that decides the identity, as contents rather
 //! than file names, so its digest is a safe cache key.
 
+mod entry;
+mod helper;
 mod hop;
 pub mod ini;
 mod key;
 mod login_file;
+mod mfa;
 mod options;
 mod precedence;
 pub mod profiles;
+mod rule;
 mod setting;
 mod settings;
+mod sign_in;
 mod source;
 mod workload;
 
 use std::fmt;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::net::settings::{Service, Settings};
 use crate::system::Env;
 use crate::token::host::{Partition, StsHost};
-pub use hop::{DEFAULT_SESSION_NAME, Hop, Mfa, SessionName};
+pub use entry::safe_environment;
+pub use helper::{Helper, RUNNING_VARIABLE};
+pub use hop::{CHAINED_SECONDS, DEFAULT_SESSION_NAME, Hop, SessionName};
 pub use key::Key;
-pub use login_file::LoginFile;
-pub use options::{Options, WebIdentityOption};
+pub use login_file::{LoginFile, aws_folder};
+pub use mfa::{Mfa, MfaSession};
+pub use options::{Options, SignInMode, WebIdentityOption, given};
 use profiles::Profiles;
-pub use source::{
-    Console, Container, Helper, Instance, KeysOrigin, OidcToken, Source, Sso, WebIdentity,
-};
+use sign_in::ProfileSettings;
+pub use sign_in::{Console, Portal, SignIn, is_same_portal};
+pub use source::{Container, Instance, KeysOrigin, OidcToken, Source, Sso, WebIdentity};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
     pub source: Source,
     pub hops: Vec<Hop>,
+    /// It spares the first role its code. With no role, it is the identity itself.
+    pub mfa_session: Option<MfaSession>,
     /// `None` means the global STS endpoint, or the instance's region if the source is one.
     pub region: Option<String>,
     pub settings: Settings,
@@ -41,21 +51,45 @@ pub struct Plan {
     pub profile: Option<String>,
 }
 
+/// One of the sets of credentials that a plan passes through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Source,
+    MfaSession,
+    /// The role at this index of `hops`.
+    Role(usize),
+}
+
+/// What a plan is made from.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub options: &'a Options,
+    pub env: &'a Env,
+    /// If the options come from a kubeconfig entry that may be a stranger's, the environment that
+    /// this entry asks for. `env` is then the [`safe_environment`].
+    pub untrusted_env: Option<&'a Env>,
+}
+
+impl Inputs<'_> {
+    pub fn resolve(self) -> Result<Plan> {
+        let Self { options, env, untrusted_env } = self;
+        match untrusted_env {
+            Some(asked) => entry::restrain(Plan::resolve(options, asked)?, options, env),
+            None => Plan::resolve(options, env),
+        }
+    }
+}
+
 impl Plan {
     pub fn resolve(options: &Options, env: &Env) -> Result<Self> {
         let profiles = Profiles::load(env)?;
-        let (profile, named) = profiles.select(options, env)?;
+        let (profile, is_named) = profiles.select(options, env)?;
         let region = settings::region(options, env, &profile)?;
         let settings = settings::network(options, env, &profiles, &profile, region.fips)?;
-        let (source, hops) =
-            precedence::identity(options, env, &profiles, &profile, region.name.as_deref())?;
-        Ok(Self {
-            source,
-            hops,
-            region: region.name,
-            settings,
-            profile: named.then_some(profile.name),
-        })
+        let name = is_named.then(|| profile.name.clone());
+        let (source, hops, mfa_session) =
+            precedence::identity(options, env, &profiles, profile, region.name.as_deref())?;
+        Ok(Self { source, hops, mfa_session, region: region.name, settings, profile: name })
     }
 
     pub fn sts_host(&self) -> StsHost {
@@ -66,24 +100,51 @@ impl Plan {
         StsHost::new(region, self.settings.fips, self.settings.dual_stack)
     }
 
-    /// Names the credentials that the source and the first `depth` hops give.
-    /// No cluster or region is in it, so all of them share one session and one MFA prompt.
-    pub fn session_key(&self, depth: usize) -> Key {
-        let Self { source, hops, region, settings, profile: _ } = self;
+    /// The step whose credentials sign the token.
+    pub fn last_step(&self) -> Step {
+        match (self.hops.len().checked_sub(1), &self.mfa_session) {
+            (Some(index), _) => Step::Role(index),
+            (None, Some(_)) => Step::MfaSession,
+            (None, None) => Step::Source,
+        }
+    }
+
+    /// The device whose code `step` itself may need.
+    pub fn device(&self, step: Step) -> Option<&Mfa> {
+        match step {
+            Step::Source => None,
+            Step::MfaSession => self.mfa_session.as_ref().map(|session| &session.mfa),
+            Step::Role(index) => self.hops[index].mfa.as_ref(),
+        }
+    }
+
+    /// The devices whose codes may be needed on the way to `step`.
+    pub fn devices(&self, step: Step) -> impl Iterator<Item = &Mfa> {
+        std::iter::successors(Some(step), |step| step.before()).filter_map(|step| self.device(step))
+    }
+
+    /// Names the credentials of `step`. No cluster or region is in it, so all of them share one
+    /// session and one MFA prompt. Stored entries are found by it, so it must not change.
+    pub fn session_key(&self, step: Step) -> Key {
+        let Self { source, hops: _, mfa_session, region, settings, profile: _ } = self;
         let mut key = Key::builder("session");
-        // Sessions from the global endpoint do not work in opt-in regions.
-        key.add(Partition::of(region.as_deref()).name).add_flag(self.sts_host().is_global());
+        // Sessions from the global endpoint do not work in opt-in regions. An MFA session never comes from there.
+        let is_global = self.sts_host().is_global() && step != Step::MfaSession;
+        key.add(Partition::of(region.as_deref()).name).add_flag(is_global);
         for service in [Service::Sts, Service::Sso, Service::SsoOidc, Service::Signin] {
             key.add_optional(settings.endpoints.get(&service));
         }
         source.add_to(&mut key);
-        hops[..depth].iter().for_each(|hop| hop.add_to(&mut key));
+        if let (Step::MfaSession, Some(MfaSession { mfa, duration: _ })) = (step, mfa_session) {
+            key.add("mfa session").add(&mfa.serial);
+        }
+        self.hops_up_to(step).iter().for_each(|hop| hop.add_to(&mut key));
         key.finish()
     }
 
-    /// The key of every step, from the source on.
-    pub fn session_keys(&self) -> Vec<Key> {
-        (0..=self.hops.len()).map(|depth| self.session_key(depth)).collect()
+    /// Two plans with the same key give the same identity.
+    pub fn identity_key(&self) -> Key {
+        self.session_key(self.last_step())
     }
 
     /// Tells one session's tokens apart.
@@ -95,36 +156,59 @@ impl Plan {
             .finish()
     }
 
-    /// The way to the credentials at `depth`, with no secret in it.
-    pub fn describe(&self, depth: usize) -> String {
-        let hops = self.hops[..depth].iter().map(ToString::to_string);
-        std::iter::once(self.source.to_string()).chain(hops).collect::<Vec<_>>().join(" -> ")
+    /// The way to the credentials of `step`, with no secret in it.
+    pub fn describe(&self, step: Step) -> String {
+        let mfa = self.device(step).filter(|_| step == Step::MfaSession);
+        let mut parts = vec![self.source.to_string()];
+        parts.extend(mfa.map(|mfa| format!("session of {mfa}")));
+        parts.extend(self.hops_up_to(step).iter().map(ToString::to_string));
+        parts.join(" -> ")
+    }
+
+    fn hops_up_to(&self, step: Step) -> &[Hop] {
+        match step {
+            Step::Source | Step::MfaSession => &[],
+            Step::Role(index) => &self.hops[..=index],
+        }
+    }
+}
+
+impl Step {
+    /// The step whose credentials make the call for this one.
+    pub fn before(self) -> Option<Self> {
+        match self {
+            Self::Source => None,
+            Self::MfaSession | Self::Role(0) => Some(Self::Source),
+            Self::Role(index) => Some(Self::Role(index - 1)),
+        }
     }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.describe(self.hops.len()))
+        f.write_str(&self.describe(self.last_step()))
     }
 }
 
-pub const NO_CREDENTIALS: &str = "NoCredentials";
-
-/// The end of the search. `last_try` says what became of the instance role.
-pub fn no_credentials(last_try: &str) -> Error {
-    Error::config(format!(
-        "found no AWS credentials in the environment, the profile or a container, and {last_try}"
-    ))
-    .code(NO_CREDENTIALS)
-    .remedy(
-        "Pass --profile NAME, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.\n\
-         In a pod, set up Pod Identity or IRSA and restart it. In CI, see --web-identity.",
-    )
+/// How to reach AWS, for work that needs no identity.
+pub fn network_settings(options: &Options, env: &Env) -> Result<Settings> {
+    let profiles = Profiles::load(env)?;
+    let (profile, _) = profiles.select(options, env)?;
+    settings::network(options, env, &profiles, &profile, false)
 }
 
-/// How to reach AWS, for a command that needs no identity.
-pub fn network_settings(env: &Env) -> Result<Settings> {
-    let (options, profiles) = (Options::default(), Profiles::load(env)?);
-    let (profile, _) = profiles.select(&options, env)?;
-    settings::network(&options, env, &profiles, &profile, false)
+/// The same from variables alone, for when the files cannot be used.
+pub fn network_settings_of_variables(env: &Env) -> Result<Settings> {
+    settings::network(&Options::default(), env, &Profiles::none(), &Default::default(), false)
+}
+
+/// The portal that the options or the profile name, whether or not they name a role in it.
+pub fn named_portal(options: &Options, env: &Env) -> Result<Option<Portal>> {
+    let profiles = Profiles::load(env)?;
+    if options.names_identity_center() {
+        return Portal::from_flags(options, env, &profiles).map(Some);
+    }
+    let (profile, _) = profiles.select(options, env)?;
+    let settings = ProfileSettings::find(&profiles, &profile, ["sso_session", "sso_start_url"])?;
+    settings.map(|settings| settings.portal(env)).transpose()
 }

@@ -1,86 +1,259 @@
-//! The identity options, however they were spelled on the command line.
+//! The identity options. Each is declared once, below, and that gives its flag, its help, the
+//! trimming of its value, and the arguments that we write for it into a kubeconfig.
 
 use std::fmt;
-use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::net::settings::Service;
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Options {
-    pub region: Option<String>,
-    pub profile: Option<String>,
-    pub role_arns: Vec<String>,
-    pub session_name: Option<String>,
-    pub forward_session_name: bool,
-    pub external_id: Option<String>,
-    pub duration: Option<u32>,
-    pub source_identity: Option<String>,
-    /// Each as `KEY=VALUE`.
-    pub tags: Vec<String>,
-    pub transitive_tags: Vec<String>,
-    pub mfa_serial: Option<String>,
-    pub mfa_command: Option<String>,
-    pub web_identity: Option<WebIdentityOption>,
-    pub audience: Option<String>,
-    pub ca_bundle: Option<PathBuf>,
-    /// The AWS CLI's `--endpoint-url`, with the service that the command is about.
-    pub endpoint_url: Option<(Service, String)>,
-    /// The API server's region, for when nothing else names one.
-    pub server_region: Option<String>,
+use crate::error::{Error, Result};
+use crate::system::text;
+
+const ROLES: &str = "Assuming a role";
+const MFA: &str = "MFA";
+const IDENTITY_CENTER: &str = "IAM Identity Center";
+const WEB_IDENTITY: &str = "OIDC tokens";
+const NETWORK: &str = "Network";
+
+macro_rules! options {
+    ($($(#[$($attribute:tt)*])* $flag:literal $field:ident: $type:ty,)*) => {
+        #[derive(Args, Clone, Debug, Default, PartialEq, Eq)]
+        pub struct Options {
+            // Some commands take several profiles or regions, so each declares these two flags.
+            #[arg(skip)]
+            pub profile: Option<String>,
+            #[arg(skip)]
+            pub region: Option<String>,
+            // The region to use when nothing else names one.
+            #[arg(skip)]
+            pub server_region: Option<String>,
+            // What `--endpoint-url` means to a command that is about EKS.
+            #[arg(skip)]
+            pub eks_endpoint_url: Option<String>,
+            // aws-iam-authenticator's SDK has second names for the access key's variables.
+            #[arg(skip)]
+            pub reads_go_variables: bool,
+            $($(#[$($attribute)*])* #[arg(long = $flag)] pub $field: $type,)*
+        }
+
+        impl Options {
+            fn values(&self) -> Vec<(&'static str, &dyn Value)> {
+                vec![("profile", &self.profile), ("region", &self.region), $(($flag, &self.$field)),*]
+            }
+
+            fn tidy(&mut self) {
+                $(self.$field.tidy();)*
+            }
+        }
+    };
+}
+
+// Kubeconfig users are named by a digest of their arguments, so do not reorder these.
+options! {
+    /// Sign in with this [sso-session] of your AWS config file
+    #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER, hide_short_help = true)]
+    "sso-session" sso_session: Option<String>,
+
+    /// Sign in at this AWS access portal, with no config file
+    #[arg(value_name = "URL", help_heading = IDENTITY_CENTER, hide_short_help = true)]
+    "sso-start-url" sso_start_url: Option<String>,
+
+    /// The region of that portal
+    #[arg(value_name = "REGION", help_heading = IDENTITY_CENTER, hide_short_help = true)]
+    "sso-region" sso_region: Option<String>,
+
+    /// The account of the role to use. Like --profile, this overrides access keys in the environment
+    #[arg(value_name = "ID", help_heading = IDENTITY_CENTER, hide_short_help = true)]
+    "sso-account-id" sso_account_id: Option<String>,
+
+    /// The name of the role to use in that account
+    #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER, hide_short_help = true)]
+    "sso-role-name" sso_role_name: Option<String>,
+
+    /// Assume the first --role-arn with a token from github, azure, azure-msi, file:PATH or env:NAME
+    #[arg(value_name = "SOURCE", help_heading = WEB_IDENTITY)]
+    "web-identity" web_identity: Option<String>,
+
+    /// The audience to ask the token's issuer for [default: sts.amazonaws.com]
+    #[arg(value_name = "AUDIENCE", help_heading = WEB_IDENTITY, hide_short_help = true)]
+    "audience" audience: Option<String>,
+
+    /// Assume this role. Repeat the option for a chain of roles
+    #[arg(short = 'r', alias = "role", value_name = "ARN", help_heading = ROLES)]
+    "role-arn" role_arns: Vec<String>,
+
+    /// The session name for each --role-arn [default: EKSGetTokenAuth]
+    #[arg(short = 's', value_name = "NAME", help_heading = ROLES, hide_short_help = true)]
+    "session-name" session_name: Option<String>,
+
+    /// The external id for the last role
+    #[arg(short = 'e', value_name = "ID", help_heading = ROLES, hide_short_help = true)]
+    "external-id" external_id: Option<String>,
+
+    /// How long the last role's session lasts, from 900 to 43200
+    #[arg(value_name = "SECONDS", help_heading = ROLES, hide_short_help = true)]
+    "duration" duration: Option<String>,
+
+    /// The source identity for the last role
+    #[arg(value_name = "NAME", help_heading = ROLES, hide_short_help = true)]
+    "source-identity" source_identity: Option<String>,
+
+    /// A session tag for the last role. Repeat the option for more
+    #[arg(value_name = "KEY=VALUE", help_heading = ROLES, hide_short_help = true)]
+    "tag" tags: Vec<String>,
+
+    /// A --tag that passes on to roles assumed later. Repeat the option for more
+    #[arg(value_name = "KEY", help_heading = ROLES, hide_short_help = true)]
+    "transitive-tag" transitive_tags: Vec<String>,
+
+    /// The MFA device for the first role
+    #[arg(value_name = "ARN", help_heading = MFA, hide_short_help = true)]
+    "mfa-serial" mfa_serial: Option<String>,
+
+    /// A command that prints the MFA code. It runs without a shell [profile: mfa_process]
+    #[arg(value_name = "COMMAND", help_heading = MFA, hide_short_help = true)]
+    "mfa-command" mfa_command: Option<String>,
+
+    /// Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]
+    #[arg(value_name = "DURATION", help_heading = MFA)]
+    "mfa-session" mfa_session: Option<String>,
+
+    /// PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]
+    #[arg(value_name = "FILE", help_heading = NETWORK, hide_short_help = true)]
+    "ca-bundle" ca_bundle: Option<String>,
+
+    /// Send this command's own calls here. Tokens still name the public STS host
+    #[arg(value_name = "URL", help_heading = NETWORK, hide_short_help = true)]
+    "endpoint-url" endpoint_url: Option<String>,
+
+    /// Give each --role-arn the name of the session that assumes it
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    #[arg(value_name = "BOOL", hide_possible_values = true, help_heading = ROLES, hide_short_help = true)]
+    "forward-session-name" forward_session_name: Option<bool>,
+
+    /// What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]
+    ///
+    /// With ask, it asks at the terminal before it opens your browser. With auto, it opens the
+    /// browser at once, which suits k9s, Lens and IDEs. With never, it fails with exit code 4. The
+    /// default is ask when kubectl is run at a terminal, and never otherwise.
+    #[arg(value_name = "WHEN", help_heading = IDENTITY_CENTER)]
+    "sign-in" sign_in: Option<String>,
 }
 
 impl Options {
+    /// Trims the values, and refuses those that are wrong whatever the files and variables say.
+    pub fn checked(mut self) -> Result<Self> {
+        let is_role_flag_used = !self.role_arns.is_empty();
+        self.tidy();
+        self.web_identity()?;
+        self.sign_in.as_deref().map(SignInMode::from_flag).transpose()?;
+        if let Some(seconds) = self.duration.as_ref().filter(|text| text.parse::<u32>().is_err()) {
+            let problem = format!("--duration is {seconds:?}, which is not a whole number");
+            return Err(Error::usage(problem).remedy("Use 900 to 43200 seconds."));
+        }
+        if self.forward_session_name.is_some() && self.session_name.is_some() {
+            return Err(Error::usage("--session-name cannot be used with --forward-session-name")
+                .remedy("Remove one of the two."));
+        }
+        if self.audience.is_some() && self.web_identity.is_none() {
+            return Err(Error::usage("--audience would have no effect")
+                .remedy("Remove it, or add --web-identity."));
+        }
+        if self.names_identity_center() && self.web_identity.is_some() {
+            return Err(Error::usage("--web-identity cannot be used with the --sso options")
+                .remedy("Remove one or the other."));
+        }
+        if is_role_flag_used && self.role_arns.is_empty() {
+            // A template has blanked the role, and the options that were meant for it go with it.
+            (self.external_id, self.duration, self.source_identity) = (None, None, None);
+            (self.mfa_serial, self.tags, self.transitive_tags) = Default::default();
+        }
+        Ok(self)
+    }
+
     /// The arguments of `get` that give this identity.
     pub fn to_arguments(&self) -> Vec<String> {
-        let Self {
-            region,
-            profile,
-            role_arns,
-            session_name,
-            forward_session_name,
-            external_id,
-            duration,
-            source_identity,
-            tags,
-            transitive_tags,
-            mfa_serial,
-            mfa_command,
-            web_identity,
-            audience,
-            ca_bundle,
-            endpoint_url,
-            server_region: _,
-        } = self;
-        let mut arguments = Vec::new();
-        let mut add = |flag: &str, values: &[String]| {
-            for value in values {
-                // Apart, a value that begins with a dash would be read as a flag.
-                match value.starts_with('-') {
-                    true => arguments.push(format!("{flag}={value}")),
-                    false => arguments.extend([flag.to_owned(), value.clone()]),
-                }
-            }
-        };
-        add("--profile", profile.as_slice());
-        add("--region", region.as_slice());
-        add("--web-identity", web_identity.as_ref().map(ToString::to_string).as_slice());
-        add("--audience", audience.as_slice());
-        add("--role-arn", role_arns);
-        add("--session-name", session_name.as_slice());
-        add("--external-id", external_id.as_slice());
-        add("--duration", duration.map(|seconds| seconds.to_string()).as_slice());
-        add("--source-identity", source_identity.as_slice());
-        add("--tag", tags);
-        add("--transitive-tag", transitive_tags);
-        add("--mfa-serial", mfa_serial.as_slice());
-        add("--mfa-command", mfa_command.as_slice());
-        add("--ca-bundle", ca_bundle.as_ref().map(|path| path.display().to_string()).as_slice());
-        if let Some((Service::Sts, url)) = endpoint_url {
-            add("--endpoint-url", std::slice::from_ref(url));
+        self.values().into_iter().flat_map(|(flag, value)| value.arguments(flag)).collect()
+    }
+
+    pub fn web_identity(&self) -> Result<Option<WebIdentityOption>> {
+        self.web_identity.as_deref().map(str::parse).transpose()
+    }
+
+    pub fn names_identity_center(&self) -> bool {
+        let Self { sso_session, sso_start_url, sso_region, sso_account_id, sso_role_name, .. } =
+            self;
+        [sso_session, sso_start_url, sso_region, sso_account_id, sso_role_name]
+            .iter()
+            .any(|value| value.is_some())
+    }
+}
+
+/// Terraform and CI templates pass an empty value where they mean none.
+pub fn given(value: Option<String>) -> Option<String> {
+    value.map(|value| text::trim(&value).to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The type of an option's field.
+trait Value {
+    fn tidy(&mut self);
+    fn arguments(&self, flag: &str) -> Vec<String>;
+}
+
+impl Value for Option<String> {
+    fn tidy(&mut self) {
+        *self = given(self.take());
+    }
+
+    fn arguments(&self, flag: &str) -> Vec<String> {
+        match self {
+            // Apart, a value that begins with a dash would be read as a flag.
+            Some(value) if value.starts_with('-') => vec![format!("--{flag}={value}")],
+            Some(value) => vec![format!("--{flag}"), value.clone()],
+            None => Vec::new(),
         }
-        arguments.extend(forward_session_name.then(|| "--forward-session-name".into()));
-        arguments
+    }
+}
+
+impl Value for Vec<String> {
+    fn tidy(&mut self) {
+        *self = self.drain(..).filter_map(|value| given(Some(value))).collect();
+    }
+
+    fn arguments(&self, flag: &str) -> Vec<String> {
+        self.iter().flat_map(|value| Some(value.clone()).arguments(flag)).collect()
+    }
+}
+
+impl Value for Option<bool> {
+    fn tidy(&mut self) {
+        self.take_if(|is_on| !*is_on);
+    }
+
+    fn arguments(&self, flag: &str) -> Vec<String> {
+        self.iter().map(|_| format!("--{flag}")).collect()
+    }
+}
+
+/// What `get` does when an Identity Center sign-in has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum SignInMode {
+    Ask,
+    Auto,
+    Never,
+}
+
+impl SignInMode {
+    pub const CHOICES: &str = "Use ask, auto or never.";
+
+    pub fn parse(text: &str) -> Option<Self> {
+        ValueEnum::from_str(text, true).ok()
+    }
+
+    pub fn from_flag(text: &str) -> Result<Self> {
+        let unknown = || Error::usage(format!("--sign-in cannot be {text:.40?}"));
+        Self::parse(text).ok_or_else(|| unknown().remedy(Self::CHOICES))
     }
 }
 
@@ -94,9 +267,9 @@ pub enum WebIdentityOption {
 }
 
 impl FromStr for WebIdentityOption {
-    type Err = &'static str;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
+    fn from_str(text: &str) -> Result<Self> {
         match (text, text.split_once(':').filter(|(_, rest)| !rest.is_empty())) {
             ("github", _) => Ok(Self::Github),
             ("azure", _) => Ok(Self::Azure),
@@ -104,7 +277,8 @@ impl FromStr for WebIdentityOption {
             (_, Some(("file", path))) => Ok(Self::File(path.into())),
             // `env:$NAME` in a shell puts the token itself here, and it must go no further.
             (_, Some(("env", name))) if !name.contains('.') => Ok(Self::Variable(name.into())),
-            _ => Err("--web-identity takes github, azure, azure-msi, file:PATH or env:NAME"),
+            _ => Err(Error::usage("--web-identity takes github, azure, azure-msi, file:PATH or env:NAME")
+                .remedy("For GitLab and HCP Terraform use env:NAME, with the variable's name and not its value.")),
         }
     }
 }

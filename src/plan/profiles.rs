@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Options;
 use super::ini::{Ini, Section, before_comment};
 use super::setting::Setting;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::system::files::{self, MIB};
 use crate::system::{Env, text};
 
@@ -37,6 +37,11 @@ impl Profiles {
         let config = load("AWS_CONFIG_FILE", "config")?;
         let credentials = load("AWS_SHARED_CREDENTIALS_FILE", "credentials")?;
         Ok(Self { config, credentials, unreadable })
+    }
+
+    pub(super) fn none() -> Self {
+        let empty = || Ini::new(PathBuf::new(), String::new());
+        Self { config: empty(), credentials: empty(), unreadable: None }
     }
 
     /// The profile to use, and whether anything named it. Only an unnamed one may be absent.
@@ -73,7 +78,18 @@ impl Profiles {
         let wanted = text::printable(plain(&name.value));
         let error =
             name.error(format_args!("names a section that does not exist: [{kind} {wanted}]"));
-        Err(error.remedy(format!("Add it to {}, or correct the name.", self.config.path.display())))
+        Err(Error::config(error.message())
+            .remedy(format!("Add it to {}, or correct the name.", self.config.path.display())))
+    }
+
+    /// Every `[KIND NAME]` section of the config file.
+    pub(super) fn sections(&self, kind: &str) -> Result<Vec<Profile<'_>>> {
+        let mut names: Vec<_> =
+            self.config.titles().filter_map(|(title, _)| name_after(title, kind)).collect();
+        names.sort_unstable();
+        names.dedup();
+        let names = names.into_iter().filter_map(|name| Setting::flag("", Some(name)));
+        names.map(|name| self.section(kind, &name)).collect()
     }
 
     pub fn names(&self) -> Vec<&str> {
@@ -123,7 +139,7 @@ impl Profiles {
         let error = name.error(format_args!(
             "names the profile {wanted:?}, which is in neither {config} nor {credentials}"
         ));
-        Error { kind: Kind::Config, ..error }.remedy(self.advice_on(wanted))
+        Error::config(error.message()).remedy(self.advice_on(wanted))
     }
 
     fn advice_on(&self, wanted: &str) -> String {

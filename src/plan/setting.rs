@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::error::{Error, Kind};
+use crate::error::Error;
 use crate::system::{Env, text};
 
 #[derive(Clone)]
@@ -40,8 +40,11 @@ impl<'a> Setting<'a> {
 
     /// An error that begins with the origin. It never quotes the value unless `problem` does.
     pub fn error(&self, problem: impl fmt::Display) -> Error {
-        let kind = if matches!(self.origin, Origin::Flag(_)) { Kind::Usage } else { Kind::Config };
-        Error::new(kind, format!("{} {problem}", self.origin))
+        let message = format!("{} {problem}", self.origin);
+        match self.origin {
+            Origin::Flag(_) => Error::usage(message),
+            Origin::Variable(_) | Origin::File { .. } => Error::config(message),
+        }
     }
 }
 

@@ -57,16 +57,20 @@ pub fn network(
     fips_region: bool,
 ) -> Result<Settings> {
     let switch = |variable, key| {
-        Ok(configured(env, &[variable], profile, key)?
-            .is_some_and(|setting| text::is_true(&setting.value)))
+        Result::Ok(
+            configured(env, &[variable], profile, key)?
+                .is_some_and(|setting| text::is_true(&setting.value)),
+        )
     };
     let mut endpoints =
         match switch("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls")? {
             true => BTreeMap::new(),
             false => configured_endpoints(env, profiles, profile)?,
         };
-    if let Some((service, url)) = &options.endpoint_url {
-        endpoints.extend(Setting::flag("--endpoint-url", Some(url)).map(|flag| (*service, flag)));
+    for (service, url) in
+        [(Service::Sts, &options.endpoint_url), (Service::Eks, &options.eks_endpoint_url)]
+    {
+        endpoints.extend(Setting::flag("--endpoint-url", url.as_ref()).map(|flag| (service, flag)));
     }
     let checked = |(service, setting): (Service, Setting<'_>)| {
         http_url(&setting).map(|_| (service, setting.value))
@@ -107,8 +111,10 @@ fn configured_endpoints<'a>(
 
 fn ca_bundle(options: &Options, env: &Env, profile: &Profile<'_>) -> Result<Option<CaBundle>> {
     let variable = |name: &str| env.path(name).map(|path| CaBundle { path, origin: name.into() });
-    let flag =
-        options.ca_bundle.clone().map(|path| CaBundle { path, origin: "--ca-bundle".into() });
+    let flag = options
+        .ca_bundle
+        .clone()
+        .map(|path| CaBundle { path: path.into(), origin: "--ca-bundle".into() });
     let key = profile.path("ca_bundle", env)?.map(|(path, _)| CaBundle {
         path,
         origin: format!("ca_bundle in profile {}", profile.name),

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::key::{Key, KeyBuilder};
-use super::{LoginFile, SessionName};
+use super::key::KeyBuilder;
+use super::{Console, Helper, Portal, SessionName, SignIn};
 use crate::net::origin;
 use crate::secret::{Keys, Secret};
 
@@ -25,7 +25,11 @@ pub enum Source {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum KeysOrigin {
     Environment,
-    Profile(String),
+    /// Some sign-in tools note beside the keys when they expire. An old note may be left over.
+    Profile {
+        name: String,
+        noted_expiry: Option<i64>,
+    },
     LegacyFile(PathBuf),
 }
 
@@ -48,30 +52,9 @@ pub enum OidcToken {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sso {
-    pub start_url: String,
-    pub region: String,
+    pub portal: Portal,
     pub account_id: String,
     pub role_name: String,
-    /// The `[sso-session]`. The legacy layout has none.
-    pub session: Option<String>,
-    pub scopes: Vec<String>,
-    pub login: LoginFile,
-}
-
-/// The console sign-in that `aws login` makes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Console {
-    pub session: String,
-    pub profile: String,
-    pub login: LoginFile,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Helper {
-    /// Never empty. The arguments may hold secrets, so only the program is ever shown.
-    pub words: Vec<String>,
-    /// A digest of the words and of the surroundings that steer the helper.
-    pub key: Key,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,7 +74,113 @@ pub struct Instance {
     pub last_resort: bool,
 }
 
+/// All that the rest of the program knows about a source. It has no default, so that a new
+/// source must answer each question.
+pub struct Traits<'a> {
+    /// Whether its credentials are cached. Long-term keys, and what a helper or a platform hands
+    /// us, never are.
+    pub is_stored: bool,
+    /// The program that it runs, which may ask a person for something.
+    pub program: Option<&'a Helper>,
+    /// The sign-in that it needs, and that only a person can make anew.
+    pub sign_in: Option<SignIn<'a>>,
+    /// Where it sends a request, apart from AWS's endpoints.
+    pub address: Option<&'a Url>,
+    /// Whether its credentials may be an IAM user's own keys, which an MFA session needs.
+    pub may_be_long_term: bool,
+    /// The variables that choose it and hold no secret. A `login` command that we print repeats them.
+    pub variables: &'static [&'static str],
+}
+
 impl Source {
+    pub fn traits(&self) -> Traits<'_> {
+        match self {
+            Self::Keys(keys, _) => Traits {
+                is_stored: false,
+                program: None,
+                sign_in: None,
+                address: None,
+                may_be_long_term: keys.session_token.is_none(),
+                variables: &["AWS_CREDENTIAL_EXPIRATION"],
+            },
+            Self::WebIdentity(web) => Traits {
+                is_stored: true,
+                program: None,
+                sign_in: None,
+                address: web.token.address(),
+                may_be_long_term: false,
+                variables: &[
+                    "AWS_WEB_IDENTITY_TOKEN_FILE",
+                    "AWS_ROLE_ARN",
+                    "AWS_ROLE_SESSION_NAME",
+                ],
+            },
+            Self::Sso(sso) => Traits {
+                is_stored: true,
+                program: None,
+                sign_in: Some(SignIn::IdentityCenter(&sso.portal)),
+                address: None,
+                may_be_long_term: false,
+                variables: &[],
+            },
+            Self::Console(console) => Traits {
+                is_stored: false,
+                program: None,
+                sign_in: Some(SignIn::Console(console)),
+                address: None,
+                may_be_long_term: false,
+                variables: &[],
+            },
+            Self::Helper(helper) => Traits {
+                is_stored: false,
+                program: Some(helper),
+                sign_in: None,
+                address: None,
+                may_be_long_term: true,
+                variables: &[
+                    "AWS_PROFILE",
+                    "AWS_DEFAULT_PROFILE",
+                    "AWS_REGION",
+                    "AWS_DEFAULT_REGION",
+                ],
+            },
+            Self::Container(container) => Traits {
+                is_stored: false,
+                program: None,
+                sign_in: None,
+                address: Some(&container.url),
+                may_be_long_term: false,
+                variables: &[
+                    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+                    "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+                ],
+            },
+            Self::Instance(instance) => Traits {
+                is_stored: false,
+                program: None,
+                sign_in: None,
+                address: Some(&instance.endpoint),
+                may_be_long_term: false,
+                variables: &["AWS_EC2_METADATA_SERVICE_ENDPOINT"],
+            },
+        }
+    }
+
+    /// The credentials, if they are in the environment or a file and need not be fetched.
+    pub fn keys_at_hand(&self, now: i64) -> Option<Keys> {
+        let Self::Keys(keys, origin) = self else { return None };
+        let coming = match origin {
+            KeysOrigin::Profile { noted_expiry, .. } => noted_expiry.filter(|&end| end > now),
+            KeysOrigin::Environment | KeysOrigin::LegacyFile(_) => None,
+        };
+        Some(Keys { expires: keys.expires.or(coming), ..keys.clone() })
+    }
+
+    /// Whether nothing names this source, and it is tried only because there is no other.
+    pub fn is_last_resort(&self) -> bool {
+        matches!(self, Self::Instance(Instance { last_resort: true, .. }))
+    }
+
     /// Each pattern names every field, so that a new one cannot be left out by accident.
     pub(super) fn add_to(&self, key: &mut KeyBuilder) {
         match self {
@@ -108,15 +197,8 @@ impl Source {
                 session_name.add_to(key);
                 token.add_to(key);
             }
-            Self::Sso(Sso {
-                start_url,
-                region,
-                account_id,
-                role_name,
-                session: _,
-                scopes: _,
-                login,
-            }) => {
+            Self::Sso(Sso { portal, account_id, role_name }) => {
+                let Portal { start_url, region, session: _, scopes: _, login } = portal;
                 key.add("sso")
                     .add_list(&[start_url, region, account_id, role_name])
                     .add(login.lineage());
@@ -147,6 +229,15 @@ impl Source {
 }
 
 impl OidcToken {
+    fn address(&self) -> Option<&Url> {
+        match self {
+            Self::AtHand { .. } => None,
+            Self::Github { url, .. } | Self::Entra { url, .. } | Self::AzureManaged { url, .. } => {
+                Some(url)
+            }
+        }
+    }
+
     fn add_to(&self, key: &mut KeyBuilder) {
         match self {
             Self::AtHand { token, origin: _ } => key.add("at hand").add(token.expose()),
@@ -169,7 +260,7 @@ impl fmt::Display for Source {
             Self::Keys(keys, KeysOrigin::Environment) => {
                 write!(f, "access key {} from the environment", keys.masked_id())
             }
-            Self::Keys(keys, KeysOrigin::Profile(name)) => {
+            Self::Keys(keys, KeysOrigin::Profile { name, .. }) => {
                 write!(f, "access key {} from profile {name}", keys.masked_id())
             }
             Self::Keys(keys, KeysOrigin::LegacyFile(path)) => {
@@ -181,7 +272,7 @@ impl fmt::Display for Source {
             Self::Sso(sso) => write!(
                 f,
                 "Identity Center role {} in account {} at {}",
-                sso.role_name, sso.account_id, sso.start_url
+                sso.role_name, sso.account_id, sso.portal.start_url
             ),
             Self::Console(console) => write!(f, "`aws login` session {}", console.session),
             Self::Helper(helper) => write!(f, "credential_process {}", helper.words[0]),

@@ -170,10 +170,12 @@ pub fn instance(env: &Env, profile: &Profile<'_>, last_resort: bool) -> Result<O
     }
     let setting = |variable, key| configured(env, &[variable], profile, key);
     let number = |variable, key| {
-        Ok(setting(variable, key)?
-            .and_then(|setting| setting.value.parse::<u32>().ok())
-            .unwrap_or(1)
-            .max(1))
+        Result::Ok(
+            setting(variable, key)?
+                .and_then(|setting| setting.value.parse::<u32>().ok())
+                .unwrap_or(1)
+                .max(1),
+        )
     };
     let mode =
         setting("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", "ec2_metadata_service_endpoint_mode")?;

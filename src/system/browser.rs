@@ -6,6 +6,16 @@ use std::process::{Command, Stdio};
 
 use super::{Env, shell};
 
+/// Whether a page that we open would appear in front of the person.
+pub fn can_be_shown(env: &Env) -> bool {
+    let has = |names: &[&str]| env.first(names).is_some();
+    let has_desktop = match std::env::consts::OS {
+        "macos" | "windows" => !has(&["SSH_CONNECTION", "SSH_TTY"]),
+        _ => has(&["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME"]),
+    };
+    has_desktop || has(&["BROWSER"])
+}
+
 /// Does not wait: a browser may run for as long as its window is open.
 pub fn open(env: &Env, url: &str) -> io::Result<()> {
     match env.raw("BROWSER").and_then(|line| line.to_str()) {

@@ -7,6 +7,7 @@ use chrono::{DateTime, NaiveDateTime, SecondsFormat, Utc};
 use super::Env;
 
 pub const MINUTE: i64 = 60;
+pub const HOUR: i64 = 60 * MINUTE;
 
 #[derive(Clone, Copy)]
 pub struct Clock {
@@ -48,26 +49,34 @@ pub fn format_time(seconds: i64) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
-/// Reads RFC 3339, and the looser forms that the AWS CLI writes or accepts. No zone means UTC.
+/// The program's one time parser: RFC 3339, RFC 2822, and the looser forms that the AWS CLI and
+/// sign-in tools write or accept. No zone means UTC.
 pub fn parse_time(text: &str) -> Option<i64> {
+    const LOOSER: [&str; 4] =
+        ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y%m%dT%H%M%S"];
     let text = text.trim();
-    let zoned = DateTime::parse_from_rfc3339(text).or_else(|_| {
-        DateTime::parse_from_str(&text.replacen(' ', "T", 1), "%Y-%m-%dT%H:%M:%S%.f%#z")
-    });
-    if let Ok(time) = zoned {
-        return Some(time.timestamp());
-    }
-    let bare = text.trim_end_matches("UTC").trim_end().replacen(' ', "T", 1);
-    let time = NaiveDateTime::parse_from_str(&bare, "%Y-%m-%dT%H:%M:%S%.f").ok()?;
-    Some(time.and_utc().timestamp())
+    let bare = text.trim_end_matches("UTC").trim_end_matches("GMT").trim_end();
+    let standard = DateTime::parse_from_rfc3339(text)
+        .or_else(|_| DateTime::parse_from_rfc2822(&text.replace("UTC", "GMT")));
+    let looser = |format| {
+        let zoned = DateTime::parse_from_str(bare, &format!("{format} %#z"));
+        let zoned = zoned.map(|time| time.naive_utc());
+        zoned.or_else(|_| NaiveDateTime::parse_from_str(bare, format)).ok()
+    };
+    let time = standard.ok().map(|time| time.naive_utc());
+    Some(time.or_else(|| LOOSER.into_iter().find_map(looser))?.and_utc().timestamp())
 }
 
-/// A length of time, as roughly as a person would say it.
+/// A length of time, as roughly as a person would say it: `40 seconds`, `7 hours 5 minutes`.
 pub fn format_span(seconds: i64) -> String {
-    match seconds.unsigned_abs() {
-        seconds @ ..120 => format!("{seconds} s"),
-        seconds @ ..7200 => format!("{} min", (seconds + 30) / 60),
-        seconds => format!("{} h", seconds.saturating_add(1800) / 3600),
+    let count = |number, unit| format!("{number} {unit}{}", if number == 1 { "" } else { "s" });
+    let seconds = seconds.unsigned_abs();
+    match seconds.saturating_add(30) / 60 {
+        _ if seconds < 120 => count(seconds, "second"),
+        minutes @ ..60 => count(minutes, "minute"),
+        minutes @ 2880.. => count(minutes / (24 * 60), "day"),
+        minutes if minutes % 60 == 0 => count(minutes / 60, "hour"),
+        minutes => format!("{} {}", count(minutes / 60, "hour"), count(minutes % 60, "minute")),
     }
 }
 
@@ -85,6 +94,11 @@ mod tests {
             "2030-01-02 03:04:05+00:00",
             "2030-01-02T05:04:05+0200",
             "2030-01-02T05:04:05+02:00",
+            "2030-01-02 03:04:05 +0000 UTC",
+            "20300102T030405Z",
+            "Wed, 02 Jan 2030 03:04:05 GMT",
+            "2 Jan 2030 03:04:05 UTC",
+            "Wed, 02 Jan 2030 05:04:05 +0200",
         ] {
             assert_eq!(
                 parse_time(text).map(format_time).as_deref(),
@@ -93,5 +107,19 @@ mod tests {
             );
         }
         assert_eq!(parse_time("tomorrow"), None);
+    }
+
+    #[test]
+    fn says_a_span_as_a_person_would() {
+        for (seconds, want) in [
+            (1, "1 second"),
+            (-119, "119 seconds"),
+            (150, "3 minutes"),
+            (HOUR - 10, "1 hour"),
+            (7 * HOUR + MINUTE, "7 hours 1 minute"),
+            (72 * HOUR, "3 days"),
+        ] {
+            assert_eq!(format_span(seconds), want);
+        }
     }
 }

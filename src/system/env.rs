@@ -82,9 +82,10 @@ impl Env {
             .filter(|value| value.len() >= 8)
     }
 
-    pub fn is_secret(name: &str) -> bool {
-        name.ends_with("TOKEN")
-            || ["SECRET", "PASSWORD", "PASSPHRASE"].iter().any(|word| name.contains(word))
+    fn is_secret(name: &str) -> bool {
+        let is_a_setting = name.starts_with("EKS_TOKEN_") || name.ends_with("_FILE");
+        let words = ["TOKEN", "SECRET", "PASSWORD", "PASSPHRASE", "API_KEY"];
+        !is_a_setting && words.iter().any(|word| name.contains(word))
     }
 
     pub fn is_true(&self, name: &str) -> bool {

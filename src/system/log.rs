@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Env, clock, private};
-use crate::error::Error;
+use super::{Env, clock, private, text};
+use crate::error::{Cause, Error};
 
 /// Silent, and free, unless `--verbose` or `EKS_TOKEN_LOG` asks for it.
 #[derive(Clone, Default)]
@@ -48,7 +48,7 @@ impl Log {
 
     /// Tells the person at stderr something that is not the result.
     pub fn tell(&self, message: fmt::Arguments<'_>) {
-        let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+        write_lines(message);
     }
 
     pub fn warn(&self, message: fmt::Arguments<'_>) {
@@ -64,8 +64,8 @@ impl Log {
 
     pub fn error(&self, error: &Error) {
         say(format_args!("error: {error}"));
-        for line in error.helper_stderr.iter().flat_map(|text| text.lines()) {
-            self.tell(format_args!("  | {line}"));
+        if let Cause::ProgramFailed { stderr, .. } = &*error.cause {
+            stderr.lines().for_each(|line| self.tell(format_args!("  | {line}")));
         }
         self.record(format_args!("error (exit {}): {error}", error.exit_code()));
     }
@@ -90,7 +90,14 @@ impl Sinks {
     }
 }
 
-/// Unlike `eprintln!`, this survives a closed stderr.
 fn say(message: fmt::Arguments<'_>) {
-    let _ = io::stderr().write_all(format!("eks-token: {message}\n").as_bytes());
+    write_lines(format_args!("eks-token: {message}"));
+}
+
+/// Names from files and servers must not steer the terminal. Unlike `eprintln!`, this survives a closed stderr.
+fn write_lines(message: fmt::Arguments<'_>) {
+    let message = message.to_string();
+    let lines: String =
+        message.split('\n').map(|line| format!("{}\n", text::printable(line))).collect();
+    let _ = io::stderr().write_all(lines.as_bytes());
 }

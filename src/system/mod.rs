@@ -3,7 +3,6 @@
 pub mod browser;
 pub mod child;
 pub mod clock;
-mod deadline;
 mod env;
 pub mod files;
 pub mod lock;
@@ -12,7 +11,6 @@ mod log;
 pub mod owner;
 pub mod private;
 pub mod shell;
-#[allow(dead_code)]
 pub mod signals;
 pub mod terminal;
 pub mod text;
@@ -20,7 +18,6 @@ pub mod text;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use clock::Clock;
-pub use deadline::Deadline;
 pub use env::Env;
 pub use log::Log;
 
@@ -28,14 +25,13 @@ pub use log::Log;
 pub struct System {
     pub env: Env,
     pub clock: Clock,
-    pub deadline: Deadline,
     pub log: Log,
 }
 
 impl System {
     pub fn capture() -> Self {
         let env = Env::capture();
-        Self { clock: Clock::start(&env), deadline: Deadline::start(), log: Log::default(), env }
+        Self { clock: Clock::start(&env), log: Log::default(), env }
     }
 }
 

@@ -40,7 +40,8 @@ fn refreshes_again_and_again_and_keeps_the_files_other_fields() {
     assert_eq!(sandbox.aws.count("CreateOAuth2Token"), 3);
     assert_eq!(
         sandbox.aws.last("CreateOAuth2Token").request.host(),
-        "eu-west-1.signin.aws.amazon.com"
+        "eu-north-1.signin.aws.amazon.com",
+        "where it was issued, and not the profile's region"
     );
     for field in ["/unknownField", "/dpopKey", "/clientId", "/accessToken/accountId"] {
         assert_eq!(read().pointer(field), before.pointer(field));

@@ -93,7 +93,11 @@ fn refreshes_silently_and_keeps_the_file_fit_for_the_cli() {
     }
 
     let folder = sandbox.path(".aws/sso/cache");
-    assert_eq!(fs::read_dir(folder).unwrap().count(), 2, "the login and its lock");
+    assert_eq!(
+        fs::read_dir(folder).unwrap().count(),
+        1,
+        "other tools read every file there as JSON"
+    );
     #[cfg(unix)]
     assert_eq!(
         std::os::unix::fs::MetadataExt::mode(&sandbox.sso_login_file("acme").metadata().unwrap())

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use super::alias::Alias;
 use super::lookup::{Directory, Found, warn_of_environment_keys, with_directory};
 use super::report::Report;
-use crate::cli::{self, AddArgs, IdentityArgs, given};
-use crate::commands::interaction;
+use crate::cli::{self, AddArgs, given};
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Draft, Editor, Paths};
 use crate::mint::Caller;
 use crate::net::settings::Service;
 use crate::plan::Options;
+use crate::sources::{Interaction, Purpose};
 use crate::system::{Log, System};
 
 pub fn run(args: AddArgs, system: System) -> Result<()> {
@@ -34,13 +34,10 @@ pub fn run(args: AddArgs, system: System) -> Result<()> {
     let paths = Paths::to_edit(file.kubeconfig.as_deref(), &system.env)?;
     let own = OwnCommand::find(&system.env)?;
     let has_own_folder = cache.folder.cache_dir.is_some();
-    let mut caller = Caller {
-        interaction: interaction(true, role.mfa_code.as_deref())?,
-        options: IdentityArgs { profile: profiles[0].clone(), region: regions[0].clone(), role }
-            .into_options(Service::Eks)?,
-        cache: cache.into_options(&system.env)?,
-        system,
-    };
+    let interaction = Interaction::new(Purpose::Attended, role.mfa_code.as_deref())?;
+    let options = role.into_options(profiles[0].clone(), regions[0].clone(), Service::Eks)?;
+    let cache = cache.into_options(&system.env)?;
+    let mut caller = Caller::new(system, options, cache, interaction);
 
     let mut report = Report::new(file.dry_run);
     let found = match &name {
@@ -104,7 +101,6 @@ fn find_all(
     for (index, (profile, region)) in places.enumerate() {
         caller.options =
             Options { profile: profile.clone(), region: region.clone(), ..caller.options.clone() };
-        caller.system.deadline.restart();
         let who = profile
             .as_ref()
             .map_or("the default identity".into(), |name| format!("profile {name}"));

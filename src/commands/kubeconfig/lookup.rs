@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::credentials::sts;
 use crate::eks::{Cluster, Eks};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Refusal, Result};
 use crate::kubeconfig::{Addition, UserName};
 use crate::mint::Caller;
 use crate::plan::{KeysOrigin, Options, Plan, Source, WebIdentityOption};
+use crate::sources::sts;
 use crate::system::{Env, System};
 
 pub struct Found {
@@ -37,14 +37,14 @@ pub fn with_directory<T>(
         return Err(no_region());
     }
     let identity = &pinned(identity, &plan, &caller.system.env);
-    caller.with_session(|broker, session| {
-        let region = session.region(broker.plan).ok_or_else(no_region)?;
-        let eks = Eks::new(&broker.aws, region, &session.keys);
-        work(&Directory { eks, region, identity }).map_err(|error| match error.code.as_deref() {
-            Some("AccessDeniedException") => error.remedy(
+    caller.with_session(|sessions, session| {
+        let region = session.region(sessions.plan).ok_or_else(no_region)?;
+        let eks = Eks::new(sessions.aws(), region, &session.keys);
+        work(&Directory { eks, region, identity }).map_err(|error| match error.refusal() {
+            Some(Refusal::Denied) => error.remedy(
                 "Allow this identity eks:DescribeCluster, and for --all eks:ListClusters too.",
             ),
-            _ => sts::explain(error, &broker.plan.source),
+            _ => sts::explain(error, &sessions.plan.source),
         })
     })
 }
@@ -62,16 +62,21 @@ pub fn warn_of_environment_keys(identity: &Options, system: &System) {
 /// The options that give this identity from any folder, whatever is exported later.
 fn pinned(options: &Options, plan: &Plan, env: &Env) -> Options {
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| PathBuf::from(path));
-    let profile = plan.profile.clone().or(options.web_identity.is_none().then(|| "default".into()));
+    let profile = plan
+        .profile
+        .clone()
+        .or((options.web_identity.is_none() && !options.names_identity_center())
+            .then(|| "default".into()));
     let named = Options { profile, ..options.clone() };
     let is_same = Plan::resolve(&named, env)
         .is_ok_and(|other| (&other.source, &other.hops) == (&plan.source, &plan.hops));
 
     let mut options = if is_same { named } else { options.clone() };
     options.region = None;
-    options.ca_bundle = options.ca_bundle.as_deref().map(absolute);
-    if let Some(WebIdentityOption::File(path)) = &mut options.web_identity {
-        *path = absolute(&env.expand_path(path)).display().to_string();
+    options.ca_bundle = options.ca_bundle.map(|path| absolute(path.as_ref()).display().to_string());
+    if let Ok(Some(WebIdentityOption::File(path))) = options.web_identity() {
+        let path = absolute(&env.expand_path(&path)).display().to_string();
+        options.web_identity = Some(WebIdentityOption::File(path).to_string());
     }
     options
 }
@@ -93,10 +98,10 @@ impl Directory<'_> {
     pub fn require(&self, name: &str) -> Result<Found> {
         let found = self.describe(name)?.ok_or_else(|| {
             let hint = self.eks.suggestion(name);
-            Error::refused(format!(
-                "this identity's account has no cluster {name} in {}",
-                self.region
-            ))
+            Error::new(
+                Kind::Refused,
+                format!("this identity's account has no cluster {name} in {}", self.region),
+            )
             .remedy(hint.unwrap_or_else(|| "Check the name, --region and --profile.".into()))
         })?;
         match found.why_unusable() {

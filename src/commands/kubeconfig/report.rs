@@ -77,10 +77,10 @@ impl Report {
 /// One error for all of `failures`, with their exit code if they agree on one.
 fn fail_together(mut failures: Vec<Error>) -> Result<()> {
     let [first, _, ..] = &failures[..] else { return failures.pop().map_or(Ok(()), Err) };
-    let agree = failures.iter().all(|failure| failure.kind == first.kind);
+    let agree = failures.iter().all(|failure| failure.kind() == first.kind());
     let list: Vec<_> = failures.iter().map(|failure| format!("- {failure}")).collect();
     Err(Error::new(
-        if agree { first.kind } else { Kind::Other },
+        if agree { first.kind() } else { Kind::Other },
         format!("{} parts failed", list.len()),
     )
     .remedy(list.join("\n")))

@@ -2,41 +2,41 @@
 
 use super::lookup::{warn_of_environment_keys, with_directory};
 use super::report::Report;
-use crate::cli::{self, CacheArgs, IdentityArgs, RoleArgs, UpdateArgs, given};
-use crate::commands::interaction;
+use crate::cli::{self, CacheArgs, RoleArgs, UpdateArgs, given};
 use crate::error::Result;
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Draft, Editor, Paths, UserName};
 use crate::mint::Caller;
 use crate::net::settings::Service;
 use crate::plan::Options;
+use crate::sources::{Interaction, Purpose};
 use crate::system::System;
 
 pub fn run(args: UpdateArgs, system: System) -> Result<()> {
     args.globals.check()?;
     let name = cli::eks_name(args.name)?;
-    let role = RoleArgs {
-        role_arn: args.role_arn.into_iter().collect(),
+    let options = Options {
+        role_arns: args.role_arn.into_iter().collect(),
         ca_bundle: args.ca_bundle,
         endpoint_url: args.endpoint_url,
-        ..RoleArgs::default()
+        ..Options::default()
     };
-    let identity = IdentityArgs { profile: args.profile, region: args.region, role }
-        .into_options(Service::Eks)?;
+    let identity = RoleArgs { options, mfa_code: None }.into_options(
+        args.profile,
+        args.region,
+        Service::Eks,
+    )?;
     let paths = Paths::to_edit(args.file.kubeconfig.as_deref(), &system.env)?;
     let own = OwnCommand::find(&system.env)?;
 
     let finder = given(args.assume_role_arn);
-    let caller = Caller {
-        options: Options {
-            session_name: finder.as_ref().map(|_| "EKSDescribeClusterSession".into()),
-            role_arns: finder.into_iter().collect(),
-            ..identity.clone()
-        },
-        cache: CacheArgs::default().into_options(&system.env)?,
-        interaction: interaction(true, None)?,
-        system,
+    let options = Options {
+        session_name: finder.as_ref().map(|_| "EKSDescribeClusterSession".into()),
+        role_arns: finder.into_iter().collect(),
+        ..identity.clone()
     };
+    let cache = CacheArgs::default().into_options(&system.env)?;
+    let caller = Caller::new(system, options, cache, Interaction::new(Purpose::Attended, None)?);
     let found = with_directory(&caller, &identity, |eks| eks.require(&name))?;
     warn_of_environment_keys(&identity, &caller.system);
 

@@ -6,14 +6,23 @@ use crate::error::{Error, Result};
 use crate::plan::ini::{Ini, Section};
 use crate::plan::profiles::{Profile, read_ini, undecorated};
 use crate::plan::setting::Setting;
-use crate::plan::{KeysOrigin, Source};
+use crate::plan::{KeysOrigin, Options, Source};
 use crate::secret::{Keys, Secret, is_key_part};
 use crate::system::files::{self, KIB};
 use crate::system::{Env, clock};
 
-pub fn from_environment(env: &Env) -> Result<Option<Source>> {
-    let Some(id) = Setting::variable(env, &["AWS_ACCESS_KEY_ID"]) else { return Ok(None) };
-    let secret = Setting::variable(env, &["AWS_SECRET_ACCESS_KEY"]).ok_or_else(|| {
+/// Where sign-in tools such as saml2aws and gimme-aws-creds note when the keys expire.
+const EXPIRY_KEYS: [&str; 3] =
+    ["aws_session_expiration", "x_security_token_expires", "aws_expiration"];
+
+pub fn from_environment(options: &Options, env: &Env) -> Result<Option<Source>> {
+    const IDS: [&str; 2] = ["AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"];
+    const SECRETS: [&str; 2] = ["AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"];
+    // The Go SDK passes over half a key, which under its second name may be meant for another tool.
+    let has_whole_key = || env.first(&IDS).is_some() && env.first(&SECRETS).is_some();
+    let spellings = if options.reads_go_variables && has_whole_key() { 2 } else { 1 };
+    let Some(id) = Setting::variable(env, &IDS[..spellings]) else { return Ok(None) };
+    let secret = Setting::variable(env, &SECRETS[..spellings]).ok_or_else(|| {
         id.error("is set, but AWS_SECRET_ACCESS_KEY is not").remedy("Set both, or neither.")
     })?;
     let token = Setting::variable(env, &["AWS_SECURITY_TOKEN", "AWS_SESSION_TOKEN"]);
@@ -29,7 +38,15 @@ pub fn from_environment(env: &Env) -> Result<Option<Source>> {
 /// The keys must stand together, in one of the profile's two sections.
 pub fn from_section(profile: &Profile<'_>, section: &Section<'_>) -> Result<Option<Source>> {
     let keys = in_section(section, "aws_access_key_id", "aws_secret_access_key")?;
-    Ok(keys.map(|keys| Source::Keys(keys, KeysOrigin::Profile(profile.name.clone()))))
+    Ok(keys.map(|keys| {
+        let noted = |key| clock::parse_time(&undecorated(section.get(None, key).ok()??)?.value);
+        // Long-term keys do not expire, so a note beside them is left over.
+        let noted_expiry = keys
+            .session_token
+            .as_ref()
+            .and_then(|_| EXPIRY_KEYS.into_iter().filter_map(noted).max());
+        Source::Keys(keys, KeysOrigin::Profile { name: profile.name.clone(), noted_expiry })
+    }))
 }
 
 /// A secret key on its own means that the key id's line is mistyped.

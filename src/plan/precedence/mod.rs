@@ -9,21 +9,38 @@ mod sign_ins;
 use super::hop::{self, DEFAULT_SESSION_NAME};
 use super::profiles::{Profile, Profiles};
 use super::setting::Setting;
-use super::{Hop, Options, SessionName, Source, WebIdentity, workload};
-use crate::error::{Error, Result};
+use super::{Hop, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, mfa, workload};
+use crate::error::{Cause, Error, InstanceRole, Result};
 use crate::system::Env;
 
 const MAX_HOPS: usize = 16;
 
-pub fn identity(
+/// A source and the roles that follow it, as the files give them.
+struct Chain<'a> {
+    source: Source,
+    hops: Vec<Hop>,
+    /// The profile that the source stands in, if it stands in one.
+    source_profile: Option<Profile<'a>>,
+    /// The `mfa_session` of the first role's profile.
+    mfa_session: Option<Setting<'a>>,
+}
+
+impl From<Source> for Chain<'_> {
+    fn from(source: Source) -> Self {
+        Self { source, hops: Vec::new(), source_profile: None, mfa_session: None }
+    }
+}
+
+pub fn identity<'a>(
     options: &Options,
     env: &Env,
-    profiles: &Profiles,
-    profile: &Profile<'_>,
+    profiles: &'a Profiles,
+    profile: Profile<'a>,
     region: Option<&str>,
-) -> Result<(Source, Vec<Hop>)> {
+) -> Result<(Source, Vec<Hop>, Option<MfaSession>)> {
     let mut flag_hops = Hop::from_flags(options)?;
-    let (mut source, mut hops) = match &options.web_identity {
+    let flag_mfa = Mfa::from_flag(options, &profile)?;
+    let mut chain = match options.web_identity()? {
         Some(choice) => {
             if flag_hops.is_empty() {
                 return Err(Error::usage("--web-identity needs a role to assume")
@@ -33,39 +50,42 @@ pub fn identity(
             if session_name == SessionName::Forwarded {
                 session_name = SessionName::Fixed(DEFAULT_SESSION_NAME.into());
             }
-            let token = workload::oidc_token(choice, options.audience.as_deref(), env, region)?;
-            (
-                Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None }),
-                Vec::new(),
-            )
+            let token = workload::oidc_token(&choice, options.audience.as_deref(), env, region)?;
+            Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None })
+                .into()
+        }
+        None if options.names_identity_center() => {
+            sign_ins::sso_from_flags(options, env, profiles)?.into()
         }
         None => default_chain(options, env, profiles, profile)?,
     };
-    hops.append(&mut flag_hops);
-    if hops.len() > MAX_HOPS {
+    chain.hops.append(&mut flag_hops);
+    if chain.hops.len() > MAX_HOPS {
         return Err(too_many_hops());
     }
-    apply_hop_flags(options, profile, &mut source, &mut hops)?;
-    Ok((source, hops))
+    let mfa_session = apply_mfa_settings(options, flag_mfa, &mut chain)?;
+    let Chain { mut source, mut hops, .. } = chain;
+    apply_hop_flags(options, mfa_session.is_some(), &mut source, &mut hops)?;
+    Ok((source, hops, mfa_session))
 }
 
-fn default_chain(
+fn default_chain<'a>(
     options: &Options,
     env: &Env,
-    profiles: &Profiles,
-    profile: &Profile<'_>,
-) -> Result<(Source, Vec<Hop>)> {
+    profiles: &'a Profiles,
+    profile: Profile<'a>,
+) -> Result<Chain<'a>> {
     // `--profile` switches the environment's identities off. `AWS_PROFILE` does not.
     let identities_env = if options.profile.is_some() { &Env::default() } else { env };
-    if let Some(source) = keys::from_environment(identities_env)? {
-        return Ok((source, Vec::new()));
+    if let Some(source) = keys::from_environment(options, identities_env)? {
+        return Ok(source.into());
     }
     profiles.check_readable()?;
-    if assumes_role(profile) {
-        return role_chain(env, profiles, profile);
+    if assumes_role(&profile) {
+        return role_chain(options, env, profiles, &profile);
     }
-    if let Some(source) = own_source(env, identities_env, profiles, profile)? {
-        return Ok((source, Vec::new()));
+    if let Some(source) = own_source(env, identities_env, profiles, &profile)? {
+        return Ok(Chain { source_profile: Some(profile), ..source.into() });
     }
     profiles.check_no_stray_settings()?;
     let source = if let Some(source) = keys::from_legacy_files(env)? {
@@ -73,10 +93,10 @@ fn default_chain(
     } else if let Some(container) = workload::container(env)? {
         container
     } else {
-        workload::instance(env, profile, true)?
-            .ok_or_else(|| super::no_credentials("instance metadata is switched off"))?
+        workload::instance(env, &profile, true)?
+            .ok_or(Cause::NoCredentials(InstanceRole::SwitchedOff))?
     };
-    Ok((source, Vec::new()))
+    Ok(source.into())
 }
 
 fn assumes_role(profile: &Profile<'_>) -> bool {
@@ -103,17 +123,27 @@ fn own_source(
 }
 
 /// Follows `source_profile` from `profile` back to a source.
-fn role_chain(env: &Env, profiles: &Profiles, profile: &Profile<'_>) -> Result<(Source, Vec<Hop>)> {
+fn role_chain<'a>(
+    options: &Options,
+    env: &Env,
+    profiles: &'a Profiles,
+    profile: &Profile<'a>,
+) -> Result<Chain<'a>> {
+    let mut mfa_session = None;
     let mut hops = Vec::new();
     let mut visited = Vec::new();
     let mut next;
     let mut current = profile;
     loop {
         hops.insert(0, Hop::from_profile(current)?);
+        mfa_session = current.get("mfa_session")?.or(mfa_session);
         visited.push(current.name.clone());
         let link = match (current.verbatim("source_profile")?, current.get("credential_source")?) {
             (Some(link), None) => link,
-            (None, Some(kind)) => return Ok((credential_source(env, profile, &kind)?, hops)),
+            (None, Some(kind)) => {
+                let source = credential_source(options, env, profile, &kind)?;
+                return Ok(Chain { source, hops, source_profile: None, mfa_session });
+            }
             (Some(link), Some(_)) => {
                 return Err(link
                     .error("cannot stand beside credential_source")
@@ -140,7 +170,7 @@ fn role_chain(env: &Env, profiles: &Profiles, profile: &Profile<'_>) -> Result<(
                 ))
                 .remedy("Give it access keys, an Identity Center role or a credential_process.")
             })?;
-            return Ok((source, hops));
+            return Ok(Chain { source, hops, source_profile: Some(next), mfa_session });
         }
         if hops.len() == MAX_HOPS {
             return Err(too_many_hops());
@@ -149,9 +179,14 @@ fn role_chain(env: &Env, profiles: &Profiles, profile: &Profile<'_>) -> Result<(
     }
 }
 
-fn credential_source(env: &Env, profile: &Profile<'_>, kind: &Setting<'_>) -> Result<Source> {
+fn credential_source(
+    options: &Options,
+    env: &Env,
+    profile: &Profile<'_>,
+    kind: &Setting<'_>,
+) -> Result<Source> {
     let (source, absence) = match kind.value.to_ascii_lowercase().as_str() {
-        "environment" => (keys::from_environment(env)?, "AWS_ACCESS_KEY_ID is not set"),
+        "environment" => (keys::from_environment(options, env)?, "AWS_ACCESS_KEY_ID is not set"),
         "ecscontainer" => (
             workload::container(env)?,
             "neither AWS_CONTAINER_CREDENTIALS_FULL_URI nor its RELATIVE_URI is set",
@@ -167,18 +202,53 @@ fn credential_source(env: &Env, profile: &Profile<'_>, kind: &Setting<'_>) -> Re
     })
 }
 
+/// Settles which device the first role names, and whether a session of that device can serve it.
+fn apply_mfa_settings(
+    options: &Options,
+    flag_mfa: Option<Mfa>,
+    chain: &mut Chain<'_>,
+) -> Result<Option<MfaSession>> {
+    let flag = Setting::flag("--mfa-session", options.mfa_session.as_ref());
+    let source_profile = chain.source_profile.as_ref();
+    let of_source = source_profile.map_or(Ok(None), |profile| profile.get("mfa_session"))?;
+    let wish = flag.or(chain.mfa_session.take()).or(of_source);
+    let duration = wish.as_ref().map(mfa::session_seconds).transpose()?;
+
+    let mut first = flag_mfa.or_else(|| chain.hops.first()?.mfa.clone());
+    // The AWS CLI ignores an mfa_serial beside the keys, and so do we unless a session is wanted.
+    if let (None, Some(_), Some(profile)) = (&first, &wish, source_profile) {
+        first = Mfa::from_profile(profile)?;
+    }
+    let later = chain.hops.iter_mut().skip(1).flat_map(|hop| &mut hop.mfa);
+    for mfa in first.iter_mut().chain(later) {
+        mfa.command = options.mfa_command.clone().or(mfa.command.take());
+    }
+    if let Some(hop) = chain.hops.first_mut() {
+        hop.mfa.clone_from(&first);
+    }
+
+    match (first, wish) {
+        (None, Some(wish)) if options.mfa_session.is_some() => {
+            Err(wish.error("would have no effect: no MFA device is named").remedy(
+                "Remove it, or name the device with --mfa-serial or the profile's mfa_serial.",
+            ))
+        }
+        (Some(_), Some(wish)) if !chain.source.traits().may_be_long_term => Err(wish
+            .error(format_args!("needs an IAM user's long-term keys, not {}", chain.source))
+            .remedy("Remove it. Each role will then ask for its own code.")),
+        (Some(mfa), wish) if wish.is_some() || !chain.hops.is_empty() => {
+            Ok(chain.source.traits().may_be_long_term.then_some(MfaSession { mfa, duration }))
+        }
+        _ => Ok(None),
+    }
+}
+
 fn apply_hop_flags(
     options: &Options,
-    profile: &Profile<'_>,
+    has_mfa_session: bool,
     source: &mut Source,
     hops: &mut [Hop],
 ) -> Result<()> {
-    if let Some(first) = hops.first_mut() {
-        first.take_first_hop_flags(options, profile)?;
-    }
-    for mfa in hops.iter_mut().flat_map(|hop| &mut hop.mfa) {
-        mfa.command = options.mfa_command.clone().or(mfa.command.take());
-    }
     if let Some(last) = hops.last_mut() {
         return last.take_last_hop_flags(options);
     }
@@ -193,7 +263,7 @@ fn apply_hop_flags(
         ("--source-identity", options.source_identity.is_some()),
         ("--tag", !options.tags.is_empty()),
         ("--transitive-tag", !options.transitive_tags.is_empty()),
-        ("--mfa-serial", options.mfa_serial.is_some()),
+        ("--mfa-serial", options.mfa_serial.is_some() && !has_mfa_session),
     ];
     let Some((flag, _)) = flags.into_iter().find(|(_, given)| *given) else { return Ok(()) };
     let reason = if is_web_identity {

@@ -1,49 +1,35 @@
-//! A profile's Identity Center role, `aws login` session or helper program.
+//! An Identity Center role, an `aws login` session or a helper program.
 
-use std::path::Path;
-
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plan::profiles::{Profile, Profiles};
-use crate::plan::settings::region_name;
-use crate::plan::{Console, Helper, Key, LoginFile, Source, Sso};
-use crate::system::{Env, shell};
+use crate::plan::sign_in::ProfileSettings;
+use crate::plan::{Console, Helper, LoginFile, Options, Portal, Source, Sso};
+use crate::system::Env;
+
+pub fn sso_from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Result<Source> {
+    let portal = Portal::from_flags(options, env, profiles)?;
+    let (Some(account_id), Some(role_name)) = (&options.sso_account_id, &options.sso_role_name)
+    else {
+        return Err(Error::usage("the --sso options do not say which role to use")
+            .remedy("Pass both --sso-account-id ID and --sso-role-name NAME."));
+    };
+    if account_id.len() != 12 || !account_id.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(Error::usage(format!(
+            "--sso-account-id is not an account id: {account_id:.40?}"
+        ))
+        .remedy("Pass the account's twelve digits, without dashes."));
+    }
+    Ok(Source::Sso(Sso { portal, account_id: account_id.clone(), role_name: role_name.clone() }))
+}
 
 pub fn sso(env: &Env, profiles: &Profiles, profile: &Profile<'_>) -> Result<Option<Source>> {
     // Without either key, the other sso_ settings may serve a helper, so the search goes on.
-    let Some(trigger) =
-        ["sso_account_id", "sso_role_name"].into_iter().find(|key| profile.has(key))
-    else {
-        return Ok(None);
-    };
-    let session = profile
-        .verbatim("sso_session")?
-        .map(|name| profiles.section("sso-session", &name))
-        .transpose()?;
-    let in_session = |key| session.as_ref().map_or(Ok(None), |session| session.get(key));
-    let setting = |key| match (profile.get(key)?, in_session(key)?) {
-        (Some(own), Some(shared)) if own.value != shared.value => Err(own
-            .error(format_args!("differs from {}", shared.origin))
-            .remedy("Remove it from the profile.")),
-        (own, shared) => own.or(shared).ok_or_else(|| profile.lacks(key, trigger)),
-    };
-
-    let start_url = setting("sso_start_url")?.value;
-    let scopes =
-        in_session("sso_registration_scopes")?.map(|setting| setting.value).unwrap_or_default();
-    let session = session.as_ref().map(|session| session.name.clone());
+    let keys = ["sso_account_id", "sso_role_name"];
+    let Some(settings) = ProfileSettings::find(profiles, profile, keys)? else { return Ok(None) };
     Ok(Some(Source::Sso(Sso {
-        region: region_name(&setting("sso_region")?)?,
-        account_id: setting("sso_account_id")?.value,
-        role_name: setting("sso_role_name")?.value,
-        scopes: scopes
-            .split(',')
-            .map(str::trim)
-            .filter(|scope| !scope.is_empty())
-            .map(Into::into)
-            .collect(),
-        login: LoginFile::for_sso(env, session.as_ref().unwrap_or(&start_url))?,
-        start_url,
-        session,
+        portal: settings.portal(env)?,
+        account_id: settings.require("sso_account_id")?.value,
+        role_name: settings.require("sso_role_name")?.value,
     })))
 }
 
@@ -62,23 +48,5 @@ pub fn helper(env: &Env, profile: &Profile<'_>) -> Result<Option<Source>> {
         return Ok(None);
     }
     let line = profile.verbatim(KEY)?.ok_or_else(|| profile.lacks(KEY, KEY))?;
-    let words = shell::split(&line.value).filter(|words| !words.is_empty());
-    let words =
-        words.ok_or_else(|| line.error("has a quote that is never closed").remedy("Close it."))?;
-
-    let mut key = Key::builder("helper");
-    key.add_list(&words);
-    let mut variables: Vec<_> = env
-        .iter()
-        .map(|(name, value)| [name.as_encoded_bytes(), value.as_encoded_bytes()])
-        .filter(|[name, _]| name.starts_with(b"AWS_"))
-        .collect();
-    variables.sort_unstable();
-    key.add_list(variables.as_flattened());
-    // `./creds` is another program in every folder.
-    let program = Path::new(&words[0]);
-    let is_local = program.is_relative() && program.components().count() > 1;
-    let folder = is_local.then(std::env::current_dir).and_then(|folder| folder.ok());
-    key.add_optional(folder.as_ref().map(|folder| folder.as_os_str().as_encoded_bytes()));
-    Ok(Some(Source::Helper(Helper { key: key.finish(), words })))
+    Ok(Some(Source::Helper(Helper::parse(&line, env)?)))
 }

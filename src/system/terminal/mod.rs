@@ -32,24 +32,30 @@ impl Terminal {
         let _ = (&self.output).write_all(text.as_bytes());
     }
 
-    /// Asks for one line, calling `each_second` while it waits. `None` means
-    /// that the input ended or `patience` ran out.
-    pub fn ask(&self, prompt: &str, patience: Duration, each_second: impl Fn()) -> Option<String> {
+    /// Asks for one line, and asks `keep_waiting` each second. `None` means that the input ended,
+    /// `patience` ran out, or the answer is no longer wanted.
+    pub fn ask(
+        &self,
+        prompt: &str,
+        patience: Duration,
+        keep_waiting: impl Fn() -> bool,
+    ) -> Option<String> {
         let mut input = self.input.try_clone().ok()?;
         let (sender, receiver) = mpsc::channel();
-        each_second();
+        keep_waiting();
         self.say(prompt);
         // A thread, because neither macOS nor Windows can poll a terminal for a whole line.
-        std::thread::spawn(move || {
+        let reader = std::thread::Builder::new().spawn(move || {
             let mut line = [0; 1024];
             let length = input.read(&mut line).unwrap_or(0);
             let _ = sender.send(String::from_utf8_lossy(&line[..length]).into_owned());
         });
+        reader.ok()?;
         let started = Instant::now();
         while started.elapsed() < patience {
             match receiver.recv_timeout(Duration::from_secs(1)) {
                 Ok(line) if !line.is_empty() => return Some(line),
-                Err(RecvTimeoutError::Timeout) => each_second(),
+                Err(RecvTimeoutError::Timeout) if keep_waiting() => {}
                 _ => break,
             }
         }

@@ -49,7 +49,7 @@ fn a_login_that_has_expired() {
     sandbox.write_sso_login("acme", &login);
 
     diagnose_context(&sandbox, "--profile work", Value::Null)
-        .blames("identity", &["expired", "eks-token login --profile work"]);
+        .blames("identity", &["has ended", "eks-token login --profile work"]);
 }
 
 #[test]
@@ -61,12 +61,14 @@ fn a_login_that_get_could_not_refresh() {
     sandbox.get("--profile work").run().fails(NEEDS_LOGIN);
 
     diagnose_context(&sandbox, "--profile work", Value::Null)
-        .blames("identity", &["expired", "eks-token login"]);
+        .blames("identity", &["has ended", "eks-token login"]);
 }
 
 #[test]
 fn a_clock_that_is_off() {
-    for (shift, words) in [(40 * MINUTE, "40 min ahead of"), (-40 * MINUTE, "40 min behind")] {
+    for (shift, words) in
+        [(40 * MINUTE, "40 minutes ahead of"), (-40 * MINUTE, "40 minutes behind")]
+    {
         let sandbox = alice();
         sandbox.move_local_clock(shift);
         diagnose_context(&sandbox, "", Value::Null).blames("clock", &[words]).says(
@@ -197,7 +199,7 @@ fn the_last_failed_get_is_shown_with_its_plan() {
     diagnose_context(&sandbox, "", Value::Null).says(
         "cache",
         "warning",
-        &["5 min ago", "from the environment -> role", "role/gone", "AccessDenied"],
+        &["5 minutes ago", "from the environment -> role", "role/gone", "AccessDenied"],
     );
 }
 

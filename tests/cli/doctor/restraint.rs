@@ -44,17 +44,14 @@ fn it_drops_a_session_that_it_proved_dead_and_no_other() {
 }
 
 #[test]
-fn it_spends_no_refresh_token() {
+fn it_refreshes_a_sign_in_as_get_would() {
     let sandbox = sandbox();
     sandbox.write_config(sso_config("work"));
     sandbox.write_sso_login("acme", &sandbox.aws.sso_login("alice", -HOUR));
 
-    diagnose_context(&sandbox, "--profile work", Value::Null).says(
-        "identity",
-        "warning",
-        &["needs a refresh"],
-    );
-    assert_eq!(sandbox.aws.count("CreateToken"), 0);
+    diagnose_context(&sandbox, "--profile work", Value::Null).says("token", "ok", &[]);
+    assert_eq!(sandbox.caller("--profile work").origin, "alice");
+    assert_eq!(sandbox.aws.count("CreateToken"), 1);
 }
 
 #[test]
@@ -104,8 +101,8 @@ fn it_runs_no_command_that_a_kubeconfig_brings() {
     let redirected = json!({"env": [{"name": "AWS_CONFIG_FILE", "value": config}]});
     diagnose_context(&sandbox, "--profile p", redirected).says(
         "identity",
-        "warning",
-        &["credential_process"],
+        "fault",
+        &["trap", "eks-token whoami --context prod"],
     );
 
     assert!(!sandbox.path("sprung").exists());

@@ -45,6 +45,7 @@ impl Call {
             ["federation", "credentials"] => (Service::Sso, "GetRoleCredentials"),
             ["assignment", "accounts"] => (Service::Sso, "ListAccounts"),
             ["assignment", "roles"] => (Service::Sso, "ListAccountRoles"),
+            ["logout"] => (Service::Sso, "Logout"),
             ["client", "register"] => (Service::SsoOidc, "RegisterClient"),
             ["device_authorization"] => (Service::SsoOidc, "StartDeviceAuthorization"),
             ["authorize"] => (Service::SsoOidc, "Authorize"),

@@ -52,11 +52,16 @@ pub(super) struct Faults {
     /// Each with the number of calls that it has yet to spoil.
     pending: Vec<(Service, Fault, usize)>,
     held: Vec<Service>,
+    replies_held: Vec<Service>,
 }
 
 impl Faults {
     pub fn holds(&self, service: Service) -> bool {
         self.held.contains(&service)
+    }
+
+    pub fn holds_replies(&self, service: Service) -> bool {
+        self.replies_held.contains(&service)
     }
 
     pub fn take(&mut self, service: Service) -> Option<Fault> {
@@ -86,7 +91,14 @@ impl FakeAws {
         self.world().faults.held.push(service);
     }
 
+    /// Acts on calls to `service`, spending whatever works once, but sends no reply until [`Self::release`].
+    pub fn hold_replies(&self, service: Service) {
+        self.world().faults.replies_held.push(service);
+    }
+
     pub fn release(&self) {
-        self.world().faults.held.clear();
+        let faults = &mut self.world().faults;
+        faults.held.clear();
+        faults.replies_held.clear();
     }
 }

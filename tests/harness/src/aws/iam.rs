@@ -62,6 +62,8 @@ pub struct Caller {
     pub tags: BTreeMap<String, String>,
     pub transitive_tags: Vec<String>,
     pub source_identity: Option<String>,
+    /// When the code was given, for a session from GetSessionToken.
+    pub mfa_at: Option<i64>,
 }
 
 impl Caller {
@@ -100,7 +102,7 @@ pub struct Role {
     pub(super) principals: Vec<String>,
     pub(super) web_statements: Vec<Value>,
     pub(super) external_id: Option<String>,
-    pub(super) needs_mfa: bool,
+    pub(super) max_mfa_age: Option<i64>,
     pub(super) allows_tags: bool,
     pub(super) allows_source_identity: bool,
     pub(super) max_duration: i64,
@@ -127,7 +129,12 @@ impl Role {
     }
 
     pub fn needs_mfa(self) -> Self {
-        Self { needs_mfa: true, ..self }
+        self.needs_mfa_within(i64::MAX)
+    }
+
+    /// A condition on `aws:MultiFactorAuthAge`.
+    pub fn needs_mfa_within(self, seconds: i64) -> Self {
+        Self { max_mfa_age: Some(seconds), ..self }
     }
 
     /// Grants `sts:TagSession`.

@@ -24,8 +24,13 @@ pub(super) struct IdentityCenter {
     clients: HashMap<String, Client>,
     /// By the code or refresh token that redeems each, once.
     grants: HashMap<String, Grant>,
-    /// The person and the expiry, by access token.
-    access_tokens: HashMap<String, (String, i64)>,
+    access_tokens: HashMap<String, Access>,
+}
+
+struct Access {
+    person: String,
+    client_id: String,
+    expires: i64,
 }
 
 struct Client {
@@ -64,12 +69,24 @@ pub(super) fn oidc(world: &mut World, request: &Request) -> Outcome {
 
 /// Whose access token a call to the portal carries.
 pub(super) fn person(world: &World, request: &Request) -> Outcome<String> {
+    Ok(access(world, request)?.person.clone())
+}
+
+fn access<'w>(world: &'w World, request: &Request) -> Outcome<&'w Access> {
     let token = request.header("x-amz-sso_bearer_token").unwrap_or_default();
-    let login = world.identity_center.access_tokens.get(token);
-    let (person, _) = login.filter(|(_, expires)| world.now() < *expires).ok_or_else(|| {
-        refusal(401, "UnauthorizedException", "Session token not found or invalid")
-    })?;
-    Ok(person.clone())
+    let access = world.identity_center.access_tokens.get(token);
+    access
+        .filter(|access| world.now() < access.expires)
+        .ok_or_else(|| refusal(401, "UnauthorizedException", "Session token not found or invalid"))
+}
+
+/// Ends one sign-in, with its refresh token. Role sessions live on.
+pub(super) fn logout(world: &mut World, request: &Request) -> Outcome {
+    ensure(request.method == "POST", invalid_request("Logout is a POST"))?;
+    let client_id = access(world, request)?.client_id.clone();
+    world.identity_center.access_tokens.retain(|_, access| access.client_id != client_id);
+    world.identity_center.grants.retain(|_, grant| grant.client_id != client_id);
+    Ok(Response::text(200, ""))
 }
 
 pub(super) fn role_credentials(world: &mut World, request: &Request) -> Outcome {
@@ -219,8 +236,12 @@ fn issue_tokens(world: &mut World, client_id: String, person: String, lifetime: 
     let access_token = world.secret("accesstoken");
     let mut reply =
         json!({"accessToken": access_token, "tokenType": "Bearer", "expiresIn": lifetime});
-    let login = (person.clone(), world.now() + lifetime);
-    world.identity_center.access_tokens.insert(access_token, login);
+    let access = Access {
+        person: person.clone(),
+        client_id: client_id.clone(),
+        expires: world.now() + lifetime,
+    };
+    world.identity_center.access_tokens.insert(access_token, access);
     // Only a client that registered for scopes can refresh.
     if world.identity_center.clients[&client_id].registration["scopes"][0].is_string() {
         let refresh_token = world.secret("refreshtoken");
@@ -279,6 +300,12 @@ impl FakeAws {
         // A listener may reset the connection once it has what it needs.
         let _ = stream.read_to_string(&mut reply);
         reply
+    }
+
+    /// Whether the refresh token in a sign-in's file has yet to be spent or revoked.
+    pub fn can_refresh(&self, login: &Value) -> bool {
+        let (world, token) = (self.world(), login["refreshToken"].as_str().unwrap_or_default());
+        world.identity_center.grants.contains_key(token) || world.signin.knows(token)
     }
 
     /// Ends every sign-in, as an administrator can. Role sessions live on.

@@ -178,7 +178,13 @@ fn handle(world: &Mutex<World>, request: &Request) -> Response {
         time::poll(time::HANG, || (!lock(world).faults.holds(service)).then_some(()));
     });
 
-    let world = &mut *lock(world);
+    let response = answer(&mut lock(world), request, service, index);
+    time::poll(time::HANG, || (!lock(world).faults.holds_replies(service)).then_some(()));
+    response
+}
+
+/// `index` is the call's place in the record.
+fn answer(world: &mut World, request: &Request, service: Service, index: usize) -> Response {
     let outcome = match (world.faults.take(service), service) {
         (Some(fault), _) => fault.outcome(service),
         (None, Service::Sts) => sts::handle(world, request),

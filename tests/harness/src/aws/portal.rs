@@ -47,6 +47,7 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
     world.portal.admit()?;
     let (portal, account) = (&world.portal, request.param("account_id"));
     match &*request.path {
+        "/logout" => identity_center::logout(world, request),
         "/assignment/accounts" => {
             identity_center::person(world, request)?;
             let accounts = portal

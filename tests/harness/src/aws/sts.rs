@@ -1,4 +1,4 @@
-//! AssumeRole, AssumeRoleWithWebIdentity and GetCallerIdentity.
+//! AssumeRole, AssumeRoleWithWebIdentity, GetSessionToken and GetCallerIdentity.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -43,6 +43,10 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
             let caller = signer()?.caller;
             assume_role(world, &caller, &params)?
         }
+        ("GetSessionToken", "2011-06-15") => {
+            let caller = signer()?.caller;
+            session_token(world, caller, &params)?
+        }
         ("AssumeRoleWithWebIdentity", "2011-06-15") => assume_with_web_identity(world, &params)?,
         _ => {
             return Err(refusal(
@@ -67,10 +71,11 @@ fn assume_role(world: &mut World, caller: &Caller, params: &Params) -> Outcome<S
             format!("User: {who} is not authorized to perform: {action} on resource: {arn}"),
         )
     };
-    let has_mfa = spend_mfa_code(world, params)?;
+    let mfa_at = spend_mfa_code(world, params)?.then(|| world.now()).or(caller.mfa_at);
+    let mfa_age = mfa_at.map(|at| world.now() - at);
     let role = world.iam.roles.get(arn).filter(|role| {
         role.admits(caller)
-            && (has_mfa || !role.needs_mfa)
+            && role.max_mfa_age.is_none_or(|limit| mfa_age.is_some_and(|age| age <= limit))
             && (role.external_id.is_none() || role.external_id.as_ref() == params.get("ExternalId"))
     });
     let role = role.ok_or_else(|| denied("sts:AssumeRole"))?;
@@ -89,8 +94,19 @@ fn assume_role(world: &mut World, caller: &Caller, params: &Params) -> Outcome<S
         denied("sts:SetSourceIdentity"),
     )?;
 
-    let lifetime = lifetime(role, params, !caller.roles.is_empty())?;
+    let lifetime = lifetime(role, params, caller.access_key_id.starts_with("ASIA"))?;
     Ok(session_xml(world, session, lifetime))
+}
+
+fn session_token(world: &mut World, mut caller: Caller, params: &Params) -> Outcome<String> {
+    let message = "Cannot call GetSessionToken with session credentials";
+    ensure(caller.access_key_id.starts_with("AKIA"), refusal(403, "AccessDenied", message))?;
+    let asked = params.get("DurationSeconds").map_or(Ok(12 * HOUR), |text| text.parse());
+    let Ok(lifetime @ 900..=129_600) = asked else {
+        return Err(invalid_value("DurationSeconds"));
+    };
+    caller.mfa_at = spend_mfa_code(world, params)?.then(|| world.now());
+    Ok(credentials_xml(world, caller, lifetime))
 }
 
 fn assume_with_web_identity(world: &mut World, params: &Params) -> Outcome<String> {
@@ -192,6 +208,11 @@ fn lifetime(role: &Role, params: &Params, is_chained: bool) -> Outcome<i64> {
 
 fn session_xml(world: &mut World, session: Caller, lifetime: i64) -> String {
     let user = elements(&[("Arn", &session.arn), ("AssumedRoleId", &session.user_id)]);
+    let credentials = credentials_xml(world, session, lifetime);
+    format!("{credentials}<AssumedRoleUser>{user}</AssumedRoleUser>")
+}
+
+fn credentials_xml(world: &mut World, session: Caller, lifetime: i64) -> String {
     let keys = world.issue(session, Some(lifetime));
     let credentials = elements(&[
         ("AccessKeyId", &keys.id),
@@ -199,7 +220,7 @@ fn session_xml(world: &mut World, session: Caller, lifetime: i64) -> String {
         ("SessionToken", &keys.session_token.unwrap_or_default()),
         ("Expiration", &time::rfc3339(keys.expires.unwrap_or_default())),
     ]);
-    format!("<Credentials>{credentials}</Credentials><AssumedRoleUser>{user}</AssumedRoleUser>")
+    format!("<Credentials>{credentials}</Credentials>")
 }
 
 fn elements(fields: &[(&str, &str)]) -> String {

@@ -110,6 +110,10 @@ impl Process {
         self.signal(Signal::CONT);
     }
 
+    pub fn interrupt(&self) {
+        self.signal(Signal::INT);
+    }
+
     pub fn terminate(&self) {
         self.signal(Signal::TERM);
     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::engine::{Need, PROMPT_BELOW, Verdict};
 use crate::cache::Entry;
 use crate::plan::Plan;
 use crate::secret::Keys;
@@ -9,8 +10,6 @@ use crate::system::clock::MINUTE;
 use crate::token::MARGIN;
 use crate::token::host::StsHost;
 
-/// A person is not asked for anything while this much life remains.
-pub const PROMPT_BELOW: i64 = 6 * MINUTE;
 /// We cannot see a revoked session, a helper's inner state or a role swapped
 /// behind a metadata address, so a session that is free to renew is kept no longer than this.
 pub const RENEW_AT_AGE: i64 = 15 * MINUTE;
@@ -23,19 +22,6 @@ pub struct Session {
     pub offset: i64,
     /// Learned with an instance's credentials, if no region is configured.
     pub instance_region: Option<String>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Need {
-    /// Seconds that the session should still be good for. A target, not a promise.
-    pub life: i64,
-    pub may_prompt: bool,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Reuse,
-    Renew(&'static str),
 }
 
 impl Session {
@@ -103,7 +89,7 @@ mod tests {
             };
             let entry =
                 Entry { value: Session { keys, offset: 100, instance_region: None }, age, is_new };
-            let verdict = judge(&entry, mfa, Need { life: wanted, may_prompt: true }, NOW);
+            let verdict = judge(&entry, mfa, Need::of(wanted), NOW);
             assert_eq!(verdict == Verdict::Reuse, want_reuse, "{case}");
         }
     }

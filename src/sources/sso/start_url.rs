@@ -1,5 +1,7 @@
 //! A company's own start URL is a redirect to one of AWS's, which is what Identity Center must be told.
 
+use std::time::Duration;
+
 use http::Method;
 use url::Url;
 
@@ -29,8 +31,7 @@ pub fn resolve(net: &Net, start_url: &str) -> Result<String> {
     if belongs_to_aws(&url) || url.scheme() != "https" {
         return Ok(start_url.into());
     }
-    let mut net = net.clone();
-    net.deadline = net.deadline.halved();
+    let net = net.within(Duration::from_secs(6));
     let reply = net.send(Route::Internet, net::request(Method::GET, &url, &[], Vec::new())?);
     let target =
         reply.ok().and_then(|reply| url.join(reply.headers().get("location")?.to_str().ok()?).ok());

@@ -6,7 +6,8 @@ use url::Url;
 
 use super::sts::{self, CallerIdentity};
 use crate::error::{Error, Result};
-use crate::net::aws::{Aws, explain_reply, unreadable_reply};
+use crate::net::aws::Aws;
+use crate::net::reply::{from_aws, unreadable};
 use crate::net::settings::Service;
 use crate::net::{self, Reply, Route};
 use crate::token::CLUSTER_HEADER;
@@ -30,7 +31,7 @@ pub fn identify(aws: &Aws, token: &Decoded, cluster: &str) -> Result<CallerIdent
         let (status, field) = (reply.status(), |name| field(&reply, name));
         if !status.is_success() {
             let secrets: Vec<_> = token.secrets.iter().collect();
-            return Err(explain_reply(
+            return Err(from_aws(
                 Service::Sts,
                 status.as_u16(),
                 field("Code").as_deref(),
@@ -42,7 +43,7 @@ pub fn identify(aws: &Aws, token: &Decoded, cluster: &str) -> Result<CallerIdent
             [Some(arn), Some(account), Some(user_id)] => {
                 Ok(CallerIdentity { arn, account, user_id })
             }
-            _ => Err(unreadable_reply("STS", status.as_u16())),
+            _ => Err(unreadable("STS", status.as_u16())),
         }
     })
 }

@@ -8,35 +8,31 @@ use http::Method;
 use serde_json::Value;
 use url::form_urlencoded;
 
+use super::Io;
 use super::fetch::Fetch;
 use super::sts::{self, Sts};
-use crate::error::{Error, Kind, Result};
-use crate::net::aws::Aws;
-use crate::net::{self, Net, Route};
+use crate::error::{Error, Refusal, Result};
+use crate::net::{self, Route};
 use crate::plan::{OidcToken, SessionName, WebIdentity};
 use crate::secret::{Keys, Secret, quote_safely};
 use crate::system::clock::format_time;
 use crate::token::host::StsHost;
 
-pub fn exchange(aws: &Aws, host: &StsHost, web: &WebIdentity) -> Result<Keys> {
+pub fn exchange(io: Io<'_>, host: &StsHost, web: &WebIdentity) -> Result<Keys> {
+    let aws = io.aws;
     let sts = Sts::new(aws, host, None);
     let session_name = match &web.session_name {
         SessionName::Fixed(name) => name.clone(),
         _ => sts::generated_session_name(aws),
     };
     let attempt = || {
-        let token = fetch_token(&aws.net, &web.token)?;
+        let token = fetch_token(io, &web.token)?;
         sts.assume_role_with_web_identity(web, &session_name, &token)
             .map_err(|error| explain(error, &token, aws.now()))
     };
     let can_fetch_anew = !matches!(web.token, OidcToken::AtHand { .. });
     let outcome = match attempt() {
-        Err(error)
-            if can_fetch_anew
-                && error.has_code(&["ExpiredTokenException", "InvalidIdentityToken"]) =>
-        {
-            attempt()
-        }
+        Err(error) if can_fetch_anew && error.refusal() == Some(Refusal::BadWebToken) => attempt(),
         outcome => outcome,
     };
     outcome.map_err(|error| {
@@ -47,7 +43,8 @@ pub fn exchange(aws: &Aws, host: &StsHost, web: &WebIdentity) -> Result<Keys> {
     })
 }
 
-pub fn fetch_token(net: &Net, source: &OidcToken) -> Result<Secret> {
+pub fn fetch_token(io: Io<'_>, source: &OidcToken) -> Result<Secret> {
+    let net = &io.aws.net;
     let field = |name: &'static str| {
         move |json: &Value| json[name].as_str().filter(|token| !token.is_empty()).map(Secret::new)
     };
@@ -111,7 +108,7 @@ pub fn fetch_token(net: &Net, source: &OidcToken) -> Result<Secret> {
 }
 
 fn explain(error: Error, token: &Secret, now: i64) -> Error {
-    if error.kind != Kind::Refused {
+    if error.refusal().is_none() {
         return error;
     }
     let Some(claims) = Claims::of(token) else {

@@ -1,13 +1,14 @@
 //! The loopback page to which the browser brings the authorization code.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::Builder;
 use std::time::Duration;
 
 use url::form_urlencoded;
 
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::secret::{Secret, quote_safely};
 
 /// Registered without a port, which leaves us free to take any.
@@ -29,22 +30,34 @@ impl Callback {
         })
     }
 
-    pub fn wait_for_code(&self, state: &str, patience: Duration) -> Result<Secret> {
+    /// Asks `keep_waiting` each second, and gives its error if it has one.
+    pub fn wait_for_code(
+        &self,
+        state: &str,
+        keep_waiting: impl Fn() -> Result<()>,
+    ) -> Result<Secret> {
         let (listener, state) =
             (self.listener.try_clone().map_err(cannot_listen)?, state.to_owned());
         let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
+        let server = Builder::new().spawn(move || {
             // A thread each, since browsers open spare connections and leave them idle.
             for stream in listener.incoming().map_while(|stream| stream.ok()) {
                 let (sender, state) = (sender.clone(), state.clone());
-                std::thread::spawn(move || {
+                let _ = Builder::new().spawn(move || {
                     serve(&stream, &state).is_some_and(|outcome| sender.send(outcome).is_ok())
                 });
             }
         });
-        receiver
-            .recv_timeout(patience)
-            .unwrap_or_else(|_| Err(Error::login("the sign-in was not completed in time")))
+        server.map_err(cannot_listen)?;
+        loop {
+            match receiver.recv_timeout(Duration::from_secs(1)) {
+                Ok(outcome) => return outcome,
+                Err(RecvTimeoutError::Timeout) => keep_waiting()?,
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(cannot_listen(ErrorKind::ConnectionAborted.into()));
+                }
+            }
+        }
     }
 }
 
@@ -79,15 +92,16 @@ pub fn code_in(query: &str, state: &str) -> Option<Result<Secret>> {
             .find(|(name, _)| name == wanted)
             .map(|(_, value)| value)
     };
-    let came_back = |with: &str| {
-        Error::login(format!("the browser came back with {}", quote_safely(with, &[])))
+    // Any page can send the browser here, so nothing counts without our own `state`.
+    value("state").filter(|echoed| echoed == state)?;
+    let problem = match (value("error"), value("code")) {
+        (None, Some(code)) => return Some(Ok(Secret::new(code))),
+        (Some(refusal), _) => {
+            format!("it was not approved in the browser ({})", quote_safely(&refusal, &[]))
+        }
+        (None, None) => "the browser came back with no code".into(),
     };
-    match (value("state"), value("error")) {
-        (Some(echoed), _) if echoed != state => None,
-        (_, Some(refusal)) => Some(Err(came_back(&refusal))),
-        (Some(_), None) => Some(value("code").map(Secret::new).ok_or_else(|| came_back("no code"))),
-        (None, None) => None,
-    }
+    Some(Err(Cause::SignInAbandoned(problem).into()))
 }
 
 fn cannot_listen(cause: std::io::Error) -> Error {

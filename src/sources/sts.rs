@@ -2,15 +2,13 @@
 
 use aws_sdk_sts::types::{Credentials, Tag};
 
-use crate::error::{Error, Result};
-use crate::net::aws::{Aws, unreadable_reply};
+use crate::error::{Error, Refusal, Result};
+use crate::net::aws::Aws;
+use crate::net::reply::unreadable;
 use crate::net::settings::Service;
-use crate::plan::{Hop, Source, WebIdentity};
+use crate::plan::{Hop, Mfa, Source, WebIdentity};
 use crate::secret::{Keys, Secret};
 use crate::token::host::StsHost;
-
-/// STS's codes for credentials that will never work again.
-pub const DEAD_CREDENTIALS: [&str; 2] = ["ExpiredToken", "InvalidClientTokenId"];
 
 pub struct Sts {
     aws: Aws,
@@ -39,7 +37,7 @@ impl Sts {
             (Some(arn), Some(account), Some(user_id)) => {
                 Ok(CallerIdentity { arn, account, user_id })
             }
-            _ => Err(unreadable_reply("STS", 200)),
+            _ => Err(unreadable("STS", 200)),
         }
     }
 
@@ -68,6 +66,17 @@ impl Sts {
             .set_serial_number(hop.mfa.as_ref().map(|mfa| mfa.serial.clone()))
             .set_token_code(code.map(|code| code.expose().to_owned()));
         let secrets: Vec<_> = self.secrets().into_iter().chain(code).collect();
+        keys_from(self.aws.call(Service::Sts, &secrets, || request.clone().send())?.credentials)
+    }
+
+    pub fn mfa_session(&self, mfa: &Mfa, seconds: i32, code: &Secret) -> Result<Keys> {
+        let request = self
+            .client
+            .get_session_token()
+            .duration_seconds(seconds)
+            .serial_number(&mfa.serial)
+            .token_code(code.expose());
+        let secrets: Vec<_> = self.secrets().into_iter().chain([code]).collect();
         keys_from(self.aws.call(Service::Sts, &secrets, || request.clone().send())?.credentials)
     }
 
@@ -108,15 +117,19 @@ pub fn generated_session_name(aws: &Aws) -> String {
 
 /// Adds the remedy for refusals that any signed call can meet.
 pub fn explain(error: Error, source: &Source) -> Error {
-    let remedy = match error.code.as_deref() {
-        Some("ExpiredToken") => format!("Renew the credentials: {source}."),
-        Some("InvalidClientTokenId") => {
+    let remedy = match error.refusal() {
+        Some(Refusal::ExpiredCredentials) => format!("Renew the credentials: {source}."),
+        Some(Refusal::UnknownCredentials) => {
             format!(
                 "Check that the credentials are active, complete, and of this region's partition: {source}."
             )
         }
-        Some("SignatureDoesNotMatch") => format!("Check the secret key that goes with {source}."),
-        Some("RegionDisabledException") => {
+        Some(Refusal::BadSignature) => format!("Check the secret key that goes with {source}."),
+        Some(Refusal::WrongMfaCode) => {
+            "An MFA code works only once. Wait for the next one, and check the device's serial."
+                .into()
+        }
+        Some(Refusal::RegionDisabled) => {
             "Activate STS for this region in the IAM console, or use another --region.".into()
         }
         _ => return error,
@@ -133,7 +146,7 @@ fn keys_from(credentials: Option<Credentials>) -> Result<Keys> {
             issued.expiration.secs(),
         )
     });
-    keys.ok_or_else(|| unreadable_reply("STS", 200))
+    keys.ok_or_else(|| unreadable("STS", 200))
 }
 
 impl CallerIdentity {

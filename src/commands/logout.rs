@@ -1,0 +1,190 @@
+//! `logout`: ends a sign-in, and removes it with every session and token that came from it.
+
+use std::path::{Path, PathBuf};
+
+use super::subject::{self, Origin, Subject, Trust};
+use crate::cache::{Cache, Mode};
+use crate::cli::LogoutArgs;
+use crate::error::{Cause, Error, Result};
+use crate::mint::Caller;
+use crate::net::aws::Aws;
+use crate::plan::{self, LoginFile, Plan, Portal, SignIn};
+use crate::sessions::sign_in::{Farewell, Keeper, remove_sessions_of_the_aws_cli};
+use crate::system::{System, files};
+
+pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
+    if args.all
+        && (subject::names_a_context(&args.subject) || subject::names_an_identity(&args.subject))
+    {
+        return Err(Error::usage("--all cannot be used with a context or with identity options")
+            .remedy("Remove one or the other."));
+    }
+    let trust = Trust::Limited { explicit_command: "logout" };
+    let current =
+        if args.all { None } else { subject::current_context(&args.subject, system, trust)? };
+    let mut subject = current.map_or_else(|| subject::named(&args.subject, system), Ok)?;
+    subject.announce();
+    // Whatever keeps this caller from storing entries, those that are there must go.
+    subject.caller.cache.mode = Mode::Normal;
+    let Subject { caller, origin } = &subject;
+    let mut logout =
+        Logout { caller, cache: caller.open_cache(), removed: 0, has_ended_any: false };
+
+    let outcome = match &args.subject.identity.profile[..] {
+        _ if args.all => logout.everything(),
+        profiles @ [_, _, ..] => profiles.iter().try_for_each(|name| {
+            let mut caller = caller.clone();
+            caller.options.profile = plan::given(Some(name.clone()));
+            logout.identity(&caller, origin)
+        }),
+        _ => logout.identity(caller, origin),
+    };
+    logout.report(args.all, outcome.is_ok());
+    outcome
+}
+
+struct Logout<'a> {
+    caller: &'a Caller,
+    cache: Cache<'a>,
+    /// Cached sessions and tokens.
+    removed: usize,
+    has_ended_any: bool,
+}
+
+impl Logout<'_> {
+    fn identity(&mut self, caller: &Caller, origin: &Origin) -> Result<()> {
+        let plan = caller.plan();
+        let has_no_identity = match &plan {
+            Ok(plan) => plan.source.is_last_resort(),
+            Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),
+        };
+        let portal = match (subject::bare_portal(caller)?, origin) {
+            (None, Origin::Environment) if has_no_identity => subject::only_portal(&caller.system)?,
+            (portal, _) => portal,
+        };
+        match (portal, plan) {
+            (Some(portal), _) => self.end(SignIn::IdentityCenter(&portal), &own_aws(caller)),
+            (None, Ok(plan)) => self.all_of(caller, &plan),
+            (None, Err(_)) if has_no_identity => Ok(()),
+            (None, Err(error)) => Err(error),
+        }
+    }
+
+    fn all_of(&mut self, caller: &Caller, plan: &Plan) -> Result<()> {
+        if let Some(hidden) = caller.hidden_profile(plan) {
+            self.all_of(caller, &hidden.meant)?;
+        }
+        for mfa in plan.devices(plan.last_step()) {
+            self.removed += self.cache.forget_labelled(|word| word == mfa.serial);
+        }
+        for step in std::iter::successors(Some(plan.last_step()), |step| step.before()) {
+            self.removed += self.cache.forget(plan.session_key(step));
+        }
+        let aws = Aws::new(&caller.system, &plan.settings);
+        plan.source.traits().sign_in.map_or(Ok(()), |sign_in| self.end(sign_in, &aws))
+    }
+
+    /// Goes on past a file that cannot be removed, and reports the first such.
+    fn everything(&mut self) -> Result<()> {
+        let (env, aws) = (&self.caller.system.env, own_aws(self.caller));
+        let configured = Portal::all_configured(env).unwrap_or_default();
+        let mut outcomes = Vec::new();
+        for path in files_of_the_aws_cli(&LoginFile::sso_folder(env)?) {
+            let named = configured.iter().find(|portal| portal.login.path == path).cloned();
+            outcomes.push(match named.or_else(|| Portal::of_file(path.clone())) {
+                Some(portal) => self.end(SignIn::IdentityCenter(&portal), &aws.anew()),
+                // A client's registration, or a damaged sign-in.
+                None => remove(&path),
+            });
+        }
+        for path in files_of_the_aws_cli(&LoginFile::console_folder(env)?) {
+            outcomes.push(
+                remove(&path)
+                    .inspect(|()| self.say_ended("the AWS console", &Farewell::NotPossible)),
+            );
+        }
+        remove_sessions_of_the_aws_cli(env);
+        self.removed += self.cache.forget_labelled(|_| true);
+        outcomes.push(self.cache.clear().map(|count| self.removed += count));
+        outcomes.into_iter().collect()
+    }
+
+    fn end(&mut self, sign_in: SignIn<'_>, aws: &Aws) -> Result<()> {
+        let system = &self.caller.system;
+        let was_there = sign_in.file().path.exists();
+        let (farewell, removed) = Keeper { system, cache: &self.cache, sign_in }.end(aws)?;
+        self.removed += removed;
+        if let SignIn::IdentityCenter(_) = sign_in {
+            remove_sessions_of_the_aws_cli(&system.env);
+        }
+        if was_there {
+            self.say_ended(&sign_in.name(), &farewell);
+        }
+        Ok(())
+    }
+
+    fn say_ended(&mut self, name: &str, farewell: &Farewell) {
+        let log = &self.caller.system.log;
+        self.has_ended_any = true;
+        match farewell {
+            Farewell::Told | Farewell::NotNeeded => log.tell(format_args!("Signed out of {name}.")),
+            Farewell::NotPossible => log.tell(format_args!(
+                "Removed your sign-in to {name} from this machine. AWS offers no way to end it early."
+            )),
+            Farewell::NotTold(error) => {
+                log.tell(format_args!("Removed your sign-in to {name} from this machine."));
+                log.warn(format_args!(
+                    "AWS was not told: {}\n  To end the sign-in there too, sign out in your AWS access portal.",
+                    error.message()
+                ));
+            }
+        }
+    }
+
+    fn report(&self, is_all: bool, is_complete: bool) {
+        let log = &self.caller.system.log;
+        match self.removed {
+            0 if self.has_ended_any || !is_complete => {}
+            0 if is_all => log.tell(format_args!("You were not signed in to anything.")),
+            0 => log.tell(format_args!(
+                "This identity has no sign-in to end. To sign out of everything, run: eks-token logout --all"
+            )),
+            count => log.tell(format_args!(
+                "Removed {count} cached {}. AWS accepts any copy made elsewhere until it expires.",
+                if count == 1 { "session or token" } else { "sessions and tokens" }
+            )),
+        }
+    }
+}
+
+/// A broken config file must not keep anyone from signing out.
+fn own_aws(caller: &Caller) -> Aws {
+    let Caller { system, options, .. } = caller;
+    let from_variables = || plan::network_settings_of_variables(&system.env);
+    Aws::new(
+        system,
+        &plan::network_settings(options, &system.env)
+            .or_else(|_| from_variables())
+            .unwrap_or_default(),
+    )
+}
+
+/// Those named `DIGEST.json`. Other programs keep their own sign-ins in these folders too.
+fn files_of_the_aws_cli(folder: &Path) -> Vec<PathBuf> {
+    let is_digest =
+        |stem: &str| stem.len() >= 40 && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let files = folder.read_dir().into_iter().flatten().flatten();
+    let named = files.filter(|file| {
+        file.file_name().to_str().and_then(|name| name.strip_suffix(".json")).is_some_and(is_digest)
+    });
+    let mut paths: Vec<_> = named.map(|file| file.path()).collect();
+    paths.sort_unstable();
+    paths
+}
+
+fn remove(path: &Path) -> Result<()> {
+    files::remove_if_present(path).map_err(|cause| {
+        Error::config(format!("cannot remove the sign-in {}: {cause}", path.display()))
+            .remedy("Make that folder writable, and sign out again.")
+    })
+}

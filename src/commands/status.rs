@@ -1,0 +1,94 @@
+//! `status`: who the caller is and for how long, with no call and no program run.
+
+use serde_json::json;
+
+use super::subject::{self, Subject, Trust};
+use crate::cache::Cache;
+use crate::cli::{Format, StatusArgs};
+use crate::error::{Cause, Error, Kind, Result};
+use crate::mint::Caller;
+use crate::plan::SignIn;
+use crate::sessions::Outlook;
+use crate::sessions::sign_in::Keeper;
+use crate::system::System;
+use crate::system::clock::{format_span, format_time};
+use crate::system::text::printable;
+
+pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
+    let current = subject::current_context(&args.subject, system, Trust::Full)?;
+    let Subject { caller, origin } =
+        current.map_or_else(|| subject::named(&args.subject, system), Ok)?;
+    let (identity, outlook) = examine(&caller)?;
+    let is_signed_in = !matches!(outlook, Outlook::NeedsPerson(_));
+    super::print(&match args.output {
+        Format::Json => {
+            let expires =
+                if let Outlook::Until(end) = outlook { Some(format_time(end)) } else { None };
+            let report = json!({
+                "signed_in": is_signed_in,
+                "identity": identity,
+                "expires": expires,
+                "renews": matches!(outlook, Outlook::Renews),
+                "chosen_by": origin.to_string(),
+            });
+            format!("{report:#}\n")
+        }
+        Format::Text => {
+            let span = how_long(&outlook, system.clock.now());
+            let verdict = span.map_or("Not signed in.".into(), |span| format!("Signed in. {span}"));
+            let identity = printable(identity.as_deref().unwrap_or("none"));
+            format!("{verdict}\n  Identity:  {identity}\n  Chosen by: {origin}\n")
+        }
+    })?;
+    match outlook {
+        Outlook::NeedsPerson(error) => Err(error.with_kind(Kind::Login)),
+        Outlook::Renews | Outlook::Open | Outlook::Until(_) => Ok(()),
+    }
+}
+
+/// The identity in words, if there is one, and its outlook.
+fn examine(caller: &Caller) -> Result<(Option<String>, Outlook)> {
+    let system = &caller.system;
+    let cache = Cache::open_unsealed(system, &caller.cache);
+    let failure = match caller.plan() {
+        Ok(plan) => match caller.sessions(&plan, &cache).outlook(caller.cache.keyring) {
+            Outlook::NeedsPerson(error) if plan.source.is_last_resort() => error,
+            Outlook::NeedsPerson(error) => {
+                return Ok((
+                    Some(plan.to_string()),
+                    Outlook::NeedsPerson(caller.with_advice(error, &plan)),
+                ));
+            }
+            outlook => return Ok((Some(plan.to_string()), outlook)),
+        },
+        Err(error) => error,
+    };
+    if let Some(portal) = subject::bare_portal(caller)? {
+        let keeper = Keeper { system, cache: &cache, sign_in: SignIn::IdentityCenter(&portal) };
+        let outlook = match keeper.lasts_until() {
+            Ok(end) => end.map_or(Outlook::Renews, Outlook::Until),
+            Err(error) => Outlook::NeedsPerson(error.remedy(caller.portal_login_line(&portal))),
+        };
+        return Ok((Some(format!("Identity Center at {}", portal.start_url)), outlook));
+    }
+    match *failure.cause {
+        Cause::NoCredentials(_) => {
+            let error = Error::new(Kind::Login, "no AWS identity is set up here")
+                .remedy("With IAM Identity Center, run `eks-token setup`. To use a profile, pass --profile NAME.");
+            Ok((None, Outlook::NeedsPerson(error)))
+        }
+        _ => Err(failure),
+    }
+}
+
+/// A sentence that says how long it is until a person is needed. `None` if that is now.
+pub fn how_long(outlook: &Outlook, now: i64) -> Option<String> {
+    match outlook {
+        Outlook::Renews => {
+            Some("Your sign-in renews itself for as long as your organization allows.".into())
+        }
+        Outlook::Open => Some("This identity needs no sign-in, and has no known end.".into()),
+        Outlook::Until(end) => Some(format!("It lasts for another {}.", format_span(end - now))),
+        Outlook::NeedsPerson(_) => None,
+    }
+}

@@ -1,0 +1,283 @@
+//! Why something failed, and every decision that depends on it.
+//!
+//! No `match` here has a wildcard, so a new cause does not compile until each decision is made.
+
+use serde::{Deserialize, Serialize};
+
+/// The discriminants are the exit codes, which are all that Terraform shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Other = 1,
+    Usage = 2,
+    Config = 3,
+    Login = 4,
+    Refused = 5,
+    Network = 6,
+}
+
+/// `who` is a service's name, and `said` is its own explanation, with secrets removed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Cause {
+    Usage(String),
+    Misconfigured(String),
+    Other(String),
+    /// What a command concludes from other failures. Only its exit code is decided from it.
+    Conclusion(Kind, String),
+
+    NoCredentials(InstanceRole),
+    CredentialsExpired {
+        source: String,
+    },
+    ProgramFailed {
+        program: String,
+        status: String,
+        /// We cannot vouch for what a program wrote, so it is shown and never stored.
+        #[serde(skip)]
+        stderr: String,
+    },
+    /// A kubeconfig asks for something that we do only when a person names its context.
+    Untrusted {
+        wish: String,
+    },
+    /// The configuration or the sign-in was replaced while we were using it.
+    FilesChanged,
+
+    SignInEnded {
+        name: String,
+        how: Ending,
+    },
+    /// A person was asked to sign in, and did not.
+    SignInAbandoned(String),
+    NeedsMfaCode {
+        serial: String,
+        why: NoCode,
+    },
+
+    Unreachable {
+        target: String,
+        stage: Stage,
+        detail: String,
+    },
+    Unreadable {
+        who: String,
+        status: u16,
+    },
+    Failing {
+        who: String,
+        said: String,
+    },
+    Throttled {
+        who: String,
+        said: String,
+    },
+    Refused {
+        who: String,
+        why: Refusal,
+        said: String,
+    },
+}
+
+/// What became of the last place in which we look for credentials.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum InstanceRole {
+    SwitchedOff,
+    NotAttached,
+    /// Most likely this is no EC2 instance.
+    NoAnswer(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Missing,
+    /// The file is there, and this is what is wrong with it.
+    Damaged(String),
+    Expired,
+    /// AWS no longer accepts it, which may mean that an administrator has revoked it.
+    Rejected,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum NoCode {
+    /// Nobody can be asked, for this reason.
+    NoTerminal(String),
+    /// What is cached has enough time left that a person should not be disturbed.
+    NotDueYet,
+    JustCancelled,
+    NotEntered,
+    /// The MFA command keeps printing a code that has been used.
+    AlreadyUsed,
+}
+
+/// How far a request had come when it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    Connecting,
+    CheckingCertificate,
+    /// The server may have acted on the request.
+    AwaitingReply,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Refusal {
+    Denied,
+    WrongMfaCode,
+    ExpiredCredentials,
+    /// The keys were deleted or revoked, or the region is not enabled for their account.
+    UnknownCredentials,
+    /// The secret key is wrong, or the clock is.
+    BadSignature,
+    RegionDisabled,
+    BadWebToken,
+    /// An access token, a refresh token or their registration is no longer valid.
+    SignInRejected,
+    /// The person has yet to confirm a device code.
+    ApprovalPending,
+    InvalidParameter,
+    NotFound,
+    Other,
+}
+
+/// Whether a failure is the fault of the session that made the call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    No,
+    /// Revoking a role's sessions adds a deny to it, which looks like any other denial.
+    Perhaps,
+    Yes,
+}
+
+impl Cause {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Conclusion(kind, _) => *kind,
+            Self::Other(_) | Self::FilesChanged => Kind::Other,
+            Self::Usage(_) => Kind::Usage,
+            Self::Misconfigured(_)
+            | Self::NoCredentials(_)
+            | Self::CredentialsExpired { .. }
+            | Self::ProgramFailed { .. }
+            | Self::Untrusted { .. } => Kind::Config,
+            Self::SignInEnded { .. } | Self::SignInAbandoned(_) | Self::NeedsMfaCode { .. } => {
+                Kind::Login
+            }
+            Self::Refused { .. } => Kind::Refused,
+            Self::Unreachable { .. }
+            | Self::Unreadable { .. }
+            | Self::Failing { .. }
+            | Self::Throttled { .. } => Kind::Network,
+        }
+    }
+
+    /// Whether to send the request again. One that `works_once` is repeated only if it was not acted on.
+    pub fn allows_retry(&self, works_once: bool) -> bool {
+        match self {
+            Self::Failing { .. }
+            | Self::Throttled { .. }
+            | Self::Unreachable { stage: Stage::Connecting, .. } => true,
+            Self::Unreadable { .. } | Self::Unreachable { stage: Stage::AwaitingReply, .. } => {
+                !works_once
+            }
+            Self::Unreachable { stage: Stage::CheckingCertificate, .. }
+            | Self::Usage(_)
+            | Self::Misconfigured(_)
+            | Self::Other(_)
+            | Self::Conclusion(..)
+            | Self::NoCredentials(_)
+            | Self::CredentialsExpired { .. }
+            | Self::ProgramFailed { .. }
+            | Self::Untrusted { .. }
+            | Self::FilesChanged
+            | Self::SignInEnded { .. }
+            | Self::SignInAbandoned(_)
+            | Self::NeedsMfaCode { .. }
+            | Self::Refused { .. } => false,
+        }
+    }
+
+    /// Whether what is cached and still valid may stand in, since nothing speaks against the identity.
+    pub fn allows_stale(&self) -> bool {
+        match self {
+            Self::Unreachable { .. }
+            | Self::Unreadable { .. }
+            | Self::Failing { .. }
+            | Self::Throttled { .. }
+            | Self::NeedsMfaCode { .. }
+            | Self::NoCredentials(InstanceRole::NoAnswer(_))
+            | Self::SignInEnded { how: Ending::Expired, .. } => true,
+            Self::SignInEnded {
+                how: Ending::Missing | Ending::Damaged(_) | Ending::Rejected,
+                ..
+            }
+            | Self::NoCredentials(InstanceRole::SwitchedOff | InstanceRole::NotAttached)
+            | Self::Usage(_)
+            | Self::Misconfigured(_)
+            | Self::Other(_)
+            | Self::Conclusion(..)
+            | Self::CredentialsExpired { .. }
+            | Self::ProgramFailed { .. }
+            | Self::Untrusted { .. }
+            | Self::FilesChanged
+            | Self::SignInAbandoned(_)
+            | Self::Refused { .. } => false,
+        }
+    }
+
+    /// Whether the callers that waited for us would fail in the same way, and so need not try.
+    pub fn is_shared_with_waiters(&self) -> bool {
+        match self {
+            Self::Misconfigured(_)
+            | Self::Other(_)
+            | Self::NoCredentials(_)
+            | Self::CredentialsExpired { .. }
+            | Self::ProgramFailed { .. }
+            | Self::Unreachable { .. }
+            | Self::Unreadable { .. }
+            | Self::Failing { .. }
+            | Self::Throttled { .. }
+            | Self::Refused { .. } => true,
+            // Another caller may have a terminal, a code or newer files.
+            Self::Usage(_)
+            | Self::Conclusion(..)
+            | Self::Untrusted { .. }
+            | Self::FilesChanged
+            | Self::SignInEnded { .. }
+            | Self::SignInAbandoned(_)
+            | Self::NeedsMfaCode { .. } => false,
+        }
+    }
+
+    pub fn blames_session(&self) -> Blame {
+        match self {
+            Self::Refused { why, .. } => match why {
+                Refusal::ExpiredCredentials | Refusal::UnknownCredentials => Blame::Yes,
+                Refusal::Denied => Blame::Perhaps,
+                Refusal::WrongMfaCode
+                | Refusal::BadSignature
+                | Refusal::RegionDisabled
+                | Refusal::BadWebToken
+                | Refusal::SignInRejected
+                | Refusal::ApprovalPending
+                | Refusal::InvalidParameter
+                | Refusal::NotFound
+                | Refusal::Other => Blame::No,
+            },
+            Self::Usage(_)
+            | Self::Misconfigured(_)
+            | Self::Other(_)
+            | Self::Conclusion(..)
+            | Self::NoCredentials(_)
+            | Self::CredentialsExpired { .. }
+            | Self::ProgramFailed { .. }
+            | Self::Untrusted { .. }
+            | Self::FilesChanged
+            | Self::SignInEnded { .. }
+            | Self::SignInAbandoned(_)
+            | Self::NeedsMfaCode { .. }
+            | Self::Unreachable { .. }
+            | Self::Unreadable { .. }
+            | Self::Failing { .. }
+            | Self::Throttled { .. } => Blame::No,
+        }
+    }
+}

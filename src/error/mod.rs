@@ -1,0 +1,94 @@
+//! The one error type. Its [`Cause`] steers the program, and its words are made when it is shown.
+
+mod cause;
+mod words;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use cause::{Blame, Cause, Ending, InstanceRole, Kind, NoCode, Refusal, Stage};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Holds no secret, so it may be logged, and stored for other processes to read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Error {
+    pub cause: Box<Cause>,
+    /// What we were doing, outermost first.
+    doing: Vec<String>,
+    /// Advice that knows more of the situation than the cause's own.
+    remedy: Option<String>,
+}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self { cause: cause.into(), doing: Vec::new(), remedy: None }
+    }
+}
+
+impl Error {
+    /// A command's conclusion, with the exit code of the failures that led to it.
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Cause::Conclusion(kind, message.into()).into()
+    }
+
+    pub fn other(message: impl Into<String>) -> Self {
+        Cause::Other(message.into()).into()
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Cause::Usage(message.into()).into()
+    }
+
+    pub fn config(message: impl Into<String>) -> Self {
+        Cause::Misconfigured(message.into()).into()
+    }
+
+    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+
+    /// Puts what we were doing in front of why it failed.
+    pub fn context(mut self, doing: impl fmt::Display) -> Self {
+        self.doing.insert(0, doing.to_string());
+        self
+    }
+
+    /// The same words with another exit code.
+    pub fn with_kind(self, kind: Kind) -> Self {
+        Self { remedy: self.advice(), ..Self::new(kind, self.message()) }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.cause.kind()
+    }
+
+    /// Why a service refused, if that is what happened.
+    pub fn refusal(&self) -> Option<Refusal> {
+        if let Cause::Refused { why, .. } = *self.cause { Some(why) } else { None }
+    }
+
+    /// What happened, on one line.
+    pub fn message(&self) -> String {
+        self.doing.iter().cloned().chain([self.cause.to_string()]).collect::<Vec<_>>().join(": ")
+    }
+
+    /// What to do about it.
+    pub fn advice(&self) -> Option<String> {
+        self.remedy.clone().or_else(|| self.cause.usual_remedy().map(Into::into))
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        self.kind() as u8
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message())?;
+        self.advice().unwrap_or_default().lines().try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,111 @@
+//! What we tell a person about each cause: what happened, and then what to do.
+
+use std::fmt;
+
+use super::{Cause, Ending, InstanceRole, NoCode, Stage};
+
+macro_rules! ways_to_sign_in {
+    () => {
+        "With IAM Identity Center, run `eks-token setup`. To use a profile, pass --profile NAME.\n\
+         In a pod, set up Pod Identity or IRSA and restart it. In CI, see --web-identity."
+    };
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Usage(text)
+            | Self::Misconfigured(text)
+            | Self::Other(text)
+            | Self::Conclusion(_, text)
+            | Self::SignInAbandoned(text) => f.write_str(text),
+            Self::NoCredentials(instance) => {
+                f.write_str("found no AWS credentials in the environment or in a profile, and ")?;
+                match instance {
+                    InstanceRole::SwitchedOff => f.write_str("instance metadata is switched off"),
+                    InstanceRole::NotAttached => f.write_str("this EC2 instance has no role"),
+                    InstanceRole::NoAnswer(why) => write!(f, "no EC2 instance role ({why})"),
+                }
+            }
+            Self::CredentialsExpired { source } => {
+                write!(f, "the credentials have expired, or will within a minute ({source})")
+            }
+            Self::ProgramFailed { program, status, .. } => write!(f, "{program} failed ({status})"),
+            Self::Untrusted { wish } => write!(
+                f,
+                "the kubeconfig asks to {wish}, which is not done unasked because a kubeconfig \
+                 may be someone else's"
+            ),
+            Self::FilesChanged => {
+                f.write_str("your AWS configuration or sign-in kept changing while it was in use")
+            }
+            Self::SignInEnded { name, how } => match how {
+                Ending::Missing => write!(f, "you are not signed in to {name}"),
+                Ending::Damaged(why) => write!(f, "your sign-in to {name} cannot be used: {why}"),
+                Ending::Expired => write!(f, "your sign-in to {name} has ended"),
+                Ending::Rejected => write!(f, "your sign-in to {name} has ended or was revoked"),
+            },
+            Self::NeedsMfaCode { serial, why } => {
+                write!(f, "an MFA code for {serial} is needed")?;
+                match why {
+                    NoCode::NoTerminal(reason) => write!(f, ", but {reason}"),
+                    NoCode::NotDueYet => Ok(()),
+                    NoCode::JustCancelled => f.write_str(", but its prompt was just cancelled"),
+                    NoCode::NotEntered => f.write_str(", but none was entered"),
+                    NoCode::AlreadyUsed => {
+                        f.write_str(", but the MFA command keeps printing one that has been used")
+                    }
+                }
+            }
+            Self::Unreachable { target, detail, .. } => {
+                write!(f, "cannot reach {target}: {detail}")
+            }
+            Self::Unreadable { who, status } => {
+                write!(f, "{who} sent a reply that cannot be understood (HTTP {status})")
+            }
+            Self::Failing { who, said } => write!(f, "{who} is failing: {said}"),
+            Self::Throttled { who, said } => write!(f, "{who} is limiting requests: {said}"),
+            Self::Refused { who, said, .. } => write!(f, "{who} answered {said}"),
+        }
+    }
+}
+
+impl Cause {
+    /// The advice that holds wherever this cause turns up.
+    pub(super) fn usual_remedy(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::NoCredentials(InstanceRole::NoAnswer(_)) => concat!(
+                ways_to_sign_in!(),
+                "\nIn a container on EC2, the instance's metadata hop limit must be at least 2."
+            ),
+            Self::NoCredentials(InstanceRole::SwitchedOff | InstanceRole::NotAttached) => {
+                ways_to_sign_in!()
+            }
+            Self::CredentialsExpired { .. } => {
+                "Get new ones where these came from. If they are new, check this machine's clock."
+            }
+            Self::ProgramFailed { .. } => "Run it by hand to see what it needs.",
+            Self::FilesChanged => "Try again.",
+            Self::Unreachable { stage: Stage::CheckingCertificate, .. } => {
+                "If your network inspects TLS, save its CA certificate as a PEM file, and name that file in AWS_CA_BUNDLE."
+            }
+            Self::Unreachable { stage: Stage::Connecting | Stage::AwaitingReply, .. } => {
+                "Check your network or VPN, HTTPS_PROXY and NO_PROXY, and any AWS_ENDPOINT_URL. Then try again."
+            }
+            Self::Unreadable { .. } => {
+                "Try again in a moment. If it keeps happening, look for a proxy, a Wi-Fi sign-in page or a wrong AWS_ENDPOINT_URL."
+            }
+            Self::Failing { .. } | Self::Throttled { .. } => "Try again in a moment.",
+            // Only the place where these arise knows what would help.
+            Self::Usage(_)
+            | Self::Misconfigured(_)
+            | Self::Other(_)
+            | Self::Conclusion(..)
+            | Self::Untrusted { .. }
+            | Self::SignInEnded { .. }
+            | Self::SignInAbandoned(_)
+            | Self::NeedsMfaCode { .. }
+            | Self::Refused { .. } => return None,
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! An MFA device, and the session that lets one of its codes serve every role.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use super::profiles::Profile;
+use super::rule::MFA_SERIAL;
+use super::setting::Setting;
+use super::{Key, Options};
+use crate::error::Result;
+
+/// What STS allows for `GetSessionToken`.
+const SESSION_SECONDS: RangeInclusive<u64> = 900..=129_600;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mfa {
+    pub serial: String,
+    /// A command line that prints the code.
+    pub command: Option<String>,
+}
+
+/// The `GetSessionToken` session of a device. Once one is stored, it is used without any option.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MfaSession {
+    pub mfa: Mfa,
+    /// Its length in seconds, if we are to begin one when there is none.
+    pub duration: Option<i32>,
+}
+
+impl Mfa {
+    pub(super) fn from_profile(profile: &Profile<'_>) -> Result<Option<Self>> {
+        Self::with_serial(profile.get("mfa_serial")?, profile)
+    }
+
+    pub(super) fn from_flag(options: &Options, profile: &Profile<'_>) -> Result<Option<Self>> {
+        Self::with_serial(Setting::flag("--mfa-serial", options.mfa_serial.as_ref()), profile)
+    }
+
+    fn with_serial(serial: Option<Setting<'_>>, profile: &Profile<'_>) -> Result<Option<Self>> {
+        let Some(serial) = MFA_SERIAL.check(serial)? else { return Ok(None) };
+        let command = profile.verbatim("mfa_process")?.map(|setting| setting.value);
+        Ok(Some(Self { serial, command }))
+    }
+
+    /// Names the device, for whatever concerns all the roles that use it.
+    pub fn key(&self) -> Key {
+        Key::builder("mfa").add(&self.serial).finish()
+    }
+}
+
+impl fmt::Display for Mfa {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "MFA device {}", self.serial)
+    }
+}
+
+/// `12h`, `90m` or a number of seconds.
+pub(super) fn session_seconds(setting: &Setting<'_>) -> Result<i32> {
+    let written = || humantime::parse_duration(&setting.value).ok().map(|span| span.as_secs());
+    let seconds = setting.value.parse().ok().or_else(written);
+    let seconds = seconds.filter(|seconds| SESSION_SECONDS.contains(seconds));
+    seconds.and_then(|seconds| seconds.try_into().ok()).ok_or_else(|| {
+        let problem = format!("is {:.40?}, which is not a duration that AWS allows", setting.value);
+        setting.error(problem).remedy("Use 15m to 36h, written like 12h, 90m or 3600.")
+    })
+}

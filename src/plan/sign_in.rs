@@ -1,0 +1,223 @@
+//! The sign-ins that a person makes in a browser, and which one the options or a profile name.
+
+use std::path::PathBuf;
+
+use url::Url;
+
+use super::profiles::{Profile, Profiles};
+use super::setting::Setting;
+use super::settings::{http_url, region_name};
+use super::{LoginFile, Options};
+use crate::error::{Error, Result};
+use crate::system::Env;
+use crate::token::host::is_region;
+
+/// Lets a client list the person's accounts, get their roles, and refresh the sign-in.
+const DEFAULT_SCOPE: &str = "sso:account:access";
+
+#[derive(Clone, Copy, Debug)]
+pub enum SignIn<'a> {
+    IdentityCenter(&'a Portal),
+    Console(&'a Console),
+}
+
+/// An AWS access portal of IAM Identity Center, with the sign-in that is stored for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Portal {
+    pub start_url: String,
+    pub region: String,
+    /// The `[sso-session]` that describes it, if one does.
+    pub session: Option<String>,
+    /// Empty for a profile in the AWS CLI's legacy layout, whose sign-in cannot be refreshed.
+    pub scopes: Vec<String>,
+    pub login: LoginFile,
+}
+
+/// The console sign-in that `aws login` makes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Console {
+    pub session: String,
+    pub profile: String,
+    pub login: LoginFile,
+}
+
+impl<'a> SignIn<'a> {
+    pub fn file(self) -> &'a LoginFile {
+        match self {
+            Self::IdentityCenter(portal) => &portal.login,
+            Self::Console(console) => &console.login,
+        }
+    }
+
+    /// What a person calls it, as in "your sign-in to acme".
+    pub fn name(self) -> String {
+        match self {
+            Self::IdentityCenter(portal) => portal.name(),
+            Self::Console(console) => format!("the AWS console as {}", console.session),
+        }
+    }
+
+    /// The word by which the description of every identity that comes from it names it.
+    pub fn mark(self) -> &'a str {
+        match self {
+            Self::IdentityCenter(portal) => &portal.start_url,
+            Self::Console(console) => &console.session,
+        }
+    }
+}
+
+impl Portal {
+    pub fn name(&self) -> String {
+        let company = || {
+            let url = Url::parse(&self.start_url).ok()?;
+            Some(url.host_str()?.strip_suffix(".awsapps.com")?.to_owned())
+        };
+        self.session.clone().or_else(company).unwrap_or_else(|| self.start_url.clone())
+    }
+
+    /// The portal of each `[sso-session]` that is complete.
+    pub fn all_configured(env: &Env) -> Result<Vec<Self>> {
+        let profiles = Profiles::load(env)?;
+        let sessions = profiles.sections("sso-session")?;
+        Ok(sessions.iter().filter_map(|session| Self::of_session(env, session).ok()).collect())
+    }
+
+    /// The portal of a sign-in file that no setting need name. `None` if the file is something else.
+    pub fn of_file(path: PathBuf) -> Option<Self> {
+        let login = LoginFile::read(path);
+        let contents = login.contents.as_ref().ok()?;
+        let field = |name: &str| contents[name].as_str().map(String::from);
+        contents.get("accessToken")?;
+        let (start_url, region) =
+            (field("startUrl")?, field("region").filter(|name| is_region(name))?);
+        Some(Self { start_url, region, session: None, scopes: Vec::new(), login })
+    }
+
+    /// What `--sso-session`, or `--sso-start-url` and `--sso-region`, name.
+    pub(super) fn from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Result<Self> {
+        let session = Setting::flag("--sso-session", options.sso_session.as_ref());
+        let url = Setting::flag("--sso-start-url", options.sso_start_url.as_ref());
+        let region = Setting::flag("--sso-region", options.sso_region.as_ref());
+        profiles.check_readable()?;
+        match (session, url, region) {
+            (Some(name), None, None) => {
+                Self::of_session(env, &profiles.section("sso-session", &name)?)
+            }
+            (Some(_), ..) => Err(Error::usage(
+                "--sso-session cannot be used with --sso-start-url or --sso-region",
+            )
+            .remedy(
+                "The [sso-session] has its own start URL and region. Remove one or the other.",
+            )),
+            (None, Some(url), Some(region)) => {
+                http_url(&url)?;
+                Self::of_address(env, profiles, url.value, region_name(&region)?)
+            }
+            (None, ..) => Err(Error::usage("the --sso options do not say where to sign in")
+                .remedy(
+                    "Pass --sso-session NAME, or both --sso-start-url URL and --sso-region REGION.",
+                )),
+        }
+    }
+
+    /// Shares the sign-in of the `[sso-session]` for this address. Several such sections are there
+    /// to keep people apart, so then none of them is taken.
+    fn of_address(
+        env: &Env,
+        profiles: &Profiles,
+        start_url: String,
+        region: String,
+    ) -> Result<Self> {
+        let sessions = profiles.sections("sso-session")?;
+        let mut matching =
+            sessions.iter().filter_map(|session| Self::of_session(env, session).ok()).filter(
+                |portal| is_same_portal(&portal.start_url, &start_url) && portal.region == region,
+            );
+        let shared = matching.next().filter(|_| matching.next().is_none());
+        let login = LoginFile::for_sso(env, &start_url)?;
+        Ok(match shared {
+            Some(shared) if shared.login.contents.is_ok() || login.contents.is_err() => shared,
+            _ => Self { start_url, region, session: None, scopes: scopes(None), login },
+        })
+    }
+
+    fn of_session(env: &Env, session: &Profile<'_>) -> Result<Self> {
+        let require = |key| {
+            session.get(key)?.ok_or_else(|| {
+                Error::config(format!("[sso-session {}] has no {key}", session.name))
+                    .remedy(format!("Set {key} there."))
+            })
+        };
+        Ok(Self {
+            start_url: require("sso_start_url")?.value,
+            region: region_name(&require("sso_region")?)?,
+            session: Some(session.name.clone()),
+            scopes: scopes(session.get("sso_registration_scopes")?),
+            login: LoginFile::for_sso(env, &session.name)?,
+        })
+    }
+}
+
+/// A profile's `sso_` settings, of which some may stand in its `[sso-session]`.
+pub(super) struct ProfileSettings<'a> {
+    profile: &'a Profile<'a>,
+    session: Option<Profile<'a>>,
+    /// The key that makes the others necessary.
+    needed_by: &'a str,
+}
+
+impl<'a> ProfileSettings<'a> {
+    /// `None` unless the profile has one of `keys`.
+    pub fn find(
+        profiles: &'a Profiles,
+        profile: &'a Profile<'a>,
+        keys: [&'a str; 2],
+    ) -> Result<Option<Self>> {
+        let Some(needed_by) = keys.into_iter().find(|key| profile.has(key)) else {
+            return Ok(None);
+        };
+        let session = profile.verbatim("sso_session")?;
+        let session = session.map(|name| profiles.section("sso-session", &name)).transpose()?;
+        Ok(Some(Self { profile, session, needed_by }))
+    }
+
+    pub fn require(&self, key: &str) -> Result<Setting<'a>> {
+        match (self.profile.get(key)?, self.in_session(key)?) {
+            (Some(own), Some(shared)) if own.value != shared.value => Err(own
+                .error(format_args!("differs from {}", shared.origin))
+                .remedy("Remove it from the profile.")),
+            (own, shared) => own.or(shared).ok_or_else(|| self.profile.lacks(key, self.needed_by)),
+        }
+    }
+
+    pub fn portal(&self, env: &Env) -> Result<Portal> {
+        let start_url = self.require("sso_start_url")?.value;
+        let session = self.session.as_ref().map(|session| session.name.clone());
+        Ok(Portal {
+            region: region_name(&self.require("sso_region")?)?,
+            scopes: match session {
+                Some(_) => scopes(self.in_session("sso_registration_scopes")?),
+                None => Vec::new(),
+            },
+            login: LoginFile::for_sso(env, session.as_ref().unwrap_or(&start_url))?,
+            start_url,
+            session,
+        })
+    }
+
+    fn in_session(&self, key: &str) -> Result<Option<Setting<'a>>> {
+        self.session.as_ref().map_or(Ok(None), |session| session.get(key))
+    }
+}
+
+fn scopes(setting: Option<Setting<'_>>) -> Vec<String> {
+    let listed = setting.iter().flat_map(|setting| setting.value.split(',')).map(str::trim);
+    let listed: Vec<_> = listed.filter(|scope| !scope.is_empty()).map(String::from).collect();
+    if listed.is_empty() { vec![DEFAULT_SCOPE.into()] } else { listed }
+}
+
+/// People copy a start URL with or without the `/` and `#` that the portal's page adds.
+pub fn is_same_portal(a: &str, b: &str) -> bool {
+    let bare = |url| str::split(url, '#').next().unwrap_or_default().trim_end_matches('/');
+    bare(a).eq_ignore_ascii_case(bare(b))
+}

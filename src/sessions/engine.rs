@@ -1,0 +1,173 @@
+//! Look, lock, look again, renew, store, fall back: the one way that anything is kept.
+//!
+//! It serves tokens and every kind of session, and knows nothing of where they come from.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{Cache, Entry, Lock, Name};
+use crate::error::{Error, Result};
+use crate::system::System;
+use crate::system::clock::{MINUTE, format_span};
+
+/// A person is not asked for anything while this much life remains.
+pub const PROMPT_BELOW: i64 = 6 * MINUTE;
+
+#[derive(Clone, Copy)]
+pub struct Need {
+    /// Seconds that the result should still be good for. A target, not a promise.
+    pub life: i64,
+    pub may_prompt: bool,
+    /// What was stored before this run will not do. It stays where it is until it can be replaced.
+    pub only_new: bool,
+}
+
+impl Need {
+    pub fn of(life: i64) -> Self {
+        Self { life, may_prompt: true, only_new: false }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Reuse,
+    Renew(&'static str),
+}
+
+/// Something that can be kept, and got anew.
+pub trait Slot {
+    type Value: Serialize + DeserializeOwned;
+
+    /// `None` if it is never stored.
+    fn name(&self) -> Option<Name>;
+    fn label(&self) -> String;
+    /// The local time after which `value` is of no use.
+    fn ends(&self, value: &Self::Value) -> i64;
+    /// It may correct the entry first.
+    fn judge(&self, entry: &mut Entry<Self::Value>, need: Need) -> Result<Verdict>;
+    /// Holds off the other callers that want the same. `None` if nothing would be saved by that.
+    fn take_turn(&self) -> Result<Option<Turn>>;
+    fn renew(&self, may_prompt: bool) -> Result<Renewed<Self::Value>>;
+}
+
+pub struct Turn {
+    pub lock: Lock,
+    /// Where the holder leaves its failure for those who wait.
+    pub failure: Name,
+}
+
+pub struct Renewed<T> {
+    pub entry: Entry<T>,
+    /// `None` if it is not to be stored.
+    pub keep_until: Option<i64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Failure {
+    process: u32,
+    error: Error,
+}
+
+pub struct Engine<'a> {
+    pub system: &'a System,
+    pub cache: &'a Cache<'a>,
+}
+
+enum Found<T> {
+    Good(Entry<T>),
+    /// It may still stand in, if it cannot be renewed.
+    Stale(Entry<T>),
+    Nothing,
+}
+
+impl Engine<'_> {
+    pub fn obtain<S: Slot>(&self, slot: &S, need: Need) -> Result<Entry<S::Value>> {
+        let mut found = self.look(slot, need)?;
+        let turn = match found {
+            Found::Good(entry) => return Ok(entry),
+            Found::Stale(_) | Found::Nothing => slot.take_turn()?,
+        };
+        if turn.is_some() {
+            found = self.look(slot, need)?;
+        }
+        let stale = match found {
+            Found::Good(entry) => return Ok(entry),
+            Found::Stale(entry) => Some(entry),
+            Found::Nothing => None,
+        };
+
+        let life = |entry: &Entry<S::Value>| self.life(slot, entry);
+        let may_prompt =
+            need.may_prompt && stale.as_ref().is_none_or(|entry| life(entry) < PROMPT_BELOW);
+        match (self.renew(slot, may_prompt, turn.as_ref()), stale) {
+            (Err(error), Some(entry)) if error.cause.allows_stale() && life(&entry) > 0 => {
+                let reason = error.message();
+                self.system
+                    .log
+                    .note(format_args!("what is cached is still valid, and is used: {reason}"));
+                Ok(entry)
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn look<S: Slot>(&self, slot: &S, need: Need) -> Result<Found<S::Value>> {
+        let Some(name) = slot.name() else { return Ok(Found::Nothing) };
+        let entry = self.cache.get(name).filter(|entry| entry.is_new || !need.only_new);
+        let Some(mut entry) = entry else { return Ok(Found::Nothing) };
+        let (log, kind) = (&self.system.log, name.kind());
+        Ok(match slot.judge(&mut entry, need)? {
+            Verdict::Reuse => {
+                let left =
+                    std::fmt::from_fn(|f| f.write_str(&format_span(self.life(slot, &entry))));
+                log.note(format_args!("cache hit: the {kind} has {left} left"));
+                Found::Good(entry)
+            }
+            Verdict::Renew(reason) => {
+                log.note(format_args!("the cached {kind} is due for renewal, since {reason}"));
+                Found::Stale(entry)
+            }
+        })
+    }
+
+    /// Renews, and leaves the outcome for the callers that are waiting for our turn to end.
+    fn renew<S: Slot>(
+        &self,
+        slot: &S,
+        may_prompt: bool,
+        turn: Option<&Turn>,
+    ) -> Result<Entry<S::Value>> {
+        if let Some(error) = turn.and_then(|turn| self.failure_of_another(turn)) {
+            self.system.log.note(format_args!(
+                "another eks-token has just failed at this, so it is not tried again"
+            ));
+            return Err(error);
+        }
+        let Renewed { entry, keep_until } = slot.renew(may_prompt).inspect_err(|error| {
+            if let Some(turn) = turn.filter(|_| error.cause.is_shared_with_waiters()) {
+                let failure = Failure { process: std::process::id(), error: error.clone() };
+                self.cache.put(
+                    turn.failure,
+                    &failure,
+                    self.system.clock.now() + MINUTE,
+                    slot.label(),
+                );
+            }
+        })?;
+        if let Some((name, until)) = slot.name().zip(keep_until) {
+            self.cache.put(name, &entry.value, until, slot.label());
+        }
+        Ok(entry)
+    }
+
+    /// A failure counts only if it came after we began, so the next command always tries afresh.
+    fn failure_of_another(&self, turn: &Turn) -> Option<Error> {
+        let Failure { process, error } =
+            self.cache.get(turn.failure).filter(|entry| entry.is_new)?.value;
+        (turn.lock.waited || process != std::process::id()).then_some(error)
+    }
+
+    fn life<S: Slot>(&self, slot: &S, entry: &Entry<S::Value>) -> i64 {
+        slot.ends(&entry.value).saturating_sub(self.system.clock.now())
+    }
+}

@@ -1,0 +1,115 @@
+//! Carries out a [`Plan`]: decides what can be reused, who waits for whom, and when to ask a source.
+
+mod engine;
+mod mfa_code;
+mod outlook;
+mod session;
+pub mod sign_in;
+mod step;
+mod token;
+mod turn;
+
+use std::cell::{OnceCell, RefCell};
+
+use crate::cache::{Cache, Mode};
+use crate::error::Result;
+use crate::net::aws::Aws;
+use crate::plan::{Inputs, Plan, Step};
+use crate::sources::sts::Sts;
+use crate::sources::{Interaction, Io};
+use crate::system::System;
+use crate::token::Token;
+use engine::{Engine, Need};
+pub use outlook::Outlook;
+pub use session::Session;
+use sign_in::Keeper;
+
+pub struct Sessions<'a> {
+    pub system: &'a System,
+    pub plan: &'a Plan,
+    pub cache: &'a Cache<'a>,
+    inputs: Inputs<'a>,
+    interaction: &'a Interaction,
+    /// Credentials from before this run are to be replaced.
+    is_refreshing: bool,
+    /// Made on first use, so that a cache hit pays nothing for it.
+    aws: OnceCell<Aws>,
+    /// What a source that is never stored has given us, so that one run asks it once.
+    unstored: RefCell<Option<Session>>,
+}
+
+impl<'a> Sessions<'a> {
+    /// `inputs` are what `plan` was made from, and `mode` is the one that `cache` was opened with.
+    pub fn new(
+        system: &'a System,
+        plan: &'a Plan,
+        inputs: Inputs<'a>,
+        cache: &'a Cache<'a>,
+        mode: Mode,
+        interaction: &'a Interaction,
+    ) -> Self {
+        let (aws, unstored) = Default::default();
+        Self {
+            system,
+            plan,
+            cache,
+            inputs,
+            interaction,
+            is_refreshing: mode == Mode::Refresh,
+            aws,
+            unstored,
+        }
+    }
+
+    /// A token that is good for `life` seconds, if the credentials allow it.
+    pub fn token(&self, cluster: &str, life: i64) -> Result<Token> {
+        let slot = token::TokenSlot { sessions: self, cluster, life };
+        let token = self.engine().obtain(&slot, self.need(life))?.value;
+        self.drop_replaced_tokens();
+        Ok(token)
+    }
+
+    /// The credentials that the whole plan gives.
+    pub fn session(&self, life: i64) -> Result<Session> {
+        let session = self.obtain(self.plan.last_step(), self.need(life))?.value;
+        self.drop_replaced_tokens();
+        Ok(session)
+    }
+
+    /// The credentials that the source gives, before any role.
+    pub fn source_session(&self) -> Result<Session> {
+        self.obtain(Step::Source, self.need(1)).map(|entry| entry.value)
+    }
+
+    pub fn aws(&self) -> &Aws {
+        self.aws.get_or_init(|| Aws::new(self.system, &self.plan.settings))
+    }
+
+    pub fn sts(&self, session: &Session) -> Sts {
+        Sts::new(self.aws(), &session.sts_host(self.plan), Some(&session.keys))
+    }
+
+    pub fn io(&self) -> Io<'_> {
+        Io { system: self.system, aws: self.aws(), interaction: self.interaction }
+    }
+
+    /// Looks after the plan's sign-in, if it has one.
+    pub fn keeper(&self) -> Option<Keeper<'_>> {
+        let sign_in = self.plan.source.traits().sign_in?;
+        Some(Keeper { system: self.system, cache: self.cache, sign_in })
+    }
+
+    fn engine(&self) -> Engine<'_> {
+        Engine { system: self.system, cache: self.cache }
+    }
+
+    fn need(&self, life: i64) -> Need {
+        Need { only_new: self.is_refreshing, ..Need::of(life) }
+    }
+
+    fn drop_replaced_tokens(&self) {
+        if self.is_refreshing {
+            self.cache.forget_old_tokens(self.plan.identity_key());
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! A cluster's token, as something that the engine keeps.
+
+use super::Sessions;
+use super::engine::{Need, Renewed, Slot, Turn, Verdict};
+use super::session::RENEW_AT_AGE;
+use crate::cache::{Entry, Name};
+use crate::error::Result;
+use crate::net::aws::LARGE_OFFSET;
+use crate::plan::Step;
+use crate::system::clock::format_span;
+use crate::token::{self, Token};
+
+pub struct TokenSlot<'a> {
+    pub sessions: &'a Sessions<'a>,
+    pub cluster: &'a str,
+    pub life: i64,
+}
+
+impl TokenSlot<'_> {
+    /// With no stored session to share, it is the token that callers must wait for.
+    fn is_all_that_is_stored(&self) -> bool {
+        !self.sessions.is_stored(self.sessions.plan.last_step())
+    }
+}
+
+impl Slot for TokenSlot<'_> {
+    type Value = Token;
+
+    fn name(&self) -> Option<Name> {
+        Some(Name::token(self.sessions.plan, self.cluster))
+    }
+
+    fn label(&self) -> String {
+        format!("cluster {}: {}", self.cluster, self.sessions.plan)
+    }
+
+    fn ends(&self, token: &Token) -> i64 {
+        token.expires
+    }
+
+    fn judge(&self, entry: &mut Entry<Token>, need: Need) -> Result<Verdict> {
+        let life = entry.value.expires - self.sessions.system.clock.now();
+        let will_do = entry.is_new || life >= need.life;
+        Ok(if will_do { Verdict::Reuse } else { Verdict::Renew("it is about to expire") })
+    }
+
+    fn take_turn(&self) -> Result<Option<Turn>> {
+        match self.is_all_that_is_stored() {
+            true => self.sessions.take_turn(Step::Source, self.sessions.plan.identity_key()),
+            false => Ok(None),
+        }
+    }
+
+    fn renew(&self, may_prompt: bool) -> Result<Renewed<Token>> {
+        let sessions = self.sessions;
+        let Sessions { system, plan, cache, .. } = sessions;
+        let Entry { value: session, age, .. } = match self.is_all_that_is_stored() {
+            true => Entry::new(sessions.ask_source()?),
+            false => sessions
+                .obtain(plan.last_step(), Need { may_prompt, ..sessions.need(self.life) })?,
+        };
+        let (now, offset) = (system.clock.now(), session.offset);
+        let token =
+            token::presign(&session.keys, self.cluster, &session.sts_host(plan), now, offset)?;
+        let life = format_span(token.expires - now);
+        system
+            .log
+            .note(format_args!("signed a token for {life}, with a clock offset of {offset} s"));
+        cache.sweep();
+
+        // Served any longer, it would keep a revoked session in use past its renewal.
+        let is_renewed_by_age = age < RENEW_AT_AGE && !sessions.costs_a_code(plan.last_step());
+        let renewal = if is_renewed_by_age { now + RENEW_AT_AGE - age } else { i64::MAX };
+        // Once a fast clock is set right, it would pass through this token's lifetime again, long after its death.
+        let keep_until = (offset >= -LARGE_OFFSET).then_some(token.expires.min(renewal));
+        Ok(Renewed { entry: Entry::new(token), keep_until })
+    }
+}

@@ -1,0 +1,55 @@
+//! Calls to the platforms' own credential services, which have no SDK client.
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::net::{Net, Reply, Request, Route, reply};
+use crate::secret::{Keys, Secret, SecretJson};
+use crate::system::clock;
+
+pub struct Fetch<'a> {
+    pub who: &'a str,
+    pub route: Route<'a>,
+    /// What the request carries, to be kept out of errors.
+    pub secrets: &'a [&'a Secret],
+    /// Statuses, beside 429 and 5xx, after which this service asks for another try.
+    pub passing: &'a [u16],
+    pub remedy: &'a str,
+}
+
+impl Fetch<'_> {
+    /// What `read` finds in the JSON reply.
+    pub fn json<T>(
+        &self,
+        net: &Net,
+        request: &Request,
+        read: impl Fn(&Value) -> Option<T>,
+    ) -> Result<T> {
+        let mut answer = self.reply(net, request)?;
+        let body = zeroize::Zeroizing::new(std::mem::take(answer.body_mut()));
+        let found = serde_json::from_slice::<SecretJson>(&body).ok().and_then(|json| read(&json));
+        found.ok_or_else(|| reply::unreadable(self.who, answer.status().as_u16()))
+    }
+
+    /// A reply whose status says that it succeeded.
+    pub fn reply(&self, net: &Net, request: &Request) -> Result<Reply> {
+        net.retry(|| {
+            let answer =
+                net.send(self.route, request.clone()).map_err(|error| match self.route {
+                    Route::Direct => error.context(self.who).remedy(self.remedy),
+                    Route::Internet | Route::Cluster(_) => error.context(self.who),
+                })?;
+            if answer.status().is_success() {
+                return Ok(answer);
+            }
+            Err(reply::from_http(self.who, &answer, self.passing, self.secrets).remedy(self.remedy))
+        })
+    }
+}
+
+/// Credentials as the container and instance services write them.
+pub fn role_credentials(json: &Value) -> Option<Keys> {
+    let [id, secret, token, expiration] =
+        ["AccessKeyId", "SecretAccessKey", "Token", "Expiration"].map(|name| json[name].as_str());
+    Keys::temporary(id?, secret?, token?, clock::parse_time(expiration?)?)
+}

@@ -1,0 +1,61 @@
+//! Gets credentials from where they are issued: one file for each source, and one for roles.
+//!
+//! Nothing here knows of a cache or a lock. `sessions` decides when to call it.
+
+mod console;
+mod container;
+mod fetch;
+pub mod helper;
+mod instance;
+mod interaction;
+pub mod program;
+pub mod renewal;
+pub mod replay;
+pub mod role;
+pub mod sso;
+pub mod sts;
+pub mod web_identity;
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::net::aws::Aws;
+use crate::plan::{Plan, Source};
+use crate::secret::Keys;
+use crate::system::System;
+pub use interaction::{Interaction, Purpose, parse_code};
+
+/// What a source may use to reach the world.
+#[derive(Clone, Copy)]
+pub struct Io<'a> {
+    pub system: &'a System,
+    pub aws: &'a Aws,
+    pub interaction: &'a Interaction,
+}
+
+pub struct Issued {
+    pub keys: Keys,
+    /// Learned with an instance's credentials, if no region is configured.
+    pub instance_region: Option<String>,
+}
+
+/// The credentials of the plan's source. `sign_in` is the contents of its sign-in, if it has one.
+pub fn fetch(io: Io<'_>, plan: &Plan, sign_in: &Value) -> Result<Issued> {
+    let mut instance_region = None;
+    let keys = match &plan.source {
+        Source::Keys(keys, _) => keys.clone(),
+        Source::WebIdentity(web) => web_identity::exchange(io, &plan.sts_host(), web)?,
+        Source::Sso(sso) => sso::credentials(io.aws, sso, sign_in)?,
+        Source::Console(console) => console::credentials(console, sign_in)?,
+        Source::Helper(helper) => helper::credentials(io, helper)?,
+        Source::Container(container) => container::credentials(&io.aws.net, container)?,
+        Source::Instance(instance) => {
+            let metadata = instance::Metadata::new(&io.aws.net, instance)?;
+            if plan.region.is_none() {
+                instance_region = metadata.region()?;
+            }
+            metadata.credentials()?
+        }
+    };
+    Ok(Issued { keys, instance_region })
+}

@@ -1,0 +1,56 @@
+//! Runs the programs that a user names, and notices when one of them leads back to itself.
+
+use std::time::Duration;
+
+use super::Io;
+use crate::error::{Cause, Error, Result};
+use crate::plan::{Key, RUNNING_VARIABLE};
+use crate::secret::{Secret, redact};
+use crate::system::{Env, child};
+
+/// A helper may wait for a person to sign in.
+const PATIENCE: Duration = Duration::from_secs(300);
+/// Ends a loop of helpers that never repeats itself exactly.
+const MAX_NESTING: usize = 20;
+
+/// Returns what the program printed. `role` says what it is to us, and `key` names it to the
+/// eks-token processes that it may start.
+pub fn run(io: Io<'_>, role: &str, words: &[String], key: Key) -> Result<Secret> {
+    let Io { system, interaction, .. } = io;
+    let program = format!("{role} {}", words[0]);
+    let running: Vec<_> = running(&system.env).chain([key]).map(|key| key.to_string()).collect();
+    let env = system.env.with([(RUNNING_VARIABLE, running.join(","))]);
+
+    system.log.note(format_args!("running {program}"));
+    let output = child::run(words, &env, interaction.terminal().ok(), PATIENCE).map_err(|cause| {
+        Error::config(format!("cannot run {program}: {cause}"))
+            .remedy("Check that it is on PATH, or give its full path, in quotes if that holds a space. It runs without a shell.")
+    })?;
+    let stdout = Secret::new(output.stdout);
+    if output.status.success() {
+        return Ok(stdout);
+    }
+    let (status, stderr) = (output.status.to_string(), presentable(&output.stderr, &system.env));
+    Err(Cause::ProgramFailed { program, status, stderr }.into())
+}
+
+/// Fails if one of these programs has started us. Waiting for its lock would be a deadlock.
+pub fn check_no_loop(env: &Env, mut keys: impl Iterator<Item = Key>) -> Result<()> {
+    let running: Vec<_> = running(env).collect();
+    if running.len() < MAX_NESTING && !keys.any(|key| running.contains(&key)) {
+        return Ok(());
+    }
+    Err(Error::config("a helper that eks-token started has called eks-token back for the same identity, which is a loop")
+        .remedy("Have the credential_process or MFA command use another profile."))
+}
+
+fn running(env: &Env) -> impl Iterator<Item = Key> {
+    env.get(RUNNING_VARIABLE).unwrap_or_default().split(',').filter_map(Key::parse)
+}
+
+/// Without control characters, or the secrets that we handed to the program.
+fn presentable(stderr: &str, env: &Env) -> String {
+    let secrets: Vec<_> = env.secrets().map(Secret::new).collect();
+    redact(stderr, &secrets.iter().collect::<Vec<_>>())
+        .replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
+}

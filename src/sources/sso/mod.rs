@@ -1,0 +1,94 @@
+//! IAM Identity Center: a role's credentials from a sign-in, and the calls that extend and end one.
+
+pub mod callback;
+mod sign_in;
+mod start_url;
+mod tokens;
+
+use serde_json::Value;
+
+use crate::error::{Refusal, Result};
+use crate::net::aws::{Aws, call_once};
+use crate::net::reply::unreadable;
+use crate::net::settings::Service;
+use crate::plan::{Portal, Sso};
+use crate::secret::{Keys, Secret};
+use crate::system::clock::parse_time;
+pub use sign_in::{Audience, Method, sign_in};
+
+pub fn access_token(contents: &Value) -> Secret {
+    Secret::new(contents["accessToken"].as_str().unwrap_or_default())
+}
+
+pub(super) fn access_ends(contents: &Value) -> i64 {
+    if contents["accessToken"].is_string() { time(contents, "expiresAt") } else { 0 }
+}
+
+pub(super) fn can_refresh(contents: &Value, now: i64) -> bool {
+    time(contents, "registrationExpiresAt") > now && contents["refreshToken"].is_string()
+}
+
+fn time(contents: &Value, field: &str) -> i64 {
+    contents[field].as_str().and_then(parse_time).unwrap_or(0)
+}
+
+pub(super) fn credentials(aws: &Aws, sso: &Sso, contents: &Value) -> Result<Keys> {
+    let Sso { portal, account_id, role_name } = sso;
+    let token = access_token(contents);
+    let request = portal_client(aws, portal)
+        .get_role_credentials()
+        .account_id(account_id)
+        .role_name(role_name)
+        .access_token(token.expose());
+    let reply = aws.call(Service::Sso, &[&token], || request.clone().send()).map_err(|error| {
+        let error =
+            error.context(format_args!("cannot use Identity Center at {}", portal.start_url));
+        match error.refusal() {
+            None | Some(Refusal::SignInRejected) => error,
+            Some(_) => error.remedy(format!(
+                "Check that you are assigned the role {role_name} in account {account_id}."
+            )),
+        }
+    })?;
+    let keys = reply.role_credentials.and_then(|issued| {
+        Keys::temporary(
+            issued.access_key_id()?,
+            issued.secret_access_key()?,
+            issued.session_token()?,
+            issued.expiration / 1000,
+        )
+    });
+    keys.ok_or_else(|| unreadable(Service::Sso.title(), 200))
+}
+
+pub(super) fn refresh(aws: &Aws, portal: &Portal, contents: &mut Value) -> Result<()> {
+    let [client_id, client_secret, refresh_token] = ["clientId", "clientSecret", "refreshToken"]
+        .map(|field| Secret::new(contents[field].as_str().unwrap_or_default()));
+    let request = tokens::client(aws, portal)
+        .create_token()
+        .grant_type("refresh_token")
+        .client_id(client_id.expose())
+        .client_secret(client_secret.expose())
+        .refresh_token(refresh_token.expose());
+    let reply = call_once(Service::SsoOidc, &[&client_secret, &refresh_token], request.send())?;
+    tokens::record(contents, reply, aws.local_now())
+}
+
+/// Asks the portal whether it accepts the sign-in.
+pub fn check(aws: &Aws, portal: &Portal, contents: &Value) -> Result<()> {
+    let token = access_token(contents);
+    let request =
+        portal_client(aws, portal).list_accounts().max_results(1).access_token(token.expose());
+    aws.call(Service::Sso, &[&token], || request.clone().send()).map(drop)
+}
+
+/// Ends the sign-in at AWS. Role sessions that it has issued live on until they expire.
+pub fn sign_out(aws: &Aws, portal: &Portal, contents: &Value) -> Result<()> {
+    let token = access_token(contents);
+    let request = portal_client(aws, portal).logout().access_token(token.expose());
+    aws.call(Service::Sso, &[&token], || request.clone().send()).map(drop)
+}
+
+pub fn portal_client(aws: &Aws, portal: &Portal) -> aws_sdk_sso::Client {
+    aws_sdk_sso::Client::new(&aws.config(Service::Sso, &portal.region, None))
+}

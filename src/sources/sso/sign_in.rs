@@ -1,0 +1,303 @@
+//! A new Identity Center sign-in, by a browser on this machine or by a code on any device.
+
+use std::time::{Duration, Instant};
+
+use aws_sdk_ssooidc::Client;
+use aws_sdk_ssooidc::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
+use aws_sdk_ssooidc::operation::create_token::CreateTokenOutput;
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use ring::digest::{SHA256, digest};
+use serde_json::json;
+use url::Url;
+
+use super::callback::{self, Callback};
+use super::{start_url, tokens};
+use crate::error::{Cause, Error, Kind, Refusal, Result};
+use crate::net::aws::{Aws, call_once};
+use crate::net::reply;
+use crate::net::settings::Service;
+use crate::plan::Portal;
+use crate::secret::{Secret, SecretJson, quote_safely, random};
+use crate::system::clock::format_time;
+use crate::system::{Env, System, browser};
+
+const PATIENCE: Duration = Duration::from_secs(600);
+const USUAL_POLL_SECONDS: u64 = 5;
+
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub use_device_code: bool,
+    pub open_browser: bool,
+}
+
+impl Method {
+    /// The browser if this machine can show one, and otherwise a code to confirm on another device.
+    pub fn usual(env: &Env) -> Self {
+        let has_browser = browser::can_be_shown(env);
+        Self { use_device_code: !has_browser, open_browser: has_browser }
+    }
+}
+
+/// The person who signs in.
+pub trait Audience {
+    /// Shows them `text`. Returns false if there is nowhere to show it.
+    fn show(&self, text: &str) -> bool;
+
+    /// Called each second while they are away. An error ends the wait.
+    fn keep_waiting(&self) -> Result<()>;
+}
+
+struct SignIn<'a> {
+    system: &'a System,
+    aws: &'a Aws,
+    portal: &'a Portal,
+    client: Client,
+    start_url: String,
+    open_browser: bool,
+    audience: &'a dyn Audience,
+    started: Instant,
+}
+
+struct Registration {
+    id: String,
+    secret: Secret,
+    expires: i64,
+}
+
+/// Returns the contents of the sign-in's file, as the AWS CLI would write them.
+pub fn sign_in(
+    system: &System,
+    aws: &Aws,
+    portal: &Portal,
+    method: Method,
+    audience: &dyn Audience,
+) -> Result<SecretJson> {
+    let flow = SignIn {
+        system,
+        aws,
+        portal,
+        client: tokens::client(aws, portal),
+        start_url: start_url::resolve(&aws.net, &portal.start_url)?,
+        open_browser: method.open_browser,
+        audience,
+        started: Instant::now(),
+    };
+    // The legacy layout has only ever had the device flow.
+    let with_pkce = !portal.scopes.is_empty() && !method.use_device_code;
+    let registration = flow.register(with_pkce)?;
+    let issued = if with_pkce {
+        flow.authorize_with_pkce(&registration)
+    } else {
+        flow.authorize_device(&registration)
+    }?;
+
+    let mut contents = SecretJson(json!({
+        "startUrl": portal.start_url,
+        "region": portal.region,
+        "clientId": registration.id,
+        "clientSecret": registration.secret.expose(),
+        "registrationExpiresAt": format_time(registration.expires),
+    }));
+    tokens::record(&mut contents, issued, system.clock.now())?;
+    Ok(contents)
+}
+
+impl SignIn<'_> {
+    fn register(&self, with_pkce: bool) -> Result<Registration> {
+        let scopes = Some(self.portal.scopes.clone()).filter(|scopes| !scopes.is_empty());
+        let mut request = self
+            .client
+            .register_client()
+            .client_name("eks-token")
+            .client_type("public")
+            .set_scopes(scopes);
+        if with_pkce {
+            request = request
+                .grant_types("authorization_code")
+                .grant_types("refresh_token")
+                .redirect_uris(callback::REGISTERED_URI)
+                .issuer_url(&self.start_url);
+        }
+        let reply = self
+            .aws
+            .call(Service::SsoOidc, &[], || request.clone().send())
+            .map_err(suspect_settings)?;
+        let (id, secret) = reply.client_id.zip(reply.client_secret).ok_or_else(unreadable)?;
+        Ok(Registration {
+            id,
+            secret: Secret::new(secret),
+            expires: reply.client_secret_expires_at,
+        })
+    }
+
+    fn authorize_with_pkce(&self, registration: &Registration) -> Result<CreateTokenOutput> {
+        let unguessable = || {
+            random::<48>()
+                .map(|bytes| BASE64_URL_SAFE_NO_PAD.encode(bytes))
+                .map_err(|cause| Error::other(cause.to_string()))
+        };
+        let (verifier, state) = (Secret::new(unguessable()?), unguessable()?);
+        let callback = Callback::listen()?;
+        let mut url = self.authorization_url()?;
+        url.query_pairs_mut()
+            .append_pair("response_type", "code")
+            .append_pair("client_id", &registration.id)
+            .append_pair("redirect_uri", &callback.uri)
+            .append_pair("state", &state)
+            .append_pair("scopes", &self.portal.scopes.join(" "))
+            .append_pair("code_challenge_method", "S256")
+            .append_pair(
+                "code_challenge",
+                &BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, verifier.expose().as_bytes())),
+            );
+        self.show(
+            &url,
+            "If your browser is on another machine, run `eks-token login` with --use-device-code.",
+        )?;
+
+        let code = callback.wait_for_code(&state, || self.keep_waiting())?;
+        let request = self
+            .client
+            .create_token()
+            .client_id(&registration.id)
+            .client_secret(registration.secret.expose())
+            .grant_type("authorization_code")
+            .code(code.expose())
+            .code_verifier(verifier.expose())
+            .redirect_uri(&callback.uri);
+        self.aws.call(Service::SsoOidc, &[&registration.secret, &code, &verifier], || {
+            request.clone().send()
+        })
+    }
+
+    fn authorization_url(&self) -> Result<Url> {
+        let settings = &self.aws.settings;
+        let endpoint = settings.endpoints.get(&Service::SsoOidc).cloned().or_else(|| {
+            let params = Params::builder()
+                .region(&self.portal.region)
+                .use_fips(settings.fips)
+                .use_dual_stack(settings.dual_stack)
+                .build()
+                .ok()?;
+            Some(
+                pollster::block_on(DefaultResolver::new().resolve_endpoint(&params))
+                    .ok()?
+                    .url()
+                    .to_owned(),
+            )
+        });
+        let url = endpoint.and_then(|endpoint| {
+            Url::parse(&format!("{}/authorize", endpoint.trim_end_matches('/'))).ok()
+        });
+        url.ok_or_else(|| {
+            suspect_settings(Error::config("Identity Center has no sign-in page in this region"))
+        })
+    }
+
+    fn authorize_device(&self, registration: &Registration) -> Result<CreateTokenOutput> {
+        let request = self
+            .client
+            .start_device_authorization()
+            .client_id(&registration.id)
+            .client_secret(registration.secret.expose())
+            .start_url(&self.start_url);
+        let device = self
+            .aws
+            .call(Service::SsoOidc, &[&registration.secret], || request.clone().send())
+            .map_err(suspect_settings)?;
+        let url = device
+            .verification_uri_complete()
+            .or(device.verification_uri())
+            .and_then(|url| Url::parse(url).ok());
+        let url =
+            url.filter(|url| matches!(url.scheme(), "https" | "http")).ok_or_else(unreadable)?;
+        let code = Secret::new(device.device_code().ok_or_else(unreadable)?);
+        self.show(
+            &url,
+            &format!(
+                "Confirm the code {} there.",
+                quote_safely(device.user_code().unwrap_or_default(), &[])
+            ),
+        )?;
+
+        let mut interval = u64::try_from(device.interval)
+            .ok()
+            .filter(|seconds| (1..=60).contains(seconds))
+            .unwrap_or(USUAL_POLL_SECONDS);
+        let secrets = [&registration.secret, &code];
+        // A person may take minutes, and one lost reply should not make them start again.
+        let mut misses = 0;
+        loop {
+            let client = tokens::client(&self.aws.anew(), self.portal);
+            let poll = client
+                .create_token()
+                .client_id(&registration.id)
+                .client_secret(registration.secret.expose())
+                .grant_type("urn:ietf:params:oauth:grant-type:device_code")
+                .device_code(code.expose());
+            let error = match call_once(Service::SsoOidc, &secrets, poll.send()) {
+                Ok(issued) => return Ok(issued),
+                Err(error) => error,
+            };
+            match *error.cause {
+                Cause::Refused { why: Refusal::ApprovalPending, .. } => misses = 0,
+                Cause::Refused { .. } => {
+                    let problem = format!("the code was not confirmed ({})", error.message());
+                    return Err(Cause::SignInAbandoned(problem).into());
+                }
+                Cause::Throttled { .. } => interval += USUAL_POLL_SECONDS,
+                _ if misses < 3 && error.cause.allows_retry(false) => misses += 1,
+                _ => return Err(error),
+            }
+            for _ in 0..interval {
+                self.keep_waiting()?;
+                std::thread::sleep(Duration::from_secs(1));
+            }
+        }
+    }
+
+    fn keep_waiting(&self) -> Result<()> {
+        if self.started.elapsed() > PATIENCE {
+            return Err(
+                Cause::SignInAbandoned("it was not approved within ten minutes".into()).into()
+            );
+        }
+        self.audience.keep_waiting()
+    }
+
+    fn show(&self, url: &Url, advice: &str) -> Result<()> {
+        let name = self.portal.name();
+        let lead = match self.open_browser {
+            true => format!("Opening your browser to sign in to {name}. If nothing opens, go to:"),
+            false => format!("To sign in to {name}, open:"),
+        };
+        let is_shown = self.audience.show(&format!("{lead}\n\n{url}\n\n{advice}"));
+        let problem = match self.open_browser.then(|| browser::open(&self.system.env, url.as_str()))
+        {
+            Some(Ok(())) => return Ok(()),
+            None if is_shown => return Ok(()),
+            Some(Err(cause)) if is_shown => {
+                self.audience.show(&format!(
+                    "Your browser could not be started ({cause}), so open that address yourself."
+                ));
+                return Ok(());
+            }
+            Some(Err(cause)) => format!("your browser could not be started ({cause})"),
+            None => "there is neither a browser nor a terminal".into(),
+        };
+        Err(Cause::SignInAbandoned(problem).into())
+    }
+}
+
+fn suspect_settings(error: Error) -> Error {
+    if error.kind() == Kind::Network {
+        error
+    } else {
+        error.remedy("Check the start URL and its region (sso_start_url and sso_region). The AWS access portal shows both under Access keys.")
+    }
+}
+
+fn unreadable() -> Error {
+    reply::unreadable(Service::SsoOidc.title(), 200)
+}

@@ -1,20 +1,36 @@
 //! Work on the whole folder: listing, dropping, sweeping and clearing.
 
-use std::fs;
+use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use super::entry::{self, Fault, Header, MAX_ENTRY_BYTES};
 use super::{Cache, Name};
 use crate::error::Result;
 use crate::plan::Key;
+use crate::system::clock::MINUTE;
 use crate::system::files::{self, STAGED_PREFIX};
 use crate::system::lock::FileLock;
 use crate::system::private;
 
 /// After this, nobody is still using a file that has no expiry we can read.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+const SWEEP_BATCH: usize = 64;
+/// How long a large folder is left alone after the sweep has reached its end.
+const SWEEP_REST: i64 = 5 * MINUTE;
+/// How long an unfinished sweep keeps its place. Runs may be days apart.
+const SWEEP_MEMORY: i64 = 30 * 24 * 60 * MINUTE;
+
+#[derive(Serialize, Deserialize)]
+enum Sweep {
+    /// A position in the folder's listing. If other runs shift it, a file only waits for the next round.
+    GoesOnAt(usize),
+    Resting,
+}
 
 /// A file of ours. One that a writer staged, and never published, has no name.
 struct Found {
@@ -79,22 +95,31 @@ impl Cache<'_> {
         unwanted.filter(|found| found.remove().is_ok()).count()
     }
 
+    /// Removes dead entries, looking at no more than [`SWEEP_BATCH`] files. The next call goes on
+    /// from there, and once a large folder has been gone through, it is left alone for a while.
     pub fn sweep(&self) {
         if self.writable_folder().is_none() {
             return;
         }
+        let note = Name::Note(Key::builder("sweep").finish());
+        let start = match self.get(note).map(|entry| entry.value) {
+            Some(Sweep::Resting) => return,
+            Some(Sweep::GoesOnAt(position)) => position,
+            None => 0,
+        };
+        let Ok(listing) = self.listing() else { return };
+        let batch: Vec<_> = listing.skip(start).take(SWEEP_BATCH).collect();
         let now = self.system.clock.now();
-        for found in self.files().unwrap_or_default() {
-            let entry = found.name.filter(|name| !matches!(name, Name::Lock(_)));
-            let is_dead = match entry.map(|name| read_header(name, &found.path)) {
-                Some(Ok(Ok(header))) => header.expires <= now,
-                Some(Ok(Err(Fault::Damaged))) => true,
-                _ => found.is_abandoned(),
-            };
-            if is_dead {
-                let _ = found.remove();
-            }
-        }
+        let dead = batch.iter().filter_map(Found::of).filter(|found| found.is_dead(now));
+        let removed = dead.filter(|found| found.remove().is_ok()).count();
+
+        let (progress, life) = match batch.len() {
+            SWEEP_BATCH => (Sweep::GoesOnAt(start + SWEEP_BATCH - removed), SWEEP_MEMORY),
+            _ if start > 0 => (Sweep::Resting, SWEEP_REST),
+            // A small folder is swept sooner than a note is written.
+            _ => return,
+        };
+        self.put(note, &progress, now + life, "the sweep's progress".into());
     }
 
     /// Returns how many tokens and sessions there were. A sign-in cannot be fetched again, so it stays.
@@ -112,25 +137,38 @@ impl Cache<'_> {
     }
 
     fn files(&self) -> Result<Vec<Found>> {
+        Ok(self.listing()?.filter_map(|file| Found::of(&file)).collect())
+    }
+
+    /// All that the folder holds, ours or not. It is read as far as it is used.
+    fn listing(&self) -> Result<impl Iterator<Item = DirEntry>> {
         let folder = self.folder()?;
         let listing = match fs::read_dir(&folder.path) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            listing => listing.map_err(|cause| folder.unusable(&cause))?,
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            listing => Some(listing.map_err(|cause| folder.unusable(&cause))?),
         };
-        let ours = listing
-            .flatten()
-            .filter(|file| file.file_type().is_ok_and(|kind| !kind.is_dir()))
-            .filter_map(|file| {
-                let file_name = file.file_name().into_string().ok()?;
-                let name = Name::parse(&file_name);
-                (name.is_some() || file_name.starts_with(STAGED_PREFIX))
-                    .then(|| Found { name, path: file.path() })
-            });
-        Ok(ours.collect())
+        Ok(listing.into_iter().flatten().flatten())
     }
 }
 
 impl Found {
+    fn of(file: &DirEntry) -> Option<Self> {
+        let file_name = file.file_name().into_string().ok()?;
+        let name = Name::parse(&file_name);
+        let is_ours = (name.is_some() || file_name.starts_with(STAGED_PREFIX))
+            && file.file_type().is_ok_and(|kind| !kind.is_dir());
+        is_ours.then(|| Self { name, path: file.path() })
+    }
+
+    fn is_dead(&self, now: i64) -> bool {
+        let entry = self.name.filter(|name| !matches!(name, Name::Lock(_)));
+        match entry.map(|name| read_header(name, &self.path)) {
+            Some(Ok(Ok(header))) => header.expires <= now,
+            Some(Ok(Err(Fault::Damaged))) => true,
+            _ => self.is_abandoned(),
+        }
+    }
+
     fn is_abandoned(&self) -> bool {
         let modified = self.path.symlink_metadata().and_then(|metadata| metadata.modified());
         modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 
 use harness::time::{HOUR, MINUTE};
-use harness::{FakeAws, Role};
+use harness::{FakeAws, Role, Sandbox};
 
 use crate::support::*;
 
@@ -185,6 +185,61 @@ fn a_miss_sweeps_dead_entries_and_nothing_else() {
     sandbox.caller(AS_ADMIN);
     assert_eq!(dead.iter().map(|file| file.exists()).collect::<Vec<_>>(), [false, false]);
     assert!(theirs.exists());
+}
+
+/// Files with a token's name and another's contents, which count as damaged.
+fn add_dead_entries(sandbox: &Sandbox, count: usize) {
+    let entry = &sandbox.cache_files("token-")[0];
+    for number in 0..count {
+        fs::copy(entry, entry.with_file_name(format!("token-{number:080x}"))).unwrap();
+    }
+}
+
+fn dead_entries(sandbox: &Sandbox) -> usize {
+    sandbox.cache_files(&format!("token-{:060}", 0)).len()
+}
+
+fn miss(sandbox: &Sandbox, number: usize) {
+    sandbox.run(&format!("get --cluster-name cluster-{number} {AS_ADMIN}")).succeeds();
+}
+
+#[test]
+fn misses_share_the_sweep_of_a_large_folder_and_leave_no_dead_entry() {
+    let sandbox = alice();
+    sandbox.caller(AS_ADMIN);
+    add_dead_entries(&sandbox, 300);
+    // More than one run's share, so a sweep that always began at the top could stall on them.
+    for number in 0..200 {
+        sandbox.write(sandbox.cache_dir().join(format!("notes-{number}")), "mine");
+    }
+
+    // A file that is added meanwhile can shift the listing, so it may take a second round.
+    for number in 0..20 {
+        let before = dead_entries(&sandbox);
+        miss(&sandbox, number);
+        assert!(before - dead_entries(&sandbox) <= 64);
+        sandbox.advance(if number == 9 { 6 * MINUTE } else { 0 });
+    }
+
+    assert_eq!(dead_entries(&sandbox), 0);
+    assert_eq!(sandbox.cache_files("notes-").len(), 200);
+    assert_eq!(sandbox.cache_files("token-").len(), 21);
+}
+
+#[test]
+fn refresh_drops_every_old_token_while_the_sweep_is_resting() {
+    let sandbox = alice();
+    let first = sandbox.caller(AS_ADMIN);
+    for number in 0..100 {
+        sandbox.write(sandbox.cache_dir().join(format!("notes-{number}")), "mine");
+    }
+    (0..4).for_each(|number| miss(&sandbox, number));
+    add_dead_entries(&sandbox, 1);
+
+    sandbox.run(&format!("get --cluster-name other --refresh {AS_ADMIN}")).succeeds();
+
+    assert_eq!((dead_entries(&sandbox), sandbox.cache_files("token-").len()), (1, 2));
+    assert_ne!(sandbox.caller(AS_ADMIN), first);
 }
 
 #[test]

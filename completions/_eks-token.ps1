@@ -36,6 +36,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('-V', '-V ', [CompletionResultType]::ParameterName, 'Print version')
             [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'Print version')
+            [CompletionResult]::new('setup', 'setup', [CompletionResultType]::ParameterValue, 'Sign in to IAM Identity Center, find every cluster, and add a context for each')
             [CompletionResult]::new('get', 'get', [CompletionResultType]::ParameterValue, 'Print a token for a cluster')
             [CompletionResult]::new('eks', 'eks', [CompletionResultType]::ParameterValue, 'The AWS CLI''s eks commands, with its arguments')
             [CompletionResult]::new('token', 'token', [CompletionResultType]::ParameterValue, 'Print a token, with the arguments of aws-iam-authenticator')
@@ -45,10 +46,30 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('whoami', 'whoami', [CompletionResultType]::ParameterValue, 'Show which identity is used, and the ARN that a cluster must map')
             [CompletionResult]::new('verify', 'verify', [CompletionResultType]::ParameterValue, 'Check a token as a cluster would')
             [CompletionResult]::new('doctor', 'doctor', [CompletionResultType]::ParameterValue, 'Find out why a context, or an identity given by options, cannot use its cluster')
-            [CompletionResult]::new('kubeconfig', 'kubeconfig', [CompletionResultType]::ParameterValue, 'Add clusters to a kubeconfig, or switch its entries to eks-token and back')
+            [CompletionResult]::new('kubeconfig', 'kubeconfig', [CompletionResultType]::ParameterValue, 'Add clusters to a kubeconfig, keep them up to date, or switch its entries to eks-token and back')
             [CompletionResult]::new('cache', 'cache', [CompletionResultType]::ParameterValue, 'Show or remove cached tokens and sessions')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print a shell''s completion script')
             [CompletionResult]::new('man', 'man', [CompletionResultType]::ParameterValue, 'Print the man page')
+            break
+        }
+        'eks-token;setup' {
+            [CompletionResult]::new('--sso-region', '--sso-region', [CompletionResultType]::ParameterName, 'The region of IAM Identity Center, which need not be that of your clusters')
+            [CompletionResult]::new('--account', '--account', [CompletionResultType]::ParameterName, 'Look only in this account. Repeat the option for more')
+            [CompletionResult]::new('--role-name', '--role-name', [CompletionResultType]::ParameterName, 'Use only this role. Repeat the option for more')
+            [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'Look only in this region. Repeat the option, or give a comma list, for more [default: all]')
+            [CompletionResult]::new('--alias', '--alias', [CompletionResultType]::ParameterName, 'Name the contexts with {cluster}, {account}, {account_name}, {region} and {role} [default: the shortest name that is unique]')
+            [CompletionResult]::new('--sign-in', '--sign-in', [CompletionResultType]::ParameterName, 'What the contexts do when your sign-in has ended: ask, auto or never. Use auto for k9s, Lens and IDEs')
+            [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform''s cache folder]')
+            [CompletionResult]::new('--ca-bundle', '--ca-bundle', [CompletionResultType]::ParameterName, 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]')
+            [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]')
+            [CompletionResult]::new('--keyring', '--keyring', [CompletionResultType]::ParameterName, 'Have the contexts encrypt their cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]')
+            [CompletionResult]::new('--use-device-code', '--use-device-code', [CompletionResultType]::ParameterName, 'Sign in by confirming a code on any device, as a remote shell must')
+            [CompletionResult]::new('--no-browser', '--no-browser', [CompletionResultType]::ParameterName, 'Print the sign-in address, and do not open it')
+            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Print the change as a diff, and leave the kubeconfig as it is')
+            [CompletionResult]::new('--absolute', '--absolute', [CompletionResultType]::ParameterName, 'Write the program''s full path, for clients that lack the shell''s PATH')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             break
         }
         'eks-token;get' {
@@ -434,6 +455,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('add', 'add', [CompletionResultType]::ParameterValue, 'Look clusters up in EKS, and write their entries')
+            [CompletionResult]::new('sync', 'sync', [CompletionResultType]::ParameterValue, 'Bring each cluster''s address and certificate authority up to date')
             [CompletionResult]::new('convert', 'convert', [CompletionResultType]::ParameterValue, 'Switch entries from the AWS CLI or aws-iam-authenticator to eks-token')
             [CompletionResult]::new('revert', 'revert', [CompletionResultType]::ParameterValue, 'Switch converted entries back')
             break
@@ -441,8 +463,12 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
         'eks-token;kubeconfig;add' {
             [CompletionResult]::new('--cluster-name', '--cluster-name', [CompletionResultType]::ParameterName, 'The cluster to add')
             [CompletionResult]::new('--alias', '--alias', [CompletionResultType]::ParameterName, 'The context''s name. It may hold {profile}, {cluster}, {region} and {account} [default: the cluster''s ARN]')
+            [CompletionResult]::new('-n', '-n', [CompletionResultType]::ParameterName, 'The context''s default namespace')
+            [CompletionResult]::new('--namespace', '--namespace', [CompletionResultType]::ParameterName, 'The context''s default namespace')
+            [CompletionResult]::new('--proxy-url', '--proxy-url', [CompletionResultType]::ParameterName, 'The proxy through which clients reach the cluster')
+            [CompletionResult]::new('--tls-server-name', '--tls-server-name', [CompletionResultType]::ParameterName, 'The name that clients expect in the API server''s certificate')
             [CompletionResult]::new('--profile', '--profile', [CompletionResultType]::ParameterName, 'The AWS profile. With --all, repeat it for more')
-            [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region. With --all, repeat it for more')
+            [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region, a comma list of regions, or all')
             [CompletionResult]::new('--sso-session', '--sso-session', [CompletionResultType]::ParameterName, 'Sign in with this [sso-session] of your AWS config file')
             [CompletionResult]::new('--sso-start-url', '--sso-start-url', [CompletionResultType]::ParameterName, 'Sign in at this AWS access portal, with no config file')
             [CompletionResult]::new('--sso-region', '--sso-region', [CompletionResultType]::ParameterName, 'The region of that portal')
@@ -481,7 +507,18 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             break
         }
+        'eks-token;kubeconfig;sync' {
+            [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'Sync only this context')
+            [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]')
+            [CompletionResult]::new('--prune', '--prune', [CompletionResultType]::ParameterName, 'Remove the contexts of clusters that EKS says no longer exist')
+            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Print the change as a diff, and leave the kubeconfig as it is')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
         'eks-token;kubeconfig;convert' {
+            [CompletionResult]::new('--sign-in', '--sign-in', [CompletionResultType]::ParameterName, 'Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended')
             [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'Switch only this context''s user')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]')

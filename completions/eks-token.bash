@@ -43,6 +43,9 @@ _eks__token() {
             eks__token,man)
                 cmd="eks__token__subcmd__man"
                 ;;
+            eks__token,setup)
+                cmd="eks__token__subcmd__setup"
+                ;;
             eks__token,status)
                 cmd="eks__token__subcmd__status"
                 ;;
@@ -76,6 +79,9 @@ _eks__token() {
             eks__token__subcmd__kubeconfig,revert)
                 cmd="eks__token__subcmd__kubeconfig__subcmd__revert"
                 ;;
+            eks__token__subcmd__kubeconfig,sync)
+                cmd="eks__token__subcmd__kubeconfig__subcmd__sync"
+                ;;
             *)
                 ;;
         esac
@@ -83,7 +89,7 @@ _eks__token() {
 
     case "${cmd}" in
         eks__token)
-            opts="-h -V --verbose --help --version get eks token login status logout whoami verify doctor kubeconfig cache completions man"
+            opts="-h -V --verbose --help --version setup get eks token login status logout whoami verify doctor kubeconfig cache completions man"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1076,7 +1082,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__kubeconfig)
-            opts="-h --verbose --help add convert revert"
+            opts="-h --verbose --help add sync convert revert"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1090,7 +1096,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__kubeconfig__subcmd__add)
-            opts="-r -s -e -h --verbose --cluster-name --all --alias --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --kubeconfig --dry-run --absolute --help"
+            opts="-n -r -s -e -h --verbose --cluster-name --all --alias --namespace --proxy-url --tls-server-name --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1104,6 +1110,34 @@ _eks__token() {
                     return 0
                     ;;
                 --alias)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                -n)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --proxy-url)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tls-server-name)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1337,7 +1371,50 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__kubeconfig__subcmd__convert)
-            opts="-h --verbose --wrapped --context --kubeconfig --dry-run --absolute --help"
+            opts="-h --verbose --wrapped --sign-in --context --kubeconfig --dry-run --absolute --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --sign-in)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --context)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --kubeconfig)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        eks__token__subcmd__kubeconfig__subcmd__revert)
+            opts="-h --verbose --context --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1372,8 +1449,8 @@ _eks__token() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        eks__token__subcmd__kubeconfig__subcmd__revert)
-            opts="-h --verbose --context --kubeconfig --dry-run --absolute --help"
+        eks__token__subcmd__kubeconfig__subcmd__sync)
+            opts="-h --verbose --prune --context --kubeconfig --dry-run --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1895,6 +1972,99 @@ _eks__token() {
                 return 0
             fi
             case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        eks__token__subcmd__setup)
+            opts="-h --verbose --sso-region --account --role-name --region --alias --sign-in --keyring --cache-dir --use-device-code --no-browser --ca-bundle --kubeconfig --dry-run --absolute --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --sso-region)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --account)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --role-name)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --region)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --alias)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --sign-in)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --cache-dir)
+                    COMPREPLY=()
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --ca-bundle)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --kubeconfig)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;

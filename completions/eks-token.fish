@@ -27,6 +27,7 @@ end
 complete -c eks-token -n "__fish_eks_token_needs_command" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
 complete -c eks-token -n "__fish_eks_token_needs_command" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_needs_command" -s V -l version -d 'Print version'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "setup" -d 'Sign in to IAM Identity Center, find every cluster, and add a context for each'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "get" -d 'Print a token for a cluster'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "eks" -d 'The AWS CLI\'s eks commands, with its arguments'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "token" -d 'Print a token, with the arguments of aws-iam-authenticator'
@@ -36,10 +37,26 @@ complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "logout" -d 'Sig
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "whoami" -d 'Show which identity is used, and the ARN that a cluster must map'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "verify" -d 'Check a token as a cluster would'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "doctor" -d 'Find out why a context, or an identity given by options, cannot use its cluster'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "kubeconfig" -d 'Add clusters to a kubeconfig, or switch its entries to eks-token and back'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "kubeconfig" -d 'Add clusters to a kubeconfig, keep them up to date, or switch its entries to eks-token and back'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "cache" -d 'Show or remove cached tokens and sessions'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "man" -d 'Print the man page'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l sso-region -d 'The region of IAM Identity Center, which need not be that of your clusters' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l account -d 'Look only in this account. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l role-name -d 'Use only this role. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l region -d 'Look only in this region. Repeat the option, or give a comma list, for more [default: all]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l alias -d 'Name the contexts with {cluster}, {account}, {account_name}, {region} and {role} [default: the shortest name that is unique]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l sign-in -d 'What the contexts do when your sign-in has ended: ask, auto or never. Use auto for k9s, Lens and IDEs' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l keyring -d 'Have the contexts encrypt their cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l use-device-code -d 'Sign in by confirming a code on any device, as a remote shell must'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l no-browser -d 'Print the sign-in address, and do not open it'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cluster-name -d 'The cluster to sign the token for' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s i -l cluster-id -d 'The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l output -d 'How to print the token [default: json]' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
@@ -362,15 +379,19 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l refresh -
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -f -a "add" -d 'Look clusters up in EKS, and write their entries'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -f -a "convert" -d 'Switch entries from the AWS CLI or aws-iam-authenticator to eks-token'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add convert revert" -f -a "revert" -d 'Switch converted entries back'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "add" -d 'Look clusters up in EKS, and write their entries'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "sync" -d 'Bring each cluster\'s address and certificate authority up to date'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "convert" -d 'Switch entries from the AWS CLI or aws-iam-authenticator to eks-token'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "revert" -d 'Switch converted entries back'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cluster-name -d 'The cluster to add' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l alias -d 'The context\'s name. It may hold {profile}, {cluster}, {region} and {account} [default: the cluster\'s ARN]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s n -l namespace -d 'The context\'s default namespace' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l proxy-url -d 'The proxy through which clients reach the cluster' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tls-server-name -d 'The name that clients expect in the API server\'s certificate' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l profile -d 'The AWS profile. With --all, repeat it for more' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l region -d 'The AWS region. With --all, repeat it for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l region -d 'The AWS region, a comma list of regions, or all' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-region -d 'The region of that portal' -r -f
@@ -404,6 +425,13 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l context -d 'Sync only this context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l prune -d 'Remove the contexts of clusters that EKS says no longer exist'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l sign-in -d 'Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'

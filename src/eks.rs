@@ -5,17 +5,17 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::error::{Error, Kind, Refusal, Result};
+use crate::error::{Error, Refusal, Result};
 use crate::net::aws::Aws;
+use crate::net::pace::Pace;
+use crate::net::paging::all_pages;
 use crate::net::settings::Service;
 use crate::secret::Keys;
 use crate::system::text;
 
 pub const EVERYWHERE: &str = "0.0.0.0/0";
 
-/// A page holds up to 100 items. Without a bound, a faulty endpoint could keep us paging forever.
-const MAX_PAGES: usize = 500;
-
+#[derive(Clone)]
 pub struct Cluster {
     pub name: String,
     pub arn: String,
@@ -39,6 +39,14 @@ impl Cluster {
         self.outpost_id.as_ref().unwrap_or(&self.name)
     }
 
+    /// Why no entry should be written for it now.
+    pub fn why_unusable(&self) -> Option<String> {
+        let Self { name, status, endpoint, .. } = self;
+        let is_ready = matches!(status.as_str(), "ACTIVE" | "UPDATING") && endpoint.is_some();
+        (!is_ready)
+            .then(|| format!("the cluster {name} is {status}, and must be ACTIVE or UPDATING"))
+    }
+
     pub fn account(&self) -> &str {
         self.arn.split(':').nth(4).unwrap_or_default()
     }
@@ -49,16 +57,27 @@ pub struct Eks<'a> {
     aws: Aws,
     keys: &'a Keys,
     client: Client,
+    pace: Option<&'a Pace>,
 }
 
 impl<'a> Eks<'a> {
     pub fn new(aws: &Aws, region: &str, keys: &'a Keys) -> Self {
         let aws = aws.anew();
-        Self { client: Client::new(&aws.config(Service::Eks, region, Some(keys))), aws, keys }
+        Self {
+            client: Client::new(&aws.config(Service::Eks, region, Some(keys))),
+            aws,
+            keys,
+            pace: None,
+        }
+    }
+
+    /// For one of many threads that call the same region.
+    pub fn paced_by(self, pace: &'a Pace) -> Self {
+        Self { pace: Some(pace), ..self }
     }
 
     pub fn cluster_names(&self) -> Result<Vec<String>> {
-        all_pages(|token| {
+        all_pages(Service::Eks, |token| {
             let page =
                 self.call(|| self.client.list_clusters().set_next_token(token.clone()).send())?;
             Ok((page.clusters, page.next_token))
@@ -103,7 +122,7 @@ impl<'a> Eks<'a> {
     /// The IAM ARNs, paths included, that have an access entry.
     pub fn access_entries(&self, cluster: &str) -> Result<Vec<String>> {
         let request = self.client.list_access_entries().cluster_name(cluster);
-        all_pages(|token| {
+        all_pages(Service::Eks, |token| {
             let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
             Ok((page.access_entries, page.next_token))
         })
@@ -123,7 +142,7 @@ impl<'a> Eks<'a> {
             .list_associated_access_policies()
             .cluster_name(cluster)
             .principal_arn(principal);
-        let policies = all_pages(|token| {
+        let policies = all_pages(Service::Eks, |token| {
             let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
             Ok((page.associated_access_policies, page.next_token))
         })?;
@@ -143,7 +162,7 @@ impl<'a> Eks<'a> {
     ) -> Result<Option<String>> {
         let request = self.client.list_pod_identity_associations().cluster_name(cluster);
         let request = request.namespace(namespace).service_account(service_account);
-        let associations = all_pages(|token| {
+        let associations = all_pages(Service::Eks, |token| {
             let page = self.call(|| request.clone().set_next_token(token.clone()).send())?;
             Ok((page.associations, page.next_token))
         })?;
@@ -168,24 +187,12 @@ impl<'a> Eks<'a> {
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
         E: ProvideErrorMetadata,
     {
-        self.aws.call_as_a_job(Service::Eks, &self.keys.secrets(), send)
-    }
-}
-
-type Page<T> = (Option<Vec<T>>, Option<String>);
-
-fn all_pages<T>(mut fetch: impl FnMut(Option<String>) -> Result<Page<T>>) -> Result<Vec<T>> {
-    let (mut items, mut token) = (Vec::new(), None);
-    for _ in 0..MAX_PAGES {
-        let (page, next) = fetch(token)?;
-        items.extend(page.unwrap_or_default());
-        token = next.filter(|next| !next.is_empty());
-        if token.is_none() {
-            return Ok(items);
+        let secrets = self.keys.secrets();
+        match self.pace {
+            Some(pace) => pace.call(&self.aws, Service::Eks, &secrets, send),
+            None => self.aws.call_as_a_job(Service::Eks, &secrets, send),
         }
     }
-    Err(Error::new(Kind::Network, format!("EKS sent a list of more than {MAX_PAGES} pages"))
-        .remedy("Check for a wrong endpoint override."))
 }
 
 fn if_found<T>(outcome: Result<T>) -> Result<Option<T>> {

@@ -59,9 +59,12 @@ fn kubeconfig(input: &[u8]) {
     let config = Kubeconfig { files: vec![file] };
     let addition = Addition {
         cluster_arn: "c".into(),
-        server: "https://a: #b".into(),
-        certificate_authority_data: Some("0123".into()),
-        proxy_url: None,
+        address: kubeconfig::Address {
+            server: Some("https://a: #b".into()),
+            certificate_authority_data: Some("0123".into()),
+            ..Default::default()
+        },
+        namespace: None,
         context: "a".into(),
         user: UserName::Given("v".into()),
         command: "eks-token".into(),

@@ -10,6 +10,7 @@ compile_error!(
 mod cache;
 mod cli;
 mod commands;
+mod discovery;
 mod doctor;
 mod eks;
 mod error;

@@ -2,17 +2,15 @@
 
 use std::fs;
 
-use harness::{ACCOUNT, Sandbox};
+use harness::Sandbox;
 use serde_json::json;
 
 use crate::measure::{Case, Subject};
 use crate::rsa_endpoint;
 use crate::support::{
-    Cluster, REGION, SecretService, Source, V1BETA1, exec_entry, other_profiles, peer, sandbox,
-    tool,
+    Cluster, SecretService, Source, V1BETA1, exec_entry, kubeconfig_as_the_cli_writes_it,
+    other_profiles, peer, sandbox, tool,
 };
-
-const CONTEXTS: usize = 2_000;
 
 pub const PLUGINS: &[Case] = &[
     ("Empty Rust program", 100, empty_program),
@@ -25,7 +23,8 @@ pub const PLUGINS: &[Case] = &[
     ("Cache hit, 2,000 profiles", 50, || hit_with_profiles(2_000)),
     ("Cache hit, 20,000 profiles", 10, || hit_with_profiles(20_000)),
     ("Cold AssumeRole over TLS", 20, cold_role),
-    ("`kubeconfig convert`, 2,000 contexts", 1, convert),
+    ("`kubeconfig convert`, 2,000 contexts", 1, convert::<2_000>),
+    ("`kubeconfig convert`, 10,000 contexts", 1, convert::<10_000>),
     ("aws-iam-authenticator, static keys", 10, authenticator),
     ("AWS CLI, static keys", 1, || cli(Source::StaticKeys)),
     ("AWS CLI, role (its cache is warm)", 1, || cli(Source::Role)),
@@ -81,9 +80,9 @@ fn cold_role() -> Subject {
     Subject { prepare: Some("eks-token cache clear"), role_calls: 1, ..subject }
 }
 
-fn convert() -> Subject {
+fn convert<const CONTEXTS: usize>() -> Subject {
     let sandbox = sandbox();
-    sandbox.write(".kube/original", kubeconfig_as_the_cli_writes_it());
+    sandbox.write(".kube/original", kubeconfig_as_the_cli_writes_it(CONTEXTS));
     let program = sandbox.binary().to_owned();
     Subject {
         prepare: Some("cp .kube/original .kube/config"),
@@ -93,42 +92,6 @@ fn convert() -> Subject {
         },
         ..Subject::new(sandbox, &program, "kubeconfig convert")
     }
-}
-
-fn kubeconfig_as_the_cli_writes_it() -> String {
-    let ca = "QUJD".repeat(370);
-    let [mut clusters, mut contexts, mut users] = [const { String::new() }; 3];
-    for n in 0..CONTEXTS {
-        let arn = format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/team-{n}");
-        clusters += &format!(
-            "- cluster:
-    certificate-authority-data: {ca}
-    server: https://{n:032X}.gr7.{REGION}.eks.amazonaws.com
-  name: {arn}
-"
-        );
-        contexts += &format!("- context:\n    cluster: {arn}\n    user: {arn}\n  name: {arn}\n");
-        users += &format!(
-            "- name: {arn}
-  user:
-    exec:
-      apiVersion: {V1BETA1}
-      args:
-      - --region
-      - {REGION}
-      - eks
-      - get-token
-      - --cluster-name
-      - team-{n}
-      - --output
-      - json
-      command: aws
-"
-        );
-    }
-    format!(
-        "apiVersion: v1\nclusters:\n{clusters}contexts:\n{contexts}kind: Config\nusers:\n{users}"
-    )
 }
 
 fn authenticator() -> Subject {

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod cases;
 #[cfg(target_os = "linux")]
+mod discovery;
+#[cfg(target_os = "linux")]
 mod measure;
 #[cfg(target_os = "linux")]
 mod rsa_endpoint;
@@ -18,8 +20,9 @@ fn main() {
     }
     let arguments = std::env::args().skip(1);
     let filters: Vec<_> = arguments.filter(|it| !it.starts_with("--")).collect();
-    for table in [cases::PLUGINS, cases::KUBECTL] {
-        measure::compare(table, &filters);
+    // Discovery mostly waits, so it takes long and varies little.
+    for (table, rounds) in [(cases::PLUGINS, 21), (cases::KUBECTL, 21), (discovery::DISCOVERY, 3)] {
+        measure::compare(table, rounds, &filters);
     }
     let binary = std::fs::metadata(support::sandbox().binary()).expect("the binary");
     println!("Binary: {:.2} MB", binary.len() as f64 / 1e6);

@@ -2,11 +2,13 @@
 
 use std::any::Any;
 use std::path::Path;
+use std::time::Duration;
 
 use harness::{Command, Output, Sandbox};
 use serde_json::Value;
 
-const ROUNDS: usize = 21;
+/// For one run of hyperfine. The slowest case takes most of a minute.
+const DEADLINE: Duration = Duration::from_secs(300);
 
 /// A name, the runs in each round, and the set-up. A table's first case is its baseline.
 pub type Case = (&'static str, u32, fn() -> Subject);
@@ -72,7 +74,7 @@ impl Subject {
     }
 
     fn command(&self, program: &str) -> Command<'_> {
-        self.sandbox.command(program).exec_info(false)
+        self.sandbox.command(program).exec_info(false).deadline(DEADLINE)
     }
 }
 
@@ -84,7 +86,7 @@ struct Figures {
 }
 
 /// Times the baseline and the cases that match a filter, and prints a Markdown table.
-pub fn compare(table: &[Case], filters: &[String]) {
+pub fn compare(table: &[Case], round_count: usize, filters: &[String]) {
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|it| name.contains(it));
     let mut cases = vec![table[0]];
     cases.extend(table[1..].iter().filter(|(name, ..)| is_wanted(name)));
@@ -98,8 +100,8 @@ pub fn compare(table: &[Case], filters: &[String]) {
 
     let mut rounds = vec![Vec::new(); cases.len()];
     let mut order: Vec<_> = (0..cases.len()).collect();
-    for round in 1..=ROUNDS {
-        eprint!("round {round} of {ROUNDS}\r");
+    for round in 1..=round_count {
+        eprint!("round {round} of {round_count}\r");
         fastrand::shuffle(&mut order);
         for &index in &order {
             rounds[index].push(subjects[index].time(cases[index].1));

@@ -14,8 +14,16 @@ pub enum KubeconfigCommand {
     #[command(after_help = "\
 Examples:
   eks-token kubeconfig add --cluster-name prod --profile dev
+  eks-token kubeconfig add --all --profile dev --region all
   eks-token kubeconfig add --all --profile dev --profile ops --alias '{profile}/{cluster}'")]
     Add(Box<AddArgs>),
+
+    /// Bring each cluster's address and certificate authority up to date
+    #[command(after_help = "\
+Examples:
+  eks-token kubeconfig sync --prune
+  eks-token kubeconfig sync --context prod --dry-run")]
+    Sync(SyncArgs),
 
     /// Switch entries from the AWS CLI or aws-iam-authenticator to eks-token
     #[command(after_help = "\
@@ -27,6 +35,10 @@ Examples:
         /// Also switch entries that run the old command through a program such as aws-vault or env
         #[arg(long)]
         wrapped: bool,
+
+        /// Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended
+        #[arg(long, value_name = "WHEN")]
+        sign_in: Option<String>,
 
         #[command(flatten)]
         switch: SwitchArgs,
@@ -41,7 +53,7 @@ Example:
 
 #[derive(Args)]
 #[command(next_help_heading = "File")]
-pub struct FileArgs {
+pub struct EditArgs {
     /// The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
@@ -49,6 +61,14 @@ pub struct FileArgs {
     /// Print the change as a diff, and leave the kubeconfig as it is
     #[arg(long)]
     pub dry_run: bool,
+}
+
+// For the commands that write an entry's `command`.
+#[derive(Args)]
+#[command(next_help_heading = "File")]
+pub struct FileArgs {
+    #[command(flatten)]
+    pub edit: EditArgs,
 
     /// Write the program's full path, for clients that lack the shell's PATH
     #[arg(long)]
@@ -69,11 +89,14 @@ pub struct AddArgs {
     #[arg(long, value_name = "NAME")]
     pub alias: Option<String>,
 
+    #[command(flatten)]
+    pub entry: EntryArgs,
+
     /// The AWS profile. With --all, repeat it for more
     #[arg(long, value_name = "NAME", help_heading = "Identity")]
     pub profile: Vec<String>,
 
-    /// The AWS region. With --all, repeat it for more
+    /// The AWS region, a comma list of regions, or all
     #[arg(long, value_name = "NAME", help_heading = "Identity")]
     pub region: Vec<String>,
 
@@ -85,6 +108,35 @@ pub struct AddArgs {
 
     #[command(flatten)]
     pub file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct EntryArgs {
+    /// The context's default namespace
+    #[arg(long, short, value_name = "NAME")]
+    pub namespace: Option<String>,
+
+    /// The proxy through which clients reach the cluster
+    #[arg(long, value_name = "URL")]
+    pub proxy_url: Option<String>,
+
+    /// The name that clients expect in the API server's certificate
+    #[arg(long, value_name = "HOST")]
+    pub tls_server_name: Option<String>,
+}
+
+#[derive(Args)]
+pub struct SyncArgs {
+    /// Remove the contexts of clusters that EKS says no longer exist
+    #[arg(long)]
+    pub prune: bool,
+
+    /// Sync only this context
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+
+    #[command(flatten)]
+    pub edit: EditArgs,
 }
 
 #[derive(Args)]

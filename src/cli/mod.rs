@@ -4,6 +4,7 @@ mod get;
 mod identity;
 mod kubeconfig;
 mod parse;
+mod setup;
 mod words;
 
 use std::path::PathBuf;
@@ -15,8 +16,9 @@ use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
 pub use get::{Get, Output, cluster_name, eks_name};
 use identity::FolderArgs;
 pub use identity::{CacheArgs, IdentityArgs, RoleArgs};
-pub use kubeconfig::{AddArgs, KubeconfigCommand, SwitchArgs, UpdateArgs};
+pub use kubeconfig::{AddArgs, EntryArgs, KubeconfigCommand, SwitchArgs, SyncArgs, UpdateArgs};
 pub use parse::{parse, parse_get, usage_error};
+pub use setup::SetupArgs;
 pub use words::command_words;
 
 /// Get bearer tokens for Amazon EKS, as a kubectl credential plugin
@@ -47,6 +49,13 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Sign in to IAM Identity Center, find every cluster, and add a context for each
+    #[command(after_help = "\
+Examples:
+  eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1
+  eks-token setup --account Shop --role-name Admin --alias '{account_name}/{cluster}'")]
+    Setup(SetupArgs),
+
     /// Print a token for a cluster
     #[command(after_help = "\
 Examples:
@@ -116,7 +125,7 @@ Examples:
   eks-token doctor --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy")]
     Doctor(DoctorArgs),
 
-    /// Add clusters to a kubeconfig, or switch its entries to eks-token and back
+    /// Add clusters to a kubeconfig, keep them up to date, or switch its entries to eks-token and back
     #[command(
         subcommand,
         after_help = "\
@@ -188,7 +197,7 @@ Example:
 }
 
 // An identity, given by options or by a kubeconfig's entry.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct SubjectArgs {
     /// Take the identity from this kubeconfig context
     #[arg(long, value_name = "NAME")]

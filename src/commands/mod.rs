@@ -8,6 +8,7 @@ mod kubeconfig;
 mod login;
 mod logout;
 mod man;
+mod setup;
 mod status;
 mod subject;
 mod verify;
@@ -28,6 +29,7 @@ pub fn run(command: Command, system: System) -> Result<()> {
         Command::Eks(EksCommand::GetToken(args)) => get::run(args.into_get(&system.env)?, system),
         Command::Eks(EksCommand::UpdateKubeconfig(args)) => kubeconfig::update::run(args, system),
         Command::Token(args) => get::run(args.into_get(&system.env)?, system),
+        Command::Setup(args) => setup::run(args, system),
         Command::Login(args) => login::run(args, &system),
         Command::Status(args) => status::run(&args, &system),
         Command::Logout(args) => logout::run(&args, &system),

@@ -1,42 +1,18 @@
-//! Adding clusters: each gets a cluster, a user and a context entry, merged into any that are there.
+//! Adds, corrects and removes entries, each in the file that holds it.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use ring::digest::{SHA256, digest};
 use serde_json::{Map, Value, json};
 
+use super::addition::{Addition, PROFILE_VARIABLES, UserName};
+use super::address::Address;
 use super::editor::{Editor, Saved};
+use super::entries::Context;
 use super::file::File;
 use super::merged::Kubeconfig;
 use super::yaml::Document;
 use crate::error::{Error, Result};
-use crate::exec::{V1, V1BETA1};
-
-const INSTALL_HINT: &str = "This context gets its token from eks-token, which is not on this program's PATH. \
-    Install it, or write its full path here with: eks-token kubeconfig convert --absolute";
-/// They would still choose an identity, now that the arguments do.
-const PROFILE_VARIABLES: [&str; 2] = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"];
-
-pub struct Addition {
-    /// Also the name of the cluster entry.
-    pub cluster_arn: String,
-    pub server: String,
-    pub certificate_authority_data: Option<String>,
-    pub proxy_url: Option<String>,
-    pub context: String,
-    pub user: UserName,
-    pub command: String,
-    pub args: Vec<String>,
-    /// Those of `args` that decide who the caller becomes.
-    pub identity: Vec<String>,
-}
-
-pub enum UserName {
-    PerIdentity,
-    /// The cluster's ARN, as the AWS CLI has it, unless that would change who another context is.
-    ClusterArn,
-    Given(String),
-}
 
 pub struct Added {
     pub context: String,
@@ -51,27 +27,6 @@ pub enum Effect {
     New,
     Updated,
     Unchanged,
-}
-
-impl Addition {
-    /// `dev@ARN` for a profile alone; with any other option, `dev-Role-1f2e3d4c@ARN`.
-    pub fn identity_name(&self) -> String {
-        let last = |flag: &str| {
-            self.identity.windows(2).rfind(|pair| pair[0] == flag).map(|pair| pair[1].as_str())
-        };
-        let label = match (last("--profile"), self.identity.len()) {
-            (Some(profile), 2) => profile.to_owned(),
-            (None, 0) => "+environment".to_owned(),
-            (profile, _) => {
-                let role = last("--role-arn").and_then(|arn| arn.rsplit('/').next());
-                let hash = hex::encode(
-                    &digest(&SHA256, self.identity.join("\0").as_bytes()).as_ref()[..4],
-                );
-                [profile, role, Some(&hash)].into_iter().flatten().collect::<Vec<_>>().join("-")
-            }
-        };
-        format!("{label}@{}", self.cluster_arn)
-    }
 }
 
 /// The data of each file, as it is to become.
@@ -114,14 +69,16 @@ impl<'a> Draft<'a> {
             );
         }
 
-        let (_, cluster_changed) =
-            self.merge("cluster", cluster_arn, |cluster| write_cluster(cluster, addition));
+        let cluster_changed = self.set_address(cluster_arn, &addition.address);
         let (_, user_changed) = self.merge("user", &user, |user| {
-            write_exec(object(user.entry("exec").or_insert(Value::Null)), addition)
+            addition.write_exec(object(user.entry("exec").or_insert(Value::Null)))
         });
         let (file, context_changed) = self.merge("context", context, |context| {
             context.insert("cluster".into(), cluster_arn.as_str().into());
             context.insert("user".into(), user.as_str().into());
+            if let Some(namespace) = &addition.namespace {
+                context.insert("namespace".into(), namespace.as_str().into());
+            }
         });
         let effect = match old {
             None => Effect::New,
@@ -129,6 +86,37 @@ impl<'a> Draft<'a> {
             Some(_) => Effect::Unchanged,
         };
         Ok(Added { context: context.clone(), file, effect, notes })
+    }
+
+    /// Gives whether that changed anything.
+    pub fn set_address(&mut self, cluster: &str, address: &Address) -> bool {
+        self.merge("cluster", cluster, |cluster| address.write_to(cluster)).1
+    }
+
+    /// Removes these contexts, with the clusters and plugin users that no other context names.
+    /// A user that holds credentials of its own stays, since they could not be written again.
+    pub fn remove_contexts(&mut self, contexts: &[&Context]) {
+        let config = self.config;
+        let goes = |context: &Context| contexts.iter().any(|it| std::ptr::eq(*it, context));
+        let orphans = |named: fn(&Context) -> Option<&str>| {
+            let staying = config.contexts().filter(|context| !goes(context));
+            let in_use: HashSet<_> = staying.filter_map(named).collect();
+            let named = contexts.iter().filter_map(|context| named(context));
+            named.filter(|name| !in_use.contains(name)).collect::<HashSet<_>>()
+        };
+        let clusters = orphans(|context| context.cluster.as_deref());
+        let mut users = orphans(|context| context.user.as_deref());
+        users.retain(|user| self.own_credentials(user).is_none());
+        let names: HashSet<_> = contexts.iter().map(|context| context.name.as_str()).collect();
+
+        for (kind, names) in [("cluster", &clusters), ("user", &users), ("context", &names)] {
+            names.iter().for_each(|name| self.remove(kind, name));
+        }
+        for data in &mut self.data {
+            if data["current-context"].as_str().is_some_and(|name| names.contains(name)) {
+                data["current-context"] = "".into();
+            }
+        }
     }
 
     pub fn set_current_context(&mut self, name: &str) {
@@ -213,10 +201,7 @@ impl<'a> Draft<'a> {
         write: impl FnOnce(&mut Map<String, Value>),
     ) -> (usize, bool) {
         let key = format!("{kind}s");
-        let position =
-            |data: &Value| data[&key].as_array()?.iter().position(|entry| entry["name"] == name);
-        let found =
-            self.data.iter().enumerate().find_map(|(file, data)| Some((file, position(data)?)));
+        let found = self.find(&key, name);
         let file = found.map_or(self.home, |(file, _)| file);
         let entries = array(self.root(file).entry(&key).or_insert(Value::Null));
         let index = found.map_or(entries.len(), |(_, index)| index);
@@ -228,42 +213,26 @@ impl<'a> Draft<'a> {
         (file, entries[index] != before)
     }
 
+    fn remove(&mut self, kind: &str, name: &str) {
+        let key = format!("{kind}s");
+        if let Some((file, index)) = self.find(&key, name) {
+            array(&mut self.data[file][&key]).remove(index);
+        }
+    }
+
+    /// The first file whose list `key` has an entry of this name, and its place there.
+    fn find(&self, key: &str, name: &str) -> Option<(usize, usize)> {
+        let position =
+            |data: &Value| data[key].as_array()?.iter().position(|entry| entry["name"] == name);
+        self.data.iter().enumerate().find_map(|(file, data)| Some((file, position(data)?)))
+    }
+
     fn root(&mut self, file: usize) -> &mut Map<String, Value> {
         let root = object(&mut self.data[file]);
         if root.is_empty() {
             root.extend([("apiVersion".into(), "v1".into()), ("kind".into(), "Config".into())]);
         }
         root
-    }
-}
-
-fn write_cluster(cluster: &mut Map<String, Value>, addition: &Addition) {
-    cluster.insert("server".into(), addition.server.as_str().into());
-    if let Some(data) = &addition.certificate_authority_data {
-        cluster.insert("certificate-authority-data".into(), data.as_str().into());
-        // client-go refuses either of these beside the data.
-        cluster.shift_remove("certificate-authority");
-        cluster.shift_remove("insecure-skip-tls-verify");
-    }
-    if let Some(url) = &addition.proxy_url {
-        cluster.insert("proxy-url".into(), url.as_str().into());
-    }
-}
-
-fn write_exec(exec: &mut Map<String, Value>, addition: &Addition) {
-    // Every client takes v1beta1, and it is what we answer those that do not name a version.
-    if exec.get("apiVersion").is_none_or(|version| version != V1) {
-        exec.insert("apiVersion".into(), V1BETA1.into());
-    }
-    exec.insert("command".into(), addition.command.as_str().into());
-    exec.insert("args".into(), addition.args.as_slice().into());
-    exec.entry("interactiveMode").or_insert("IfAvailable".into());
-    exec.entry("installHint").or_insert(INSTALL_HINT.into());
-    if let Some(Value::Array(env)) = exec.get_mut("env") {
-        env.retain(|variable| !PROFILE_VARIABLES.iter().any(|name| variable["name"] == *name));
-        if env.is_empty() {
-            exec.shift_remove("env");
-        }
     }
 }
 

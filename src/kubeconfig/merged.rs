@@ -1,5 +1,7 @@
 //! Several files seen as one: for each name, and for the current context, the first file wins.
 
+use std::collections::HashSet;
+
 use super::entries::{Cluster, Context, User};
 use super::file::File;
 use super::paths::Paths;
@@ -41,6 +43,16 @@ impl Kubeconfig {
 
     pub fn user(&self, name: &str) -> Option<&User> {
         self.files.iter().flat_map(|file| &file.users).find(|user| user.name == name)
+    }
+
+    /// Every context that kubectl would use, and whose cluster and user are defined.
+    pub fn selections(&self) -> impl Iterator<Item = Selection<'_>> {
+        let mut seen = HashSet::new();
+        let visible = self.contexts().filter(move |context| seen.insert(&context.name));
+        visible.filter_map(|context| {
+            let cluster = self.cluster(context.cluster.as_deref()?)?;
+            Some(Selection { context, cluster, user: self.user(context.user.as_deref()?)? })
+        })
     }
 
     /// The named context, or else the current one.

@@ -1,5 +1,7 @@
 //! Kubeconfig files: finding them, reading them as client-go does, and editing them without loss.
 
+mod addition;
+mod address;
 mod arguments;
 mod diff;
 mod draft;
@@ -18,9 +20,11 @@ mod switch;
 mod wrapper;
 pub mod yaml;
 
-pub use draft::{Added, Addition, Draft, Effect, UserName};
+pub use addition::{Addition, UserName};
+pub use address::Address;
+pub use draft::{Added, Draft, Effect};
 pub use editor::{Editor, Saved};
-pub use entries::{Cluster, Exec};
+pub use entries::{Cluster, Context, Exec};
 pub use file::File;
 pub use merged::{Kubeconfig, Selection};
 pub use paths::Paths;

@@ -70,10 +70,14 @@ pub fn words(line: &str) -> String {
             masked.push_str(MASK);
         } else if let Some(at) = assigned {
             masked.extend([&word[..=at], MASK]);
-        } else if let Some((scheme, host)) = around_credentials(word) {
-            masked.extend([scheme, "://", MASK, "@", host]);
         } else {
-            masked.push_str(word);
+            // JSON on one line is a single word, with many values in it.
+            for value in word.split_inclusive('"') {
+                match around_credentials(value) {
+                    Some((scheme, host)) => masked.extend([scheme, "://", MASK, "@", host]),
+                    None => masked.push_str(value),
+                }
+            }
         }
         masked.push_str(&piece[word.len()..]);
         secret_is_next = is_secret_flag(word) || word.strip_suffix(':').is_some_and(names_a_secret);
@@ -94,6 +98,7 @@ mod tests {
     fn secrets_are_masked_wherever_they_stand() {
         let text = "\
 proxy-url: http://robin:hush@proxy:3128
+json: {\"a\":\"https://shown\",\"b\":\"dev@arn\",\"c\":\"http://robin:hush@proxy\"}
 user:
   password: 'hush hush'
   # token:  hush
@@ -114,7 +119,9 @@ user:
         assert_eq!(shown.len(), text.lines().count());
         let shown = shown.join("\n");
         assert!(!shown.contains("hush"), "{shown}");
-        for kept in ["@proxy:3128", "value: dev", "aws eks get-token --cluster-name prod"] {
+        for kept in
+            ["@proxy:3128", "//shown", "value: dev", "aws eks get-token --cluster-name prod"]
+        {
             assert!(shown.contains(kept), "{shown}");
         }
     }

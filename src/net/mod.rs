@@ -6,6 +6,8 @@
 pub mod aws;
 pub mod cluster;
 mod deadline;
+pub mod pace;
+pub mod paging;
 pub mod proxy;
 pub mod reply;
 mod resolver;

@@ -224,3 +224,17 @@ fn a_kubeconfig_that_is_mounted_as_one_file_is_written_in_place() {
     assert_eq!(sandbox.read(".kube/config.eks-token.bak"), before);
     assert_eq!(std::fs::read_dir(sandbox.path(".kube")).unwrap().count(), 2);
 }
+
+#[test]
+fn ten_thousand_contexts_are_converted_in_150_mib() {
+    let sandbox = sandbox();
+    let text = crate::support::kubeconfig_as_the_cli_writes_it(10_000);
+    sandbox.write(CONFIG, &text);
+
+    let convert = sandbox.command("time").args(["--format=%M", "--output=peak", "eks-token"]);
+    convert.args(["kubeconfig", "convert"]).run().succeeds();
+
+    assert!(sandbox.read(CONFIG) == text.replace("command: aws", "command: eks-token"));
+    let kibibytes: usize = sandbox.read("peak").trim().parse().unwrap();
+    assert!(kibibytes <= 150 * 1024, "{kibibytes} KiB");
+}

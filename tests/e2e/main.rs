@@ -11,5 +11,6 @@ mod kubeconfig;
 mod packages;
 mod peers;
 mod readme;
+mod setup;
 mod support;
 mod terraform;

@@ -1,40 +1,43 @@
 //! `--alias`: a context's name, with placeholders.
 
-use super::lookup::Found;
+use super::phrases::one_of;
 use crate::error::{Error, Result};
 
-const PLACEHOLDERS: [&str; 4] = ["profile", "cluster", "region", "account"];
+pub struct Alias<const N: usize> {
+    template: String,
+    placeholders: [&'static str; N],
+}
 
-pub struct Alias(String);
-
-impl Alias {
-    pub fn parse(template: String) -> Result<Self> {
+impl<const N: usize> Alias<N> {
+    pub fn parse(template: String, placeholders: [&'static str; N]) -> Result<Self> {
+        let alias = Self { template, placeholders };
         let mut names =
-            template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        match names.find(|name| !PLACEHOLDERS.contains(name)) {
+            alias.template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        match names.find(|name| !placeholders.contains(name)) {
             Some(name) => {
-                Err(Error::usage(format!("--alias holds {{{name}}}, which means nothing"))
-                    .remedy("Use {profile}, {cluster}, {region} or {account}."))
+                Err(Error::usage(format!("--alias holds {{{name}}}, which means nothing here"))
+                    .remedy(format!("Use {}.", alias.choices())))
             }
-            None => Ok(Self(template)),
+            None => Ok(alias),
         }
     }
 
-    /// One pass, so that a value which looks like a placeholder stays as it is.
-    pub fn name_for(&self, found: &Found) -> String {
-        let mut pieces = self.0.split('{');
-        let mut name = pieces.next().unwrap_or_default().to_owned();
+    /// `values` go with the placeholders, in their order. One pass, so that a value which looks
+    /// like a placeholder stays as it is.
+    pub fn fill(&self, values: [&str; N]) -> String {
+        let value_of = |name| Some(values[self.placeholders.iter().position(|it| *it == name)?]);
+        let mut pieces = self.template.split('{');
+        let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            name.extend(match piece.split_once('}') {
-                Some(("profile", rest)) => {
-                    [found.identity.profile.as_deref().unwrap_or("default"), rest]
-                }
-                Some(("cluster", rest)) => [&found.cluster.name, rest],
-                Some(("region", rest)) => [&found.region, rest],
-                Some(("account", rest)) => [found.cluster.account(), rest],
-                _ => ["{", piece],
-            });
+            let known =
+                piece.split_once('}').and_then(|(name, rest)| Some([value_of(name)?, rest]));
+            filled.extend(known.unwrap_or(["{", piece]));
         }
-        name
+        filled
+    }
+
+    /// The placeholders, for advice.
+    pub fn choices(&self) -> String {
+        one_of(self.placeholders.map(|name| format!("{{{name}}}")))
     }
 }

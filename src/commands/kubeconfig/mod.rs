@@ -1,23 +1,36 @@
-//! `kubeconfig add`, `convert` and `revert`, and `eks update-kubeconfig`.
+//! The `kubeconfig` commands, and `eks update-kubeconfig`. `setup` shares their parts.
 
 mod add;
 mod alias;
+mod failures;
 mod lookup;
+pub mod phrases;
 mod report;
+mod search;
 mod switch;
+mod sync;
 pub mod update;
 
-use crate::cli::KubeconfigCommand;
+pub use alias::Alias;
+pub use lookup::{Found, absolute};
+pub use report::Report;
+pub use search::Regions;
+
+use crate::cli::{KubeconfigCommand, given};
 use crate::error::Result;
 use crate::kubeconfig::Direction;
+use crate::plan::SignInMode;
 use crate::system::System;
 
 pub fn run(command: KubeconfigCommand, system: System) -> Result<()> {
     match command {
         KubeconfigCommand::Add(args) => add::run(*args, system),
-        KubeconfigCommand::Convert { wrapped, switch } => {
-            switch::run(Direction::Convert { wrapped }, &switch, &system)
+        KubeconfigCommand::Sync(args) => sync::run(&args, &system),
+        KubeconfigCommand::Convert { wrapped, sign_in, switch } => {
+            let sign_in = given(sign_in);
+            sign_in.as_deref().map(SignInMode::from_flag).transpose()?;
+            switch::run(Direction::Convert { wrapped }, sign_in.as_deref(), &switch, &system)
         }
-        KubeconfigCommand::Revert(args) => switch::run(Direction::Revert, &args, &system),
+        KubeconfigCommand::Revert(args) => switch::run(Direction::Revert, None, &args, &system),
     }
 }

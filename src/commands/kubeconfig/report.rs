@@ -1,8 +1,9 @@
 //! What an edit has to say. It is collected first and printed after the kubeconfig's lock is
 //! released, so that a pager or a closed pipe can neither hold the lock nor stop the edit half-way.
 
+use super::failures::Failures;
 use crate::commands::print;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::kubeconfig::{Added, Editor, Effect, File, Saved};
 use crate::system::Log;
 use crate::system::text::printable;
@@ -12,7 +13,7 @@ pub struct Report {
     lines: Vec<String>,
     diffs: String,
     warnings: Vec<String>,
-    failures: Vec<Error>,
+    failures: Failures,
 }
 
 impl Report {
@@ -32,7 +33,12 @@ impl Report {
 
     /// Notes that a part of the job failed, while the rest goes on.
     pub fn fail(&mut self, error: Error) {
-        self.failures.push(error);
+        self.failures.add(None, error);
+    }
+
+    /// The same, where one cause may spoil many parts. It is then told once, with all their names.
+    pub fn fail_for(&mut self, part: String, error: Error) {
+        self.failures.add(Some(part), error);
     }
 
     pub fn has_failed(&self) -> bool {
@@ -70,23 +76,6 @@ impl Report {
             print(&self.lines.iter().flat_map(|line| [line, "\n"]).collect::<String>())
         };
         self.warnings.iter().for_each(|warning| log.warn(format_args!("{warning}")));
-        fail_together(self.failures).and(printed)
+        self.failures.into_result().and(printed)
     }
-}
-
-/// One error for all of `failures`, with their exit code if they agree on one.
-fn fail_together(mut failures: Vec<Error>) -> Result<()> {
-    let [first, _, ..] = &failures[..] else { return failures.pop().map_or(Ok(()), Err) };
-    let agree = failures.iter().all(|failure| failure.kind() == first.kind());
-    let list: Vec<_> = failures.iter().map(|failure| format!("- {failure}")).collect();
-    Err(Error::new(
-        if agree { first.kind() } else { Kind::Other },
-        format!("{} parts failed", list.len()),
-    )
-    .remedy(list.join("\n")))
-}
-
-/// "1 cluster" or "2 clusters".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -2,24 +2,30 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::report::{Report, count};
+use super::phrases::count;
+use super::report::Report;
 use crate::cli::SwitchArgs;
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::{OwnCommand, find_on_path, is_path};
 use crate::kubeconfig::{Direction, Editor, Paths, Switch, Switched, Verdict};
 use crate::system::{System, files};
 
-pub fn run(direction: Direction, args: &SwitchArgs, system: &System) -> Result<()> {
+pub fn run(
+    direction: Direction,
+    sign_in: Option<&str>,
+    args: &SwitchArgs,
+    system: &System,
+) -> Result<()> {
     let System { env, log, .. } = system;
-    let paths = Paths::to_edit(args.file.kubeconfig.as_deref(), env)?;
+    let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), env)?;
     let own = &OwnCommand::find(env)?;
-    let mut report = Report::new(args.file.dry_run);
-    let commands = Editor::edit(&paths, None, args.file.dry_run, log, |editor| {
+    let mut report = Report::new(args.file.edit.dry_run);
+    let commands = Editor::edit(&paths, None, args.file.edit.dry_run, log, |editor| {
         let config = &editor.config;
         config.require_a_file()?;
         let context = args.context.as_deref().map(|name| config.require_context(Some(name)));
         let only = context.map(|context| config.user_of(context?)).transpose()?;
-        let switch = Switch { direction, absolute: args.file.absolute, only, own, env };
+        let switch = Switch { direction, absolute: args.file.absolute, sign_in, only, own, env };
         Ok(switch_all(editor, &switch, &mut report))
     })?;
     for name in commands.iter().filter(|name| !is_path(name) && find_on_path(name, env).is_none()) {

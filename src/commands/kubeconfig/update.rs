@@ -1,11 +1,11 @@
 //! `eks update-kubeconfig`: `add` with the AWS CLI's flags, entry names and choice of file.
 
-use super::lookup::{warn_of_environment_keys, with_directory};
+use super::lookup::{self, warn_of_environment_keys};
 use super::report::Report;
 use crate::cli::{self, CacheArgs, RoleArgs, UpdateArgs, given};
 use crate::error::Result;
 use crate::kubeconfig::program::OwnCommand;
-use crate::kubeconfig::{Addition, Draft, Editor, Paths, UserName};
+use crate::kubeconfig::{Addition, Address, Draft, Editor, Paths, UserName};
 use crate::mint::Caller;
 use crate::net::settings::Service;
 use crate::plan::Options;
@@ -26,7 +26,7 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
         args.region,
         Service::Eks,
     )?;
-    let paths = Paths::to_edit(args.file.kubeconfig.as_deref(), &system.env)?;
+    let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
     let own = OwnCommand::find(&system.env)?;
 
     let finder = given(args.assume_role_arn);
@@ -37,21 +37,21 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
     };
     let cache = CacheArgs::default().into_options(&system.env)?;
     let caller = Caller::new(system, options, cache, Interaction::new(Purpose::Attended, None)?);
-    let found = with_directory(&caller, &identity, |eks| eks.require(&name))?;
+    let found = lookup::one(&caller, &identity, &name)?;
     warn_of_environment_keys(&identity, &caller.system);
 
     let user = given(args.user_alias);
     let arn = &found.cluster.arn;
     let addition = Addition {
-        proxy_url: given(args.proxy_url),
+        address: Address { proxy_url: given(args.proxy_url), ..lookup::address_of(&found.cluster) },
         context: given(args.alias).or(user.clone()).unwrap_or_else(|| arn.clone()),
         user: user.map_or(UserName::ClusterArn, UserName::Given),
         // Without `--output json`, an entry that is reverted would follow the profile's output setting.
         ..found.addition(own.spelled(args.file.absolute), &["eks", "get-token", "--output", "json"])
     };
 
-    let (log, mut report) = (&caller.system.log, Report::new(args.file.dry_run));
-    Editor::edit(&paths, Some(paths.first()), args.file.dry_run, log, |editor| {
+    let (log, mut report) = (&caller.system.log, Report::new(args.file.edit.dry_run));
+    Editor::edit(&paths, Some(paths.first()), args.file.edit.dry_run, log, |editor| {
         let home = editor.config.cluster(arn).map_or(paths.first(), |cluster| &cluster.origin.file);
         let mut draft = Draft::new(&editor.config, home);
         let added = draft.add(&addition)?;

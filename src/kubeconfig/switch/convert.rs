@@ -1,6 +1,7 @@
 //! Decides how to make one entry run eks-token, or why to leave it.
 
 use super::entry::{Change, Decision, Entry, TokenCommand, Verdict, left, left_with};
+use super::sign_in::SignInChange;
 use crate::cli::{self, Output};
 use crate::exec::{V1, V1BETA1};
 use crate::kubeconfig::arguments::{dialect, why_not_convertible};
@@ -12,7 +13,12 @@ use crate::system::shell;
 /// kubectl has refused it since 1.24. An entry needs no other change to become v1beta1.
 const V1ALPHA1: &str = "client.authentication.k8s.io/v1alpha1";
 
-pub fn decide<'a>(entry: &Entry<'a>, absolute: bool, wrapped: bool) -> Decision<'a> {
+pub fn decide<'a>(
+    entry: &Entry<'a>,
+    absolute: bool,
+    wrapped: bool,
+    sign_in: Option<&str>,
+) -> Decision<'a> {
     let Some(command) = entry.token_command() else { return Err(not_recognised(entry, absolute)) };
     let is_ours = command.program == Program::EksToken;
     let needs_path = absolute
@@ -44,7 +50,12 @@ pub fn decide<'a>(entry: &Entry<'a>, absolute: bool, wrapped: bool) -> Decision<
         change.original.api_version = Some(entry.document.spelling(node).to_owned());
         change.values.push(Respelling { node, value: V1BETA1.into(), spelling: None });
     }
-    if change.values.is_empty() { Err(Verdict::Done) } else { Ok(change) }
+    change.sign_in = sign_in.and_then(|mode| SignInChange::to(Some(mode), &entry.exec.args));
+    if change.values.is_empty() && change.sign_in.is_none() {
+        Err(Verdict::Done)
+    } else {
+        Ok(change)
+    }
 }
 
 fn check_same_identity(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<(), Verdict> {

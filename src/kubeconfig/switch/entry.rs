@@ -1,6 +1,7 @@
 //! One user's `exec` entry as `convert` and `revert` see it, and what they can decide about it.
 
 use super::originals::Original;
+use super::sign_in::SignInChange;
 use crate::kubeconfig::arguments::dialect;
 use crate::kubeconfig::entries::Exec;
 use crate::kubeconfig::program::{OwnCommand, Program};
@@ -72,6 +73,7 @@ impl TokenCommand<'_> {
 #[derive(Default)]
 pub struct Change<'a> {
     pub values: Vec<Respelling<'a>>,
+    pub sign_in: Option<SignInChange>,
     /// What to remember for `revert`.
     pub original: Original,
 }

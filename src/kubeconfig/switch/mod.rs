@@ -4,12 +4,14 @@ mod convert;
 mod entry;
 mod originals;
 mod revert;
+mod sign_in;
 
 use std::collections::HashMap;
 
 pub use entry::Verdict;
 use entry::{Change, Decision, Entry, left_with};
 use originals::Originals;
+use sign_in::SignInChange;
 
 use super::editor::{Editor, Saved};
 use super::entries::User;
@@ -31,6 +33,8 @@ pub enum Direction {
 pub struct Switch<'a> {
     pub direction: Direction,
     pub absolute: bool,
+    /// The value for `--sign-in` that `convert` is to write.
+    pub sign_in: Option<&'a str>,
     /// The one entry to switch; by default, all.
     pub only: Option<&'a User>,
     pub own: &'a OwnCommand,
@@ -47,20 +51,25 @@ impl<'a> Switch<'a> {
     pub fn apply(&self, editor: &Editor, file: &'a File) -> Result<Switched<'a>> {
         let before = Originals::load(&file.path);
         let mut after = before.clone();
-        let (mut verdicts, mut values) = (Vec::new(), Vec::new());
+        let (mut verdicts, mut values, mut sign_ins) = (Vec::new(), Vec::new(), HashMap::new());
         for (user, decision) in self.decide_all(file, &before) {
             let verdict = decision.map(|change| {
                 let verdict = describe(&change);
                 after.set(&user.name, change.original);
                 values.extend(change.values);
+                sign_ins.extend(change.sign_in.map(|change| (user.name.as_str(), change)));
                 verdict
             });
             verdicts.push((user, verdict.unwrap_or_else(|verdict| verdict)));
         }
-        if values.is_empty() {
+        if values.is_empty() && sign_ins.is_empty() {
             return Ok(Switched { verdicts, saved: Saved::Unchanged });
         }
-        let edited = file.document.with_scalars(&values).map_err(|why| file.cannot_edit(why))?;
+        let edited = file
+            .document
+            .with_scalars(&values)
+            .and_then(|edited| SignInChange::apply_all(&sign_ins, edited))
+            .map_err(|why| file.cannot_edit(why))?;
         if after == before || editor.is_dry_run() {
             return Ok(Switched { verdicts, saved: editor.save(file, &edited)? });
         }
@@ -90,7 +99,9 @@ impl<'a> Switch<'a> {
             let (document, original) = (&file.document, originals.get(&user.name));
             let entry = Entry { exec, node, document, original, own: self.own, env: self.env };
             match self.direction {
-                Direction::Convert { wrapped } => convert::decide(&entry, self.absolute, wrapped),
+                Direction::Convert { wrapped } => {
+                    convert::decide(&entry, self.absolute, wrapped, self.sign_in)
+                }
                 Direction::Revert => revert::decide(&entry, self.absolute),
             }
         };
@@ -111,6 +122,7 @@ fn describe(change: &Change<'_>) -> Verdict {
             None => format!("{old} -> {}", command.insert(value.clone())),
         });
     }
+    changes.extend(change.sign_in.as_ref().map(ToString::to_string));
     Verdict::Switched { changes, command }
 }
 

@@ -1,6 +1,7 @@
 //! Decides how to give one entry back to the AWS CLI or aws-iam-authenticator, or why to leave it.
 
 use super::entry::{Change, Decision, Entry, Verdict, left, left_with};
+use super::sign_in::{self, SignInChange};
 use crate::exec::V1BETA1;
 use crate::kubeconfig::arguments::objection;
 use crate::kubeconfig::program::{Program, find_on_path, is_path};
@@ -17,7 +18,7 @@ pub fn decide<'a>(entry: &Entry<'a>, absolute: bool) -> Decision<'a> {
             "Write an entry for the AWS CLI with: aws eks update-kubeconfig --name CLUSTER",
         )
     })?;
-    if let Some(why) = objection(peer, command.args, &entry.environment()) {
+    if let Some(why) = objection(peer, &sign_in::without_it(command.args), &entry.environment()) {
         return Err(left(format!("{} would refuse its arguments: {why}", peer.name())));
     }
 
@@ -36,7 +37,7 @@ pub fn decide<'a>(entry: &Entry<'a>, absolute: bool) -> Decision<'a> {
     // If the person has since chosen another version, theirs stays.
     let upgraded = entry.node.get("apiVersion").filter(|node| node.text() == Some(V1BETA1));
     values.extend(upgraded.and_then(|node| as_noted(node, entry.original.api_version.as_ref())));
-    Ok(Change { values, ..Change::default() })
+    Ok(Change { values, sign_in: SignInChange::to(None, &entry.exec.args), ..Change::default() })
 }
 
 fn as_noted<'a>(node: &'a Node, spelling: Option<&String>) -> Option<Respelling<'a>> {

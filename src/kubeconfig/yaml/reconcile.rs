@@ -97,6 +97,14 @@ impl<'a> Editor<'a> {
         if old.is_empty() || new.is_empty() {
             return false;
         }
+        if let Some(kept) = survivors(old, new) {
+            let staying = list.members.iter().zip(old).zip(&kept).filter(|(_, kept)| **kept);
+            for (((item, old), _), new) in staying.zip(new) {
+                self.edit_member(list, item, false, old, new);
+            }
+            self.remove(list, &kept);
+            return true;
+        }
         // Items are paired from the front, but for a common tail: then those after a gap keep their comments.
         let shorter = old.len().min(new.len());
         let common_tail =
@@ -135,7 +143,15 @@ impl<'a> Editor<'a> {
             return self.splice(start..end, format!("{gap}{json}"));
         }
         let column = self.column(member);
-        if !keyed {
+        if let Kind::List(list @ Collection { flow: false, .. }) = &member.value.kind
+            && keyed
+            && new.as_array().is_some_and(Vec::is_empty)
+            && self.text[member.slot..].trim_start().starts_with(['-', '#'])
+        {
+            // Item by item, so that the comments among them stay.
+            self.splice(member.slot..member.slot, " []");
+            self.remove(list, &vec![false; list.members.len()]);
+        } else if !keyed {
             self.splice(member.start..end, render::block_member(None, new, column));
         } else if render::is_block(new) {
             // A comment after the old value stays on its key's line.
@@ -166,7 +182,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Removes the members that are not `kept`, of which there is at least one.
+    /// Removes the members that are not `kept`. A flow collection must keep at least one.
     fn remove(&mut self, parent: &Collection, kept: &[bool]) {
         let first_kept = kept.iter().position(|&kept| kept).unwrap_or(0);
         for (index, member) in parent.members.iter().enumerate().filter(|&(index, _)| !kept[index])
@@ -205,4 +221,15 @@ impl<'a> Editor<'a> {
     fn layout(&self, member: &Member) -> Option<Layout<'a>> {
         indentation(self.text, member.start).map(|margin| Layout { margin, step: self.step })
     }
+}
+
+/// Which items of `old` are still there, if `new` is a list of named entries with some taken out.
+fn survivors(old: &[Value], new: &[Value]) -> Option<Vec<bool>> {
+    let mut wanted = new.iter().peekable();
+    let stays = |item: &Value| {
+        let name = item.get("name")?;
+        Some(wanted.next_if(|next| next.get("name") == Some(name)).is_some())
+    };
+    let kept = old.iter().map(stays).collect::<Option<_>>()?;
+    wanted.next().is_none().then_some(kept)
 }

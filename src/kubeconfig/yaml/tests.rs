@@ -56,9 +56,25 @@ fn items_around_a_change_keep_their_comments() {
         (json!(["a", "c"]), "args:\n- a # first\n- c # last\n"),
         (json!(["a", "x", "b", "c"]), "args:\n- a # first\n- x\n- b\n- c # last\n"),
         (json!(["a", "b"]), "args:\n- a # first\n- b\n # last\n"),
-        (json!([]), "args: [] # last\n"),
+        (json!([]), "args: []\n # first\n # last\n"),
     ] {
         assert_eq!(edited(before, |data| data["args"] = args).as_deref(), Ok(after));
+    }
+}
+
+#[test]
+fn removing_named_entries_leaves_the_others_as_they_were_written() {
+    let block = "users:\n# a\n- name: a\n# b\n- {name: 'b'} # mine\n- name: c\n  k: v\n-   name: d\n# end\n";
+    for (before, names, after) in [
+        (block, "bd", "users:\n# a\n# b\n- {name: 'b'} # mine\n-   name: d\n# end\n"),
+        (block, "", "users: []\n# a\n# b\n # mine\n# end\n"),
+        ("users: [{name: a}, {name: 'b'}, {name: c}]", "b", "users: [{name: 'b'}]"),
+    ] {
+        let got = edited(before, |data| {
+            let users = data["users"].as_array_mut().unwrap();
+            users.retain(|user| names.contains(user["name"].as_str().unwrap()));
+        });
+        assert_eq!(got.as_deref(), Ok(after));
     }
 }
 

@@ -122,7 +122,7 @@ impl SignIn<'_> {
         let reply = self
             .aws
             .call(Service::SsoOidc, &[], || request.clone().send())
-            .map_err(suspect_settings)?;
+            .map_err(|error| self.suspect_settings(error))?;
         let (id, secret) = reply.client_id.zip(reply.client_secret).ok_or_else(unreadable)?;
         Ok(Registration {
             id,
@@ -191,7 +191,9 @@ impl SignIn<'_> {
             Url::parse(&format!("{}/authorize", endpoint.trim_end_matches('/'))).ok()
         });
         url.ok_or_else(|| {
-            suspect_settings(Error::config("Identity Center has no sign-in page in this region"))
+            self.suspect_settings(Error::config(
+                "Identity Center has no sign-in page in this region",
+            ))
         })
     }
 
@@ -205,7 +207,7 @@ impl SignIn<'_> {
         let device = self
             .aws
             .call(Service::SsoOidc, &[&registration.secret], || request.clone().send())
-            .map_err(suspect_settings)?;
+            .map_err(|error| self.suspect_settings(error))?;
         let url = device
             .verification_uri_complete()
             .or(device.verification_uri())
@@ -288,13 +290,21 @@ impl SignIn<'_> {
         };
         Err(Cause::SignInAbandoned(problem).into())
     }
-}
 
-fn suspect_settings(error: Error) -> Error {
-    if error.kind() == Kind::Network {
-        error
-    } else {
-        error.remedy("Check the start URL and its region (sso_start_url and sso_region). The AWS access portal shows both under Access keys.")
+    /// Identity Center refuses a wrong start URL and a wrong region alike, so the URL's shape decides.
+    fn suspect_settings(&self, error: Error) -> Error {
+        if error.kind() == Kind::Network {
+            return error;
+        }
+        let region = &self.portal.region;
+        let suspicion = match start_url::is_well_formed(&self.start_url) {
+            true => format!(
+                "The region is most likely wrong: it must be that of Identity Center itself, and not of your clusters. \
+                 If {region} is right, check the spelling of the start URL."
+            ),
+            false => "The start URL is most likely wrong: it usually looks like https://COMPANY.awsapps.com/start.".into(),
+        };
+        error.remedy(format!("{suspicion}\nThe AWS access portal shows sso_start_url and sso_region under Access keys."))
     }
 }
 

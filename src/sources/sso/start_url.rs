@@ -41,6 +41,17 @@ pub fn resolve(net: &Net, start_url: &str) -> Result<String> {
     }))
 }
 
+/// Whether it has the shape of an access portal's address.
+pub fn is_well_formed(start_url: &str) -> bool {
+    Url::parse(start_url).is_ok_and(|url| {
+        let needs_start = url.host_str().is_some_and(|host| host.ends_with(".awsapps.com"));
+        belongs_to_aws(&url)
+            && (!needs_start
+                || url.path().split('/').nth(1) == Some("start")
+                || url.path().starts_with("/directory/"))
+    })
+}
+
 fn belongs_to_aws(url: &Url) -> bool {
     let host = format!(".{}", url.host_str().unwrap_or_default().trim_end_matches('.'));
     url.scheme() == "https"

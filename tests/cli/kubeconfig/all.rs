@@ -1,6 +1,6 @@
 //! `kubeconfig add --all`.
 
-use harness::{Cluster, Sandbox};
+use harness::{Cluster, Sandbox, sso_config};
 
 use super::{CONFIG, Config, PROD, REGION, account, start_as_json};
 use crate::support::sandbox;
@@ -36,7 +36,7 @@ fn add_all(profiles: impl IntoIterator<Item = usize>) -> String {
 fn thirty_clusters_in_eight_accounts_take_one_command() {
     let sandbox = thirty_clusters();
 
-    sandbox.run(&add_all(0..8)).succeeds().mentions(&["[16/16]", "p7", OTHER_REGION]);
+    sandbox.run(&add_all(0..8)).succeeds().is_quiet();
 
     let config = Config::read(&sandbox);
     assert_eq!(["cluster", "user", "context"].map(|kind| config.names(kind).len()), [30; 3]);
@@ -65,10 +65,7 @@ fn failures_are_reported_at_the_end_and_stop_nothing() {
 
     output.exits(1).mentions(&["c13", "DELETING"]);
     let (_, errors) = output.stderr.split_once("error:").unwrap();
-    assert!(
-        errors.contains("eks:ListClusters") && errors.contains("p9") && !errors.contains("[6/6]"),
-        "{output}"
-    );
+    assert!(errors.contains("eks:ListClusters") && errors.contains("p9"), "{output}");
     assert_eq!(Config::read(&sandbox).names("context"), ["p2/c14", "p2/c15"]);
 }
 
@@ -108,4 +105,32 @@ fn no_clusters_means_no_file() {
         .succeeds()
         .prints(&["no cluster"]);
     assert!(!sandbox.path(".kube").exists());
+}
+
+#[test]
+fn an_empty_file_gets_a_current_context_and_a_hint_at_the_other_regions() {
+    let (sandbox, ..) = account();
+    start_as_json(&sandbox);
+
+    sandbox.run("kubeconfig add --all --profile dev").succeeds().prints(&[REGION, "--region all"]);
+
+    assert_eq!(Config::read(&sandbox).0["current-context"], PROD);
+}
+
+#[test]
+fn one_sign_in_that_has_ended_is_told_once() {
+    let sandbox = sandbox();
+    let another = |name| {
+        format!(
+            "[profile {name}]\nsso_session = acme\nsso_account_id = 444455556666\nsso_role_name = {name}\n"
+        )
+    };
+    sandbox.write_config(sso_config("a") + &another("b") + &another("c"));
+
+    let output = sandbox.run(&format!(
+        "kubeconfig add --all --profile a --profile b --profile c --region {REGION}"
+    ));
+
+    output.fails(4).mentions(&["profile a, profile b and profile c"]);
+    assert_eq!(output.stderr.matches("eks-token login").count(), 1, "{output}");
 }

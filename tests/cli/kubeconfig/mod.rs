@@ -1,16 +1,23 @@
-//! `kubeconfig add`, `convert` and `revert`, and `eks update-kubeconfig`.
+//! `setup`, the `kubeconfig` commands, and `eks update-kubeconfig`.
 
 mod add;
 mod all;
+mod escapes;
 #[cfg(unix)]
 mod files;
 #[cfg(unix)]
 mod interrupted;
+mod regions;
+mod scale;
+mod sequences;
+mod setup;
 mod switch;
+mod sync;
 mod update;
 mod wrapped;
 
-use harness::{Caller, Cluster, Keys, Sandbox};
+use harness::time::HOUR;
+use harness::{Caller, Cluster, Keys, SSO_REGION, START_URL, Sandbox};
 use serde_json::{Value, json};
 
 const CONFIG: &str = ".kube/config";
@@ -68,6 +75,21 @@ fn account() -> (Sandbox, Keys, Keys) {
     ));
     assert_eq!(sandbox.aws.add_cluster(Cluster::new("prod", REGION)), PROD);
     (sandbox, dev, ops)
+}
+
+fn cluster_in(account: &str, name: &str, region: &str) -> Cluster {
+    Cluster { account: account.into(), ..Cluster::new(name, region) }
+}
+
+/// Alice has signed in to the start URL, and has no AWS config file.
+fn signed_in() -> Sandbox {
+    let sandbox = crate::support::sandbox();
+    sandbox.write_sso_login(START_URL, &sandbox.aws.sso_login("alice", 8 * HOUR));
+    sandbox
+}
+
+fn setup_line(options: &str) -> String {
+    format!("setup {START_URL} --sso-region {SSO_REGION} {options}")
 }
 
 /// A kubeconfig with one user, `u`.

@@ -74,3 +74,25 @@ fn every_printed_replacement_gives_a_token() {
         assert_eq!(sandbox.who(&pasted.run(), "prod").principal, dev.principal);
     }
 }
+
+#[test]
+fn convert_can_write_when_to_sign_in_and_revert_takes_it_out() {
+    let (sandbox, ..) = super::account();
+    sandbox.write(CONFIG, super::MIXED);
+
+    sandbox.run("kubeconfig convert --sign-in always").fails(2);
+    sandbox.run("kubeconfig convert --sign-in ask").succeeds().prints(&["with --sign-in ask"]);
+    sandbox.run("kubeconfig convert --sign-in auto").succeeds();
+
+    let want = super::converted(super::MIXED)
+        .replace("json]", r#"json, "--sign-in", "auto"]"#)
+        .replace("        - prod\n", "        - prod\n        - --sign-in\n        - auto\n");
+    assert_eq!(sandbox.read(CONFIG), want);
+    for dialect in ["eks get-token --cluster-name", "token -i"] {
+        let output = sandbox.run(&format!("{dialect} prod --profile dev --sign-in auto"));
+        sandbox.who(&output, "prod");
+    }
+
+    sandbox.run("kubeconfig revert").succeeds();
+    assert_eq!(sandbox.read(CONFIG), super::MIXED);
+}

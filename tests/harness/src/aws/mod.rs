@@ -32,7 +32,7 @@ pub use identity_providers::{
     GOOGLE_ISSUER,
 };
 pub use jwt::CLUSTER_ISSUER;
-pub use portal::sso_role_arn;
+pub use portal::{sso_principal, sso_role_arn};
 
 use crate::net::{Authority, Handler, Request, Response, Server};
 use crate::{Token, time};

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::iam::last_segment;
 use super::refusal::{Outcome, ensure, refusal};
 use super::{FakeAws, SSO_REGION, World, identity_center};
 use crate::net::{Request, Response};
@@ -87,10 +88,15 @@ fn page(request: &Request, field: &str, items: Vec<Value>) -> Outcome {
     Ok(Response::json(200, &json!({field: items, "nextToken": next})))
 }
 
-/// The IAM role behind a permission set, as a cluster sees it.
+/// The IAM role behind a permission set.
 pub fn sso_role_arn(account: &str, role: &str) -> String {
     let path = format!("aws-reserved/sso.amazonaws.com/{SSO_REGION}");
     format!("arn:aws:iam::{account}:role/{path}/AWSReservedSSO_{role}_0123456789abcdef")
+}
+
+/// The same role as a cluster sees it, without its path.
+pub fn sso_principal(account: &str, role: &str) -> String {
+    format!("arn:aws:iam::{account}:role/{}", last_segment(&sso_role_arn(account, role)))
 }
 
 impl FakeAws {

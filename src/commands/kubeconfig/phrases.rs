@@ -1,0 +1,44 @@
+//! Numbers and lists, as a sentence has them.
+
+/// A longer list ends in a count.
+const MOST_NAMES: usize = 6;
+
+/// "1 cluster" or "2 clusters".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b and c", or "a, b, c, d, e and 7 more".
+pub fn all_of(names: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
+    if names.len() > MOST_NAMES {
+        let rest = names.split_off(MOST_NAMES - 1);
+        names.push(format!("{} more", rest.len()));
+    }
+    joined(names, "and")
+}
+
+/// "a, b or c".
+pub fn one_of(names: impl IntoIterator<Item = impl ToString>) -> String {
+    joined(names.into_iter().map(|name| name.to_string()).collect(), "or")
+}
+
+fn joined(names: Vec<String>, conjunction: &str) -> String {
+    match &names[..] {
+        [front @ .., last] if !front.is_empty() => {
+            format!("{} {conjunction} {last}", front.join(", "))
+        }
+        _ => names.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_list_ends_in_a_count() {
+        let lists = [1, 2, 6, 7].map(|length| all_of(1..=length));
+        assert_eq!(lists, ["1", "1 and 2", "1, 2, 3, 4, 5 and 6", "1, 2, 3, 4, 5 and 2 more"]);
+    }
+}

@@ -1,0 +1,30 @@
+//! Runs blocking jobs side by side.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+/// Gives `work`'s result for each item, in their order, with at most `width` under way at once.
+pub fn overlap<'a, T: Sync, R: Send + Sync>(
+    items: &'a [T],
+    width: usize,
+    work: impl Fn(&'a T) -> R + Sync,
+) -> Vec<R> {
+    let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else { break };
+            results[index].get_or_init(|| work(item));
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..width.min(items.len()) {
+            // If the system refuses a thread, the others do its share.
+            let _ = thread::Builder::new().spawn_scoped(scope, take_turns);
+        }
+        take_turns();
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
+}

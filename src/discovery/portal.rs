@@ -1,0 +1,128 @@
+//! The accounts and roles that the AWS access portal offers to the person who has signed in.
+
+use std::time::Duration;
+
+use aws_sdk_sso::Client;
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+
+use super::clusters::Access;
+use super::overlap::overlap;
+use super::progress;
+use crate::error::Result;
+use crate::net::aws::Aws;
+use crate::net::pace::Pace;
+use crate::net::paging::all_pages;
+use crate::net::reply;
+use crate::net::settings::Service;
+use crate::secret::{Keys, Secret};
+
+/// The portal allows 20 calls a second. This makes 18, since calls do not arrive evenly.
+const GAP: Duration = Duration::from_millis(55);
+/// Enough to keep that pace while a call takes up to 400 ms.
+const CALLS_AT_ONCE: usize = 8;
+const LARGEST_PAGE: i32 = 100;
+
+pub struct Account {
+    pub id: String,
+    /// Free text, which need not be unique.
+    pub name: String,
+}
+
+pub struct Role<'a> {
+    pub account: &'a Account,
+    pub name: String,
+}
+
+pub struct Portal {
+    aws: Aws,
+    region: String,
+    token: Secret,
+    pace: Pace,
+}
+
+impl Portal {
+    pub fn new(aws: Aws, region: &str, token: Secret) -> Self {
+        Self { aws, region: region.into(), token, pace: Pace::new(GAP) }
+    }
+
+    /// Sorted by ID, since the portal's order may change.
+    pub fn accounts(&self) -> Result<Vec<Account>> {
+        let listed = all_pages(Service::Sso, |next| {
+            let page = self.call(|client, token| {
+                let request = client.list_accounts().access_token(token);
+                request.max_results(LARGEST_PAGE).set_next_token(next.clone()).send()
+            })?;
+            Ok((page.account_list, page.next_token))
+        })?;
+        let mut accounts: Vec<_> = listed
+            .into_iter()
+            .filter_map(|it| {
+                Some(Account { id: it.account_id?, name: it.account_name.unwrap_or_default() })
+            })
+            .collect();
+        accounts.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(accounts)
+    }
+
+    /// The roles in each of `accounts`, sorted by name.
+    pub fn roles<'a>(&self, accounts: &[&'a Account]) -> Vec<Result<Vec<Role<'a>>>> {
+        each("Listing roles", accounts, |&account| {
+            let listed = all_pages(Service::Sso, |next| {
+                let page = self.call(|client, token| {
+                    let request =
+                        client.list_account_roles().access_token(token).account_id(&account.id);
+                    request.max_results(LARGEST_PAGE).set_next_token(next.clone()).send()
+                })?;
+                Ok((page.role_list, page.next_token))
+            })?;
+            let mut names: Vec<_> = listed.into_iter().filter_map(|role| role.role_name).collect();
+            names.sort();
+            Ok(names.into_iter().map(|name| Role { account, name }).collect())
+        })
+    }
+
+    /// Credentials for each of `roles`. They are not cached, because most will never be used again.
+    pub fn access(&self, roles: &[Role<'_>]) -> Vec<Result<Access>> {
+        each("Getting credentials", roles, |role| {
+            let reply = self.call(|client, token| {
+                let request = client.get_role_credentials().access_token(token);
+                request.account_id(&role.account.id).role_name(&role.name).send()
+            })?;
+            let keys = reply.role_credentials.and_then(|issued| {
+                Keys::temporary(
+                    issued.access_key_id()?,
+                    issued.secret_access_key()?,
+                    issued.session_token()?,
+                    issued.expiration / 1000,
+                )
+            });
+            let keys = keys.ok_or_else(|| reply::unreadable(Service::Sso.title(), 200))?;
+            Ok(Access { aws: self.aws.clone(), keys })
+        })
+    }
+
+    fn call<T, E, F>(&self, send: impl Fn(&Client, &str) -> F) -> Result<T>
+    where
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+        E: ProvideErrorMetadata,
+    {
+        let aws = self.aws.anew();
+        let client = Client::new(&aws.config(Service::Sso, &self.region, None));
+        self.pace.call(&aws, Service::Sso, &[&self.token], || send(&client, self.token.expose()))
+    }
+}
+
+fn each<T: Sync, R: Send + Sync>(
+    doing: &'static str,
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    let bar = progress(doing, items.len());
+    overlap(items, CALLS_AT_ONCE, |item| {
+        let result = work(item);
+        bar.inc(1);
+        result
+    })
+}

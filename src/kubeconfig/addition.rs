@@ -1,0 +1,71 @@
+//! One context to be written, with its cluster and its user.
+
+use ring::digest::{SHA256, digest};
+use serde_json::{Map, Value};
+
+use super::address::Address;
+use crate::exec::{V1, V1BETA1};
+
+const INSTALL_HINT: &str = "This context gets its token from eks-token, which is not on this program's PATH. \
+    Install it, or write its full path here with: eks-token kubeconfig convert --absolute";
+/// They would still choose an identity, now that the arguments do.
+pub(super) const PROFILE_VARIABLES: [&str; 2] = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"];
+
+pub struct Addition {
+    /// Also the name of the cluster entry.
+    pub cluster_arn: String,
+    pub address: Address,
+    pub context: String,
+    /// `None` keeps the one that the context has.
+    pub namespace: Option<String>,
+    pub user: UserName,
+    pub command: String,
+    pub args: Vec<String>,
+    /// Those of `args` that decide who the caller becomes.
+    pub identity: Vec<String>,
+}
+
+pub enum UserName {
+    PerIdentity,
+    /// The cluster's ARN, as the AWS CLI has it, unless that would change who another context is.
+    ClusterArn,
+    Given(String),
+}
+
+impl Addition {
+    /// `dev@ARN` for a profile alone; with any other option, `dev-Role-1f2e3d4c@ARN`.
+    pub fn identity_name(&self) -> String {
+        let last = |flag: &str| {
+            self.identity.windows(2).rfind(|pair| pair[0] == flag).map(|pair| pair[1].as_str())
+        };
+        let label = match (last("--profile"), self.identity.len()) {
+            (Some(profile), 2) => profile.to_owned(),
+            (None, 0) => "+environment".to_owned(),
+            (profile, _) => {
+                let role = last("--role-arn").and_then(|arn| arn.rsplit('/').next());
+                let hash = hex::encode(
+                    &digest(&SHA256, self.identity.join("\0").as_bytes()).as_ref()[..4],
+                );
+                [profile, role, Some(&hash)].into_iter().flatten().collect::<Vec<_>>().join("-")
+            }
+        };
+        format!("{label}@{}", self.cluster_arn)
+    }
+
+    pub(super) fn write_exec(&self, exec: &mut Map<String, Value>) {
+        // Every client takes v1beta1, and it is what we answer those that do not name a version.
+        if exec.get("apiVersion").is_none_or(|version| version != V1) {
+            exec.insert("apiVersion".into(), V1BETA1.into());
+        }
+        exec.insert("command".into(), self.command.as_str().into());
+        exec.insert("args".into(), self.args.as_slice().into());
+        exec.entry("interactiveMode").or_insert("IfAvailable".into());
+        exec.entry("installHint").or_insert(INSTALL_HINT.into());
+        if let Some(Value::Array(env)) = exec.get_mut("env") {
+            env.retain(|variable| !PROFILE_VARIABLES.iter().any(|name| variable["name"] == *name));
+            if env.is_empty() {
+                exec.shift_remove("env");
+            }
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Lists that AWS gives a page at a time.
+
+use super::settings::Service;
+use crate::error::{Error, Kind, Result};
+
+/// A page holds up to 100 items. Without a bound, a faulty endpoint could keep us paging forever.
+const MAX_PAGES: usize = 500;
+
+/// `fetch` is given the token for a page, and gives its items and the token for the next.
+pub fn all_pages<T>(
+    service: Service,
+    mut fetch: impl FnMut(Option<String>) -> Result<(Option<Vec<T>>, Option<String>)>,
+) -> Result<Vec<T>> {
+    let (mut items, mut token) = (Vec::new(), None);
+    for _ in 0..MAX_PAGES {
+        let (page, next) = fetch(token)?;
+        items.extend(page.unwrap_or_default());
+        token = next.filter(|next| !next.is_empty());
+        if token.is_none() {
+            return Ok(items);
+        }
+    }
+    let message = format!("{} sent a list of more than {MAX_PAGES} pages", service.title());
+    Err(Error::new(Kind::Network, message).remedy("Check for a wrong endpoint override."))
+}

@@ -1,0 +1,92 @@
+//! From an empty home to real API servers, and on through the clusters' changes.
+
+#[path = "../cli/kubeconfig/random_edits.rs"]
+mod random_edits;
+
+use harness::{SSO_REGION, START_URL, Sandbox, sso_principal};
+
+use crate::support::{Cluster, kubectl, sandbox};
+
+const SHOP: &str = "100000000001";
+const DATA: &str = "100000000002";
+
+/// Starts a cluster that knows each of the account's roles as `ROLE-in-ACCOUNT`. Gives its ARN too.
+fn start(sandbox: &Sandbox, name: &str, account: &str, region: &str) -> (Cluster, String) {
+    let cluster = Cluster::start(sandbox, name);
+    for role in ["Admin", "View"] {
+        cluster.map(
+            &sso_principal(account, role),
+            &format!("{role}-in-{account}"),
+            &["system:masters"],
+        );
+    }
+    let arn = sandbox.aws.add_cluster(harness::Cluster {
+        account: account.into(),
+        region: region.into(),
+        endpoint: cluster.server(),
+        ..cluster.description()
+    });
+    (cluster, arn)
+}
+
+#[track_caller]
+fn contexts(sandbox: &Sandbox) -> Vec<String> {
+    let output = kubectl(sandbox, "config get-contexts --output name").run();
+    output.succeeds().stdout.lines().map(String::from).collect()
+}
+
+/// Each context with the user that its cluster takes it for.
+#[track_caller]
+fn users(sandbox: &Sandbox) -> Vec<String> {
+    let whoami = "auth whoami --output jsonpath={.status.userInfo.username} --context";
+    let user = |context: String| {
+        format!("{context}: {}", kubectl(sandbox, whoami).arg(&context).run().succeeds().stdout)
+    };
+    contexts(sandbox).into_iter().map(user).collect()
+}
+
+#[test]
+fn setup_reaches_every_cluster_as_each_role_and_sync_follows_them() {
+    let sandbox = sandbox();
+    sandbox.use_real_host_names();
+    sandbox.aws.assign(SHOP, "Shop", &["Admin", "View"]);
+    sandbox.aws.assign(DATA, "Data", &["View"]);
+    let (web, _) = start(&sandbox, "web", SHOP, "eu-west-1");
+    let (lake, lake_arn) = start(&sandbox, "lake", DATA, "us-east-2");
+    assert_eq!(sandbox.home().read_dir().unwrap().count(), 0);
+
+    let setup = sandbox
+        .eks_token(&format!("setup {START_URL} --sso-region {SSO_REGION} --use-device-code"))
+        .spawn();
+    sandbox.aws.approve_sign_in(&setup.wait_for_word("user_code="), "alice");
+    setup.wait().succeeds();
+
+    kubectl(&sandbox, "get namespaces").run().succeeds().prints(&["kube-system"]);
+    let everyone = [
+        format!("lake: View-in-{DATA}"),
+        format!("web@Admin: Admin-in-{SHOP}"),
+        format!("web@View: View-in-{SHOP}"),
+    ];
+    assert_eq!(users(&sandbox), everyone);
+
+    drop(lake);
+    sandbox.aws.delete_cluster(&lake_arn);
+    let _recreated = start(&sandbox, "web", SHOP, "eu-west-1");
+    drop(web);
+    kubectl(&sandbox, "auth whoami --context web@View").run().exits(1);
+
+    sandbox
+        .run("kubeconfig sync --prune")
+        .succeeds()
+        .prints(&["Removed lake", "Updated the address"]);
+
+    assert_eq!(users(&sandbox), everyone[1..]);
+}
+
+#[test]
+fn kubectl_reads_the_file_after_any_sequence_of_edits() {
+    for seed in 100..104 {
+        let sandbox = sandbox();
+        random_edits::run(&sandbox, seed, || contexts(&sandbox));
+    }
+}

@@ -75,7 +75,18 @@ impl Login {
         }
         match subject::only_portal(&caller.system)? {
             Some(portal) => self.log_in_to_portal(&caller, &portal),
-            None => self.log_in(caller),
+            None => {
+                let portals = Portal::all_configured(&caller.system.env)?;
+                let choices: Vec<_> =
+                    portals.iter().map(|portal| caller.portal_login_line(portal)).collect();
+                self.log_in(caller).map_err(|error| match *error.cause {
+                    Cause::NoCredentials(_) if !choices.is_empty() => Error::config(
+                        "your AWS config file has several sso-sessions, and none is named",
+                    )
+                    .remedy(choices.join("\n")),
+                    _ => error,
+                })
+            }
         }
     }
 

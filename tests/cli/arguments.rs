@@ -171,3 +171,25 @@ fn help_and_version_go_to_stdout() {
     sandbox.run("--help").succeeds().is_quiet().prints(&["get", "login", "cache"]);
     sandbox.run("--version").succeeds().is_quiet().prints(&[env!("CARGO_PKG_VERSION")]);
 }
+
+#[test]
+fn the_authenticators_command_alone_reads_the_go_sdks_names_for_the_keys() {
+    let sandbox = sandbox();
+    sandbox.write_credentials(format!("[default]\n{}", sandbox.aws.user("profile").ini()));
+    let keys = sandbox.aws.user("exported");
+    let who = |command: &str| sandbox.caller_of(&sandbox.run(command)).arn;
+    sandbox.set_env("AWS_ACCESS_KEY", &keys.id);
+    assert_eq!(who("token -i prod"), user("profile"));
+    for secret in ["AWS_SECRET_KEY", "AWS_SECRET_ACCESS_KEY"] {
+        sandbox.set_env(secret, &keys.secret);
+        assert_eq!(who("token -i prod"), user("exported"));
+        assert_eq!(who("eks get-token --cluster-name prod"), user("profile"));
+        assert_eq!(who("get --cluster-name prod"), user("profile"));
+        sandbox.unset_env(secret);
+    }
+}
+
+#[test]
+fn a_cluster_name_is_not_read_from_a_file() {
+    alice().run("eks get-token --cluster-name file://name").fails(USAGE).mentions(&["file://"]);
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use harness::time::MINUTE;
+use harness::time::{HOUR, MINUTE};
 use harness::{Fault, Sandbox, Service};
 use serde_json::{Value, json};
 
@@ -101,4 +101,30 @@ fn a_retry_carries_a_proof_that_is_still_good() {
         calls[1].request.header("dpop"),
         "a proof is single-use"
     );
+}
+
+#[test]
+fn valid_keys_are_used_while_the_refresh_is_refused() {
+    let (sandbox, _) = signed_in(5 * MINUTE);
+    sandbox.aws.revoke_console_logins();
+    assert_eq!(sandbox.caller("").arn, SESSION);
+}
+
+#[test]
+fn keys_are_judged_by_the_clock_of_aws() {
+    for shift in [-HOUR, HOUR] {
+        let (sandbox, _) = signed_in(-2 * HOUR);
+        sandbox.move_local_clock(shift);
+        let output = sandbox.get("").run();
+        assert_eq!(sandbox.caller_of(&output).arn, SESSION);
+        assert_near(output.expiry(), sandbox.local_now() + 14 * MINUTE);
+    }
+}
+
+#[test]
+fn a_private_key_may_lack_its_leading_zero() {
+    let (sandbox, _) = signed_in(0);
+    let login = sandbox.aws.console_login_with(ADMIN, "alice", -MINUTE, |scalar| scalar[0] == 0);
+    sandbox.write_console_login(SESSION, &login);
+    assert_eq!(sandbox.caller("").arn, SESSION);
 }

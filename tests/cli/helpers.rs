@@ -4,6 +4,7 @@ use harness::time::{HOUR, MINUTE};
 use harness::{Keys, Role, Sandbox, Terminal};
 use serde_json::json;
 
+use crate::mfa::SERIAL;
 use crate::support::*;
 
 const STAFF: &str = "arn:aws:iam::111122223333:role/staff";
@@ -59,7 +60,7 @@ fn a_hit_starts_no_process() {
 }
 
 #[test]
-fn the_aws_environment_is_in_the_key_and_the_rest_is_not() {
+fn the_aws_environment_is_in_the_key() {
     let sandbox = with_helper("");
     sandbox.caller("");
     will_print(&sandbox, &sandbox.aws.user("bob"));
@@ -204,4 +205,77 @@ fn a_helper_may_call_us_for_another_identity() {
     ));
     sandbox.write_credentials(format!("[base]\n{}", sandbox.aws.user("bob").ini()));
     assert_eq!(sandbox.caller("").principal, STAFF);
+}
+
+/// `creds` becomes whoever VAULT_ROLE names, with long-term or temporary keys.
+fn steered_by_a_variable(keys: impl Fn(&Sandbox, &str) -> Keys) -> Sandbox {
+    let sandbox = with_helper(r#"cp "$VAULT_ROLE.json" keys.json"#);
+    for name in ["admin", "reader"] {
+        sandbox.write(format!("{name}.json"), keys(&sandbox, name).process_json().to_string());
+    }
+    sandbox.set_env("VAULT_ROLE", "admin");
+    sandbox
+}
+
+#[test]
+fn any_variable_may_steer_it_but_those_of_the_terminal_and_the_shell() {
+    let sandbox = steered_by_a_variable(|sandbox, name| sandbox.aws.user(name));
+    for options in ["", AS_ADMIN] {
+        assert_eq!(sandbox.caller(options).origin, user("admin"));
+        let as_reader = sandbox.get(options).env("VAULT_ROLE", "reader").run();
+        assert_eq!(sandbox.caller_of(&as_reader).origin, user("reader"));
+    }
+    for name in ["TERM", "PWD", "SHLVL", "TMUX_PANE", "LANG", "DISPLAY"] {
+        sandbox.caller_of(&sandbox.get("").exec_info(false).env(name, "7").run());
+    }
+    assert_eq!(runs(&sandbox), 4);
+}
+
+#[test]
+fn a_session_that_cost_a_code_follows_the_person_and_not_the_environment() {
+    let long_term: fn(&Sandbox, &str) -> Keys = |sandbox, name| sandbox.aws.user(name);
+    let temporary: fn(&Sandbox, &str) -> Keys =
+        |sandbox, name| sandbox.aws.session(STAFF, name, 12 * HOUR);
+    for (keys, option) in [(long_term, ""), (temporary, ""), (long_term, "--mfa-session 12h")] {
+        let sandbox = steered_by_a_variable(keys);
+        let guarded = format!("{AS_ADMIN} --mfa-serial {SERIAL}");
+        let first = sandbox
+            .caller(&format!("{guarded} {option} --mfa-code {}", sandbox.aws.mfa_code(SERIAL)));
+
+        // Temporary keys are new each time.
+        if let fresh @ Keys { expires: Some(_), .. } = keys(&sandbox, "admin") {
+            sandbox.write("admin.json", fresh.process_json().to_string());
+        }
+        let from_the_desktop = || sandbox.get(&guarded).env("LAUNCHED_BY", "desktop");
+        assert_eq!(sandbox.caller_of(&from_the_desktop().run()), first);
+        from_the_desktop().env("VAULT_ROLE", "reader").run().fails(NEEDS_LOGIN);
+
+        let before = runs(&sandbox);
+        sandbox.eks_token(&format!("get --cluster-name staging {guarded}")).run().succeeds();
+        assert_eq!(runs(&sandbox), before, "the same environment needs no second look");
+    }
+}
+
+#[test]
+fn it_may_print_what_the_aws_cli_takes() {
+    let sandbox = with_helper("");
+    let keys = sandbox.aws.session(STAFF, "alice", 10 * MINUTE);
+    let mut output = keys.process_json();
+    output["Version"] = json!(1.0);
+    output["Expiration"] =
+        json!(harness::time::format(keys.expires.unwrap(), "%a, %d %b %Y %H:%M:%S GMT"));
+    sandbox.write("keys.json", output.to_string());
+    assert_eq!(sandbox.get("").run().expiry(), keys.expires.unwrap() - MINUTE);
+}
+
+#[test]
+fn a_login_line_repeats_no_variable_that_it_does_not_know() {
+    let sandbox = with_helper("");
+    sandbox.set_env("EKS_TOKEN_LOG", "log");
+    for name in ["AWS_BEARER_TOKEN_BEDROCK", "AWS_VAULT_FILE_PW", "AWS_ENDPOINT_URL_KEY"] {
+        sandbox.set_env(name, "planted-value");
+    }
+    let output = sandbox.get(&format!("{AS_ADMIN} --mfa-serial {SERIAL}")).run();
+    output.fails(NEEDS_LOGIN).mentions(&["eks-token login"]);
+    assert!(!(output.stderr + &all_text_under(&sandbox.home())).contains("planted-value"));
 }

@@ -9,21 +9,21 @@ use serde_json::{Value, json};
 use crate::sources::legacy_sso_lines;
 use crate::support::*;
 
-const WORK: &str = "--profile work";
+pub const WORK: &str = "--profile work";
 
 /// Alice has signed in, and her access token has `lifetime` left.
-fn signed_in(lifetime: i64) -> Sandbox {
+pub fn signed_in(lifetime: i64) -> Sandbox {
     let sandbox = sandbox();
     sandbox.write_config(sso_config("work"));
     sandbox.write_sso_login("acme", &sandbox.aws.sso_login("alice", lifetime));
     sandbox
 }
 
-fn saved_login(sandbox: &Sandbox) -> Value {
+pub fn saved_login(sandbox: &Sandbox) -> Value {
     serde_json::from_str(&sandbox.read(sandbox.sso_login_file("acme"))).unwrap()
 }
 
-fn edit_login(sandbox: &Sandbox, field: &str, value: Value) {
+pub fn edit_login(sandbox: &Sandbox, field: &str, value: Value) {
     let mut login = saved_login(sandbox);
     login[field] = value;
     sandbox.write_sso_login("acme", &login);

@@ -38,7 +38,7 @@ fn a_mute_keyring_is_given_up_on() {
 }
 
 #[test]
-fn a_plain_entry_is_not_served_in_place_of_a_sealed_one() {
+fn a_plain_entry_does_not_stand_in_when_the_keyring_is_absent() {
     let sandbox = alice();
     let plain = sandbox.caller(AS_ADMIN);
     assert_ne!(sandbox.caller(&format!("{AS_ADMIN} --keyring")), plain);

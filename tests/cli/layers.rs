@@ -181,3 +181,8 @@ fn an_import_is_seen_however_it_is_written() {
         assert!(cycles(code).is_empty(), "{code}");
     }
 }
+
+#[test]
+fn no_two_files_import_each_other() {
+    assert_eq!(Sources::of_the_product().cycles(), [""; 0]);
+}

@@ -139,3 +139,21 @@ fn an_expired_session_is_never_served() {
     sandbox.advance(HOUR);
     assert_ne!(sandbox.caller(AS_ADMIN), first);
 }
+
+#[test]
+fn an_expiry_noted_beside_the_keys_shortens_the_token_unless_it_is_past() {
+    for key in ["aws_session_expiration", "x_security_token_expires", "aws_expiration"] {
+        let sandbox = sandbox();
+        let keys = sandbox.aws.session(ADMIN, "alice", HOUR);
+        let now = sandbox.local_now();
+        for (noted, want) in [(now + 5 * MINUTE, now + 4 * MINUTE), (now - HOUR, now + 14 * MINUTE)]
+        {
+            sandbox.write_credentials(format!(
+                "[default]\n{}{key} = {}\n",
+                keys.ini(),
+                rfc3339(noted)
+            ));
+            assert_near(sandbox.get("").run().expiry(), want);
+        }
+    }
+}

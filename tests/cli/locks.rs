@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use harness::time::MINUTE;
-use harness::{Role, Service};
+use harness::{Fault, Role, Service};
 
 use crate::support::*;
 
@@ -166,4 +166,31 @@ fn clearing_the_cache_under_running_callers_costs_no_token() {
             assert_eq!(sandbox.caller_of(output).principal, ADMIN);
         }
     }
+}
+
+#[test]
+fn fifty_callers_wait_for_a_slow_sts_and_make_one_call() {
+    let sandbox = alice();
+    sandbox.aws.set_latency(Duration::from_secs(6));
+    for output in stampede((0..50).map(|_| sandbox.get(AS_ADMIN))) {
+        sandbox.caller_of(&output);
+    }
+    assert_eq!(sandbox.aws.count("AssumeRole"), 1);
+}
+
+#[test]
+fn one_regions_refusal_is_not_replayed_for_another() {
+    let sandbox = alice();
+    sandbox.aws.fail_next(
+        1,
+        Service::Sts,
+        Fault::Refuse(403, "RegionDisabledException", "STS is not activated"),
+    );
+    sandbox.aws.hold(Service::Sts);
+    let closed = sandbox.get(&format!("{AS_ADMIN} --region ap-east-1")).spawn();
+    sandbox.aws.wait_for_calls("AssumeRole", 1);
+    let open = spawn_waiter(sandbox.get(&format!("{AS_ADMIN} --region eu-west-1")));
+    sandbox.aws.release();
+    closed.wait().fails(REFUSED);
+    sandbox.caller_of(&open.wait());
 }

@@ -26,9 +26,11 @@ mod lifetime;
 mod limits;
 mod locks;
 mod login;
+mod logout;
 mod manual;
 mod metadata;
 mod mfa;
+mod mfa_session;
 mod model;
 mod network;
 mod outages;
@@ -37,9 +39,15 @@ mod owners;
 mod precedence;
 mod prompts;
 mod protocol;
+#[cfg(unix)]
+mod refresh;
 mod roles;
 mod secrets;
+#[cfg(unix)]
+mod sign_in_from_get;
+mod status;
 mod stored_format;
+mod subject;
 mod tokens;
 mod verify;
 mod web_identity;

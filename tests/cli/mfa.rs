@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 
 use harness::time::{HOUR, MINUTE};
-use harness::{Role, Sandbox};
+use harness::{Fault, Role, Sandbox, Service};
 
 use crate::support::*;
 
@@ -222,4 +222,37 @@ mod commands {
         }
         assert_eq!(sandbox.aws.connections(), 0);
     }
+}
+
+#[test]
+fn a_denial_of_a_later_role_is_shown_and_costs_no_code() {
+    let sandbox = guarded("");
+    let before = sandbox.caller(&with_code(&sandbox));
+    let denial = "User: alice is not authorized to perform: sts:AssumeRole with an explicit deny";
+    sandbox.aws.fail_next(1, Service::Sts, Fault::Refuse(403, "AccessDenied", denial));
+    sandbox
+        .get("--role-arn arn:aws:iam::111122223333:role/next")
+        .run()
+        .fails(REFUSED)
+        .mentions(&["explicit deny"]);
+    assert_eq!(sandbox.caller(""), before);
+}
+
+#[test]
+fn a_failed_login_or_refresh_keeps_the_session_that_works() {
+    let sandbox = guarded("");
+    let before = sandbox.caller(&with_code(&sandbox));
+    sandbox.run("login --mfa-code 000000").fails(REFUSED);
+    sandbox.run("login").fails(NEEDS_LOGIN);
+    sandbox.get("--refresh").run().fails(NEEDS_LOGIN);
+    assert_eq!(sandbox.caller(""), before);
+}
+
+#[test]
+fn a_refresh_over_several_regions_takes_one_code() {
+    let sandbox = guarded("");
+    sandbox.caller(&format!("--region eu-west-1 {}", with_code(&sandbox)));
+    let add = "kubeconfig add --all --refresh --region eu-west-1 --region us-east-1";
+    sandbox.run(&format!("{add} {}", with_code(&sandbox))).succeeds();
+    assert_eq!((sandbox.aws.count("AssumeRole"), sandbox.aws.count("ListClusters")), (2, 2));
 }

@@ -1,13 +1,15 @@
-//! Random histories of sign-ins, clock moves, faults and requests. Every token served must belong
-//! to the identity configured at that moment, and live as long as it claims.
+//! Random histories of sign-ins, clock moves, faults, signals and requests. Every token served must
+//! belong to the identity configured at that moment and live as long as it claims, and a sign-in
+//! that can be renewed must never be lost.
 //!
 //! `MODEL_SEEDS=100..200 cargo test --test cli model` tries other histories.
 
 use std::fs;
+use std::time::Duration;
 
 use fastrand::Rng;
-use harness::time::MINUTE;
-use harness::{Fault, Role, Sandbox, Service};
+use harness::time::{MINUTE, wait_for};
+use harness::{Command, Fault, Output, Role, Sandbox, Service};
 
 use crate::sources::{SignedIn, Source};
 use crate::support::*;
@@ -17,6 +19,28 @@ const VIEWER: &str = "arn:aws:iam::111122223333:role/viewer";
 
 /// The shortest-lived thing that a sign-in leaves lasts an hour.
 const SIGN_IN_LASTS: i64 = 40 * MINUTE;
+
+/// Half of the histories keep to these, which have the most to lose.
+const ON_A_LAPTOP: &[Source] = &[
+    Source::IdentityCenter,
+    Source::ConsoleLogin,
+    #[cfg(unix)]
+    Source::Helper,
+];
+
+#[derive(Clone, Debug)]
+enum Trouble {
+    None,
+    Sts(Fault),
+    /// A second caller comes while the first waits for a reply.
+    SlowReply,
+    /// It comes while a reply is awaited, after AWS has acted.
+    #[cfg(unix)]
+    Signal,
+    /// These folders under the home are read-only for one request.
+    #[cfg(unix)]
+    FailedWrites(&'static [&'static str]),
+}
 
 #[test]
 fn every_token_is_the_right_identitys_and_lives_as_long_as_it_claims() {
@@ -35,7 +59,10 @@ fn every_token_is_the_right_identitys_and_lives_as_long_as_it_claims() {
 struct History {
     random: Rng,
     sandbox: Sandbox,
+    sources: &'static [Source],
     source: Source,
+    /// Whether the cache may hold the only live refresh token.
+    needs_the_cache: bool,
     identity: SignedIn,
     signed_in_at: i64,
     events: Vec<String>,
@@ -48,12 +75,15 @@ impl History {
         for role in [ADMIN, VIEWER] {
             sandbox.aws.add_role(Role::with_arn(role).allows_tags());
         }
-        let source = Source::EnvironmentKeys;
+        let sources = if seed.is_multiple_of(2) { Source::ALL } else { ON_A_LAPTOP };
+        let source = sources[0];
         Self {
             random: Rng::with_seed(seed),
             identity: source.sign_in(&sandbox, "alice"),
             signed_in_at: sandbox.aws.now(),
+            sources,
             source,
+            needs_the_cache: false,
             sandbox,
             events: Vec::new(),
             tokens: 0,
@@ -63,15 +93,27 @@ impl History {
     fn step(&mut self) {
         match self.random.u8(..100) {
             0..8 => {
-                self.source = self.pick(Source::ALL);
+                self.source = self.pick(self.sources);
                 self.sign_in();
             }
-            8..16 => self.sign_in(),
-            16..36 => self.let_time_pass(),
+            8..12 => self.sign_in(),
+            12..36 => self.let_time_pass(),
             36..40 => self.damage_an_entry(),
-            40..42 => self.request(Some(Fault::Unavailable)),
-            42..46 => self.request(Some(Fault::Refuse(403, "AccessDenied", "Denied"))),
-            _ => self.request(None),
+            40..42 => self.request(Trouble::Sts(Fault::Unavailable)),
+            42..46 => self.request(Trouble::Sts(Fault::Refuse(403, "AccessDenied", "Denied"))),
+            46..54 => self.request(Trouble::SlowReply),
+            #[cfg(unix)]
+            54..62 => self.request(Trouble::Signal),
+            #[cfg(unix)]
+            62..68 => {
+                self.needs_the_cache = true;
+                self.request(Trouble::FailedWrites(&[".aws/sso/cache", ".aws/login/cache"]));
+            }
+            #[cfg(unix)]
+            68..71 if !self.needs_the_cache => {
+                self.request(Trouble::FailedWrites(&[".cache", ".cache/eks-token"]))
+            }
+            _ => self.request(Trouble::None),
         }
     }
 
@@ -89,6 +131,7 @@ impl History {
         self.events.push(format!("{person} signs in with {:?}", self.source));
         self.identity = self.source.sign_in(&self.sandbox, person);
         self.signed_in_at = self.sandbox.aws.now();
+        self.needs_the_cache = false;
     }
 
     fn let_time_pass(&mut self) {
@@ -96,7 +139,8 @@ impl History {
             self.pick(&[1, 1, 2, 4, 7, 8, 13, 15, 70]) * MINUTE + self.random.i64(-30..30);
         self.events.push(format!("{seconds} s pass"));
         self.sandbox.advance(seconds);
-        if self.sandbox.aws.now() > self.signed_in_at + SIGN_IN_LASTS {
+        let renews = matches!(self.source, Source::IdentityCenter | Source::ConsoleLogin);
+        if !renews && self.sandbox.aws.now() > self.signed_in_at + SIGN_IN_LASTS {
             self.sign_in();
         }
     }
@@ -115,7 +159,7 @@ impl History {
         fs::write(victim, bytes).unwrap();
     }
 
-    fn request(&mut self, fault: Option<Fault>) {
+    fn request(&mut self, trouble: Trouble) {
         let cluster = self.pick(&["prod", "prod", "staging"]);
         let roles = self.pick::<&[&str]>(&[&[], &[ADMIN], &[ADMIN], &[VIEWER], &[ADMIN, VIEWER]]);
         let extra = self.pick(&[
@@ -126,26 +170,22 @@ impl History {
             "--output external",
             "--region us-west-2",
             "--refresh",
-            "--no-cache",
+            if self.needs_the_cache { "" } else { "--no-cache" },
         ]);
         let hops: String = roles.iter().map(|role| format!(" --role-arn {role}")).collect();
         let line = format!("get --cluster-name {cluster} {}{hops} {extra}", self.identity.options);
-        self.events.push(format!("{line} (STS: {fault:?})"));
+        self.events.push(format!("{line} ({trouble:?})"));
 
         let Self { sandbox, identity, .. } = self;
-        if let Some(fault) = &fault {
-            sandbox.aws.fail(Service::Sts, fault.clone());
-        }
         let started = sandbox.local_now();
-        let output = sandbox.eks_token(&line).exec_info(false).run();
-        sandbox.aws.heal();
-        match (&fault, output.code) {
-            (Some(Fault::Unavailable), Some(NETWORK))
-            | (Some(Fault::Refuse(..)), Some(REFUSED)) => return,
+        let output = run(sandbox, || sandbox.eks_token(&line).exec_info(false), &trouble);
+        match (&trouble, output.code) {
+            (Trouble::Sts(Fault::Unavailable), Some(NETWORK))
+            | (Trouble::Sts(Fault::Refuse(..)), Some(REFUSED)) => return,
             _ => output.is_quiet(),
         };
 
-        let promised = if fault.is_some() { 0 } else { 5 * MINUTE };
+        let promised = if matches!(trouble, Trouble::Sts(_)) { 0 } else { 5 * MINUTE };
         assert!(output.expiry() > started + promised, "too short a life\n{output}");
         for moment in [started.max(output.token().signed_at()), output.expiry()] {
             let caller = sandbox.aws.verify_at(&output.token(), cluster, moment).unwrap();
@@ -155,6 +195,56 @@ impl History {
             assert!(last_hops.eq(roles), "{caller:?}");
         }
         self.tokens += 1;
+    }
+}
+
+/// Runs `command` under `trouble`, and gives the output of the run that was left to finish.
+fn run<'a>(sandbox: &Sandbox, command: impl Fn() -> Command<'a>, trouble: &Trouble) -> Output {
+    let stalled = || {
+        let calls = sandbox.aws.calls().len();
+        [Service::SsoOidc, Service::Signin, Service::Sso, Service::Sts]
+            .into_iter()
+            .for_each(|service| sandbox.aws.hold_replies(service));
+        let mut process = command().spawn();
+        wait_for("a call", || {
+            (sandbox.aws.calls().len() > calls || !process.is_running()).then_some(())
+        });
+        process
+    };
+    match trouble {
+        Trouble::None => command().run(),
+        Trouble::Sts(fault) => {
+            sandbox.aws.fail(Service::Sts, fault.clone());
+            let output = command().run();
+            sandbox.aws.heal();
+            output
+        }
+        Trouble::SlowReply => {
+            let (first, second) = (stalled(), command().spawn());
+            std::thread::sleep(Duration::from_millis(100));
+            sandbox.aws.release();
+            first.wait().succeeds();
+            second.wait()
+        }
+        #[cfg(unix)]
+        Trouble::Signal => {
+            let first = stalled();
+            first.interrupt();
+            sandbox.aws.release();
+            first.wait();
+            command().run()
+        }
+        #[cfg(unix)]
+        Trouble::FailedWrites(folders) => {
+            let set = |mode| {
+                let paths = folders.iter().map(|folder| sandbox.path(folder));
+                paths.filter(|path| path.exists()).for_each(|path| harness::set_mode(path, mode));
+            };
+            set(0o500);
+            let output = command().unprivileged().run();
+            set(0o700);
+            output
+        }
     }
 }
 

@@ -106,7 +106,8 @@ impl Source {
             Self::Helper => {
                 let file = sandbox
                     .write(person, aws.session(&own_role, person, HOUR).process_json().to_string());
-                default_profile(format!("credential_process = cat {}\n", file.display()));
+                sandbox.set_env("KEYS_FILE", file);
+                default_profile("credential_process = sh -c 'cat \"$KEYS_FILE\"'\n".into());
                 origin = own_role;
             }
             Self::IdentityCenter => {

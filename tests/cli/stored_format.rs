@@ -56,3 +56,54 @@ fn an_entry_of_a_later_version_is_a_miss_and_is_left_alone() {
     sandbox.run("cache list").succeeds().prints(&["another version"]);
     assert_eq!(sandbox.read(sandbox.cache_dir().join(TOKEN.0)), later);
 }
+
+const GUARDED: &str = "--role-arn arn:aws:iam::111122223333:role/admin --mfa-serial arn:aws:iam::111122223333:mfa/alice";
+
+/// Release 0.1.0 put every `AWS_` variable into a helper's key, so here none of them names a port that changes.
+fn as_released() -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.unset_env("AWS_ENDPOINT_URL");
+    sandbox.set_env("AWS_EC2_METADATA_DISABLED", "true");
+    sandbox.set_env("AWS_EC2_METADATA_SERVICE_ENDPOINT", "http://127.0.0.1:0");
+    sandbox
+}
+
+/// A home with the files that release 0.1.0 wrote in `released/CASE`, 20 minutes later.
+fn upgraded(case: &str) -> Sandbox {
+    let sandbox = as_released();
+    let folder =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/released").join(case);
+    let failure = std::fs::read_to_string(folder.join("failure-last-get")).unwrap();
+    let body: serde_json::Value = serde_json::from_str(failure.lines().last().unwrap()).unwrap();
+    sandbox.advance(body["time"].as_i64().unwrap() + 1200 - sandbox.local_now());
+    for file in folder.read_dir().unwrap().map(Result::unwrap) {
+        let place = match file.file_name().to_str().unwrap() {
+            "config" => sandbox.path(".aws/config"),
+            "keys.json" => sandbox.path("keys.json"),
+            "sign-in.json" => sandbox.sso_login_file("acme"),
+            entry => sandbox.cache_dir().join(entry),
+        };
+        set_mode(sandbox.write(place, std::fs::read(file.path()).unwrap()), 0o600);
+    }
+    sandbox
+}
+
+#[test]
+fn a_session_that_cost_a_code_survives_the_upgrade_and_logout_finds_it() {
+    for case in ["sign-in", "helper"] {
+        let sandbox = upgraded(case);
+        for cluster in ["prod", "staging"] {
+            sandbox.run(&format!("get --cluster-name {cluster} {GUARDED}")).token();
+        }
+        assert_eq!(sandbox.aws.connections(), 0, "{case}");
+
+        let sandbox = upgraded(case);
+        sandbox.run(&format!("logout {GUARDED}")).succeeds();
+        assert_eq!(sandbox.cache_files("session-").len(), 0, "{case}");
+    }
+}
+
+#[test]
+fn the_last_failure_of_the_first_release_can_be_read() {
+    upgraded("helper").run("doctor --output json").prints(&["role/gone"]);
+}

@@ -62,6 +62,36 @@ fn sealed_entries_replace_their_plain_twins() {
 }
 
 #[test]
+fn a_plain_entry_is_not_served_in_place_of_a_sealed_one() {
+    let sandbox = sandbox();
+    let _keyring = SecretService::start(&sandbox);
+    let get = Source::Role.set_up(&sandbox);
+    let key_id = |output: Output| sandbox.who(&output, "prod").access_key_id;
+    let plain = key_id(sandbox.run(&get));
+    let sealed = key_id(sealed_get(&sandbox, &get));
+    assert_ne!(sealed, plain);
+    assert_eq!(key_id(sealed_get(&sandbox, &get)), sealed, "the cache was never read");
+}
+
+#[test]
+fn an_mfa_session_is_sealed_and_status_needs_no_keyring_to_see_it() {
+    const SERIAL: &str = "arn:aws:iam::111122223333:mfa/alice";
+    let sandbox = sandbox();
+    let keyring = SecretService::start(&sandbox);
+    sandbox.export_keys(&sandbox.aws.user("alice"));
+    let [first, second] = ["first", "second"].map(|name| {
+        let role = sandbox.aws.add_role(Role::named(name).needs_mfa());
+        format!("--role-arn {role} --mfa-serial {SERIAL}")
+    });
+    let code = sandbox.aws.mfa_code(SERIAL);
+    sealed_get(&sandbox, &format!("get -i prod {first} --mfa-session 12h --mfa-code {code}"));
+    sealed_get(&sandbox, &format!("get -i prod {second}"));
+    assert_nothing_in_clear(&sandbox);
+    drop(keyring);
+    sandbox.run(&format!("status --keyring {second}")).succeeds().prints(&["11 hours"]);
+}
+
+#[test]
 fn first_callers_at_once_agree_on_one_key() {
     let sandbox = sandbox();
     let keyring = SecretService::start(&sandbox);

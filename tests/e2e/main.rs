@@ -3,6 +3,7 @@
 
 mod callers;
 mod completions;
+mod day;
 mod differential;
 mod doctor;
 mod hit_path;

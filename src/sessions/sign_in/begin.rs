@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Keeper;
 use super::file::{self, Locked};
-use super::{Keeper, LOCK_PATIENCE};
 use crate::cache::Name;
 use crate::error::{Cause, Error, Result};
 use crate::net::aws::Aws;
@@ -57,7 +57,12 @@ impl Keeper<'_> {
         };
         let Some(portal) = self.portal().filter(|_| can_reach_a_person) else { return Err(ending) };
 
-        let turn = file::lock(system, cache, &portal.login.path, "offer", TURN_PATIENCE);
+        let explain = || {
+            let text = "Waiting for the sign-in that another kubectl or program has asked for.\n";
+            terminal.iter().for_each(|terminal| terminal.say(text));
+        };
+        let turn =
+            file::lock_for(system, cache, &portal.login.path, "offer", TURN_PATIENCE, explain);
         if self.has_changed() {
             return Ok(());
         }
@@ -101,7 +106,7 @@ impl Keeper<'_> {
             sso::sign_in(self.system, aws, portal, method, audience).map_err(|error| {
                 error.context(format_args!("cannot sign in at {}", portal.start_url))
             })?;
-        let _lock = file::lock(self.system, self.cache, path, "refresh", LOCK_PATIENCE);
+        let _lock = file::lock(self.system, self.cache, path);
         file::write(path, &contents).map_err(unwritable)?;
         [SignInMode::Ask, SignInMode::Auto]
             .into_iter()

@@ -1,6 +1,6 @@
 //! Ends a sign-in: here first, so that it is gone even offline, and then at AWS.
 
-use super::{Keeper, LOCK_PATIENCE, file};
+use super::{Keeper, file};
 use crate::error::{Error, Refusal, Result};
 use crate::net::aws::Aws;
 use crate::plan::{LoginFile, Portal, SignIn, aws_folder, is_same_portal};
@@ -24,9 +24,7 @@ impl Keeper<'_> {
     pub fn end(&self, aws: &Aws) -> Result<(Farewell, usize)> {
         let path = &self.sign_in.file().path;
         // A refresh that is under way would otherwise put the file back.
-        let lock = path
-            .exists()
-            .then(|| file::lock(self.system, self.cache, path, "refresh", LOCK_PATIENCE));
+        let lock = path.exists().then(|| file::lock(self.system, self.cache, path));
         let contents = self.contents(&LoginFile::read(path.clone())).ok();
         let removal = file::remove(path);
         drop(lock);

@@ -13,6 +13,9 @@ use crate::plan::{Key, aws_folder};
 use crate::system::lock::FileLock;
 use crate::system::{System, files, private, signals};
 
+/// Longer than a refresh takes, even one that first fails to connect a few times.
+const LOCK_PATIENCE: Duration = Duration::from_secs(50);
+
 pub enum Locked {
     /// `waited` says that another process had it first.
     Held { _lock: FileLock, waited: bool },
@@ -24,12 +27,13 @@ pub enum Locked {
 
 /// Locks the sign-in at `path` for one `job`. The lock is under `~/.aws`, since callers with
 /// different caches share the sign-in, but not beside it, where other tools read every file as JSON.
-pub fn lock(
+pub fn lock_for(
     system: &System,
     cache: &Cache<'_>,
     path: &Path,
     job: &str,
     patience: Duration,
+    before_waiting: impl Fn(),
 ) -> Locked {
     let key =
         Key::builder(job).add(path.file_name().unwrap_or_default().as_encoded_bytes()).finish();
@@ -44,6 +48,9 @@ pub fn lock(
         let is_taken = |cause: &io::Error| cause.kind() == ErrorKind::WouldBlock;
         let first = FileLock::acquire(&path, Duration::ZERO);
         let waited = first.as_ref().is_err_and(is_taken);
+        if waited {
+            before_waiting();
+        }
         match if waited { FileLock::acquire(&path, patience) } else { first } {
             Ok(lock) => return Locked::Held { _lock: lock, waited },
             Err(cause) if is_taken(&cause) => return Locked::Busy,
@@ -51,6 +58,14 @@ pub fn lock(
         }
     }
     Locked::Unavailable
+}
+
+/// Locks the sign-in at `path` against whoever else would change it.
+pub fn lock(system: &System, cache: &Cache<'_>, path: &Path) -> Locked {
+    let note = || {
+        system.log.note(format_args!("waiting for another eks-token to finish with the sign-in"))
+    };
+    lock_for(system, cache, path, "refresh", LOCK_PATIENCE, note)
 }
 
 pub fn write(path: &Path, contents: &Value) -> io::Result<()> {

@@ -23,8 +23,6 @@ use file::Locked;
 
 /// How long we wait for the reply to a refresh. Giving up on it would sign the person out.
 const REPLY_PATIENCE: Duration = Duration::from_secs(30);
-/// Longer than a holder takes, even one that first fails to connect a few times.
-const LOCK_PATIENCE: Duration = Duration::from_secs(50);
 /// Without locks, how long the process that beat us to a refresh gets to store its result.
 const RIVAL_PATIENCE: Duration = Duration::from_secs(5);
 /// The longest that Identity Center lets a sign-in last.
@@ -110,7 +108,7 @@ impl Keeper<'_> {
     /// `can_wait` says that `seen` still works, so that it is better to do without than to risk it.
     fn refresh(&self, aws: &Aws, region: &str, seen: &Value, can_wait: bool) -> Result<SecretJson> {
         let path = &self.sign_in.file().path;
-        let lock = file::lock(self.system, self.cache, path, "refresh", LOCK_PATIENCE);
+        let lock = file::lock(self.system, self.cache, path);
         let (login, mut contents) = self.read_again()?;
         if *contents != *seen {
             return Ok(contents);

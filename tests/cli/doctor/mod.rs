@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 const V1: &str = "client.authentication.k8s.io/v1";
 
 /// A context for the cluster `prod` whose server is never called, with `changes` to a sound exec entry.
-fn write_context(sandbox: &Sandbox, arguments: &str, changes: Value) {
+pub fn write_context(sandbox: &Sandbox, arguments: &str, changes: Value) {
     let args: Vec<_> =
         "get --cluster-name prod".split(' ').chain(arguments.split_whitespace()).collect();
     let mut exec = json!({"apiVersion": V1, "command": "eks-token", "args": args, "interactiveMode": "IfAvailable"});

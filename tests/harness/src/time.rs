@@ -49,7 +49,7 @@ pub(crate) fn parse_amz_date(text: &str) -> Option<i64> {
     Some(time.and_utc().timestamp())
 }
 
-pub(crate) fn format(time: i64, pattern: &str) -> String {
+pub fn format(time: i64, pattern: &str) -> String {
     let time = DateTime::from_timestamp(time, 0).expect("a time in range");
     time.format(pattern).to_string()
 }

@@ -26,6 +26,8 @@ pub fn set_mode(path: impl AsRef<Path>, mode: u32) {
 pub(super) struct Options {
     terminal: Option<File>,
     user: Option<u32>,
+    #[cfg(target_os = "linux")]
+    lacks_locks: bool,
 }
 
 impl Options {
@@ -43,6 +45,10 @@ impl Options {
             if let Some(terminal) = &self.terminal {
                 rustix::process::ioctl_tiocsctty(terminal)?;
             }
+            #[cfg(target_os = "linux")]
+            if self.lacks_locks {
+                refuse_locks()?;
+            }
             Ok(())
         };
         // SAFETY: the closure only makes system calls, which is allowed between fork and exec.
@@ -52,7 +58,34 @@ impl Options {
     }
 }
 
+/// Has the kernel answer every `flock` with ENOLCK, as some network file systems do.
+#[cfg(target_os = "linux")]
+fn refuse_locks() -> std::io::Result<()> {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET};
+    let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut steps = [
+        step(BPF_LD | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ, 1, libc::SYS_flock as u32),
+        step(BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::ENOLCK as u32),
+        step(BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
+    ];
+    let filter = libc::sock_fprog { len: 4, filter: steps.as_mut_ptr() };
+    // SAFETY: two system calls, and the filter outlives the one that copies it.
+    let failed = unsafe {
+        libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0
+            || libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &filter) != 0
+    };
+    if failed { Err(std::io::Error::last_os_error()) } else { Ok(()) }
+}
+
 impl Command<'_> {
+    /// Runs it as if no file system had locks.
+    #[cfg(target_os = "linux")]
+    pub fn without_locks(mut self) -> Self {
+        self.unix.lacks_locks = true;
+        self
+    }
+
     /// Makes `terminal` its controlling terminal, and its stdin and stderr, as under kubectl.
     pub fn on(self, terminal: &Terminal) -> Self {
         self.controlled_by(terminal).stdin(terminal.device()).stderr(terminal.device())

@@ -1,0 +1,147 @@
+//! `logout` ends a sign-in at AWS, and leaves nothing that came from it.
+
+use std::fs;
+
+use harness::time::{HOUR, MINUTE};
+use harness::{Fault, Role, Sandbox, Service, sso_config};
+use serde_json::json;
+
+use crate::identity_center::{WORK, saved_login, signed_in};
+use crate::mfa::{SERIAL, guarded};
+use crate::support::*;
+
+#[track_caller]
+fn assert_nothing_left(sandbox: &Sandbox) {
+    sandbox.aws.assert_no_secret_in(&all_text_under(&sandbox.home()));
+}
+
+#[test]
+fn it_ends_the_sign_in_at_aws_and_removes_every_role_and_token_of_it() {
+    // An access token that has expired must be refreshed before it can end anything.
+    for later in [0, 2 * HOUR] {
+        let sandbox = signed_in(HOUR);
+        sandbox.aws.add_role(Role::with_arn(ADMIN));
+        sandbox.caller(&format!("{WORK} {AS_ADMIN}"));
+        sandbox.caller("--sso-session acme --sso-account-id 444455556666 --sso-role-name Other");
+        let copy = saved_login(&sandbox);
+        sandbox.write(
+            ".aws/cli/cache/role.json",
+            json!({"ProviderType": "sso", "Credentials": copy}).to_string(),
+        );
+        sandbox.advance(later);
+
+        sandbox.run(&format!("logout {WORK}")).succeeds().mentions(&["Signed out of acme."]);
+        assert_nothing_left(&sandbox);
+        assert_eq!(sandbox.aws.last("Logout").refusal, None);
+        sandbox.write_sso_login("acme", &copy);
+        sandbox.get(WORK).run().fails(NEEDS_LOGIN);
+    }
+}
+
+#[test]
+fn it_leaves_other_identities_alone() {
+    let sandbox = signed_in(HOUR);
+    let other = sso_config("other").replace("acme", "globex");
+    sandbox.write_config(format!(
+        "{}{other}[default]\n{}",
+        sso_config("work"),
+        sandbox.aws.user("carol").ini()
+    ));
+    sandbox.write_sso_login("globex", &sandbox.aws.sso_login("bobby", HOUR));
+    sandbox.aws.add_role(Role::with_arn(ADMIN));
+    let kept = sandbox.write(".aws/cli/cache/role.json", json!({"Credentials": {}}).to_string());
+    let others = || ["--profile other", AS_ADMIN].map(|options| sandbox.caller(options));
+    let before = others();
+    sandbox.run(&format!("logout {WORK}")).succeeds();
+    assert!(others() == before && kept.exists());
+}
+
+#[test]
+fn it_removes_the_sessions_of_a_sign_in_that_is_already_gone() {
+    let sandbox = signed_in(HOUR);
+    sandbox.caller(WORK);
+    fs::remove_file(sandbox.sso_login_file("acme")).unwrap();
+    sandbox.run(&format!("logout {WORK}")).succeeds().mentions(&["Removed 2"]);
+    assert_nothing_left(&sandbox);
+    sandbox.run(&format!("logout {WORK}")).succeeds().mentions(&["no sign-in"]);
+}
+
+#[test]
+fn offline_it_removes_the_files_and_says_that_aws_was_not_told() {
+    let sandbox = signed_in(HOUR);
+    sandbox.caller(WORK);
+    sandbox.aws.fail(Service::Sso, Fault::HangUp);
+    sandbox
+        .run(&format!("logout {WORK}"))
+        .succeeds()
+        .mentions(&["AWS was not told", "access portal"]);
+    assert_nothing_left(&sandbox);
+}
+
+#[test]
+fn it_covers_an_aws_login_session() {
+    let sandbox = sandbox();
+    sandbox.write_config("[default]\nlogin_session = console\n");
+    sandbox.write_console_login("console", &sandbox.aws.console_login(ADMIN, "alice", 15 * MINUTE));
+    sandbox.caller("");
+    sandbox.run("logout").succeeds().mentions(&["AWS console"]);
+    assert_nothing_left(&sandbox);
+}
+
+#[test]
+fn it_covers_an_mfa_session_and_every_role_that_came_from_it() {
+    let sandbox = guarded("");
+    sandbox.caller(&format!("--mfa-session 12h --mfa-code {}", sandbox.aws.mfa_code(SERIAL)));
+    sandbox.caller("--duration 900");
+    sandbox.run("logout").succeeds();
+    sandbox.aws.assert_no_secret_in(&all_text_under(&sandbox.cache_dir()));
+    sandbox.get("").run().fails(NEEDS_LOGIN);
+}
+
+#[test]
+fn all_ends_sign_ins_that_no_setting_names_even_with_a_broken_config() {
+    let sandbox = signed_in(HOUR);
+    sandbox.caller(WORK);
+    sandbox.write_sso_login("forgotten", &sandbox.aws.sso_login("bobby", HOUR));
+    sandbox.write_console_login("console", &sandbox.aws.console_login(ADMIN, "alice", 15 * MINUTE));
+    let theirs =
+        sandbox.write(".aws/sso/cache/editor-auth-token.json", r#"{"accessToken": "theirs"}"#);
+    sandbox.set_env("AWS_PROFILE", "absent");
+
+    sandbox.run("logout --all").succeeds();
+    assert_nothing_left(&sandbox);
+    assert!(sandbox.aws.count("Logout") == 2 && theirs.exists());
+    sandbox.run("logout --all").succeeds().mentions(&["not signed in"]);
+    sandbox.run("logout --all --profile work").fails(USAGE);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_cannot_be_removed_is_an_error_and_aws_is_told_all_the_same() {
+    let sandbox = signed_in(HOUR);
+    harness::set_mode(sandbox.path(".aws/sso/cache"), 0o555);
+    sandbox
+        .eks_token(&format!("logout {WORK}"))
+        .unprivileged()
+        .run()
+        .fails(CONFIGURATION)
+        .mentions(&["cannot remove"]);
+    harness::set_mode(sandbox.path(".aws/sso/cache"), 0o755);
+    assert!(!sandbox.aws.can_refresh(&saved_login(&sandbox)));
+}
+
+#[test]
+fn a_refresh_that_is_under_way_does_not_put_the_sign_in_back() {
+    let sandbox = signed_in(-HOUR);
+    sandbox.aws.hold_replies(Service::SsoOidc);
+    let get = sandbox.get(WORK).spawn();
+    sandbox.aws.wait_for_calls("CreateToken", 1);
+    let logout = sandbox.eks_token(&format!("logout {WORK} --verbose")).spawn();
+    logout.wait_for_word("waiting");
+    sandbox.aws.release();
+    logout.wait().succeeds();
+    get.wait();
+    assert!(!sandbox.sso_login_file("acme").exists());
+    assert_eq!(sandbox.aws.last("Logout").refusal, None);
+    sandbox.get(WORK).run().fails(NEEDS_LOGIN);
+}

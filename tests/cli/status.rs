@@ -1,0 +1,116 @@
+//! `status`, which must agree with `get` without calling anyone.
+
+use harness::time::{HOUR, MINUTE, parse_rfc3339};
+use harness::{Output, START_URL, Sandbox};
+use serde_json::Value;
+
+use crate::identity_center::{WORK, edit_login, signed_in};
+use crate::mfa::{SERIAL, guarded};
+use crate::sources::Source;
+use crate::support::*;
+
+#[track_caller]
+fn status(sandbox: &Sandbox, options: &str) -> Output {
+    let connections = sandbox.aws.connections();
+    let output = sandbox.run(&format!("status {options}"));
+    assert_eq!(sandbox.aws.connections(), connections);
+    sandbox.aws.assert_no_secret_in(&output.stdout);
+    output
+}
+
+/// What the JSON says of the end, once it and the exit code agree on `signed_in`.
+#[track_caller]
+fn expiry(sandbox: &Sandbox, options: &str, signed_in: bool) -> Option<i64> {
+    let json = status(sandbox, &format!("{options} --output json"))
+        .exits(if signed_in { 0 } else { NEEDS_LOGIN })
+        .json();
+    assert_eq!(json["signed_in"], signed_in);
+    json.get("expires").unwrap().as_str().map(|time| parse_rfc3339(time).unwrap())
+}
+
+#[test]
+fn every_source_that_works_is_signed_in() {
+    each_in_parallel(Source::ALL, |source| {
+        let sandbox = sandbox();
+        let options = source.sign_in(&sandbox, "alice").options;
+        sandbox.caller(&options);
+        status(&sandbox, &options).succeeds().is_quiet().prints(&["Signed in."]);
+    });
+}
+
+#[test]
+fn a_sign_in_that_renews_itself_has_no_known_end_until_aws_refuses_it() {
+    let sandbox = signed_in(-HOUR);
+    status(&sandbox, WORK).succeeds().prints(&["renews itself", "Admin", START_URL]);
+    assert_eq!(expiry(&sandbox, WORK, true), None);
+    assert_eq!(expiry(&sandbox, "--sso-session acme", true), None);
+
+    sandbox.aws.revoke_sso_logins();
+    sandbox.get(WORK).run().fails(NEEDS_LOGIN);
+    assert_eq!(expiry(&sandbox, WORK, false), None);
+    status(&sandbox, WORK)
+        .prints(&["Not signed in."])
+        .mentions(&["eks-token login --profile work"]);
+    status(&sandbox, "--sso-session acme")
+        .exits(NEEDS_LOGIN)
+        .mentions(&["eks-token login --sso-session acme"]);
+}
+
+#[test]
+fn a_sign_in_that_cannot_be_renewed_lasts_as_long_as_its_last_session() {
+    let sandbox = signed_in(20 * MINUTE + 20);
+    edit_login(&sandbox, "refreshToken", Value::Null);
+    status(&sandbox, WORK).succeeds().prints(&["another 20 minutes"]);
+    sandbox.caller(WORK);
+    sandbox.advance(30 * MINUTE);
+    assert_near(expiry(&sandbox, WORK, true).unwrap(), sandbox.local_now() + 29 * MINUTE);
+    sandbox.caller(WORK);
+    sandbox.advance(30 * MINUTE);
+    expiry(&sandbox, WORK, false);
+}
+
+#[test]
+fn a_revoked_access_token_is_known_after_one_refusal() {
+    let sandbox = signed_in(HOUR);
+    edit_login(&sandbox, "refreshToken", Value::Null);
+    sandbox.aws.revoke_sso_logins();
+    sandbox.get(WORK).run().fails(NEEDS_LOGIN);
+    expiry(&sandbox, WORK, false);
+}
+
+#[test]
+fn an_mfa_role_lasts_as_long_as_the_session_behind_it() {
+    for (option, seconds) in [("", HOUR), ("--mfa-session 10h", 10 * HOUR)] {
+        let sandbox = guarded("");
+        status(&sandbox, "").exits(NEEDS_LOGIN).mentions(&[SERIAL, "eks-token login"]);
+        sandbox.caller(&format!("{option} --mfa-code {}", sandbox.aws.mfa_code(SERIAL)));
+        assert_near(expiry(&sandbox, "", true).unwrap(), sandbox.local_now() + seconds - MINUTE);
+        expiry(&sandbox, "--keyring", false);
+        sandbox.advance(seconds);
+        expiry(&sandbox, "", false);
+    }
+}
+
+#[test]
+fn no_identity_or_an_expired_one_needs_a_person_and_a_broken_setting_is_an_error() {
+    let sandbox = sandbox();
+    let json =
+        status(&sandbox, "--output json").exits(NEEDS_LOGIN).mentions(&["eks-token setup"]).json();
+    assert_eq!(json["identity"], Value::Null);
+    status(&sandbox, "--profile absent").fails(CONFIGURATION);
+    sandbox.export_keys(&sandbox.aws.user("alice"));
+    sandbox.set_env("AWS_CREDENTIAL_EXPIRATION", "2020-01-01T00:00:00Z");
+    expiry(&sandbox, "", false);
+}
+
+#[cfg(unix)]
+#[test]
+fn it_runs_no_program_and_writes_nothing() {
+    let sandbox = guarded("");
+    sandbox.script("trap", r#"touch "$HOME/sprung""#);
+    sandbox.write("theirs", "[default]\ncredential_process = trap\n");
+    status(&sandbox, "--mfa-command trap").succeeds();
+    sandbox.set_env("AWS_CONFIG_FILE", "theirs");
+    status(&sandbox, "").succeeds();
+    assert!(!sandbox.path("sprung").exists() && !sandbox.cache_dir().exists());
+}

@@ -9,6 +9,7 @@ mod doctor;
 mod hit_path;
 mod keyring;
 mod kubeconfig;
+mod name_servers;
 mod packages;
 mod peers;
 mod readme;

@@ -67,7 +67,9 @@ pub fn is_path(command: &str) -> bool {
 pub fn find_on_path(name: &str, env: &Env) -> Option<PathBuf> {
     // A `~` in PATH leads to a look-up of the user.
     system::use_built_in_name_services();
-    which::which_in_global(name, env.raw("PATH")).ok()?.next().filter(|found| found.is_absolute())
+    let mut names = crate::system::child::file_names(name.as_ref(), env).into_iter();
+    let found = names.find_map(|name| which::which_in_global(name, env.raw("PATH")).ok()?.next());
+    found.filter(|found| found.is_absolute())
 }
 
 /// The two ways to name the running program in an entry.

@@ -1,6 +1,6 @@
 //! Runs a helper program: no shell, a deadline, and a limit on what it prints.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind, Read};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -57,17 +57,21 @@ fn program_path(program: &str, env: &Env) -> PathBuf {
     found.flatten().unwrap_or(path)
 }
 
-/// Finds a program, by its path or on `env`'s PATH, as kubectl would.
+/// Finds a program, by its path or on `env`'s PATH.
 pub fn find(program: impl AsRef<OsStr>, env: &Env) -> Option<PathBuf> {
+    let folder = std::env::current_dir().unwrap_or_default();
+    let mut names = file_names(program.as_ref(), env).into_iter();
+    names.find_map(|name| which::which_in(name, env.raw("PATH"), &folder).ok())
+}
+
+/// The names that a program's file may have, in the order in which kubectl would try them.
+pub fn file_names(program: &OsStr, env: &Env) -> Vec<OsString> {
     // Desktop programs may start us without PATHEXT. Go then assumes this list.
     let extensions = env.get("PATHEXT").unwrap_or(".com;.exe;.bat;.cmd").to_lowercase();
     let extensions = extensions.split(';').filter(|_| cfg!(windows));
     // The bare name comes last, because npm puts a Unix script of that name beside the `.cmd`.
-    extensions.chain([""]).find_map(|extension| {
-        let mut name = program.as_ref().to_owned();
-        name.push(extension);
-        which::which_in(name, env.raw("PATH"), std::env::current_dir().unwrap_or_default()).ok()
-    })
+    let with = |extension: &str| [program, extension.as_ref()].join(OsStr::new(""));
+    extensions.chain([""]).map(with).collect()
 }
 
 fn collect(child: &mut Child, patience: Duration) -> io::Result<Output> {

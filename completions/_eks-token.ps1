@@ -443,6 +443,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--mfa-code', '--mfa-code', [CompletionResultType]::ParameterName, 'The MFA code, in place of a prompt')
             [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform''s cache folder]')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]')
+            [CompletionResult]::new('--all', '--all', [CompletionResultType]::ParameterName, 'Check every context that is for EKS')
             [CompletionResult]::new('--refresh', '--refresh', [CompletionResultType]::ParameterName, 'Get new credentials, and replace the cached ones if that works')
             [CompletionResult]::new('--no-cache', '--no-cache', [CompletionResultType]::ParameterName, 'Neither read nor write the cache')
             [CompletionResult]::new('--keyring', '--keyring', [CompletionResultType]::ParameterName, 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]')

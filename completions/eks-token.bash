@@ -180,7 +180,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__doctor)
-            opts="-i -o -r -s -e -h --verbose --cluster-id --cluster-name --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-i -o -r -s -e -h --verbose --cluster-id --cluster-name --all --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

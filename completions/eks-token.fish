@@ -375,6 +375,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sign-in -
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l all -d 'Check every context that is for EKS'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'

@@ -8,7 +8,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use tempfile::TempDir;
 
 use crate::cache::{Name, entry};
-use crate::kubeconfig::{self, Addition, Draft, Kubeconfig, UserName, invocation};
+use crate::kubeconfig::{self, Addition, Draft, Kubeconfig, UserName, wrapper};
 use crate::net::{Reply, proxy, tls};
 use crate::plan::{Options, Plan};
 use crate::secret::{Secret, quote_safely};
@@ -54,7 +54,7 @@ fn kubeconfig(input: &[u8]) {
     let path = Path::new("config");
     let Ok(file) = kubeconfig::File::parse(path, Some(input)) else { return };
     for exec in file.users.iter().flat_map(|user| &user.exec) {
-        invocation::unwrapped(exec, "eks-token");
+        wrapper::replace_peer(exec, "eks-token", &Env::default());
     }
     let config = Kubeconfig { files: vec![file] };
     let addition = Addition {

@@ -51,7 +51,7 @@ pub fn run() -> ExitCode {
         Err(error) => Err(cli::usage_error(&error, &arguments())),
     };
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             log.error(&error);
             ExitCode::from(error.exit_code())

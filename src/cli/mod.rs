@@ -121,7 +121,8 @@ Example:
     #[command(after_help = "\
 Examples:
   eks-token doctor
-  eks-token doctor --context prod --output json
+  eks-token doctor --all
+  eks-token doctor --context prod --verbose
   eks-token doctor --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy")]
     Doctor(DoctorArgs),
 
@@ -267,6 +268,10 @@ pub struct DoctorArgs {
     /// Check this cluster with the identity options, in place of a context
     #[arg(long, short = 'i', visible_alias = "cluster-id", value_name = "NAME", conflicts_with_all = ["context", "kubeconfig"])]
     pub cluster_name: Option<String>,
+
+    /// Check every context that is for EKS
+    #[arg(long, conflicts_with_all = ["context", "cluster_name"])]
+    pub all: bool,
 
     /// How to print the result
     #[arg(long, short, value_name = "FORMAT", default_value = "text")]

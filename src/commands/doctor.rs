@@ -1,89 +1,179 @@
 //! `doctor`: chooses what to examine, and prints the report.
 
+use std::collections::HashSet;
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
 use serde_json::json;
 
-use super::subject;
-use crate::cli::{self, DoctorArgs, Format, SubjectArgs, given};
-use crate::doctor::{self, Finding, Report, Step, Target};
+use super::subject::{self, Trust};
+use crate::cli::{self, DoctorArgs, Format, SubjectArgs};
+use crate::discovery::overlap;
+use crate::doctor::report::{self, Finding, Report, Step, Style};
+use crate::doctor::{self, Context, Target, stale_lock};
 use crate::error::{Error, Result};
+use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Kubeconfig, Paths};
-use crate::system::System;
+use crate::plan::given;
+use crate::sources::Purpose;
+use crate::system::{System, shell};
 
-pub fn run(args: DoctorArgs, system: System) -> Result<()> {
-    let DoctorArgs { cluster_name, output, subject } = args;
+/// Checking a context is mostly waiting. More at once would only risk AWS's rate limits.
+const CONTEXTS_AT_ONCE: usize = 16;
+
+/// The report is all that is said, so a failed check is an exit code and not an error.
+pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
+    let DoctorArgs { cluster_name, all, output, subject: args } = args;
     let cluster = given(cluster_name).map(cli::cluster_name).transpose()?;
-    let names_a_context = subject::names_a_context(&subject);
-    if names_a_context {
-        subject::check_no_identity(&subject)?;
+    if all && (subject::names_an_identity(&args) || args.identity.role.mfa_code.is_some()) {
+        return Err(Error::usage("identity options and --mfa-code cannot be used with --all")
+            .remedy("Each context's entry supplies its own identity."));
     }
-
+    if subject::names_a_context(&args) {
+        subject::check_no_identity(&args)?;
+    }
+    let job = Job { args: &args, system, all, output };
     let mut report = Report::default();
-    if cluster.is_some() || subject::names_an_identity(&subject) {
-        report.add(Step::Entry, Finding::skipped("options stand in for a context"));
-        doctor::examine(
-            subject::from_options(&subject, &system)?,
-            &Target::named(cluster),
-            &mut report,
-        );
-    } else {
-        match Paths::find(subject.kubeconfig.as_deref(), &system.env)
-            .and_then(|paths| Kubeconfig::load(&paths))
-        {
-            // A pod has no kubeconfig, and still has an identity to look at.
-            Ok(config) if !names_a_context && config.require_a_file().is_err() => {
-                let finding = Finding::warning(
-                    "there is no kubeconfig, so only this shell's identity is checked",
-                );
-                report.add(Step::Entry, finding.fix("Pass --cluster-name NAME, or make one with: eks-token kubeconfig add --cluster-name NAME"));
-                doctor::examine(
-                    subject::from_options(&subject, &system)?,
-                    &Target::named(None),
-                    &mut report,
-                );
-            }
-            Ok(config) => examine_context(&config, subject, system, &mut report)?,
-            Err(error) => report.add(Step::Entry, error.into()),
-        }
+    if cluster.is_some() || subject::names_an_identity(&args) {
+        report.add(Step::Entry, Finding::skipped("The options take the place of a kubeconfig."));
+        job.examine_options(cluster, &mut report)?;
+        return job.print(report);
     }
 
-    print(&report, output)?;
-    match report.faults() {
-        0 => Ok(()),
-        1 => Err(Error::other("doctor found a fault")),
-        count => Err(Error::other(format!("doctor found {count} faults"))),
-    }
-}
-
-fn examine_context(
-    config: &Kubeconfig,
-    args: SubjectArgs,
-    system: System,
-    report: &mut Report,
-) -> Result<()> {
-    match config.select(args.context.as_deref()) {
-        Ok(selection) => {
-            if let Some(invocation) = doctor::check_entry(&selection, &system.env, report) {
-                let target = Target::of_context(&selection, &invocation, &system.env);
-                let trust = subject::Trust::Limited { explicit_command: "whoami" };
-                let caller = subject::from_entry(
-                    &args,
-                    &selection.context.name,
-                    invocation,
-                    &system,
-                    trust,
-                )?;
-                doctor::examine(caller, &target, report);
-            }
+    let paths = Paths::find(args.kubeconfig.as_deref(), &system.env);
+    match paths.and_then(|paths| Kubeconfig::load(&paths)) {
+        Ok(config) if all => return job.examine_all(&config),
+        // A pod has no kubeconfig, and still has an identity to look at.
+        Ok(config) if !subject::names_a_context(&args) && config.require_a_file().is_err() => {
+            let finding = Finding::warning("There is no kubeconfig.")
+                .fix("To write one, run `eks-token setup`. To check a cluster without one, pass --cluster-name.");
+            report.add(Step::Entry, finding.symptom());
+            job.examine_options(None, &mut report)?;
         }
+        Ok(config) => {
+            let context = job.context(&config, args.context.as_deref());
+            report = job.examine_context(&context, stale_lock::find(&config, system))?;
+        }
+        Err(error) if all && output == Format::Json => return Err(error),
         Err(error) => report.add(Step::Entry, error.into()),
     }
-    Ok(())
+    job.print(report)
 }
 
-fn print(report: &Report, format: Format) -> Result<()> {
-    match format {
-        Format::Json => super::print(&format!("{:#}\n", json!({"checks": report.checks()}))),
-        // The stream drops the colours unless a terminal will show them.
-        Format::Text => super::write_out(anstream::stdout(), &report.to_coloured_text()),
+struct Job<'a> {
+    args: &'a SubjectArgs,
+    system: &'a System,
+    all: bool,
+    output: Format,
+}
+
+impl Job<'_> {
+    fn examine_options(&self, cluster: Option<String>, report: &mut Report) -> Result<()> {
+        let mut caller = subject::from_options(self.args, self.system)?;
+        caller.interaction.purpose = Purpose::Diagnosis;
+        let target = Target { cluster, context: None, client_env: self.system.env.clone() };
+        doctor::examine(caller, &target, report);
+        Ok(())
     }
+
+    fn examine_context(
+        &self,
+        context: &Result<Context<'_>>,
+        stale_lock: Option<Finding>,
+    ) -> Result<Report> {
+        let mut report = Report::default();
+        stale_lock.into_iter().for_each(|finding| report.add(Step::Entry, finding));
+        let context = match context {
+            Ok(context) => context,
+            Err(error) => {
+                report.add(Step::Entry, error.clone().into());
+                return Ok(report);
+            }
+        };
+        let Some(invocation) = doctor::check_entry(context, &self.system.env, &mut report) else {
+            return Ok(report);
+        };
+        let cluster = Some(invocation.get.cluster.clone());
+        let (name, trust) =
+            (&context.selection.context.name, Trust::Limited { explicit_command: "whoami" });
+        let mut caller = subject::from_entry(self.args, name, invocation, self.system, trust)?;
+        let target =
+            Target { cluster, context: Some(context), client_env: self.system.env.clone() };
+        // Several contexts at once cannot share one terminal.
+        let may_ask = !self.all && !target.never_asks();
+        caller.interaction.purpose = if may_ask { Purpose::Diagnosis } else { Purpose::Unattended };
+        doctor::examine(caller, &target, &mut report);
+        Ok(report)
+    }
+
+    fn context<'c>(&'c self, config: &'c Kubeconfig, name: Option<&str>) -> Result<Context<'c>> {
+        let file = self.args.kubeconfig.as_deref();
+        Ok(Context { selection: config.select(name)?, file, is_chosen: name.is_some() })
+    }
+
+    fn examine_all(&self, config: &Kubeconfig) -> Result<ExitCode> {
+        let mut seen = HashSet::new();
+        let visible = config.contexts().filter(|context| seen.insert(&context.name));
+        let contexts: Vec<_> = visible
+            .map(|entry| (entry, self.context(config, Some(&entry.name))))
+            .filter(|(entry, context)| match context {
+                Ok(context) => context.is_for_eks(),
+                // Its cluster or its user is missing, so there is only a name to go by.
+                Err(_) => entry.cluster.iter().chain([&entry.name]).any(|it| it.contains(":eks:")),
+            })
+            .collect();
+        let stale_lock = stale_lock::find(config, self.system);
+        let reports = overlap(&contexts, CONTEXTS_AT_ONCE, |(entry, context)| {
+            let report = self.examine_context(context, stale_lock.clone())?;
+            Ok((entry.name.as_str(), self.with_own_path(report)))
+        });
+        let reports = reports.into_iter().collect::<Result<Vec<_>>>()?;
+
+        let text = match self.output {
+            Format::Json => {
+                let entry = |(name, report): &(_, Report)| json!({"context": name, "checks": report.checks_as_json()});
+                format!(
+                    "{:#}\n",
+                    json!({"contexts": reports.iter().map(entry).collect::<Vec<_>>()})
+                )
+            }
+            Format::Text => report::overview(&reports, self.system.log.is_verbose(), &self.style()),
+        };
+        finish(&text, !reports.is_empty() && reports.iter().all(|(_, report)| report.passes()))
+    }
+
+    fn print(&self, report: Report) -> Result<ExitCode> {
+        let report = self.with_own_path(report);
+        let text = match self.output {
+            Format::Json => format!("{:#}\n", json!({"checks": report.checks_as_json()})),
+            Format::Text if self.system.log.is_verbose() => report::full(&report, &self.style()),
+            Format::Text => report::short(&report, &self.style()),
+        };
+        finish(&text, report.passes())
+    }
+
+    /// A command that is pasted must find this program, even if it is not on PATH.
+    fn with_own_path(&self, mut report: Report) -> Report {
+        if let Ok(OwnCommand { full_path, is_on_path: false }) = OwnCommand::find(&self.system.env)
+        {
+            // PowerShell takes a quoted path for plain text, unless & stands before it.
+            let call = if cfg!(windows) { "& " } else { "" };
+            report.call_program(&format!("{call}{}", shell::quote(&full_path)));
+        }
+        report
+    }
+
+    fn style(&self) -> Style {
+        let is_capable = io::stdout().is_terminal() && self.system.env.get("TERM") != Some("dumb");
+        Style {
+            has_symbols: is_capable && supports_unicode::supports_unicode(),
+            home: self.system.env.named_home(),
+        }
+    }
+}
+
+fn finish(text: &str, passes: bool) -> Result<ExitCode> {
+    // This stream drops the colours unless a terminal will show them.
+    super::write_out(anstream::stdout(), text)?;
+    Ok(if passes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -12,7 +12,7 @@ use crate::sources::{Interaction, Purpose};
 use crate::system::clock::format_time;
 use crate::system::{Env, System};
 use crate::token::host::region_of_server;
-use crate::token::{MAX_BYTES, SHRINKING_ADVICE, Token};
+use crate::token::{Token, size_warning};
 
 pub fn run(get: Get, system: System) -> Result<()> {
     let Get { cluster, mut options, cache, mfa_code, output, query } = get;
@@ -31,11 +31,8 @@ pub fn run(get: Get, system: System) -> Result<()> {
     let can_renew = info.present && output == Output::Json && query.is_none();
     let token = caller.token(&cluster, if can_renew { LIFE_IF_RENEWED } else { LIFE_IF_KEPT });
     let token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
-    let size = token.value.expose().len();
-    if size > MAX_BYTES {
-        caller.system.log.warn(format_args!(
-            "the token is {size} bytes, and a cluster refuses any over {MAX_BYTES}. {SHRINKING_ADVICE}"
-        ));
+    if let Some(warning) = size_warning(token.value.expose()) {
+        caller.system.log.warn_if_watched(format_args!("{warning}"));
     }
     super::print(&render(&token, &info, output, query.as_deref())?)
 }

@@ -15,6 +15,7 @@ mod verify;
 mod whoami;
 
 use std::io::{self, Write};
+use std::process::ExitCode;
 
 use serde_json::Value;
 
@@ -23,8 +24,8 @@ use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::text::printable;
 
-pub fn run(command: Command, system: System) -> Result<()> {
-    match command {
+pub fn run(command: Command, system: System) -> Result<ExitCode> {
+    let outcome = match command {
         Command::Get(args) => get::run(args.into_get(&system.env)?, system),
         Command::Eks(EksCommand::GetToken(args)) => get::run(args.into_get(&system.env)?, system),
         Command::Eks(EksCommand::UpdateKubeconfig(args)) => kubeconfig::update::run(args, system),
@@ -35,12 +36,13 @@ pub fn run(command: Command, system: System) -> Result<()> {
         Command::Logout(args) => logout::run(&args, &system),
         Command::Whoami(args) => whoami::run(&args, &system),
         Command::Verify(args) => verify::run(args, &system),
-        Command::Doctor(args) => doctor::run(args, system),
+        Command::Doctor(args) => return doctor::run(args, &system),
         Command::Kubeconfig(command) => kubeconfig::run(command, system),
         Command::Cache(command) => cache::run(command, &system),
         Command::Completions(args) => completions::run(&args, &system.env),
         Command::Man => man::run(),
-    }
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }
 
 /// Unlike `print!`, this survives a closed stdout.

@@ -11,7 +11,7 @@ use crate::system::clock::format_time;
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
 use crate::token::decode::decode;
-use crate::token::{ACCEPTED_FOR, PREFIX};
+use crate::token::{ACCEPTED_FOR, PREFIX, size_warning};
 
 pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
     let input = args.token.map_or_else(read_stdin, Ok)?;
@@ -19,6 +19,10 @@ pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
         Error::other(format!("a cluster would refuse this token: {rule}"))
             .remedy("Get another with: eks-token get --cluster-name NAME --output token")
     })?;
+
+    if let Some(warning) = size_warning(token_in(&input)) {
+        system.log.warn_if_watched(format_args!("{warning}"));
+    }
 
     let mut facts = vec![
         ("stsHost", "STS host", token.host.name.clone()),

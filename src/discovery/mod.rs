@@ -11,6 +11,7 @@ pub mod regions;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub use clusters::{Access, Miss, Seeker, Sighting, Survey, in_regions, survey};
+pub use overlap::overlap;
 pub use portal::{Account, Portal, Role};
 
 /// A bar on stderr, if that is a terminal. It is wiped when it is dropped.

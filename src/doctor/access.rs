@@ -1,57 +1,18 @@
 //! The `access` step: whether the cluster lets the identity in, and lets it do anything.
 
 use super::api::Api;
-use super::{Answer, Finding, Registry, Status};
-use crate::error::Result;
-use crate::plan::{Plan, Source};
-use crate::sources::sts::{CallerIdentity, without_path};
+use super::principal::Principal;
+use super::{Answer, Finding, Registry};
+use crate::error::{Refusal, Result};
+use crate::sources::sts::without_path;
 use crate::system::shell;
-
-/// An IAM user or role, in the two spellings that EKS needs.
-pub struct Principal {
-    /// For an access entry: with its IAM path, where the plan shows one.
-    arn: String,
-    /// For aws-auth.
-    path_free: String,
-    is_path_known: bool,
-}
-
-impl Principal {
-    pub fn of(plan: &Plan, identity: &CallerIdentity) -> Self {
-        let path_free = identity.iam_arn();
-        let known = match (plan.hops.last(), &plan.source) {
-            _ if !path_free.contains(":role/") => Some(path_free.clone()),
-            (Some(hop), _) => Some(hop.role_arn.clone()),
-            (None, Source::WebIdentity(web)) => Some(web.role_arn.clone()),
-            (None, Source::Sso(sso)) => {
-                // Identity Center leaves its oldest region out of the path.
-                let region = if sso.portal.region == "us-east-1" {
-                    String::new()
-                } else {
-                    format!("{}/", sso.portal.region)
-                };
-                Some(path_free.replacen(
-                    ":role/",
-                    &format!(":role/aws-reserved/sso.amazonaws.com/{region}"),
-                    1,
-                ))
-            }
-            (None, _) => None,
-        };
-        Self {
-            is_path_known: known.is_some(),
-            arn: known.unwrap_or_else(|| path_free.clone()),
-            path_free,
-        }
-    }
-}
 
 pub fn check(answer: &Answer, registry: &Registry<'_>, principal: &Principal) -> Finding {
     let case = Case { registry, principal };
     match answer {
-        Answer::Accepted(api) => case.permissions(api),
-        Answer::Refused => case.admission(true),
-        Answer::Unknown => case.admission(false),
+        Answer::Accepted(api, _) => case.permissions(api),
+        Answer::Refused => case.why_refused(),
+        Answer::Unreachable(_) | Answer::None(_) | Answer::NoAddress => case.as_eks_tells_it(),
     }
 }
 
@@ -60,80 +21,144 @@ struct Case<'a> {
     principal: &'a Principal,
 }
 
+/// Where a cluster looks up who may come in.
+#[derive(PartialEq)]
+enum Mode {
+    AccessEntries,
+    AwsAuth,
+    /// In both places, or EKS did not tell us.
+    Either,
+}
+
 impl Case<'_> {
-    fn admission(&self, is_refused: bool) -> Finding {
-        let Principal { arn, path_free, .. } = self.principal;
-        let mode = self
-            .registry
-            .description()
-            .ok()
-            .flatten()
-            .and_then(|cluster| cluster.authentication_mode.as_deref());
-        if mode == Some("CONFIG_MAP") {
-            let status = if is_refused { Status::Fault } else { Status::Skipped };
-            return Finding::new(status, format!("the cluster takes identities from the aws-auth ConfigMap alone, which must map {path_free}")).fix(self.aws_auth());
+    fn why_refused(&self) -> Finding {
+        let (cluster, who) = (self.registry.name, &self.principal.title);
+        let not_granted = format!(
+            "You are signed in, but the cluster {cluster} has not granted access to {who}."
+        );
+        if self.mode() == Mode::AwsAuth {
+            let fault = Finding::fault(not_granted);
+            return fault
+                .fix(format!("Ask its administrator to add this {}", self.aws_auth_place()))
+                .paste(self.aws_auth_line());
         }
-        let grant = match mode {
-            Some("API") => self.grant(),
-            _ => format!("{}\n{}", self.grant(), self.aws_auth()),
-        };
         match self.entry() {
-            Ok(Some(entry)) if is_refused => Finding::fault(format!("{entry} has an access entry, and is still refused"))
-                .fix("An entry stops working when its user or role is deleted and made anew. Delete the entry, and create it again."),
-            Ok(Some(entry)) => Finding::ok(format!("{entry} has an access entry")),
-            Ok(None) if is_refused || mode == Some("API") => Finding::fault(format!("{arn} has no access entry")).fix(grant),
-            Ok(None) => Finding::warning(format!("{arn} has no access entry, so it gets in only if aws-auth maps it")).fix(grant),
-            Err(error) if is_refused => Finding::skipped(format!("{arn} probably has no access entry, but they cannot be read: {}", error.message())).fix(grant),
-            Err(error) => Finding::skipped(format!("cannot read the access entries: {}", error.message())),
+            Ok(Some(entry)) => Finding::fault(format!(
+                "The cluster {cluster} still refuses {who}, although it has an access entry."
+            ))
+            .fix(
+                "An access entry stops working when its user or role is deleted and created again.",
+            )
+            .fix("Ask an administrator to create the entry anew.")
+            .detail(format!("It is for {entry}."))
+            .guess(),
+            Ok(None) => self
+                .with_grant(Finding::fault(not_granted))
+                .detail("EKS lists no access entry for it."),
+            Err(error) => {
+                let elsewhere = match self.registry.is_in_another_account() {
+                    true => format!(
+                        " It is not in your account, {}, so check your profile or role.",
+                        self.registry.account
+                    ),
+                    false => String::new(),
+                };
+                let fault = Finding::fault(format!(
+                    "The cluster {cluster} refuses {who}, most likely because it has not granted it access.{elsewhere}"
+                ));
+                self.with_grant(fault)
+                    .detail(format!("The access entries cannot be read: {}.", error.message()))
+                    .guess()
+            }
+        }
+    }
+
+    /// For a cluster that was not reached, which the `cluster` step has already reported.
+    fn as_eks_tells_it(&self) -> Finding {
+        let (cluster, who) = (self.registry.name, &self.principal.title);
+        match (self.mode(), self.entry()) {
+            (Mode::AwsAuth, _) => Finding::skipped("Only the cluster can say whom its aws-auth ConfigMap lets in."),
+            (_, Ok(Some(entry))) => Finding::ok(format!("{entry} has an access entry.")),
+            (Mode::AccessEntries, Ok(None)) => self.with_grant(Finding::fault(format!(
+                "The cluster {cluster} has no access entry for {who}."
+            ))),
+            (Mode::Either, Ok(None)) => self.with_grant(Finding::warning(format!(
+                "The cluster {cluster} has no access entry for {who}, so it gets in only if the aws-auth ConfigMap lists it."
+            )).symptom()),
+            (_, Err(error)) => Finding::skipped(format!("The access entries cannot be read: {}.", error.message())),
         }
     }
 
     fn permissions(&self, api: &Api) -> Finding {
-        let namespace = self.registry.target.namespace();
+        let (cluster, namespace) = (self.registry.name, self.registry.target.namespace());
         match api.has_permissions(namespace) {
             Ok(true) => {
-                return Finding::ok(format!(
-                    "the caller has permissions in the namespace {namespace}"
-                ));
+                return Finding::ok(format!("You have permissions in the namespace {namespace}."));
             }
             Ok(false) => {}
-            Err(error) => return Finding::skipped(error.message()),
+            Err(error) => {
+                return Finding::unchecked(format!(
+                    "Your permissions could not be checked: {}.",
+                    error.message()
+                ))
+                .fix("Try again, or ask the cluster with `kubectl auth can-i --list`.");
+            }
         }
         let message = format!(
-            "the caller is authenticated, but has no permissions in the namespace {namespace}"
+            "The cluster {cluster} lets you in, but gives {} no permissions in the namespace {namespace}.",
+            self.principal.title
         );
         let entry = self.entry().ok().flatten();
-        let elsewhere = entry.as_ref().and_then(|entry| {
-            let (eks, cluster) = self.registry.client().ok()?;
-            eks.policy_namespaces(cluster, entry).ok()
-        });
-        let elsewhere = elsewhere.unwrap_or_default();
-        if let Some(first) = elsewhere.first() {
-            let switch = shell::command_line(
-                &[],
-                &["kubectl", "config", "set-context", "--current", "--namespace", first],
-            );
-            return Finding::warning(format!(
-                "{message}; its access policies cover {}",
-                elsewhere.join(", ")
-            ))
-            .fix(format!("Run: {switch}"));
+        let elsewhere = entry
+            .as_ref()
+            .and_then(|entry| self.registry.client().ok()?.policy_namespaces(cluster, entry).ok());
+        match (&elsewhere.unwrap_or_default()[..], self.registry.target.context) {
+            ([], _) => {
+                let arn = entry.as_ref().unwrap_or(&self.principal.arn);
+                let mut fault =
+                    Finding::fault(message).fix(format!("Ask {} to run:", self.administrator()));
+                // An identity that came in through aws-auth needs an entry before it can have a policy.
+                if entry.is_none() {
+                    fault = fault.paste(self.command("create-access-entry", arn, &[]));
+                }
+                match self.mode() {
+                    Mode::AwsAuth => Finding { fix: Vec::new(), ..fault }
+                        .fix("Ask its administrator for a RoleBinding for your user or one of your groups."),
+                    _ => fault.paste(self.associate(arn)).detail("A RoleBinding for your user or one of your groups would do as well."),
+                }
+            }
+            (namespaces, context) => {
+                let warning =
+                    Finding::warning(format!("{message} It does in {}.", namespaces.join(", ")));
+                context.into_iter().fold(warning, |warning, context| {
+                    let name = &context.selection.context.name;
+                    let words = ["config", "set-context", name, "--namespace", &namespaces[0]];
+                    warning
+                        .fix("Switch to that namespace:")
+                        .paste(context.command_of("kubectl", &words))
+                })
+            }
         }
-        let associate = self.associate(entry.as_ref().unwrap_or(&self.principal.arn));
-        Finding::fault(message).fix(format!(
-            "Bind its user or a group to a role, or have an administrator run:\n{associate}"
-        ))
+    }
+
+    fn mode(&self) -> Mode {
+        let cluster = self.registry.description().ok().flatten();
+        match cluster.and_then(|cluster| cluster.authentication_mode.as_deref()) {
+            Some("API") => Mode::AccessEntries,
+            Some("CONFIG_MAP") => Mode::AwsAuth,
+            _ => Mode::Either,
+        }
     }
 
     /// The ARN under which the principal has an access entry.
     fn entry(&self) -> Result<Option<String>> {
-        let Principal { arn, path_free, is_path_known } = self.principal;
-        let (eks, cluster) = self.registry.client()?;
+        let Principal { arn, path_free, is_path_known, .. } = self.principal;
+        let (eks, cluster) = (self.registry.client()?, self.registry.name);
         match eks.access_entries(cluster) {
             Ok(entries) => Ok(entries
                 .into_iter()
                 .find(|entry| without_path(entry).eq_ignore_ascii_case(path_free))),
-            Err(error) if error.refusal() == Some(crate::error::Refusal::Denied) => {
+            Err(error) if error.refusal() == Some(Refusal::Denied) => {
                 match eks.has_access_entry(cluster, arn)? {
                     false if !is_path_known => Err(error),
                     found => Ok(found.then(|| arn.clone())),
@@ -143,27 +168,46 @@ impl Case<'_> {
         }
     }
 
-    fn grant(&self) -> String {
+    fn with_grant(&self, finding: Finding) -> Finding {
         let Principal { arn, is_path_known, .. } = self.principal;
-        let note =
-            if *is_path_known { "" } else { ", with the role's IAM path in the ARN if it has one" };
-        format!(
-            "Have an administrator run these{note}:\n{}\n{}",
-            self.command("create-access-entry", arn, &[]),
-            self.associate(arn)
-        )
-    }
-
-    fn aws_auth(&self) -> String {
-        let arn = &self.principal.path_free;
-        match arn.contains(":role/") {
-            true => format!(
-                "In aws-auth, mapRoles needs the ARN without its IAM path: `rolearn: {arn}`"
-            ),
-            false => format!("In aws-auth, mapUsers needs `userarn: {arn}`"),
+        let note = if *is_path_known {
+            ""
+        } else {
+            ", adding the role's IAM path to its ARN if it has one"
+        };
+        let finding = finding
+            .fix(format!("Ask {} to run{note}:", self.administrator()))
+            .paste(self.command("create-access-entry", arn, &[]))
+            .paste(self.associate(arn));
+        match self.mode() {
+            Mode::AccessEntries => finding,
+            _ => finding.detail(format!(
+                "Or they can add this {} `{}`.",
+                self.aws_auth_place(),
+                self.aws_auth_line()
+            )),
         }
     }
 
+    fn administrator(&self) -> String {
+        let described = || Some(self.registry.description().ok()??.account());
+        match self.registry.target.context.and_then(|it| it.account()).or_else(described) {
+            Some(account) => format!("an administrator of account {account}"),
+            None => "an administrator of the cluster".into(),
+        }
+    }
+
+    fn aws_auth_place(&self) -> String {
+        let list = if self.principal.is_role() { "mapRoles" } else { "mapUsers" };
+        format!("to {list} in the aws-auth ConfigMap, with a username and groups:")
+    }
+
+    fn aws_auth_line(&self) -> String {
+        let key = if self.principal.is_role() { "rolearn" } else { "userarn" };
+        format!("{key}: {}", self.principal.path_free)
+    }
+
+    /// Read-only access is the least that is of use. An administrator will know when to give more.
     fn associate(&self, arn: &str) -> String {
         let partition = arn.split(':').nth(1).unwrap_or("aws");
         let policy = format!("arn:{partition}:eks::aws:cluster-access-policy/AmazonEKSViewPolicy");
@@ -175,19 +219,9 @@ impl Case<'_> {
     }
 
     fn command(&self, action: &str, arn: &str, rest: &[&str]) -> String {
-        let cluster = self.registry.target.cluster.as_deref().unwrap_or("NAME");
-        let region = self.registry.region.as_deref().unwrap_or("REGION");
-        let front = [
-            "aws",
-            "eks",
-            action,
-            "--region",
-            region,
-            "--cluster-name",
-            cluster,
-            "--principal-arn",
-            arn,
-        ];
-        shell::command_line(&[], &[&front, rest].concat())
+        let mut words = vec!["aws", "eks", action];
+        words.extend(self.registry.region.iter().flat_map(|region| ["--region", region]));
+        words.extend(["--cluster-name", self.registry.name, "--principal-arn", arn]);
+        shell::command_line(&[], &[&words, rest].concat())
     }
 }

@@ -15,7 +15,7 @@ pub struct Api {
 }
 
 impl Api {
-    /// The caller's user name and groups in words, or `None` if the token is refused.
+    /// The user name and groups that the cluster gives the caller, as a phrase, or `None` if the token is refused.
     pub fn user(&self) -> Result<Option<String>> {
         let (status, answer) = self.review("authentication.k8s.io", "SelfSubjectReview", None)?;
         let user = &answer["userInfo"];
@@ -28,9 +28,9 @@ impl Api {
                     &[&self.token],
                 )))
             }
-            // Before 1.28 there is no such review, but only a caller with a good token is told so.
+            // Kubernetes before 1.28 lacks this review, but says so only to a caller whose token it accepts.
             (StatusCode::FORBIDDEN | StatusCode::NOT_FOUND, None) if answer == "Failure" => {
-                Ok(Some("a user that it does not name".into()))
+                Ok(Some("a user whose name it does not tell".into()))
             }
             _ => Err(Error::other(format!(
                 "{} did not answer as Kubernetes does (HTTP {status})",
@@ -48,7 +48,7 @@ impl Api {
                 Err(Error::other(format!("the cluster answered a {kind} with HTTP {status}")))
             }
         };
-        // EKS's access policies are missing from the list of rules, so it takes a direct question too.
+        // The list of rules leaves out what EKS's access policies grant, so we ask directly first.
         let attributes = json!({"namespace": namespace, "verb": "list", "resource": "pods"});
         if ask("SelfSubjectAccessReview", json!({"resourceAttributes": attributes}))?["allowed"]
             == true

@@ -1,39 +1,62 @@
-//! The `cache` step: whether sessions can be stored, and what the last failed `get` left there.
+//! The `cache` step: whether credentials can be stored, and what the last failed `get` left there.
 
-use super::{Finding, Report, Step};
+use super::{Finding, Target, sentence};
 use crate::cache::{Cache, Mode};
+use crate::error::{Error, Kind};
 use crate::mint::{Caller, LastFailure};
+use crate::plan::Plan;
 use crate::system::clock::format_span;
 
-pub fn check(
-    caller: &Caller,
-    cache: &Cache<'_>,
-    last_failure: Option<&LastFailure>,
-    report: &mut Report,
-) {
-    let finding = match cache.check_writable(false) {
-        _ if caller.cache.mode == Mode::Off => Finding::skipped("--no-cache or --refresh is given"),
+pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {
+    match cache.check_writable(false) {
+        _ if caller.cache.mode == Mode::Off => {
+            Finding::skipped("--no-cache or --refresh leaves the cache out.")
+        }
         Ok(folder) if caller.cache.keyring => {
-            Finding::ok(format!("{} is writable, and the keyring answers", folder.display()))
+            Finding::ok(format!("{} can be written, and the keyring answers.", folder.display()))
         }
-        Ok(folder) => Finding::ok(format!("{} is writable", folder.display())),
-        // Tokens still come, so this is no fault. It is why they come slowly, or with a prompt each.
+        Ok(folder) => Finding::ok(format!("{} can be written.", folder.display())),
+        // Tokens still come, so this is no fault. But it is why they come slowly, or with a prompt each.
         Err(error) => {
-            let Finding { message, fix, .. } = error.into();
-            Finding {
-                fix,
-                ..Finding::warning(format!(
-                    "{message}; nothing is cached, so every call goes to AWS"
-                ))
-            }
+            let message = format!(
+                "{} Nothing is cached, so every command calls AWS.",
+                sentence(&error.message())
+            );
+            Finding::warning(message).advised_by(&error)
         }
-    };
-    report.add(Step::Cache, finding);
-
-    if let Some(LastFailure { time, cluster, plan, error }) = last_failure {
-        let age = format_span(caller.system.clock.now() - time);
-        let plan = plan.as_ref().map(|plan| format!(" with {plan}")).unwrap_or_default();
-        let message = format!("a `get` for {cluster}{plan} failed {age} ago: {}", error.message);
-        report.add(Step::Cache, Finding { fix: error.remedy.clone(), ..Finding::warning(message) });
     }
+}
+
+/// Terraform and desktop clients hide our errors, and run us in an environment that is not this shell's.
+pub fn last_failure(
+    caller: &Caller,
+    plan: Option<&Plan>,
+    has_credentials: bool,
+    target: &Target<'_>,
+) -> Option<Finding> {
+    let failure = LastFailure::read(&Cache::open_unsealed(&caller.system, &caller.cache))?;
+    let LastFailure { time, cluster, plan: failed_plan, error } = failure;
+    let is_this_identity = failed_plan == plan.map(Plan::to_string)
+        && (plan.is_some() || target.cluster.as_ref() == Some(&cluster));
+    let has_signed_in_since = is_this_identity && has_credentials && error.kind == Kind::Login;
+    if has_signed_in_since || !is_this_identity && target.context.is_some_and(|it| it.is_chosen) {
+        return None;
+    }
+
+    let age = format_span(caller.system.clock.now() - time);
+    let whose = if is_this_identity { "" } else { ", with other credentials than these," };
+    let mut finding = Finding::warning(format!(
+        "A request for a token for {cluster}{whose} failed {age} ago: {}.",
+        error.message.trim_end_matches('.')
+    ));
+    if is_this_identity && has_credentials {
+        finding.message += " From this shell, the credentials work now.";
+    }
+    if let Some(remedy) = error.remedy {
+        finding = finding.advised_by(&Error::other(error.message).remedy(remedy));
+    }
+    if let Some(plan) = failed_plan {
+        finding = finding.detail(format!("Its credentials came from: {plan}."));
+    }
+    Some(Finding { is_symptom: is_this_identity, ..finding })
 }

@@ -1,27 +1,21 @@
-//! The `clock` step.
+//! The `clock` step. AWS refuses a token that was signed by a clock which is far off.
 
-use super::{Finding, Proven, Target};
+use super::Finding;
 use crate::net::aws::LARGE_OFFSET;
 use crate::system::clock::format_span;
 
-/// `offset` is AWS's clock minus ours.
-pub fn check(offset: Option<i64>, proven: Option<&Proven>, target: &Target<'_>) -> Finding {
-    let Some(offset) = offset else {
-        return Finding::skipped("no reply from AWS has shown its time");
-    };
+/// `offset` is AWS's clock minus ours. `is_corrected` says that tokens are signed by AWS's anyway.
+pub fn check(offset: i64, is_corrected: bool) -> Finding {
     if offset.abs() <= LARGE_OFFSET {
-        return Finding::ok("it is within a minute of AWS's");
+        return Finding::ok("This machine's clock is within a minute of AWS's.");
     }
     let direction = if offset > 0 { "behind" } else { "ahead of" };
-    let message = format!("this machine's clock is {} {direction} AWS's", format_span(offset));
-    // Only credentials that came from a call to AWS carry the offset with them.
-    let is_corrected =
-        target.peer().is_none() && proven.is_some_and(|proven| proven.session.offset != 0);
+    let message = format!("This machine's clock is {} {direction} AWS's", format_span(offset));
     let finding = match is_corrected {
-        true => {
-            Finding::warning(format!("{message}, which eks-token corrects for with this identity"))
-        }
-        false => Finding::fault(format!("{message}, so tokens are signed for the wrong time")),
+        true => Finding::warning(format!(
+            "{message}. eks-token corrects for that with this identity, but other tools may not."
+        )),
+        false => Finding::fault(format!("{message}, so tokens are signed for the wrong time.")),
     };
-    finding.fix("Turn on time synchronisation. In a virtual machine or WSL, restart it after the host has slept.")
+    finding.fix("Turn on time synchronisation. If this is WSL or a virtual machine whose host has slept, restart it.")
 }

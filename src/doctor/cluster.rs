@@ -1,12 +1,12 @@
-//! The `cluster` step: whether the API server can be reached, and takes the token.
+//! The `cluster` step: whether the API server can be reached, and accepts the token.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::api::Api;
-use super::{Finding, Registry, Report, Step};
+use super::{Finding, Registry, Status, rewrite};
 use crate::eks::EVERYWHERE;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Cause, Error, Result, Stage};
 use crate::kubeconfig::Cluster;
 use crate::net::cluster::{Server, Trust};
 use crate::net::{self, Net};
@@ -14,72 +14,92 @@ use crate::system::files::{self, MIB};
 use crate::system::{System, text};
 use crate::token::Token;
 
-const REWRITE: &str =
-    "Write the cluster's entry again with: eks-token kubeconfig add --cluster-name NAME";
-
 pub enum Answer {
-    Accepted(Box<Api>),
+    /// With the name and the groups that the cluster gives the caller.
+    Accepted(Box<Api>, String),
     Refused,
-    /// The cluster was not asked, or not reached.
-    Unknown,
+    Unreachable(Error),
+    /// The server was not asked, or did not answer as Kubernetes does.
+    None(Finding),
+    /// There is no kubeconfig entry, and EKS did not give the address.
+    NoAddress,
 }
 
-pub fn check(
-    system: &System,
-    registry: &Registry<'_>,
-    token: &Token,
-    report: &mut Report,
-) -> Answer {
-    let (finding, answer) = match server(registry) {
-        Ok(server) => {
-            let env = registry.target.client_env.as_ref().unwrap_or(&system.env).clone();
-            let net = Net::new(&System { env, ..system.clone() }, None);
-            ask(Api { net, server, token: token.value.clone() }, registry)
-        }
-        Err(finding) => (finding, Answer::Unknown),
+pub fn ask(system: &System, registry: &Registry<'_>, token: &Token) -> Answer {
+    let server = match server(registry) {
+        Ok(Some(server)) => server,
+        Ok(None) => return Answer::NoAddress,
+        Err(finding) => return Answer::None(finding),
     };
-    report.add(Step::Cluster, finding);
-    answer
-}
-
-fn ask(api: Api, registry: &Registry<'_>) -> (Finding, Answer) {
-    let address = net::origin(&api.server.url);
+    let net = Net::new(&System { env: registry.target.client_env.clone(), ..system.clone() }, None);
+    let api = Api { net, server, token: token.value.clone() };
     match api.user() {
-        Ok(Some(user)) => (
-            Finding::ok(format!("{address} knows the caller as {user}")),
-            Answer::Accepted(api.into()),
-        ),
-        Ok(None) => {
-            let finding = Finding::fault(format!(
-                "{address} answers Unauthorized to a token that STS accepts"
-            ));
-            (finding.fix("Either the token is for another cluster, or this identity is not let in: see cluster-name and access."), Answer::Refused)
+        Ok(Some(user)) => Answer::Accepted(api.into(), user),
+        Ok(None) => Answer::Refused,
+        Err(error) if matches!(*error.cause, Cause::Unreachable { .. }) => {
+            Answer::Unreachable(error)
         }
-        Err(error) if error.kind() == Kind::Network => {
-            (unreachable(error, registry), Answer::Unknown)
-        }
-        Err(error) => (error.into(), Answer::Unknown),
+        Err(error) => Answer::None(error.into()),
     }
 }
 
-fn server(registry: &Registry<'_>) -> std::result::Result<Server, Finding> {
-    if let Some(selection) = registry.target.context {
-        let cluster = selection.cluster;
-        if cluster.insecure_skip_tls_verify {
-            return Err(Finding::skipped("the entry has insecure-skip-tls-verify, and doctor sends no token to an unverified server").fix(REWRITE));
+/// `name` is what the `cluster-name` step found, which may explain the answer.
+pub fn judge(answer: &Answer, name: &Finding, registry: &Registry<'_>) -> Finding {
+    let is_explained = name.status == Status::Fault;
+    match answer {
+        Answer::Accepted(api, user) => {
+            Finding::ok(format!("{} knows you as {user}.", net::origin(&api.server.url)))
         }
-        let place = format!("the cluster {} ({})", cluster.name, cluster.origin);
-        return of_entry(cluster).map_err(|error| error.context(place).remedy(REWRITE).into());
+        // The cluster tells only its own log why, so another step always has to explain it.
+        Answer::Refused => {
+            Finding::fault("The cluster answers Unauthorized to a token that AWS accepts.")
+                .fix("The other steps say why: see the token, the cluster's name and access.")
+                .symptom()
+        }
+        Answer::Unreachable(error) if is_explained => {
+            Finding::fault(format!("{} {}", super::sentence(&error.message()), name.message))
+                .caused_by(name)
+        }
+        Answer::Unreachable(error) => unreachable(error, registry),
+        Answer::None(finding) => finding.clone(),
+        Answer::NoAddress => {
+            let message =
+                format!("The cluster was not tried, as its address is not known. {}", name.message);
+            Finding {
+                is_symptom: is_explained,
+                fix: name.fix.clone(),
+                ..Finding::unchecked(message)
+            }
+        }
     }
-    let unknown = |why: &str| Finding::skipped(format!("its address is not known: {why}"));
-    let cluster = registry
-        .description()
-        .map_err(|error| unknown(&error.message()))?
-        .ok_or_else(|| unknown("EKS has no such cluster"))?;
-    let address =
-        cluster.endpoint.as_ref().ok_or_else(|| unknown(&format!("it is {}", cluster.status)))?;
+}
+
+fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Finding> {
+    if let Some(context) = registry.target.context {
+        let entry = context.selection.cluster;
+        if entry.insecure_skip_tls_verify {
+            let unchecked = Finding::unchecked(
+                "The cluster was not tried. Its entry has insecure-skip-tls-verify, and doctor sends no token to a server that it cannot verify.",
+            );
+            return Err(unchecked.fix(format!(
+                "Replace that setting, at {}, with the cluster's certificate-authority-data.",
+                entry.origin
+            )));
+        }
+        return of_entry(entry).map(Some).map_err(|error| {
+            let fault =
+                Finding::fault(format!("The cluster's entry cannot be used: {}.", error.message()));
+            rewrite::offer(fault, registry, &format!("Correct the cluster at {}.", entry.origin))
+        });
+    }
+    let Ok(Some(cluster)) = registry.description() else { return Ok(None) };
+    let Some(address) = &cluster.endpoint else {
+        let message =
+            format!("The cluster {} has no address yet: it is {}.", cluster.name, cluster.status);
+        return Err(Finding::fault(message).fix("Try again when it is ACTIVE."));
+    };
     let authority = cluster.certificate_authority_data.as_deref().map(decode).transpose()?;
-    Ok(Server::new(address, Trust { authority, server_name: None }, None)?)
+    Ok(Some(Server::new(address, Trust { authority, server_name: None }, None)?))
 }
 
 fn of_entry(cluster: &Cluster) -> Result<Server> {
@@ -101,22 +121,35 @@ fn decode(data: &str) -> Result<String> {
     pem.map(text::decode).map_err(|_| Error::config("its certificate-authority-data is not base64"))
 }
 
-fn unreachable(error: Error, registry: &Registry<'_>) -> Finding {
-    const WAY_IN: &str =
-        "Connect through a VPN or from inside its VPC, or set proxy-url in the cluster's entry.";
-    let message = error.message();
-    if message.contains("certificate") {
-        return Finding::fault(message).fix(format!(
-            "The cluster's CA may have changed, or a proxy may be inspecting TLS.\n{REWRITE}"
+fn unreachable(error: &Error, registry: &Registry<'_>) -> Finding {
+    const WAY_IN: &str = "a VPN, a machine inside its VPC, or a proxy-url in its kubeconfig entry";
+    let Cause::Unreachable { target, stage, detail } = &*error.cause else {
+        return error.clone().into();
+    };
+    let name = registry.name;
+    if *stage == Stage::CheckingCertificate {
+        // rustls goes on to list every name that the certificate has.
+        let why = detail.split("; ").next().unwrap_or(detail);
+        let fault = Finding::fault(format!(
+            "The server of {name} has a certificate that does not fit its entry ({why})."
         ));
+        let by_hand = "Check the entry's certificate-authority-data and tls-server-name. If your network inspects TLS, put the cluster's host in NO_PROXY.";
+        return rewrite::offer(fault, registry, by_hand);
     }
-    match registry.description().ok().flatten().map(|cluster| &cluster.public_ranges[..]) {
-        Some([]) => Finding::fault(format!("{message}; the cluster has only a private endpoint")).fix(WAY_IN),
-        Some(ranges) if !ranges.iter().any(|range| range == EVERYWHERE) => {
-            Finding::fault(format!("{message}; its public endpoint admits only {}", ranges.join(", ")))
-                .fix(format!("Add this machine's public address to those ranges, or use the private endpoint.\n{WAY_IN}"))
+    let fault = |why: &str| Finding::fault(format!("The cluster {name} cannot be reached{why}"));
+    let finding = match registry.description().ok().flatten().map(|it| &it.public_ranges[..]) {
+        Some([]) => {
+            fault(": it has only a private endpoint.").fix(format!("Connect through {WAY_IN}."))
         }
-        Some(_) => Finding::fault(message).fix("Its endpoint is public. Check the network, HTTPS_PROXY and NO_PROXY."),
-        None => Finding::fault(message).fix(format!("The cluster may be gone, or have only a private endpoint.\n{WAY_IN}")),
-    }
+        Some(ranges) if !ranges.iter().any(|range| range == EVERYWHERE) => {
+            fault(&format!(": its public endpoint admits only {}.", ranges.join(", "))).fix(
+                format!("Have this machine's public address added, or connect through {WAY_IN}."),
+            )
+        }
+        Some(_) => fault(&format!(" ({detail}), although its endpoint is public."))
+            .fix("Check your network, HTTPS_PROXY and NO_PROXY, and any proxy-url in its entry."),
+        None => fault(&format!(" ({detail}), and EKS would not say whether it still exists."))
+            .fix(format!("If it has only a private endpoint, connect through {WAY_IN}.")),
+    };
+    finding.detail(format!("doctor cannot reach {target}: {detail}."))
 }

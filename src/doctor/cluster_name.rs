@@ -1,87 +1,142 @@
 //! The `cluster-name` step: whether the token's cluster and region belong to the server's address.
 
-use super::{Finding, Registry, Status, Target};
+use super::{Answer, Finding, Registry, Status, Target, rewrite};
 use crate::eks::Cluster;
 use crate::error::Result;
-use crate::plan::Plan;
-use crate::sessions::Session;
 use crate::token::host::{Partition, host_of};
 
-pub fn check(registry: &Registry<'_>, is_accepted: bool) -> Finding {
-    match &registry.target.cluster {
-        Some(name) if is_accepted => Finding::ok(format!("the server takes tokens for {name}")),
-        _ => look_up(registry).unwrap_or_else(|error| Finding {
-            fix: error.advice(),
-            ..Finding::skipped(format!("cannot look it up: {}", error.message()))
-        }),
+pub fn check(registry: &Registry<'_>, answer: &Answer) -> Finding {
+    if let Answer::Accepted(..) = answer {
+        return Finding::ok(format!("The server accepts tokens for {}.", registry.name));
     }
-}
-
-fn look_up(registry: &Registry<'_>) -> Result<Finding> {
-    let (eks, name) = registry.client()?;
-    let region = registry.region.as_deref().unwrap_or_default();
-    let named = registry.description()?;
-    let missing = format!("this identity's account has no cluster {name} in {region}");
-    let Some(host) = registry.target.server_name().map(host_of) else {
-        if let Some(cluster) = named {
-            return Ok(Finding::ok(format!("{} exists", cluster.arn)));
+    look_up(registry, answer).unwrap_or_else(|error| {
+        let finding =
+            Finding::skipped(format!("EKS could not be asked about it: {}.", error.message()));
+        match error.advice() {
+            Some(_) => finding.advised_by(&error),
+            None if registry.target.context.is_none() => finding
+                .fix("Pass --context instead, so that doctor takes the address from a kubeconfig."),
+            None => finding,
         }
-        return Ok(match eks.suggestion(name) {
-            Some(hint) => Finding::fault(missing).fix(hint),
-            None => Finding::warning(missing).fix("Check the name and --region. For a cluster in another account, run doctor with a --context."),
-        });
-    };
-
-    let has_address =
-        |cluster: &Cluster| cluster.endpoint.as_deref().map(host_of).as_ref() == Some(&host);
-    let verdict = |owner: &Cluster| match owner.signed_name() {
-        right if right == name => {
-            Finding::ok(format!("the server's address is that of {}", owner.arn))
-        }
-        right => Finding::fault(format!(
-            "the token is signed for {name}, but the server's address is that of {right}"
-        ))
-        .fix(format!("Change the cluster's name in the entry's arguments to {right}.")),
-    };
-    if let Some(cluster) = named.filter(|cluster| has_address(cluster)) {
-        return Ok(verdict(cluster));
-    }
-    let others = eks.cluster_names();
-    let mut candidates =
-        others.iter().flatten().filter_map(|other| eks.cluster(other).ok().flatten());
-    if let Some(owner) = candidates.find(has_address) {
-        return Ok(verdict(&owner));
-    }
-    Ok(match (registry.target.server_region(), named) {
-        (None, _) => Finding::skipped("the server's address is not one that EKS gives"),
-        (Some(_), Some(cluster)) => Finding::fault(format!("the server's address is not that of {}", cluster.arn)).fix(format!(
-            "If the cluster was made anew, run: eks-token kubeconfig add --cluster-name {}\nIf you mean another account's, check the identity.",
-            cluster.name
-        )),
-        (Some(_), None) => Finding::warning(format!("{missing}, and shows none with the server's address"))
-            .fix("The cluster is gone, or in another account. Check that this is the profile or role that you meant."),
     })
 }
 
-/// A cluster takes tokens from any region of its partition, so another region may be harmless.
-pub fn check_region(
-    plan: &Plan,
-    session: &Session,
-    target: &Target<'_>,
-    is_accepted: bool,
-) -> Option<Finding> {
-    let (server, signed) = (target.server_region()?, session.region(plan));
+fn look_up(registry: &Registry<'_>, answer: &Answer) -> Result<Finding> {
+    let (eks, named) = (registry.client()?, registry.description()?);
+    let Some(host) = registry.target.server_name().map(host_of) else {
+        return Ok(match named {
+            Some(cluster) => Finding::ok(format!("{} exists.", cluster.arn)),
+            None => match eks.suggestion(registry.name) {
+                Some(hint) => Finding::fault(registry.absence()).fix(hint),
+                None => Finding::warning(registry.absence())
+                    .fix("Check the name and --region. For a cluster in another account, pass --context instead.")
+                    .symptom(),
+            },
+        });
+    };
+
+    let has_address = |it: &Cluster| it.endpoint.as_deref().map(host_of).as_ref() == Some(&host);
+    if let Some(cluster) = named.filter(|cluster| has_address(cluster)) {
+        return Ok(of_owner(cluster, registry));
+    }
+    let others = eks.cluster_names();
+    let mut others = others.iter().flatten().filter_map(|other| eks.cluster(other).ok().flatten());
+    if let Some(owner) = others.find(has_address) {
+        return Ok(of_owner(&owner, registry));
+    }
+    let is_named_by_arn = registry.target.context.is_some_and(|it| it.account().is_some());
+    Ok(match (named, answer) {
+        _ if registry.target.server_region().is_none() => Finding::skipped(
+            "The server's address is not one that EKS gives, so it cannot be compared.",
+        ),
+        // A server that answers exists, so it must be in another account than the one we can see.
+        (Some(_), Answer::Refused) => Finding::fault(format!(
+            "The server refuses you, and is not the cluster {} of your account, {}.",
+            registry.name, registry.account
+        ))
+        .fix(
+            "It is probably another account's. Check that the entry has the right profile or role.",
+        ),
+        (None, Answer::Refused) => Finding::warning(registry.absence()).symptom(),
+        (Some(_), _) => recreated(registry, is_named_by_arn),
+        (None, Answer::Unreachable(_)) => deleted(registry, is_named_by_arn),
+        (None, _) => Finding::warning(registry.absence())
+            .fix("It has been deleted, or it is in another account."),
+    })
+}
+
+/// `owner` is the cluster that has the server's address.
+fn of_owner(owner: &Cluster, registry: &Registry<'_>) -> Finding {
+    let (signed, right) = (registry.name, owner.signed_name());
+    if owner.status == "DELETING" {
+        return Finding::fault(format!("The cluster {} is being deleted.", owner.name))
+            .fix("Use another context.");
+    }
+    if signed == right {
+        return Finding::ok(format!("The server's address is that of {}.", owner.arn));
+    }
+    Finding::fault(format!(
+        "The token is signed for {signed}, but the server is the cluster {right}."
+    ))
+    .fix(format!("Change the cluster's name to {right} in {}.", arguments(registry.target)))
+}
+
+fn recreated(registry: &Registry<'_>, is_certain: bool) -> Finding {
+    let how = if is_certain { "has been" } else { "seems to have been" };
+    let fault = Finding::fault(format!(
+        "The cluster {} {how} deleted and created again. The kubeconfig still has its old address.",
+        registry.name
+    ));
+    let endpoint = registry.description().ok().flatten().and_then(|it| it.endpoint.as_deref());
+    let by_hand = match endpoint {
+        Some(endpoint) => format!(
+            "Give its entry the new address, {endpoint}, and the new certificate authority."
+        ),
+        None => "It has no new address yet. Try again when it is ACTIVE.".into(),
+    };
+    rewrite::offer(fault, registry, &by_hand)
+}
+
+fn deleted(registry: &Registry<'_>, is_certain: bool) -> Finding {
+    let (name, absence) = (registry.name, registry.absence());
+    match registry.target.context {
+        Some(context) if is_certain => {
+            Finding::fault(format!("The cluster {name} no longer exists. {absence}"))
+                .fix("Remove its context:")
+                .paste(context.command(&["kubeconfig", "sync", "--prune"]))
+        }
+        context => {
+            let fault = Finding::fault(format!(
+                "The cluster {name} seems to be gone. Its server does not answer. {absence}"
+            ))
+            .fix("Unless it is in another account, remove its context:");
+            context.into_iter().fold(fault, |fault, context| {
+                let name = &context.selection.context.name;
+                fault.paste(context.command_of("kubectl", &["config", "delete-context", name]))
+            })
+        }
+    }
+}
+
+/// A cluster accepts tokens from any region of its partition, so another region is mostly harmless.
+pub fn check_region(signed: Option<&str>, target: &Target<'_>, answer: &Answer) -> Option<Finding> {
+    let server = target.server_region()?;
     let is_foreign = Partition::of(Some(&server)) != Partition::of(signed);
     if !is_foreign && signed.is_none_or(|signed| signed == server) {
         return None;
     }
-    let status = if is_accepted { Status::Warning } else { Status::Fault };
-    let message = format!(
-        "the token's region is {}, but the server is in {server}",
-        signed.unwrap_or("not set")
-    );
+    let is_fatal = is_foreign && !matches!(answer, Answer::Accepted(..));
+    let signed = signed.unwrap_or("no region");
+    let message = format!("The token is signed for {signed}, but the cluster is in {server}.");
     Some(
-        Finding::new(status, message)
-            .fix(format!("Put `--region {server}` in the entry's arguments.")),
+        Finding::new(if is_fatal { Status::Fault } else { Status::Warning }, message)
+            .fix(format!("Put `--region {server}` in {}.", arguments(target))),
     )
+}
+
+fn arguments(target: &Target<'_>) -> String {
+    match target.context {
+        Some(context) => format!("the `args` of the user at {}", context.selection.user.origin),
+        None => "the arguments".into(),
+    }
 }

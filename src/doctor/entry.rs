@@ -1,110 +1,146 @@
-//! The `entry` step: whether client-go would run the plugin, and understand its answer.
+//! The `entry` step: whether kubectl would run the plugin, and understand its answer.
 
-use std::path::PathBuf;
-
-use super::{Finding, Report, Step, kuberc};
+use super::{Context, Finding, Report, Step, kuberc, program, stand_in};
 use crate::cli::{Get, Output};
 use crate::exec::{V1, V1BETA1};
-use crate::kubeconfig::invocation::{Invocation, unwrapped};
-use crate::kubeconfig::program::{Program, find_on_path};
-use crate::kubeconfig::{Exec, Selection};
+use crate::kubeconfig::invocation::Invocation;
+use crate::kubeconfig::program::{Program, crosses_to_windows};
+use crate::kubeconfig::{Exec, Selection, why_not_convertible};
 use crate::system::Env;
 
 /// Gives what the entry asks for, if the later steps can follow it.
-pub fn check(selection: &Selection<'_>, env: &Env, report: &mut Report) -> Option<Invocation> {
-    let Selection { context, cluster, user } = selection;
+pub fn check(context: &Context<'_>, env: &Env, report: &mut Report) -> Option<Invocation> {
+    let selection @ Selection { cluster, user, .. } = &context.selection;
     let mut add = |finding| report.add(Step::Entry, finding);
-    let place = format!("the user {} ({})", user.name, user.origin);
     let Some(exec) = &user.exec else {
-        add(Finding::fault(format!("{place} runs no credential plugin"))
-            .fix("For an EKS cluster, write its entries with: eks-token kubeconfig add --cluster-name NAME"));
+        add(without_plugin(context));
         return None;
     };
     if let Some(field) = user.other_credentials {
         add(Finding::fault(format!(
-            "{place} also has `{field}`, so clients do not run its plugin"
+            "The kubeconfig's user also has `{field}`, so kubectl sends that and never asks for an EKS token."
         ))
-        .fix(format!("Remove `{field}`.")));
+        .fix(format!("Remove `{field}` from the user at {}.", user.origin)));
     }
     if cluster.server.as_ref().is_some_and(|server| server.starts_with("http://")) {
-        add(Finding::fault("the server's address is plain http, for which clients run no plugin")
-            .fix("Make it https."));
+        add(Finding::fault(
+            "The server's address begins with http://, so kubectl sends it no token.",
+        )
+        .fix(format!("Change it to https:// in the cluster at {}.", cluster.origin)));
     }
-    let found = locate(exec, env);
-    let findings = [
-        found.is_none().then(|| missing(exec)),
-        kuberc::check(exec, found.as_deref(), env),
-        api_version(exec),
-        interactive_mode(exec),
-    ];
-    findings.into_iter().flatten().for_each(&mut add);
+    let can_convert = can_convert(exec, env);
+    api_version(context, exec, can_convert).into_iter().for_each(&mut add);
+    interactive_mode(context, exec).into_iter().for_each(&mut add);
+    let repair = can_convert.then(|| context.command(&["kubeconfig", "convert", "--absolute"]));
+    let found = program::locate(exec, env, repair.as_deref()).map_err(&mut add).ok();
+    kuberc::check(exec, found.as_deref(), env).into_iter().for_each(&mut add);
 
     if !Invocation::is_direct(exec) {
-        let wrapped = unwrapped(exec, Program::EksToken.name())
-            .map(|line| format!("\nTo speed it up, make it run: {line}"));
-        add(Finding::skipped(format!("{place} runs {}, and doctor runs no command from a kubeconfig", exec.command))
-            .fix(format!("Run `eks-token doctor --cluster-name NAME` under that program, or with the identity's options.{}", wrapped.unwrap_or_default())));
+        found.iter().for_each(|_| add(wrapped(exec, env)));
         return None;
     }
     let invocation = Invocation::of(selection, env).map_err(|error| add(error.into())).ok()?;
-    output(&invocation.get).into_iter().for_each(&mut add);
-    let is_peer = Program::peer_named_by(&exec.command).is_some();
-    let note = if is_peer { ", for which eks-token's own logic stands in here" } else { "" };
+    output(context, &invocation.get).into_iter().for_each(&mut add);
+    let note = match Program::peer_named_by(&exec.command) {
+        Some(_) => " doctor does not run it, but gets a token as it would.",
+        None => "",
+    };
+    let entry = selection.context;
     add(Finding::ok(format!(
-        "the context {} ({}) runs {}{note}",
-        context.name, context.origin, exec.command
+        "The context {} ({}) runs {}.{note}",
+        entry.name, entry.origin, exec.command
     )));
     Some(invocation)
 }
 
-fn locate(exec: &Exec, env: &Env) -> Option<PathBuf> {
-    match exec.program.is_absolute() {
-        true => which::which(&exec.program).ok(),
-        false => find_on_path(&exec.command, env),
+fn without_plugin(context: &Context<'_>) -> Finding {
+    let Selection { context: entry, user, .. } = context.selection;
+    if context.is_for_eks() {
+        return Finding::fault(format!(
+            "The context {} has no command that gets an EKS token.",
+            entry.name
+        ))
+        .fix(format!("Its user, at {}, needs an `exec` section.", user.origin))
+        .fix("`eks-token kubeconfig add --help` shows how to write one.");
+    }
+    Finding::fault(format!(
+        "The context {} is not for EKS, so there is nothing to check.",
+        entry.name
+    ))
+    .fix("Name another with --context, or pass --all to check every EKS context.")
+}
+
+/// Whether `kubeconfig convert` would take the entry.
+fn can_convert(exec: &Exec, env: &Env) -> bool {
+    match Program::named_by(&exec.command) {
+        Some(Program::EksToken) => true,
+        Some(_) => {
+            !crosses_to_windows(&exec.command, env)
+                && why_not_convertible(&exec.args, &exec.environment(env)).is_none()
+        }
+        None => false,
     }
 }
 
-fn missing(exec: &Exec) -> Finding {
-    let fix =
-        "Install it, or write eks-token's full path with: eks-token kubeconfig convert --absolute";
-    let problem = match exec.command.as_str() {
-        "" => "the entry has no `command`".to_owned(),
-        command if command.starts_with(['~', '$']) => {
-            format!("clients do not expand the command {command}")
-        }
-        command if !exec.program.is_absolute() => format!("the command {command} is not on PATH"),
-        _ => format!("there is no executable file at {}", exec.program.display()),
-    };
-    Finding::fault(problem).fix(fix)
-}
-
-fn api_version(exec: &Exec) -> Option<Finding> {
-    let problem = match exec.api_version.as_deref() {
+fn api_version(context: &Context<'_>, exec: &Exec, can_convert: bool) -> Option<Finding> {
+    let version = exec.api_version.as_deref();
+    let fault = Finding::fault(match version {
         Some(V1 | V1BETA1) => return None,
-        Some(other) => format!("its apiVersion is {other}, which current clients refuse"),
-        None => "it has no apiVersion".into(),
-    };
-    Some(Finding::fault(problem).fix(format!("Set `apiVersion: {V1BETA1}` in the exec entry.")))
+        Some(other) => format!("kubectl does not accept the entry's apiVersion, {other}."),
+        None => "The kubeconfig entry has no apiVersion.".into(),
+    });
+    Some(match version {
+        Some("client.authentication.k8s.io/v1alpha1") if can_convert => fault
+            .fix("Upgrade the entry, and have it run eks-token:")
+            .paste(context.command(&["kubeconfig", "convert"])),
+        _ => fault
+            .fix(format!("Set this in {}:", place(context)))
+            .paste(format!("apiVersion: {V1BETA1}")),
+    })
 }
 
-fn interactive_mode(exec: &Exec) -> Option<Finding> {
+fn interactive_mode(context: &Context<'_>, exec: &Exec) -> Option<Finding> {
     let finding = match exec.interactive_mode.as_deref() {
         Some("Never" | "IfAvailable") => return None,
         None if exec.api_version.as_deref() != Some(V1) => return None,
-        None => Finding::fault("it has no interactiveMode, which apiVersion v1 requires"),
+        None => Finding::fault(
+            "The kubeconfig entry has no interactiveMode, which apiVersion v1 requires.",
+        ),
         Some("Always") => Finding::warning(
-            "its interactiveMode is Always, so clients fail without a terminal on stdin",
+            "The entry's interactiveMode is Always, so kubectl fails in scripts and wherever else it has no terminal.",
         ),
         Some(other) => {
-            Finding::fault(format!("its interactiveMode is {other}, which clients do not know"))
+            Finding::fault(format!("kubectl does not know the entry's interactiveMode, {other}."))
         }
     };
-    Some(finding.fix("Set `interactiveMode: IfAvailable` in the exec entry."))
+    Some(
+        finding
+            .fix(format!("Set this in {}:", place(context)))
+            .paste("interactiveMode: IfAvailable"),
+    )
 }
 
-fn output(get: &Get) -> Option<Finding> {
+fn output(context: &Context<'_>, get: &Get) -> Option<Finding> {
     (get.output != Output::Json || get.query.is_some()).then(|| {
-        Finding::fault("its arguments ask for another output than the ExecCredential, which is all that clients read")
-            .fix("Remove --output, --query and --token-only from them.")
+        Finding::fault(
+            "The entry's arguments change the output, but kubectl can read only an ExecCredential.",
+        )
+        .fix(format!("Remove --output, --query and --token-only from {}.", place(context)))
     })
+}
+
+fn place(context: &Context<'_>) -> String {
+    format!("the `exec` section of the user at {}", context.selection.user.origin)
+}
+
+fn wrapped(exec: &Exec, env: &Env) -> Finding {
+    let finding = Finding::unchecked(format!(
+        "The context gets its token through {}. doctor runs no program that a kubeconfig names, so it cannot check further.",
+        exec.command
+    ));
+    match stand_in::command(exec, env) {
+        Some(line) => finding.fix("If you trust that program, run doctor through it:").paste(line),
+        None => finding
+            .fix("Run doctor with --cluster-name, and the profile or role that this program uses."),
+    }
 }

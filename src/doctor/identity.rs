@@ -1,48 +1,106 @@
-//! The `identity` and `sts` steps: who the plan makes the caller, and whether AWS agrees.
+//! The `identity` and `sts` steps: where the credentials come from, and whether AWS accepts them.
 
-use super::{Finding, Proven, Report, Status, Step, Target, pod, trust};
+use super::{Finding, Report, Step, Target, pod, stand_in, trust};
 use crate::error::{Blame, Cause, Error, Kind, Result};
-use crate::mint::{Caller, LastFailure};
-use crate::plan::Plan;
-use crate::sessions::Sessions;
-use crate::sources::sts;
-use crate::system::Env;
+use crate::mint::Caller;
+use crate::plan::profiles::Profiles;
+use crate::plan::{KeysOrigin, Plan, Source};
+use crate::sessions::{Session, Sessions};
+use crate::sources::sts::{self, CallerIdentity};
+use crate::system::clock::format_span;
+use crate::system::shell;
+
+/// Credentials that STS has just accepted.
+pub struct Proven {
+    pub session: Session,
+    pub identity: CallerIdentity,
+}
 
 pub fn check(
     caller: &Caller,
     sessions: &Sessions<'_>,
     target: &Target<'_>,
-    last_failure: Option<&LastFailure>,
     report: &mut Report,
 ) -> Option<Proven> {
-    let (plan, env) = (sessions.plan, &caller.system.env);
-    report.add(Step::Identity, Finding::ok(format!("the plan is: {plan}")));
-    if let Some(finding) = hidden_profile(caller, plan) {
-        report.add(Step::Identity, finding);
+    let plan = sessions.plan;
+    report.add(Step::Identity, Finding::ok(format!("Your credentials come from: {plan}.")));
+    if let Some(fault) = hidden_profile(caller, plan, target) {
+        report.add_root_cause(Step::Identity, fault);
     }
     let error = match prove(sessions, report) {
         Ok(proven) => {
-            report.add(Step::Sts, Finding::ok(format!("the caller is {}", proven.identity.arn)));
+            report
+                .add(Step::Sts, Finding::ok(format!("AWS knows you as {}.", proven.identity.arn)));
+            if let Some((profile, age)) = past_expiry(caller, plan) {
+                let message = format!(
+                    "The profile {profile} says that its keys expired {age} ago, but they still work."
+                );
+                report.add(
+                    Step::Identity,
+                    Finding::warning(message).fix("Remove that expiry from the credentials file."),
+                );
+            }
             return Some(proven);
         }
         Err(error) => caller.with_advice(error, plan),
     };
+    if let Some(fault) = dead_profile_keys(&error, caller, plan) {
+        report.add_root_cause(Step::Identity, fault);
+    }
     match error.kind() {
-        _ if matches!(*error.cause, Cause::NeedsMfaCode { .. }) => {
-            report.add(Step::Identity, held_back(error, plan, target, last_failure))
-        }
         Kind::Refused => report.add(Step::Sts, trust::with_statement(error, sessions).into()),
         Kind::Network => report.add(Step::Sts, error.into()),
-        _ => report_failure(error, env, report),
+        Kind::Login | Kind::Config | Kind::Usage | Kind::Other => {
+            report_failure(error, caller, target, report)
+        }
     }
     None
 }
 
-pub fn report_failure(error: Error, env: &Env, report: &mut Report) {
-    if matches!(*error.cause, Cause::NoCredentials(_)) && pod::is_in_one(env) {
-        report.add(Step::Identity, Finding { status: Status::Fault, ..pod::finding(env, None) });
+/// Reports a failure that came before AWS could judge the credentials.
+pub fn report_failure(error: Error, caller: &Caller, target: &Target<'_>, report: &mut Report) {
+    let finding = match &*error.cause {
+        Cause::NoCredentials(_) if pod::is_in_one(&caller.system.env) => {
+            pod::finding(&caller.system.env, false, None)
+        }
+        Cause::NeedsMfaCode { serial, .. } => {
+            let due = format!("An MFA code for {serial} is due");
+            match (target.never_asks(), caller.interaction.is_attended()) {
+                (true, _) => Finding::fault(format!(
+                    "{due}, but the entry's interactiveMode, Never, rules out asking for it."
+                ))
+                .advised_by(&error),
+                (false, false) => {
+                    Finding::unchecked(format!("{due}, and --all does not ask for one."))
+                        .advised_by(&error)
+                }
+                (false, true) => error.into(),
+            }
+        }
+        Cause::Untrusted { wish } => left_out(wish, target),
+        Cause::ProgramFailed { stderr, .. } if !stderr.trim().is_empty() => {
+            // What a program wrote may hold anything, so it stays out of the report, which people share.
+            stderr.lines().for_each(|line| caller.system.log.tell(format_args!("  | {line}")));
+            error.into()
+        }
+        _ => error.into(),
+    };
+    report.add(Step::Identity, finding);
+}
+
+fn left_out(wish: &str, target: &Target<'_>) -> Finding {
+    let finding = Finding::unchecked(format!(
+        "The kubeconfig asks to {wish}. doctor does not do that, because a kubeconfig may be someone else's."
+    ));
+    let Some(context) = target.context else { return finding };
+    let whoami = context.command(&["whoami"]);
+    match target.exec().and_then(|exec| stand_in::command(exec, &target.client_env)) {
+        Some(line) => finding
+            .fix("If you trust it, run:")
+            .paste(line)
+            .detail(format!("`{whoami}` checks only the credentials.")),
+        None => finding.fix("If you trust it, check its credentials with:").paste(whoami),
     }
-    report.add(Step::Identity, error.into());
 }
 
 /// Takes the session that `get` would, and replaces it if it came from the cache and is dead.
@@ -57,47 +115,63 @@ fn prove(sessions: &Sessions<'_>, report: &mut Report) -> Result<Proven> {
     if outcome.as_ref().is_err_and(|error| error.cause.blames_session() == Blame::Yes)
         && sessions.forget(plan.last_step())
     {
-        report.add(
-            Step::Sts,
-            Finding::warning("the cached session was dead, and is now dropped with its tokens")
-                .fix("Try again."),
-        );
+        let message =
+            "AWS no longer accepted the cached session, so doctor has removed it, with its tokens.";
+        report.add(Step::Sts, Finding::warning(message).fix("Try your command again.").symptom());
         outcome = attempt()?;
     }
     outcome.map_err(|error| sts::explain(error, &plan.source))
 }
 
-/// We did not take a step that `get` would, so only other evidence makes this a fault.
-fn held_back(
-    error: Error,
-    plan: &Plan,
-    target: &Target<'_>,
-    last_failure: Option<&LastFailure>,
-) -> Finding {
-    let Finding { message, fix, .. } = error.into();
-    let get_failed_at_it = last_failure.is_some_and(|failure| {
-        failure.error.kind == Kind::Login && failure.plan == Some(plan.to_string())
-    });
-    let needs_a_prompt = plan.hops.iter().flat_map(|hop| &hop.mfa).any(|mfa| mfa.command.is_none());
-    let cannot_prompt =
-        target.exec().is_some_and(|exec| exec.interactive_mode.as_deref() == Some("Never"));
-    let finding = if get_failed_at_it {
-        Finding::fault(format!("{message}, which the last `get` could not obtain"))
-    } else if needs_a_prompt && cannot_prompt {
-        Finding::fault(format!(
-            "{message}, and the entry's interactiveMode, Never, rules out a prompt"
-        ))
+fn hidden_profile(caller: &Caller, plan: &Plan, target: &Target<'_>) -> Option<Finding> {
+    let hidden = caller.hidden_profile(plan)?;
+    let (variable, name) = (hidden.variable, &hidden.name);
+    let place = if target.context.is_some() {
+        "the `args` of the kubeconfig entry"
     } else {
-        Finding::warning(format!("{message}, which doctor leaves to `get` or `login`"))
+        "the arguments"
     };
-    Finding { fix, ..finding }
+    Some(
+        Finding::fault(format!(
+            "{variable} is set in the environment, and hides the profile {name}."
+        ))
+        .fix(format!("Unset it, or put `--profile {}` in {place}.", shell::quote(name)))
+        .fix("Unlike AWS_PROFILE, that option overrides the environment.")
+        .detail(format!("The profile would give: {}.", hidden.meant)),
+    )
 }
 
-fn hidden_profile(caller: &Caller, plan: &Plan) -> Option<Finding> {
-    let hidden = caller.hidden_profile(plan)?;
-    let (variable, name, meant) = (hidden.variable, hidden.name, hidden.meant);
-    Some(
-        Finding::fault(format!("{variable} in the environment hides the profile {name}, which would give {meant}"))
-            .fix(format!("Unset it, or put `--profile {name}` in the arguments: unlike AWS_PROFILE, that beats the environment.")),
-    )
+/// Keys in the credentials file come before the profile's other sources, even after they have expired.
+fn dead_profile_keys(error: &Error, caller: &Caller, plan: &Plan) -> Option<Finding> {
+    let Source::Keys(_, KeysOrigin::Profile { name, .. }) = &plan.source else { return None };
+    if error.cause.blames_session() != Blame::Yes
+        && !matches!(*error.cause, Cause::CredentialsExpired { .. })
+    {
+        return None;
+    }
+    let profiles = Profiles::load(caller.identity_env()).ok()?;
+    let profile = profiles.find(name).ok()??;
+    let hidden = ["login_session", "credential_process"].into_iter().find(|key| profile.has(key));
+    let expired = past_expiry(caller, plan).map(|(_, age)| format!("expired {age} ago"));
+    let file = profiles.credentials_path().display();
+    let keys = format!("The keys of the profile {name} in {file}");
+    Some(match (hidden, expired) {
+        (Some(key), expired) => {
+            let state = expired.unwrap_or_else(|| "have expired or were revoked".into());
+            Finding::fault(format!("{keys} {state}, and they hide its {key}."))
+                .fix(format!("Remove aws_access_key_id, aws_secret_access_key and aws_session_token from [{name}] in that file."))
+        }
+        (None, Some(expired)) => Finding::fault(format!("{keys} {expired}."))
+            .fix("Sign in again with the tool that wrote them."),
+        (None, None) => return None,
+    })
+}
+
+/// The profile's name, and how long ago its keys expired according to the tool that wrote them.
+fn past_expiry<'a>(caller: &Caller, plan: &'a Plan) -> Option<(&'a str, String)> {
+    let Source::Keys(_, KeysOrigin::Profile { name, noted_expiry }) = &plan.source else {
+        return None;
+    };
+    let age = caller.system.clock.now() - (*noted_expiry)?;
+    (age >= 0).then(|| (name.as_str(), format_span(age)))
 }

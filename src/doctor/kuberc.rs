@@ -9,7 +9,7 @@ use crate::kubeconfig::yaml::Document;
 use crate::system::Env;
 use crate::system::files::{self, MIB};
 
-/// `found` is where the entry's command lies.
+/// `found` is the file that the entry's command leads to.
 pub fn check(exec: &Exec, found: Option<&Path>, env: &Env) -> Option<Finding> {
     let path = path(env)?;
     let file = path.display();
@@ -17,8 +17,10 @@ pub fn check(exec: &Exec, found: Option<&Path>, env: &Env) -> Option<Finding> {
         Ok(document) => document.root().data(),
         Err(problem) => {
             return Some(
-                Finding::warning(format!("cannot read the kuberc {file}: {problem}"))
-                    .fix("Correct it."),
+                Finding::warning(format!(
+                    "kubectl's preferences in {file} cannot be read: {problem}."
+                ))
+                .fix("Correct that file."),
             );
         }
     };
@@ -33,16 +35,17 @@ pub fn check(exec: &Exec, found: Option<&Path>, env: &Env) -> Option<Finding> {
             })
     };
     let problem = match preferences["credentialPluginPolicy"].as_str()? {
-        "DenyAll" => format!("the kuberc {file} blocks every credential plugin"),
+        "DenyAll" => format!("kubectl's preferences in {file} block every credential plugin."),
         "Allowlist" if !allowed.any(matches) => {
-            format!("the kuberc {file} blocks {}, which is not in its allowlist", exec.command)
+            format!(
+                "kubectl's preferences in {file} block {}, which is not in their allowlist.",
+                exec.command
+            )
         }
         _ => return None,
     };
-    Some(Finding::fault(problem).fix(format!(
-        "There, set `credentialPluginPolicy: Allowlist`, and add `- command: {:?}` to credentialPluginAllowlist.",
-        exec.command
-    )))
+    let fix = "In that file, set `credentialPluginPolicy: Allowlist`, and add this to credentialPluginAllowlist:";
+    Some(Finding::fault(problem).fix(fix).paste(format!("- command: {:?}", exec.command)))
 }
 
 fn path(env: &Env) -> Option<PathBuf> {

@@ -1,6 +1,7 @@
-//! Walks the chain from a kubeconfig entry to the cluster's permissions, and finds the link that is broken.
+//! Checks each step from a kubeconfig entry to the permissions in the cluster, to find the one that fails.
 //!
-//! Nothing is changed on the way, except that cache entries which proved dead are dropped.
+//! A sign-in is refreshed as `get` would refresh it, and a cached session or token is removed once it
+//! has proved dead. No kubeconfig is changed, and nothing in AWS or in the cluster.
 
 mod access;
 mod api;
@@ -12,84 +13,122 @@ mod entry;
 mod identity;
 mod kuberc;
 mod pod;
+mod principal;
+mod program;
 mod registry;
-mod report;
+pub mod report;
+mod rewrite;
+pub mod stale_lock;
+mod stand_in;
 mod target;
 mod token;
 mod trust;
 
-use crate::cache::{Cache, Mode};
-use crate::mint::{Caller, LastFailure};
-use crate::sessions::{Session, Sessions};
-use crate::sources::Purpose;
-use crate::sources::sts::CallerIdentity;
+use crate::cache::Mode;
+use crate::mint::Caller;
+use crate::plan::Options;
+use crate::sessions::Sessions;
 use cluster::Answer;
 pub use entry::check as check_entry;
+use identity::Proven;
+use principal::Principal;
 use registry::Registry;
-use report::Status;
-pub use report::{Finding, Report, Step};
-pub use target::Target;
+use report::{Finding, Report, Status, Step, sentence};
+pub use target::{Context, Target};
 
-/// Credentials that STS has just vouched for.
-struct Proven {
-    session: Session,
-    identity: CallerIdentity,
-}
-
+/// Runs every step after `entry`.
 pub fn examine(mut caller: Caller, target: &Target<'_>, report: &mut Report) {
-    caller.interaction.purpose = Purpose::Diagnosis;
+    // Here --refresh means to look past the cache, and not to replace what is in it.
     if caller.cache.mode == Mode::Refresh {
         caller.cache.mode = Mode::Off;
     }
-    let system = &caller.system;
-
+    let caller = &caller;
     let cache = caller.open_cache();
-    let last_failure = LastFailure::read(&Cache::open_unsealed(system, &caller.cache));
-    cache::check(&caller, &cache, last_failure.as_ref(), report);
-
-    let plan = match caller.plan() {
-        Ok(plan) => plan,
-        Err(error) => return identity::report_failure(error, &system.env, report),
-    };
-    let sessions = caller.sessions(&plan, &cache);
-    let proven = identity::check(&caller, &sessions, target, last_failure.as_ref(), report);
-    report.add(Step::Clock, clock::check(sessions.aws().offset(), proven.as_ref(), target));
-    if let Some(proven) = proven {
-        examine_cluster(&sessions, &proven, target, report);
+    report.add(Step::Cache, cache::check(caller, &cache));
+    let plan = caller.plan();
+    let mut has_credentials = false;
+    match &plan {
+        Ok(plan) => {
+            let sessions = caller.sessions(plan, &cache);
+            let proven = identity::check(caller, &sessions, target, report);
+            if let Some(offset) = sessions.aws().offset() {
+                // Only credentials that came from a call to AWS carry its time with them.
+                let has_aws_time = proven.as_ref().is_some_and(|it| it.session.offset != 0);
+                report.add(
+                    Step::Clock,
+                    clock::check(offset, has_aws_time && target.peer().is_none()),
+                );
+            }
+            if let Some(proven) = proven {
+                has_credentials = true;
+                examine_cluster(caller, &sessions, &proven, target, report);
+            }
+        }
+        Err(error) => identity::report_failure(error.clone(), caller, target, report),
+    }
+    if let Some(finding) = cache::last_failure(caller, plan.as_ref().ok(), has_credentials, target)
+    {
+        report.add(Step::Cache, finding);
     }
 }
 
 fn examine_cluster(
+    caller: &Caller,
     sessions: &Sessions<'_>,
     proven: &Proven,
     target: &Target<'_>,
     report: &mut Report,
 ) {
-    let registry = Registry::new(sessions, &proven.session, target);
-    if pod::has_only_the_nodes_role(sessions.plan, &sessions.system.env) {
-        report.add(Step::Identity, pod::finding(&sessions.system.env, Some(&registry)));
-    }
-    let Some(name) = &target.cluster else {
-        return report.add(
-            Step::Token,
-            Finding::skipped("no cluster is named").fix("Pass --cluster-name NAME."),
-        );
+    let (plan, env) = (sessions.plan, &caller.system.env);
+    let principal = Principal::of(plan, &proven.identity);
+    // An MFA command may hold a secret, a CA bundle may be a stranger's, and the region is given separately.
+    let identity = Options {
+        profile: plan.profile.clone(),
+        region: None,
+        mfa_command: None,
+        ca_bundle: None,
+        ..caller.options.clone()
     };
-    let Some(token) = token::check(sessions, &proven.session, name, report) else { return };
-
-    // The cluster comes first: if it takes the token, the name is right, whatever EKS lets us see.
-    let answer = cluster::check(sessions.system, &registry, &token, report);
-    let is_accepted = matches!(answer, Answer::Accepted(..));
-    let name_finding = cluster_name::check(&registry, is_accepted);
-    let is_misnamed = name_finding.status == Status::Fault;
-    report.add(Step::ClusterName, name_finding);
-    if let Some(finding) =
-        cluster_name::check_region(sessions.plan, &proven.session, target, is_accepted)
-    {
-        report.add(Step::ClusterName, finding);
+    let arguments = [identity.to_arguments(), caller.cache.to_arguments()].concat();
+    let registry = target.cluster.as_ref().map(|name| {
+        Registry::new(sessions, &proven.session, target, name, principal.account(), arguments)
+    });
+    if pod::is_in_one(env) && plan.source.is_last_resort() {
+        report.add(Step::Identity, pod::finding(env, true, registry.as_ref()));
     }
-    if !is_misnamed {
-        let principal = access::Principal::of(sessions.plan, &proven.identity);
-        report.add(Step::Access, access::check(&answer, &registry, &principal));
+    let Some(registry) = registry else {
+        report.add(
+            Step::Token,
+            Finding::skipped("No cluster is named.").fix("Pass --cluster-name or --context."),
+        );
+        return report.conclude(format!(
+            "AWS accepts the credentials of {}. No cluster was checked, as none is named.",
+            principal.title
+        ));
+    };
+    let Some(token) = token::check(sessions, &proven.session, registry.name, report) else {
+        return;
+    };
+
+    // The server is asked first. If it accepts the token, the name is right, whatever EKS lets us see.
+    let answer = cluster::ask(sessions.system, &registry, &token);
+    let name = cluster_name::check(&registry, &answer);
+    let region = cluster_name::check_region(proven.session.region(plan), target, &answer);
+    let is_another_clusters = name.status == Status::Fault
+        || region.as_ref().is_some_and(|it| it.status == Status::Fault);
+    report.add(Step::Cluster, cluster::judge(&answer, &name, &registry));
+    [name].into_iter().chain(region).for_each(|finding| report.add(Step::ClusterName, finding));
+    if is_another_clusters {
+        return;
+    }
+
+    let mut access = access::check(&answer, &registry, &principal);
+    if let Some(size) = token::check_size(&token, &answer, &access) {
+        access.is_symptom |= size.status == Status::Fault;
+        report.add(Step::Token, size);
+    }
+    report.add(Step::Access, access);
+    if let Answer::Accepted(..) = answer {
+        report.conclude(format!("The cluster {} accepts {}.", registry.name, principal.title));
     }
 }

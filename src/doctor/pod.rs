@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Finding, Registry};
-use crate::plan::{Instance, Plan, Source};
+use super::{Finding, Registry, Status};
 use crate::secret::Secret;
 use crate::sources::web_identity::Claims;
 use crate::system::files::{self, KIB};
@@ -15,50 +14,40 @@ pub fn is_in_one(env: &Env) -> bool {
     env.get("KUBERNETES_SERVICE_HOST").is_some()
 }
 
-pub fn has_only_the_nodes_role(plan: &Plan, env: &Env) -> bool {
-    is_in_one(env) && matches!(plan.source, Source::Instance(Instance { last_resort: true, .. }))
-}
-
-/// `registry` is there if the node's role stood in.
-pub fn finding(env: &Env, registry: Option<&Registry<'_>>) -> Finding {
+/// `has_node_role` says that the pod has fallen back on its node's credentials.
+pub fn finding(env: &Env, has_node_role: bool, registry: Option<&Registry<'_>>) -> Finding {
     let account = service_account(env);
-    let whose = account
-        .as_ref()
-        .map(|(namespace, name)| format!(" (service account {namespace}/{name})"))
-        .unwrap_or_default();
-    let consequence = if registry.is_some() { ", so it has the node's role" } else { "" };
-    let message =
-        format!("neither IRSA nor Pod Identity was injected into this pod{whose}{consequence}");
-
-    let lookup = registry.zip(account.as_ref()).and_then(|(registry, (namespace, name))| {
-        let (eks, cluster) = registry.client().ok()?;
-        Some((cluster, eks.pod_identity_role(cluster, namespace, name).ok()?))
+    let whose = account.as_ref().map(|(namespace, name)| format!(" ({namespace}/{name})"));
+    let message = format!(
+        "This pod's service account{} has no AWS role: neither IRSA nor Pod Identity was injected{}.",
+        whose.unwrap_or_default(),
+        if has_node_role { ", so the pod uses its node's role" } else { "" }
+    );
+    let association = registry.zip(account.as_ref()).and_then(|(registry, (namespace, name))| {
+        registry.client().ok()?.pod_identity_role(registry.name, namespace, name).ok()
     });
+    if let Some(Some(role)) = &association {
+        return Finding::fault(format!(
+            "{message} But it has a Pod Identity association, with {role}."
+        ))
+        .fix("Restart the pod, since an association takes effect only when a pod starts.")
+        .fix("The cluster also needs the eks-pod-identity-agent add-on.");
+    }
     let (namespace, name) = account.unwrap_or_else(|| ("NAMESPACE".into(), "NAME".into()));
-    let create = |cluster| {
-        let words = [
-            "aws",
-            "eks",
-            "create-pod-identity-association",
-            "--cluster-name",
-            cluster,
-            "--namespace",
-            &namespace,
-            "--service-account",
-            &name,
-            "--role-arn",
-            "ROLE",
-        ];
-        format!(
-            "Annotate the service account with eks.amazonaws.com/role-arn, or run: {}\nThen restart the pod: both are injected only when it starts.",
-            shell::command_line(&[], &words)
-        )
-    };
-    match lookup {
-        Some((cluster, Some(role))) => Finding::fault(format!("{message}, although {cluster} has a Pod Identity association for it, with {role}"))
-            .fix("Restart the pod: an association is injected only when it starts. Its cluster needs the eks-pod-identity-agent add-on."),
-        Some((cluster, None)) => Finding::warning(format!("{message}, and {cluster} has no Pod Identity association for it")).fix(create(cluster)),
-        None => Finding::warning(format!("{message}; its Pod Identity association, if any, cannot be read")).fix(create("CLUSTER")),
+    let cluster = registry.map_or("CLUSTER", |registry| registry.name);
+    let create = [
+        ["aws", "eks", "create-pod-identity-association"].as_slice(),
+        &["--cluster-name", cluster, "--namespace", &namespace, "--service-account", &name],
+        &["--role-arn", "ROLE_ARN"],
+    ];
+    let finding =
+        Finding::new(if has_node_role { Status::Warning } else { Status::Fault }, message)
+            .fix("Give it a role, and restart the pod. Either annotate the service account with")
+            .fix("eks.amazonaws.com/role-arn, or fill in the words in capitals and run:")
+            .paste(shell::command_line(&[], &create.concat()));
+    match association {
+        Some(_) => finding.detail("It has no Pod Identity association."),
+        None => finding.detail("Its Pod Identity association, if it has one, cannot be read."),
     }
 }
 

@@ -9,39 +9,76 @@ use crate::sessions::{Session, Sessions};
 
 pub struct Registry<'a> {
     pub target: &'a Target<'a>,
+    /// The name that tokens are signed for.
+    pub name: &'a str,
     /// The server's, if its address shows one, or else the identity's.
     pub region: Option<String>,
+    /// The identity's account. EKS shows only the clusters that are in it.
+    pub account: &'a str,
+    /// The options that give a command of ours the same identity.
+    pub identity_arguments: Vec<String>,
     eks: Option<Eks<'a>>,
     description: OnceCell<Result<Option<Cluster>>>,
 }
 
 impl<'a> Registry<'a> {
-    pub fn new(sessions: &'a Sessions<'_>, session: &'a Session, target: &'a Target<'a>) -> Self {
+    pub fn new(
+        sessions: &'a Sessions<'_>,
+        session: &'a Session,
+        target: &'a Target<'a>,
+        name: &'a str,
+        account: &'a str,
+        identity_arguments: Vec<String>,
+    ) -> Self {
         let region = target.server_region().or(session.region(sessions.plan).map(Into::into));
         let eks = region.as_ref().map(|region| Eks::new(sessions.aws(), region, &session.keys));
-        Self { target, region, eks, description: OnceCell::new() }
+        Self {
+            target,
+            name,
+            region,
+            account,
+            identity_arguments,
+            eks,
+            description: OnceCell::new(),
+        }
     }
 
-    /// The client, and the cluster's name.
-    pub fn client(&self) -> Result<(&Eks<'a>, &str)> {
-        // Each further call would wait out the same outage.
-        if let Some(Err(outage)) = self.description.get()
-            && outage.kind() == Kind::Network
-        {
-            return Err(outage.clone());
+    pub fn client(&self) -> Result<&Eks<'a>> {
+        // A cluster of the same name in this account would only mislead us.
+        if let Some(account) = self.other_account() {
+            return Err(Error::other(format!(
+                "it is in account {account}, and you are signed in to {}",
+                self.account
+            )));
         }
-        let unknown = || {
-            Error::config("the cluster's name or region is not known")
-                .remedy("Pass --cluster-name and --region.")
-        };
-        self.eks.as_ref().zip(self.target.cluster.as_deref()).ok_or_else(unknown)
+        match self.description.get() {
+            // Each further call would wait out the same outage.
+            Some(Err(outage)) if outage.kind() == Kind::Network => Err(outage.clone()),
+            _ => self
+                .eks
+                .as_ref()
+                .ok_or_else(|| Error::config("its region is not known").remedy("Pass --region.")),
+        }
     }
 
     /// `None` if the identity's account has no cluster of that name. EKS is asked at most once.
     pub fn description(&self) -> Result<Option<&Cluster>> {
-        let outcome = self
-            .description
-            .get_or_init(|| self.client().and_then(|(eks, name)| eks.cluster(name)));
+        let outcome = self.description.get_or_init(|| self.client()?.cluster(self.name));
         outcome.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// Call this only for a cluster whose server has answered, so that it cannot be gone.
+    pub fn is_in_another_account(&self) -> bool {
+        self.other_account().is_some() || matches!(self.description(), Ok(None))
+    }
+
+    /// A sentence that says where the cluster was not found.
+    pub fn absence(&self) -> String {
+        let region = self.region.as_deref().unwrap_or_default();
+        format!("Account {} has no cluster {} in {region}.", self.account, self.name)
+    }
+
+    fn other_account(&self) -> Option<&str> {
+        self.target.context?.account().filter(|account| *account != self.account)
     }
 }

@@ -1,34 +1,84 @@
 //! The cluster under examination, as far as the command line or the kubeconfig describes it.
 
+use std::path::Path;
+
 use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{Exec, Selection};
-use crate::system::Env;
+use crate::system::{Env, shell};
 use crate::token::host::region_of_server;
 
-pub struct Target<'a> {
-    /// What tokens are signed for.
-    pub cluster: Option<String>,
-    pub context: Option<&'a Selection<'a>>,
-    /// kubectl's own environment, without the entry's variables, if there is an entry.
-    pub client_env: Option<Env>,
+/// A kubeconfig's context, and how the person led us to it.
+pub struct Context<'a> {
+    pub selection: Selection<'a>,
+    /// The value of `--kubeconfig`, which every command that we print must repeat.
+    pub file: Option<&'a Path>,
+    /// False if it is only the current context.
+    pub is_chosen: bool,
 }
 
-impl<'a> Target<'a> {
-    pub fn named(cluster: Option<String>) -> Self {
-        Self { cluster, context: None, client_env: None }
+impl Context<'_> {
+    pub fn is_for_eks(&self) -> bool {
+        let runs_our_command = |exec: &Exec| {
+            Invocation::is_direct(exec)
+                || exec
+                    .args
+                    .iter()
+                    .any(|word| word.contains("eks get-token") || word == "get-token")
+        };
+        self.account().is_some()
+            || self.server_name().and_then(region_of_server).is_some()
+            || self.selection.user.exec.as_ref().is_some_and(runs_our_command)
     }
 
-    pub fn of_context(selection: &'a Selection<'a>, invocation: &Invocation, env: &Env) -> Self {
-        Self {
-            cluster: Some(invocation.get.cluster.clone()),
-            context: Some(selection),
-            client_env: Some(env.clone()),
+    /// `eks-token` with these words, for this context.
+    pub(super) fn command(&self, words: &[&str]) -> String {
+        self.command_on_file(&[words, &["--context", &self.selection.context.name]].concat())
+    }
+
+    /// `eks-token` with these words, for this kubeconfig.
+    pub(super) fn command_on_file(&self, words: &[&str]) -> String {
+        self.command_of("eks-token", words)
+    }
+
+    pub(super) fn command_of(&self, program: &str, words: &[&str]) -> String {
+        let file = self.file.map(Path::to_string_lossy);
+        let file = file.iter().flat_map(|file| ["--kubeconfig", file]);
+        let words = [program].into_iter().chain(words.iter().copied()).chain(file);
+        shell::command_line(&[], &words.collect::<Vec<_>>())
+    }
+
+    /// The cluster's account, if its entry is named by its ARN, as most are.
+    pub(super) fn account(&self) -> Option<&str> {
+        match self.selection.cluster.name.split(':').collect::<Vec<_>>()[..] {
+            ["arn", _, "eks", _, account, _] => Some(account),
+            _ => None,
         }
     }
 
+    /// The name on the server's certificate, which behind a tunnel is the cluster's real one.
+    fn server_name(&self) -> Option<&str> {
+        let cluster = self.selection.cluster;
+        cluster.tls_server_name.as_deref().or(cluster.server.as_deref())
+    }
+}
+
+pub struct Target<'a> {
+    /// The name that tokens are signed for.
+    pub cluster: Option<String>,
+    pub context: Option<&'a Context<'a>>,
+    /// The environment that kubectl itself has, without the entry's variables.
+    pub client_env: Env,
+}
+
+impl Target<'_> {
     pub(super) fn exec(&self) -> Option<&Exec> {
-        self.context?.user.exec.as_ref()
+        self.context?.selection.user.exec.as_ref()
+    }
+
+    /// Whether the entry forbids its plugin to ask a person for anything.
+    pub fn never_asks(&self) -> bool {
+        self.exec().is_some_and(|exec| exec.interactive_mode.as_deref() == Some("Never"))
     }
 
     /// The AWS CLI or aws-iam-authenticator, if the entry still runs one.
@@ -36,10 +86,8 @@ impl<'a> Target<'a> {
         Program::peer_named_by(&self.exec()?.command)
     }
 
-    /// The name that the server's certificate has, which behind a tunnel is the cluster's real one.
     pub(super) fn server_name(&self) -> Option<&str> {
-        let cluster = self.context?.cluster;
-        cluster.tls_server_name.as_deref().or(cluster.server.as_deref())
+        self.context?.server_name()
     }
 
     pub(super) fn server_region(&self) -> Option<String> {
@@ -47,8 +95,7 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn namespace(&self) -> &str {
-        self.context
-            .and_then(|selection| selection.context.namespace.as_deref())
-            .unwrap_or("default")
+        let namespace = self.context.and_then(|it| it.selection.context.namespace.as_deref());
+        namespace.unwrap_or("default")
     }
 }

@@ -1,12 +1,12 @@
-//! The `token` step: the checks that a cluster makes, and keeps to itself.
+//! The `token` step: the checks that a cluster makes of a token, and whose results it keeps to itself.
 
-use super::{Finding, Report, Step};
+use super::{Answer, Finding, Report, Status, Step};
 use crate::cache::Name;
 use crate::error::{Error, Kind, Result};
 use crate::sessions::{Session, Sessions};
 use crate::sources::replay;
 use crate::token::decode::decode;
-use crate::token::{self, MAX_BYTES, SHRINKING_ADVICE, Token};
+use crate::token::{self, SHRINKING_ADVICE, Token};
 
 /// Gives a token that STS accepts. It is signed by AWS's clock, so that a wrong one does not hide later faults.
 pub fn check(
@@ -15,50 +15,46 @@ pub fn check(
     cluster: &str,
     report: &mut Report,
 ) -> Option<Token> {
-    let (Sessions { system, plan, cache, .. }, aws) = (sessions, sessions.aws());
+    let Sessions { system, plan, cache, .. } = sessions;
     let name = Name::token(plan, cluster);
     let cached = cache.get::<Token>(name).map(|entry| verify(sessions, &entry.value, cluster));
     if cached.is_some_and(|outcome| outcome.is_err_and(|error| error.kind() == Kind::Refused)) {
         cache.remove(name);
-        report.add(
-            Step::Token,
-            Finding::warning("the cached token was dead, and is now dropped").fix("Try again."),
-        );
+        let message = "AWS no longer accepted the cached token, so doctor has removed it.";
+        report.add(Step::Token, Finding::warning(message).fix("Try your command again.").symptom());
     }
 
-    let host = session.sts_host(plan);
-    let token = token::presign(
-        &session.keys,
-        cluster,
-        &host,
-        system.clock.now(),
-        aws.offset().unwrap_or(0),
+    let (host, offset) = (session.sts_host(plan), sessions.aws().offset().unwrap_or(0));
+    let token = token::presign(&session.keys, cluster, &host, system.clock.now(), offset)
+        .and_then(|token| verify(sessions, &token, cluster).map(|()| token));
+    report.add(
+        Step::Token,
+        match &token {
+            Ok(_) => Finding::ok(format!("{} accepts the token.", host.name)),
+            Err(error) if error.kind() == Kind::Network => {
+                error.clone().context("cannot check the token").into()
+            }
+            Err(error) => error.clone().context("a cluster would refuse the token").into(),
+        },
     );
-    match token.and_then(|token| verify(sessions, &token, cluster).map(|()| token)) {
-        Ok(token) => {
-            let size = token.value.expose().len();
-            report.add(
-                Step::Token,
-                Finding::ok(format!(
-                    "{} accepts it, and it has {size} of {MAX_BYTES} bytes",
-                    host.name
-                )),
-            );
-            Some(token)
-        }
-        Err(error) => {
-            report.add(Step::Token, error.context("a cluster would refuse the token").into());
-            None
-        }
-    }
+    token.ok()
+}
+
+/// Only the cluster knows whether a large token is too large. `access` may have a surer reason for a refusal.
+pub fn check_size(token: &Token, answer: &Answer, access: &Finding) -> Option<Finding> {
+    let size = token::excess_size(token.value.expose())?;
+    let finding = match answer {
+        Answer::Accepted(..) => return None,
+        Answer::Refused if access.is_guess => Finding::fault(format!(
+            "The cluster refuses the token, most likely for its size: {size}."
+        )),
+        _ => Finding::new(Status::Warning, format!("The token is large: {size}.")),
+    };
+    Some(finding.fix(SHRINKING_ADVICE))
 }
 
 fn verify(sessions: &Sessions<'_>, token: &Token, cluster: &str) -> Result<()> {
-    let token = token.value.expose();
-    let decoded =
-        decode(token, sessions.aws().now()).map_err(|rule| match token.len() > MAX_BYTES {
-            true => Error::other(rule).remedy(SHRINKING_ADVICE),
-            false => Error::new(Kind::Refused, rule),
-        })?;
+    let decoded = decode(token.value.expose(), sessions.aws().now());
+    let decoded = decoded.map_err(|rule| Error::new(Kind::Refused, rule))?;
     replay::identify(&sessions.aws().anew(), &decoded, cluster).map(drop)
 }

@@ -3,7 +3,6 @@
 use super::entries::Exec;
 use super::merged::Selection;
 use super::program::{Program, same_file};
-pub use super::wrapper::unwrapped;
 use crate::cli::{self, Get};
 use crate::error::{Error, Kind, Result};
 use crate::system::Env;

@@ -88,7 +88,7 @@ fn is_held(cause: &io::Error, path: &Path) -> bool {
 }
 
 /// kubectl locks the name that it was given, which may be either end of a link.
-fn lock_paths(kubeconfig: &Path) -> Vec<PathBuf> {
+pub fn lock_paths(kubeconfig: &Path) -> Vec<PathBuf> {
     if kubeconfig.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Vec::new();
     }

@@ -65,11 +65,6 @@ pub fn replace_peer(exec: &Exec, replacement: &str, env: &Env) -> Option<Result<
     })
 }
 
-/// As [`replace_peer`], for the lines that would work.
-pub fn unwrapped(exec: &Exec, replacement: &str) -> Option<String> {
-    replace_peer(exec, replacement, &Env::default())?.ok()
-}
-
 /// Makes the replacement in a shell's script, and gives the arguments that follow it.
 fn replace_in_script(script: &mut String, replacement: &str) -> Option<Vec<String>> {
     let pieces: Vec<_> = script.split_whitespace().collect();

@@ -117,7 +117,11 @@ impl Profiles {
             .remedy("Put a header, such as [default], above it."))
     }
 
-    fn find(&self, name: &str) -> Result<Option<Profile<'_>>> {
+    pub fn credentials_path(&self) -> &std::path::Path {
+        &self.credentials.path
+    }
+
+    pub fn find(&self, name: &str) -> Result<Option<Profile<'_>>> {
         let config = self.config.section(|title| {
             title == name && name == "default" || is_titled(title, "profile", name)
         })?;

@@ -37,6 +37,10 @@ impl Log {
         Self(wanted.then(|| Arc::new(Sinks { started: Instant::now(), stderr: verbose, file })))
     }
 
+    pub fn is_verbose(&self) -> bool {
+        self.0.as_ref().is_some_and(|sinks| sinks.stderr)
+    }
+
     /// Records a decision.
     pub fn note(&self, message: fmt::Arguments<'_>) {
         let Some(sinks) = &self.0 else { return };

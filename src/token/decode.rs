@@ -6,7 +6,7 @@ use chrono::NaiveDateTime;
 use url::form_urlencoded;
 
 use super::host::StsHost;
-use super::{ACCEPTED_FOR, CLUSTER_HEADER, MAX_BYTES, PREFIX};
+use super::{ACCEPTED_FOR, CLUSTER_HEADER, PREFIX};
 use crate::secret::{Secret, quote_safely};
 use crate::system::clock::format_span;
 
@@ -34,12 +34,6 @@ pub struct Decoded {
 
 /// The error is the rule that the token breaks at time `now`, and never quotes a secret part.
 pub fn decode(token: &str, now: i64) -> Result<Decoded, String> {
-    if token.len() > MAX_BYTES {
-        return Err(format!(
-            "it is too large: {} bytes, over the limit of {MAX_BYTES}",
-            token.len()
-        ));
-    }
     let encoded = token.strip_prefix(PREFIX).ok_or(format!("it lacks the prefix {PREFIX}"))?;
     let url =
         BASE64_URL_SAFE_NO_PAD.decode(encoded).ok().and_then(|url| String::from_utf8(url).ok());
@@ -119,9 +113,7 @@ mod tests {
 
     #[test]
     fn names_the_rule_that_is_broken() {
-        let padding = format!("abc{}", "x".repeat(3000));
         for (from, to, want) in [
-            ("abc", padding.as_str(), "too large"),
             ("https", "http", "scheme"),
             (".com/", ".com.example.org/", "not a public STS host"),
             ("https://", "https://sts.amazonaws.com@", "not a public STS host"),

@@ -21,10 +21,11 @@ use host::StsHost;
 
 pub const PREFIX: &str = "k8s-aws-v1.";
 pub const CLUSTER_HEADER: &str = "x-k8s-aws-id";
-/// A cluster refuses anything longer.
-pub const MAX_BYTES: usize = 4096;
+/// Clusters have long refused anything larger. But STS now issues sessions that exceed it, and the
+/// limit is being raised, so we leave the decision to the cluster.
+const USUAL_LIMIT: usize = 4096;
 pub const SHRINKING_ADVICE: &str =
-    "Shorten the session token: use fewer session tags, or a smaller session policy.";
+    "To make it smaller, use fewer session tags, or a smaller session policy.";
 /// A cluster accepts a token for this long after its signing, whatever `X-Amz-Expires` says.
 pub const ACCEPTED_FOR: i64 = 15 * MINUTE;
 /// Taken off every expiry, for small clock errors and requests in flight.
@@ -89,6 +90,18 @@ pub fn presign(keys: &Keys, cluster: &str, host: &StsHost, now: i64, offset: i64
     let mut value = PREFIX.to_owned();
     BASE64_URL_SAFE_NO_PAD.encode_string(url, &mut value);
     Ok(Token { value: Secret::new(value), expires })
+}
+
+/// For a token that some clusters would refuse for its size, a clause that says so.
+pub fn excess_size(token: &str) -> Option<String> {
+    let size = token.len();
+    (size > USUAL_LIMIT)
+        .then(|| format!("it has {size} bytes, and some clusters refuse more than 4,096"))
+}
+
+/// The warning for a token that [`excess_size`] finds large.
+pub fn size_warning(token: &str) -> Option<String> {
+    excess_size(token).map(|size| format!("the token is large: {size}. {SHRINKING_ADVICE}"))
 }
 
 fn expiry(signed_at: i64, credentials_end: Option<i64>) -> i64 {

@@ -141,14 +141,19 @@ fn a_role_in_another_partition_is_assumed_there() {
 }
 
 #[test]
-fn warns_of_a_token_over_the_verifiers_limit_every_time() {
+fn a_large_token_is_left_to_the_cluster_and_only_a_terminal_is_warned() {
     let sandbox = alice();
-    sandbox.aws.set_session_token_length(3000);
+    sandbox.aws.set_session_token_length(4096);
     for _cold_then_cached in 0..2 {
         let output = sandbox.get(AS_ADMIN).run();
-        assert!(output.mentions(&["warning"]).stderr.replace(',', "").contains("4096"), "{output}");
-        assert_eq!(sandbox.aws.verify(&output.token(), "prod").unwrap_err(), "token is too large");
+        assert!(output.succeeds().is_quiet().stdout.len() > 5000);
+        let verified = sandbox.eks_token("verify -i prod").input(output.stdout).run();
+        verified.succeeds().is_quiet().prints(&[ADMIN]);
     }
-    sandbox.aws.set_session_token_length(2000);
-    sandbox.caller_of(sandbox.get(AS_ADMIN).arg("--refresh").run().is_quiet());
+    #[cfg(unix)]
+    {
+        let terminal = harness::Terminal::open();
+        sandbox.get(AS_ADMIN).on(&terminal).run().succeeds();
+        terminal.wait_for("4,096");
+    }
 }

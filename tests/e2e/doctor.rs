@@ -102,7 +102,7 @@ fn a_valid_identity_with_no_access_entry() {
     let grant = format!(
         "aws eks create-access-entry --region {REGION} --cluster-name prod --principal-arn {with_path}\n"
     );
-    let mapping = format!("`rolearn: {PATH_FREE}`");
+    let mapping = format!("rolearn: {PATH_FREE}");
     let run = || diagnose(&sandbox, &cluster, &format!("{PROD} --profile work"), Value::Null);
 
     run().blames("cluster", &["Unauthorized"]).says("cluster-name", "ok", &[]).says(
@@ -127,11 +127,11 @@ fn a_valid_identity_with_no_access_entry() {
     sandbox
         .aws
         .add_cluster(harness::Cluster { access_entries: vec![entry], ..cluster.description() });
-    run().says("access", "fault", &["still refused"]);
+    run().says("access", "fault", &["still refuses"]);
     sandbox.aws.deny_eks(PATH_FREE, "ListAccessEntries");
-    run().says("access", "fault", &["still refused"]);
+    run().says("access", "fault", &["still refuses"]);
     sandbox.aws.deny_eks(PATH_FREE, "DescribeAccessEntry");
-    run().says("access", "skipped", &["cannot be read", &grant, &mapping]);
+    run().says("access", "fault", &["cannot be read", &grant, &mapping]);
 }
 
 #[test]
@@ -193,11 +193,10 @@ fn a_server_that_cannot_be_reached_or_trusted() {
     }
 
     let other_ca = BASE64_STANDARD.encode(Authority::generate().pem());
-    for changes in [
-        json!({"certificate-authority-data": other_ca}),
-        json!({"tls-server-name": "another.test"}),
+    for (changes, fix) in [
+        (json!({"certificate-authority-data": other_ca}), "kubeconfig sync"),
+        (json!({"tls-server-name": "another.test"}), "tls-server-name"),
     ] {
-        diagnose(&sandbox, &cluster, PROD, changes)
-            .blames("cluster", &["certificate", "kubeconfig add"]);
+        diagnose(&sandbox, &cluster, PROD, changes).blames("cluster", &["certificate", fix]);
     }
 }

@@ -6,6 +6,7 @@ mod completions;
 mod day;
 mod differential;
 mod doctor;
+mod doctor_fixes;
 mod hit_path;
 mod keyring;
 mod kubeconfig;

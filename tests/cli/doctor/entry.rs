@@ -10,12 +10,16 @@ fn a_plugin_that_is_not_on_path() {
     let sandbox = alice();
     write_context(&sandbox, "", Value::Null);
     let diagnosis = sandbox.eks_token("doctor").env("PATH", sandbox.home()).diagnose();
-    diagnosis.blames("entry", &["eks-token is not on PATH", "--absolute"]).says("sts", "ok", &[]);
+    diagnosis.blames("entry", &["eks-token, which is not on PATH", "--absolute"]).says(
+        "sts",
+        "ok",
+        &[],
+    );
 
     diagnose_context(&sandbox, "", json!({"command": "./gone/eks-token"}))
-        .blames("entry", &["no executable file"]);
+        .blames("entry", &["no program at"]);
     diagnose_context(&sandbox, "", json!({"command": "~/bin/eks-token"}))
-        .blames("entry", &["do not expand"]);
+        .blames("entry", &["does not expand"]);
 }
 
 #[cfg(unix)]
@@ -90,7 +94,7 @@ fn a_user_whose_plugin_is_never_run() {
     sandbox.write(".kube/config", &with_token);
     diagnose(&sandbox, "").blames("entry", &["`token`"]);
     sandbox.write(".kube/config", with_token.replace(r#""exec""#, r#""unknown""#));
-    diagnose(&sandbox, "").blames("entry", &["no credential plugin"]);
+    diagnose(&sandbox, "").blames("entry", &["not for EKS"]);
 }
 
 #[test]
@@ -118,22 +122,36 @@ fn an_unverified_server_gets_no_token() {
 
 #[cfg(unix)]
 #[test]
-fn the_text_has_a_line_for_each_step_and_colour_only_on_a_terminal() {
+fn a_command_that_exists_and_cannot_be_run_is_not_called_missing() {
     let sandbox = alice();
-    sandbox.set_env("TERM", "xterm");
-    write_context(&sandbox, "", json!({"apiVersion": "\u{1b}[2J"}));
-
-    let piped = sandbox.run("doctor");
-    piped.exits(1).prints(&[
-        "FAULT    entry",
-        "fix:  Set `apiVersion",
-        "\nok       sts           the caller is",
-    ]);
-    assert_eq!(piped.stdout.lines().filter(|line| !line.starts_with(' ')).count(), 9);
-    assert!(!piped.stdout.contains('\u{1b}'), "{piped}");
-
-    let terminal = harness::Terminal::open();
-    sandbox.eks_token("doctor").stdout(terminal.device()).run().exits(1);
-    terminal.wait_for("\u{1b}[1;31mFAULT");
-    assert!(!terminal.screen().contains("\u{1b}[2J"));
+    let file = |name: &str, contents: &[u8], mode| {
+        let path = sandbox.write(sandbox.bin_dir().join(name), contents);
+        harness::set_mode(&path, mode);
+        path.display().to_string()
+    };
+    file("plain", b"#!/bin/sh\n", 0o644);
+    std::os::unix::fs::symlink("/gone", sandbox.bin_dir().join("dangling")).unwrap();
+    sandbox.write("tools/near", "");
+    sandbox.set_env("PATH", format!("{}:tools", sandbox.bin_dir().display()));
+    let foreign: &[u8] =
+        if cfg!(target_os = "macos") { b"\x7fELF\0" } else { b"\xcf\xfa\xed\xfe\0" };
+    for (command, fact) in [
+        ("plain".into(), "chmod +x"),
+        ("dangling".into(), "a link to a file that is gone"),
+        ("near".into(), "relative folder in PATH"),
+        (sandbox.home().display().to_string(), "is a folder"),
+        ("eks-token get --cluster-name prod".into(), "move each other word to the `args`"),
+        ("aws eks get-token".into(), "holds arguments after aws"),
+        ("eks-token ".into(), "white space"),
+        (r"C:\Tools\helper.exe".into(), "Windows path"),
+        ("bin/helper".into(), "from the kubeconfig's folder"),
+        (file("dos", b"#!/bin/sh\r\necho\r\n", 0o755), "Windows line endings"),
+        (file("orphan", b"#!/gone/python2 -u\n", 0o755), "needs /gone/python2"),
+        (file("bare", b"echo\n", 0o755), "no #! line"),
+        (file("foreign", foreign, 0o755), "another operating system"),
+    ] {
+        let diagnosis = diagnose_context(&sandbox, "", json!({"command": command}));
+        let text = diagnosis.blames("entry", &[fact]).text("entry");
+        assert!(!text.contains("Install it"), "{text}");
+    }
 }

@@ -85,11 +85,46 @@ fn a_clock_that_is_off() {
 }
 
 #[test]
-fn a_token_that_is_too_large() {
+fn a_large_token_is_no_fault_until_a_cluster_refuses_it() {
     let sandbox = alice();
     sandbox.aws.set_session_token_length(3000);
-    diagnose_context(&sandbox, AS_ADMIN, Value::Null)
-        .blames("token", &["too large", "4096", "session tags"]);
+    diagnose_context(&sandbox, AS_ADMIN, Value::Null).says(
+        "token",
+        "warning",
+        &["4,096", "session tags"],
+    );
+}
+
+#[test]
+fn expired_keys_that_hide_the_profiles_own_source() {
+    let sandbox = sandbox();
+    let role = sandbox.aws.add_role(Role::with_arn(ADMIN));
+    let keys = sandbox.aws.session(&role, "alice", HOUR).ini();
+    sandbox.write_credentials(format!("[dev]\n{keys}"));
+    sandbox.write_config("[profile dev]\ncredential_process = vault-login\n[profile over]\nsource_profile = dev\nrole_arn = ".to_owned() + ADMIN);
+    sandbox.advance(2 * HOUR);
+    for options in ["--profile dev", "--profile over"] {
+        let diagnosis = diagnose_context(&sandbox, options, Value::Null);
+        diagnosis.blames("identity", &["expired", "credentials", "credential_process", "[dev]"]);
+        assert!(!diagnosis.text("sts").contains("Renew"));
+    }
+}
+
+#[test]
+fn an_expiry_that_a_sign_in_tool_noted_beside_the_keys() {
+    let sandbox = sandbox();
+    let keys = sandbox.aws.session(&sandbox.aws.add_role(Role::with_arn(ADMIN)), "alice", HOUR);
+    sandbox.write_credentials(format!(
+        "[default]\n{}aws_expiration = 2020-01-01T00:00:00Z\n",
+        keys.ini()
+    ));
+    diagnose_context(&sandbox, "", Value::Null).says(
+        "identity",
+        "warning",
+        &["days ago", "still work"],
+    );
+    sandbox.aws.revoke(&keys.id);
+    diagnose(&sandbox, "").blames("identity", &["days ago", "Sign in again"]);
 }
 
 #[test]
@@ -191,7 +226,7 @@ fn a_keyring_that_cannot_be_used() {
 }
 
 #[test]
-fn the_last_failed_get_is_shown_with_its_plan() {
+fn the_last_failed_get_is_shown_with_its_identity() {
     let sandbox = alice();
     sandbox.get("--role-arn arn:aws:iam::111122223333:role/gone").run().fails(REFUSED);
     sandbox.advance(5 * MINUTE);
@@ -225,5 +260,5 @@ fn a_name_that_the_account_does_not_have() {
     sandbox.aws.deny_eks(&user("alice"), "DescribeCluster");
     diagnose(&sandbox, "--cluster-name prod --region eu-west-1")
         .says("cluster-name", "skipped", &["eks:DescribeCluster"])
-        .says("cluster", "skipped", &[]);
+        .says("cluster", "skipped", &["eks:DescribeCluster"]);
 }

@@ -1,8 +1,13 @@
-//! `doctor`, as far as it gets without a cluster. tests/e2e/doctor.rs has the rest.
+//! `doctor`, against stand-ins. tests/e2e/doctor.rs and doctor_fixes.rs use a real API server and kubectl.
 
+mod cluster;
 mod entry;
 mod identity;
 mod restraint;
+// Paths and the quoting of commands look different on Windows.
+#[cfg(unix)]
+mod screens;
+mod world;
 
 use harness::{Diagnosis, Sandbox};
 use serde_json::{Value, json};

@@ -33,7 +33,7 @@ fn it_drops_a_session_that_it_proved_dead_and_no_other() {
     let [dead, alive] = [AS_ADMIN, &other].map(|options| sandbox.caller(options));
     sandbox.aws.revoke(&dead.access_key_id);
 
-    diagnose_context(&sandbox, AS_ADMIN, Value::Null).says("sts", "warning", &["dropped"]).says(
+    diagnose_context(&sandbox, AS_ADMIN, Value::Null).says("sts", "warning", &["removed"]).says(
         "token",
         "ok",
         &[],
@@ -55,7 +55,7 @@ fn it_refreshes_a_sign_in_as_get_would() {
 }
 
 #[test]
-fn it_takes_an_mfa_code_only_from_its_own_flag() {
+fn an_mfa_code_that_cannot_be_asked_for_is_no_pass() {
     const SERIAL: &str = "arn:aws:iam::111122223333:mfa/alice";
     let sandbox = alice();
     let options = format!("{AS_ADMIN} --mfa-serial {SERIAL}");
@@ -64,7 +64,7 @@ fn it_takes_an_mfa_code_only_from_its_own_flag() {
         .blames("identity", &["Never", "eks-token login"]);
     diagnose_context(&sandbox, &options, Value::Null).says(
         "identity",
-        "warning",
+        "fault",
         &[SERIAL, "eks-token login"],
     );
     diagnose(&sandbox, &format!("--mfa-code {}", sandbox.aws.mfa_code(SERIAL))).says(
@@ -87,21 +87,21 @@ fn it_runs_no_command_that_a_kubeconfig_brings() {
     diagnose_context(&sandbox, "", wrapped).says(
         "entry",
         "skipped",
-        &["trap -- eks-token eks get-token"],
+        &["trap -- eks-token doctor --cluster-name prod"],
     );
     let peer = json!({"command": "aws", "args": ["eks", "get-token", "--cluster-name", "prod"]});
-    diagnose_context(&sandbox, "", peer).says("entry", "ok", &["own logic"]).says(
+    diagnose_context(&sandbox, "", peer).says("entry", "ok", &["does not run it"]).says(
         "token",
         "ok",
         &[],
     );
     let with_mfa =
         format!("{AS_ADMIN} --mfa-serial arn:aws:iam::111122223333:mfa/alice --mfa-command trap");
-    diagnose_context(&sandbox, &with_mfa, Value::Null).says("identity", "warning", &["MFA"]);
+    diagnose_context(&sandbox, &with_mfa, Value::Null).says("identity", "fault", &["MFA"]);
     let redirected = json!({"env": [{"name": "AWS_CONFIG_FILE", "value": config}]});
     diagnose_context(&sandbox, "--profile p", redirected).says(
         "identity",
-        "fault",
+        "skipped",
         &["trap", "eks-token whoami --context prod"],
     );
 

@@ -23,7 +23,11 @@ impl Command<'_> {
         assert_eq!(ids.join(" "), STEPS);
 
         let diagnosis = Diagnosis { checks, output };
-        diagnosis.output.exits(i32::from(!diagnosis.steps_that_are("fault").is_empty()));
+        let is_checked = |step| !diagnosis.steps_that_are("skipped").contains(&step);
+        let reached_its_end = is_checked("cluster") && is_checked("access")
+            || diagnosis.text("token").contains("No cluster is named");
+        let passes = reached_its_end && diagnosis.steps_that_are("fault").is_empty();
+        diagnosis.output.exits(i32::from(!passes));
         for check in diagnosis.checks.iter().filter(|check| check["status"] == "fault") {
             assert!(check["fix"].is_string(), "a fault with no fix\n{}", diagnosis.output);
         }

@@ -1,0 +1,220 @@
+//! One thing that a check found, and what to do about it.
+
+use serde::{Serialize, Serializer};
+
+use crate::error::{Cause, Error, Refusal};
+use crate::system::text::printable;
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Ok,
+    /// The check does not apply, or the verdict does not depend on it.
+    Skipped,
+    Warning,
+    /// The check could not be made, so we cannot say whether the cluster can be used.
+    Unchecked,
+    Fault,
+}
+
+impl Serialize for Status {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(match self {
+            Self::Ok => "ok",
+            Self::Skipped | Self::Unchecked => "skipped",
+            Self::Warning => "warning",
+            Self::Fault => "fault",
+        })
+    }
+}
+
+/// A line of a fix.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Line {
+    Prose(String),
+    /// Something to copy, which is never wrapped.
+    Paste(String),
+    /// Prose that the short report leaves out.
+    Detail(String),
+}
+
+impl Line {
+    pub fn text(&self) -> &str {
+        let (Self::Prose(text) | Self::Paste(text) | Self::Detail(text)) = self;
+        text
+    }
+}
+
+/// Its text is escaped on the way in, because names from files and servers must not steer a terminal.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub status: Status,
+    /// One or more whole sentences.
+    pub message: String,
+    pub fix: Vec<Line>,
+    /// It only follows from another finding, so the short report leaves it out.
+    pub is_symptom: bool,
+    /// It is only the likeliest explanation, so a better one should take its place.
+    pub is_guess: bool,
+    /// Its fix also cures every other context that has the same message.
+    pub has_common_fix: bool,
+}
+
+impl Finding {
+    pub fn new(status: Status, message: impl AsRef<str>) -> Self {
+        let message = printable(message.as_ref()).into_owned();
+        Self {
+            status,
+            message,
+            fix: Vec::new(),
+            is_symptom: false,
+            is_guess: false,
+            has_common_fix: false,
+        }
+    }
+
+    pub fn ok(message: impl AsRef<str>) -> Self {
+        Self::new(Status::Ok, message)
+    }
+
+    pub fn skipped(message: impl AsRef<str>) -> Self {
+        Self::new(Status::Skipped, message)
+    }
+
+    pub fn warning(message: impl AsRef<str>) -> Self {
+        Self::new(Status::Warning, message)
+    }
+
+    pub fn unchecked(message: impl AsRef<str>) -> Self {
+        Self::new(Status::Unchecked, message)
+    }
+
+    pub fn fault(message: impl AsRef<str>) -> Self {
+        Self::new(Status::Fault, message)
+    }
+
+    pub fn fix(self, text: impl AsRef<str>) -> Self {
+        self.line(Line::Prose, text.as_ref())
+    }
+
+    /// A command here must work as it stands, so it may hold no placeholder.
+    pub fn paste(self, text: impl AsRef<str>) -> Self {
+        self.line(Line::Paste, text.as_ref())
+    }
+
+    pub fn detail(self, text: impl AsRef<str>) -> Self {
+        self.line(Line::Detail, text.as_ref())
+    }
+
+    pub fn symptom(self) -> Self {
+        Self { is_symptom: true, ..self }
+    }
+
+    pub fn guess(self) -> Self {
+        Self { is_guess: true, ..self }
+    }
+
+    /// Makes this a symptom of `cause`, with the same fix.
+    pub fn caused_by(self, cause: &Self) -> Self {
+        Self { fix: cause.fix.clone(), ..self.symptom() }
+    }
+
+    /// Adds an error's advice, with any command or JSON in it on a line of its own.
+    pub fn advised_by(self, error: &Error) -> Self {
+        let advice = error.advice().unwrap_or_default();
+        let json = advice.find("\n{").and_then(|at| {
+            Some((&advice[..at], serde_json::from_str::<serde_json::Value>(&advice[at..]).ok()?))
+        });
+        let lines = json.as_ref().map_or(&*advice, |(before, _)| before).replace(",\n", ", ");
+        let finding = lines.lines().filter(|line| !line.is_empty()).fold(self, |finding, line| {
+            match split_command(line) {
+                Some(("", command)) => finding.paste(command),
+                Some((lead, command)) => finding.fix(lead).paste(command),
+                None => finding.fix(line),
+            }
+        });
+        json.into_iter().fold(finding, |finding, (_, json)| finding.paste(json.to_string()))
+    }
+
+    fn line(mut self, kind: fn(String) -> Line, text: &str) -> Self {
+        self.fix.push(kind(printable(text).into_owned()));
+        self
+    }
+}
+
+impl From<Error> for Finding {
+    fn from(error: Error) -> Self {
+        let (message, quotation) = match &*error.cause {
+            // Many roles may depend on one sign-in, and which of them noticed is of no interest.
+            Cause::SignInEnded { .. } => (error.cause.to_string(), None),
+            // An ordinary denial takes four lines to repeat who asked for what.
+            Cause::Refused { why: Refusal::Denied, said, .. }
+                if !said.contains("explicit deny") =>
+            {
+                let code = said.split(':').next().unwrap_or(said);
+                (error.message().replace(said, code), Some(said))
+            }
+            _ => (error.message(), None),
+        };
+        let has_common_fix = matches!(*error.cause, Cause::SignInEnded { .. });
+        let mut finding = Self { has_common_fix, ..Self::fault(sentence(&message)) };
+        if let Some(said) = quotation {
+            finding = finding.detail(format!("The whole answer was: {}", sentence(said)));
+        }
+        match error.advice() {
+            Some(_) => finding.advised_by(&error),
+            None => finding.fix("Correct that, and run doctor again."),
+        }
+    }
+}
+
+/// An error's message as a sentence. A first word that is a path or a name keeps its case.
+pub fn sentence(message: &str) -> String {
+    let mut sentence = message.trim_end_matches('.').to_owned() + ".";
+    let first_word = message.split(' ').next().unwrap_or_default();
+    if !first_word.is_empty() && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        sentence[..1].make_ascii_uppercase();
+    }
+    sentence
+}
+
+/// Errors give a command either on an indented line, or after a colon at the end of a sentence.
+fn split_command(line: &str) -> Option<(&str, &str)> {
+    if line.starts_with("  ") {
+        return Some(("", line.trim_start()));
+    }
+    let (lead, command) = line.split_at(line.find(": ")? + 1);
+    let first_word = command.split_whitespace().next()?;
+    let is_command = ["eks-token", "kubectl", "aws"].contains(&first_word)
+        || first_word.contains('=') && command.contains(" eks-token ");
+    let has_placeholder = command.split(' ').any(|word| word == "NAME");
+    (is_command && !has_placeholder).then(|| (lead, command.trim_start()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Line::{Paste, Prose};
+    use super::*;
+
+    #[test]
+    fn a_command_in_an_errors_advice_gets_a_line_of_its_own() {
+        let (prose, paste) = (|text: &str| Prose(text.into()), |text: &str| Paste(text.into()));
+        for (advice, want) in [
+            ("Run: eks-token login", vec![prose("Run:"), paste("eks-token login")]),
+            ("Run: A='b: c' eks-token x", vec![prose("Run:"), paste("A='b: c' eks-token x")]),
+            ("Remove it:\n  rm a", vec![prose("Remove it:"), paste("rm a")]),
+            ("Add:\n{\n  \"a\": 1\n}", vec![prose("Add:"), paste(r#"{"a":1}"#)]),
+            ("Run: kubectl x NAME", vec![prose("Run: kubectl x NAME")]),
+            ("Note: this is prose.", vec![prose("Note: this is prose.")]),
+        ] {
+            assert_eq!(Finding::from(Error::other("it broke").remedy(advice)).fix, want);
+        }
+    }
+
+    #[test]
+    fn a_sentence_leaves_paths_and_names_as_they_are() {
+        assert_eq!(sentence("cannot read it"), "Cannot read it.");
+        assert_eq!(sentence("role_arn has no value."), "role_arn has no value.");
+        assert_eq!(sentence("é"), "é.");
+    }
+}

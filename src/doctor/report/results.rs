@@ -1,0 +1,120 @@
+//! Every step's findings, and the verdict that follows from them.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::finding::{Finding, Line, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Entry,
+    Identity,
+    Cache,
+    Clock,
+    Sts,
+    Token,
+    ClusterName,
+    Cluster,
+    Access,
+}
+
+/// Each step, with its id in the JSON, on which scripts depend, and its title for people.
+pub(super) const STEPS: [(Step, &str, &str); 9] = [
+    (Step::Entry, "entry", "kubeconfig"),
+    (Step::Identity, "identity", "identity"),
+    (Step::Cache, "cache", "cache"),
+    (Step::Clock, "clock", "clock"),
+    (Step::Sts, "sts", "AWS"),
+    (Step::Token, "token", "token"),
+    (Step::ClusterName, "cluster-name", "cluster name"),
+    (Step::Cluster, "cluster", "server"),
+    (Step::Access, "access", "access"),
+];
+
+#[derive(Default)]
+pub struct Report {
+    findings: Vec<(Step, Finding)>,
+    /// What to say first if nothing is wrong. Until it is set, the report does not pass.
+    pub(super) success: Option<Finding>,
+    /// A fault that all later faults are put down to.
+    root_cause: Option<Finding>,
+}
+
+impl Report {
+    pub fn add(&mut self, step: Step, finding: Finding) {
+        let finding = match &self.root_cause {
+            Some(cause) if finding.status == Status::Fault => finding.caused_by(cause),
+            _ => finding,
+        };
+        self.findings.push((step, finding));
+    }
+
+    /// Adds a fault that makes us check the wrong thing, so that later faults say nothing new.
+    pub fn add_root_cause(&mut self, step: Step, fault: Finding) {
+        self.add(step, fault.clone());
+        self.root_cause = Some(fault);
+    }
+
+    /// Records that the checks have reached their end.
+    pub fn conclude(&mut self, message: String) {
+        self.success = Some(Finding::ok(message));
+    }
+
+    pub fn passes(&self) -> bool {
+        self.success.is_some() && self.findings.iter().all(|(_, it)| it.status <= Status::Warning)
+    }
+
+    /// Writes `spelling` for eks-token in the commands to paste, for when it is not on PATH.
+    pub fn call_program(&mut self, spelling: &str) {
+        for line in self.findings.iter_mut().flat_map(|(_, finding)| &mut finding.fix) {
+            if let Line::Paste(command) = line {
+                let spelled =
+                    format!(" {command}").replacen(" eks-token ", &format!(" {spelling} "), 1);
+                *command = spelled[1..].to_owned();
+            }
+        }
+    }
+
+    /// The steps in order. One with several findings takes the worst status, and tells the worst first.
+    pub fn checks_as_json(&self) -> Value {
+        let check = |(step, id, _)| {
+            let findings = self.of_step(step);
+            let Some(worst) = findings.first() else {
+                let message = "Not checked, because of an earlier step.";
+                return json!({"id": id, "status": Status::Skipped, "message": message, "fix": null});
+            };
+            let messages: Vec<_> = findings.iter().map(|finding| &*finding.message).collect();
+            let fix: Vec<_> = findings.iter().flat_map(|it| &it.fix).map(Line::text).collect();
+            let fix = (!fix.is_empty()).then(|| fix.join("\n"));
+            json!({"id": id, "status": worst.status, "message": messages.join(" "), "fix": fix})
+        };
+        STEPS.into_iter().map(check).collect()
+    }
+
+    /// The worst first.
+    pub(super) fn of_step(&self, step: Step) -> Vec<&Finding> {
+        let at_step = self.findings.iter().filter(|(at, _)| *at == step);
+        let mut findings: Vec<_> = at_step.map(|(_, finding)| finding).collect();
+        findings.sort_by_key(|finding| Reverse(finding.status));
+        findings
+    }
+
+    /// All that needs attention, each cause once: the worst first, and among equals the earliest.
+    pub(super) fn concerns(&self) -> Vec<(Step, &Finding)> {
+        let all = self.findings.iter().map(|(step, finding)| (*step, finding));
+        let mut concerns: Vec<_> = all.filter(|(_, it)| it.status >= Status::Warning).collect();
+        if concerns.iter().any(|(_, it)| it.status >= Status::Unchecked && !it.is_symptom) {
+            concerns.retain(|(_, finding)| !finding.is_symptom);
+        }
+        concerns
+            .sort_by_key(|(step, finding)| (Reverse(finding.status), finding.is_symptom, *step));
+        concerns
+    }
+}
+
+impl Step {
+    pub(super) fn title(self) -> &'static str {
+        STEPS[self as usize].2
+    }
+}

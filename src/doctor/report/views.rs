@@ -1,0 +1,214 @@
+//! The three reports for people: the short one, the full one, and the one for many contexts.
+
+use super::finding::{Finding, Line, Status};
+use super::page::{Page, Style};
+use super::results::{Report, STEPS};
+use crate::system::text::printable;
+
+/// For a report with one cause.
+const MAX_LINES: usize = 12;
+/// More names than this are counted, since each already has its own line above.
+const MAX_NAMES: usize = 3;
+
+/// The verdict, one thing to do, any other problems, and a line for all that passed.
+pub fn short(report: &Report, style: &Style) -> String {
+    let concerns = report.concerns();
+    let mut fix: Vec<_> =
+        concerns.iter().take(1).flat_map(|(_, it)| brief_fix(it)).cloned().collect();
+    let mut is_cut = false;
+    loop {
+        let more = is_cut.then(|| Line::Prose("--verbose says more.".into()));
+        let text = short_with(report, &[&fix[..], more.as_slice()].concat(), style);
+        // The first sentence stays, and so does any that leads to a command.
+        let is_spare = |&at: &usize| {
+            matches!(fix[at], Line::Prose(_)) && !matches!(fix.get(at + 1), Some(Line::Paste(_)))
+        };
+        match (1..fix.len()).rfind(is_spare) {
+            Some(at) if concerns.len() == 1 && text.lines().count() > MAX_LINES => {
+                drop(fix.remove(at))
+            }
+            _ => return text,
+        }
+        is_cut = true;
+    }
+}
+
+fn short_with(report: &Report, fix: &[Line], style: &Style) -> String {
+    let mut page = Page::new(style);
+    let concerns = report.concerns();
+    let success = report.success.as_ref().filter(|_| report.passes());
+    if let Some(success) = success {
+        page.marked(0, success.status, &success.message);
+        page.blank_line();
+    }
+    if let Some(((_, first), others)) = concerns.split_first() {
+        page.marked(0, first.status, &first.message);
+        page.blank_line();
+        if !fix.is_empty() {
+            page.fix(2, fix);
+            page.blank_line();
+        }
+        others.iter().for_each(|(_, other)| page.marked(2, other.status, &other.message));
+    }
+
+    // A warning that is not shown does not keep its step from having passed.
+    let counts =
+        |it: &&Finding| !(it.is_symptom && it.status == Status::Warning) || report.passes();
+    let status_of = |step| {
+        let findings = report.of_step(step);
+        findings.iter().copied().find(counts).or(findings.first().copied()).map(|it| it.status)
+    };
+    let titles = |status| -> Vec<_> {
+        let steps = STEPS.iter().filter(|(step, ..)| status_of(*step) == status);
+        steps.map(|(.., title)| *title).collect()
+    };
+    match titles(Some(Status::Ok)) {
+        passed if passed.is_empty() => {}
+        passed if passed.len() == STEPS.len() => {
+            page.prose(2, "Every check passed. To list them, pass --verbose.");
+        }
+        passed => page.marked(2, Status::Ok, &passed.join(", ")),
+    }
+    match titles(None) {
+        left if left.is_empty() => {}
+        left if left.len() <= 4 => page.prose(2, &format!("Not checked: {}.", left.join(", "))),
+        left => page.prose(2, &format!("Not checked: the {} other steps.", left.len())),
+    }
+    page.text
+}
+
+/// The verdict, and then every finding with all of its fix.
+pub fn full(report: &Report, style: &Style) -> String {
+    let mut page = Page::new(style);
+    let success = report.success.as_ref().filter(|_| report.passes());
+    if let Some(verdict) = success.or(report.concerns().first().map(|(_, finding)| *finding)) {
+        page.marked(0, verdict.status, &verdict.message);
+        page.blank_line();
+    }
+    let mut unchecked = Vec::new();
+    for (step, _, title) in STEPS {
+        let findings = report.of_step(step);
+        let Some(worst) = findings.first() else {
+            unchecked.push(title);
+            continue;
+        };
+        page.marked(2, worst.status, title);
+        for finding in findings {
+            page.prose(6, &finding.message);
+            page.fix(6, finding.fix.iter().filter(|_| !finding.is_symptom || report.passes()));
+        }
+    }
+    if !unchecked.is_empty() {
+        page.prose(2, &format!("Not checked: {}.", unchecked.join(", ")));
+    }
+    page.text
+}
+
+/// A line for each context, and then each distinct cause once, or with `is_verbose` each full report.
+pub fn overview(reports: &[(&str, Report)], is_verbose: bool, style: &Style) -> String {
+    let mut page = Page::new(style);
+    if reports.is_empty() {
+        page.marked(0, Status::Fault, "The kubeconfig has no context for EKS.");
+        page.blank_line();
+        page.prose(2, "To add your clusters, run `eks-token setup` or `eks-token kubeconfig add`.");
+        return page.text;
+    }
+    let rows: Vec<_> = reports.iter().map(|(name, report)| Row::of(name, report)).collect();
+    let count = |status| rows.iter().filter(|row| row.status == status).count();
+    let worst = rows.iter().map(|row| row.status).max().unwrap_or(Status::Ok);
+    page.marked(0, worst, &summary(rows.len(), count(Status::Ok), count(Status::Unchecked)));
+    page.blank_line();
+    let width = rows.iter().map(|row| row.name.chars().count()).max().unwrap_or_default();
+    rows.iter().for_each(|row| page.row(row.status, &row.name, width, &row.note));
+    if is_verbose {
+        let each =
+            |(name, report): &(&str, _)| format!("\n{}\n{}", printable(name), full(report, style));
+        return page.text + &reports.iter().map(each).collect::<String>();
+    }
+
+    for cause in Shared::causes(reports) {
+        let names = match &cause.contexts[..] {
+            all if all.len() == reports.len() && all.len() > 1 => "every context".to_owned(),
+            few if few.len() <= MAX_NAMES => few.join(", "),
+            many => format!("{} and {} more", many[0], many.len() - 1),
+        };
+        page.blank_line();
+        page.prose(0, &format!("For {}:", printable(&names)));
+        page.marked(2, cause.first.status, &cause.first.message);
+        page.fix(4, cause.fix);
+    }
+    page.text
+}
+
+fn summary(total: usize, working: usize, unchecked: usize) -> String {
+    let summary = match (total, working) {
+        (1, 1) => "Your one EKS context works".to_owned(),
+        _ if working == total => format!("All {total} EKS contexts work"),
+        (1, _) if unchecked == 1 => return "Your one EKS context could not be checked.".into(),
+        (1, _) => "Your one EKS context does not work".to_owned(),
+        (_, 1) => format!("1 of {total} EKS contexts works"),
+        _ => format!("{working} of {total} EKS contexts work"),
+    };
+    match unchecked {
+        0 => summary + ".",
+        _ => format!("{summary}, and {unchecked} could not be checked."),
+    }
+}
+
+fn brief_fix(finding: &Finding) -> impl Iterator<Item = &Line> {
+    finding.fix.iter().filter(|line| !matches!(line, Line::Detail(_)))
+}
+
+struct Row {
+    name: String,
+    status: Status,
+    /// Where the checks stopped.
+    note: String,
+}
+
+impl Row {
+    fn of(name: &str, report: &Report) -> Self {
+        let (status, note) = match report.concerns().first() {
+            _ if report.passes() => (Status::Ok, String::new()),
+            Some((step, finding)) => (finding.status, format!("({})", step.title())),
+            None => (Status::Unchecked, String::new()),
+        };
+        Self { name: printable(name).into_owned(), status, note }
+    }
+}
+
+/// A cause, with the contexts that have it.
+struct Shared<'a> {
+    first: &'a Finding,
+    contexts: Vec<&'a str>,
+    fix: Vec<&'a Line>,
+}
+
+impl<'a> Shared<'a> {
+    fn causes(reports: &'a [(&'a str, Report)]) -> Vec<Self> {
+        let mut causes = Vec::<Self>::new();
+        for (name, report) in reports {
+            for (_, finding) in report.concerns() {
+                match causes.iter_mut().find(|cause| cause.first.message == finding.message) {
+                    Some(cause) => cause.join(name, finding),
+                    None => causes.push(Self {
+                        first: finding,
+                        contexts: vec![name],
+                        fix: brief_fix(finding).collect(),
+                    }),
+                }
+            }
+        }
+        causes.sort_by_key(|cause| std::cmp::Reverse(cause.first.status));
+        causes
+    }
+
+    fn join(&mut self, context: &'a str, finding: &'a Finding) {
+        self.contexts.push(context);
+        for line in brief_fix(finding).filter(|_| !finding.has_common_fix) {
+            if !self.fix.contains(&line) {
+                self.fix.push(line);
+            }
+        }
+    }
+}

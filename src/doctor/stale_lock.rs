@@ -1,0 +1,25 @@
+//! A kubeconfig's lock file that its writer left behind.
+
+use std::time::UNIX_EPOCH;
+
+use super::Finding;
+use crate::kubeconfig::{Kubeconfig, lock_paths};
+use crate::system::clock::format_span;
+use crate::system::{System, shell};
+
+/// Writers hold the lock for milliseconds.
+const STALE_AFTER_SECONDS: i64 = 10;
+
+pub fn find(config: &Kubeconfig, system: &System) -> Option<Finding> {
+    config.files.iter().flat_map(|file| lock_paths(&file.path)).find_map(|lock| {
+        let made = lock.symlink_metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        let age = system.clock.now() - i64::try_from(made.as_secs()).ok()?;
+        let message = format!(
+            "{} was left behind {} ago. Until it is removed, neither kubectl nor eks-token can change the kubeconfig.",
+            lock.display(),
+            format_span(age)
+        );
+        let remove = shell::command_line(&[], &["rm", &lock.to_string_lossy()]);
+        (age >= STALE_AFTER_SECONDS).then(|| Finding::warning(message).fix("Run:").paste(remove))
+    })
+}

@@ -1,0 +1,37 @@
+//! The `doctor` command that checks all that an entry asks for. It is the person who decides to run it.
+
+use crate::cli;
+use crate::kubeconfig::invocation::Invocation;
+use crate::kubeconfig::program::Program;
+use crate::kubeconfig::{Exec, redact, wrapper};
+use crate::system::{Env, shell};
+
+/// The entry's own command line, with `eks-token doctor` in place of the command that gets a token.
+/// `None` if the entry has no such command, or the line would show a secret.
+pub fn command(exec: &Exec, env: &Env) -> Option<String> {
+    let (mut words, args) = match Invocation::is_direct(exec) {
+        true => (Vec::new(), &exec.args[..]),
+        false => {
+            let at =
+                wrapper::find_command(&exec.args, |word, _| Program::named_by(word).is_some())?;
+            ([std::slice::from_ref(&exec.command), &exec.args[..at]].concat(), &exec.args[at + 1..])
+        }
+    };
+    let get = cli::parse_get(args, &exec.environment(env)).ok()?;
+    words.extend(["eks-token", "doctor", "--cluster-name", &get.cluster].map(String::from));
+    words.extend(get.options.to_arguments());
+
+    // Only a variable's value can be quoted, and only for names that we know is it no secret.
+    let is_known = |name: &str| {
+        name.starts_with("AWS_")
+            && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+            && ["PROFILE", "REGION", "_FILE", "_BUNDLE", "_ENDPOINTS", "_URL", "_STS"]
+                .iter()
+                .any(|end| name.ends_with(end))
+    };
+    let variables: Vec<_> = exec.env.iter().map(|(name, value)| (&**name, &**value)).collect();
+    let line = shell::command_line(&variables, &words);
+    let is_fit =
+        variables.iter().all(|(name, value)| is_known(name) && !value.contains(['@', '?']));
+    (is_fit && redact::words(&line) == line).then_some(line)
+}

@@ -10,6 +10,10 @@ pub const V1: &str = "client.authentication.k8s.io/v1";
 pub const V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
 pub const V1ALPHA1: &str = "client.authentication.k8s.io/v1alpha1";
 
+pub const INFO_VARIABLE: &str = "KUBERNETES_EXEC_INFO";
+/// The extension of a cluster's entry that clients pass on as `spec.cluster.config`.
+pub const EXTENSION: &str = "client.authentication.k8s.io/exec";
+
 /// What `KUBERNETES_EXEC_INFO` says.
 #[derive(Debug, PartialEq, Eq)]
 pub struct ExecInfo {
@@ -19,12 +23,14 @@ pub struct ExecInfo {
     /// Whether a person can answer a prompt, if the caller says.
     pub interactive: Option<bool>,
     pub server: Option<String>,
+    /// The cluster's [`EXTENSION`], or null.
+    pub cluster_config: Value,
 }
 
 impl ExecInfo {
     /// Whatever is missing or malformed gets the default, as with the AWS CLI.
     pub fn read(env: &Env) -> Self {
-        let info = env.get("KUBERNETES_EXEC_INFO").and_then(|text| serde_json::from_str(text).ok());
+        let info = env.get(INFO_VARIABLE).and_then(|text| serde_json::from_str(text).ok());
         let info: Value = info.unwrap_or_default();
         Self {
             present: info.is_object(),
@@ -34,7 +40,13 @@ impl ExecInfo {
                 .unwrap_or(V1BETA1),
             interactive: info["spec"]["interactive"].as_bool(),
             server: info["spec"]["cluster"]["server"].as_str().map(str::to_owned),
+            cluster_config: info["spec"]["cluster"]["config"].clone(),
         }
+    }
+
+    /// What a client would put in [`INFO_VARIABLE`] to pass on a cluster's [`EXTENSION`].
+    pub fn passing_on(cluster_config: &Value) -> String {
+        json!({"spec": {"cluster": {"config": cluster_config}}}).to_string()
     }
 
     pub fn credential(&self, token: &Token) -> Value {

@@ -5,9 +5,11 @@
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
+use super::cluster_config;
 use super::identity::{CacheArgs, IdentityArgs};
 use crate::cache;
 use crate::error::{Error, Result};
+use crate::exec::ExecInfo;
 use crate::net::settings::Service;
 use crate::plan::{Options, given};
 use crate::system::{Env, text};
@@ -39,6 +41,9 @@ pub enum Output {
 #[derive(Args)]
 pub struct GetArgs {
     /// The cluster to sign the token for
+    ///
+    /// If no option names a cluster, its name is taken from clusterName in the cluster's
+    /// client.authentication.k8s.io/exec extension, which a client passes in KUBERNETES_EXEC_INFO.
     #[arg(long, value_name = "NAME")]
     pub cluster_name: Option<String>,
 
@@ -111,13 +116,10 @@ pub struct AuthenticatorArgs {
 
 impl GetArgs {
     pub fn into_get(self, env: &Env) -> Result<Get> {
-        let cluster = match (given(self.cluster_name), given(self.cluster_id)) {
-            (Some(name), None) => cluster_name(name)?,
-            (None, Some(id)) => cluster_id(id)?,
-            (None, None) => {
-                return Err(Error::usage("no cluster is named")
-                    .remedy("Pass --cluster-name NAME, or --cluster-id ID."));
-            }
+        let (cluster, region) = match (given(self.cluster_name), given(self.cluster_id)) {
+            (Some(name), None) => (cluster_name(name)?, None),
+            (None, Some(id)) => (cluster_id(id)?, None),
+            (None, None) => cluster_config::read(&ExecInfo::read(env).cluster_config)?,
             (Some(_), Some(_)) => {
                 return Err(Error::usage("--cluster-name cannot be used with --cluster-id")
                     .remedy("Remove one of the two."));
@@ -131,7 +133,7 @@ impl GetArgs {
         Ok(Get {
             cluster,
             mfa_code: given(self.identity.role.mfa_code.clone()),
-            options: self.identity.into_options(Service::Sts)?,
+            options: Options { server_region: region, ..self.identity.into_options(Service::Sts)? },
             cache: self.cache.into_options(env)?,
             output,
             query,
@@ -209,14 +211,14 @@ pub fn eks_name(name: String) -> Result<String> {
 
 pub fn cluster_name(name: String) -> Result<String> {
     match name.strip_prefix("arn:").and_then(|arn| arn.split_once(":cluster/")) {
-        Some((_, bare)) => Err(Error::usage("--cluster-name is an ARN, and the cluster would refuse a token that is signed for that")
-            .remedy(format!("Pass the name alone: {}", bare.escape_debug()))),
+        Some((_, bare)) => Err(Error::usage("the cluster's name is an ARN, and the cluster would refuse a token that is signed for that")
+            .remedy(format!("Use the name alone: {}", bare.escape_debug()))),
         None => cluster_id(name),
     }
 }
 
 /// It becomes a signed header's value.
-fn cluster_id(id: String) -> Result<String> {
+pub fn cluster_id(id: String) -> Result<String> {
     if id.starts_with("file://") || id.starts_with("fileb://") {
         return Err(Error::usage("the cluster's name cannot be read from a file:// address")
             .remedy("Pass the name itself."));
@@ -224,7 +226,7 @@ fn cluster_id(id: String) -> Result<String> {
     match id.chars().find(|c| !c.is_ascii_graphic()) {
         Some(c) => {
             Err(Error::usage(format!("the cluster's name holds {c:?}, as no cluster's does"))
-                .remedy("Check --cluster-name or --cluster-id."))
+                .remedy("Correct the name."))
         }
         None => Ok(id),
     }

@@ -1,5 +1,6 @@
 //! The command line, and the two borrowed dialects that map onto `get`.
 
+mod cluster_config;
 mod get;
 mod identity;
 mod kubeconfig;

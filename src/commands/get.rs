@@ -21,7 +21,8 @@ pub fn run(get: Get, system: System) -> Result<()> {
         // A mistyped path should not cost a prompt.
         select(info.credential(&Token { value: Secret::new(""), expires: 0 }), path)?;
     }
-    options.server_region = info.server.as_deref().and_then(region_of_server);
+    options.server_region =
+        info.server.as_deref().and_then(region_of_server).or(options.server_region);
     let sign_in = sign_in_mode(&options, &system.env, info.interactive)?;
     let purpose =
         if info.interactive == Some(false) { Purpose::Unattended } else { Purpose::Attended };

@@ -3,7 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf, is_separator};
 
+use serde_json::Value;
+
 use super::yaml::{Node, Problem};
+use crate::exec;
 use crate::system::Env;
 
 /// Where an entry is written.
@@ -46,6 +49,8 @@ pub struct Cluster {
     pub certificate_authority_data: Option<String>,
     /// May hold a password.
     pub proxy_url: Option<String>,
+    /// What `provideClusterInfo` passes to the plugin as the cluster's `config`, or null.
+    pub exec_extension: Value,
 }
 
 pub struct User {
@@ -89,7 +94,12 @@ impl Context {
 
 impl Cluster {
     pub(super) fn read(name: String, origin: Origin, fields: Fields<'_>) -> Result<Self, Problem> {
+        let extensions = fields.get("extensions").and_then(Node::items).unwrap_or_default();
+        let for_exec = extensions
+            .into_iter()
+            .find(|item| item.get("name").and_then(Node::text) == Some(exec::EXTENSION));
         Ok(Self {
+            exec_extension: for_exec.and_then(|item| item.get("extension")).map(Node::data).into(),
             server: fields.text("server")?,
             tls_server_name: fields.text("tls-server-name")?,
             insecure_skip_tls_verify: fields.is_true("insecure-skip-tls-verify"),

@@ -1,10 +1,13 @@
 //! What an exec entry's command line does, as far as its words show.
 
+use serde_json::Value;
+
 use super::entries::Exec;
 use super::merged::Selection;
 use super::program::{Program, same_file};
 use crate::cli::{self, Get};
 use crate::error::{Error, Kind, Result};
+use crate::exec::{ExecInfo, INFO_VARIABLE};
 use crate::system::Env;
 use crate::token::host::region_of_server;
 
@@ -26,13 +29,16 @@ impl Invocation {
             .remedy("Pass --profile and the other identity options instead.")
         })?;
         let env = exec.environment(inherited);
-        let mut get = cli::parse_get(&exec.args, &env)
+        let config = if exec.provide_cluster_info { &cluster.exec_extension } else { &Value::Null };
+        let informed = env.with([(INFO_VARIABLE, ExecInfo::passing_on(config))]);
+        let mut get = cli::parse_get(&exec.args, &informed)
             .map_err(|error| error.with_kind(Kind::Config).context(place))?;
         get.options.server_region = cluster
             .server
             .as_deref()
             .filter(|_| exec.provide_cluster_info)
-            .and_then(region_of_server);
+            .and_then(region_of_server)
+            .or(get.options.server_region);
         Ok(Self { get, env })
     }
 

@@ -8,6 +8,7 @@ mod cache;
 #[cfg(unix)]
 mod cache_faults;
 mod clock;
+mod cluster_config;
 mod config_files;
 mod console_login;
 mod doctor;

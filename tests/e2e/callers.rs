@@ -96,6 +96,30 @@ fn the_region_comes_from_the_server_address_that_kubectl_passes() {
 }
 
 #[test]
+fn one_user_entry_serves_the_cluster_that_an_extension_names() {
+    let sandbox = sandbox();
+    let alice = sandbox.aws.user("alice");
+    sandbox.export_keys(&alice);
+    let cluster = Cluster::start(&sandbox, "prod");
+    cluster.map(&alice.principal, "alice", &[]);
+    let mut exec = exec_entry(V1, "get");
+    exec["provideClusterInfo"] = json!(true);
+    let mut config = cluster.kubeconfig(json!({"exec": exec}));
+    let mut name_the_cluster = |name| {
+        config["clusters"][0]["cluster"]["extensions"] = json!([{
+            "name": "client.authentication.k8s.io/exec",
+            "extension": {"clusterName": name, "region": REGION},
+        }]);
+        sandbox.write(".kube/config", config.to_string());
+    };
+
+    name_the_cluster("prod");
+    assert_eq!(username(&sandbox), "alice");
+    name_the_cluster("staging");
+    kubectl(&sandbox, "get --raw /api").run().fails(1).mentions(&["You must be logged in"]);
+}
+
+#[test]
 fn a_token_for_another_cluster_is_refused() {
     let sandbox = sandbox();
     let alice = sandbox.aws.user("alice");

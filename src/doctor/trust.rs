@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::error::{Error, Kind, Refusal};
 use crate::plan::Source;
 use crate::sessions::Sessions;
-use crate::sources::web_identity::{Claims, fetch_token};
+use crate::sources::issuers::fetch_token;
+use crate::sources::web_identity::Claims;
 
 /// Adds the statement to `refusal` if it is the exchange that was refused, and not a later hop.
 pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
@@ -20,7 +21,7 @@ pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
     let claims = fetch_token(sessions.io(), &web.token).ok().and_then(|token| Claims::of(&token));
     let Some(claims) = claims else { return refusal };
     let remedy = format!(
-        "{}\nThis statement in the trust policy of {} would accept exactly this token:\n{:#}",
+        "{}\nThis statement in the trust policy of {} would accept this token:\n{:#}",
         refusal.advice().unwrap_or_default(),
         web.role_arn,
         statement(&web.role_arn, &claims)
@@ -29,16 +30,71 @@ pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
 }
 
 fn statement(role_arn: &str, claims: &Claims) -> Value {
-    let account_arn = role_arn.split_once(":role/").map_or(role_arn, |(front, _)| front);
-    let issuer = claims.issuer.trim_start_matches("https://");
+    let issuer = claims.issuer_name();
+    let key = |claim| format!("{issuer}:{claim}");
     let audience = match &claims.audiences[..] {
-        [only] => json!(only),
-        several => json!(several),
+        [only] => json!(literal(only)),
+        several => several.iter().map(|audience| literal(audience)).collect(),
     };
+    let party = claims.authorized_party.as_ref().map(|party| json!(literal(party)));
+    let mut condition = json!({"StringEquals": {key("aud"): party.as_ref().unwrap_or(&audience)}});
+    let principal = if claims.is_googles() {
+        condition["StringEquals"][key("oaud")] = audience;
+        issuer.to_owned()
+    } else {
+        let account_arn = role_arn.split_once(":role/").map_or(role_arn, |(front, _)| front);
+        format!("{account_arn}:oidc-provider/{issuer}")
+    };
+    match pattern_for_every_run(issuer, &claims.subject) {
+        Some(pattern) => condition["StringLike"] = json!({key("sub"): pattern}),
+        None => condition["StringEquals"][key("sub")] = json!(literal(&claims.subject)),
+    }
     json!({
         "Effect": "Allow",
-        "Principal": {"Federated": format!("{account_arn}:oidc-provider/{issuer}")},
+        "Principal": {"Federated": principal},
         "Action": "sts:AssumeRoleWithWebIdentity",
-        "Condition": {"StringEquals": {format!("{issuer}:aud"): audience, format!("{issuer}:sub"): claims.subject}},
+        "Condition": condition,
     })
+}
+
+/// Some issuers put the commit, the step or the person into the subject. A statement that named
+/// those would refuse the pipeline's next run.
+fn pattern_for_every_run(issuer: &str, subject: &str) -> Option<String> {
+    let subject = literal(subject).replace('*', "${*}").replace('?', "${?}");
+    let up_to = |mark| Some(format!("{}{mark}*", subject.rsplit_once(mark)?.0));
+    match issuer.split('/').next()? {
+        // A Git ref cannot hold a colon, but a step's key can.
+        "agent.buildkite.com" => {
+            let (pipeline, rest) = subject.split_once(":ref:")?;
+            Some(format!("{pipeline}:ref:{}:*", rest.split_once(":commit:")?.0))
+        }
+        "api.bitbucket.org" => up_to(":"),
+        "app.terraform.io" | "app.eu.terraform.io" => up_to(":run_phase:"),
+        "oidc.circleci.com" => {
+            let (project, rest) = subject.split_once("/user/")?;
+            let (user, origin) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+            // A `*` here would also match a branch whose name imitates the rest of the subject.
+            Some(format!("{project}/user/{}{origin}", user.replace(|c| c != '-', "?")))
+        }
+        _ => None,
+    }
+}
+
+/// IAM would read `${…}` as a policy variable.
+fn literal(text: &str) -> String {
+    text.replace("${", "${$}{")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_in_a_subject_becomes_a_wildcard_or_a_policy_variable() {
+        let subject = "organization:a:project:*?${aws:userid}:workspace:w:run_phase:plan";
+        assert_eq!(
+            pattern_for_every_run("app.terraform.io", subject).unwrap(),
+            "organization:a:project:${*}${?}${$}{aws:userid}:workspace:w:run_phase:*"
+        );
+    }
 }

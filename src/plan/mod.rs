@@ -10,6 +10,7 @@ pub mod ini;
 mod key;
 mod login_file;
 mod mfa;
+mod oidc;
 mod options;
 mod precedence;
 pub mod profiles;
@@ -32,11 +33,12 @@ pub use hop::{CHAINED_SECONDS, DEFAULT_SESSION_NAME, Hop, SessionName};
 pub use key::Key;
 pub use login_file::{LoginFile, aws_folder};
 pub use mfa::{Mfa, MfaSession};
-pub use options::{Options, SignInMode, WebIdentityOption, given};
+pub use oidc::OidcToken;
+pub use options::{Options, SignInMode, given};
 use profiles::Profiles;
 use sign_in::ProfileSettings;
 pub use sign_in::{Console, Portal, SignIn, is_same_portal};
-pub use source::{Container, Instance, KeysOrigin, OidcToken, Source, Sso, WebIdentity};
+pub use source::{Container, Instance, KeysOrigin, Source, Sso, WebIdentity};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {

@@ -1,12 +1,10 @@
 //! The identity options. Each is declared once, below, and that gives its flag, its help, the
 //! trimming of its value, and the arguments that we write for it into a kubeconfig.
 
-use std::fmt;
-use std::str::FromStr;
-
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
+use super::oidc::WebIdentityOption;
 use crate::error::{Error, Result};
 use crate::system::text;
 
@@ -71,8 +69,18 @@ options! {
     #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER, hide_short_help = true)]
     "sso-role-name" sso_role_name: Option<String>,
 
-    /// Assume the first --role-arn with a token from github, azure, azure-msi, file:PATH or env:NAME
-    #[arg(value_name = "SOURCE", help_heading = WEB_IDENTITY)]
+    /// Assume the first --role-arn with an OIDC token from your CI system or cloud
+    ///
+    /// SOURCE is one of these:
+    ///   github                      GitHub Actions
+    ///   azure-devops:CONNECTION_ID  Azure DevOps, with the ID of a service connection
+    ///   gcp                         Compute Engine, GKE or Cloud Run
+    ///   azure                       AKS Workload Identity
+    ///   azure-msi                   an Azure managed identity
+    ///   command:LINE                a program that prints the token, as on Buildkite and CircleCI
+    ///   env:NAME                    a variable, as on GitLab, Bitbucket and HCP Terraform
+    ///   file:PATH                   a file
+    #[arg(value_name = "SOURCE", help_heading = WEB_IDENTITY, verbatim_doc_comment)]
     "web-identity" web_identity: Option<String>,
 
     /// The audience to ask the token's issuer for [default: sts.amazonaws.com]
@@ -254,43 +262,5 @@ impl SignInMode {
     pub fn from_flag(text: &str) -> Result<Self> {
         let unknown = || Error::usage(format!("--sign-in cannot be {text:.40?}"));
         Self::parse(text).ok_or_else(|| unknown().remedy(Self::CHOICES))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum WebIdentityOption {
-    Github,
-    Azure,
-    AzureMsi,
-    File(String),
-    Variable(String),
-}
-
-impl FromStr for WebIdentityOption {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match (text, text.split_once(':').filter(|(_, rest)| !rest.is_empty())) {
-            ("github", _) => Ok(Self::Github),
-            ("azure", _) => Ok(Self::Azure),
-            ("azure-msi", _) => Ok(Self::AzureMsi),
-            (_, Some(("file", path))) => Ok(Self::File(path.into())),
-            // `env:$NAME` in a shell puts the token itself here, and it must go no further.
-            (_, Some(("env", name))) if !name.contains('.') => Ok(Self::Variable(name.into())),
-            _ => Err(Error::usage("--web-identity takes github, azure, azure-msi, file:PATH or env:NAME")
-                .remedy("For GitLab and HCP Terraform use env:NAME, with the variable's name and not its value.")),
-        }
-    }
-}
-
-impl fmt::Display for WebIdentityOption {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Github => f.write_str("github"),
-            Self::Azure => f.write_str("azure"),
-            Self::AzureMsi => f.write_str("azure-msi"),
-            Self::File(path) => write!(f, "file:{path}"),
-            Self::Variable(name) => write!(f, "env:{name}"),
-        }
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::key::KeyBuilder;
-use super::{Console, Helper, Portal, SessionName, SignIn};
+use super::{Console, Helper, OidcToken, Portal, SessionName, SignIn};
 use crate::net::origin;
 use crate::secret::{Keys, Secret};
 
@@ -39,15 +39,6 @@ pub struct WebIdentity {
     pub role_arn: String,
     pub session_name: SessionName,
     pub duration: Option<i32>,
-}
-
-/// An OIDC token that is at hand, or the request that fetches one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum OidcToken {
-    AtHand { token: Secret, origin: String },
-    Github { url: Url, request_token: Secret },
-    Entra { url: Url, client_id: String, scope: String, assertion: Secret },
-    AzureManaged { url: Url, host_name: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,7 +96,7 @@ impl Source {
             },
             Self::WebIdentity(web) => Traits {
                 is_stored: true,
-                program: None,
+                program: web.token.program(),
                 sign_in: None,
                 address: web.token.address(),
                 may_be_long_term: false,
@@ -228,32 +219,6 @@ impl Source {
     }
 }
 
-impl OidcToken {
-    fn address(&self) -> Option<&Url> {
-        match self {
-            Self::AtHand { .. } => None,
-            Self::Github { url, .. } | Self::Entra { url, .. } | Self::AzureManaged { url, .. } => {
-                Some(url)
-            }
-        }
-    }
-
-    fn add_to(&self, key: &mut KeyBuilder) {
-        match self {
-            Self::AtHand { token, origin: _ } => key.add("at hand").add(token.expose()),
-            Self::Github { url, request_token } => {
-                key.add("github").add(url.as_str()).add(request_token.expose())
-            }
-            Self::Entra { url, client_id, scope, assertion } => {
-                key.add("entra").add_list(&[url.as_str(), client_id, scope, assertion.expose()])
-            }
-            Self::AzureManaged { url, host_name } => {
-                key.add("azure managed").add(url.as_str()).add(host_name)
-            }
-        };
-    }
-}
-
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -283,16 +248,5 @@ impl fmt::Display for Source {
                 write!(f, "instance role from {}", origin(&instance.endpoint))
             }
         }
-    }
-}
-
-impl fmt::Display for OidcToken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::AtHand { origin, .. } => origin,
-            Self::Github { .. } => "GitHub Actions",
-            Self::Entra { .. } => "Microsoft Entra",
-            Self::AzureManaged { .. } => "the Azure managed identity",
-        })
     }
 }

@@ -9,12 +9,11 @@ use url::{Host, Url};
 use super::profiles::Profile;
 use super::setting::{Origin, Setting};
 use super::settings::{configured, http_url};
-use super::{Container, Instance, OidcToken, Source, WebIdentity, WebIdentityOption, hop};
+use super::{Container, Instance, OidcToken, Source, WebIdentity, hop};
 use crate::error::{Error, Result};
 use crate::secret::Secret;
 use crate::system::files::{self, KIB};
 use crate::system::{self, Env, text};
-use crate::token::host::Partition;
 
 const MAX_TOKEN_FILE_BYTES: u64 = 64 * KIB;
 
@@ -22,9 +21,8 @@ const ECS_AGENT: Ipv4Addr = Ipv4Addr::new(169, 254, 170, 2);
 const POD_IDENTITY_AGENT: Ipv4Addr = Ipv4Addr::new(169, 254, 170, 23);
 const POD_IDENTITY_AGENT_V6: Ipv6Addr = Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x23);
 /// EC2's and Azure's alike.
-const METADATA_SERVICE: &str = "http://169.254.169.254";
+pub const METADATA_SERVICE: &str = "http://169.254.169.254";
 const EC2_METADATA_SERVICE_V6: &str = "http://[fd00:ec2::254]";
-const ENTRA_AUTHORITY: &str = "https://login.microsoftonline.com";
 
 /// IRSA's variables, or the profile's keys. The AWS CLI takes each of the three on its own.
 pub fn web_identity(
@@ -55,82 +53,6 @@ pub fn web_identity(
         token: token_in_file(&path, origin)?,
         duration: None,
     })))
-}
-
-/// What `--web-identity` names.
-pub fn oidc_token(
-    choice: &WebIdentityOption,
-    audience: Option<&str>,
-    env: &Env,
-    region: Option<&str>,
-) -> Result<OidcToken> {
-    let require = |name, remedy: &str| {
-        Setting::variable(env, &[name]).ok_or_else(|| {
-            Error::config(format!("--web-identity {choice} needs {name}, which is not set"))
-                .remedy(remedy)
-        })
-    };
-    let azure_audience = || {
-        audience.ok_or_else(|| {
-            Error::usage(format!("--web-identity {choice} needs --audience"))
-                .remedy("Pass the Entra application's ID URI, such as api://NAME.")
-        })
-    };
-    match choice {
-        WebIdentityOption::File(_) | WebIdentityOption::Variable(_) if audience.is_some() => {
-            Err(Error::usage("--audience cannot change a token that is already issued")
-                .remedy("Set the audience where the token is made."))
-        }
-        WebIdentityOption::File(path) => {
-            token_in_file(&env.expand_path(path), Origin::Flag("--web-identity"))
-        }
-        WebIdentityOption::Variable(name) => {
-            let token =
-                require(name, "Have the job put its OIDC token there (GitLab: id_tokens).")?;
-            Ok(OidcToken::AtHand { token: Secret::new(token.value), origin: format!("${name}") })
-        }
-        WebIdentityOption::Github => {
-            const REMEDY: &str = "Give the job `permissions: id-token: write`.";
-            let mut url = confidential_url(&require("ACTIONS_ID_TOKEN_REQUEST_URL", REMEDY)?)?;
-            let usual = if Partition::of(region).name == "aws-cn" {
-                "sts.amazonaws.com.cn"
-            } else {
-                "sts.amazonaws.com"
-            };
-            url.query_pairs_mut().append_pair("audience", audience.unwrap_or(usual));
-            Ok(OidcToken::Github {
-                url,
-                request_token: Secret::new(
-                    require("ACTIONS_ID_TOKEN_REQUEST_TOKEN", REMEDY)?.value,
-                ),
-            })
-        }
-        WebIdentityOption::Azure => {
-            const REMEDY: &str = "Label the pod azure.workload.identity/use: \"true\", annotate its service account, and restart it.";
-            let scope = format!("{}/.default", azure_audience()?.trim_end_matches("/.default"));
-            let file = require("AZURE_FEDERATED_TOKEN_FILE", REMEDY)?;
-            let authority =
-                confidential_url(&variable_or(env, "AZURE_AUTHORITY_HOST", ENTRA_AUTHORITY))?;
-            Ok(OidcToken::Entra {
-                url: with_path(
-                    authority,
-                    &[&require("AZURE_TENANT_ID", REMEDY)?.value, "oauth2", "v2.0", "token"],
-                ),
-                client_id: require("AZURE_CLIENT_ID", REMEDY)?.value,
-                assertion: read_token(Path::new(&file.value), file.origin)?,
-                scope,
-            })
-        }
-        WebIdentityOption::AzureMsi => {
-            let host =
-                http_url(&variable_or(env, "AZURE_POD_IDENTITY_AUTHORITY_HOST", METADATA_SERVICE))?;
-            let mut url = with_path(host, &["metadata", "identity", "oauth2", "token"]);
-            url.query_pairs_mut()
-                .extend_pairs([("api-version", "2018-02-01"), ("resource", azure_audience()?)])
-                .extend_pairs(env.get("AZURE_CLIENT_ID").map(|id| ("client_id", id)));
-            Ok(OidcToken::AzureManaged { url, host_name: system::host_name() })
-        }
-    }
 }
 
 /// EKS Pod Identity, or an ECS task's role.
@@ -207,7 +129,7 @@ fn may_serve_container_credentials(url: &Url) -> bool {
 }
 
 /// Whether nobody on the network can read a request to `url`.
-fn is_confidential(url: &Url) -> bool {
+pub fn is_confidential(url: &Url) -> bool {
     url.scheme() == "https"
         || match url.host() {
             Some(Host::Domain(name)) => name == "localhost",
@@ -217,28 +139,15 @@ fn is_confidential(url: &Url) -> bool {
         }
 }
 
-fn confidential_url(setting: &Setting<'_>) -> Result<Url> {
-    Some(http_url(setting)?).filter(is_confidential).ok_or_else(|| {
-        setting.error("would have a token sent over plain HTTP").remedy("Use an https:// URL.")
-    })
-}
-
-fn variable_or(env: &Env, name: &'static str, default: &str) -> Setting<'static> {
+pub fn variable_or(env: &Env, name: &'static str, default: &str) -> Setting<'static> {
     Setting { value: env.get(name).unwrap_or(default).into(), origin: Origin::Variable(name) }
 }
 
-fn with_path(mut url: Url, segments: &[&str]) -> Url {
-    if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty().extend(segments);
-    }
-    url
-}
-
-fn token_in_file(path: &Path, origin: Origin<'_>) -> Result<OidcToken> {
+pub fn token_in_file(path: &Path, origin: Origin<'_>) -> Result<OidcToken> {
     Ok(OidcToken::AtHand { token: read_token(path, origin)?, origin: path.display().to_string() })
 }
 
-fn read_token(path: &Path, origin: Origin<'_>) -> Result<Secret> {
+pub fn read_token(path: &Path, origin: Origin<'_>) -> Result<Secret> {
     // Every JWT begins so. One that was put where its file's name belongs must not be shown.
     if path.as_os_str().as_encoded_bytes().starts_with(b"eyJ") && !path.exists() {
         return Err(Error::config(format!("{origin} holds a token, not the name of a file"))
@@ -301,13 +210,5 @@ mod tests {
             ("AWS_CONTAINER_CREDENTIALS_FULL_URI", "http://[::1]"),
         ]);
         assert_eq!(described(container(&ecs)), "container credentials from http://169.254.170.2");
-
-        let token =
-            oidc_token(&WebIdentityOption::AzureMsi, Some("api://a&b"), &env(&[]), None).unwrap();
-        let OidcToken::AzureManaged { url, .. } = token else { panic!("{token:?}") };
-        assert_eq!(
-            url.as_str(),
-            "http://169.254.169.254/metadata/identity/oauth2/token?api-version=2018-02-01&resource=api%3A%2F%2Fa%26b"
-        );
     }
 }

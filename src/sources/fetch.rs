@@ -1,11 +1,15 @@
 //! Calls to the platforms' own credential services, which have no SDK client.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::error::Result;
 use crate::net::{Net, Reply, Request, Route, reply};
 use crate::secret::{Keys, Secret, SecretJson};
 use crate::system::clock;
+
+const TIME_TO_SHOW_ITSELF: Duration = Duration::from_secs(2);
 
 pub struct Fetch<'a> {
     pub who: &'a str,
@@ -29,6 +33,18 @@ impl Fetch<'_> {
         let body = zeroize::Zeroizing::new(std::mem::take(answer.body_mut()));
         let found = serde_json::from_slice::<SecretJson>(&body).ok().and_then(|json| read(&json));
         found.ok_or_else(|| reply::unreadable(self.who, answer.status().as_u16()))
+    }
+
+    /// Fails soon unless a metadata server gives some answer to `request`, which must cost it no
+    /// work. Asking for a token would not do, since a server that is there may take long to make one.
+    pub fn check_presence(&self, net: &Net, request: &Request, cloud: &str) -> Result<()> {
+        let net = net.within(TIME_TO_SHOW_ITSELF);
+        net.retry(|| net.send(self.route, request.clone())).map(drop).map_err(|error| {
+            let seconds = TIME_TO_SHOW_ITSELF.as_secs();
+            error.context(format_args!("{} was not found within {seconds} s", self.who)).remedy(
+                format!("It can be reached only from inside {cloud}. Elsewhere, choose another --web-identity."),
+            )
+        })
     }
 
     /// A reply whose status says that it succeeded.

@@ -8,6 +8,7 @@ mod fetch;
 pub mod helper;
 mod instance;
 mod interaction;
+pub mod issuers;
 pub mod program;
 pub mod renewal;
 pub mod replay;

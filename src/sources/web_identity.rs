@@ -4,15 +4,12 @@ use std::fmt;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use http::Method;
 use serde_json::Value;
-use url::form_urlencoded;
 
 use super::Io;
-use super::fetch::Fetch;
+use super::issuers::fetch_token;
 use super::sts::{self, Sts};
 use crate::error::{Error, Refusal, Result};
-use crate::net::{self, Route};
 use crate::plan::{OidcToken, SessionName, WebIdentity};
 use crate::secret::{Keys, Secret, quote_safely};
 use crate::system::clock::format_time;
@@ -43,70 +40,6 @@ pub fn exchange(io: Io<'_>, host: &StsHost, web: &WebIdentity) -> Result<Keys> {
     })
 }
 
-pub fn fetch_token(io: Io<'_>, source: &OidcToken) -> Result<Secret> {
-    let net = &io.aws.net;
-    let field = |name: &'static str| {
-        move |json: &Value| json[name].as_str().filter(|token| !token.is_empty()).map(Secret::new)
-    };
-    match source {
-        OidcToken::AtHand { token, .. } => Ok(token.clone()),
-        OidcToken::Github { url, request_token } => {
-            let bearer = format!("Bearer {}", request_token.expose());
-            let request =
-                net::request(Method::GET, url, &[("authorization", &bearer)], Vec::new())?;
-            let remedy =
-                "Check that the job has `permissions: id-token: write`, and is still running.";
-            Fetch {
-                who: "GitHub's token service",
-                route: Route::Internet,
-                secrets: &[request_token],
-                passing: &[],
-                remedy,
-            }
-            .json(net, &request, field("value"))
-        }
-        OidcToken::Entra { url, client_id, scope, assertion } => {
-            let form = form_urlencoded::Serializer::new(String::new())
-                .append_pair("grant_type", "client_credentials")
-                .append_pair("client_id", client_id)
-                .append_pair("scope", scope)
-                .append_pair(
-                    "client_assertion_type",
-                    "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
-                )
-                .append_pair("client_assertion", assertion.expose())
-                .finish();
-            let request = net::request(
-                Method::POST,
-                url,
-                &[("content-type", "application/x-www-form-urlencoded")],
-                form.into(),
-            )?;
-            let remedy = "Check --audience, and that the identity has a federated credential for this cluster and service account.";
-            Fetch {
-                who: "Microsoft Entra",
-                route: Route::Internet,
-                secrets: &[assertion],
-                passing: &[],
-                remedy,
-            }
-            .json(net, &request, field("access_token"))
-        }
-        OidcToken::AzureManaged { url, .. } => {
-            let request = net::request(Method::GET, url, &[("metadata", "true")], Vec::new())?;
-            let remedy = "Check --audience, and that a managed identity is assigned. AZURE_CLIENT_ID chooses among several.";
-            Fetch {
-                who: "Azure's identity service",
-                route: Route::Direct,
-                secrets: &[],
-                passing: &[404, 410],
-                remedy,
-            }
-            .json(net, &request, field("access_token"))
-        }
-    }
-}
-
 fn explain(error: Error, token: &Secret, now: i64) -> Error {
     if error.refusal().is_none() {
         return error;
@@ -118,9 +51,17 @@ fn explain(error: Error, token: &Secret, now: i64) -> Error {
         .expires
         .filter(|&end| end <= now)
         .map(|end| format!("\nIt expired at {}: get a new one.", format_time(end)));
+    let provider = match claims.is_googles() {
+        true => "",
+        false => ", and IAM must have an OIDC provider for the issuer",
+    };
+    let party = claims
+        .authorized_party
+        .as_ref()
+        .map(|party| format!("\nIAM takes the token's azp claim, {party:?}, for its audience."));
     error.remedy(format!(
-        "The token has {claims}.\n\
-         The role's trust policy must match all three, and IAM must have an OIDC provider for the issuer.{}",
+        "The token has {claims}.\nThe role's trust policy must match all three{provider}.{}{}",
+        party.unwrap_or_default(),
         expired.unwrap_or_default()
     ))
 }
@@ -131,6 +72,8 @@ pub struct Claims {
     pub issuer: String,
     pub subject: String,
     pub audiences: Vec<String>,
+    /// The `azp` claim. If a token has one, IAM takes it for the audience.
+    pub authorized_party: Option<String>,
     pub expires: Option<i64>,
 }
 
@@ -147,8 +90,19 @@ impl Claims {
             issuer: text(&claims["iss"]),
             subject: text(&claims["sub"]),
             audiences: audiences.iter().map(text).collect(),
+            authorized_party: Some(text(&claims["azp"])).filter(|party| !party.is_empty()),
             expires: claims["exp"].as_i64(),
         })
+    }
+
+    /// IAM knows Google by itself, so it takes no OIDC provider for it.
+    pub fn is_googles(&self) -> bool {
+        self.issuer_name() == "accounts.google.com"
+    }
+
+    /// The issuer as IAM writes it in ARNs and condition keys.
+    pub fn issuer_name(&self) -> &str {
+        self.issuer.trim_start_matches("https://")
     }
 }
 

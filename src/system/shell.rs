@@ -60,6 +60,18 @@ pub fn split_windows(line: &str) -> Option<Vec<String>> {
     (!quoted).then_some(words)
 }
 
+/// A line that [`split`] turns back into `words`.
+pub fn join(words: &[String]) -> String {
+    let quote = if cfg!(windows) { quote_windows } else { quote };
+    words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Backslashes are doubled where a quote follows them, and that includes the closing one.
+fn quote_windows(word: &str) -> String {
+    let doubled = |piece: &str| format!("{piece}{}", &piece[piece.trim_end_matches('\\').len()..]);
+    format!("\"{}\"", word.split('"').map(doubled).collect::<Vec<_>>().join("\\\""))
+}
+
 /// One word for a POSIX shell, or on Windows for PowerShell.
 pub fn quote(word: &str) -> String {
     let plain = |c: char| {
@@ -87,6 +99,13 @@ pub fn command_line(variables: &[(&str, &str)], words: &[impl AsRef<str>]) -> St
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_word_that_is_quoted_for_windows_is_split_back_whole() {
+        for word in ["", r"C:\my tools\", r#"{"aud": "a\"b"}"#, r"\\host\share"] {
+            assert_eq!(split_windows(&quote_windows(word)).unwrap(), [word]);
+        }
+    }
 
     #[test]
     fn splits_as_python_does() {

@@ -55,8 +55,8 @@ fn a_change_of_identity_shows_at_once() {
             let options = format!("{} {hop}", alice.options);
             assert_eq!(sandbox.caller(&options).origin, alice.origin);
             let bob = source.sign_in(sandbox, "bob");
-            if source == Source::Instance {
-                // Nothing on the machine shows that its role was swapped.
+            // Nothing on the machine shows that its role or its service account was swapped.
+            if matches!(source, Source::Instance | Source::Google) {
                 sandbox.advance(16 * MINUTE);
             }
             assert_eq!(sandbox.caller(&options).origin, bob.origin);
@@ -106,8 +106,9 @@ fn an_outage_is_a_network_error_and_never_a_step_to_the_next_source() {
 #[test]
 fn a_passing_fault_is_retried() {
     for_every_source(|source, sandbox, alice| {
+        // Twice, because the first call to a metadata server only sees whether it is there.
         sandbox.aws.fail_next(
-            1,
+            2,
             source.service().unwrap_or(harness::Service::Sts),
             Fault::Unavailable,
         );
@@ -117,14 +118,14 @@ fn a_passing_fault_is_retried() {
 
 #[test]
 fn only_calls_to_aws_go_through_the_proxy() {
-    use harness::Service::{AzureMsi, Container, Imds};
+    use harness::Service::{AzureMsi, Container, Google, Imds};
     for_every_source(|_, sandbox, alice| {
         sandbox.unset_env("AWS_ENDPOINT_URL");
         sandbox.unset_env("NO_PROXY");
         sandbox.set_env("ALL_PROXY", sandbox.aws.proxy_url());
         sandbox.caller(&format!("{} {AS_ADMIN}", alice.options));
         for call in sandbox.aws.calls() {
-            if [Container, Imds, AzureMsi].contains(&call.service) {
+            if [Container, Imds, AzureMsi, Google].contains(&call.service) {
                 assert_eq!(call.request.via, Via::Plain, "{}", call.action);
             }
         }

@@ -16,6 +16,7 @@ mod every_source;
 #[cfg(unix)]
 mod helpers;
 mod identity_center;
+mod issuers;
 // Elsewhere, `--keyring` would reach the developer's own keyring.
 #[cfg(target_os = "linux")]
 mod keyring;
@@ -49,6 +50,8 @@ mod sign_in_from_get;
 mod status;
 mod stored_format;
 mod subject;
+#[cfg(unix)]
+mod token_command;
 mod tokens;
 mod verify;
 mod web_identity;

@@ -122,8 +122,8 @@ impl History {
     }
 
     fn sign_in(&mut self) {
-        // A swapped instance role cannot be seen, so the model leaves that one alone.
-        let person = if self.source == Source::Instance {
+        // A swapped instance role or service account cannot be seen, so the model leaves those alone.
+        let person = if matches!(self.source, Source::Instance | Source::Google) {
             "node"
         } else {
             self.pick(&["alice", "bobby", "carol"])

@@ -37,6 +37,8 @@ fn a_lasting_fault_in_any_service_is_a_network_error_within_the_deadline() {
         Source::GitHub,
         Source::Azure,
         Source::AzureMsi,
+        Source::AzureDevOps,
+        Source::Google,
         Source::PodIdentity,
     ];
     let cases = sources.iter().flat_map(|source| faults.iter().map(move |fault| (source, fault)));

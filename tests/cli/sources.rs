@@ -2,14 +2,15 @@
 
 use harness::time::HOUR;
 use harness::{
-    ACCOUNT, AZURE_ISSUER, CLUSTER_ISSUER, GITHUB_ISSUER, Role, SSO_REGION, START_URL, Sandbox,
-    Service, sso_config,
+    ACCOUNT, AZURE_DEVOPS_ISSUER, AZURE_EXCHANGE_AUDIENCE, AZURE_ISSUER, CLUSTER_ISSUER,
+    GITHUB_ISSUER, GOOGLE_ISSUER, Role, SSO_REGION, START_URL, Sandbox, Service, sso_config,
 };
 
 use crate::support::user;
 
 pub const STS_AUDIENCE: &str = "sts.amazonaws.com";
 pub const AZURE_AUDIENCE: &str = "api://eks-access";
+pub const CONNECTION: &str = "5e7a11ce-0000-4000-8000-000000000001";
 pub const WORKLOAD: &str = "arn:aws:iam::111122223333:role/workload";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +29,10 @@ pub enum Source {
     GitHub,
     Azure,
     AzureMsi,
+    AzureDevOps,
+    Google,
+    #[cfg(unix)]
+    TokenCommand,
     PodIdentity,
     Instance,
 }
@@ -55,9 +60,21 @@ impl Source {
         Self::GitHub,
         Self::Azure,
         Self::AzureMsi,
+        Self::AzureDevOps,
+        Self::Google,
+        #[cfg(unix)]
+        Self::TokenCommand,
         Self::PodIdentity,
         Self::Instance,
     ];
+
+    /// All but those whose options name a program, which `doctor` does not run for a kubeconfig.
+    pub fn safe_in_a_kubeconfig() -> Vec<Self> {
+        let all = Self::ALL.iter().copied();
+        #[cfg(unix)]
+        let all = all.filter(|source| *source != Self::TokenCommand);
+        all.collect()
+    }
 
     /// The first service that it calls, if it calls one on every cold run.
     pub fn service(self) -> Option<Service> {
@@ -69,6 +86,8 @@ impl Source {
             Self::GitHub => Service::GitHub,
             Self::Azure => Service::Entra,
             Self::AzureMsi => Service::AzureMsi,
+            Self::AzureDevOps => Service::AzureDevOps,
+            Self::Google => Service::Google,
             Self::PodIdentity => Service::Container,
             Self::Instance => Service::Imds,
             _ => return None,
@@ -84,13 +103,7 @@ impl Source {
         let default_profile = |lines: String| sandbox.write_config(format!("[default]\n{lines}"));
         let cluster_token = || aws.web_token(CLUSTER_ISSUER, STS_AUDIENCE, person);
         let web = |kind: &str| format!("--role-arn {WORKLOAD} --web-identity {kind}");
-        let trusts = [
-            (CLUSTER_ISSUER, STS_AUDIENCE),
-            (GITHUB_ISSUER, STS_AUDIENCE),
-            (AZURE_ISSUER, AZURE_AUDIENCE),
-        ];
-        let trust = |role: Role, (issuer, audience)| role.trusts_web(issuer, audience, person);
-        aws.add_role(trusts.into_iter().fold(Role::with_arn(WORKLOAD), trust));
+        aws.add_role(trusting_every_issuer(Role::with_arn(WORKLOAD), person));
 
         let (mut options, mut origin) = (String::new(), person.to_owned());
         match self {
@@ -154,6 +167,20 @@ impl Source {
                 sandbox.set_env("AZURE_CLIENT_ID", person);
                 options = web(&format!("azure-msi --audience {AZURE_AUDIENCE}"));
             }
+            Self::AzureDevOps => {
+                sandbox.inject_azure_devops_job(CONNECTION, person);
+                options = web(&format!("azure-devops:{CONNECTION}"));
+            }
+            Self::Google => {
+                aws.set_google_account(person);
+                options = web("gcp");
+            }
+            #[cfg(unix)]
+            Self::TokenCommand => {
+                sandbox.set_env("JOB_JWT", cluster_token());
+                sandbox.script("print-jwt", r#"echo "$JOB_JWT""#);
+                options = web("command:print-jwt");
+            }
             Self::PodIdentity => {
                 sandbox.inject_pod_identity(&own_role);
                 origin = own_role;
@@ -165,6 +192,19 @@ impl Source {
         }
         SignedIn { options, origin }
     }
+}
+
+pub fn trusting_every_issuer(role: Role, subject: &str) -> Role {
+    let trusts = [
+        (CLUSTER_ISSUER, STS_AUDIENCE),
+        (GITHUB_ISSUER, STS_AUDIENCE),
+        (AZURE_ISSUER, AZURE_AUDIENCE),
+        (AZURE_DEVOPS_ISSUER, AZURE_EXCHANGE_AUDIENCE),
+        (GOOGLE_ISSUER, subject),
+    ];
+    trusts
+        .into_iter()
+        .fold(role, |role, (issuer, audience)| role.trusts_web(issuer, audience, subject))
 }
 
 /// An Identity Center profile in the layout from before `sso-session`.

@@ -8,7 +8,7 @@ use crate::support::*;
 
 const ARGO: &str = "system:serviceaccount:argocd:argocd-server";
 
-fn signed_in(source: Source) -> (Sandbox, String) {
+pub fn signed_in(source: Source) -> (Sandbox, String) {
     let sandbox = sandbox();
     let options = source.sign_in(&sandbox, ARGO).options;
     (sandbox, options)
@@ -206,8 +206,9 @@ fn a_managed_identity_needs_no_client_id_and_may_be_slow_to_appear() {
     each_in_parallel([404, 410], |status| {
         let (sandbox, options) = signed_in(Source::AzureMsi);
         sandbox.unset_env("AZURE_CLIENT_ID");
+        // The first call only sees whether the server is there.
         sandbox.aws.fail_next(
-            1,
+            2,
             Service::AzureMsi,
             Fault::Refuse(status, "not_found", "Not assigned yet"),
         );

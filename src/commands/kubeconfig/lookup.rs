@@ -7,7 +7,7 @@ use crate::eks::{Cluster, Eks};
 use crate::error::{Error, Kind, Refusal, Result};
 use crate::kubeconfig::{Addition, Address, UserName};
 use crate::mint::Caller;
-use crate::plan::{KeysOrigin, Options, Plan, Source, WebIdentityOption};
+use crate::plan::{KeysOrigin, Options, Plan, Source};
 use crate::sources::sts;
 use crate::system::{Env, System};
 
@@ -111,9 +111,8 @@ fn pinned(options: &Options, plan: &Plan, env: &Env) -> Options {
     let mut options = if is_same { named } else { options.clone() };
     options.region = None;
     options.ca_bundle = options.ca_bundle.map(absolute);
-    if let Ok(Some(WebIdentityOption::File(path))) = options.web_identity() {
-        let path = absolute(env.expand_path(&path));
-        options.web_identity = Some(WebIdentityOption::File(path).to_string());
+    if let Ok(Some(source)) = options.web_identity() {
+        options.web_identity = Some(source.for_any_folder(env).to_string());
     }
     options
 }

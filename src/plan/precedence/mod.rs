@@ -9,7 +9,7 @@ mod sign_ins;
 use super::hop::{self, DEFAULT_SESSION_NAME};
 use super::profiles::{Profile, Profiles};
 use super::setting::Setting;
-use super::{Hop, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, mfa, workload};
+use super::{Hop, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, mfa, oidc, workload};
 use crate::error::{Cause, Error, InstanceRole, Result};
 use crate::system::Env;
 
@@ -50,7 +50,7 @@ pub fn identity<'a>(
             if session_name == SessionName::Forwarded {
                 session_name = SessionName::Fixed(DEFAULT_SESSION_NAME.into());
             }
-            let token = workload::oidc_token(&choice, options.audience.as_deref(), env, region)?;
+            let token = oidc::token(&choice, options.audience.as_deref(), env, region)?;
             Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None })
                 .into()
         }

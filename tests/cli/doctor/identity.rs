@@ -10,7 +10,7 @@ use crate::support::*;
 
 #[test]
 fn every_source_passes_when_it_is_sound() {
-    each_in_parallel(Source::ALL, |source| {
+    each_in_parallel(Source::safe_in_a_kubeconfig(), |source| {
         let sandbox = sandbox();
         let options = source.sign_in(&sandbox, "alice").options;
         let diagnosis = diagnose_context(&sandbox, &options, Value::Null);

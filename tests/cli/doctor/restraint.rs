@@ -10,7 +10,7 @@ use crate::support::*;
 
 #[test]
 fn it_changes_no_file_whether_the_cache_is_cold_or_warm() {
-    each_in_parallel(Source::ALL, |source| {
+    each_in_parallel(Source::safe_in_a_kubeconfig(), |source| {
         let sandbox = sandbox();
         let options = source.sign_in(&sandbox, "alice").options;
         write_context(&sandbox, &options, Value::Null);

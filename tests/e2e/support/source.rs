@@ -1,7 +1,10 @@
 //! Each way of being signed in, as an ordinary set-up.
 
 use harness::time::HOUR;
-use harness::{AZURE_ISSUER, CLUSTER_ISSUER, GITHUB_ISSUER, Role, Sandbox, sso_config};
+use harness::{
+    AZURE_DEVOPS_ISSUER, AZURE_EXCHANGE_AUDIENCE, AZURE_ISSUER, CLUSTER_ISSUER, GITHUB_ISSUER,
+    GOOGLE_ISSUER, Role, Sandbox, sso_config,
+};
 
 use super::REGION;
 
@@ -23,10 +26,13 @@ pub enum Source {
     GitHub,
     Azure,
     AzureMsi,
+    AzureDevOps,
+    Google,
+    TokenCommand,
 }
 
 impl Source {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 16] = [
         Self::StaticKeys,
         Self::Role,
         Self::RoleChain,
@@ -40,6 +46,9 @@ impl Source {
         Self::GitHub,
         Self::Azure,
         Self::AzureMsi,
+        Self::AzureDevOps,
+        Self::Google,
+        Self::TokenCommand,
     ];
 
     /// Signs the sandbox in, and gives the arguments that get a token for the cluster `prod`.
@@ -114,6 +123,21 @@ impl Source {
                 aws.add_managed_identity(SUBJECT);
                 let role = web_role(AZURE_ISSUER, "api://aws");
                 return format!("--web-identity azure-msi --audience api://aws --role {role}");
+            }
+            Self::AzureDevOps => {
+                sandbox.inject_azure_devops_job("connection", SUBJECT);
+                let role = web_role(AZURE_DEVOPS_ISSUER, AZURE_EXCHANGE_AUDIENCE);
+                return format!("--web-identity azure-devops:connection --role {role}");
+            }
+            Self::Google => {
+                aws.set_google_account(SUBJECT);
+                return format!("--web-identity gcp --role {}", web_role(GOOGLE_ISSUER, SUBJECT));
+            }
+            Self::TokenCommand => {
+                let token = aws.web_token(CLUSTER_ISSUER, "sts.amazonaws.com", SUBJECT);
+                sandbox.script("issuer", &format!("echo {token}"));
+                let role = web_role(CLUSTER_ISSUER, "sts.amazonaws.com");
+                return format!("--web-identity command:issuer --role {role}");
             }
         }
         String::new()

@@ -24,8 +24,8 @@ pub enum Service {
 pub struct Call {
     pub service: Service,
     /// AWS's name for the operation. The other services have `ContainerCredentials`, `ImdsToken`,
-    /// `ImdsCredentials`, `Imds`, `EntraToken`, `AzureMsiToken`, `GitHubToken`, `GoogleToken` and
-    /// `AzureDevOpsToken`.
+    /// `ImdsCredentials`, `Imds`, `EntraToken`, `AzureMsiToken`, `GitHubToken`, `GoogleToken`,
+    /// `AzureDevOpsToken`, `GoogleMetadata` and `AzureMetadata`.
     pub action: String,
     pub request: Request,
     /// The error code, if the call was refused.
@@ -64,6 +64,8 @@ impl Call {
             ["computeMetadata", "v1", "instance", "service-accounts", "default", "identity"] => {
                 (Service::Google, "GoogleToken")
             }
+            ["computeMetadata", ..] => (Service::Google, "GoogleMetadata"),
+            ["metadata", "versions"] => (Service::AzureMsi, "AzureMetadata"),
             [.., "jobs", _, "oidctoken"] => (Service::AzureDevOps, "AzureDevOpsToken"),
             ["clusters", ..] => (Service::Eks, eks::action(&segments)?),
             _ => return None,

@@ -71,6 +71,9 @@ pub(super) fn entra(world: &mut World, request: &Request) -> Outcome {
 }
 
 pub(super) fn managed_identity(world: &mut World, request: &Request) -> Outcome {
+    if request.path == "/metadata/versions" {
+        return Ok(Response::json(200, &json!({"apiVersions": ["2018-02-01"]})));
+    }
     let invalid = |why| refusal(400, "invalid_request", why);
     ensure(
         request.header("metadata") == Some("true"),
@@ -110,6 +113,9 @@ pub(super) fn google(world: &mut World, request: &Request) -> Outcome {
         request.header("metadata-flavor") == Some("Google") && request.via == Via::Plain,
         refusal(403, "Forbidden", "Missing Metadata-Flavor:Google header."),
     )?;
+    if request.path == "/computeMetadata/v1/" {
+        return Ok(Response::text(200, "instance/\nproject/\n").header("Metadata-Flavor", "Google"));
+    }
     let audience = request.param("audience");
     ensure(
         !audience.is_empty(),

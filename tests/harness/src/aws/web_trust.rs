@@ -84,10 +84,17 @@ fn holds(statement: &Value, claims: &Value, suffix: &str) -> bool {
 }
 
 fn is_like(pattern: &str, text: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == text };
-    text.strip_prefix(start).is_some_and(|text| {
-        (0..=text.len()).filter_map(|skip| text.get(skip..)).any(|tail| is_like(rest, tail))
-    })
+    let (mut wanted, mut found) = (pattern.chars(), text.chars());
+    match (wanted.next(), found.next()) {
+        (None, next) => next.is_none(),
+        (Some('*'), next) => {
+            is_like(wanted.as_str(), text) || (next.is_some() && is_like(pattern, found.as_str()))
+        }
+        (Some(_), None) => false,
+        (Some(c), Some(next)) => {
+            (c == '?' || c == next) && is_like(wanted.as_str(), found.as_str())
+        }
+    }
 }
 
 /// Claims and policies both write one string bare, and several as a list.

@@ -5,16 +5,16 @@ use serde_json::json;
 
 use crate::support::{Cluster, provider_dir, repository, sandbox};
 
-fn copy(sandbox: &Sandbox, source: &str, target: &str) {
+pub fn copy(sandbox: &Sandbox, source: &str, target: &str) {
     sandbox.command("cp").arg("-R").arg(repository().join(source)).arg(target).run().succeeds();
 }
 
-fn tofu<'a>(sandbox: &'a Sandbox, arguments: &str) -> Command<'a> {
+pub fn tofu<'a>(sandbox: &'a Sandbox, arguments: &str) -> Command<'a> {
     sandbox.command("tofu").args(arguments.split_whitespace())
 }
 
 /// The modules name no registry, so that each tool takes its own. The installed providers are Terraform's.
-fn init(sandbox: &Sandbox, options: &str) {
+pub fn init(sandbox: &Sandbox, options: &str) {
     let plugins = sandbox.path("plugins");
     std::fs::create_dir(&plugins).expect("a folder");
     for registry in ["registry.terraform.io", "registry.opentofu.org"] {

@@ -4,13 +4,22 @@ locals {
     "region"       = var.region
     "profile"      = var.profile
     "role-arn"     = var.role_arn
+    "web-identity" = var.web_identity
+    "audience"     = var.web_identity == "" ? "" : var.audience
     # These describe the role's session, so they go when a conditional drops the role.
     "external-id"  = var.role_arn == "" ? "" : var.external_id
     "session-name" = var.role_arn == "" ? "" : var.session_name
   }
 
+  # eks-token assumes roles in the order given, and the OIDC token assumes the first.
+  first_role = var.web_identity == "" ? [] : compact([var.web_identity_role_arn])
+
   # One word per option keeps a value that starts with '-' from being read as a flag.
-  args = concat(["get"], [for flag, value in local.options : "--${flag}=${value}" if value != ""])
+  args = concat(
+    ["get"],
+    [for arn in local.first_role : "--role-arn=${arn}"],
+    [for flag, value in local.options : "--${flag}=${value}" if value != ""],
+  )
 }
 
 data "external" "token" {

@@ -66,6 +66,41 @@ variable "session_name" {
   }
 }
 
+variable "web_identity" {
+  description = "Where the OIDC token that assumes the role comes from, as for --web-identity."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^(github|gcp|azure|azure-msi|(azure-devops|command|file|env):.*\\S.*)?$", var.web_identity))
+    error_message = "web_identity must be github, gcp, azure, azure-msi, azure-devops:CONNECTION_ID, command:LINE, file:PATH or env:NAME."
+  }
+  validation {
+    condition     = var.web_identity == "" || var.role_arn != "" || var.web_identity_role_arn != ""
+    error_message = "web_identity needs a role to assume. Set role_arn."
+  }
+}
+
+variable "audience" {
+  description = "Audience to ask for, when web_identity is github, gcp, azure or azure-msi."
+  type        = string
+  default     = ""
+  nullable    = false
+}
+
+variable "web_identity_role_arn" {
+  description = "Role that the OIDC token assumes first, when role_arn does not trust the token itself."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^(arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+)?$", var.web_identity_role_arn))
+    error_message = "web_identity_role_arn must look like arn:aws:iam::111122223333:role/NAME."
+  }
+}
+
 variable "fetch_token" {
   description = "Also run eks-token now and output its token, which lands in the state and dies within 15 minutes."
   type        = bool

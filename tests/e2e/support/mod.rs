@@ -65,7 +65,8 @@ pub fn kubectl<'a>(sandbox: &'a Sandbox, arguments: &str) -> Command<'a> {
     sandbox.command(tool("kubectl")).args(arguments.split_whitespace())
 }
 
-fn installed(relative: &str) -> PathBuf {
+/// A file or folder that `tests/e2e/tools` installs.
+pub fn installed(relative: &str) -> PathBuf {
     let folder = env::var_os("EKS_TOKEN_TOOLS");
     let folder = folder.map_or(repository().join("target/tools"), PathBuf::from);
     let path = folder.join(relative);

@@ -50,11 +50,64 @@ run "null_and_empty_mean_unset" {
     profile      = null
     external_id  = "only-with-a-role"
     session_name = "only-with-a-role"
+
+    web_identity          = null
+    audience              = "only-with-a-web-identity"
+    web_identity_role_arn = "arn:aws:iam::111122223333:role/only-with-a-web-identity"
   }
   assert {
     condition     = jsonencode(output.exec.args) == jsonencode(["get", "--cluster-name=prod"])
     error_message = "Unexpected arguments: ${jsonencode(output.exec.args)}"
   }
+}
+
+run "a_token_command_stays_one_argument_and_its_role_comes_first" {
+  variables {
+    web_identity          = "command:circleci run oidc get --claims '{\"aud\": \"sts.amazonaws.com\"}'"
+    web_identity_role_arn = "arn:aws:iam::444455556666:role/ci"
+    role_arn              = "arn:aws:iam::111122223333:role/deploy"
+  }
+  assert {
+    condition = jsonencode(output.exec.args) == jsonencode([
+      "get",
+      "--role-arn=arn:aws:iam::444455556666:role/ci",
+      "--cluster-name=prod",
+      "--role-arn=arn:aws:iam::111122223333:role/deploy",
+      "--web-identity=command:circleci run oidc get --claims '{\"aud\": \"sts.amazonaws.com\"}'",
+    ])
+    error_message = "Unexpected arguments: ${jsonencode(output.exec.args)}"
+  }
+}
+
+run "google_takes_an_audience" {
+  variables {
+    web_identity = "gcp"
+    audience     = "eks"
+    role_arn     = "arn:aws:iam::111122223333:role/deploy"
+  }
+  assert {
+    condition = jsonencode(output.exec.args) == jsonencode([
+      "get", "--audience=eks", "--cluster-name=prod", "--role-arn=arn:aws:iam::111122223333:role/deploy", "--web-identity=gcp",
+    ])
+    error_message = "Unexpected arguments: ${jsonencode(output.exec.args)}"
+  }
+}
+
+run "a_web_identity_needs_a_role" {
+  command = plan
+  variables {
+    web_identity = "gcp"
+  }
+  expect_failures = [var.web_identity]
+}
+
+run "a_service_connection_needs_its_id" {
+  command = plan
+  variables {
+    web_identity = "azure-devops:"
+    role_arn     = "arn:aws:iam::111122223333:role/deploy"
+  }
+  expect_failures = [var.web_identity]
 }
 
 run "fetch_token_runs_the_same_command" {

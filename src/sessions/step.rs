@@ -10,7 +10,7 @@ use crate::net::aws::LARGE_OFFSET;
 use crate::plan::{Helper, Hop, Key, Mfa, MfaSession, Plan, Source, Step};
 use crate::secret::{Keys, Secret};
 use crate::sources::sts::{self, Sts};
-use crate::sources::{self, Issued, Purpose, role};
+use crate::sources::{self, Issued, Purpose, role, web_identity};
 
 struct StepSlot<'a> {
     sessions: &'a Sessions<'a>,
@@ -39,12 +39,14 @@ impl Slot for StepSlot<'_> {
     fn judge(&self, entry: &mut Entry<Session>, need: Need) -> Result<Verdict> {
         let sessions = self.sessions;
         sessions.correct_for_the_clock(entry)?;
-        Ok(session::judge(
-            entry,
-            sessions.costs_a_code(self.step),
-            need,
-            sessions.system.clock.now(),
-        ))
+        let now = sessions.system.clock.now();
+        // Some CI jobs get one short OIDC token. Once that has expired, this session is their last.
+        let is_the_last =
+            self.step == Step::Source && web_identity::is_spent(&sessions.plan.source, now);
+        if is_the_last && entry.value.life(now) > 0 {
+            return Ok(Verdict::Reuse);
+        }
+        Ok(session::judge(entry, sessions.costs_a_code(self.step), need, now))
     }
 
     fn take_turn(&self) -> Result<Option<Turn>> {

@@ -10,7 +10,7 @@ use super::Io;
 use super::issuers::fetch_token;
 use super::sts::{self, Sts};
 use crate::error::{Error, Refusal, Result};
-use crate::plan::{OidcToken, SessionName, WebIdentity};
+use crate::plan::{OidcToken, SessionName, Source, WebIdentity};
 use crate::secret::{Keys, Secret, quote_safely};
 use crate::system::clock::format_time;
 use crate::token::host::StsHost;
@@ -38,6 +38,15 @@ pub fn exchange(io: Io<'_>, host: &StsHost, web: &WebIdentity) -> Result<Keys> {
             web.role_arn, web.token
         ))
     })
+}
+
+/// Whether the source is an OIDC token that has expired, and that we cannot replace.
+pub fn is_spent(source: &Source, now: i64) -> bool {
+    let Source::WebIdentity(WebIdentity { token: OidcToken::AtHand { token, .. }, .. }) = source
+    else {
+        return false;
+    };
+    Claims::of(token).and_then(|claims| claims.expires).is_some_and(|end| end <= now)
 }
 
 fn explain(error: Error, token: &Secret, now: i64) -> Error {

@@ -238,6 +238,8 @@ fn a_job_with_one_short_token_works_until_its_session_ends() {
     let first = sandbox.caller(&options);
     sandbox.advance(40 * MINUTE);
     assert_eq!(sandbox.caller(&options), first);
-    sandbox.advance(20 * MINUTE);
+    sandbox.advance(17 * MINUTE);
+    assert_eq!(sandbox.caller(&options), first);
+    sandbox.advance(3 * MINUTE);
     sandbox.get(&options).run().fails(REFUSED).mentions(&["expired"]);
 }

@@ -5,14 +5,14 @@
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
-use super::cluster_config;
+use super::cluster::{self, cluster_id, cluster_name};
 use super::identity::{CacheArgs, IdentityArgs};
 use crate::cache;
 use crate::error::{Error, Result};
 use crate::exec::ExecInfo;
 use crate::net::settings::Service;
 use crate::plan::{Options, given};
-use crate::system::{Env, text};
+use crate::system::Env;
 
 /// A request for a token, whichever dialect it came in.
 pub struct Get {
@@ -119,7 +119,7 @@ impl GetArgs {
         let (cluster, region) = match (given(self.cluster_name), given(self.cluster_id)) {
             (Some(name), None) => (cluster_name(name)?, None),
             (None, Some(id)) => (cluster_id(id)?, None),
-            (None, None) => cluster_config::read(&ExecInfo::read(env).cluster_config)?,
+            (None, None) => cluster::from_config(&ExecInfo::read(env).cluster_config)?,
             (Some(_), Some(_)) => {
                 return Err(Error::usage("--cluster-name cannot be used with --cluster-id")
                     .remedy("Remove one of the two."));
@@ -195,39 +195,5 @@ impl AuthenticatorArgs {
             get.output = Some(Output::Token);
         }
         self.get.into_get(env)
-    }
-}
-
-/// A name for the EKS API, where it becomes a part of a path.
-pub fn eks_name(name: String) -> Result<String> {
-    let name = cluster_name(text::trim(&name).to_owned())?;
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-    if name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(is_allowed) {
-        return Ok(name);
-    }
-    Err(Error::usage(format!("{name:?} is not the name of an EKS cluster"))
-        .remedy("A name begins with a letter or a digit, and may also hold - and _."))
-}
-
-pub fn cluster_name(name: String) -> Result<String> {
-    match name.strip_prefix("arn:").and_then(|arn| arn.split_once(":cluster/")) {
-        Some((_, bare)) => Err(Error::usage("the cluster's name is an ARN, and the cluster would refuse a token that is signed for that")
-            .remedy(format!("Use the name alone: {}", bare.escape_debug()))),
-        None => cluster_id(name),
-    }
-}
-
-/// It becomes a signed header's value.
-pub fn cluster_id(id: String) -> Result<String> {
-    if id.starts_with("file://") || id.starts_with("fileb://") {
-        return Err(Error::usage("the cluster's name cannot be read from a file:// address")
-            .remedy("Pass the name itself."));
-    }
-    match id.chars().find(|c| !c.is_ascii_graphic()) {
-        Some(c) => {
-            Err(Error::usage(format!("the cluster's name holds {c:?}, as no cluster's does"))
-                .remedy("Correct the name."))
-        }
-        None => Ok(id),
     }
 }

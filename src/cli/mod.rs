@@ -1,6 +1,6 @@
 //! The command line, and the two borrowed dialects that map onto `get`.
 
-mod cluster_config;
+mod cluster;
 mod get;
 mod identity;
 mod kubeconfig;
@@ -13,8 +13,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use crate::plan::given;
+pub use cluster::{cluster_name, eks_name};
 use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
-pub use get::{Get, Output, cluster_name, eks_name};
+pub use get::{Get, Output};
 use identity::FolderArgs;
 pub use identity::{CacheArgs, IdentityArgs, RoleArgs};
 pub use kubeconfig::{AddArgs, EntryArgs, KubeconfigCommand, SwitchArgs, SyncArgs, UpdateArgs};

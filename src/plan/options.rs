@@ -4,7 +4,7 @@
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
-use super::oidc::WebIdentityOption;
+use super::issuer::WebIdentityOption;
 use crate::error::{Error, Result};
 use crate::system::text;
 

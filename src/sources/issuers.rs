@@ -5,8 +5,8 @@ use serde_json::Value;
 use url::{Url, form_urlencoded};
 use zeroize::Zeroizing;
 
+use super::claims::Claims;
 use super::fetch::Fetch;
-use super::web_identity::Claims;
 use super::{Io, program};
 use crate::error::{Error, Result};
 use crate::net::{self, Net, Route, reply};
@@ -34,7 +34,7 @@ fn command(io: Io<'_>, helper: &Helper) -> Result<Secret> {
     as_jwt(output.expose()).ok_or_else(|| {
         let is_empty = text::trim(output.expose()).is_empty();
         let what = if is_empty { "nothing" } else { "something that is not a JWT" };
-        Error::config(format!("the command {} printed {what}", helper.words[0]))
+        Error::config(format!("it printed {what}"))
             .remedy("It must print the OIDC token to stdout, and nothing else.")
     })
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows of a cache or a lock. `sessions` decides when to call it.
 
+mod claims;
 mod console;
 mod container;
 mod fetch;

@@ -1,17 +1,12 @@
 //! Trades an OIDC token for a role's session.
 
-use std::fmt;
-
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use serde_json::Value;
-
 use super::Io;
+pub use super::claims::Claims;
 use super::issuers::fetch_token;
 use super::sts::{self, Sts};
 use crate::error::{Error, Refusal, Result};
 use crate::plan::{OidcToken, SessionName, Source, WebIdentity};
-use crate::secret::{Keys, Secret, quote_safely};
+use crate::secret::{Keys, Secret};
 use crate::system::clock::format_time;
 use crate::token::host::StsHost;
 
@@ -73,56 +68,4 @@ fn explain(error: Error, token: &Secret, now: i64) -> Error {
         party.unwrap_or_default(),
         expired.unwrap_or_default()
     ))
-}
-
-/// What a token says of itself. Nothing here is verified, and none of it is secret.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Claims {
-    pub issuer: String,
-    pub subject: String,
-    pub audiences: Vec<String>,
-    /// The `azp` claim. If a token has one, IAM takes it for the audience.
-    pub authorized_party: Option<String>,
-    pub expires: Option<i64>,
-}
-
-impl Claims {
-    pub fn of(token: &Secret) -> Option<Self> {
-        let payload = BASE64_URL_SAFE_NO_PAD
-            .decode(token.expose().split('.').nth(1)?.trim_end_matches('='))
-            .ok()?;
-        let claims = serde_json::from_slice(&payload).ok().filter(Value::is_object)?;
-        let text = |claim: &Value| quote_safely(claim.as_str().unwrap_or_default(), &[]);
-        let audiences =
-            claims["aud"].as_array().map_or(std::slice::from_ref(&claims["aud"]), Vec::as_slice);
-        Some(Self {
-            issuer: text(&claims["iss"]),
-            subject: text(&claims["sub"]),
-            audiences: audiences.iter().map(text).collect(),
-            authorized_party: Some(text(&claims["azp"])).filter(|party| !party.is_empty()),
-            expires: claims["exp"].as_i64(),
-        })
-    }
-
-    /// IAM knows Google by itself, so it takes no OIDC provider for it.
-    pub fn is_googles(&self) -> bool {
-        self.issuer_name() == "accounts.google.com"
-    }
-
-    /// The issuer as IAM writes it in ARNs and condition keys.
-    pub fn issuer_name(&self) -> &str {
-        self.issuer.trim_start_matches("https://")
-    }
-}
-
-impl fmt::Display for Claims {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "issuer {:?}, subject {:?} and audience {:?}",
-            self.issuer,
-            self.subject,
-            self.audiences.join(", ")
-        )
-    }
 }

@@ -9,7 +9,9 @@ mod sign_ins;
 use super::hop::{self, DEFAULT_SESSION_NAME};
 use super::profiles::{Profile, Profiles};
 use super::setting::Setting;
-use super::{Hop, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, mfa, oidc, workload};
+use super::{
+    Hop, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, issuer, mfa, workload,
+};
 use crate::error::{Cause, Error, InstanceRole, Result};
 use crate::system::Env;
 
@@ -50,7 +52,7 @@ pub fn identity<'a>(
             if session_name == SessionName::Forwarded {
                 session_name = SessionName::Fixed(DEFAULT_SESSION_NAME.into());
             }
-            let token = oidc::token(&choice, options.audience.as_deref(), env, region)?;
+            let token = issuer::token(&choice, options.audience.as_deref(), env, region)?;
             Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None })
                 .into()
         }

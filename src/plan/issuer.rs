@@ -6,11 +6,10 @@ use std::str::FromStr;
 
 use url::Url;
 
-use super::Helper;
-use super::key::KeyBuilder;
 use super::setting::{Origin, Setting};
 use super::settings::http_url;
 use super::workload::{METADATA_SERVICE, is_confidential, read_token, token_in_file, variable_or};
+use super::{Helper, OidcToken};
 use crate::error::{Error, Result};
 use crate::secret::Secret;
 use crate::system::{self, Env, shell};
@@ -32,18 +31,6 @@ pub enum WebIdentityOption {
     Command(String),
     File(String),
     Variable(String),
-}
-
-/// An OIDC token that is at hand, or the way to get one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum OidcToken {
-    AtHand { token: Secret, origin: String },
-    Command(Helper),
-    Github { url: Url, request_token: Secret },
-    Google { url: Url, host_name: String },
-    Entra { url: Url, client_id: String, scope: String, assertion: Secret },
-    AzureManaged { url: Url, host_name: String },
-    AzureDevOps { url: Url, access_token: Secret },
 }
 
 impl FromStr for WebIdentityOption {
@@ -228,45 +215,6 @@ fn with_path<'a>(mut url: Url, segments: impl IntoIterator<Item = &'a str>) -> U
     url
 }
 
-impl OidcToken {
-    pub(super) fn program(&self) -> Option<&Helper> {
-        if let Self::Command(helper) = self { Some(helper) } else { None }
-    }
-
-    pub(super) fn address(&self) -> Option<&Url> {
-        match self {
-            Self::AtHand { .. } | Self::Command(_) => None,
-            Self::Github { url, .. }
-            | Self::Google { url, .. }
-            | Self::Entra { url, .. }
-            | Self::AzureManaged { url, .. }
-            | Self::AzureDevOps { url, .. } => Some(url),
-        }
-    }
-
-    pub(super) fn add_to(&self, key: &mut KeyBuilder) {
-        match self {
-            Self::AtHand { token, origin: _ } => key.add("at hand").add(token.expose()),
-            Self::Command(Helper { words: _, key: helper }) => {
-                key.add("command").add(helper.to_string())
-            }
-            Self::Github { url, request_token } => {
-                key.add("github").add(url.as_str()).add(request_token.expose())
-            }
-            Self::Google { url, host_name } => key.add("google").add(url.as_str()).add(host_name),
-            Self::Entra { url, client_id, scope, assertion } => {
-                key.add("entra").add_list(&[url.as_str(), client_id, scope, assertion.expose()])
-            }
-            Self::AzureManaged { url, host_name } => {
-                key.add("azure managed").add(url.as_str()).add(host_name)
-            }
-            Self::AzureDevOps { url, access_token } => {
-                key.add("azure devops").add(url.as_str()).add(access_token.expose())
-            }
-        };
-    }
-}
-
 impl fmt::Display for WebIdentityOption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -279,20 +227,6 @@ impl fmt::Display for WebIdentityOption {
             Self::File(path) => write!(f, "file:{path}"),
             Self::Variable(name) => write!(f, "env:{name}"),
         }
-    }
-}
-
-impl fmt::Display for OidcToken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::AtHand { origin, .. } => origin,
-            Self::Command(helper) => return write!(f, "the command {}", helper.words[0]),
-            Self::Github { .. } => "GitHub Actions",
-            Self::Google { .. } => "Google Cloud",
-            Self::Entra { .. } => "Microsoft Entra",
-            Self::AzureManaged { .. } => "the Azure managed identity",
-            Self::AzureDevOps { .. } => "Azure DevOps",
-        })
     }
 }
 

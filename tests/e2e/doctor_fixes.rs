@@ -221,10 +221,22 @@ fn a_lock_a_namespace_and_a_wrapper() {
     );
     wrapped.exec()["command"] = "env".into();
     wrapped.sandbox.write(FILE, wrapped.config.to_string());
-    account
-        .aws
-        .add_cluster(harness::Cluster { endpoint: cluster.server(), ..cluster.description() });
+    let at_its_own_address =
+        harness::Cluster { endpoint: cluster.server(), ..cluster.description() };
+    account.aws.add_cluster(at_its_own_address.clone());
     wrapped.printed_fix("doctor").run().succeeds().prints(&["alice"]);
+
+    // An entry that chooses its own config file, and so its own program, is not followed unasked.
+    let mut redirected = Laptop::new(&account, &cluster);
+    let sandbox = &redirected.sandbox;
+    let keys = sandbox.write("keys.json", account.aws.user("alice").process_json().to_string());
+    let config = format!("[profile team]\ncredential_process = cat {}\n", keys.display());
+    let config = sandbox.write("team aws config", config);
+    redirected.use_options("--profile team");
+    redirected.exec()["env"] = json!([{"name": "AWS_CONFIG_FILE", "value": config}]);
+    redirected.sandbox.write(FILE, redirected.config.to_string());
+    account.aws.add_cluster(at_its_own_address);
+    redirected.printed_fix("doctor").run().succeeds().prints(&["alice"]);
 
     cluster.map(ALICE, "alice", &[]);
     cluster.admin("create namespace shop");

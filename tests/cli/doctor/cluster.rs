@@ -73,6 +73,27 @@ fn all_contexts_are_checked_side_by_side_with_one_refresh() {
     assert_eq!(["CreateToken", "GetRoleCredentials"].map(|it| world.sandbox.aws.count(it)), [1, 1]);
 }
 
+#[cfg(unix)]
+#[test]
+fn an_mfa_code_is_asked_for_at_a_terminal_and_not_wasted_but_never_by_all() {
+    const SERIAL: &str = "arn:aws:iam::111122223333:mfa/alice";
+    let mut world = World::new();
+    world.sandbox.export_keys(&world.sandbox.aws.user("alice"));
+    world.sandbox.aws.add_role(Role::with_arn(ADMIN).needs_mfa());
+    world.add("prod", &format!("{AS_ADMIN} --mfa-serial {SERIAL}"));
+    let (sandbox, terminal) = (&world.sandbox, harness::Terminal::open());
+
+    let all = || sandbox.eks_token("doctor --all").on(&terminal).run();
+    all().exits(1).prints(&["could not be checked", "eks-token login"]);
+
+    let doctor = sandbox.eks_token("doctor").on(&terminal).spawn();
+    terminal.wait_for("Enter MFA code");
+    terminal.press(&format!("{}\n", sandbox.aws.mfa_code(SERIAL)));
+    doctor.wait().succeeds();
+    all().succeeds();
+    assert_eq!(sandbox.aws.count("AssumeRole"), 1);
+}
+
 #[test]
 fn all_gives_each_contexts_checks_as_json() {
     let mut world = World::new();

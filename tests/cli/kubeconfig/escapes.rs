@@ -22,6 +22,8 @@ fn every_command_shows_control_characters_escaped() {
         "users": [{"name": NAME, "user": exec("aws")}, {"name": "other", "user": exec(NAME)}],
     });
     let commands = [
+        "doctor",
+        "doctor --all",
         "kubeconfig convert",
         "kubeconfig convert --dry-run",
         "kubeconfig sync",

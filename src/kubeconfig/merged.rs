@@ -89,7 +89,7 @@ impl Kubeconfig {
             return Ok(());
         }
         Err(Error::config(format!("there is no kubeconfig at {}", self.file_names()))
-            .remedy("Name one with --kubeconfig, or make one with: eks-token kubeconfig add --cluster-name NAME"))
+            .remedy("Name one with --kubeconfig, or make one with `eks-token setup` or `eks-token kubeconfig add`."))
     }
 
     fn file_names(&self) -> String {
@@ -103,7 +103,7 @@ fn dangling(context: &Context, kind: &str, name: Option<&str>) -> Error {
         |name| format!("names the {kind} {name:?}, which is not defined"),
     );
     Error::config(format!("the context {:?} ({}) {fault}", context.name, context.origin))
-        .remedy("Check KUBECONFIG, or write its entries again with: eks-token kubeconfig add --cluster-name NAME")
+        .remedy("Check KUBECONFIG, or write its entries again with `eks-token kubeconfig add`.")
 }
 
 #[cfg(test)]

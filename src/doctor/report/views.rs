@@ -126,6 +126,7 @@ pub fn overview(reports: &[(&str, Report)], is_verbose: bool, style: &Style) -> 
         return page.text + &reports.iter().map(each).collect::<String>();
     }
 
+    let mut heading = String::new();
     for cause in Shared::causes(reports) {
         let names = match &cause.contexts[..] {
             all if all.len() == reports.len() && all.len() > 1 => "every context".to_owned(),
@@ -133,7 +134,10 @@ pub fn overview(reports: &[(&str, Report)], is_verbose: bool, style: &Style) -> 
             many => format!("{} and {} more", many[0], many.len() - 1),
         };
         page.blank_line();
-        page.prose(0, &format!("For {}:", printable(&names)));
+        if names != heading {
+            page.prose(0, &format!("For {}:", printable(&names)));
+            heading = names;
+        }
         page.marked(2, cause.first.status, &cause.first.message);
         page.fix(4, cause.fix);
     }

@@ -10,9 +10,9 @@ use crate::error::{Error, Refusal, Result};
 use crate::net::aws::Aws;
 use crate::net::pace::Pace;
 use crate::secret::Keys;
+use crate::system::open_files;
 
-/// Each needs a connection, and with every region at work they must fit in the 256 files that
-/// macOS lets a process open.
+/// Each needs a connection and a thread, and all 34 regions may be at work at once.
 const CALLS_PER_REGION: usize = 5;
 
 /// What it takes to call AWS as one identity.
@@ -155,6 +155,7 @@ pub fn in_regions<T: Sync, R: Send + Sync>(
     for (index, job) in jobs.iter().enumerate() {
         by_region.entry(region_of(job)).or_default().push(index);
     }
+    open_files::raise_limit();
     let queues: Vec<_> = by_region.into_values().collect();
     let bar = progress(doing, jobs.len());
     let results = overlap(&queues, queues.len(), |queue| {

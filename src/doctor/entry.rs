@@ -5,7 +5,7 @@ use crate::cli::{Get, Output};
 use crate::exec::{V1, V1BETA1};
 use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::program::{Program, crosses_to_windows};
-use crate::kubeconfig::{Exec, Selection, why_not_convertible};
+use crate::kubeconfig::{Exec, Selection, converted};
 use crate::system::Env;
 
 /// Gives what the entry asks for, if the later steps can follow it.
@@ -76,7 +76,7 @@ fn can_convert(exec: &Exec, env: &Env) -> bool {
         Some(Program::EksToken) => true,
         Some(_) => {
             !crosses_to_windows(&exec.command, env)
-                && why_not_convertible(&exec.args, &exec.environment(env)).is_none()
+                && converted(&exec.args, &exec.environment(env)).is_ok()
         }
         None => false,
     }

@@ -2,7 +2,7 @@
 
 use super::program::Program;
 use super::redact;
-use crate::cli::{self, Output};
+use crate::cli::{self, Get, Output};
 use crate::system::Env;
 
 /// The program whose way of asking for a token `args` follow. Flags may stand anywhere among the words.
@@ -19,9 +19,9 @@ pub fn dialect(args: &[impl AsRef<str>]) -> Option<Program> {
 
 /// Why `program` would refuse `args`, which follow its own way of asking or one that it imitates.
 pub fn objection(program: Program, args: &[String], env: &Env) -> Option<String> {
-    let get = match cli::parse_get(args, env) {
+    let get = match parse(args, env) {
         Ok(get) => get,
-        Err(error) => return Some(redact::words(&error.message())),
+        Err(why) => return Some(why),
     };
     let is_known = |flag: &str| match program {
         Program::EksToken => true,
@@ -41,17 +41,20 @@ pub fn objection(program: Program, args: &[String], env: &Env) -> Option<String>
     }
 }
 
-/// Why eks-token could not stand in for the AWS CLI or aws-iam-authenticator with these arguments.
-pub fn why_not_convertible(args: &[String], env: &Env) -> Option<String> {
+/// What the AWS CLI's or aws-iam-authenticator's arguments ask of eks-token, or why it could not stand in.
+pub fn converted(args: &[String], env: &Env) -> Result<Get, String> {
     let is_role = |flag: &&str| *flag == "-r" || (flag.len() > 3 && "--role-arn".starts_with(flag));
     if flags(args).filter(is_role).count() > 1 {
-        return Some(
+        return Err(
             "it names several roles, of which only the last is used today; eks-token would assume each in turn"
                 .into(),
         );
     }
-    objection(Program::EksToken, args, env)
-        .map(|why| format!("eks-token would refuse its arguments: {why}"))
+    parse(args, env).map_err(|why| format!("eks-token would refuse its arguments: {why}"))
+}
+
+fn parse(args: &[String], env: &Env) -> Result<Get, String> {
+    cli::parse_get(args, env).map_err(|error| redact::words(&error.message()))
 }
 
 /// The names of the flags in `args`, without their values.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf, is_separator};
 
 use serde_json::Value;
 
-use super::yaml::{Node, Problem};
+use super::yaml::{Node, Problem, Text};
 use crate::exec;
 use crate::system::Env;
 
@@ -46,7 +46,7 @@ pub struct Cluster {
     pub insecure_skip_tls_verify: bool,
     pub certificate_authority: Option<PathBuf>,
     /// PEM, still in base64.
-    pub certificate_authority_data: Option<String>,
+    pub certificate_authority_data: Option<Text>,
     /// May hold a password.
     pub proxy_url: Option<String>,
     /// What `provideClusterInfo` passes to the plugin as the cluster's `config`, or null.
@@ -106,7 +106,7 @@ impl Cluster {
             certificate_authority: fields
                 .text("certificate-authority")?
                 .map(|path| origin.resolve(&path)),
-            certificate_authority_data: fields.text("certificate-authority-data")?,
+            certificate_authority_data: fields.shared_text("certificate-authority-data")?,
             proxy_url: fields.text("proxy-url")?,
             name,
             origin,
@@ -188,8 +188,13 @@ impl<'a> Fields<'a> {
     }
 
     pub fn text(self, key: &str) -> Result<Option<String>, Problem> {
-        let text = self.get(key).map(|node| text(node, format_args!("`{key}`"))).transpose()?;
-        Ok(text.filter(|text| !text.is_empty()))
+        Ok(self.shared_text(key)?.as_deref().map(str::to_owned))
+    }
+
+    fn shared_text(self, key: &str) -> Result<Option<Text>, Problem> {
+        let Some(node) = self.get(key) else { return Ok(None) };
+        let text = node.shared_text().ok_or_else(|| not_text(node, &format!("`{key}`")))?;
+        Ok((!text.is_empty()).then(|| text.clone()))
     }
 
     fn is_true(self, key: &str) -> bool {
@@ -197,10 +202,14 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn text(node: &Node, what: impl fmt::Display) -> Result<String, Problem> {
+fn text(node: &Node, what: &str) -> Result<String, Problem> {
     match node.text() {
         Some(text) => Ok(text.to_owned()),
         None if node.is_null() => Ok(String::new()),
-        None => Err(Problem::at(node.line(), format!("{what} must be text, not a list or a map"))),
+        None => Err(not_text(node, what)),
     }
+}
+
+fn not_text(node: &Node, what: &str) -> Problem {
+    Problem::at(node.line(), format!("{what} must be text, not a list or a map"))
 }

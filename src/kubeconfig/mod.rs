@@ -22,7 +22,7 @@ pub mod yaml;
 
 pub use addition::{Addition, UserName};
 pub use address::Address;
-pub use arguments::why_not_convertible;
+pub use arguments::converted;
 pub use draft::{Added, Draft, Effect};
 pub use editor::{Editor, Saved};
 pub use entries::{Cluster, Context, Exec};

@@ -1,6 +1,6 @@
 //! Entries that get their token through another program, such as `aws-vault exec dev -- aws …`.
 
-use super::arguments::{dialect, why_not_convertible};
+use super::arguments::{converted, dialect};
 use super::entries::Exec;
 use super::program::{Program, stem};
 use super::redact;
@@ -59,10 +59,10 @@ pub fn replace_peer(exec: &Exec, replacement: &str, env: &Env) -> Option<Result<
         None => words.iter_mut().find_map(|script| replace_in_script(script, replacement))?,
     };
     words.insert(0, exec.command.clone());
-    Some(match why_not_convertible(&args, &exec.environment(env)) {
-        Some(why) => Err(why),
-        None => Ok(redact::words(&shell::command_line(&[], &words))),
-    })
+    Some(
+        converted(&args, &exec.environment(env))
+            .map(|_| redact::words(&shell::command_line(&[], &words))),
+    )
 }
 
 /// Makes the replacement in a shell's script, and gives the arguments that follow it.

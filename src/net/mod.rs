@@ -188,6 +188,8 @@ impl Net {
             .dns_resolver(resolver::Resolver)
             .user_agent(concat!("eks-token/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
+            // Threads that share a client would otherwise pile up spare connections.
+            .pool_max_idle_per_host(5)
             .connect_timeout(CONNECT_TIMEOUT)
             .no_proxy();
         if let Some(proxy) = &connection.proxy {

@@ -7,6 +7,7 @@ mod env;
 pub mod files;
 pub mod lock;
 mod log;
+pub mod open_files;
 #[cfg(unix)]
 pub mod owner;
 pub mod private;

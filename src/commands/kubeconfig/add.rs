@@ -44,7 +44,7 @@ pub fn run(args: AddArgs, system: System) -> Result<()> {
     let cache = cache.into_options(&system.env)?;
     let mut caller = Caller::new(system, options, cache, interaction);
 
-    let mut report = Report::new(file.edit.dry_run);
+    let mut report = Report::new("add every cluster", file.edit.dry_run);
     let found = match name.as_deref() {
         Some(name) if !regions.are_several() => vec![lookup::one(&caller, &caller.options, name)?],
         only => {
@@ -81,7 +81,7 @@ pub fn run(args: AddArgs, system: System) -> Result<()> {
             [only] if name.is_some() => draft.set_current_context(only),
             [first, ..] if editor.config.current_context().is_none() => {
                 draft.set_current_context(first);
-                report.say(format!("Made {first} the current context"));
+                report.say(format!("The current context is now {first}."));
             }
             _ => {}
         }

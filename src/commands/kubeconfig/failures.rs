@@ -3,20 +3,31 @@
 use super::phrases::all_of;
 use crate::error::{Error, Kind, Result};
 
-/// Each distinct failure, with the names of the parts that it spoiled.
 #[derive(Default)]
-pub struct Failures(Vec<(Error, Vec<String>)>);
+pub struct Failures(Vec<Failure>);
+
+struct Failure {
+    error: Error,
+    /// What could not be done, such as "cannot sync", and the names that complete the sentence.
+    spoiled: Option<(&'static str, Vec<String>)>,
+}
 
 impl Failures {
-    /// Parts are told together if their cause is the same, such as one sign-in that has ended.
-    pub fn add(&mut self, part: Option<String>, error: Error) {
-        let Some(part) = part else { return self.0.push((error, Vec::new())) };
+    pub fn add(&mut self, error: Error) {
+        self.0.push(Failure { error, spoiled: None });
+    }
+
+    /// Names are told together if their cause is the same, such as one sign-in that has ended.
+    pub fn add_for(&mut self, cannot: &'static str, name: String, error: Error) {
         let cause = error.cause.to_string();
-        let mut shared = self.0.iter_mut().filter(|(_, parts)| !parts.is_empty());
-        match shared.find(|(other, _)| other.cause.to_string() == cause) {
-            Some((_, parts)) if parts.contains(&part) => {}
-            Some((_, parts)) => parts.push(part),
-            None => self.0.push((error, vec![part])),
+        let alike = self.0.iter_mut().find_map(|Failure { error, spoiled }| {
+            let (words, names) = spoiled.as_mut()?;
+            (*words == cannot && error.cause.to_string() == cause).then_some(names)
+        });
+        match alike {
+            Some(names) if names.contains(&name) => {}
+            Some(names) => names.push(name),
+            None => self.0.push(Failure { error, spoiled: Some((cannot, vec![name])) }),
         }
     }
 
@@ -24,17 +35,18 @@ impl Failures {
         self.0.is_empty()
     }
 
-    /// One error for all, with their exit code if they agree on one.
-    pub fn into_result(self) -> Result<()> {
-        let with_parts = |(error, parts): (Error, Vec<String>)| match parts.is_empty() {
-            true => error,
-            false => error.context(format_args!("left out {}", all_of(parts))),
+    /// One error for all, with their exit code if they agree on one. `job` is what they kept us from.
+    pub fn into_result(self, job: &str) -> Result<()> {
+        let with_names = |Failure { error, spoiled }| match spoiled {
+            Some((cannot, names)) => error.context(format_args!("{cannot} {}", all_of(names))),
+            None => error,
         };
-        let mut errors: Vec<_> = self.0.into_iter().map(with_parts).collect();
+        let mut errors: Vec<_> = self.0.into_iter().map(with_names).collect();
         let [first, _, ..] = &errors[..] else { return errors.pop().map_or(Ok(()), Err) };
         let agree = errors.iter().all(|error| error.kind() == first.kind());
         let kind = if agree { first.kind() } else { Kind::Other };
         let list: Vec<_> = errors.iter().map(|error| format!("- {error}")).collect();
-        Err(Error::new(kind, format!("{} parts failed", list.len())).remedy(list.join("\n")))
+        Err(Error::new(kind, format!("could not {job}, for {} reasons:", list.len()))
+            .remedy(list.join("\n")))
     }
 }

@@ -1,11 +1,28 @@
 //! Numbers and lists, as a sentence has them.
 
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
 /// A longer list ends in a count.
 const MOST_NAMES: usize = 6;
 
 /// "1 cluster" or "2 clusters".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "1 cluster is" or "2 clusters are", with `between` before the verb.
+pub fn count_are(number: usize, noun: &str, between: &str) -> String {
+    format!("{}{between} {}", count(number, noun), if number == 1 { "is" } else { "are" })
+}
+
+/// "Skipped 2 regions that are closed: a and b." The verb in `why` is "are", if it must agree.
+pub fn skipped(names: &BTreeSet<impl Display>, noun: &str, why: &str) -> Option<String> {
+    let subject = match why.strip_prefix("are ") {
+        Some(rest) => format!("{} {rest}", count_are(names.len(), noun, " that")),
+        None => format!("{} that {why}", count(names.len(), noun)),
+    };
+    (!names.is_empty()).then(|| format!("Skipped {subject}: {}.", all_of(names)))
 }
 
 /// "a, b and c", or "a, b, c, d, e and 7 more".

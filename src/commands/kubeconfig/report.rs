@@ -9,6 +9,7 @@ use crate::system::Log;
 use crate::system::text::printable;
 
 pub struct Report {
+    job: &'static str,
     dry_run: bool,
     lines: Vec<String>,
     diffs: String,
@@ -17,9 +18,10 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(dry_run: bool) -> Self {
+    /// `job` completes "could not …".
+    pub fn new(job: &'static str, dry_run: bool) -> Self {
         let (lines, diffs, warnings, failures) = Default::default();
-        Self { dry_run, lines, diffs, warnings, failures }
+        Self { job, dry_run, lines, diffs, warnings, failures }
     }
 
     /// One line of the result. Names in it come from files and from AWS, so it is escaped.
@@ -33,12 +35,12 @@ impl Report {
 
     /// Notes that a part of the job failed, while the rest goes on.
     pub fn fail(&mut self, error: Error) {
-        self.failures.add(None, error);
+        self.failures.add(error);
     }
 
     /// The same, where one cause may spoil many parts. It is then told once, with all their names.
-    pub fn fail_for(&mut self, part: String, error: Error) {
-        self.failures.add(Some(part), error);
+    pub fn fail_for(&mut self, cannot: &'static str, name: String, error: Error) {
+        self.failures.add_for(cannot, name, error);
     }
 
     pub fn has_failed(&self) -> bool {
@@ -47,10 +49,11 @@ impl Report {
 
     pub fn added(&mut self, editor: &Editor, Added { context, file, effect, notes }: &Added) {
         let path = editor.config.files[*file].path.display();
+        // The first two are the AWS CLI's lines, from which scripts take the path.
         self.say(match effect {
             Effect::New => format!("Added new context {context} to {path}"),
             Effect::Updated => format!("Updated context {context} in {path}"),
-            Effect::Unchanged => format!("Context {context} in {path} is up to date"),
+            Effect::Unchanged => format!("Context {context} in {path} is up to date."),
         });
         notes.iter().for_each(|note| self.warn(format!("context {context}: {note}")));
     }
@@ -59,7 +62,7 @@ impl Report {
         match saved {
             Saved::Diff(diff) => self.diffs += &diff,
             Saved::Written { backup: Some(backup) } => self.say(format!(
-                "Saved {}; the old contents are in {}",
+                "Saved {}. The old contents are in {}.",
                 file.path.display(),
                 backup.display()
             )),
@@ -76,6 +79,6 @@ impl Report {
             print(&self.lines.iter().flat_map(|line| [line, "\n"]).collect::<String>())
         };
         self.warnings.iter().for_each(|warning| log.warn(format_args!("{warning}")));
-        self.failures.into_result().and(printed)
+        self.failures.into_result(self.job).and(printed)
     }
 }

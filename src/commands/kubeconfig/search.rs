@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::lookup::{self, Found, Visitor};
-use super::phrases::{all_of, count};
+use super::phrases::{all_of, skipped};
 use super::report::Report;
 use crate::cli::given;
 use crate::discovery::{self, Access, Miss, Seeker, Sighting, Survey, regions};
@@ -12,6 +12,8 @@ use crate::mint::Caller;
 use crate::plan::{Options, Plan, Source};
 use crate::system::Env;
 use crate::token::host::Partition;
+
+const CANNOT_SEARCH: &str = "cannot look for clusters with";
 
 /// What `--region` asks for.
 pub enum Regions {
@@ -101,7 +103,7 @@ impl Search<'_> {
         for Sighting { seeker, region, cluster } in found {
             let found = Found { cluster, region, identity: identities[seeker].pinned.clone() };
             match found.cluster.why_unusable() {
-                Some(why) => report.warn(format!("skipped: {why}")),
+                Some(why) => report.warn(format!("{why}, so it was skipped")),
                 None => usable.push(found),
             }
         }
@@ -117,7 +119,7 @@ impl Search<'_> {
                     Error::new(Kind::Refused, format!("found no cluster {name} to add in {place}"))
                         .remedy("Check the name and --profile."),
                 ),
-                None => report.say(format!("Found no cluster to add in {place}")),
+                None => report.say(format!("Found no cluster to add in {place}.")),
             }
         }
         if matches!(self.regions, Regions::Unnamed) && !searched.is_empty() {
@@ -137,7 +139,8 @@ impl Search<'_> {
                 .map_or("the default identity".into(), |it| format!("profile {it}"));
             caller.options.profile.clone_from(profile);
             let groups = self.regions.groups(&caller.options, &caller.system.env);
-            let groups = groups.map_err(|error| report.fail_for(name.clone(), error));
+            let groups =
+                groups.map_err(|error| report.fail_for(CANNOT_SEARCH, name.clone(), error));
             for (home, regions) in groups.unwrap_or_default() {
                 caller.options.region = home;
                 match lookup::visitor(caller, &caller.options) {
@@ -148,7 +151,7 @@ impl Search<'_> {
                         seekers.push(Seeker { access, account: None, regions });
                         identities.push(Identity { name: name.clone(), pinned: identity, source });
                     }
-                    Err(error) => report.fail_for(name.clone(), error),
+                    Err(error) => report.fail_for(CANNOT_SEARCH, name.clone(), error),
                 }
             }
         }
@@ -178,7 +181,8 @@ impl Search<'_> {
             if matches!(self.regions, Regions::All) && refused.len() == seekers[index].regions.len()
             {
                 let telling = refused.iter().min_by_key(|miss| miss.region_is_not_enabled());
-                telling.inspect(|miss| report.fail_for(name.clone(), explained(miss)));
+                telling
+                    .inspect(|miss| report.fail_for(CANNOT_SEARCH, name.clone(), explained(miss)));
                 continue;
             }
             for miss in misses {
@@ -193,22 +197,19 @@ impl Search<'_> {
                     }
                     false => explained(miss),
                 };
-                let part = match cluster {
-                    Some(cluster) => format!("{cluster} in {region}"),
-                    None => format!("{name} in {region}"),
-                };
-                report.fail_for(part, error);
+                match cluster {
+                    Some(cluster) => {
+                        report.fail_for("cannot look up", format!("{cluster} in {region}"), error)
+                    }
+                    None => report.fail_for(CANNOT_SEARCH, format!("{name} in {region}"), error),
+                }
             }
         }
-        for (regions, why) in [(not_enabled, "not enabled"), (denied, "closed by a policy")] {
-            if !regions.is_empty() {
-                report.say(format!(
-                    "Skipped {} ({why}): {}",
-                    count(regions.len(), "region"),
-                    all_of(regions)
-                ));
-            }
-        }
+        let lines = [
+            skipped(&not_enabled, "region", "are not enabled"),
+            skipped(&denied, "region", "a policy closes"),
+        ];
+        lines.into_iter().flatten().for_each(|line| report.say(line));
     }
 }
 

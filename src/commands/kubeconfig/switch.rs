@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::phrases::count;
+use super::phrases::count_are;
 use super::report::Report;
 use crate::cli::SwitchArgs;
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ pub fn run(
     let System { env, log, .. } = system;
     let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), env)?;
     let own = &OwnCommand::find(env)?;
-    let mut report = Report::new(args.file.edit.dry_run);
+    let mut report = Report::new("switch every entry", args.file.edit.dry_run);
     let commands = Editor::edit(&paths, None, args.file.edit.dry_run, log, |editor| {
         let config = &editor.config;
         config.require_a_file()?;
@@ -61,7 +61,7 @@ fn switch_all<'a>(
             let (why, advice) = match verdict {
                 Verdict::Done => continue,
                 Verdict::Switched { changes, command } => {
-                    report.say(format!("{done} {}: {}", user.name, changes.join(", ")));
+                    report.say(format!("{done} {} ({}).", user.name, changes.join(", ")));
                     commands.extend(command);
                     switched += 1;
                     continue;
@@ -73,7 +73,7 @@ fn switch_all<'a>(
                 Verdict::Unrelated { why } => (why, None),
                 Verdict::Left { why, advice } => (why, advice),
             };
-            report.say(format!("Left {} ({}): {why}", user.name, user.origin));
+            report.say(format!("Left {} ({}) as it is: {why}.", user.name, user.origin));
             advice.iter().for_each(|advice| report.say(format!("  {advice}")));
             if switch.only.is_some() {
                 report.fail(Error::other(format!("cannot {verb} {}: {why}", user.name)));
@@ -82,10 +82,10 @@ fn switch_all<'a>(
         report.saved(file, saved);
     }
     if unrelated > 0 {
-        report.say(format!("Left {} with no sign of EKS", count(unrelated, "user")));
+        report.say(format!("Left {} not for EKS.", count_are(unrelated, "user", " that")));
     }
     if switched == 0 && !report.has_failed() {
-        report.say(format!("Nothing to {verb}"));
+        report.say(format!("There is nothing to {verb}."));
     }
     commands
 }

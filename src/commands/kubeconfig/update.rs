@@ -50,7 +50,8 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
         ..found.addition(own.spelled(args.file.absolute), &["eks", "get-token", "--output", "json"])
     };
 
-    let (log, mut report) = (&caller.system.log, Report::new(args.file.edit.dry_run));
+    let (log, mut report) =
+        (&caller.system.log, Report::new("add the cluster", args.file.edit.dry_run));
     Editor::edit(&paths, Some(paths.first()), args.file.edit.dry_run, log, |editor| {
         let home = editor.config.cluster(arn).map_or(paths.first(), |cluster| &cluster.origin.file);
         let mut draft = Draft::new(&editor.config, home);

@@ -62,7 +62,7 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
     let portal = discovery::Portal::new(aws, &portal.region, token);
 
     let (log, dry_run) = (&caller.system.log, args.file.edit.dry_run);
-    let mut report = Report::new(dry_run);
+    let mut report = Report::new("add every cluster", dry_run);
     let all_given = |values: Vec<String>| {
         values.into_iter().filter_map(|it| given(Some(it))).collect::<Vec<_>>()
     };
@@ -76,9 +76,13 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
     let roles = search::chosen_roles(&portal, &chosen, &all_given(args.role_name), &mut report)?;
     let Findings { usable, roles, skipped } =
         search::find_clusters(&portal, &roles, &regions, &mut report);
+    // Its connections are closed before any file is opened.
+    drop(portal);
     let pairs = pairs(usable, &roles, &caller.options);
     if pairs.is_empty() {
-        report.say("Found no cluster to add.");
+        if !report.has_failed() {
+            report.say("Found no cluster to add.");
+        }
         skipped.into_iter().for_each(|line| report.say(line));
         return report.finish(log);
     }

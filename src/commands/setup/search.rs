@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use crate::commands::kubeconfig::Report;
-use crate::commands::kubeconfig::phrases::{all_of, count};
+use crate::commands::kubeconfig::phrases::{all_of, skipped};
 use crate::discovery::{self, Account, Miss, Portal, Role, Seeker, Sighting, Survey};
 use crate::error::{Error, Refusal, Result};
 use crate::system::text;
+
+const CANNOT_USE: &str = "cannot get credentials for";
 
 /// The accounts that `wanted` names by ID or by name; all of them, if it is empty.
 pub fn chosen_accounts<'a>(accounts: &'a [Account], wanted: &[String]) -> Result<Vec<&'a Account>> {
@@ -40,7 +42,7 @@ pub fn chosen_roles<'a>(
     for (account, listed) in accounts.iter().zip(portal.roles(accounts)) {
         match listed {
             Ok(listed) => roles.extend(listed),
-            Err(error) => report.fail_for(format!("account {}", title(account)), error),
+            Err(error) => report.fail_for("cannot list your roles in", title(account), error),
         }
     }
     let is_named = |role: &Role<'_>, wanted: &String| role.name.eq_ignore_ascii_case(wanted);
@@ -76,11 +78,10 @@ pub fn find_clusters<'a>(
                 roles.push(role);
                 seekers.push(Seeker { access, account: Some(role.account.id.clone()), regions: regions.to_vec() });
             }
-            Err(error) if error.refusal() == Some(Refusal::Denied) => report.fail_for(
-                role_title(role),
+            Err(error) if error.refusal() == Some(Refusal::Denied) => report.fail_for(CANNOT_USE, role_title(role),
                 error.remedy("The role is assigned to you, but cannot be used. Ask an administrator to provision it again."),
             ),
-            Err(error) => report.fail_for(role_title(role), error),
+            Err(error) => report.fail_for(CANNOT_USE, role_title(role), error),
         }
     }
     let Survey { found, missed } = discovery::survey(&seekers, None);
@@ -99,9 +100,13 @@ pub fn find_clusters<'a>(
         for miss in misses {
             let is_expected = skipped.note(miss, role, may_list);
             if !is_expected {
-                let place =
-                    miss.cluster.as_ref().map_or_else(|| title(role.account), String::clone);
-                report.fail_for(format!("{place} in {}", miss.region), miss.error.clone());
+                let (cannot, name) = match &miss.cluster {
+                    Some(cluster) => {
+                        ("cannot look up", format!("{cluster} of {}", title(role.account)))
+                    }
+                    None => ("cannot list the clusters of", title(role.account)),
+                };
+                report.fail_for(cannot, format!("{name} in {}", miss.region), miss.error.clone());
             }
             if !is_expected || miss.cluster.is_some() {
                 not_empty.insert(&role.account.id);
@@ -149,19 +154,14 @@ impl Skipped {
 
     fn lines(self) -> Vec<String> {
         let kinds = [
-            (self.disabled_regions, "region", "where not enabled"),
-            (self.closed_regions, "region", "where closed by a policy"),
-            (self.roles, "role", "that may not list clusters"),
-            (self.empty_accounts, "account", "with no cluster"),
-            (self.unreadable_clusters, "cluster", "that no role may describe"),
-            (self.unready_clusters, "cluster", "not ready for use"),
+            (self.disabled_regions, "region", "are not enabled in one or more accounts"),
+            (self.closed_regions, "region", "a policy closes to one or more roles"),
+            (self.roles, "role", "may not list clusters"),
+            (self.empty_accounts, "account", "are without a cluster"),
+            (self.unreadable_clusters, "cluster", "no role may describe"),
+            (self.unready_clusters, "cluster", "are not ready for use"),
         ];
-        let kinds = kinds.into_iter().filter(|(names, ..)| !names.is_empty());
-        kinds
-            .map(|(names, noun, why)| {
-                format!("Skipped {} {why}: {}", count(names.len(), noun), all_of(names))
-            })
-            .collect()
+        kinds.iter().filter_map(|(names, noun, why)| skipped(names, noun, why)).collect()
     }
 }
 

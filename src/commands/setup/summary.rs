@@ -46,11 +46,15 @@ impl Summary<'_> {
                 file.display()
             ));
         } else if !self.rows.is_empty() {
-            report.say(format!("{found}. Nothing to add: each has its contexts already."));
+            report.say(format!("{found}. There is nothing new to add."));
         }
         let updated: Vec<_> = with(Effect::Updated).map(|row| &row.context).collect();
         if !updated.is_empty() {
-            report.say(format!("Updated {}: {}", count(updated.len(), "context"), all_of(updated)));
+            report.say(format!(
+                "Updated {}: {}.",
+                count(updated.len(), "context"),
+                all_of(updated)
+            ));
         }
     }
 

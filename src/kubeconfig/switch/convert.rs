@@ -2,9 +2,9 @@
 
 use super::entry::{Change, Decision, Entry, TokenCommand, Verdict, left, left_with};
 use super::sign_in::SignInChange;
-use crate::cli::{self, Output};
+use crate::cli::{Get, Output};
 use crate::exec::{V1, V1BETA1};
-use crate::kubeconfig::arguments::{dialect, why_not_convertible};
+use crate::kubeconfig::arguments::{converted, dialect};
 use crate::kubeconfig::program::{Program, crosses_to_windows, is_path};
 use crate::kubeconfig::yaml::Respelling;
 use crate::kubeconfig::{redact, wrapper};
@@ -27,8 +27,8 @@ pub fn decide<'a>(
     let value = entry.own.spelled(needs_path);
 
     if !is_ours {
-        check_same_identity(entry, &command)?;
-        check_kubectl_takes_it(entry, &command)?;
+        let get = check_same_identity(entry, &command)?;
+        check_kubectl_takes_it(entry, &command, &get)?;
     }
     if command.wrapped_at.is_some() && (!wrapped || wrapper::runs_elsewhere(entry.exec)) {
         return Err(if is_ours { Verdict::Done } else { still_wrapped(entry, value) });
@@ -58,7 +58,7 @@ pub fn decide<'a>(
     }
 }
 
-fn check_same_identity(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<(), Verdict> {
+fn check_same_identity(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<Get, Verdict> {
     if command.peer() != Some(command.program) {
         return Err(left(format!("it runs {}, but not to get a token", command.program.name())));
     }
@@ -68,10 +68,14 @@ fn check_same_identity(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<
             command.word
         )));
     }
-    why_not_convertible(command.args, &entry.environment()).map_or(Ok(()), |why| Err(left(why)))
+    converted(command.args, &entry.environment()).map_err(left)
 }
 
-fn check_kubectl_takes_it(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<(), Verdict> {
+fn check_kubectl_takes_it(
+    entry: &Entry<'_>,
+    command: &TokenCommand<'_>,
+    get: &Get,
+) -> Result<(), Verdict> {
     let refused = |why: &str, advice: &str| {
         Err(left_with(
             format!("kubectl refuses it, because {why}"),
@@ -96,9 +100,8 @@ fn check_kubectl_takes_it(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Resu
         );
     }
     // A wrapper may make an ExecCredential out of any other output.
-    let prints_something_else = command.wrapped_at.is_none()
-        && cli::parse_get(command.args, &entry.environment())
-            .is_ok_and(|get| get.output != Output::Json || get.query.is_some());
+    let prints_something_else =
+        command.wrapped_at.is_none() && (get.output != Output::Json || get.query.is_some());
     if prints_something_else {
         return refused(
             "it does not print an ExecCredential",
@@ -153,7 +156,7 @@ fn not_recognised(entry: &Entry<'_>, absolute: bool) -> Verdict {
         None => {}
     }
     let peer = dialect(args).filter(|&program| program != Program::EksToken);
-    match (peer, peer.and_then(|_| why_not_convertible(args, &entry.environment()))) {
+    match (peer, peer.and_then(|_| converted(args, &entry.environment()).err())) {
         (Some(peer), None) => {
             let words = [&[replacement.to_owned()], &args[..]].concat();
             left_with(

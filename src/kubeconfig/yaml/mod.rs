@@ -17,10 +17,12 @@ mod tests;
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 pub use problem::Problem;
+pub use scalar::Text;
 pub use text::Splice;
 pub use tree::Node;
 
@@ -34,13 +36,13 @@ pub struct Respelling<'a> {
 
 /// The first document of a YAML text. As in client-go, any later one is ignored, and edits keep it.
 pub struct Document {
-    text: Rc<String>,
+    text: Arc<String>,
     root: Rc<Node>,
 }
 
 impl Document {
     pub fn parse(text: String) -> Result<Self, Problem> {
-        let text = Rc::new(text);
+        let text = Arc::new(text);
         let root = parse::first_document(&text)?;
         Ok(Self { text, root })
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarKind, Span, StrInput, StructureStyle};
 
@@ -17,7 +18,7 @@ const MAX_DEPTH: usize = 64;
 const MAX_NODES: usize = 1_000_000;
 const MAX_TEXT_BYTES: usize = 128 << 20;
 
-pub fn first_document(text: &Rc<String>) -> Result<Rc<Node>, Problem> {
+pub fn first_document(text: &Arc<String>) -> Result<Rc<Node>, Problem> {
     let mut builder = Builder {
         text,
         events: Parser::new_from_str(text),
@@ -60,7 +61,7 @@ struct Place {
 }
 
 struct Builder<'a> {
-    text: &'a Rc<String>,
+    text: &'a Arc<String>,
     events: Parser<'a, StrInput<'a>>,
     /// The end of the last scalar, alias, bracket, dash or colon.
     cursor: usize,

@@ -1,33 +1,34 @@
 //! Single values: how they are written, and which type they have.
 
 use std::ops::{Deref, Range};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 /// A key's or a scalar's text. It points into the document where it can, because certificates
 /// make up most of a large kubeconfig.
-pub(super) struct Text {
-    source: Rc<String>,
+#[derive(Clone)]
+pub struct Text {
+    source: Arc<String>,
     range: Range<u32>,
 }
 
 impl Text {
     /// `value`, which is written at `span` in `document`, perhaps with quotes or escapes.
-    pub fn new(document: &Rc<String>, span: Range<usize>, value: &str) -> Self {
+    pub(super) fn new(document: &Arc<String>, span: Range<usize>, value: &str) -> Self {
         let written = &document[span.clone()];
         let quotes = written.len().saturating_sub(value.len()) / 2;
         let is_verbatim = written.get(quotes..quotes + value.len()) == Some(value);
         let (source, start) = match is_verbatim {
-            true => (Rc::clone(document), span.start + quotes),
-            false => (Rc::new(value.to_owned()), 0),
+            true => (Arc::clone(document), span.start + quotes),
+            false => (Arc::new(value.to_owned()), 0),
         };
         // The limit on a file's size keeps these far below 4 GiB.
         Self { source, range: start as u32..(start + value.len()) as u32 }
     }
 
-    pub fn empty(document: &Rc<String>) -> Self {
-        Self { source: Rc::clone(document), range: 0..0 }
+    pub(super) fn empty(document: &Arc<String>) -> Self {
+        Self { source: Arc::clone(document), range: 0..0 }
     }
 }
 

@@ -21,7 +21,9 @@ impl Splice {
 pub fn apply(text: &str, mut splices: Vec<Splice>) -> Option<String> {
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     let line_break = first_line_break(text);
-    let mut edited = String::with_capacity(text.len());
+    // Room for all of it, since growing would copy a large text.
+    let added: usize = splices.iter().map(|splice| splice.text.len() * line_break.len()).sum();
+    let mut edited = String::with_capacity(text.len() + added);
     let mut copied = 0;
     for splice in splices {
         edited.push_str(text.get(copied..splice.range.start)?);

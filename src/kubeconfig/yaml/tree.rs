@@ -78,6 +78,11 @@ impl Node {
 
     /// The text of any scalar but null.
     pub fn text(&self) -> Option<&str> {
+        self.shared_text().map(|text| &**text)
+    }
+
+    /// The same, in a form that can be kept without copying it.
+    pub fn shared_text(&self) -> Option<&Text> {
         match &self.target().kind {
             Kind::Scalar { text, .. } if !self.is_null() => Some(text),
             _ => None,

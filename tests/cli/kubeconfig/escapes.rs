@@ -44,7 +44,7 @@ fn every_command_shows_control_characters_escaped() {
     for command in commands {
         assert!(check(command), "{command} does not show the name");
     }
-    for command in ["status", "logout", "completions --names context"] {
+    for command in ["doctor", "doctor --all", "status", "logout", "completions --names context"] {
         check(command);
     }
     sandbox.aws.fail(Service::Eks, Fault::Refuse(400, "InvalidRequestException", NAME));

@@ -17,8 +17,8 @@ fn every_region_is_searched_and_closed_ones_are_no_failure() {
     sandbox.aws.forbid_region(ACCOUNT, "sa-east-1");
 
     sandbox.run(EVERYWHERE).succeeds().is_quiet().prints(&[
-        "Skipped 1 region (not enabled): af-south-1\n",
-        "Skipped 1 region (closed by a policy): sa-east-1\n",
+        "Skipped 1 region that is not enabled: af-south-1.\n",
+        "Skipped 1 region that a policy closes: sa-east-1.\n",
     ]);
 
     let config = Config::read(&sandbox);
@@ -32,11 +32,11 @@ fn an_identity_that_every_region_refuses_is_one_failure() {
     let (sandbox, dev, _) = account();
     sandbox.aws.deny_eks(&dev.principal, "ListClusters");
     let denied = sandbox.run(EVERYWHERE);
-    denied.fails(REFUSED).mentions(&["left out profile dev:", "eks:ListClusters"]);
+    denied.fails(REFUSED).mentions(&["with profile dev:", "eks:ListClusters"]);
 
     let unknown = Keys { id: "AKIAIOSFODNN7EXAMPLE".into(), ..dev };
     sandbox.write_config(format!("[profile dev]\n{}", unknown.ini()));
-    sandbox.run(EVERYWHERE).fails(REFUSED).mentions(&["left out profile dev:", "Unrecognized"]);
+    sandbox.run(EVERYWHERE).fails(REFUSED).mentions(&["with profile dev:", "Unrecognized"]);
 }
 
 #[test]

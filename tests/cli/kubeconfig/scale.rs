@@ -104,3 +104,16 @@ fn setup_reads_every_page_of_two_hundred_accounts_within_the_portals_limit() {
     // A busy machine can bunch a few calls together.
     assert!(throttled.len() <= 20, "{} calls were throttled", throttled.len());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_low_limit_on_open_files_loses_no_region() {
+    let sandbox = with_clusters(1, &[REGION]);
+    // Each region then has a host, and so a connection, of its own.
+    sandbox.use_real_host_names();
+
+    let add = sandbox.eks_token(&format!("{ADD_ALL} --region all"));
+    add.in_shell(r#"ulimit -S -n 24 && exec "$@""#).run().succeeds();
+
+    assert_eq!(contexts(&sandbox), 1);
+}

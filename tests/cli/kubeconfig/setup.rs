@@ -98,7 +98,7 @@ fn a_later_run_adds_what_is_new_and_keeps_names_and_changes() {
     config.0["clusters"][1]["cluster"]["server"] = "https://localhost:8443".into();
     sandbox.write(CONFIG, config.0.to_string());
 
-    setup(&sandbox, "").succeeds().prints(&["Nothing to add"]);
+    setup(&sandbox, "").succeeds().prints(&["nothing new to add"]);
     assert_eq!(sandbox.read(CONFIG), config.0.to_string());
 
     sandbox.aws.assign(DATA, "Renamed", &["Admin", "View"]);
@@ -142,11 +142,11 @@ fn closed_regions_roles_without_rights_and_empty_accounts_get_a_line_each() {
     }
 
     setup(&sandbox, "").succeeds().is_quiet().prints(&["\
-Skipped 1 region where not enabled: af-south-1
-Skipped 1 region where closed by a policy: sa-east-1
-Skipped 1 role that may not list clusters: Payer in Billing (100000000003)
-Skipped 1 account with no cluster: Billing (100000000003)
-Skipped 1 cluster not ready for use: next (CREATING)
+Skipped 1 region that is not enabled in one or more accounts: af-south-1.
+Skipped 1 region that a policy closes to one or more roles: sa-east-1.
+Skipped 1 role that may not list clusters: Payer in Billing (100000000003).
+Skipped 1 account that is without a cluster: Billing (100000000003).
+Skipped 1 cluster that is not ready for use: next (CREATING).
 "]);
     assert_eq!(Config::read(&sandbox).names("context"), CONTEXTS);
 }
@@ -159,7 +159,7 @@ fn a_real_failure_keeps_the_rest_and_names_what_is_missing() {
     let output = setup(&sandbox, "");
 
     output.exits(NETWORK).mentions(&["Data Lake (100000000002) in ap-southeast-7"]);
-    assert!(!output.stdout.contains("no cluster"), "{output}");
+    assert!(!output.stdout.contains("without a cluster"), "{output}");
     assert_eq!(Config::read(&sandbox).names("context").len(), 4);
 }
 

@@ -49,7 +49,7 @@ fn a_second_run_changes_nothing_and_keeps_the_backup() {
         [("convert", &*converted(MIXED), MIXED), ("revert", MIXED, &converted(MIXED))]
     {
         sandbox.run(&format!("kubeconfig {command}")).succeeds();
-        sandbox.run(&format!("kubeconfig {command}")).succeeds().prints(&["Nothing to"]);
+        sandbox.run(&format!("kubeconfig {command}")).succeeds().prints(&["nothing to"]);
         assert_eq!((&*sandbox.read(CONFIG), &*sandbox.read(BACKUP)), (result, backup));
     }
 }
@@ -307,7 +307,10 @@ fn what_the_released_version_converted_still_reverts() {
     // That version left v1alpha1 as it was.
     sandbox.write(CONFIG, include_str!("released/converted"));
     sandbox.write(&record, include_str!("released/commands.json"));
-    sandbox.run("kubeconfig convert").succeeds().prints(&["plain: apiVersion v1alpha1 -> v1beta1"]);
+    sandbox
+        .run("kubeconfig convert")
+        .succeeds()
+        .prints(&["plain (apiVersion v1alpha1 -> v1beta1)"]);
     sandbox.run("kubeconfig revert").succeeds();
     assert_eq!(sandbox.read(CONFIG), include_str!("released/original"));
 }
@@ -342,7 +345,7 @@ fn a_windows_program_that_wsl_finds_on_path_is_left() {
     let sandbox = sandbox();
     sandbox.script("aws.exe", "");
     sandbox.write(CONFIG, with_exec("aws.exe", &GET_TOKEN));
-    sandbox.run("kubeconfig convert").succeeds().prints(&["Windows program", "Nothing to convert"]);
+    sandbox.run("kubeconfig convert").succeeds().prints(&["Windows program", "nothing to convert"]);
 }
 
 #[test]

@@ -172,7 +172,7 @@ fn a_cluster_that_is_being_deleted_is_left_and_other_clouds_are_counted() {
     });
     sandbox.aws.add_cluster(Cluster { status: "DELETING", ..Cluster::new("prod", REGION) });
 
-    sandbox.run(PRUNE).succeeds().prints(&["DELETING", "Left 1 context with no sign of EKS"]);
+    sandbox.run(PRUNE).succeeds().prints(&["DELETING", "Left 1 context that is not for EKS"]);
     sandbox.run(&format!("{PRUNE} --context kind")).fails(1);
 
     assert_eq!(sandbox.read(CONFIG), before);

@@ -26,7 +26,7 @@ fn wrapped_switches_that_one_word_and_revert_undoes_it() {
         assert_eq!(sandbox.read(CONFIG), before);
         sandbox.run("kubeconfig convert --wrapped").succeeds().prints(&["Converted u"]);
         assert_eq!(sandbox.read(CONFIG), entry(&format!("{front} eks-token {args}")));
-        sandbox.run("kubeconfig convert --wrapped").succeeds().prints(&["Nothing to convert"]);
+        sandbox.run("kubeconfig convert --wrapped").succeeds().prints(&["nothing to convert"]);
         sandbox.run("kubeconfig revert").succeeds();
         assert_eq!(sandbox.read(CONFIG), before);
     }

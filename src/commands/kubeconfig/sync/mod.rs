@@ -6,7 +6,7 @@ mod target;
 use ask::Answer;
 use target::Target;
 
-use super::phrases::{all_of, count};
+use super::phrases::{all_of, count_are};
 use super::report::Report;
 use crate::cli::SyncArgs;
 use crate::eks::Cluster;
@@ -24,12 +24,12 @@ pub fn run(args: &SyncArgs, system: &System) -> Result<()> {
     };
     let (targets, unrelated) = Target::all(chosen, &system.env);
     if let (Some(name), []) = (&args.context, &targets[..]) {
-        return Err(Error::other(format!("the context {name} shows no sign of EKS"))
-            .remedy("Name another, or leave out --context to sync all that do."));
+        return Err(Error::other(format!("the context {name} is not for EKS"))
+            .remedy("Name another, or leave out --context to sync all that are."));
     }
     let answers = ask::ask_about(&targets, system);
 
-    let mut report = Report::new(args.edit.dry_run);
+    let mut report = Report::new("sync every context", args.edit.dry_run);
     Editor::edit(&paths, None, args.edit.dry_run, &system.log, |editor| {
         let draft = Draft::new(&editor.config, paths.first());
         let (gone, up_to_date) = Default::default();
@@ -66,10 +66,9 @@ impl Sync<'_> {
                 target.names()
             )),
             Answer::Unknown { why, advice } => self.leave(target, &why, advice.as_deref()),
-            Answer::Failed(error) => target
-                .contexts
-                .iter()
-                .for_each(|it| self.report.fail_for(it.context.name.clone(), error.clone())),
+            Answer::Failed(error) => target.contexts.iter().for_each(|it| {
+                self.report.fail_for("cannot sync", it.context.name.clone(), error.clone())
+            }),
         }
     }
 
@@ -98,7 +97,7 @@ impl Sync<'_> {
             [] => self.up_to_date += target.contexts.len(),
             parts => {
                 self.draft.set_address(&target.entry.name, &corrections);
-                self.report.say(format!("Updated the {} of {}", all_of(parts), target.names()));
+                self.report.say(format!("Updated the {} of {}.", all_of(parts), target.names()));
             }
         }
     }
@@ -107,7 +106,7 @@ impl Sync<'_> {
         let present = target.contexts.iter().filter_map(|it| self.config.context(&it.context.name));
         for context in present.filter(|it| it.cluster.as_ref() == Some(&target.entry.name)) {
             self.report
-                .say(format!("Removed {}, since its cluster no longer exists", context.name));
+                .say(format!("Removed {}, because its cluster no longer exists.", context.name));
             if self.config.current_context() == Some(&context.name) {
                 self.report.say("  It was the current context. Choose another with: kubectl config use-context NAME");
             }
@@ -120,21 +119,20 @@ impl Sync<'_> {
             let error = Error::other(format!("cannot sync {}: {why}", target.names()));
             return self.report.fail(advice.into_iter().fold(error, Error::remedy));
         }
-        self.report.say(format!("Left {}: {why}", target.names()));
+        self.report.say(format!("Left {} unchanged: {why}.", target.names()));
         advice.iter().for_each(|advice| self.report.say(format!("  {advice}")));
     }
 
     fn finish(mut self, editor: &Editor, unrelated: usize) -> Result<()> {
-        match self.up_to_date {
-            0 => {}
-            1 => self.report.say("1 context is up to date"),
-            number => self.report.say(format!("{number} contexts are up to date")),
+        if self.up_to_date > 0 {
+            self.report.say(format!("{} up to date.", count_are(self.up_to_date, "context", "")));
         }
         if unrelated > 0 {
-            self.report.say(format!("Left {} with no sign of EKS", count(unrelated, "context")));
+            self.report
+                .say(format!("Left {} not for EKS.", count_are(unrelated, "context", " that")));
         }
         if self.config.selections().next().is_none() {
-            self.report.say("There is no context to sync");
+            self.report.say("There is no context to sync.");
         }
         self.draft.remove_contexts(&self.gone);
         self.draft

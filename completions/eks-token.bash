@@ -89,7 +89,7 @@ _eks__token() {
 
     case "${cmd}" in
         eks__token)
-            opts="-h -V --verbose --help --version setup get eks token login status logout whoami verify doctor kubeconfig cache completions man"
+            opts="-h -V --verbose --help --version setup login status doctor logout kubeconfig whoami get cache verify completions man eks token"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -24,57 +24,300 @@ function __fish_eks_token_using_subcommand
     contains -- $cmd[1] $argv
 end
 
-complete -c eks-token -n "__fish_eks_token_needs_command" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_needs_command" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_needs_command" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_needs_command" -s V -l version -d 'Print version'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "setup" -d 'Sign in to IAM Identity Center, find every cluster, and add a context for each'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "get" -d 'Print a token for a cluster'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "eks" -d 'The AWS CLI\'s eks commands, with its arguments'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "token" -d 'Print a token, with the arguments of aws-iam-authenticator'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "setup" -d 'Sign in to IAM Identity Center, and add all your clusters'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "login" -d 'Sign in, or enter an MFA code'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "status" -d 'Show who you are signed in as, and for how long'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "doctor" -d 'Find out why kubectl cannot use a cluster'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "logout" -d 'Sign out, and remove the cached sessions and tokens'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "whoami" -d 'Show which identity is used, and the ARN that a cluster must map'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "verify" -d 'Check a token as a cluster would'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "doctor" -d 'Find out why a context, or an identity given by options, cannot use its cluster'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "kubeconfig" -d 'Add clusters to a kubeconfig, keep them up to date, or switch its entries to eks-token and back'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "kubeconfig" -d 'Add or update clusters, or switch them from the AWS CLI'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "whoami" -d 'Ask AWS who you are, and show the ARN to grant access to'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "get" -d 'Print a token for a cluster. This is what kubectl runs'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "cache" -d 'Show or remove cached tokens and sessions'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "verify" -d 'Check a token as a cluster would'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "man" -d 'Print the man page'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "eks" -d 'Stand in for `aws eks get-token` and `aws eks update-kubeconfig`'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "token" -d 'Print a token, with the arguments of aws-iam-authenticator'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l sso-region -d 'The region of IAM Identity Center, which need not be that of your clusters' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l account -d 'Look only in this account. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l role-name -d 'Use only this role. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l region -d 'Look only in this region. Repeat the option, or give a comma list, for more [default: all]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l alias -d 'Name the contexts with {cluster}, {account}, {account_name}, {region} and {role} [default: the shortest name that is unique]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l sign-in -d 'What the contexts do when your sign-in has ended: ask, auto or never. Use auto for k9s, Lens and IDEs' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l keyring -d 'Have the contexts encrypt their cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l use-device-code -d 'Sign in by confirming a code on any device, as a remote shell must'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l no-browser -d 'Print the sign-in address, and do not open it'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-region -d 'The region of that portal' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-role-name -d 'The name of the role to use in that account' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l use-device-code -d 'Sign in with a code on another device [default with no display]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l no-browser -d 'Print the sign-in address, and do not open it'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l if-needed -d 'Do nothing if you are still signed in'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l refresh -d 'Get new credentials in place of the cached ones'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s o -l output -d 'How to print the result' -r -f -a "text\t''
+json\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-region -d 'The region of that portal' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-role-name -d 'The name of the role to use in that account' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l refresh -d 'Get new credentials in place of the cached ones'
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s i -l cluster-name -l cluster-id -d 'Check this cluster with the identity options, in place of a context' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s o -l output -d 'How to print the result' -r -f -a "text\t''
+json\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-region -d 'The region of that portal' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-role-name -d 'The name of the role to use in that account' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l all -d 'Check every context that is for EKS'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l refresh -d 'Get new credentials in place of the cached ones'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-region -d 'The region of that portal' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-role-name -d 'The name of the role to use in that account' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l all -d 'Sign out of everything, and empty the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l refresh -d 'Get new credentials in place of the cached ones'
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "add" -d 'Look clusters up in EKS, and write their entries'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "sync" -d 'Bring each cluster\'s address and certificate authority up to date'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "convert" -d 'Switch entries from the AWS CLI or aws-iam-authenticator to eks-token'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "revert" -d 'Switch converted entries back'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cluster-name -d 'The cluster to add' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l alias -d 'The context\'s name. It may hold {profile}, {cluster}, {region} and {account} [default: the cluster\'s ARN]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s n -l namespace -d 'The context\'s default namespace' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l proxy-url -d 'The proxy through which clients reach the cluster' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tls-server-name -d 'The name that clients expect in the API server\'s certificate' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l profile -d 'The AWS profile. With --all, repeat it for more' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l region -d 'The AWS region, a comma list of regions, or all' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-region -d 'The region of that portal' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-role-name -d 'The name of the role to use in that account' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l all -d 'Add every cluster of each --profile in each --region'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l refresh -d 'Get new credentials in place of the cached ones'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l context -d 'Sync only this context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l prune -d 'Remove the contexts of clusters that EKS says no longer exist'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l sign-in -d 'Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l wrapped -d 'Also switch entries that run the old command through a program such as aws-vault or env'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s o -l output -d 'How to print the result' -r -f -a "text\t''
+json\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-region -d 'The region of that portal' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-role-name -d 'The name of the role to use in that account' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s e -l external-id -d 'The external id for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l source-identity -d 'The source identity for the last role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-serial -d 'The MFA device for the first role' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
+false\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l refresh -d 'Get new credentials in place of the cached ones'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l no-cache -d 'Neither read nor write the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cluster-name -d 'The cluster to sign the token for' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s i -l cluster-id -d 'The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l output -d 'How to print the token [default: json]' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l output -d 'json (the default), token, header, external or text' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
 token\t'The bare token'
 header\t'An Authorization header'
 external\t'Flat JSON, for Terraform\'s external data source'
 text\t'The AWS CLI\'s text format, for use with --query'"
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l query -d 'Print one field of the ExecCredential, such as status.token' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l profile -d 'The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-role-name -d 'The name of the role to use in that account' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s e -l external-id -d 'The external id for the last role' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
@@ -83,41 +326,64 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tag -d 'A se
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-serial -d 'The MFA device for the first role' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -f -a "list" -d 'List tokens and sessions, without their secrets'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -f -a "clear" -d 'Remove all of eks-token\'s entries, and nothing else in the folder'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s i -l cluster-id -l cluster-name -d 'The cluster that the token should be for' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s t -l token -d 'The token, or any output of `get` [default: read from stdin]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s o -l output -d 'How to print the result' -r -f -a "text\t''
+json\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -l offline -d 'Do not call AWS, and so check only its form and age'
+complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -l names -d 'Print the names that the scripts offer, one on each line' -r -f -a "profile\t''
+context\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand man" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand man" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -f -a "get-token" -d 'Print a token, with the arguments of `aws eks get-token`'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and not __fish_seen_subcommand_from get-token update-kubeconfig" -f -a "update-kubeconfig" -d 'Add a cluster to a kubeconfig, with the arguments of `aws eks update-kubeconfig`'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cluster-name -d 'The cluster to sign the token for' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s i -l cluster-id -d 'The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l output -d 'How to print the token [default: json]' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l output -d 'json (the default), token, header, external or text' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
 token\t'The bare token'
 header\t'An Authorization header'
 external\t'Flat JSON, for Terraform\'s external data source'
 text\t'The AWS CLI\'s text format, for use with --query'"
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l query -d 'Print one field of the ExecCredential, such as status.token' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l profile -d 'The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-role-name -d 'The name of the role to use in that account' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s e -l external-id -d 'The external id for the last role' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
@@ -126,16 +392,16 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-serial -d 'The MFA device for the first role' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -151,7 +417,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l ca-bundle -d 'PEM certificates to trust beside the system\'s [env: AWS_CA_BUNDLE]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l endpoint-url -d 'Send the call to EKS here' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -s h -l help -d 'Print help'
@@ -159,22 +425,22 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l token-only
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cluster-name -d 'The cluster to sign the token for' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s i -l cluster-id -d 'The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l output -d 'How to print the token [default: json]' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l output -d 'json (the default), token, header, external or text' -r -f -a "json\t'An ExecCredential, for kubectl and other clients'
 token\t'The bare token'
 header\t'An Authorization header'
 external\t'Flat JSON, for Terraform\'s external data source'
 text\t'The AWS CLI\'s text format, for use with --query'"
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l query -d 'Print one field of the ExecCredential, such as status.token' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l profile -d 'The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-role-name -d 'The name of the role to use in that account' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s e -l external-id -d 'The external id for the last role' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
@@ -183,282 +449,16 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tag -d 'A 
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-serial -d 'The MFA device for the first role' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l profile -d 'The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l use-device-code -d 'Sign in by confirming a code on any device, as a remote shell must'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l no-browser -d 'Print the sign-in address, and do not open it'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l if-needed -d 'Do nothing if you are still signed in'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s o -l output -d 'How to print the result' -r -f -a "text\t''
-json\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l profile -d 'The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l profile -d 'The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l all -d 'Sign out of everything, and empty the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s o -l output -d 'How to print the result' -r -f -a "text\t''
-json\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l profile -d 'The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s i -l cluster-id -l cluster-name -d 'The cluster that the token should be for' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s t -l token -d 'The token, or any output of `get` [default: read from stdin]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s o -l output -d 'How to print the result' -r -f -a "text\t''
-json\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -l offline -d 'Check only its form and age. Its signature and cluster take a call to STS'
-complete -c eks-token -n "__fish_eks_token_using_subcommand verify" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s i -l cluster-name -l cluster-id -d 'Check this cluster with the identity options, in place of a context' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s o -l output -d 'How to print the result' -r -f -a "text\t''
-json\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l profile -d 'The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l all -d 'Check every context that is for EKS'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "add" -d 'Look clusters up in EKS, and write their entries'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "sync" -d 'Bring each cluster\'s address and certificate authority up to date'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "convert" -d 'Switch entries from the AWS CLI or aws-iam-authenticator to eks-token'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -f -a "revert" -d 'Switch converted entries back'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cluster-name -d 'The cluster to add' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l alias -d 'The context\'s name. It may hold {profile}, {cluster}, {region} and {account} [default: the cluster\'s ARN]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s n -l namespace -d 'The context\'s default namespace' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l proxy-url -d 'The proxy through which clients reach the cluster' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tls-server-name -d 'The name that clients expect in the API server\'s certificate' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l profile -d 'The AWS profile. With --all, repeat it for more' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l region -d 'The AWS region, a comma list of regions, or all' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-session -d 'Sign in with this [sso-session] of your AWS config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain of roles' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-session -d 'Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sign-in -d 'What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l all -d 'Add every cluster of each --profile in each --region'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l refresh -d 'Get new credentials, and replace the cached ones if that works'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l context -d 'Sync only this context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l prune -d 'Remove the contexts of clusters that EKS says no longer exist'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l sign-in -d 'Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l wrapped -d 'Also switch entries that run the old command through a program such as aws-vault or env'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -f -a "list" -d 'List tokens and sessions, without their secrets'
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -f -a "clear" -d 'Remove all of eks-token\'s entries, and nothing else in the folder'
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform\'s cache folder]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and __fish_seen_subcommand_from clear" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -l names -d 'Print the names that the scripts offer, one on each line' -r -f -a "profile\t''
-context\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand man" -l verbose -d 'Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand man" -s h -l help -d 'Print help'

@@ -68,7 +68,7 @@ impl Seal {
             });
         answer.map_err(|cause| {
             Error::config(format!("cannot use the keyring: {}", quote_safely(&cause, &[])))
-                .remedy("Unlock it, or drop --keyring and EKS_TOKEN_KEYRING.")
+                .remedy("Unlock the keyring. To do without it, remove --keyring and unset EKS_TOKEN_KEYRING.")
         })
     }
 
@@ -91,7 +91,7 @@ impl Seal {
             bound_to(file_name, header),
             &mut body,
         );
-        sealed.map_err(|_| io::Error::other("cannot seal it"))?;
+        sealed.map_err(|_| io::Error::other("cannot encrypt it"))?;
         Ok([&nonce[..], &body].concat())
     }
 

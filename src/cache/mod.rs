@@ -17,7 +17,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::system::{System, files, private};
 use entry::{Header, MAX_ENTRY_BYTES, Stored};
 use folder::Folder;
@@ -99,7 +99,7 @@ impl<'a> Cache<'a> {
             store => store,
         };
         if let Some(error) = cache.fault().filter(|_| options.mode != Mode::Off) {
-            system.log.warn_if_watched(format_args!("going uncached: {}", error.message()));
+            system.log.warn_if_watched(format_args!("nothing will be cached: {}", error.message()));
         }
         cache
     }
@@ -124,14 +124,14 @@ impl<'a> Cache<'a> {
                 (Some(seal), true) => {
                     opened = seal
                         .open(file_name, stored)
-                        .ok_or_else(|| miss("another key sealed it"))?;
+                        .ok_or_else(|| miss("it is encrypted with another key"))?;
                     &opened
                 }
-                (None, true) => return Err(miss("it is sealed, and --keyring is not given")),
+                (None, true) => return Err(miss("it is encrypted, and --keyring is not given")),
                 // It can be fetched again, and must not go on lying there in the clear.
                 (Some(_), false) if name.session().is_some() => {
                     self.remove(name);
-                    return Err(miss("it is not sealed"));
+                    return Err(miss("it is not encrypted"));
                 }
                 (_, false) => stored.body,
             };
@@ -216,7 +216,13 @@ impl<'a> Cache<'a> {
     /// The cache's folder, or why no credentials could be stored there.
     pub fn check_writable(&self, may_create: bool) -> Result<PathBuf> {
         let folder = self.fault().map_or_else(|| self.folder(), |fault| Err(fault.clone()))?;
-        folder.probe(may_create && !self.is_read_only).map_err(|cause| folder.unusable(&cause))?;
+        if may_create && self.is_read_only {
+            return Err(Cause::Untrusted {
+                wish: format!("store credentials in {}", folder.path.display()),
+            }
+            .into());
+        }
+        folder.probe(may_create).map_err(|cause| folder.unusable(&cause))?;
         Ok(folder.path.clone())
     }
 

@@ -14,7 +14,7 @@ use crate::net::settings::Service;
 use crate::plan::{Options, given};
 use crate::system::Env;
 
-/// A request for a token, whichever dialect it came in.
+/// A request for a token, in our own arguments or in another tool's.
 pub struct Get {
     pub cluster: String,
     pub options: Options,
@@ -48,15 +48,18 @@ pub struct GetArgs {
     pub cluster_name: Option<String>,
 
     /// The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator
-    #[arg(long, short = 'i', value_name = "ID")]
+    #[arg(long, short = 'i', value_name = "ID", hide_short_help = true)]
     pub cluster_id: Option<String>,
 
-    /// How to print the token [default: json]
-    #[arg(long, value_name = "FORMAT")]
+    /// json (the default), token, header, external or text
+    ///
+    /// Use json for kubectl and other clients, token for the bare token, header for an Authorization
+    /// header, external for Terraform's external data source, and text for the AWS CLI's text format.
+    #[arg(long, value_name = "FORMAT", hide_possible_values = true)]
     pub output: Option<Output>,
 
     /// Print one field of the ExecCredential, such as status.token
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", hide_short_help = true)]
     pub query: Option<String>,
 
     #[command(flatten)]

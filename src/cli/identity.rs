@@ -11,7 +11,9 @@ use crate::system::{Env, text};
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Identity")]
 pub struct IdentityArgs {
-    /// The AWS profile. Unlike AWS_PROFILE, this option also overrides access keys in the environment
+    /// The AWS profile to use
+    ///
+    /// Unlike AWS_PROFILE, this option also overrides access keys in the environment.
     #[arg(long, value_name = "NAME")]
     pub profile: Vec<String>,
 
@@ -37,7 +39,7 @@ pub struct RoleArgs {
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Cache")]
 pub struct CacheArgs {
-    /// Get new credentials, and replace the cached ones if that works
+    /// Get new credentials in place of the cached ones
     #[arg(long)]
     pub refresh: bool,
 
@@ -55,7 +57,9 @@ pub struct CacheArgs {
 
 #[derive(Args, Clone, Default)]
 pub struct FolderArgs {
-    /// The cache folder [env: EKS_TOKEN_CACHE_DIR] [default: eks-token in the platform's cache folder]
+    /// The cache folder [env: EKS_TOKEN_CACHE_DIR]
+    ///
+    /// The default is eks-token in your system's cache folder, such as ~/.cache.
     #[arg(long, value_name = "DIR")]
     pub cache_dir: Option<String>,
 }

@@ -1,4 +1,4 @@
-//! The command line, and the two borrowed dialects that map onto `get`.
+//! The command line, with the arguments of the AWS CLI and aws-iam-authenticator mapped onto `get`.
 
 mod cluster;
 mod get;
@@ -23,7 +23,7 @@ pub use parse::{parse, parse_get, usage_error};
 pub use setup::SetupArgs;
 pub use words::command_words;
 
-/// Get bearer tokens for Amazon EKS, as a kubectl credential plugin
+/// Sign kubectl, Helm and Terraform in to Amazon EKS
 #[derive(Parser)]
 #[command(
     name = "eks-token",
@@ -31,54 +31,30 @@ pub use words::command_words;
     version,
     args_override_self = true,
     after_help = "\
-Example:
-  eks-token get --cluster-name prod --region eu-west-1
+More commands: cache, verify, completions, man, eks get-token, token
 
-Exit codes:
-  0 success, 1 other, 2 usage, 3 configuration or no credentials,
-  4 needs a login or an MFA code, 5 refused by AWS, 6 network"
+Example: eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1"
 )]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
 
-    /// Show each decision and its timing on stderr [env: EKS_TOKEN_LOG=FILE writes them to a file]
+    /// Explain each step on stderr
     #[arg(long, global = true, display_order = 100)]
     pub verbose: bool,
 }
 
+// In the order of a person's day. The hidden ones are named at the foot of the help.
 // Deferred, so that a `get` does not pay for building the other commands' options.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Sign in to IAM Identity Center, find every cluster, and add a context for each
+    /// Sign in to IAM Identity Center, and add all your clusters
     #[command(after_help = "\
 Examples:
   eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1
   eks-token setup --account Shop --role-name Admin --alias '{account_name}/{cluster}'")]
     Setup(SetupArgs),
-
-    /// Print a token for a cluster
-    #[command(after_help = "\
-Examples:
-  eks-token get --cluster-name prod --region eu-west-1
-  eks-token get --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy --output token")]
-    Get(GetArgs),
-
-    /// The AWS CLI's eks commands, with its arguments
-    #[command(
-        subcommand,
-        after_help = "\
-Example:
-  eks-token --region eu-west-1 eks get-token --cluster-name prod"
-    )]
-    Eks(EksCommand),
-
-    /// Print a token, with the arguments of aws-iam-authenticator
-    #[command(after_help = "\
-Example:
-  eks-token token -i prod -r arn:aws:iam::111122223333:role/deploy")]
-    Token(AuthenticatorArgs),
 
     /// Sign in, or enter an MFA code
     #[command(after_help = "\
@@ -99,27 +75,7 @@ Examples:
   eks-token status --profile dev --output json")]
     Status(StatusArgs),
 
-    /// Sign out, and remove the cached sessions and tokens
-    #[command(after_help = "\
-Examples:
-  eks-token logout
-  eks-token logout --all")]
-    Logout(LogoutArgs),
-
-    /// Show which identity is used, and the ARN that a cluster must map
-    #[command(after_help = "\
-Examples:
-  eks-token whoami --profile dev
-  eks-token whoami --context prod")]
-    Whoami(WhoamiArgs),
-
-    /// Check a token as a cluster would
-    #[command(after_help = "\
-Example:
-  eks-token get --cluster-name prod --output token | eks-token verify -i prod")]
-    Verify(VerifyArgs),
-
-    /// Find out why a context, or an identity given by options, cannot use its cluster
+    /// Find out why kubectl cannot use a cluster
     #[command(after_help = "\
 Examples:
   eks-token doctor
@@ -128,7 +84,14 @@ Examples:
   eks-token doctor --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy")]
     Doctor(DoctorArgs),
 
-    /// Add clusters to a kubeconfig, keep them up to date, or switch its entries to eks-token and back
+    /// Sign out, and remove the cached sessions and tokens
+    #[command(after_help = "\
+Examples:
+  eks-token logout
+  eks-token logout --all")]
+    Logout(LogoutArgs),
+
+    /// Add or update clusters, or switch them from the AWS CLI
     #[command(
         subcommand,
         after_help = "\
@@ -138,8 +101,33 @@ Examples:
     )]
     Kubeconfig(KubeconfigCommand),
 
+    /// Ask AWS who you are, and show the ARN to grant access to
+    #[command(after_help = "\
+Examples:
+  eks-token whoami --profile dev
+  eks-token whoami --context prod")]
+    Whoami(WhoamiArgs),
+
+    /// Print a token for a cluster. This is what kubectl runs
+    #[command(
+        after_help = "\
+Examples:
+  eks-token get --cluster-name prod --region eu-west-1
+  eks-token get --cluster-name prod --profile dev --output token",
+        after_long_help = "\
+Exit codes:
+  0 success, 1 other, 2 usage, 3 configuration or no credentials,
+  4 needs a sign-in or an MFA code, 5 refused by AWS, 6 network
+
+Examples:
+  eks-token get --cluster-name prod --region eu-west-1
+  eks-token get --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy --output token"
+    )]
+    Get(GetArgs),
+
     /// Show or remove cached tokens and sessions
     #[command(
+        hide = true,
         subcommand,
         after_help = "\
 Example:
@@ -147,17 +135,51 @@ Example:
     )]
     Cache(CacheCommand),
 
-    /// Print a shell's completion script
-    #[command(after_help = "\
+    /// Check a token as a cluster would
+    #[command(
+        hide = true,
+        after_help = "\
 Example:
-  eval \"$(eks-token completions bash)\"")]
+  eks-token get --cluster-name prod --output token | eks-token verify -i prod"
+    )]
+    Verify(VerifyArgs),
+
+    /// Print a shell's completion script
+    #[command(
+        hide = true,
+        after_help = "\
+Example:
+  eval \"$(eks-token completions bash)\""
+    )]
     Completions(CompletionsArgs),
 
     /// Print the man page
-    #[command(after_help = "\
+    #[command(
+        hide = true,
+        after_help = "\
 Example:
-  eks-token man | man -l -")]
+  eks-token man | man -l -"
+    )]
     Man,
+
+    /// Stand in for `aws eks get-token` and `aws eks update-kubeconfig`
+    #[command(
+        hide = true,
+        subcommand,
+        after_help = "\
+Example:
+  eks-token --region eu-west-1 eks get-token --cluster-name prod"
+    )]
+    Eks(EksCommand),
+
+    /// Print a token, with the arguments of aws-iam-authenticator
+    #[command(
+        hide = true,
+        after_help = "\
+Example:
+  eks-token token -i prod -r arn:aws:iam::111122223333:role/deploy"
+    )]
+    Token(AuthenticatorArgs),
 }
 
 #[derive(Subcommand)]
@@ -219,7 +241,7 @@ pub struct SubjectArgs {
 
 #[derive(Args)]
 pub struct LoginArgs {
-    /// Sign in by confirming a code on any device, as a remote shell must
+    /// Sign in with a code on another device [default with no display]
     #[arg(long)]
     pub use_device_code: bool,
 
@@ -318,7 +340,7 @@ pub struct VerifyArgs {
     #[arg(long, short)]
     pub token: Option<String>,
 
-    /// Check only its form and age. Its signature and cluster take a call to STS
+    /// Do not call AWS, and so check only its form and age
     #[arg(long)]
     pub offline: bool,
 

@@ -38,7 +38,7 @@ fn parse_alone<A: Args>(arguments: &[OsString], wrap: fn(A) -> Command) -> Optio
     Some(Cli { command: wrap(A::from_arg_matches_mut(&mut matches).ok()?), verbose: false })
 }
 
-/// What a kubeconfig's entry asks for, in any dialect.
+/// What a kubeconfig's entry asks for, whichever tool's arguments it has.
 pub fn parse_get(arguments: &[String], env: &Env) -> Result<Get> {
     let arguments: Vec<_> = arguments.iter().map(OsString::from).collect();
     match parse(arguments.clone()).map_err(|error| usage_error(&error, &arguments))?.command {

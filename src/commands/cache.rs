@@ -5,7 +5,7 @@ use crate::cli::CacheCommand;
 use crate::error::Result;
 use crate::secret::quote_safely;
 use crate::system::System;
-use crate::system::clock::format_time;
+use crate::system::clock::format_span;
 
 pub fn run(command: CacheCommand, system: &System) -> Result<()> {
     match command {
@@ -28,13 +28,14 @@ fn list(cache: &Cache<'_>, system: &System) -> Result<()> {
     let lines = cache.list()?.into_iter().map(|(name, header)| {
         let description = match header {
             Ok(header) => {
-                let state = if header.expires > now { "expires" } else { "expired" };
-                let sealed = if header.sealed { " (sealed)" } else { "" };
-                format!(
-                    "{state} {}  {}{sealed}",
-                    format_time(header.expires),
-                    quote_safely(&header.label, &[])
-                )
+                let span = format_span(header.expires - now);
+                let end = if header.expires > now {
+                    format!("expires in {span}")
+                } else {
+                    format!("expired {span} ago")
+                };
+                let sealed = if header.sealed { " (encrypted)" } else { "" };
+                format!("{end:29}  {}{sealed}", quote_safely(&header.label, &[]))
             }
             Err(cause) => format!("unusable: {cause}"),
         };

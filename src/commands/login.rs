@@ -26,7 +26,7 @@ struct Login {
 pub fn run(args: LoginArgs, system: &System) -> Result<()> {
     let usual = Method::usual(&system.env);
     let method = Method {
-        // Whoever passes --no-browser will carry the address to a browser on this machine.
+        // With --no-browser the person opens the address themselves, so no display is needed.
         use_device_code: args.use_device_code || usual.use_device_code && !args.no_browser,
         open_browser: usual.open_browser && !args.no_browser,
     };
@@ -169,7 +169,7 @@ fn confirm(caller: &Caller, sessions: &Sessions<'_>, verdict: &str) -> Result<()
     });
     let attempt = || {
         let session = sessions.session(LIFE_IF_KEPT)?;
-        // What AWS has not issued to us itself may be anything.
+        // Keys from a file, a variable or a program may be dead, so AWS is asked about them.
         if plan.last_step() == Step::Source && !plan.source.traits().is_stored {
             sessions.sts(&session).caller().map_err(|error| sts::explain(error, &plan.source))?;
         }

@@ -1,11 +1,14 @@
 //! `logout`: ends a sign-in, and removes it with every session and token that came from it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::subject::{self, Origin, Subject, Trust};
-use crate::cache::{Cache, Mode};
+use crate::cache::{self, Cache, Mode};
 use crate::cli::LogoutArgs;
 use crate::error::{Cause, Error, Result};
+use crate::kubeconfig::invocation::Invocation;
+use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::mint::Caller;
 use crate::net::aws::Aws;
 use crate::plan::{self, LoginFile, Plan, Portal, SignIn};
@@ -24,7 +27,7 @@ pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
         if args.all { None } else { subject::current_context(&args.subject, system, trust)? };
     let mut subject = current.map_or_else(|| subject::named(&args.subject, system), Ok)?;
     subject.announce();
-    // Whatever keeps this caller from storing entries, those that are there must go.
+    // Cached entries must be removed even if --no-cache is given.
     subject.caller.cache.mode = Mode::Normal;
     let Subject { caller, origin } = &subject;
     let mut logout =
@@ -104,8 +107,12 @@ impl Logout<'_> {
             );
         }
         remove_sessions_of_the_aws_cli(env);
-        self.removed += self.cache.forget_labelled(|_| true);
-        outcomes.push(self.cache.clear().map(|count| self.removed += count));
+        let system = &self.caller.system;
+        for options in [self.caller.cache.clone()].into_iter().chain(caches_of_contexts(system)) {
+            let cache = Cache::open_unsealed(system, &options);
+            self.removed += cache.forget_labelled(|_| true);
+            outcomes.push(cache.clear().map(|count| self.removed += count));
+        }
         outcomes.into_iter().collect()
     }
 
@@ -150,11 +157,26 @@ impl Logout<'_> {
                 "This identity has no sign-in to end. To sign out of everything, run: eks-token logout --all"
             )),
             count => log.tell(format_args!(
-                "Removed {count} cached {}. AWS accepts any copy made elsewhere until it expires.",
-                if count == 1 { "session or token" } else { "sessions and tokens" }
+                "Removed {count} cached {}. A copy of {} elsewhere would work until it expires.",
+                if count == 1 { "session or token" } else { "sessions and tokens" },
+                if count == 1 { "it" } else { "them" }
             )),
         }
     }
+}
+
+/// The cache folders that the kubeconfig's entries name. Only our own files are removed from them.
+fn caches_of_contexts(system: &System) -> Vec<cache::Options> {
+    let config = Paths::find(None, &system.env).and_then(|paths| Kubeconfig::load(&paths));
+    let entries = config
+        .iter()
+        .flat_map(Kubeconfig::selections)
+        .filter_map(|selection| Invocation::of(&selection, &system.env).ok());
+    let folders: BTreeSet<_> = entries.filter_map(|entry| entry.get.cache.folder).collect();
+    folders
+        .into_iter()
+        .map(|folder| cache::Options { folder: Some(folder), ..cache::Options::default() })
+        .collect()
 }
 
 /// A broken config file must not keep anyone from signing out.

@@ -44,8 +44,9 @@ fn leaves(command: &Command) -> Vec<&Command> {
     }
 }
 
-/// Unfilled, and with ASCII hyphens and quotes, so that they can be pasted.
+/// The examples keep their line breaks and their ASCII hyphens and quotes, so that they can be pasted.
 fn examples(command: &Command) -> String {
-    let text = command.get_after_help().unwrap_or_default().to_string();
+    let text =
+        command.get_after_long_help().or(command.get_after_help()).unwrap_or_default().to_string();
     format!(".PP\n.nf\n{}\n.fi\n", text.replace('-', "\\-").replace('\'', "\\(aq"))
 }

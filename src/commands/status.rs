@@ -74,7 +74,7 @@ fn examine(caller: &Caller) -> Result<(Option<String>, Outlook)> {
     match *failure.cause {
         Cause::NoCredentials(_) => {
             let error = Error::new(Kind::Login, "no AWS identity is set up here")
-                .remedy("With IAM Identity Center, run `eks-token setup`. To use a profile, pass --profile NAME.");
+                .remedy("If your company uses IAM Identity Center, run `eks-token setup`.\nTo ask about an AWS profile, pass --profile NAME.");
             Ok((None, Outlook::NeedsPerson(error)))
         }
         _ => Err(failure),
@@ -87,7 +87,7 @@ pub fn how_long(outlook: &Outlook, now: i64) -> Option<String> {
         Outlook::Renews => {
             Some("Your sign-in renews itself for as long as your organization allows.".into())
         }
-        Outlook::Open => Some("This identity needs no sign-in, and has no known end.".into()),
+        Outlook::Open => Some("These credentials have no known end.".into()),
         Outlook::Until(end) => Some(format!("It lasts for another {}.", format_span(end - now))),
         Outlook::NeedsPerson(_) => None,
     }

@@ -50,7 +50,7 @@ pub fn named(args: &SubjectArgs, system: &System) -> Result<Subject> {
     Ok(Subject { caller, origin: Origin::Context(name.clone()) })
 }
 
-/// `None` if the arguments name an identity, or the current context does not run us or a peer.
+/// `None` if the arguments name an identity, or the current context is not for EKS.
 pub fn current_context(
     args: &SubjectArgs,
     system: &System,

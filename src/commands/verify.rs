@@ -1,13 +1,13 @@
-//! `verify`: checks a token as a cluster would, and says what the cluster would keep to itself.
+//! `verify`: checks a token as a cluster would, and gives the reason that a cluster does not.
 
 use std::io::{self, IsTerminal};
 
-use crate::cli::VerifyArgs;
+use crate::cli::{Format, VerifyArgs};
 use crate::error::{Error, Kind, Refusal, Result};
 use crate::net::aws::Aws;
 use crate::plan;
 use crate::sources::replay;
-use crate::system::clock::format_time;
+use crate::system::clock::{format_span, format_time};
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
 use crate::token::decode::decode;
@@ -24,10 +24,16 @@ pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
         system.log.warn_if_watched(format_args!("{warning}"));
     }
 
+    let now = system.clock.now();
+    let when = |time: i64| match args.output {
+        Format::Json => format_time(time),
+        Format::Text if time > now => format!("in {}", format_span(time - now)),
+        Format::Text => format!("{} ago", format_span(now - time)),
+    };
     let mut facts = vec![
         ("stsHost", "STS host", token.host.name.clone()),
-        ("signed", "Signed", format_time(token.signed_at)),
-        ("acceptedUntil", "Accepted until", format_time(token.signed_at + ACCEPTED_FOR)),
+        ("signed", "Signed", when(token.signed_at)),
+        ("acceptedUntil", "Expires", when(token.signed_at + ACCEPTED_FOR)),
     ];
     if args.offline {
         facts.push((
@@ -40,8 +46,8 @@ pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
         let identity = replay::identify(&aws, &token, &args.cluster_id)
             .map_err(|error| explain(error, &args.cluster_id))?;
         facts.extend([
-            ("arn", "Caller", identity.arn.clone()),
-            ("iamArn", "Cluster maps", identity.iam_arn()),
+            ("arn", "AWS identity", identity.arn.clone()),
+            ("iamArn", "ARN to grant", identity.iam_arn()),
         ]);
     }
     super::print_facts(args.output, &facts)

@@ -22,7 +22,7 @@ fn show(caller: &Caller, format: Format) -> Result<()> {
     caller.with_session(|sessions, session| {
         let plan = sessions.plan;
         let identity = sessions.sts(session).caller().map_err(|error| {
-            sts::explain(error, &plan.source).context(format_args!("cannot confirm {plan}"))
+            sts::explain(error, &plan.source).context(format_args!("cannot use the {plan}"))
         })?;
         super::print_facts(
             format,
@@ -30,8 +30,8 @@ fn show(caller: &Caller, format: Format) -> Result<()> {
                 ("plan", "Credentials", plan.to_string()),
                 ("stsHost", "STS host", session.sts_host(plan).name),
                 ("account", "Account", identity.account.clone()),
-                ("arn", "Caller", identity.arn.clone()),
-                ("iamArn", "Cluster maps", identity.iam_arn()),
+                ("arn", "AWS identity", identity.arn.clone()),
+                ("iamArn", "ARN to grant", identity.iam_arn()),
             ],
         )
     })

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::{Cause, Ending, InstanceRole, NoCode, Stage};
+use super::{Cause, Ending, InstanceRole, NoCode, Refusal, Stage};
 
 macro_rules! ways_to_sign_in {
     () => {
-        "With IAM Identity Center, run `eks-token setup`. To use a profile, pass --profile NAME.\n\
+        "If your company uses IAM Identity Center, run `eks-token setup`.\n\
+         To use an AWS profile, pass --profile NAME.\n\
          In a pod, set up Pod Identity or IRSA and restart it. In CI, see --web-identity."
     };
 }
@@ -42,8 +43,7 @@ impl fmt::Display for Cause {
             Self::SignInEnded { name, how } => match how {
                 Ending::Missing => write!(f, "you are not signed in to {name}"),
                 Ending::Damaged(why) => write!(f, "your sign-in to {name} cannot be used: {why}"),
-                Ending::Expired => write!(f, "your sign-in to {name} has ended"),
-                Ending::Rejected => write!(f, "your sign-in to {name} has ended or was revoked"),
+                Ending::Expired | Ending::Rejected => write!(f, "your sign-in to {name} has ended"),
             },
             Self::NeedsMfaCode { serial, why } => {
                 write!(f, "an MFA code for {serial} is needed")?;
@@ -65,8 +65,31 @@ impl fmt::Display for Cause {
             }
             Self::Failing { who, said } => write!(f, "{who} is failing: {said}"),
             Self::Throttled { who, said } => write!(f, "{who} is limiting requests: {said}"),
-            Self::Refused { who, said, .. } => write!(f, "{who} answered {said}"),
+            Self::Refused { who, why, said } => match why.in_plain_words() {
+                Some(words) => write!(f, "{words} ({who} answered {said})"),
+                None => write!(f, "{who} answered {said}"),
+            },
         }
+    }
+}
+
+impl Refusal {
+    /// `None` where the service's own words say it best.
+    fn in_plain_words(self) -> Option<&'static str> {
+        Some(match self {
+            Self::WrongMfaCode => "the MFA code was not accepted",
+            Self::ExpiredCredentials => "your AWS credentials have expired",
+            Self::UnknownCredentials => "AWS does not recognize your credentials",
+            Self::BadSignature => "the secret key or this machine's clock is wrong",
+            Self::BadWebToken => "AWS does not accept the OIDC token",
+            Self::SignInRejected => "AWS no longer accepts your sign-in",
+            Self::Denied
+            | Self::RegionDisabled
+            | Self::ApprovalPending
+            | Self::InvalidParameter
+            | Self::NotFound
+            | Self::Other => return None,
+        })
     }
 }
 

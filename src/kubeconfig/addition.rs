@@ -8,7 +8,7 @@ use crate::exec::{V1, V1BETA1};
 
 const INSTALL_HINT: &str = "This context gets its token from eks-token, which is not on this program's PATH. \
     Install it, or write its full path here with: eks-token kubeconfig convert --absolute";
-/// They would still choose an identity, now that the arguments do.
+/// These variables are removed from an entry, since they could contradict its arguments.
 pub(super) const PROFILE_VARIABLES: [&str; 2] = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"];
 
 pub struct Addition {

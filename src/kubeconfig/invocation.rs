@@ -42,7 +42,7 @@ impl Invocation {
         Ok(Self { get, env })
     }
 
-    /// Whether the entry runs eks-token, under any name, or a peer, with no wrapper around it.
+    /// Whether the entry runs eks-token, the AWS CLI or aws-iam-authenticator, with no wrapper around it.
     pub fn is_direct(exec: &Exec) -> bool {
         Program::named_by(&exec.command).is_some()
             || std::env::current_exe().is_ok_and(|own| same_file(&own, &exec.program))

@@ -28,7 +28,7 @@ impl Kubeconfig {
         self.files.iter().find_map(|file| file.current_context.as_deref())
     }
 
-    /// Those that an earlier file hides included.
+    /// Every context, including those that an earlier file hides.
     pub fn contexts(&self) -> impl Iterator<Item = &Context> {
         self.files.iter().flat_map(|file| &file.contexts)
     }

@@ -87,7 +87,7 @@ impl OwnCommand {
         let on_path = find_on_path(Program::EksToken.name(), env);
         let invoked =
             std::env::args_os().next().filter(|name| name.to_string_lossy().contains(is_separator));
-        // The system's own answer has its links resolved, and a package manager's links outlive what they point to.
+        // `current_exe` resolves links, but it is a package manager's link that survives an upgrade.
         let candidates = [invoked.and_then(|path| std::path::absolute(path).ok()), on_path.clone()];
         let full_path = candidates
             .into_iter()

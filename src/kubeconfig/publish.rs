@@ -1,4 +1,4 @@
-//! Replaces a file all at once, durably, and as the same file to its owner.
+//! Replaces a file all at once and durably, and keeps its owner and permissions.
 
 use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
@@ -12,7 +12,7 @@ use crate::system::files;
 /// The file that `path` leads to, even through a link whose target does not exist yet.
 pub fn follow_links(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
-    // The bound is the kernel's; opening a loop of links fails by itself.
+    // The kernel follows no more links than this. If they form a loop, opening the file fails later.
     for _ in 0..40 {
         let Ok(target) = fs::read_link(&path) else { break };
         path = folder_of(&path).join(target);

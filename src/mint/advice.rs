@@ -32,7 +32,7 @@ impl Caller {
     /// Tells a caller that needs a person which command that person should run.
     pub fn with_advice(&self, error: Error, plan: &Plan) -> Error {
         if error.kind() != Kind::Login {
-            return error;
+            return self.with_explicit_command(error);
         }
         match (&*error.cause, plan.source.traits().sign_in) {
             (Cause::SignInEnded { .. }, Some(SignIn::Console(console))) => {
@@ -89,15 +89,29 @@ impl Caller {
             .collect();
         variables.sort_unstable();
 
-        let identity = Options {
+        let needs_a_code = plan.devices(plan.last_step()).next().is_some();
+        let mut identity = Options {
             profile: plan.profile.clone().filter(|_| !is_from_environment),
-            // A sign-in is the same for every region, and one command should serve them all.
-            region: plan.region.clone().filter(|_| plan.devices(plan.last_step()).next().is_some()),
+            region: plan.region.clone(),
             // It may hold a secret, and does not change the identity.
             mfa_command: None,
             sign_in: None,
             ..options.clone()
         };
+        // One sign-in serves every region and role, so they should all be told the same command.
+        if !needs_a_code {
+            identity.region = None;
+            if identity.names_identity_center() {
+                let Options { sso_session, sso_start_url, sso_region, ca_bundle, .. } = identity;
+                identity = Options {
+                    sso_session,
+                    sso_start_url,
+                    sso_region,
+                    ca_bundle,
+                    ..Options::default()
+                };
+            }
+        }
         let mut words = vec!["eks-token".to_owned(), "login".to_owned()];
         words.extend(identity.to_arguments());
         words.extend(cache.to_arguments());

@@ -10,7 +10,7 @@ use super::setting::Setting;
 use super::{Mfa, Options};
 use crate::error::{Error, Result};
 
-/// The AWS CLI's. Clusters derive user names from it, so it must not change.
+/// The AWS CLI uses this name. Clusters derive user names from it, so it must not change.
 pub const DEFAULT_SESSION_NAME: &str = "EKSGetTokenAuth";
 
 const DURATION_SECONDS: RangeInclusive<i64> = 900..=43_200;

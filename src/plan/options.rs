@@ -49,8 +49,8 @@ macro_rules! options {
 
 // Kubeconfig users are named by a digest of their arguments, so do not reorder these.
 options! {
-    /// Sign in with this [sso-session] of your AWS config file
-    #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER, hide_short_help = true)]
+    /// Use this [sso-session] of your AWS config file
+    #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER)]
     "sso-session" sso_session: Option<String>,
 
     /// Sign in at this AWS access portal, with no config file
@@ -87,7 +87,7 @@ options! {
     #[arg(value_name = "AUDIENCE", help_heading = WEB_IDENTITY, hide_short_help = true)]
     "audience" audience: Option<String>,
 
-    /// Assume this role. Repeat the option for a chain of roles
+    /// Assume this role. Repeat the option for a chain
     #[arg(short = 'r', alias = "role", value_name = "ARN", help_heading = ROLES)]
     "role-arn" role_arns: Vec<String>,
 
@@ -123,7 +123,9 @@ options! {
     #[arg(value_name = "COMMAND", help_heading = MFA, hide_short_help = true)]
     "mfa-command" mfa_command: Option<String>,
 
-    /// Let one MFA code serve every role for this long, such as 12h [profile: mfa_session]
+    /// Ask for one code in this time, such as 12h
+    ///
+    /// It takes 15m to 36h. The profile key is mfa_session.
     #[arg(value_name = "DURATION", help_heading = MFA)]
     "mfa-session" mfa_session: Option<String>,
 
@@ -140,11 +142,11 @@ options! {
     #[arg(value_name = "BOOL", hide_possible_values = true, help_heading = ROLES, hide_short_help = true)]
     "forward-session-name" forward_session_name: Option<bool>,
 
-    /// What `get` does when your sign-in has ended: ask, auto or never [env: EKS_TOKEN_SIGN_IN]
+    /// When your sign-in has ended: ask, auto or never
     ///
     /// With ask, it asks at the terminal before it opens your browser. With auto, it opens the
     /// browser at once, which suits k9s, Lens and IDEs. With never, it fails with exit code 4. The
-    /// default is ask when kubectl is run at a terminal, and never otherwise.
+    /// default is ask when kubectl is run at a terminal, and never otherwise. [env: EKS_TOKEN_SIGN_IN]
     #[arg(value_name = "WHEN", help_heading = IDENTITY_CENTER)]
     "sign-in" sign_in: Option<String>,
 }

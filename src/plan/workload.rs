@@ -20,7 +20,7 @@ const MAX_TOKEN_FILE_BYTES: u64 = 64 * KIB;
 const ECS_AGENT: Ipv4Addr = Ipv4Addr::new(169, 254, 170, 2);
 const POD_IDENTITY_AGENT: Ipv4Addr = Ipv4Addr::new(169, 254, 170, 23);
 const POD_IDENTITY_AGENT_V6: Ipv6Addr = Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x23);
-/// EC2's and Azure's alike.
+/// EC2 and Azure use the same address.
 pub const METADATA_SERVICE: &str = "http://169.254.169.254";
 const EC2_METADATA_SERVICE_V6: &str = "http://[fd00:ec2::254]";
 
@@ -119,7 +119,7 @@ pub fn instance(env: &Env, profile: &Profile<'_>, last_resort: bool) -> Result<O
     })))
 }
 
-/// The AWS SDKs' list.
+/// These are the addresses that the AWS SDKs allow.
 fn may_serve_container_credentials(url: &Url) -> bool {
     is_confidential(url)
         || matches!(

@@ -3,6 +3,8 @@
 mod engine;
 mod mfa_code;
 mod outlook;
+mod person;
+mod roles;
 mod session;
 pub mod sign_in;
 mod step;

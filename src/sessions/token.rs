@@ -17,7 +17,7 @@ pub struct TokenSlot<'a> {
 }
 
 impl TokenSlot<'_> {
-    /// With no stored session to share, it is the token that callers must wait for.
+    /// If the identity has no stored session, callers wait for each other's token instead.
     fn is_all_that_is_stored(&self) -> bool {
         !self.sessions.is_stored(self.sessions.plan.last_step())
     }
@@ -71,7 +71,7 @@ impl Slot for TokenSlot<'_> {
         // Served any longer, it would keep a revoked session in use past its renewal.
         let is_renewed_by_age = age < RENEW_AT_AGE && !sessions.costs_a_code(plan.last_step());
         let renewal = if is_renewed_by_age { now + RENEW_AT_AGE - age } else { i64::MAX };
-        // Once a fast clock is set right, it would pass through this token's lifetime again, long after its death.
+        // If our clock is far ahead and is then set right, a stored token would look valid long after it has expired.
         let keep_until = (offset >= -LARGE_OFFSET).then_some(token.expires.min(renewal));
         Ok(Renewed { entry: Entry::new(token), keep_until })
     }

@@ -25,7 +25,7 @@ impl Sessions<'_> {
             return Ok(None);
         }
 
-        // A helper may ask its person for something, whichever region or endpoint it is run for.
+        // A helper may ask a question, so it runs once at a time even for different regions or endpoints.
         let lock_key = helper.filter(|_| step == Step::Source).map_or(key, |helper| helper.key);
         let acquire = |patience| self.cache.lock(lock_key, patience);
         let lock = match programs().next() {

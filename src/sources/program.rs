@@ -40,7 +40,7 @@ pub fn check_no_loop(env: &Env, mut keys: impl Iterator<Item = Key>) -> Result<(
     if running.len() < MAX_NESTING && !keys.any(|key| running.contains(&key)) {
         return Ok(());
     }
-    Err(Error::config("a helper that eks-token started has called eks-token back for the same identity, which is a loop")
+    Err(Error::config("a program that eks-token started has called eks-token back for the same identity, which is a loop")
         .remedy("Have the credential_process or MFA command use another profile."))
 }
 

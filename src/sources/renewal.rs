@@ -22,7 +22,7 @@ pub fn term(sign_in: SignIn<'_>, contents: &Value, now: i64) -> Term {
     match sign_in {
         SignIn::IdentityCenter(_) => {
             let ends = sso::access_ends(contents);
-            // The AWS CLI's threshold.
+            // The AWS CLI refreshes at the same point.
             Term { ends, due: ends - 15 * MINUTE, can_refresh: sso::can_refresh(contents, now) }
         }
         SignIn::Console(_) => {

@@ -48,10 +48,10 @@ fn denial_remedy(hop: &Hop, sts: &Sts, source: &Source) -> String {
                 Remove the --role-arn, or the profile's role_arn."
             .into();
     }
-    let who = caller.map_or("the caller".into(), |caller| caller.iam_arn());
+    let who = caller.map_or("you".into(), |caller| caller.iam_arn());
     let mut remedy = format!(
-        "The role must exist, and its trust policy must allow sts:AssumeRole to {who},\n\
-         with any external id or MFA that it asks for. Across accounts, the caller's own policy must allow it too."
+        "Check the role's ARN. Then ask its owner whether its trust policy allows sts:AssumeRole to {who}.\n\
+         The policy may also ask for an external id or for MFA. For a role in another account, your own policy must allow the call too."
     );
     if matches!(source, Source::Container(_)) {
         remedy += "\nPod Identity passes its session tags along, so both policies must allow sts:TagSession as well.";

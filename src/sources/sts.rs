@@ -118,13 +118,16 @@ pub fn generated_session_name(aws: &Aws) -> String {
 /// Adds the remedy for refusals that any signed call can meet.
 pub fn explain(error: Error, source: &Source) -> Error {
     let remedy = match error.refusal() {
-        Some(Refusal::ExpiredCredentials) => format!("Renew the credentials: {source}."),
+        Some(Refusal::ExpiredCredentials) => {
+            format!("Get new credentials in place of the {source}.")
+        }
         Some(Refusal::UnknownCredentials) => {
             format!(
-                "Check that the credentials are active, complete, and of this region's partition: {source}."
+                "Check that the {source} is still active and was copied whole.\n\
+                 If it is, your account may not have enabled this region."
             )
         }
-        Some(Refusal::BadSignature) => format!("Check the secret key that goes with {source}."),
+        Some(Refusal::BadSignature) => format!("Check the secret key that goes with the {source}."),
         Some(Refusal::WrongMfaCode) => {
             "An MFA code works only once. Wait for the next one, and check the device's serial."
                 .into()

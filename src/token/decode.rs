@@ -71,7 +71,7 @@ pub fn decode(token: &str, now: i64) -> Result<Decoded, String> {
         date.map_err(|_| "its X-Amz-Date is missing or malformed")?.and_utc().timestamp();
     if now - signed_at > ACCEPTED_FOR {
         return Err(format!(
-            "it has expired: it was signed {} ago, and is good for 15 min",
+            "it has expired: it was signed {} ago, and is good for 15 minutes",
             format_span(now - signed_at)
         ));
     }

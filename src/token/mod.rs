@@ -56,7 +56,7 @@ pub fn presign(keys: &Keys, cluster: &str, host: &StsHost, now: i64, offset: i64
     if expires <= now {
         return Err(Error::config("the AWS credentials have expired, or will within a minute")
             .remedy(
-                "Renew them, with any AWS_CREDENTIAL_EXPIRATION, and check this machine's clock.",
+                "Get new ones where these came from. If they are new, check AWS_CREDENTIAL_EXPIRATION and this machine's clock.",
             ));
     }
 

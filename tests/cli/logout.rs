@@ -6,6 +6,7 @@ use harness::time::{HOUR, MINUTE};
 use harness::{Fault, Role, Sandbox, Service, sso_config};
 use serde_json::json;
 
+use crate::doctor::write_context;
 use crate::identity_center::{WORK, saved_login, signed_in};
 use crate::mfa::{SERIAL, guarded};
 use crate::support::*;
@@ -99,9 +100,12 @@ fn it_covers_an_mfa_session_and_every_role_that_came_from_it() {
 }
 
 #[test]
-fn all_ends_sign_ins_that_no_setting_names_even_with_a_broken_config() {
+fn all_ends_sign_ins_that_no_setting_names_even_with_a_wrong_profile() {
     let sandbox = signed_in(HOUR);
     sandbox.caller(WORK);
+    let own_folder = format!("{WORK} --cache-dir {}", sandbox.path("elsewhere").display());
+    write_context(&sandbox, &own_folder, serde_json::Value::Null);
+    sandbox.caller(&own_folder);
     sandbox.write_sso_login("forgotten", &sandbox.aws.sso_login("bobby", HOUR));
     sandbox.write_console_login("console", &sandbox.aws.console_login(ADMIN, "alice", 15 * MINUTE));
     let theirs =

@@ -44,6 +44,8 @@ mod protocol;
 #[cfg(unix)]
 mod refresh;
 mod roles;
+#[cfg(unix)]
+mod screens;
 mod secrets;
 #[cfg(unix)]
 mod sign_in_from_get;

@@ -26,8 +26,10 @@ fn helps(sandbox: &Sandbox, command: &str) -> Vec<(String, String)> {
     let help = sandbox.run(&format!("{command} --help")).succeeds().stdout.clone();
     let list =
         help.split_once("Commands:\n").map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
+    let more = help.lines().find_map(|line| line.strip_prefix("More commands: "));
     let names = list
         .lines()
+        .chain(more.into_iter().flat_map(|names| names.split(", ")))
         .filter_map(|line| line.split_whitespace().next())
         .filter(|name| *name != "help");
     let below: Vec<_> =
@@ -58,6 +60,11 @@ fn invocations(line: &str) -> Vec<Vec<String>> {
 fn every_command_has_an_example() {
     let helps = helps(&sandbox(), "");
     assert!(helps.iter().any(|(command, _)| command == "kubeconfig add"), "no commands were found");
+    let man_page = sandbox().run("man").stdout.replace('\\', "");
+    for title in man_page.lines().filter_map(|line| line.strip_prefix(".SH \"eks-token ")) {
+        let is_listed = helps.iter().any(|(command, _)| command == title.trim_end_matches('"'));
+        assert!(is_listed, "the help does not lead to {title}");
+    }
     for (command, help) in helps {
         let (_, examples) = help.split_once("\nExample").unwrap_or_else(|| panic!("{help}"));
         assert!(examples.contains(&command), "{help}");
@@ -71,8 +78,9 @@ fn no_example_in_the_help_or_the_docs_is_a_usage_error() {
     sandbox.aws.fail(Service::SsoOidc, Fault::Refuse(403, "AccessDeniedException", "Not now"));
     let helps = helps(&sandbox, "").into_iter();
     let helps = helps.filter_map(|(_, help)| Some(help.split_once("\nExample")?.1.to_owned()));
-    let texts =
-        helps.map(|examples| format!("```{examples}```")).chain(pages().into_iter().map(read));
+    let texts = helps
+        .map(|examples| format!("```\n{}```", examples.trim_start_matches(['s', ':'])))
+        .chain(pages().into_iter().map(read));
     let text = texts.collect::<String>().replace("\\\n", "");
     let lines = typed_lines(&text).into_iter().filter(|line| line.starts_with("eks-token "));
     let examples: Vec<_> = lines.flat_map(invocations).collect();
@@ -118,9 +126,9 @@ fn every_link_leads_to_a_file_and_a_heading() {
 
 #[cfg(unix)]
 #[test]
-fn the_readmes_first_command_prints_a_token_with_no_account() {
+fn the_readmes_trial_command_prints_a_token_with_no_account() {
     let readme = read(repository("README.md"));
-    let snippet = readme.split("```").nth(1).unwrap().strip_prefix("sh\n").unwrap();
+    let snippet = readme.lines().take(40).find(|line| line.contains("cargo run")).unwrap();
     let sandbox = sandbox();
     sandbox
         .script("cargo", r#"[ "$1 $2 $3" = "run --quiet --" ] && shift 3 && exec eks-token "$@""#);

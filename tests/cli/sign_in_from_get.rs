@@ -7,8 +7,7 @@ use url::Url;
 use crate::identity_center::{WORK, signed_in};
 use crate::support::*;
 
-const QUESTION: &str =
-    "Your sign-in to acme has ended or was revoked. Press Enter to sign in with your browser.";
+const QUESTION: &str = "Your sign-in to acme has ended. Press Enter to sign in with your browser.";
 
 /// The sign-in has ended, and the browser writes each page that it is given to `tabs`.
 fn signed_out() -> Sandbox {

@@ -80,7 +80,7 @@ fn the_sso_options_need_no_file_and_override_keys_in_the_environment() {
     let sandbox = alice();
     let portal = format!("--sso-start-url {START_URL} --sso-region {SSO_REGION}");
     let role = format!("{portal} --sso-account-id 444455556666 --sso-role-name Viewer");
-    sandbox.get(&role).run().fails(NEEDS_LOGIN).mentions(&[&format!("eks-token login {role}")]);
+    sandbox.get(&role).run().fails(NEEDS_LOGIN).mentions(&[&format!("eks-token login {portal}\n")]);
     log_in(&sandbox, &role).succeeds();
     sandbox.advance(2 * HOUR);
     let caller = sandbox.caller(&role);
@@ -183,5 +183,12 @@ fn an_unnamed_context_steers_no_program_and_fills_no_folder_but_a_named_one_does
 
     write_context(&sandbox, &format!("{WORK} --cache-dir published"), Value::Null);
     sandbox.run("whoami").succeeds();
+    let guarded =
+        format!("{WORK} {AS_ADMIN} --mfa-serial {} --cache-dir published", crate::mfa::SERIAL);
+    write_context(&sandbox, &guarded, Value::Null);
+    sandbox
+        .run("login --mfa-code 123456")
+        .fails(CONFIGURATION)
+        .mentions(&["eks-token login --context prod"]);
     assert!(!sandbox.path("published").exists());
 }

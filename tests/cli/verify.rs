@@ -68,7 +68,7 @@ fn whoami_shows_the_plan_the_caller_and_the_arn_without_its_path() {
     sandbox.run(&format!("whoami --role-arn {role}")).succeeds().is_quiet().prints(&[
         &format!("from the environment -> role {role}"),
         "arn:aws:sts::111122223333:assumed-role/ops/EKSGetTokenAuth",
-        "Cluster maps: arn:aws:iam::111122223333:role/ops\n",
+        "ARN to grant: arn:aws:iam::111122223333:role/ops\n",
     ]);
 }
 

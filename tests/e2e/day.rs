@@ -4,17 +4,23 @@ use std::fs;
 use std::path::Path;
 
 use harness::time::{HOUR, rfc3339, wait_for};
-use harness::{ACCOUNT, Process, Sandbox, Terminal, sso_config, sso_role_arn};
+use harness::{ACCOUNT, Process, Sandbox, Terminal, sso_config, sso_principal};
 use serde_json::Value;
 
 use crate::support::{Cluster, V1, aws_cli, exec_entry, kubectl, sandbox};
 
 const GET: &str = "get --cluster-name prod --region eu-west-1 --profile work";
 
-/// A configured laptop that is not signed in, and whose browser writes each page to `tabs`.
+/// A configured laptop that is not signed in.
 fn laptop() -> Sandbox {
-    let sandbox = sandbox();
+    let sandbox = with_a_browser();
     sandbox.write_config(sso_config("work") + "region = eu-west-1\n");
+    sandbox
+}
+
+/// Its browser writes each page to `tabs`.
+pub fn with_a_browser() -> Sandbox {
+    let sandbox = sandbox();
     sandbox.write("tabs", "");
     sandbox.set_env("BROWSER", sandbox.script("browser", r#"echo "$1" >> "$HOME/tabs""#));
     sandbox
@@ -22,23 +28,21 @@ fn laptop() -> Sandbox {
 
 fn cluster_for(sandbox: &Sandbox, arguments: &str) -> Cluster {
     let cluster = Cluster::start(sandbox, "prod");
-    cluster.add_admin(
-        &sso_role_arn(ACCOUNT, "Admin").replace("/aws-reserved/sso.amazonaws.com/us-east-2", ""),
-    );
+    cluster.add_admin(&sso_principal(ACCOUNT, "Admin"));
     cluster.write_kubeconfig(sandbox, exec_entry(V1, arguments));
     cluster
 }
 
-fn approve_tab(sandbox: &Sandbox, number: usize) {
+pub fn approve_tab(sandbox: &Sandbox, number: usize) {
     let page = wait_for("a tab", || sandbox.read("tabs").lines().nth(number - 1).map(String::from));
     sandbox.aws.approve_sign_in(&page, "alice");
 }
 
 /// The shipped binary's clock cannot be moved, so the night passes in its files instead.
-fn let_the_night_pass(sandbox: &Sandbox) {
+pub fn let_the_night_pass(sandbox: &Sandbox, sign_in: &str) {
     sandbox.aws.revoke_sso_logins();
     sandbox.aws.revoke_sessions();
-    let file = sandbox.sso_login_file("acme");
+    let file = sandbox.sso_login_file(sign_in);
     let mut login: Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
     login["expiresAt"] = rfc3339(sandbox.local_now() - HOUR).into();
     sandbox.write(file, login.to_string());
@@ -72,7 +76,7 @@ fn two_days_cost_one_enter_each_and_logout_leaves_no_secret() {
         kubectl(&sandbox, "apply --filename -").input(manifest).run().succeeds().is_quiet();
         sandbox.run("status").succeeds().prints(&["Signed in.", "current context"]);
         if day == 1 {
-            let_the_night_pass(&sandbox);
+            let_the_night_pass(&sandbox, "acme");
             kubectl(&sandbox, "get namespaces").run().mentions(&["eks-token login --profile work"]);
             sandbox.run("status").exits(4);
         }

@@ -4,6 +4,7 @@
 mod callers;
 mod completions;
 mod day;
+mod demo;
 mod differential;
 mod doctor;
 mod doctor_fixes;

@@ -66,7 +66,7 @@ impl Keeper<'_> {
         if self.has_changed() {
             return Ok(());
         }
-        // A refusal at one terminal must not keep a desktop client silent for long, nor the reverse.
+        // Each mode has its own pause, so that a tab left open does not silence the terminal's question.
         let name = self.unanswered_name(mode);
         let earlier = cache.get::<Unanswered>(name).map(|entry| entry.value).unwrap_or_default();
         let is_first = matches!(turn, Locked::Held { waited: false, .. } | Locked::Unavailable);
@@ -135,6 +135,10 @@ impl Keeper<'_> {
 struct AtStderr<'a>(&'a Log);
 
 impl Audience for AtStderr<'_> {
+    fn way_to_a_device_code(&self) -> &'static str {
+        "run this again with --use-device-code"
+    }
+
     fn show(&self, text: &str) -> bool {
         self.0.tell(format_args!("{text}"));
         true
@@ -174,6 +178,10 @@ impl Offer<'_> {
 }
 
 impl Audience for Offer<'_> {
+    fn way_to_a_device_code(&self) -> &'static str {
+        "run `eks-token login --use-device-code`"
+    }
+
     fn show(&self, text: &str) -> bool {
         let say = |terminal: &Terminal| {
             text.split('\n').for_each(|line| terminal.say(&format!("{}\n", printable(line))))

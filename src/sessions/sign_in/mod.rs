@@ -105,7 +105,8 @@ impl Keeper<'_> {
         }
     }
 
-    /// `can_wait` says that `seen` still works, so that it is better to do without than to risk it.
+    /// `can_wait` says that `seen` still works. The refresh is then neither retried, nor begun if the
+    /// file cannot be written.
     fn refresh(&self, aws: &Aws, region: &str, seen: &Value, can_wait: bool) -> Result<SecretJson> {
         let path = &self.sign_in.file().path;
         let lock = file::lock(self.system, self.cache, path);

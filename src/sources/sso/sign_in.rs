@@ -44,6 +44,9 @@ pub trait Audience {
     /// Shows them `text`. Returns false if there is nowhere to show it.
     fn show(&self, text: &str) -> bool;
 
+    /// What they would do to sign in with a device code instead.
+    fn way_to_a_device_code(&self) -> &'static str;
+
     /// Called each second while they are away. An error ends the wait.
     fn keep_waiting(&self) -> Result<()>;
 }
@@ -151,10 +154,8 @@ impl SignIn<'_> {
                 "code_challenge",
                 &BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, verifier.expose().as_bytes())),
             );
-        self.show(
-            &url,
-            "If your browser is on another machine, run `eks-token login` with --use-device-code.",
-        )?;
+        let advice = self.audience.way_to_a_device_code();
+        self.show(&url, &format!("If your browser is on another machine, {advice}."))?;
 
         let code = callback.wait_for_code(&state, || self.keep_waiting())?;
         let request = self
@@ -274,7 +275,7 @@ impl SignIn<'_> {
             true => format!("Opening your browser to sign in to {name}. If nothing opens, go to:"),
             false => format!("To sign in to {name}, open:"),
         };
-        let is_shown = self.audience.show(&format!("{lead}\n\n{url}\n\n{advice}"));
+        let is_shown = self.audience.show(&format!("{lead}\n{url}\n{advice}\n"));
         let problem = match self.open_browser.then(|| browser::open(&self.system.env, url.as_str()))
         {
             Some(Ok(())) => return Ok(()),

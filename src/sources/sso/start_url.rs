@@ -8,7 +8,7 @@ use url::Url;
 use crate::error::{Error, Result};
 use crate::net::{self, Net, Route};
 
-/// The AWS CLI's list.
+/// The domains that the AWS CLI takes to be AWS's own.
 const AWS_DOMAINS: [&str; 12] = [
     "app.aws",
     "portal.amazonaws.com",

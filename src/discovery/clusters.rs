@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::overlap::overlap;
+use super::overlap::{overlap, overlap_numbered};
 use super::{progress, regions};
 use crate::eks::{Cluster, Eks};
 use crate::error::{Error, Refusal, Result};
@@ -29,9 +29,18 @@ impl Access {
         Self { aws: alike.map_or(aws, |other| &other.aws).clone(), keys: keys.clone() }
     }
 
-    pub fn eks<'a>(&'a self, region: &str, pace: &'a Pace) -> Eks<'a> {
-        Eks::new(&self.aws, region, &self.keys).paced_by(pace)
+    pub fn eks<'a>(&'a self, region: &str, worker: Worker<'a>) -> Eks<'a> {
+        let mut aws = self.aws.clone();
+        aws.net.pool = worker.number;
+        Eks::new(&aws, region, &self.keys).paced_by(worker.pace)
     }
+}
+
+/// One of a region's threads. It has a connection of its own, and shares the region's pace.
+#[derive(Clone, Copy)]
+pub struct Worker<'a> {
+    pace: &'a Pace,
+    number: usize,
 }
 
 /// An identity, and where it is to look.
@@ -86,7 +95,7 @@ pub fn survey(seekers: &[Seeker], only: Option<&str>) -> Survey {
             "Listing clusters",
             &places,
             |(_, region)| region,
-            |&(seeker, region), pace| seekers[seeker].access.eks(region, pace).cluster_names(),
+            |&(seeker, region), worker| seekers[seeker].access.eks(region, worker).cluster_names(),
         ),
     };
 
@@ -110,8 +119,8 @@ pub fn survey(seekers: &[Seeker], only: Option<&str>) -> Survey {
         "Reading clusters",
         &listed,
         |(region, ..)| region,
-        |(region, name, by), pace| {
-            describe(by.iter().map(|&seeker| seekers[seeker].access.eks(region, pace)), name)
+        |(region, name, by), worker| {
+            describe(by.iter().map(|&seeker| seekers[seeker].access.eks(region, worker)), name)
         },
     );
     for ((region, name, by), description) in listed.into_iter().zip(descriptions) {
@@ -144,12 +153,12 @@ fn describe<'a>(askers: impl Iterator<Item = Eks<'a>>, name: &str) -> Result<Opt
     outcome
 }
 
-/// Gives `work`'s result for each job, in their order. The jobs of a region share its pace.
+/// Gives `work`'s result for each job, in their order.
 pub fn in_regions<T: Sync, R: Send + Sync>(
     doing: &'static str,
     jobs: &[T],
     region_of: impl Fn(&T) -> &str,
-    work: impl Fn(&T, &Pace) -> R + Sync,
+    work: impl Fn(&T, Worker<'_>) -> R + Sync,
 ) -> Vec<R> {
     let mut by_region: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (index, job) in jobs.iter().enumerate() {
@@ -160,8 +169,8 @@ pub fn in_regions<T: Sync, R: Send + Sync>(
     let bar = progress(doing, jobs.len());
     let results = overlap(&queues, queues.len(), |queue| {
         let pace = Pace::new(Duration::ZERO);
-        overlap(queue, CALLS_PER_REGION, |&index| {
-            let result = work(&jobs[index], &pace);
+        overlap_numbered(queue, CALLS_PER_REGION, |&index, number| {
+            let result = work(&jobs[index], Worker { pace: &pace, number });
             bar.inc(1);
             (index, result)
         })

@@ -10,7 +10,7 @@ pub mod regions;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-pub use clusters::{Access, Miss, Seeker, Sighting, Survey, in_regions, survey};
+pub use clusters::{Access, Miss, Seeker, Sighting, Survey, Worker, in_regions, survey};
 pub use overlap::overlap;
 pub use portal::{Account, Portal, Role};
 

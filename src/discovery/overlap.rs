@@ -10,21 +10,30 @@ pub fn overlap<'a, T: Sync, R: Send + Sync>(
     width: usize,
     work: impl Fn(&'a T) -> R + Sync,
 ) -> Vec<R> {
+    overlap_numbered(items, width, |item, _| work(item))
+}
+
+/// The same, where `work` is also told which of the `width` threads it runs on.
+pub fn overlap_numbered<'a, T: Sync, R: Send + Sync>(
+    items: &'a [T],
+    width: usize,
+    work: impl Fn(&'a T, usize) -> R + Sync,
+) -> Vec<R> {
     let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
-    let take_turns = || {
+    let take_turns = |number| {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(item) = items.get(index) else { break };
-            results[index].get_or_init(|| work(item));
+            results[index].get_or_init(|| work(item, number));
         }
     };
     thread::scope(|scope| {
-        for _ in 1..width.min(items.len()) {
+        for number in 1..width.min(items.len()) {
             // If the system refuses a thread, the others do its share.
-            let _ = thread::Builder::new().spawn_scoped(scope, take_turns);
+            let _ = thread::Builder::new().spawn_scoped(scope, move || take_turns(number));
         }
-        take_turns();
+        take_turns(0);
     });
     results.into_iter().filter_map(OnceLock::into_inner).collect()
 }

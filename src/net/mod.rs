@@ -49,6 +49,9 @@ pub enum Route<'a> {
 #[derive(Clone)]
 pub struct Net {
     pub deadline: Deadline,
+    /// Which set of connections to use. Threads that call one host through the same set take each
+    /// other's connections while their own are being opened, and so keep opening more.
+    pub pool: usize,
     shared: Arc<Shared>,
 }
 
@@ -65,6 +68,7 @@ struct Connection {
     proxy: Option<Url>,
     uses_tls: bool,
     trust: Trust,
+    pool: usize,
 }
 
 impl Net {
@@ -75,12 +79,12 @@ impl Net {
             runtime: OnceLock::new(),
             clients: Mutex::default(),
         };
-        Self { deadline: Deadline::of(deadline::USUAL), shared: Arc::new(shared) }
+        Self { deadline: Deadline::of(deadline::USUAL), pool: 0, shared: Arc::new(shared) }
     }
 
     /// The same connections, with a deadline of their own.
     pub fn within(&self, allowance: Duration) -> Self {
-        Self { deadline: Deadline::of(allowance), shared: self.shared.clone() }
+        Self { deadline: Deadline::of(allowance), ..self.clone() }
     }
 
     /// The same connections, for another job that gets the usual time.
@@ -143,7 +147,7 @@ impl Net {
             Route::Cluster(server) => server.trust.clone(),
             _ => Trust::default(),
         };
-        let client = self.client(Connection { proxy, uses_tls, trust })?;
+        let client = self.client(Connection { proxy, uses_tls, trust, pool: self.pool })?;
 
         let runtime = self.runtime()?;
         let outcome = self.deadline.spend(|left| {
@@ -188,8 +192,6 @@ impl Net {
             .dns_resolver(resolver::Resolver)
             .user_agent(concat!("eks-token/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
-            // Threads that share a client would otherwise pile up spare connections.
-            .pool_max_idle_per_host(5)
             .connect_timeout(CONNECT_TIMEOUT)
             .no_proxy();
         if let Some(proxy) = &connection.proxy {

@@ -121,7 +121,10 @@ fn values_that_kubectl_would_refuse_are_refused_first() {
     ] {
         let output = sandbox.run(&format!("{ADD_PROD} {option}"));
         output.fails(USAGE).mentions(&[option.split(' ').next().unwrap()]);
-        assert!(!output.stderr.contains("hunter2"), "{output}");
+        assert!(
+            !output.stderr.contains("hunter2") && !output.stderr.contains("Usage:"),
+            "{output}"
+        );
     }
     assert_eq!(sandbox.aws.connections(), 0);
 }

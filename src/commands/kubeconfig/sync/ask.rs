@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use super::target::Target;
 use crate::cli::SubjectArgs;
 use crate::commands::subject::{self, Trust};
-use crate::discovery::{self, Access};
+use crate::discovery::{self, Access, Worker};
 use crate::eks::Cluster;
 use crate::error::{Cause, Error, Kind, Refusal, Result};
 use crate::kubeconfig::Selection;
 use crate::kubeconfig::invocation::Invocation;
-use crate::net::pace::Pace;
 use crate::sources::sts::Sts;
 use crate::system::System;
 use crate::token::host::StsHost;
@@ -60,7 +59,9 @@ pub fn ask_about(targets: &[Target<'_>], system: &System) -> Vec<Answer> {
             "Reading clusters",
             &questions,
             |(_, question)| question.region,
-            |(index, question), pace| (*index, question.ask(pace).unwrap_or_else(Answer::Failed)),
+            |(index, question), worker| {
+                (*index, question.ask(worker).unwrap_or_else(Answer::Failed))
+            },
         ));
         for (index, answer) in news {
             // A failure says more than that some other context could not ask at all.
@@ -80,10 +81,10 @@ struct Question<'a> {
 }
 
 impl Question<'_> {
-    fn ask(&self, pace: &Pace) -> Result<Answer> {
+    fn ask(&self, worker: Worker<'_>) -> Result<Answer> {
         let Self { access, name, region, account } = self;
         let described =
-            access.eks(region, pace).cluster(name).map_err(|error| match error.refusal() {
+            access.eks(region, worker).cluster(name).map_err(|error| match error.refusal() {
                 Some(Refusal::Denied) => error.remedy("Allow this identity eks:DescribeCluster."),
                 _ => error,
             })?;

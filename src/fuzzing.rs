@@ -7,19 +7,23 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use tempfile::TempDir;
 
-use crate::cache::{Name, entry};
+use crate::cache::{Cache, Name, entry};
+use crate::exec::ExecInfo;
+use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{self, Addition, Draft, Kubeconfig, UserName, wrapper};
+use crate::kubeconfig::{Direction, Editor, Paths, Switch};
 use crate::net::{Reply, proxy, tls};
-use crate::plan::{Options, Plan};
+use crate::plan::{Options, Plan, Portal, SignIn, is_same_portal};
 use crate::secret::{Secret, quote_safely};
+use crate::sessions::sign_in::Keeper;
 use crate::sources::web_identity::Claims;
-use crate::sources::{helper, replay, sso};
-use crate::system::{Env, clock, shell, text};
+use crate::sources::{helper, issuers, parse_code, replay, sso};
+use crate::system::{Env, Log, System, clock, shell, text};
 use crate::token::{PREFIX, decode, host};
 
 pub type Target = fn(&[u8]);
 
-pub const TARGETS: [(&str, Target); 8] = [
+pub const TARGETS: [(&str, Target); 11] = [
     ("config", config),
     ("kubeconfig", kubeconfig),
     ("arguments", arguments),
@@ -28,6 +32,9 @@ pub const TARGETS: [(&str, Target); 8] = [
     ("words", words),
     ("replies", replies),
     ("network", network),
+    ("switch", switch),
+    ("sign_in", sign_in),
+    ("client", client),
 ];
 
 static HOME: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a temporary folder"));
@@ -137,7 +144,10 @@ fn replies(input: &[u8]) {
     text.split('"').filter_map(clock::parse_time).for_each(|time| drop(clock::format_time(time)));
     replay::field(&Reply::new(input.into()), "Arn");
     sso::callback::code_in(&text, "s");
-    Claims::of(&Secret::new(format!("a.{}.b", BASE64_URL_SAFE_NO_PAD.encode(input))));
+    let jwt = format!("a.{}.b", BASE64_URL_SAFE_NO_PAD.encode(input));
+    Claims::of(&Secret::new(&jwt));
+    let tokens = [&*text, &jwt].into_iter().filter_map(issuers::as_jwt);
+    tokens.for_each(|token| assert!(token.expose().bytes().all(|it| it.is_ascii_graphic())));
     assert!(!quote_safely(&text, &[]).contains(char::is_control));
 }
 
@@ -150,6 +160,57 @@ fn network(input: &[u8]) {
         if let Ok(url) = line.parse() {
             proxy::bypasses_proxy(&text, &url);
         }
+    }
+}
+
+/// `convert` and `revert` leave a kubeconfig with the same users, and converting twice changes no more.
+fn switch(input: &[u8]) {
+    let Ok(before) = kubeconfig::File::parse(Path::new("config"), Some(input)) else { return };
+    let folder = TempDir::new_in(HOME.path()).expect("a temporary folder");
+    let (path, env) = (folder.path().join("config"), &environment());
+    std::fs::write(&path, input).expect("a written file");
+    let paths = Paths::to_edit(Some(&path), env).expect("a path");
+    let own = &OwnCommand { full_path: "/bin/eks-token".into(), is_on_path: true };
+    let run = |direction, sign_in| {
+        let switch = Switch { direction, absolute: false, sign_in, only: None, own, env };
+        let _ = Editor::edit(&paths, None, false, &Log::default(), |editor| {
+            switch.apply(editor, &editor.config.files[0]).map(drop)
+        });
+        let after = kubeconfig::File::load(&path).expect("a kubeconfig");
+        assert!(before.users.iter().map(|it| &it.name).eq(after.users.iter().map(|it| &it.name)));
+        std::fs::read(&path).expect("the file")
+    };
+    let convert = || run(Direction::Convert { wrapped: true }, Some("auto"));
+    assert_eq!(convert(), convert());
+    run(Direction::Revert, None);
+}
+
+/// A sign-in file, a portal's address and an MFA code.
+fn sign_in(input: &[u8]) {
+    let path = HOME.path().join("sign-in.json");
+    std::fs::write(&path, input).expect("a written file");
+    if let Some(portal) = Portal::of_file(path) {
+        assert!(host::is_region(&portal.region));
+        assert!(is_same_portal(&portal.start_url, &format!("{}/#/", portal.start_url)));
+        let system = &System { env: environment(), ..System::capture() };
+        let cache = &Cache::open_unsealed(system, &Default::default());
+        let keeper = Keeper { system, cache, sign_in: SignIn::IdentityCenter(&portal) };
+        keeper.lasts_until().ok().flatten().map(clock::format_time);
+    }
+    for piece in String::from_utf8_lossy(input).split('"') {
+        sso::start_url::is_well_formed(piece);
+        assert!(parse_code(piece).is_none_or(|code| code.expose().parse::<u32>().is_ok()));
+    }
+}
+
+/// What a client says in `KUBERNETES_EXEC_INFO` can name a cluster and a region, but no identity.
+fn client(input: &[u8]) {
+    let env = environment().with([("KUBERNETES_EXEC_INFO", &*String::from_utf8_lossy(input))]);
+    ExecInfo::read(&env).server.as_deref().and_then(host::region_of_server);
+    if let Ok(get) = crate::cli::parse_get(&["get".into()], &env) {
+        assert!(!get.cluster.is_empty() && get.cluster.bytes().all(|it| it.is_ascii_graphic()));
+        assert!(get.options.server_region.as_deref().is_none_or(host::is_region));
+        assert_eq!(Options { server_region: None, ..get.options }, Options::default());
     }
 }
 

@@ -145,7 +145,7 @@ fn at_path(url: &Url, path: &str) -> Url {
 }
 
 /// Anything else may be some other secret, so it must not be sent on to STS.
-fn as_jwt(output: &str) -> Option<Secret> {
+pub fn as_jwt(output: &str) -> Option<Secret> {
     let token = text::unquote(output);
     let is_part = |part: &str| {
         !part.is_empty() && part.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_=".contains(&c))

@@ -2,7 +2,7 @@
 
 pub mod callback;
 mod sign_in;
-mod start_url;
+pub mod start_url;
 mod tokens;
 
 use serde_json::Value;

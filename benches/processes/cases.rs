@@ -1,33 +1,52 @@
 //! What is timed.
 
-use std::fs;
-
 use harness::Sandbox;
 use serde_json::json;
 
 use crate::measure::{Case, Subject};
-use crate::rsa_endpoint;
 use crate::support::{
     Cluster, SecretService, Source, V1BETA1, exec_entry, kubeconfig_as_the_cli_writes_it,
     other_profiles, peer, sandbox, tool,
 };
+use crate::{rsa_endpoint, scale};
 
 pub const PLUGINS: &[Case] = &[
-    ("Empty Rust program", 100, empty_program),
+    ("Empty Rust program", 100, || empty_program("empty")),
+    ("Empty program, linked as ours is", 100, || empty_program("floor")),
     ("Cache hit, role", 100, || ours(Source::Role)),
     ("Static keys, no cache", 100, || ours(Source::StaticKeys)),
-    ("Cache hit, Identity Center", 50, || ours(Source::IdentityCenter)),
-    ("Cache hit, IRSA", 50, || ours(Source::Irsa)),
     ("Cache hit, keyring", 10, hit_with_keyring),
-    ("Cache hit among 10,000 entries", 50, hit_among_entries),
+    ("Cache hit among 10,000 entries", 50, scale::hit_among::<10_000>),
     ("Cache hit, 2,000 profiles", 50, || hit_with_profiles(2_000)),
     ("Cache hit, 20,000 profiles", 10, || hit_with_profiles(20_000)),
     ("Cold AssumeRole over TLS", 20, cold_role),
+    ("`status --profile`", 50, scale::status_of_a_profile),
+    ("`status`, 50 contexts", 20, scale::status_among_contexts::<50>),
     ("`kubeconfig convert`, 2,000 contexts", 1, convert::<2_000>),
     ("`kubeconfig convert`, 10,000 contexts", 1, convert::<10_000>),
     ("aws-iam-authenticator, static keys", 10, authenticator),
     ("AWS CLI, static keys", 1, || cli(Source::StaticKeys)),
     ("AWS CLI, role (its cache is warm)", 1, || cli(Source::Role)),
+];
+
+pub const SOURCES: &[Case] = &[
+    PLUGINS[0],
+    ("Hit, chain of roles", 50, || ours(Source::RoleChain)),
+    ("Hit, role with MFA", 50, || ours(Source::Mfa)),
+    ("Hit, `--mfa-session`", 50, || ours(Source::MfaSession)),
+    ("Hit, Identity Center profile", 50, || ours(Source::IdentityCenter)),
+    ("Hit, `--sso-*` options", 50, || ours(Source::IdentityCenterOptions)),
+    ("Hit, `aws login`", 50, || ours(Source::ConsoleLogin)),
+    ("Hit, `credential_process`", 50, || ours(Source::Helper)),
+    ("Hit, IRSA", 50, || ours(Source::Irsa)),
+    ("Hit, EKS Pod Identity", 50, || ours(Source::PodIdentity)),
+    ("Hit, EC2 instance role", 50, || ours(Source::Instance)),
+    ("Hit, `github`", 50, || ours(Source::GitHub)),
+    ("Hit, `azure`", 50, || ours(Source::Azure)),
+    ("Hit, `azure-msi`", 50, || ours(Source::AzureMsi)),
+    ("Hit, `azure-devops:`", 50, || ours(Source::AzureDevOps)),
+    ("Hit, `gcp`", 50, || ours(Source::Google)),
+    ("Hit, `command:`", 50, || ours(Source::TokenCommand)),
 ];
 
 pub const KUBECTL: &[Case] = &[
@@ -36,13 +55,13 @@ pub const KUBECTL: &[Case] = &[
     ("`kubectl get`, AWS CLI", 1, || kubectl_get(peer("aws").to_str())),
 ];
 
-fn empty_program() -> Subject {
+fn empty_program(name: &str) -> Subject {
     let sandbox = sandbox();
-    let program = sandbox.binary().with_file_name("empty");
+    let program = sandbox.binary().with_file_name(name);
     Subject { check: |_, _| (), ..Subject::new(sandbox, &program, "") }
 }
 
-fn ours(source: Source) -> Subject {
+pub fn ours(source: Source) -> Subject {
     let (sandbox, arguments) = signed_in(source);
     let program = sandbox.binary().to_owned();
     Subject::new(sandbox, &program, &arguments)
@@ -52,17 +71,6 @@ fn hit_with_keyring() -> Subject {
     let mut subject = ours(Source::Role);
     subject.servers = Some(Box::new(SecretService::start(&subject.sandbox)));
     subject.words.push("--keyring".into());
-    subject
-}
-
-fn hit_among_entries() -> Subject {
-    let subject = ours(Source::Role);
-    let sandbox = &subject.sandbox;
-    sandbox.eks_token("").args(&subject.words[1..]).run().succeeds();
-    let entry = &sandbox.cache_files("token-")[0];
-    for number in 0..10_000 {
-        fs::copy(entry, entry.with_file_name(format!("token-{number:080x}"))).expect("a copy");
-    }
     subject
 }
 

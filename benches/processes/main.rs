@@ -9,6 +9,8 @@ mod measure;
 #[cfg(target_os = "linux")]
 mod rsa_endpoint;
 #[cfg(target_os = "linux")]
+mod scale;
+#[cfg(target_os = "linux")]
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
 
@@ -21,7 +23,13 @@ fn main() {
     let arguments = std::env::args().skip(1);
     let filters: Vec<_> = arguments.filter(|it| !it.starts_with("--")).collect();
     // Discovery mostly waits, so it takes long and varies little.
-    for (table, rounds) in [(cases::PLUGINS, 21), (cases::KUBECTL, 21), (discovery::DISCOVERY, 3)] {
+    for (table, rounds) in [
+        (cases::PLUGINS, 21),
+        (cases::SOURCES, 21),
+        (scale::MISSES, 21),
+        (cases::KUBECTL, 21),
+        (discovery::DISCOVERY, 3),
+    ] {
         measure::compare(table, rounds, &filters);
     }
     let binary = std::fs::metadata(support::sandbox().binary()).expect("the binary");

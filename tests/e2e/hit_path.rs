@@ -2,11 +2,12 @@
 
 use harness::{Command, Sandbox};
 
-use crate::support::{Source, sandbox};
+use crate::support::{Source, fill_cache, sandbox};
 
 /// About a quarter above what the shipped binary takes. Raise one only with the benchmark's consent.
 const MAX_INSTRUCTIONS: u64 = 850_000;
 const MAX_SYSTEM_CALLS: usize = 110;
+const MAX_SYSTEM_CALLS_OF_A_SWEEPING_MISS: usize = 600;
 const MAX_INSTRUCTIONS_PER_PROFILE: u64 = 1_000;
 
 /// The goals themselves.
@@ -84,7 +85,7 @@ fn a_hit_maps_little_of_the_binary() {
         run_under(&sandbox, sandbox.command("time").args(["--format=%M", "--output=peak"]), &get);
         let kibibytes: u64 = sandbox.read("peak").trim().parse().expect("a number");
         println!("{source:?}: {kibibytes} KiB");
-        assert!(kibibytes * 1024 <= MAX_PEAK_BYTES, "see packaging/cold-code.ld");
+        assert!(kibibytes * 1024 <= MAX_PEAK_BYTES, "see packaging/link");
     }
 }
 
@@ -107,4 +108,29 @@ fn a_hit_grows_no_faster_than_the_config() {
     assert_eq!(sandbox.aws.count("AssumeRole"), 1);
     assert!(some - none <= 2_000 * MAX_INSTRUCTIONS_PER_PROFILE, "{some}");
     assert!(many - none <= 20_000 * MAX_INSTRUCTIONS_PER_PROFILE, "{many}");
+}
+
+#[test]
+fn a_miss_does_a_bounded_share_of_the_sweep_and_mostly_none() {
+    const ENTRIES: usize = 2_000;
+    let calls_of_misses = |entries, misses| {
+        let (sandbox, get) = warmed(Source::Role);
+        let token = sandbox.cache_files("token-").remove(0);
+        fill_cache(&sandbox, entries);
+        let miss = |_| {
+            std::fs::remove_file(&token).expect("the token of the run before");
+            system_calls(&sandbox, &get).len()
+        };
+        let counts: Vec<_> = (0..misses).map(miss).collect();
+        assert_eq!(sandbox.cache_files("token-").len(), entries + 1);
+        assert_eq!(sandbox.aws.count("AssumeRole"), 1);
+        counts
+    };
+
+    let among_ten = calls_of_misses(10, 1)[0];
+    let among_many = calls_of_misses(ENTRIES, ENTRIES / 64 + 3);
+
+    println!("{among_ten} {among_many:?}");
+    assert!(among_many.iter().all(|&count| count <= MAX_SYSTEM_CALLS_OF_A_SWEEPING_MISS));
+    assert!(among_many.last() <= Some(&among_ten));
 }

@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, reason = "the tests and the benchmark each use a part")]
 
 mod cluster;
+mod large_cache;
 mod large_kubeconfig;
 mod secret_service;
 mod source;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 pub use cluster::{Cluster, V1, V1BETA1, exec_entry};
 use harness::{Command, Sandbox};
+pub use large_cache::fill_cache;
 pub use large_kubeconfig::kubeconfig_as_the_cli_writes_it;
 pub use secret_service::SecretService;
 pub use source::{Source, other_profiles};

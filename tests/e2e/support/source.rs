@@ -17,7 +17,9 @@ pub enum Source {
     Role,
     RoleChain,
     Mfa,
+    MfaSession,
     IdentityCenter,
+    IdentityCenterOptions,
     ConsoleLogin,
     Helper,
     Irsa,
@@ -32,12 +34,14 @@ pub enum Source {
 }
 
 impl Source {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 18] = [
         Self::StaticKeys,
         Self::Role,
         Self::RoleChain,
         Self::Mfa,
+        Self::MfaSession,
         Self::IdentityCenter,
+        Self::IdentityCenterOptions,
         Self::ConsoleLogin,
         Self::Helper,
         Self::Irsa,
@@ -87,6 +91,17 @@ impl Source {
                 role_profile(&format!("mfa_serial = {MFA_SERIAL}"));
                 sandbox.script("otp", &format!("echo {}", aws.mfa_code(MFA_SERIAL)));
                 return "--mfa-command otp".into();
+            }
+            Self::MfaSession => return Self::Mfa.sign_in(sandbox) + " --mfa-session 12h",
+            Self::IdentityCenterOptions => {
+                Self::IdentityCenter.sign_in(sandbox);
+                sandbox.unset_env("AWS_PROFILE");
+                return format!(
+                    "--sso-start-url {} --sso-region {} --sso-account-id {} --sso-role-name Admin",
+                    harness::START_URL,
+                    harness::SSO_REGION,
+                    harness::ACCOUNT
+                );
             }
             Self::IdentityCenter => {
                 sandbox.write_config(sso_config("dev"));

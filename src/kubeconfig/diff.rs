@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use similar::TextDiff;
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::udiff::UnifiedHunkHeader;
+use similar::{DiffableStr, group_diff_ops};
 
 use super::redact;
 use super::yaml::Document;
@@ -12,8 +14,7 @@ use crate::system::text::printable;
 pub fn unified(path: &Path, old: &Document, new: &Document) -> String {
     let (old, new) = (redact::document(old), redact::document(new));
     let name = printable(&path.to_string_lossy()).into_owned();
-    let diff =
-        TextDiff::from_lines(&old, &new).unified_diff().missing_newline_hint(false).to_string();
+    let diff = hunks(&old.tokenize_lines(), &new.tokenize_lines());
     let lines = diff.split(['\n', '\r']).filter_map(|line| line.split_at_checked(1));
     let shown = lines.map(|(sign, line)| {
         let masked = redact::words(line);
@@ -21,6 +22,20 @@ pub fn unified(path: &Path, old: &Document, new: &Document) -> String {
         format!("{sign}{}\n", between_tabs.join("\t"))
     });
     std::iter::once(format!("--- {name}\n+++ {name}\n")).chain(shown).collect()
+}
+
+/// The library's `TextDiff` would bring all its algorithms into the binary, several times over: 400 KB.
+fn hunks(old: &[&str], new: &[&str]) -> String {
+    let mut changes = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff(&mut changes, old, 0..old.len(), new, 0..new.len());
+    let mut text = String::new();
+    for hunk in group_diff_ops(changes.into_inner().into_inner().into_ops(), 3) {
+        text += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
+        for line in hunk.iter().flat_map(|change| change.iter_changes(old, new)) {
+            text += &format!("{}{}\n", line.tag(), line.value());
+        }
+    }
+    text
 }
 
 #[cfg(test)]

@@ -41,28 +41,38 @@ impl Ini {
     pub fn new(path: PathBuf, text: String) -> Self {
         let bytes = text.as_bytes();
         let starts_line = |&open: &usize| {
-            let mut before = text[..open].chars().rev();
-            before.find(|&c| is_line_end(c) || !text::is_blank(c)).is_none_or(is_line_end)
-        };
-        let close = |open: usize| {
-            let length = bytes[open..].iter().position(|byte| matches!(byte, b']' | b'\n' | b'\r'));
-            length.map_or(bytes.len(), |length| open + length)
+            let is_indented = || {
+                let mut before = text[..open].chars().rev();
+                before.find(|&c| is_line_end(c) || !text::is_blank(c)).is_none_or(is_line_end)
+            };
+            open == 0 || bytes[open - 1] == b'\n' || is_indented()
         };
         // The faster search first asks what the processor can do, which in a virtual machine costs
         // more than searching any usual file.
-        let opens: Vec<_> = match text.len() < LARGE {
-            true => text.match_indices('[').map(|(at, _)| at).collect(),
-            false => memchr::memchr_iter(b'[', bytes).collect(),
+        let is_large = text.len() >= LARGE;
+        let header = |open: usize| {
+            let length = match is_large {
+                true => memchr::memchr3(b']', b'\n', b'\r', &bytes[open..]),
+                false => bytes[open..].iter().position(|byte| matches!(byte, b']' | b'\n' | b'\r')),
+            };
+            open..length.map_or(bytes.len(), |length| open + length)
         };
-        let headers = opens.into_iter().filter(starts_line).map(|open| open..close(open)).collect();
+        let headers = match is_large {
+            true => memchr::memchr_iter(b'[', bytes).filter(starts_line).map(header).collect(),
+            false => {
+                text.match_indices('[').map(|(at, _)| at).filter(starts_line).map(header).collect()
+            }
+        };
         Self { path, text, headers }
     }
 
     /// What stands between each header's brackets.
-    pub fn titles(&self) -> impl DoubleEndedIterator<Item = (&str, Place<'_>)> + ExactSizeIterator {
-        self.headers.iter().map(|header| {
-            (self.text[header.start + 1..header.end].trim_ascii(), self.place(header.start))
-        })
+    pub fn titles(&self) -> impl Iterator<Item = (&str, Place<'_>)> {
+        self.headers.iter().map(|header| (self.title(header), self.place(header.start)))
+    }
+
+    fn title(&self, header: &Range<usize>) -> &str {
+        self.text[header.start + 1..header.end].trim_ascii()
     }
 
     /// The section whose title passes `wanted`. Copies of it are merged.
@@ -71,7 +81,8 @@ impl Ini {
         let mut chosen = None;
         let mut defaults = Vec::new();
         // Of two spellings, `[default]` and `[profile default]`, the AWS CLI takes the later.
-        for (index, (title, _)) in self.titles().enumerate().rev() {
+        for index in (0..self.headers.len()).rev() {
+            let title = self.title(&self.headers[index]);
             if wanted(title) && *chosen.get_or_insert(title) == title {
                 self.read_section(index, false, &mut section)?;
             } else if title == "DEFAULT" {
@@ -257,7 +268,13 @@ mod tests {
             "[DEFAULT]\nkey = v=1\n[a]",
             "[DEFAULT]\nkey = 2\n[a]\nkey = v=1",
         ] {
-            assert_eq!(read(text, None, "key").unwrap().as_deref(), Some("v=1"), "{text:?}");
+            for text in [text.to_owned(), format!("{text}\n#{}", "x".repeat(LARGE))] {
+                assert_eq!(
+                    read(&text, None, "key").unwrap().as_deref(),
+                    Some("v=1"),
+                    "{text:.80?}"
+                );
+            }
         }
     }
 

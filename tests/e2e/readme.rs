@@ -55,7 +55,7 @@ fn the_one_word_switch_and_the_commands_that_make_it() {
         .args(["-ec", &snippet("kubeconfig convert")])
         .run()
         .succeeds()
-        .prints(&["Converted", "ok       access"]);
+        .prints(&["Converted", "Every check passed"]);
     kubectl(&sandbox, "auth whoami").run().succeeds().prints(&["user/dev"]);
 }
 

@@ -57,6 +57,7 @@ impl Subject {
     fn time(&self, runs: u32) -> Figures {
         let calls_before = self.sandbox.aws.count("AssumeRole");
         let peak_mb = self.run_checked();
+        let tokens = self.sandbox.cache_files("token-").len();
         let line = shlex::try_join(self.words.iter().map(String::as_str)).expect("plain words");
         self.command("hyperfine")
             .args(["--shell=none", "--style=none", "--export-json=times.json"])
@@ -65,6 +66,7 @@ impl Subject {
             .arg(line)
             .run()
             .succeeds();
+        assert_eq!(self.sandbox.cache_files("token-").len(), tokens, "{:?}", self.words);
         let calls = self.sandbox.aws.count("AssumeRole") - calls_before;
         assert_eq!(calls, self.role_calls * (runs as usize + 1), "{:?}", self.words);
 

@@ -15,9 +15,9 @@ use super::{Folder, Name};
 use crate::error::{Error, Result};
 use crate::plan::Key;
 use crate::secret::{quote_safely, random};
+use crate::system::System;
 use crate::system::lock::FileLock;
 use crate::system::terminal::Terminal;
-use crate::system::{self, System};
 
 const SERVICE: &str = "eks-token";
 const ACCOUNT: &str = "cache-key";
@@ -54,7 +54,6 @@ impl Seal {
         let lock = may_create
             .then(|| folder.path.join(Name::Lock(Key::builder("keyring").finish()).to_string()));
 
-        system::use_built_in_name_services();
         // A locked keyring blocks with no deadline of its own, so the thread may be left behind.
         let (sender, receiver) = mpsc::channel();
         let thread = std::thread::Builder::new()

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf, is_separator};
 
 use crate::error::{Error, Result};
-use crate::system::{self, Env};
+use crate::system::Env;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Program {
@@ -65,8 +65,6 @@ pub fn is_path(command: &str) -> bool {
 
 /// Where client-go would find a bare name, symlinks unresolved. It refuses a match in a relative folder.
 pub fn find_on_path(name: &str, env: &Env) -> Option<PathBuf> {
-    // A `~` in PATH leads to a look-up of the user.
-    system::use_built_in_name_services();
     let mut names = crate::system::child::file_names(name.as_ref(), env).into_iter();
     let found = names.find_map(|name| which::which_in_global(name, env.raw("PATH")).ok()?.next());
     found.filter(|found| found.is_absolute())

@@ -23,7 +23,7 @@ use url::Url;
 
 use crate::error::{Cause, Error, Result, Stage};
 use crate::secret::quote_safely;
-use crate::system::{self, System, locked};
+use crate::system::{System, locked};
 use cluster::{Server, Trust};
 use deadline::Deadline;
 use settings::CaBundle;
@@ -170,7 +170,6 @@ impl Net {
         if let Some(runtime) = self.shared.runtime.get() {
             return Ok(runtime);
         }
-        system::use_built_in_name_services();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime =
             runtime.map_err(|cause| Error::other(format!("cannot start networking: {cause}")))?;

@@ -131,10 +131,7 @@ impl Env {
 
     /// The named home folder, else the account's.
     pub fn home(&self) -> Option<PathBuf> {
-        self.named_home().or_else(|| {
-            super::use_built_in_name_services();
-            dirs::home_dir()
-        })
+        self.named_home().or_else(dirs::home_dir)
     }
 }
 

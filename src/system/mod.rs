@@ -47,24 +47,3 @@ pub fn host_name() -> String {
     #[cfg(windows)]
     return std::env::var("COMPUTERNAME").unwrap_or_default();
 }
-
-/// Call before any look-up of a host or a user. A static glibc would otherwise
-/// load the host's NSS modules, which were built against another glibc and can crash it.
-#[allow(unsafe_code, reason = "glibc offers this only as a C function")]
-pub fn use_built_in_name_services() {
-    #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
-    {
-        use std::ffi::{c_char, c_int};
-        unsafe extern "C" {
-            fn __nss_configure_lookup(database: *const c_char, services: *const c_char) -> c_int;
-        }
-        static ONCE: std::sync::Once = std::sync::Once::new();
-        // SAFETY: glibc offers this only as a C function (<nss.h>). Both
-        // arguments are static C strings, and `Once` keeps the calls apart.
-        ONCE.call_once(|| unsafe {
-            __nss_configure_lookup(c"hosts".as_ptr(), c"files dns".as_ptr());
-            __nss_configure_lookup(c"passwd".as_ptr(), c"files".as_ptr());
-            __nss_configure_lookup(c"group".as_ptr(), c"files".as_ptr());
-        });
-    }
-}

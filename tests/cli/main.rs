@@ -47,7 +47,6 @@ mod roles;
 #[cfg(unix)]
 mod screens;
 mod secrets;
-#[cfg(unix)]
 mod sign_in_from_get;
 mod status;
 mod stored_format;

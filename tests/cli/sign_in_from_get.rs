@@ -9,17 +9,29 @@ use crate::support::*;
 
 const QUESTION: &str = "Your sign-in to acme has ended. Press Enter to sign in with your browser.";
 
-/// The sign-in has ended, and the browser writes each page that it is given to `tabs`.
+/// The sign-in has ended, and the browser saves the address of each page as a file in `tabs`.
 fn signed_out() -> Sandbox {
     let sandbox = signed_in(-HOUR);
     sandbox.aws.revoke_sso_logins();
-    sandbox.write("tabs", "");
-    sandbox.set_env("BROWSER", sandbox.script("browser", r#"echo "$1" >> "$HOME/tabs""#));
+    std::fs::create_dir(sandbox.path("tabs")).unwrap();
+    #[cfg(unix)]
+    sandbox.set_env("BROWSER", sandbox.script("browser", r#"printf %s "$1" > $$; mv $$ tabs"#));
+    #[cfg(windows)]
+    {
+        // Not a batch file, which would read the & and % of an address as its own.
+        let script = r#"var files = new ActiveXObject("Scripting.FileSystemObject");
+            var name = files.GetTempName(), tab = files.CreateTextFile(name);
+            tab.Write(WScript.Arguments.Item(0));
+            tab.Close();
+            files.MoveFile(name, "tabs\\" + name);"#;
+        sandbox.write("browser.js", script);
+        sandbox.set_env("BROWSER", "wscript browser.js");
+    }
     sandbox
 }
 
 fn tabs(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.read("tabs").lines().map(String::from).collect()
+    sandbox.path("tabs").read_dir().unwrap().map(|tab| sandbox.read(tab.unwrap().path())).collect()
 }
 
 fn wait_for_tab(sandbox: &Sandbox, number: usize) -> String {
@@ -47,7 +59,9 @@ fn assert_fails_unasked(command: Command<'_>) {
 #[test]
 fn enter_opens_the_browser_and_the_token_follows_with_stdin_unread() {
     let sandbox = signed_out();
-    let get = sandbox.get(WORK).in_shell(r#""$@" && cat > rest"#).input("kind: ConfigMap\n");
+    let get = sandbox.get(WORK).input("kind: ConfigMap\n");
+    #[cfg(unix)]
+    let get = get.in_shell(r#""$@" && cat > rest"#);
     let (terminal, get) = asked(get);
     terminal.wait_for(QUESTION);
     assert_eq!(tabs(&sandbox).len(), 0);
@@ -55,6 +69,7 @@ fn enter_opens_the_browser_and_the_token_follows_with_stdin_unread() {
     sandbox.aws.approve_sign_in(&wait_for_tab(&sandbox, 1), "bobby");
 
     assert_eq!(sandbox.caller_of(get.wait().is_quiet()).origin, "bobby");
+    #[cfg(unix)]
     assert_eq!(sandbox.read("rest"), "kind: ConfigMap\n");
     assert!(terminal.is_sane());
     sandbox.aws.assert_no_secret_in(&terminal.screen());
@@ -128,7 +143,9 @@ fn callers_at_other_terminals_wait_for_the_one_question() {
 
 #[test]
 fn a_refusal_is_not_asked_again_at_once() {
-    for keys in ["n\n", "\x04", "\x03"] {
+    // Under Wine, Ctrl-C would also close the test's console.
+    let refusals: &[_] = if cfg!(windows) { &["n\n", "\x1a\n"] } else { &["n\n", "\x04", "\x03"] };
+    for keys in refusals {
         let sandbox = signed_out();
         let (terminal, get) = asked(sandbox.get(WORK));
         terminal.press(keys);

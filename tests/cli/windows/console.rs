@@ -18,3 +18,8 @@ fn parallel_callers_on_one_console_share_one_prompt() {
     }
     assert_eq!(console.screen().matches(SERIAL).count(), 1);
 }
+
+#[test]
+fn does_not_ask_on_a_console_that_nobody_can_see() {
+    guarded("").get("").on_hidden_console().run().fails(NEEDS_LOGIN);
+}

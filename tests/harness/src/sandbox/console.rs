@@ -32,6 +32,7 @@ struct Console {
 
 impl Terminal {
     pub fn open() -> Self {
+        let _turn = take_turn();
         let (keys, keyboard) = io::pipe().expect("a pipe");
         let (mut drawing, screen) = io::pipe().expect("a pipe");
         let mut handle = 0;
@@ -107,8 +108,7 @@ impl Terminal {
 
     /// Runs `action` with this as the console of the whole test process.
     pub(super) fn joined<T>(&self, action: impl FnOnce() -> T) -> T {
-        // This keeps out other tests, and keeps the test runner's own output off the console.
-        let _turn = io::stdout().lock();
+        let _turn = take_turn();
         let streams = [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE];
         // SAFETY: these calls take no pointers. Joining a console may replace the standard handles,
         // so those that are files or pipes, which stay open, are put back.
@@ -137,6 +137,12 @@ impl Drop for Console {
             ClosePseudoConsole(self.handle);
         }
     }
+}
+
+/// Held to join a console or start a process, which would otherwise inherit another test's pipes.
+/// It is the lock of stdout, so that it also keeps the test runner's own output off the console.
+pub(super) fn take_turn() -> io::StdoutLock<'static> {
+    io::stdout().lock()
 }
 
 /// `CONIN$` or `CONOUT$` of the console that this process has joined.

@@ -88,8 +88,7 @@ impl Sandbox {
         self.set_env("USERPROFILE", self.home());
         self.set_env("TEMP", self.root.path().join("tmp"));
         self.set_env("BROWSER", "hostname");
-        // Windows finds its cache folder without looking at the environment.
-        self.set_env("EKS_TOKEN_CACHE_DIR", self.cache_dir());
+        self.set_env("LOCALAPPDATA", self.path(".cache"));
     }
 
     fn point_at_fake(&self) {
@@ -206,7 +205,9 @@ impl Sandbox {
 
     /// A path relative to the home.
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
-        self.home().join(relative)
+        // Messages on Windows show a path with backslashes throughout.
+        let path = self.home().join(relative);
+        if cfg!(windows) { path.components().collect() } else { path }
     }
 
     /// Writes a file under the home, with its folders, and gives its whole path.

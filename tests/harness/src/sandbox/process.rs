@@ -72,8 +72,8 @@ impl Process {
     #[track_caller]
     pub fn wait(mut self) -> Output {
         let status = time::poll(self.deadline, || {
-            let status = self.child.try_wait().expect("the child's status")?;
-            (self.stdout.has_ended() && self.stderr.has_ended()).then_some(status)
+            let is_drained = self.stdout.has_ended() && self.stderr.has_ended();
+            is_drained.then(|| self.child.try_wait().expect("the child's status"))?
         });
         let output = Output {
             line: self.line.clone(),

@@ -6,15 +6,16 @@ use std::os::windows::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{self, Child};
 
-use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED};
+use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED, DETACHED_PROCESS};
 
-use super::terminal::device;
+use super::terminal::{device, take_turn};
 use super::{Command, Process, Sandbox, Terminal};
 
 #[derive(Default)]
 pub(super) struct Options {
     terminal: Option<Terminal>,
     streams_on_terminal: bool,
+    hidden_console: bool,
     stopped: bool,
 }
 
@@ -22,8 +23,9 @@ impl Options {
     pub fn spawn(self, mut command: process::Command) -> io::Result<Child> {
         let flags = if self.stopped { CREATE_SUSPENDED } else { 0 };
         let Some(terminal) = self.terminal else {
-            // As under a desktop program: a console of its own, in which nobody could answer.
-            return command.creation_flags(flags | CREATE_NO_WINDOW).spawn();
+            let _turn = take_turn();
+            let console = if self.hidden_console { CREATE_NO_WINDOW } else { DETACHED_PROCESS };
+            return command.creation_flags(flags | console).spawn();
         };
         terminal.joined(|| {
             if self.streams_on_terminal {
@@ -44,6 +46,12 @@ impl Command<'_> {
     /// Makes `terminal` its console, and leaves its streams alone.
     pub fn controlled_by(mut self, terminal: &Terminal) -> Self {
         self.windows.terminal = Some(terminal.clone());
+        self
+    }
+
+    /// Gives it a console with no window, as a desktop program does.
+    pub fn on_hidden_console(mut self) -> Self {
+        self.windows.hidden_console = true;
         self
     }
 

@@ -155,7 +155,6 @@ fn roles_asked_for_at_once_share_one_prompt_that_says_what_it_is_for() {
     assert_eq!(sandbox.aws.count("AssumeRole"), 5);
 }
 
-#[cfg(unix)]
 #[test]
 fn the_second_prompt_for_a_device_mentions_the_option() {
     let sandbox = five_roles("");

@@ -140,15 +140,22 @@ fn a_terminated_prompt_leaves_the_terminal_sane() {
     assert!(terminal.is_sane());
 }
 
+fn assert_cancels_for_ten_seconds(keys: &str) {
+    let sandbox = guarded("");
+    answer(sandbox.get(""), keys).fails(NEEDS_LOGIN);
+    without_prompt(sandbox.get(""), &Terminal::open()).fails(NEEDS_LOGIN);
+    sandbox.advance(11);
+    sandbox.caller_of(&answer(sandbox.get(""), &good_code(&sandbox)));
+}
+
 #[test]
 fn a_cancelled_prompt_is_not_repeated_for_ten_seconds() {
-    for keys in ["\n", if cfg!(windows) { "\x1a\n" } else { "\x04" }] {
-        let sandbox = guarded("");
-        answer(sandbox.get(""), keys).fails(NEEDS_LOGIN);
-        without_prompt(sandbox.get(""), &Terminal::open()).fails(NEEDS_LOGIN);
-        sandbox.advance(11);
-        sandbox.caller_of(&answer(sandbox.get(""), &good_code(&sandbox)));
-    }
+    assert_cancels_for_ten_seconds("\n");
+}
+
+#[test]
+fn the_end_of_input_cancels_too() {
+    assert_cancels_for_ten_seconds(if cfg!(windows) { "\x1a\n" } else { "\x04" });
 }
 
 #[test]

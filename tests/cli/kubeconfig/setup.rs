@@ -120,9 +120,10 @@ fn a_context_that_the_user_wrote_is_never_overwritten() {
     setup(&sandbox, "--alias {cluster}@{role} --region us-east-2")
         .exits(1)
         .mentions(&["web@View", "{account_name}"]);
+    let name = if cfg!(windows) { "'Shop/web@View'" } else { "Shop/web@View" };
     setup(&sandbox, "--region us-east-2")
         .succeeds()
-        .prints(&["kubectl config use-context Shop/web@View"]);
+        .prints(&[&format!("kubectl config use-context {name}")]);
 
     let config = Config::read(&sandbox);
     assert_eq!(config.names("context"), ["web@View", "web@Admin", "Shop/web@View"]);

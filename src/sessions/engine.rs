@@ -171,3 +171,106 @@ impl Engine<'_> {
         slot.ends(&entry.value).saturating_sub(self.system.clock.now())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use tempfile::TempDir;
+
+    use super::*;
+    use crate::cache::Options;
+    use crate::error::{Cause, Kind};
+    use crate::plan::Key;
+    use crate::system::{Clock, Env, Log};
+
+    /// Its value is its own life in seconds. It is always due, and renewing it always fails.
+    struct Failing<'a> {
+        system: &'a System,
+        waited: bool,
+        /// Whether the renewal was allowed to prompt, if it was tried.
+        prompted: Cell<Option<bool>>,
+    }
+
+    fn key() -> Key {
+        Key::builder("test").finish()
+    }
+
+    impl Slot for Failing<'_> {
+        type Value = i64;
+
+        fn name(&self) -> Option<Name> {
+            Some(Name::Session(key()))
+        }
+
+        fn label(&self) -> String {
+            String::new()
+        }
+
+        fn ends(&self, life: &i64) -> i64 {
+            self.system.clock.now() + life
+        }
+
+        fn judge(&self, _: &mut Entry<i64>, _: Need) -> Result<Verdict> {
+            Ok(Verdict::Renew("it is always due"))
+        }
+
+        fn take_turn(&self) -> Result<Option<Turn>> {
+            let mut lock = Lock::default();
+            lock.waited = self.waited;
+            Ok(Some(Turn { lock, failure: Name::Failure(key()) }))
+        }
+
+        fn renew(&self, may_prompt: bool) -> Result<Renewed<i64>> {
+            self.prompted.set(Some(may_prompt));
+            Err(Cause::Throttled { who: "AWS".into(), said: String::new() }.into())
+        }
+    }
+
+    /// Gives the outcome, and `Failing::prompted`.
+    fn obtain(
+        need: Need,
+        waited: bool,
+        prepare: impl Fn(&Cache<'_>),
+    ) -> (Result<i64>, Option<bool>) {
+        let (folder, env) = (TempDir::new().unwrap(), Env::default());
+        let system = System { clock: Clock::start(&env), log: Log::default(), env };
+        let options = Options { folder: Some(folder.path().join("cache")), ..Options::default() };
+        let cache = Cache::open_unsealed(&system, &options);
+        prepare(&cache);
+        let slot = Failing { system: &system, waited, prompted: Cell::new(None) };
+        let outcome = Engine { system: &system, cache: &cache }.obtain(&slot, need);
+        (outcome.map(|entry| entry.value), slot.prompted.get())
+    }
+
+    #[test]
+    fn what_is_cached_holds_back_a_prompt_and_stands_in_while_it_lives() {
+        for (life, may_prompt, want_prompt, want_served) in [
+            (PROMPT_BELOW + 5, true, false, true),
+            (PROMPT_BELOW - 5, true, true, true),
+            (PROMPT_BELOW - 5, false, false, true),
+            (0, true, true, false),
+        ] {
+            let store =
+                |cache: &Cache<'_>| cache.put(Name::Session(key()), &life, i64::MAX, String::new());
+            let (outcome, prompted) = obtain(Need { may_prompt, ..Need::of(1) }, false, store);
+            assert_eq!((prompted, outcome.is_ok()), (Some(want_prompt), want_served), "{life}");
+        }
+    }
+
+    #[test]
+    fn a_failure_is_taken_from_another_process_or_thread_but_not_from_our_own_earlier_try() {
+        let ours = std::process::id();
+        for (process, waited, want) in [
+            (ours + 1, false, Kind::Other),
+            (ours, true, Kind::Other),
+            (ours, false, Kind::Network),
+        ] {
+            let failure = Failure { process, error: Error::other("earlier") };
+            let store = |cache: &Cache<'_>| {
+                cache.put(Name::Failure(key()), &failure, i64::MAX, String::new())
+            };
+            assert_eq!(obtain(Need::of(1), waited, store).0.unwrap_err().kind(), want);
+        }
+    }
+}

@@ -80,10 +80,9 @@ impl StepSlot<'_> {
         let old_key = helper.key_of_first_release(&system.env);
         let name = Name::Session(self.sessions.key_with(self.step, helper, old_key));
         let mut entry = cache.get(name).filter(|_| old_key != helper.key)?;
-        cache.remove(name);
         let will_do =
             !self.need.only_new && self.judge(&mut entry, self.need).ok()? == Verdict::Reuse;
-        will_do.then_some(entry)
+        will_do.then_some(entry).inspect(|_| cache.remove(name))
     }
 }
 

@@ -279,3 +279,15 @@ fn a_login_line_repeats_no_variable_that_it_does_not_know() {
     output.fails(NEEDS_LOGIN).mentions(&["eks-token login"]);
     assert!(!(output.stderr + &all_text_under(&sandbox.home())).contains("planted-value"));
 }
+
+#[test]
+fn a_relative_path_is_another_program_in_each_folder() {
+    let sandbox = sandbox();
+    sandbox.write_config("[default]\ncredential_process = ./creds\n");
+    for name in ["alice", "bobby"] {
+        let keys = sandbox.aws.user(name).process_json();
+        let program = sandbox.script(&format!("{name}/creds"), &format!("echo '{keys}'"));
+        let output = sandbox.get("").current_dir(program.parent().unwrap()).run();
+        assert_eq!(sandbox.caller_of(&output).arn, user(name));
+    }
+}

@@ -52,3 +52,25 @@ fn the_variable_can_say_no() {
         assert_eq!(sandbox.caller(AS_ADMIN), sandbox.caller(AS_ADMIN));
     }
 }
+
+#[test]
+fn a_terminal_is_told_why_nothing_is_cached_unless_that_was_asked_for() {
+    let sandbox = alice();
+    for (option, is_told) in [("--keyring", true), ("--no-cache", false)] {
+        let terminal = harness::Terminal::open();
+        sandbox.get(&format!("{AS_ADMIN} {option}")).on(&terminal).run().succeeds();
+        assert_eq!(terminal.screen().contains("nothing will be cached"), is_told, "{option}");
+    }
+}
+
+#[test]
+fn a_cancelled_prompt_is_remembered_without_the_keyring() {
+    let sandbox = crate::mfa::guarded("");
+    let terminal = harness::Terminal::open();
+    let get = sandbox.get("--keyring").controlled_by(&terminal).spawn();
+    terminal.wait_for("Enter MFA code");
+    terminal.press("\n");
+    get.wait().fails(NEEDS_LOGIN);
+    let again = sandbox.get("--keyring").controlled_by(&harness::Terminal::open()).run();
+    again.fails(NEEDS_LOGIN).mentions(&["just cancelled"]);
+}

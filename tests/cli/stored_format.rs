@@ -92,10 +92,12 @@ fn upgraded(case: &str) -> Sandbox {
 fn a_session_that_cost_a_code_survives_the_upgrade_and_logout_finds_it() {
     for case in ["sign-in", "helper"] {
         let sandbox = upgraded(case);
+        sandbox.run(&format!("get --cluster-name prod {GUARDED} --refresh")).fails(NEEDS_LOGIN);
+        let connections = sandbox.aws.connections();
         for cluster in ["prod", "staging"] {
             sandbox.run(&format!("get --cluster-name {cluster} {GUARDED}")).token();
         }
-        assert_eq!(sandbox.aws.connections(), 0, "{case}");
+        assert_eq!(sandbox.aws.connections(), connections, "{case}");
 
         let sandbox = upgraded(case);
         sandbox.run(&format!("logout {GUARDED}")).succeeds();

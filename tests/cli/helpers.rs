@@ -242,6 +242,8 @@ fn a_session_that_cost_a_code_follows_the_person_and_not_the_environment() {
         let first = sandbox
             .caller(&format!("{guarded} {option} --mfa-code {}", sandbox.aws.mfa_code(SERIAL)));
 
+        assert_eq!(runs(&sandbox), 1, "one run must both tell who it is and give the keys");
+
         // Temporary keys are new each time.
         if let fresh @ Keys { expires: Some(_), .. } = keys(&sandbox, "admin") {
             sandbox.write("admin.json", fresh.process_json().to_string());

@@ -48,6 +48,15 @@ fn one_code_serves_every_role_all_day_with_no_option() {
 }
 
 #[test]
+fn a_role_that_came_from_the_session_is_renewed_like_any_that_needs_no_person() {
+    let sandbox = five_roles("mfa_session = 12h");
+    let first = sandbox.caller(&format!("--profile r0 {}", code(&sandbox)));
+    sandbox.aws.revoke(&first.access_key_id);
+    sandbox.advance(16 * MINUTE);
+    assert_ne!(sandbox.caller("--profile r0"), first);
+}
+
+#[test]
 fn without_opting_in_each_role_takes_its_own_code() {
     let sandbox = five_roles("");
     sandbox.caller(&format!("--profile r0 {}", code(&sandbox)));

@@ -157,3 +157,15 @@ fn an_expiry_noted_beside_the_keys_shortens_the_token_unless_it_is_past() {
         }
     }
 }
+
+#[test]
+fn in_an_outage_a_token_is_served_to_its_end_even_with_no_session_behind_it() {
+    let sandbox = sandbox();
+    sandbox.inject_pod_identity(ADMIN);
+    let first = sandbox.get("").run().token();
+    sandbox.aws.fail(Service::Container, Fault::Unavailable);
+    sandbox.advance(10 * MINUTE);
+    assert_eq!(sandbox.get("").run().token(), first);
+    sandbox.advance(5 * MINUTE);
+    sandbox.get("").run().fails(NETWORK);
+}

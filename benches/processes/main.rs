@@ -28,7 +28,7 @@ fn main() {
         (cases::SOURCES, 21),
         (scale::MISSES, 21),
         (cases::KUBECTL, 21),
-        (discovery::DISCOVERY, 3),
+        (discovery::DISCOVERY, 1),
     ] {
         measure::compare(table, rounds, &filters);
     }

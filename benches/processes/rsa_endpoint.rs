@@ -1,6 +1,6 @@
 //! The fake AWS behind a chain of RSA-2048 certificates and X25519, as is usual for public services.
 //!
-//! The harness's own certificates use P-384, which costs a client several times as much to check.
+//! The harness's own certificates use P-256, and its chain has no intermediate.
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};

@@ -8,6 +8,7 @@ use rcgen::{
     BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType,
     ExtendedKeyUsagePurpose, IsCa, KeyPair, KeyUsagePurpose,
 };
+use rustls::crypto::ring::kx_group;
 use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
@@ -20,7 +21,7 @@ impl Authority {
         params.distinguished_name.push(DnType::CommonName, name);
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-        let key = KeyPair::generate().expect("a key");
+        let key = key_pair();
         Self(CertifiedIssuer::self_signed(params, key).expect("a CA certificate"))
     }
 
@@ -38,7 +39,8 @@ impl Authority {
         let (certificate, key) = self.issue(names);
         let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
         #[allow(deprecated, reason = "a loopback fake needs no post-quantum key exchange")]
-        let provider = rustls::crypto::ring::default_provider();
+        let mut provider = rustls::crypto::ring::default_provider();
+        provider.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
         let config = ServerConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()
             .expect("TLS versions")
@@ -53,9 +55,14 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         // Python refuses a certificate without it.
         params.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate().expect("a key");
+        let key = key_pair();
         (params.signed_by(&key, &self.0).expect("a certificate"), key)
     }
+}
+
+/// Unoptimised, the libraries' default of P-384 makes the fake too slow for hundreds of connections.
+fn key_pair() -> KeyPair {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).expect("a key")
 }
 
 pub(super) fn accept(

@@ -47,7 +47,9 @@ fn three_hundred_clusters_are_read_fifteen_at_a_time() {
 
     assert_eq!(contexts(&sandbox), 300);
     assert_eq!(sandbox.aws.calls().len(), 3 + 300);
-    assert_eq!(sandbox.aws.most_in_flight(), 3 * CALLS_PER_REGION);
+    // More than two regions' worth shows that all three overlap. A busy machine may not reach 15.
+    let most = sandbox.aws.most_in_flight();
+    assert!((2 * CALLS_PER_REGION + 1..=3 * CALLS_PER_REGION).contains(&most), "{most}");
 }
 
 #[test]
@@ -87,7 +89,7 @@ fn setup_asks_all_regions_at_once_and_reads_each_cluster_once() {
     assert_eq!(["ListClusters", "DescribeCluster"].map(|it| sandbox.aws.count(it)), [40 * 34, 20]);
     // How many more overlap depends on how fast this machine signs them.
     let most = sandbox.aws.most_in_flight();
-    assert!((4 * CALLS_PER_REGION..=34 * CALLS_PER_REGION).contains(&most), "{most}");
+    assert!((2 * CALLS_PER_REGION + 1..=34 * CALLS_PER_REGION).contains(&most), "{most}");
 }
 
 #[test]

@@ -155,11 +155,13 @@ fn each_program_refreshes_the_console_login_that_the_other_left() {
     let sandbox = sandbox();
     sandbox.use_real_host_names();
     let role = sandbox.aws.add_role(Role::named("admin"));
+    // The AWS CLI refreshes in the region that it is given, so that must be the one that issued the sign-in.
+    let get = &GET.replace("eu-west-1", "eu-north-1");
     sandbox.write_config(format!("[profile dev]\nlogin_session = {role}\nregion = eu-west-1\n"));
     let login = sandbox.aws.console_login(&role, "alice", HOUR);
     let file = sandbox.write_console_login(&role, &login);
 
-    for get in [aws_cli(&sandbox, GET), sandbox.eks_token(GET), aws_cli(&sandbox, GET)] {
+    for get in [aws_cli(&sandbox, get), sandbox.eks_token(GET), aws_cli(&sandbox, get)] {
         let mut login: serde_json::Value = serde_json::from_str(&sandbox.read(&file)).unwrap();
         login["accessToken"]["expiresAt"] = time::rfc3339(time::now() - MINUTE).into();
         sandbox.write_console_login(&role, &login);

@@ -1,7 +1,7 @@
 //! Lets one caller do the work that many want. These locks save calls and
 //! prompts, and guard no data, so one that cannot be had is done without.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,12 +22,8 @@ impl Cache<'_> {
     pub fn lock(&self, key: Key, patience: Duration) -> Lock {
         let Some(path) = self.lock_path(key) else { return Lock::default() };
         let log = &self.system.log;
-        let mut lock = FileLock::acquire(&path, Duration::ZERO);
-        let waited = lock.as_ref().is_err_and(|cause| cause.kind() == ErrorKind::WouldBlock);
-        if waited {
-            log.note(format_args!("waiting for another eks-token to finish"));
-            lock = FileLock::acquire(&path, patience);
-        }
+        let note = || log.note(format_args!("waiting for another eks-token to finish"));
+        let (lock, waited) = FileLock::wait_for(&path, patience, note);
         let go_on =
             |cause: &io::Error| log.note(format_args!("going on without the lock: {cause}"));
         Lock { waited, _file: lock.inspect_err(go_on).ok() }

@@ -32,18 +32,13 @@ pub fn run(args: LoginArgs, system: &System) -> Result<()> {
     };
     let mut login = Login { method, is_only_if_needed: args.if_needed, made: Vec::new() };
     let Subject { caller, origin } = subject::named(&args.subject, system)?;
-    if let profiles @ [_, _, ..] = &args.subject.identity.profile[..] {
-        return profiles.iter().try_for_each(|name| {
-            let mut caller = caller.clone();
-            caller.options.profile = plan::given(Some(name.clone()));
-            login.log_in(caller)
-        });
-    }
     match origin {
         Origin::Environment if has_nothing_to_do(&caller)? => {
             login.look_further(caller, &args.subject)
         }
-        _ => login.log_in(caller),
+        _ => subject::one_for_each_profile(&caller, &args.subject)
+            .into_iter()
+            .try_for_each(|caller| login.log_in(caller)),
     }
 }
 

@@ -1,19 +1,18 @@
 //! `logout`: ends a sign-in, and removes it with every session and token that came from it.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
 use super::subject::{self, Origin, Subject, Trust};
 use crate::cache::{self, Cache, Mode};
 use crate::cli::LogoutArgs;
-use crate::error::{Cause, Error, Result};
+use crate::error::{Error, Result};
 use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::mint::Caller;
 use crate::net::aws::Aws;
 use crate::plan::{self, LoginFile, Plan, Portal, SignIn};
-use crate::sessions::sign_in::{Farewell, Keeper, remove_sessions_of_the_aws_cli};
-use crate::system::{System, files};
+use crate::sessions::sign_in::{self, Farewell, Keeper, remove_sessions_of_the_aws_cli};
+use crate::system::System;
 
 pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
     if args.all
@@ -33,14 +32,11 @@ pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
     let mut logout =
         Logout { caller, cache: caller.open_cache(), removed: 0, has_ended_any: false };
 
-    let outcome = match &args.subject.identity.profile[..] {
-        _ if args.all => logout.everything(),
-        profiles @ [_, _, ..] => profiles.iter().try_for_each(|name| {
-            let mut caller = caller.clone();
-            caller.options.profile = plan::given(Some(name.clone()));
-            logout.identity(&caller, origin)
-        }),
-        _ => logout.identity(caller, origin),
+    let outcome = match args.all {
+        true => logout.everything(),
+        false => subject::one_for_each_profile(caller, &args.subject)
+            .iter()
+            .try_for_each(|caller| logout.identity(caller, origin)),
     };
     logout.report(args.all, outcome.is_ok());
     outcome
@@ -57,10 +53,7 @@ struct Logout<'a> {
 impl Logout<'_> {
     fn identity(&mut self, caller: &Caller, origin: &Origin) -> Result<()> {
         let plan = caller.plan();
-        let has_no_identity = match &plan {
-            Ok(plan) => plan.source.is_last_resort(),
-            Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),
-        };
+        let has_no_identity = subject::is_nobody(&plan);
         let portal = match (subject::bare_portal(caller)?, origin) {
             (None, Origin::Environment) if has_no_identity => subject::only_portal(&caller.system)?,
             (portal, _) => portal,
@@ -92,17 +85,17 @@ impl Logout<'_> {
         let (env, aws) = (&self.caller.system.env, own_aws(self.caller));
         let configured = Portal::all_configured(env).unwrap_or_default();
         let mut outcomes = Vec::new();
-        for path in files_of_the_aws_cli(&LoginFile::sso_folder(env)?) {
+        for path in sign_in::named_by_digest(&LoginFile::sso_folder(env)?, "json") {
             let named = configured.iter().find(|portal| portal.login.path == path).cloned();
             outcomes.push(match named.or_else(|| Portal::of_file(path.clone())) {
                 Some(portal) => self.end(SignIn::IdentityCenter(&portal), &aws.anew()),
                 // A client's registration, or a damaged sign-in.
-                None => remove(&path),
+                None => sign_in::remove(&path),
             });
         }
-        for path in files_of_the_aws_cli(&LoginFile::console_folder(env)?) {
+        for path in sign_in::named_by_digest(&LoginFile::console_folder(env)?, "json") {
             outcomes.push(
-                remove(&path)
+                sign_in::remove(&path)
                     .inspect(|()| self.say_ended("the AWS console", &Farewell::NotPossible)),
             );
         }
@@ -189,24 +182,4 @@ fn own_aws(caller: &Caller) -> Aws {
             .or_else(|_| from_variables())
             .unwrap_or_default(),
     )
-}
-
-/// Those named `DIGEST.json`. Other programs keep their own sign-ins in these folders too.
-fn files_of_the_aws_cli(folder: &Path) -> Vec<PathBuf> {
-    let is_digest =
-        |stem: &str| stem.len() >= 40 && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let files = folder.read_dir().into_iter().flatten().flatten();
-    let named = files.filter(|file| {
-        file.file_name().to_str().and_then(|name| name.strip_suffix(".json")).is_some_and(is_digest)
-    });
-    let mut paths: Vec<_> = named.map(|file| file.path()).collect();
-    paths.sort_unstable();
-    paths
-}
-
-fn remove(path: &Path) -> Result<()> {
-    files::remove_if_present(path).map_err(|cause| {
-        Error::config(format!("cannot remove the sign-in {}: {cause}", path.display()))
-            .remedy("Make that folder writable, and sign out again.")
-    })
 }

@@ -9,7 +9,7 @@ use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::mint::{Caller, UntrustedEntry};
 use crate::net::settings::Service;
-use crate::plan::{self, Options, Portal};
+use crate::plan::{self, Options, Plan, Portal};
 use crate::sources::{Interaction, Purpose};
 use crate::system::text::printable;
 use crate::system::{System, shell};
@@ -61,7 +61,13 @@ pub fn current_context(
     }
     let Ok(paths) = Paths::find(None, &system.env) else { return Ok(None) };
     let config = Kubeconfig::load(&paths)?;
-    let selection = config.select(None).ok();
+    if config.current_context().is_none() {
+        return Ok(None);
+    }
+    let warn = |error: &Error| {
+        system.log.warn(format_args!("the current context is not used: {}", error.message()));
+    };
+    let selection = config.select(None).inspect_err(warn).ok();
     let Some(selection) = selection
         .filter(|selection| selection.user.exec.as_ref().is_some_and(Invocation::is_direct))
     else {
@@ -145,15 +151,33 @@ pub fn check_no_identity(args: &SubjectArgs) -> Result<()> {
     Ok(())
 }
 
+/// `login` and `logout` act on each `--profile`, where other commands take the last.
+pub fn one_for_each_profile(caller: &Caller, args: &SubjectArgs) -> Vec<Caller> {
+    let with_profile = |name: &String| {
+        let mut caller = caller.clone();
+        caller.options.profile = plan::given(Some(name.clone()));
+        caller
+    };
+    match &args.identity.profile[..] {
+        [] => vec![caller.clone()],
+        names => names.iter().map(with_profile).collect(),
+    }
+}
+
+/// Whether nothing on this machine names credentials, so that only instance metadata is left.
+pub fn is_nobody(plan: &Result<Plan>) -> bool {
+    match plan {
+        Ok(plan) => plan.source.is_last_resort(),
+        Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),
+    }
+}
+
 /// The portal, if the caller names one and no role in it: a sign-in is then all that there is.
 pub fn bare_portal(caller: &Caller) -> Result<Option<Portal>> {
     let Caller { options, system, .. } = caller;
     let has_no_identity = match options.names_identity_center() {
         true => options.sso_account_id.is_none() && options.sso_role_name.is_none(),
-        false => match caller.plan() {
-            Ok(plan) => plan.source.is_last_resort(),
-            Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),
-        },
+        false => is_nobody(&caller.plan()),
     };
     if has_no_identity { plan::named_portal(options, &system.env) } else { Ok(None) }
 }

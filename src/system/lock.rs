@@ -13,6 +13,21 @@ pub struct FileLock {
 }
 
 impl FileLock {
+    /// As [`Self::acquire`], and also says whether another process had the lock first.
+    pub fn wait_for(
+        path: &Path,
+        patience: Duration,
+        before_waiting: impl FnOnce(),
+    ) -> (io::Result<Self>, bool) {
+        match Self::acquire(path, Duration::ZERO) {
+            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {
+                before_waiting();
+                (Self::acquire(path, patience), true)
+            }
+            first => (first, false),
+        }
+    }
+
     /// Gives `WouldBlock` if another process still holds the lock after `patience`.
     pub fn acquire(path: &Path, patience: Duration) -> io::Result<Self> {
         let file = private::open_or_create(path)?;

@@ -62,6 +62,17 @@ fn a_context_that_is_not_for_eks_is_passed_over_for_the_only_sso_session() {
 }
 
 #[test]
+fn a_current_context_that_does_not_exist_is_named_before_it_is_passed_over() {
+    let sandbox = alice();
+    sandbox.write(".kube/config", "current-context: gone\n");
+    for command in ["status", "logout", "login"] {
+        sandbox.run(command).succeeds().mentions(&["there is no context \"gone\""]);
+    }
+    sandbox.write(".kube/config", "current-context: ''\n");
+    sandbox.run("status").succeeds().is_quiet();
+}
+
+#[test]
 fn a_portal_with_no_role_is_enough_to_sign_in_and_its_sign_in_is_shared() {
     let by_address = format!("--sso-start-url {START_URL}/# --sso-region {SSO_REGION}");
     for options in ["--profile bare", "--sso-session acme", &by_address] {

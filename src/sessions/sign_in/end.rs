@@ -44,11 +44,7 @@ impl Keeper<'_> {
                 }
             }
         };
-        removal.map_err(|cause| {
-            Error::config(format!("cannot remove the sign-in {}: {cause}", path.display()))
-                .remedy("Make that folder writable, and sign out again.")
-        })?;
-        Ok((farewell, count))
+        removal.map(|()| (farewell, count))
     }
 
     fn tell(&self, aws: &Aws, portal: &Portal, mut contents: SecretJson) -> Result<Farewell> {

@@ -1,7 +1,7 @@
 //! Writes the sign-in files that we share with the AWS CLI, which knows nothing of our locks.
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use crate::cache::Cache;
+use crate::error::{Error, Result};
 use crate::plan::{Key, aws_folder};
 use crate::system::lock::FileLock;
 use crate::system::{System, files, private, signals};
@@ -45,16 +46,12 @@ pub fn lock_for(
     for path in
         [&own as &dyn Fn() -> _, &|| cache.lock_path(key)].into_iter().filter_map(|place| place())
     {
-        let is_taken = |cause: &io::Error| cause.kind() == ErrorKind::WouldBlock;
-        let first = FileLock::acquire(&path, Duration::ZERO);
-        let waited = first.as_ref().is_err_and(is_taken);
-        if waited {
-            before_waiting();
-        }
-        match if waited { FileLock::acquire(&path, patience) } else { first } {
-            Ok(lock) => return Locked::Held { _lock: lock, waited },
-            Err(cause) if is_taken(&cause) => return Locked::Busy,
-            Err(cause) => system.log.note(format_args!("cannot lock {}: {cause}", path.display())),
+        match FileLock::wait_for(&path, patience, &before_waiting) {
+            (Ok(lock), waited) => return Locked::Held { _lock: lock, waited },
+            (Err(cause), _) if cause.kind() == ErrorKind::WouldBlock => return Locked::Busy,
+            (Err(cause), _) => {
+                system.log.note(format_args!("cannot lock {}: {cause}", path.display()))
+            }
         }
     }
     Locked::Unavailable
@@ -81,10 +78,27 @@ pub fn check_writable(path: &Path, contents: &Value) -> io::Result<()> {
     stage(path, contents).map(drop)
 }
 
-pub fn remove(path: &Path) -> io::Result<()> {
-    files::remove_if_present(&files::behind_links(path))?;
+pub fn remove(path: &Path) -> Result<()> {
+    files::remove_if_present(&files::behind_links(path)).map_err(|cause| {
+        Error::config(format!("cannot remove the sign-in {}: {cause}", path.display()))
+            .remedy("Make that folder writable, and sign out again.")
+    })?;
     remove_old_locks(path);
     Ok(())
+}
+
+/// The files named `DIGEST.extension`. Other programs keep their own sign-ins in these folders too.
+pub fn named_by_digest(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let is_digest = |stem: &[u8]| stem.len() >= 40 && stem.iter().all(u8::is_ascii_hexdigit);
+    let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+    let mut paths: Vec<_> = files
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .filter(|path| path.file_stem().is_some_and(|stem| is_digest(stem.as_encoded_bytes())))
+        // A link stays when the sign-in behind it is removed.
+        .filter(|path| path.exists())
+        .collect();
+    paths.sort_unstable();
+    paths
 }
 
 fn stage(path: &Path, contents: &Value) -> io::Result<NamedTempFile> {
@@ -98,13 +112,9 @@ fn stage(path: &Path, contents: &Value) -> io::Result<NamedTempFile> {
 
 /// Release 0.1.0 left an empty `DIGEST.lock` beside each sign-in.
 fn remove_old_locks(beside: &Path) {
-    let files = beside.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
-    for file in files.flatten() {
-        let name = file.file_name();
-        let digest = name.to_str().and_then(|name| name.strip_suffix(".lock")).unwrap_or_default();
-        let is_ours = digest.len() >= 40 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if is_ours && file.metadata().is_ok_and(|metadata| metadata.len() == 0) {
-            let _ = std::fs::remove_file(file.path());
+    for path in named_by_digest(beside.parent().unwrap_or(Path::new(".")), "lock") {
+        if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
+            let _ = std::fs::remove_file(path);
         }
     }
 }

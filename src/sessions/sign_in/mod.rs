@@ -20,6 +20,7 @@ use crate::system::clock::HOUR;
 use crate::system::{System, signals};
 pub use end::{Farewell, remove_sessions_of_the_aws_cli};
 use file::Locked;
+pub use file::{named_by_digest, remove};
 
 /// How long we wait for the reply to a refresh. Giving up on it would sign the person out.
 const REPLY_PATIENCE: Duration = Duration::from_secs(30);

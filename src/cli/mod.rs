@@ -6,9 +6,8 @@ mod identity;
 mod kubeconfig;
 mod parse;
 mod setup;
+mod subject;
 mod words;
-
-use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -21,6 +20,7 @@ pub use identity::{CacheArgs, IdentityArgs, RoleArgs};
 pub use kubeconfig::{AddArgs, EntryArgs, KubeconfigCommand, SwitchArgs, SyncArgs, UpdateArgs};
 pub use parse::{parse, parse_get, usage_error};
 pub use setup::SetupArgs;
+pub use subject::{DoctorArgs, LoginArgs, LogoutArgs, StatusArgs, SubjectArgs, WhoamiArgs};
 pub use words::command_words;
 
 /// Sign kubectl, Helm and Terraform in to Amazon EKS
@@ -219,90 +219,6 @@ Example:
 Example:
   eks-token cache clear")]
     Clear(FolderArgs),
-}
-
-// An identity, given by options or by a kubeconfig's entry.
-#[derive(Args, Default)]
-pub struct SubjectArgs {
-    /// Take the identity from this kubeconfig context
-    #[arg(long, value_name = "NAME")]
-    pub context: Option<String>,
-
-    /// The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]
-    #[arg(long, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
-
-    #[command(flatten)]
-    pub identity: IdentityArgs,
-
-    #[command(flatten)]
-    pub cache: CacheArgs,
-}
-
-#[derive(Args)]
-pub struct LoginArgs {
-    /// Sign in with a code on another device [default with no display]
-    #[arg(long)]
-    pub use_device_code: bool,
-
-    /// Print the sign-in address, and do not open it
-    #[arg(long)]
-    pub no_browser: bool,
-
-    /// Do nothing if you are still signed in
-    #[arg(long)]
-    pub if_needed: bool,
-
-    #[command(flatten)]
-    pub subject: SubjectArgs,
-}
-
-#[derive(Args)]
-pub struct StatusArgs {
-    /// How to print the result
-    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
-    pub output: Format,
-
-    #[command(flatten)]
-    pub subject: SubjectArgs,
-}
-
-#[derive(Args)]
-pub struct LogoutArgs {
-    /// Sign out of everything, and empty the cache
-    #[arg(long)]
-    pub all: bool,
-
-    #[command(flatten)]
-    pub subject: SubjectArgs,
-}
-
-#[derive(Args)]
-pub struct WhoamiArgs {
-    /// How to print the result
-    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
-    pub output: Format,
-
-    #[command(flatten)]
-    pub subject: SubjectArgs,
-}
-
-#[derive(Args)]
-pub struct DoctorArgs {
-    /// Check this cluster with the identity options, in place of a context
-    #[arg(long, short = 'i', visible_alias = "cluster-id", value_name = "NAME", conflicts_with_all = ["context", "kubeconfig"])]
-    pub cluster_name: Option<String>,
-
-    /// Check every context that is for EKS
-    #[arg(long, conflicts_with_all = ["context", "cluster_name"])]
-    pub all: bool,
-
-    /// How to print the result
-    #[arg(long, short, value_name = "FORMAT", default_value = "text")]
-    pub output: Format,
-
-    #[command(flatten)]
-    pub subject: SubjectArgs,
 }
 
 #[derive(Args)]

@@ -66,7 +66,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-start-
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
@@ -104,7 +104,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-start
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
@@ -140,7 +140,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-start
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
@@ -174,7 +174,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-start
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
@@ -217,7 +217,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
@@ -276,7 +276,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-start
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
@@ -315,7 +315,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-start-ur
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
@@ -381,7 +381,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
@@ -438,7 +438,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-start-
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sso-role-name -d 'The name of the role to use in that account' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l web-identity -d 'Assume the first --role-arn with an OIDC token from your CI system or cloud' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f

@@ -69,7 +69,7 @@ options! {
     #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER, hide_short_help = true)]
     "sso-role-name" sso_role_name: Option<String>,
 
-    /// Assume the first --role-arn with an OIDC token from your CI system or cloud
+    /// Use an OIDC token to assume the first --role-arn
     ///
     /// SOURCE is one of these:
     ///   github                      GitHub Actions

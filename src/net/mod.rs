@@ -15,10 +15,11 @@ pub mod settings;
 pub mod tls;
 
 use std::collections::HashMap;
+use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use tokio::runtime::Runtime;
+use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
 use crate::error::{Cause, Error, Result, Stage};
@@ -151,9 +152,10 @@ impl Net {
 
         let runtime = self.runtime()?;
         let outcome = self.deadline.spend(|left| {
-            runtime.block_on(async {
+            let task = runtime.spawn(async move {
                 tokio::time::timeout(timeout.min(left), exchange(&client, request)).await
-            })
+            });
+            runtime.block_on(task).unwrap_or_else(|panic| resume_unwind(panic.into_panic()))
         });
         let reply = outcome
             .unwrap_or_else(|_| Err((Stage::AwaitingReply, "it did not answer in time".into())))
@@ -170,7 +172,12 @@ impl Net {
         if let Some(runtime) = self.shared.runtime.get() {
             return Ok(runtime);
         }
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        #[cfg(unix)]
+        let runtime = Builder::new_current_thread().enable_all().build();
+        // One lasting thread waits on all sockets. Wine can lose a wait that began on a thread which
+        // has since ended, and the reply is then never read.
+        #[cfg(windows)]
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime =
             runtime.map_err(|cause| Error::other(format!("cannot start networking: {cause}")))?;
         Ok(self.shared.runtime.get_or_init(|| runtime))

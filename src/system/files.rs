@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
+use super::pages;
+
 pub const KIB: u64 = 1024;
 pub const MIB: u64 = 1024 * KIB;
 
@@ -38,7 +40,11 @@ pub(super) fn read_open(file: &File, metadata: &Metadata, limit: u64) -> io::Res
         return Err(too_large(limit));
     }
     // The spare byte lets one read fetch the file and see its end.
-    let mut bytes = vec![0; metadata.len() as usize + 1];
+    let size = metadata.len() as usize + 1;
+    if size > pages::MANY_BYTES {
+        return read_into(pages::buffer(size), file, limit);
+    }
+    let mut bytes = vec![0; size];
     let length = (&mut &*file).read(&mut bytes)?;
     bytes.truncate(length);
     if length as u64 == metadata.len() {
@@ -49,7 +55,10 @@ pub(super) fn read_open(file: &File, metadata: &Metadata, limit: u64) -> io::Res
 
 /// Reads to the end, unless that is more than `limit` bytes away.
 pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    read_into(Vec::new(), stream, limit)
+}
+
+fn read_into(mut bytes: Vec<u8>, stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     stream.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
 }

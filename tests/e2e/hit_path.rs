@@ -115,6 +115,17 @@ fn a_hit_grows_no_faster_than_the_config() {
 }
 
 #[test]
+fn the_pages_for_a_large_config_are_mapped_by_one_call() {
+    let (sandbox, get) = warmed(Source::Role);
+    let config = sandbox.read(".aws/config");
+    let [small, large] = [0, 2_000].map(|count| {
+        sandbox.write_config(crate::support::other_profiles(count) + &config);
+        system_calls(&sandbox, &get).iter().filter(|call| call.starts_with("madvise(")).count()
+    });
+    assert_eq!(large, small + 1);
+}
+
+#[test]
 fn a_miss_does_a_bounded_share_of_the_sweep_and_mostly_none() {
     const ENTRIES: usize = 2_000;
     let calls_of_misses = |entries, misses| {

@@ -71,6 +71,7 @@ impl Ini {
         self.headers.iter().map(|header| (self.title(header), self.place(header.start)))
     }
 
+    #[inline(always)] // It runs for each of what may be thousands of headers.
     fn title(&self, header: &Range<usize>) -> &str {
         self.text[header.start + 1..header.end].trim_ascii()
     }

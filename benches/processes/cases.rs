@@ -16,6 +16,7 @@ pub const PLUGINS: &[Case] = &[
     ("Cache hit, role", 100, || ours(Source::Role)),
     ("Static keys, no cache", 100, || ours(Source::StaticKeys)),
     ("Cache hit, keyring", 10, hit_with_keyring),
+    ("`secret-tool lookup` of the keyring's key", 10, secret_tool),
     ("Cache hit among 10,000 entries", 50, scale::hit_among::<10_000>),
     ("Cache hit, 2,000 profiles", 50, || hit_with_profiles(2_000)),
     ("Cache hit, 20,000 profiles", 10, || hit_with_profiles(20_000)),
@@ -71,6 +72,15 @@ fn hit_with_keyring() -> Subject {
     let mut subject = ours(Source::Role);
     subject.servers = Some(Box::new(SecretService::start(&subject.sandbox)));
     subject.words.push("--keyring".into());
+    subject
+}
+
+/// GNOME's own client, which only fetches the key.
+fn secret_tool() -> Subject {
+    let mut subject = hit_with_keyring();
+    subject.sandbox.command("env").args(&subject.words).run().succeeds();
+    subject.words = ["secret-tool", "lookup", "service", "eks-token"].map(String::from).into();
+    subject.check = |_, output| assert_eq!(output.stdout.trim().len(), 64, "{output}");
     subject
 }
 

@@ -102,6 +102,13 @@ impl Ini {
         self.titles().find(|(title, _)| text::is_garbled(title)).map(|(_, place)| place)
     }
 
+    /// UTF-16 without its mark, or the zeros that a crash can leave, would pass for a file with no
+    /// profiles and lead to another identity. Either shows by the end of the first header.
+    pub fn is_binary(&self) -> bool {
+        let end = self.headers.first().map_or(self.text.len(), |header| header.end);
+        self.text.as_bytes()[..end].contains(&0)
+    }
+
     /// A `key = value` line that stands before any header.
     pub fn stray_setting(&self) -> Option<Place<'_>> {
         let end = self.headers.first().map_or(self.text.len(), |header| header.start);

@@ -240,12 +240,14 @@ fn name_after<'t>(title: &'t str, kind: &str) -> Option<&'t str> {
 /// A file that is not there is an empty one.
 pub(super) fn read_ini(path: PathBuf, unreadable: &mut Option<Error>) -> Result<Ini> {
     let cause = match files::read_text(&path, MAX_FILE_BYTES) {
-        // UTF-16 without its mark would pass for a file with no profiles, and lead to another identity.
-        Ok(text) if text.bytes().take(2).any(|byte| byte == 0) => {
-            let error = Error::config(format!("{} is not UTF-8 text", path.display()));
-            return Err(error.remedy(text::SAVE_AS_UTF8));
+        Ok(text) => {
+            let ini = Ini::new(path, text);
+            if ini.is_binary() {
+                let error = Error::config(format!("{} is not UTF-8 text", ini.path.display()));
+                return Err(error.remedy(text::SAVE_AS_UTF8));
+            }
+            return Ok(ini);
         }
-        Ok(text) => return Ok(Ini::new(path, text)),
         Err(cause) => cause,
     };
     // A container engine mounts a folder in place of a missing file, and /dev/null is how people say "none".

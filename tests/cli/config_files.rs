@@ -49,6 +49,9 @@ fn a_stray_byte_in_what_we_use_is_an_error_that_says_to_save_as_utf8() {
         (latin1(format!("[profile équipe]\n{keys}")), "--profile équipe", "config:1"),
         (role.encode_utf16().flat_map(u16::to_le_bytes).collect(), "", "config"),
         (role.encode_utf16().flat_map(u16::to_be_bytes).collect(), "", "config"),
+        (format!("東京\n{role}").encode_utf16().flat_map(u16::to_be_bytes).collect(), "", "config"),
+        // What a crash can leave of a file.
+        ([&b"# work\n"[..], &[0; 100]].concat(), "", "config"),
     ] {
         sandbox.write_config(contents);
         sandbox.get(options).run().fails(CONFIGURATION).mentions(&[place, "save it as UTF-8"]);

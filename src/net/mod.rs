@@ -152,6 +152,7 @@ impl Net {
 
         let runtime = self.runtime()?;
         let outcome = self.deadline.spend(|left| {
+            // As a task, so that on Windows the runtime's own thread does all the socket work.
             let task = runtime.spawn(async move {
                 tokio::time::timeout(timeout.min(left), exchange(&client, request)).await
             });

@@ -180,7 +180,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__doctor)
-            opts="-i -o -r -s -e -h --verbose --cluster-id --cluster-name --all --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-i -o -r -s -e -h --verbose --cluster-id --cluster-name --all --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -433,6 +433,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --reuse-helper)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -469,7 +476,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__eks__subcmd__get__subcmd__token)
-            opts="-i -r -s -e -h -V --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help --version"
+            opts="-i -r -s -e -h -V --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -694,6 +701,13 @@ _eks__token() {
                     return 0
                     ;;
                 --sign-in)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --reuse-helper)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -829,7 +843,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__get)
-            opts="-i -r -s -e -h --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-i -r -s -e -h --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1060,6 +1074,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --reuse-helper)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -1096,7 +1117,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__kubeconfig__subcmd__add)
-            opts="-n -r -s -e -h --verbose --cluster-name --all --alias --namespace --proxy-url --tls-server-name --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --kubeconfig --dry-run --absolute --help"
+            opts="-n -r -s -e -h --verbose --cluster-name --all --alias --namespace --proxy-url --tls-server-name --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1334,6 +1355,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --reuse-helper)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -1486,7 +1514,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__login)
-            opts="-r -s -e -h --verbose --use-device-code --no-browser --if-needed --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-r -s -e -h --verbose --use-device-code --no-browser --if-needed --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1698,6 +1726,13 @@ _eks__token() {
                     return 0
                     ;;
                 --sign-in)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --reuse-helper)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1726,7 +1761,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__logout)
-            opts="-r -s -e -h --verbose --all --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-r -s -e -h --verbose --all --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1938,6 +1973,13 @@ _eks__token() {
                     return 0
                     ;;
                 --sign-in)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --reuse-helper)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -2073,7 +2115,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__status)
-            opts="-o -r -s -e -h --verbose --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-o -r -s -e -h --verbose --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2305,6 +2347,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --reuse-helper)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -2327,7 +2376,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__token)
-            opts="-i -r -s -e -h --verbose --token-only --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-i -r -s -e -h --verbose --token-only --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2565,6 +2614,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --reuse-helper)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -2650,7 +2706,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__whoami)
-            opts="-o -r -s -e -h --verbose --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-o -r -s -e -h --verbose --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2876,6 +2932,13 @@ _eks__token() {
                     return 0
                     ;;
                 --sign-in)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --reuse-helper)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace

@@ -83,6 +83,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l endpoint-u
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l verbose -d 'Explain each step on stderr'
@@ -121,6 +122,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l endpoint-
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l verbose -d 'Explain each step on stderr'
@@ -157,6 +159,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l endpoint-
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l verbose -d 'Explain each step on stderr'
@@ -191,10 +194,11 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l endpoint-
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l verbose -d 'Explain each step on stderr'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l all -d 'Sign out of everything, and empty the cache'
+complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l all -d 'Sign out of everything, as with no option'
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
@@ -234,6 +238,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
@@ -293,6 +298,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l endpoint-
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l verbose -d 'Explain each step on stderr'
@@ -332,6 +338,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l endpoint-url
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l verbose -d 'Explain each step on stderr'
@@ -398,6 +405,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l verbose -d 'Explain each step on stderr'
@@ -455,6 +463,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l endpoint-u
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l verbose -d 'Explain each step on stderr'

@@ -18,7 +18,7 @@ use crate::secret::{Secret, quote_safely};
 use crate::sessions::sign_in::Keeper;
 use crate::sources::web_identity::Claims;
 use crate::sources::{helper, issuers, parse_code, replay, sso};
-use crate::system::{Env, Log, System, clock, shell, text};
+use crate::system::{Env, System, clock, shell, text};
 use crate::token::{PREFIX, decode, host};
 
 pub type Target = fn(&[u8]);
@@ -63,7 +63,7 @@ fn kubeconfig(input: &[u8]) {
     for exec in file.users.iter().flat_map(|user| &user.exec) {
         wrapper::replace_peer(exec, "eks-token", &Env::default());
     }
-    let config = Kubeconfig { files: vec![file] };
+    let config = Kubeconfig::merge(vec![file]);
     let addition = Addition {
         cluster_arn: "c".into(),
         address: kubeconfig::Address {
@@ -85,7 +85,7 @@ fn kubeconfig(input: &[u8]) {
         let new =
             kubeconfig::File::parse(path, Some(edited.text().as_bytes())).expect("a kubeconfig");
         assert!(old.users.iter().zip(&new.users).all(|(old, new)| old.name == new.name));
-        let new = Kubeconfig { files: vec![new] };
+        let new = Kubeconfig::merge(vec![new]);
         let user = new.select(Some("a")).expect("the context").user;
         assert_eq!(user.exec.as_ref().expect("a plugin").args, addition.args);
     }
@@ -121,7 +121,8 @@ fn cache(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let _ = entry::decode("name", input);
     assert!(text.lines().all(|line| Name::parse(line).is_none_or(|name| name.to_string() == line)));
-    let header = entry::Header { written_micros: 1, expires: 2, sealed: false, label: text.into() };
+    let header =
+        entry::Header { written_micros: 1, expires: 2, label: text.into(), ..Default::default() };
     let bytes = entry::encode("name", &header, input).expect("an entry");
     assert_eq!(entry::decode("name", &bytes), Ok(entry::Stored { header, body: input }));
 }
@@ -173,9 +174,13 @@ fn switch(input: &[u8]) {
     let own = &OwnCommand { full_path: "/bin/eks-token".into(), is_on_path: true };
     let run = |direction, sign_in| {
         let switch = Switch { direction, absolute: false, sign_in, only: None, own, env };
-        let _ = Editor::edit(&paths, None, false, &Log::default(), |editor| {
-            switch.apply(editor, &editor.config.files[0]).map(drop)
-        });
+        let _ = Editor::edit(
+            &paths,
+            None,
+            false,
+            &System { env: env.clone(), ..System::capture() },
+            |editor| switch.apply(editor, &editor.config.files[0]).map(drop),
+        );
         let after = kubeconfig::File::load(&path).expect("a kubeconfig");
         assert!(before.users.iter().map(|it| &it.name).eq(after.users.iter().map(|it| &it.name)));
         std::fs::read(&path).expect("the file")

@@ -24,6 +24,7 @@ mod plan;
 mod secret;
 mod sessions;
 mod sources;
+mod subject;
 mod system;
 mod token;
 

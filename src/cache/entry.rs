@@ -1,8 +1,8 @@
-//! An entry's bytes. This is a stored format: change it only together with its version.
+//! An entry's bytes. This is a stored format: a field may be added, and any other change takes a new version.
 //!
 //! ```text
 //! eks-token-cache 1 CHECKSUM
-//! {"written_micros":…,"expires":…,"sealed":…,"label":…}
+//! {"written_micros":…,"expires":…,"sealed":…,"label":…,"provenance":…}
 //! BODY
 //! ```
 //!
@@ -22,12 +22,21 @@ pub const MAX_ENTRY_BYTES: u64 = MIB;
 const MAGIC: &str = "eks-token-cache";
 const VERSION: &str = "1";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
     pub written_micros: i64,
     pub expires: i64,
     pub sealed: bool,
     pub label: String,
+    /// The keys of what it came from, with spaces between them: the sign-in or the access key first.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub provenance: String,
+}
+
+impl Header {
+    pub fn came_from(&self, key: Key) -> bool {
+        self.provenance.split(' ').any(|named| Key::parse(named) == Some(key))
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -83,8 +92,12 @@ mod tests {
     use super::*;
 
     fn sample() -> (Header, Vec<u8>) {
-        let header =
-            Header { written_micros: 1, expires: 2, sealed: false, label: "two\nlines".into() };
+        let header = Header {
+            written_micros: 1,
+            expires: 2,
+            label: "two\nlines".into(),
+            ..Header::default()
+        };
         let bytes = encode("name", &header, b"body\n").unwrap();
         (header, bytes.to_vec())
     }

@@ -145,7 +145,7 @@ mod tests {
     #[test]
     fn a_sealed_body_opens_with_its_own_key_name_and_times_only() {
         let header =
-            |expires| Header { written_micros: 1, expires, sealed: true, label: String::new() };
+            |expires| Header { written_micros: 1, expires, sealed: true, ..Header::default() };
         let [seal, other] =
             ["ab", "cd"].map(|digits| Seal::from_hex(digits.repeat(32).as_bytes()).unwrap());
         let body = seal.close("name", &header(2), b"secret".to_vec()).unwrap();

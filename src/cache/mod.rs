@@ -8,16 +8,18 @@ mod folder;
 mod keyring;
 mod locks;
 mod name;
+mod others;
 mod upkeep;
 
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
 use crate::error::{Cause, Error, Result};
+use crate::plan::Key;
 use crate::system::{System, files, private};
 use entry::{Header, MAX_ENTRY_BYTES, Stored};
 use folder::Folder;
@@ -178,24 +180,32 @@ impl<'a> Cache<'a> {
 
     /// `expires` is local time. `label` is what `cache list` shows, and is never sealed.
     pub fn put(&self, name: Name, value: &impl Serialize, expires: i64, label: String) {
-        if let Err(cause) = self.try_put(name, value, expires, label) {
-            self.system.log.note(format_args!("the {} is not cached: {cause}", name.kind()));
-        }
+        self.put_from(&[], name, value, expires, label);
     }
 
-    pub fn try_put(
+    /// The same for an entry that `logout` is to find by its `provenance`.
+    pub fn put_from(
         &self,
+        provenance: &[Key],
         name: Name,
         value: &impl Serialize,
         expires: i64,
         label: String,
-    ) -> io::Result<()> {
+    ) {
+        let provenance = provenance.iter().map(Key::to_string).collect::<Vec<_>>().join(" ");
+        let header = Header { expires, label, provenance, ..Header::default() };
+        if let Err(cause) = self.write(name, value, header) {
+            self.system.log.note(format_args!("the {} is not cached: {cause}", name.kind()));
+        }
+    }
+
+    fn write(&self, name: Name, value: &impl Serialize, header: Header) -> io::Result<()> {
         let (folder, seal) = self.place(name)?;
         if self.is_read_only {
             return Err(miss("the cache is only being read"));
         }
         let written_micros = self.system.clock.now_micros();
-        let header = Header { written_micros, expires, sealed: seal.is_some(), label };
+        let header = Header { written_micros, sealed: seal.is_some(), ..header };
         let file_name = name.to_string();
         let mut body = Zeroizing::new(serde_json::to_vec(value)?);
         if let Some(seal) = seal {
@@ -232,6 +242,10 @@ impl<'a> Cache<'a> {
             Store::Plain(_) | Store::Sealed(..) => !self.is_read_only,
             Store::Nowhere(_) | Store::NotesOnly(..) => false,
         }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.folder().ok().map(|folder| &*folder.path)
     }
 
     fn fault(&self) -> Option<&Error> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::plan::{Key, Plan};
+use crate::plan::Key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Name {
@@ -18,7 +18,7 @@ pub enum Name {
     Prompt(Key),
     /// A small fact that holds no secret, such as that AWS has refused a sign-in.
     Note(Key),
-    /// A refreshed sign-in whose own file could not be written.
+    /// A sign-in that release 0.1.0 refreshed when its own file could not be written. None is written now.
     SignIn(Key),
     /// The last failed `get`, for `doctor`.
     LastFailure,
@@ -27,10 +27,6 @@ pub enum Name {
 }
 
 impl Name {
-    pub fn token(plan: &Plan, cluster: &str) -> Self {
-        Self::Token { session: plan.identity_key(), audience: plan.audience_key(cluster) }
-    }
-
     pub fn parse(file_name: &str) -> Option<Self> {
         let (kind, digits) = file_name.split_once('-')?;
         match kind {

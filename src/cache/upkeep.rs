@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::{self, Fault, Header, MAX_ENTRY_BYTES};
 use super::{Cache, Name};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plan::Key;
 use crate::system::clock::MINUTE;
 use crate::system::files::{self, STAGED_PREFIX};
@@ -68,18 +68,40 @@ impl Cache<'_> {
         });
     }
 
-    /// Drops the credentials whose label has a word that `fits`. Returns how many entries went.
-    pub fn forget_labelled(&self, fits: impl Fn(&str) -> bool) -> usize {
-        self.remove_where(|name, header| {
-            name.holds_credentials()
-                && header().is_some_and(|header| header.label.split(' ').any(&fits))
-        })
+    /// Removes every entry with credentials whose header `fits`, or is `None` for being unreadable.
+    /// Gives how many went, and an error if any is left.
+    pub fn remove_credentials(
+        &self,
+        fits: impl Fn(Option<&Header>) -> bool,
+    ) -> (usize, Result<()>) {
+        let mut files = match self.files() {
+            Ok(files) => files,
+            Err(error) => return (0, Err(error)),
+        };
+        files.retain(|found| {
+            found.name.filter(|name| name.holds_credentials()).is_some_and(|name| {
+                fits(read_header(name, &found.path).ok().and_then(|it| it.ok()).as_ref())
+            })
+        });
+        let failures: Vec<_> = files.iter().filter_map(|found| found.remove().err()).collect();
+        let outcome = failures.first().zip(self.path()).map_or(Ok(()), |(cause, folder)| {
+            let (folder, left) = (folder.display(), failures.len());
+            let problem = format!(
+                "cannot remove {left} of the cached sessions and tokens in {folder}: {cause}"
+            );
+            Err(Error::config(problem).remedy("Make that folder writable, and sign out again."))
+        });
+        (files.len() - failures.len(), outcome)
     }
 
-    /// Whether any token of this session is still valid.
-    pub fn has_token_of(&self, session: Key) -> bool {
-        let mut names = self.files().unwrap_or_default().into_iter().filter_map(|found| found.name);
-        names.any(|name| name.session() == Some(session) && self.header(name).is_some())
+    /// The headers of the live sessions whose own provenance ends in `key`.
+    pub fn sessions_of(&self, key: Key) -> impl Iterator<Item = Header> {
+        let names = self.files().unwrap_or_default().into_iter().filter_map(|found| found.name);
+        let sessions = names.filter(|name| matches!(name, Name::Session(_)));
+        let key = key.to_string();
+        sessions
+            .filter_map(|name| self.header(name))
+            .filter(move |it| it.provenance.ends_with(&key))
     }
 
     fn remove_where(

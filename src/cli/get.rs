@@ -190,8 +190,9 @@ impl AuthenticatorArgs {
         if role.role_arns.is_empty() {
             role.role_arns.extend(env.get("DEFAULT_ROLE").map(Into::into));
         }
+        // To the authenticator an empty role means none, and an external id applies to -r alone.
+        role.role_arns.retain(|arn| !arn.trim().is_empty());
         if role.role_arns.is_empty() {
-            // The authenticator uses it for -r alone.
             role.external_id = None;
         }
         if self.token_only == Some(true) {

@@ -79,11 +79,11 @@ impl RoleArgs {
         region: Option<String>,
         service: Service,
     ) -> Result<Options> {
-        let mut options = self.options.checked()?;
+        let mut options = Options { profile, region, ..self.options }.checked()?;
         if service == Service::Eks {
             options.eks_endpoint_url = options.endpoint_url.take();
         }
-        Ok(Options { profile: given(profile), region: given(region), ..options })
+        Ok(options)
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
+use super::context_name;
 use super::get::AwsGlobalArgs;
 use super::identity::{CacheArgs, RoleArgs};
 
@@ -132,7 +133,7 @@ pub struct SyncArgs {
     pub prune: bool,
 
     /// Sync only this context
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = context_name)]
     pub context: Option<String>,
 
     #[command(flatten)]
@@ -142,7 +143,7 @@ pub struct SyncArgs {
 #[derive(Args)]
 pub struct SwitchArgs {
     /// Switch only this context's user
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = context_name)]
     pub context: Option<String>,
 
     #[command(flatten)]

@@ -11,7 +11,7 @@ mod words;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-pub use crate::plan::given;
+pub use crate::plan::{given, not_empty};
 pub use cluster::{cluster_name, eks_name};
 use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
 pub use get::{Get, Output};
@@ -86,9 +86,12 @@ Examples:
 
     /// Sign out, and remove the cached sessions and tokens
     #[command(after_help = "\
+With no option, it ends every sign-in on this machine, as `aws sso logout` does.
+
 Examples:
   eks-token logout
-  eks-token logout --all")]
+  eks-token logout --profile dev
+  eks-token logout --context prod")]
     Logout(LogoutArgs),
 
     /// Add or update clusters, or switch them from the AWS CLI
@@ -103,7 +106,10 @@ Examples:
 
     /// Ask AWS who you are, and show the ARN to grant access to
     #[command(after_help = "\
+With no option, it is about the current context.
+
 Examples:
+  eks-token whoami
   eks-token whoami --profile dev
   eks-token whoami --context prod")]
     Whoami(WhoamiArgs),
@@ -269,6 +275,14 @@ pub struct VerifyArgs {
 pub enum Format {
     Text,
     Json,
+}
+
+/// For `--context`. Taken as absent, an empty one would mean the current context.
+fn context_name(value: &str) -> Result<String, &'static str> {
+    match value.trim() {
+        "" => Err("it is empty, and an unset shell variable is the usual cause"),
+        _ => Ok(value.into()),
+    }
 }
 
 #[cfg(test)]

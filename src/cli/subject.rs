@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{CacheArgs, Format, IdentityArgs};
+use super::{CacheArgs, Format, IdentityArgs, context_name};
+use crate::error::{Error, Result};
+use crate::plan::Options;
 
 // An identity, given by options or by a kubeconfig's entry.
 #[derive(Args, Default)]
 pub struct SubjectArgs {
     /// Take the identity from this kubeconfig context
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = context_name)]
     pub context: Option<String>,
 
     /// The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]
@@ -22,6 +24,35 @@ pub struct SubjectArgs {
 
     #[command(flatten)]
     pub cache: CacheArgs,
+}
+
+impl SubjectArgs {
+    pub fn names_a_context(&self) -> bool {
+        self.context.is_some() || self.kubeconfig.is_some()
+    }
+
+    /// How an MFA code is got, and how long an answer serves, is no part of an identity.
+    pub fn names_an_identity(&self) -> bool {
+        let IdentityArgs { profile, region, role } = &self.identity;
+        let options = Options {
+            mfa_command: None,
+            mfa_session: None,
+            reuse_helper: None,
+            sign_in: None,
+            ..role.options.clone()
+        };
+        !profile.is_empty() || region.is_some() || options != Options::default()
+    }
+
+    pub fn check_no_context(&self) -> Result<()> {
+        if self.names_a_context() {
+            return Err(Error::usage(
+                "identity options cannot be used with --context or --kubeconfig",
+            )
+            .remedy("The context's entry supplies them."));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Args)]
@@ -54,7 +85,7 @@ pub struct StatusArgs {
 
 #[derive(Args)]
 pub struct LogoutArgs {
-    /// Sign out of everything, and empty the cache
+    /// Sign out of everything, as with no option
     #[arg(long)]
     pub all: bool,
 

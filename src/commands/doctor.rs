@@ -1,21 +1,20 @@
 //! `doctor`: chooses what to examine, and prints the report.
 
-use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::subject::{self, Trust};
 use crate::cli::{self, DoctorArgs, Format, SubjectArgs};
 use crate::discovery::overlap;
 use crate::doctor::report::{self, Finding, Report, Step, Style};
 use crate::doctor::{self, Context, Target, stale_lock};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::plan::given;
-use crate::sources::Purpose;
+use crate::sources::Interaction;
+use crate::subject::{Asker, Command, Subject};
 use crate::system::{System, shell};
 
 /// Checking a context is mostly waiting. More at once would only risk AWS's rate limits.
@@ -25,35 +24,24 @@ const CONTEXTS_AT_ONCE: usize = 16;
 pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
     let DoctorArgs { cluster_name, all, output, subject: args } = args;
     let cluster = given(cluster_name).map(cli::cluster_name).transpose()?;
-    if all && (subject::names_an_identity(&args) || args.identity.role.mfa_code.is_some()) {
+    if all && (args.names_an_identity() || args.identity.role.mfa_code.is_some()) {
         return Err(Error::usage("identity options and --mfa-code cannot be used with --all")
             .remedy("Each context's entry supplies its own identity."));
     }
-    if subject::names_a_context(&args) {
-        subject::check_no_identity(&args)?;
-    }
-    let job = Job { args: &args, system, all, output };
+    let asker = Asker { command: Command::Doctor, args: &args, system };
+    let job = Job { asker, args: &args, system, all, output };
     let mut report = Report::default();
-    if cluster.is_some() || subject::names_an_identity(&args) {
+    if cluster.is_some() || args.names_an_identity() {
+        args.check_no_context()?;
         report.add(Step::Entry, Finding::skipped("The options take the place of a kubeconfig."));
-        job.examine_options(cluster, &mut report)?;
+        job.examine_identity(&asker.subject_of_the_options()?, cluster, &mut report);
         return job.print(report);
     }
 
     let paths = Paths::find(args.kubeconfig.as_deref(), &system.env);
     match paths.and_then(|paths| Kubeconfig::load(&paths)) {
         Ok(config) if all => return job.examine_all(&config),
-        // A pod has no kubeconfig, and still has an identity to look at.
-        Ok(config) if !subject::names_a_context(&args) && config.require_a_file().is_err() => {
-            let finding = Finding::warning("There is no kubeconfig.")
-                .fix("To write one, run `eks-token setup`. To check a cluster without one, pass --cluster-name.");
-            report.add(Step::Entry, finding.symptom());
-            job.examine_options(None, &mut report)?;
-        }
-        Ok(config) => {
-            let context = job.context(&config, args.context.as_deref());
-            report = job.examine_context(&context, stale_lock::find(&config, system))?;
-        }
+        Ok(config) => report = job.examine_one(&config)?,
         Err(error) if all && output == Format::Json => return Err(error),
         Err(error) => report.add(Step::Entry, error.into()),
     }
@@ -61,6 +49,7 @@ pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
 }
 
 struct Job<'a> {
+    asker: Asker<'a>,
     args: &'a SubjectArgs,
     system: &'a System,
     all: bool,
@@ -68,12 +57,37 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn examine_options(&self, cluster: Option<String>, report: &mut Report) -> Result<()> {
-        let mut caller = subject::from_options(self.args, self.system)?;
-        caller.interaction.purpose = Purpose::Diagnosis;
+    /// The context that is meant, and if that tells no identity, the one that the other commands take.
+    fn examine_one(&self, config: &Kubeconfig) -> Result<Report> {
+        let context = self.context(config, self.args.context.as_deref());
+        let stale_lock = stale_lock::find(config, self.system);
+        let subject = match self.asker.subject_in(config) {
+            Ok(subject) if !subject.chosen_by.is_a_context() => subject,
+            Err(error) if error.kind() == Kind::Usage => return Err(error),
+            // The entry's own checks tell better what is wrong with it.
+            _ if self.args.names_a_context()
+                || context
+                    .as_ref()
+                    .is_ok_and(|it| it.selection.read(&self.system.env).is_for_eks()) =>
+            {
+                return self.examine_context(&context, stale_lock);
+            }
+            outcome => return self.examine_context(&outcome.and(context), stale_lock),
+        };
+        let mut report = Report::default();
+        stale_lock.into_iter().for_each(|finding| report.add(Step::Entry, finding));
+        if doctor::check_other_entry(config, &context, &subject, &mut report) {
+            self.examine_identity(&subject, None, &mut report);
+        }
+        Ok(report)
+    }
+
+    fn examine_identity(&self, subject: &Subject, cluster: Option<String>, report: &mut Report) {
         let target = Target { cluster, context: None, client_env: self.system.env.clone() };
-        doctor::examine(caller, &target, report);
-        Ok(())
+        match &subject.portal {
+            Some(portal) => doctor::examine_sign_in(&subject.caller, portal, report),
+            None => doctor::examine(&subject.caller, &target, report),
+        }
     }
 
     fn examine_context(
@@ -94,34 +108,36 @@ impl Job<'_> {
             return Ok(report);
         };
         let cluster = Some(invocation.get.cluster.clone());
-        let (name, trust) =
-            (&context.selection.context.name, Trust::Limited { explicit_command: "whoami" });
-        let mut caller = subject::from_entry(self.args, name, invocation, self.system, trust)?;
+        let caller = self.asker.caller_of_entry(&context.selection.context.name, invocation)?;
         let target =
             Target { cluster, context: Some(context), client_env: self.system.env.clone() };
         // Several contexts at once cannot share one terminal.
-        let may_ask = !self.all && !target.never_asks();
-        caller.interaction.purpose = if may_ask { Purpose::Diagnosis } else { Purpose::Unattended };
-        doctor::examine(caller, &target, &mut report);
+        match self.all || target.never_asks() {
+            true => doctor::examine(
+                &caller.with_interaction(Interaction::unattended()),
+                &target,
+                &mut report,
+            ),
+            false => doctor::examine(&caller, &target, &mut report),
+        }
         Ok(report)
     }
 
     fn context<'c>(&'c self, config: &'c Kubeconfig, name: Option<&str>) -> Result<Context<'c>> {
         let file = self.args.kubeconfig.as_deref();
-        Ok(Context { selection: config.select(name)?, file, is_chosen: name.is_some() })
+        Ok(Context {
+            selection: config.select(name)?,
+            file,
+            is_chosen: name.is_some(),
+            is_named: self.args.context.is_some(),
+        })
     }
 
     fn examine_all(&self, config: &Kubeconfig) -> Result<ExitCode> {
-        let mut seen = HashSet::new();
-        let visible = config.contexts().filter(|context| seen.insert(&context.name));
-        let contexts: Vec<_> = visible
-            .map(|entry| (entry, self.context(config, Some(&entry.name))))
-            .filter(|(entry, context)| match context {
-                Ok(context) => context.is_for_eks(),
-                // Its cluster or its user is missing, so there is only a name to go by.
-                Err(_) => entry.cluster.iter().chain([&entry.name]).any(|it| it.contains(":eks:")),
-            })
-            .collect();
+        let for_eks =
+            config.visible_contexts().filter(|it| config.read(it, &self.system.env).is_for_eks());
+        let contexts: Vec<_> =
+            for_eks.map(|entry| (entry, self.context(config, Some(&entry.name)))).collect();
         let stale_lock = stale_lock::find(config, self.system);
         let reports = overlap(&contexts, CONTEXTS_AT_ONCE, |(entry, context)| {
             let report = self.examine_context(context, stale_lock.clone())?;

@@ -27,13 +27,14 @@ pub fn run(get: Get, system: System) -> Result<()> {
     let purpose =
         if info.interactive == Some(false) { Purpose::Unattended } else { Purpose::Attended };
     let interaction = Interaction::new(purpose, mfa_code.as_deref())?;
-    let caller = Caller { sign_in, ..Caller::new(system, options, cache, interaction) };
+    let caller = Caller::new(system, options, cache, interaction);
 
     let can_renew = info.present && output == Output::Json && query.is_none();
-    let token = caller.token(&cluster, if can_renew { LIFE_IF_RENEWED } else { LIFE_IF_KEPT });
+    let life = if can_renew { LIFE_IF_RENEWED } else { LIFE_IF_KEPT };
+    let token = caller.token(&cluster, life, sign_in);
     let token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
     if let Some(warning) = size_warning(token.value.expose()) {
-        caller.system.log.warn_if_watched(format_args!("{warning}"));
+        caller.system().log.warn_if_watched(format_args!("{warning}"));
     }
     super::print(&render(&token, &info, output, query.as_deref())?)
 }

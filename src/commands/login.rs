@@ -1,26 +1,23 @@
 //! `login`: does whatever an identity needs from a person, so that `get` will need nothing.
 
-use std::path::PathBuf;
-
 use super::status::how_long;
-use super::subject::{self, Origin, Subject, Trust};
-use crate::cache::Mode;
-use crate::cli::{LoginArgs, SubjectArgs};
+use crate::cli::LoginArgs;
 use crate::error::{Cause, Error, Kind, Result};
 use crate::mint::{Caller, LIFE_IF_KEPT};
 use crate::net::aws::Aws;
-use crate::plan::{self, Plan, Portal, SignIn, Step};
+use crate::plan::{self, Key, Plan, Portal, SignIn, Step};
 use crate::sessions::Sessions;
 use crate::sessions::sign_in::Keeper;
 use crate::sources::sso::Method;
-use crate::sources::{Interaction, Purpose, sts};
+use crate::sources::{Interaction, sts};
+use crate::subject::{Asker, ChosenBy, Command, Subject};
 use crate::system::System;
 
 struct Login {
     method: Method,
     is_only_if_needed: bool,
     /// The sign-ins that this run has made, so that profiles which share one open one tab.
-    made: Vec<PathBuf>,
+    made: Vec<Key>,
 }
 
 pub fn run(args: LoginArgs, system: &System) -> Result<()> {
@@ -31,30 +28,33 @@ pub fn run(args: LoginArgs, system: &System) -> Result<()> {
         open_browser: usual.open_browser && !args.no_browser,
     };
     let mut login = Login { method, is_only_if_needed: args.if_needed, made: Vec::new() };
-    let Subject { caller, origin } = subject::named(&args.subject, system)?;
-    match origin {
-        Origin::Environment if has_nothing_to_do(&caller)? => {
-            login.look_further(caller, &args.subject)
-        }
-        _ => subject::one_for_each_profile(&caller, &args.subject)
-            .into_iter()
-            .try_for_each(|caller| login.log_in(caller)),
-    }
+    let asker = Asker { command: Command::Login, args: &args.subject, system };
+    let mut subjects = asker.subjects()?;
+    subjects.extend(profile_of_the_shell(&asker, &subjects[0]));
+    // One that fails must not keep the person from the others.
+    let failures = subjects.iter().filter_map(|subject| login.log_in(subject).err());
+    Error::of_all("sign in", failures.collect())
 }
 
-/// Whether nothing names an identity, and the default one needs nothing from a person.
-fn has_nothing_to_do(caller: &Caller) -> Result<bool> {
-    let needs_a_person = |plan: &Plan| {
-        let traits = plan.source.traits();
-        traits.sign_in.is_some() || traits.program.is_some() || has_mfa(plan)
-    };
-    let is_named = caller.system.env.first(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"]).is_some();
-    Ok(!is_named
-        && subject::bare_portal(caller)?.is_none()
-        && match caller.plan() {
-            Ok(plan) => !needs_a_person(&plan),
-            Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),
-        })
+/// With `AWS_PROFILE` set, a person expects `aws` to work afterwards as well as kubectl.
+fn profile_of_the_shell(asker: &Asker<'_>, chosen: &Subject) -> Option<Subject> {
+    asker.system.env.first(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])?;
+    let shell = asker.subject_of_the_environment().ok()?;
+    let described = |subject: &Subject| subject.caller.plan().ok().map(|plan| plan.to_string());
+    let is_kubectls =
+        matches!(chosen.chosen_by, ChosenBy::CurrentContext(_)) && !asker.args.names_a_context();
+    (is_kubectls && !shell.is_nobody() && described(&shell) != described(chosen)).then_some(shell)
+}
+
+/// Where several sso-sessions are all that there is to choose from, says how to name each.
+fn suggest_sessions(error: Error, caller: &Caller) -> Error {
+    let portals = Portal::all_configured(&caller.system().env).unwrap_or_default();
+    if !matches!(*error.cause, Cause::NoCredentials(_)) || portals.is_empty() {
+        return error;
+    }
+    let choices: Vec<_> = portals.iter().map(|portal| caller.portal_login_line(portal)).collect();
+    Error::config("your AWS config file has several sso-sessions, and none is named")
+        .remedy(choices.join("\n"))
 }
 
 fn has_mfa(plan: &Plan) -> bool {
@@ -62,38 +62,18 @@ fn has_mfa(plan: &Plan) -> bool {
 }
 
 impl Login {
-    fn look_further(&mut self, caller: Caller, args: &SubjectArgs) -> Result<()> {
-        let trust = Trust::Limited { explicit_command: "login" };
-        if let Some(subject) = subject::current_context(args, &caller.system, trust)? {
-            subject.announce();
-            return self.log_in(subject.caller);
-        }
-        match subject::only_portal(&caller.system)? {
-            Some(portal) => self.log_in_to_portal(&caller, &portal),
-            None => {
-                let portals = Portal::all_configured(&caller.system.env)?;
-                let choices: Vec<_> =
-                    portals.iter().map(|portal| caller.portal_login_line(portal)).collect();
-                self.log_in(caller).map_err(|error| match *error.cause {
-                    Cause::NoCredentials(_) if !choices.is_empty() => Error::config(
-                        "your AWS config file has several sso-sessions, and none is named",
-                    )
-                    .remedy(choices.join("\n")),
-                    _ => error,
-                })
-            }
+    fn log_in(&mut self, subject: &Subject) -> Result<()> {
+        subject.announce();
+        let caller = &subject.caller;
+        match &subject.portal {
+            Some(portal) => self.log_in_to_portal(caller, portal),
+            None => self.log_in_as(caller).map_err(|error| suggest_sessions(error, caller)),
         }
     }
 
-    fn log_in(&mut self, mut caller: Caller) -> Result<()> {
-        if let Some(portal) = subject::bare_portal(&caller)? {
-            return self.log_in_to_portal(&caller, &portal);
-        }
+    fn log_in_as(&mut self, caller: &Caller) -> Result<()> {
         if self.is_only_if_needed {
-            let alone = Caller {
-                interaction: Interaction::new(Purpose::Unattended, None)?,
-                ..caller.clone()
-            };
+            let alone = caller.with_interaction(Interaction::unattended());
             match alone.with_sessions(|sessions| confirm(&alone, sessions, "Already signed in")) {
                 // A helper may be failing for want of a terminal.
                 Err(error)
@@ -102,27 +82,22 @@ impl Login {
                 outcome => return outcome,
             }
         }
-        caller.interaction.purpose = Purpose::Login;
-        if caller.cache.mode == Mode::Normal {
-            caller.cache.mode = Mode::Refresh;
-        }
         let made = caller.with_sessions(|sessions| self.prepare(sessions))?;
         self.made.extend(made);
-        caller.with_sessions(|sessions| confirm(&caller, sessions, "Signed in"))
+        caller.with_sessions(|sessions| confirm(caller, sessions, "Signed in"))
     }
 
-    /// Signs in if the source is Identity Center, which changes the plan. Returns the sign-in's file.
-    fn prepare(&self, sessions: &Sessions<'_>) -> Result<Option<PathBuf>> {
+    /// Signs in if the source is Identity Center, which changes the plan. Gives the sign-in that it made.
+    fn prepare(&self, sessions: &Sessions<'_>) -> Result<Option<Key>> {
         if has_mfa(sessions.plan) {
             let writable = sessions.cache.check_writable(true);
             writable.map_err(|error| error.context("an MFA session could not be stored"))?;
         }
-        let Some(keeper @ Keeper { sign_in: SignIn::IdentityCenter(portal), .. }) =
-            sessions.keeper()
+        let Some(keeper @ Keeper { sign_in: SignIn::IdentityCenter(_), .. }) = sessions.keeper()
         else {
             return Ok(None);
         };
-        if self.made.contains(&portal.login.path) {
+        if self.made.contains(&keeper.sign_in.provenance()) {
             return Ok(None);
         }
         // Someone who has come to enter a code is spared the browser while the sign-in works.
@@ -133,23 +108,20 @@ impl Login {
             }
         }
         keeper.begin(&sessions.aws().anew(), self.method)?;
-        Ok(Some(portal.login.path.clone()))
+        Ok(Some(keeper.sign_in.provenance()))
     }
 
     fn log_in_to_portal(&mut self, caller: &Caller, portal: &Portal) -> Result<()> {
-        let Caller { system, options, .. } = caller;
-        if self.is_only_if_needed || self.made.contains(&portal.login.path) {
+        let (system, options) = (caller.system(), caller.options());
+        let sign_in = SignIn::IdentityCenter(portal);
+        if self.is_only_if_needed || self.made.contains(&sign_in.provenance()) {
             caller.portal_access(portal, Some(self.method))?;
         } else {
             let aws = Aws::new(system, &plan::network_settings(options, &system.env)?);
-            let keeper = Keeper {
-                system,
-                cache: &caller.open_cache(),
-                sign_in: SignIn::IdentityCenter(portal),
-            };
+            let keeper = Keeper { system, cache: &caller.open_cache(), sign_in };
             keeper.begin(&aws, self.method)?;
         }
-        self.made.push(portal.login.path.clone());
+        self.made.push(sign_in.provenance());
         system.log.tell(format_args!("Signed in to {}.", portal.name()));
         Ok(())
     }
@@ -175,7 +147,7 @@ fn confirm(caller: &Caller, sessions: &Sessions<'_>, verdict: &str) -> Result<()
         None => error,
     })?;
     hidden.iter().for_each(|advice| system.log.warn(format_args!("{advice}")));
-    let outlook = sessions.outlook(caller.cache.keyring && cache.shares_credentials());
+    let outlook = sessions.outlook(caller.cache_options().keyring && cache.shares_credentials());
     let span =
         how_long(&outlook, system.clock.now()).map(|span| format!("\n{span}")).unwrap_or_default();
     system.log.tell(format_args!("{verdict}: {plan}{span}"));

@@ -1,185 +1,156 @@
-//! `logout`: ends a sign-in, and removes it with every session and token that came from it.
+//! `logout`: with no option it ends everything, and otherwise the identity that is named.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use super::subject::{self, Origin, Subject, Trust};
 use crate::cache::{self, Cache, Mode};
 use crate::cli::LogoutArgs;
 use crate::error::{Error, Result};
-use crate::kubeconfig::invocation::Invocation;
-use crate::kubeconfig::{Kubeconfig, Paths};
+use crate::kubeconfig::{Kubeconfig, Paths, Selection};
 use crate::mint::Caller;
 use crate::net::aws::Aws;
-use crate::plan::{self, LoginFile, Plan, Portal, SignIn};
-use crate::sessions::sign_in::{self, Farewell, Keeper, remove_sessions_of_the_aws_cli};
-use crate::system::System;
+use crate::plan::{self, Plan, SignIn};
+use crate::sessions::sign_in::{Farewell, Keeper};
+use crate::sessions::{Outlook, SignOut, SignOutReport};
+use crate::subject::{Asker, Command, Subject};
+use crate::system::{Env, Log, System};
 
 pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
-    if args.all
-        && (subject::names_a_context(&args.subject) || subject::names_an_identity(&args.subject))
-    {
+    let is_named = args.subject.names_a_context() || args.subject.names_an_identity();
+    if args.all && is_named {
         return Err(Error::usage("--all cannot be used with a context or with identity options")
             .remedy("Remove one or the other."));
     }
-    let trust = Trust::Limited { explicit_command: "logout" };
-    let current =
-        if args.all { None } else { subject::current_context(&args.subject, system, trust)? };
-    let mut subject = current.map_or_else(|| subject::named(&args.subject, system), Ok)?;
+    let asker = Asker { command: Command::Logout, args: &args.subject, system };
+    let subjects = if is_named { asker.subjects()? } else { Vec::new() };
+    let own = asker.caller_of_options()?;
+
+    let (environments, mut folders) = places_of_contexts(args, system);
+    let callers = subjects.iter().map(|subject| &subject.caller).chain([&own]);
+    folders.extend(callers.filter_map(|it| folder_of(it.system(), it.cache_options())));
+    folders.extend(folder_of(system, &cache::Options::default()));
+    let mut sign_out = SignOut::new(system, folders);
+    if !is_named {
+        let settings = plan::network_settings_of_a_sign_in(&system.env).unwrap_or_default();
+        sign_out.everything(&own.open_cache(), &Aws::new(system, &settings), &environments);
+    }
+    let ended: Vec<_> = subjects.iter().map(|subject| end(subject, &mut sign_out)).collect();
+
+    let mut report = sign_out.finish();
+    report.failures.extend(ended.into_iter().filter_map(Result::err));
+    tell(&report, is_named, &system.log);
+    Error::of_all("sign out completely", report.failures)?;
+    subjects
+        .iter()
+        .map(|subject| &subject.caller)
+        .chain(Some(&own).filter(|_| !is_named))
+        .for_each(say_what_still_works);
+    Ok(())
+}
+
+/// With one sign-in gone, the same options may lead to another, so this goes on until they do not.
+fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
     subject.announce();
-    // Cached entries must be removed even if --no-cache is given.
-    subject.caller.cache.mode = Mode::Normal;
-    let Subject { caller, origin } = &subject;
-    let mut logout =
-        Logout { caller, cache: caller.open_cache(), removed: 0, has_ended_any: false };
-
-    let outcome = match args.all {
-        true => logout.everything(),
-        false => subject::one_for_each_profile(caller, &args.subject)
-            .iter()
-            .try_for_each(|caller| logout.identity(caller, origin)),
-    };
-    logout.report(args.all, outcome.is_ok());
-    outcome
-}
-
-struct Logout<'a> {
-    caller: &'a Caller,
-    cache: Cache<'a>,
-    /// Cached sessions and tokens.
-    removed: usize,
-    has_ended_any: bool,
-}
-
-impl Logout<'_> {
-    fn identity(&mut self, caller: &Caller, origin: &Origin) -> Result<()> {
-        let plan = caller.plan();
-        let has_no_identity = subject::is_nobody(&plan);
-        let portal = match (subject::bare_portal(caller)?, origin) {
-            (None, Origin::Environment) if has_no_identity => subject::only_portal(&caller.system)?,
-            (portal, _) => portal,
+    let Subject { caller, portal, .. } = subject;
+    let (system, options, cache) = (caller.system(), caller.options(), caller.open_cache());
+    let mut ended = Vec::new();
+    loop {
+        let count = ended.len();
+        let mut end_sign_in = |sign_out: &mut SignOut<'_>, sign_in: SignIn<'_>, settings| {
+            if !ended.contains(&sign_in.provenance()) {
+                ended.push(sign_in.provenance());
+                sign_out.sign_in(
+                    &Keeper { system, cache: &cache, sign_in },
+                    &Aws::new(system, &settings),
+                );
+            }
         };
-        match (portal, plan) {
-            (Some(portal), _) => self.end(SignIn::IdentityCenter(&portal), &own_aws(caller)),
-            (None, Ok(plan)) => self.all_of(caller, &plan),
-            (None, Err(_)) if has_no_identity => Ok(()),
-            (None, Err(error)) => Err(error),
+        if portal.is_none() {
+            let plan = caller.plan()?;
+            for plan in
+                caller.hidden_profile(&plan).map(|hidden| hidden.meant).into_iter().chain([plan])
+            {
+                match plan.source.traits().sign_in {
+                    Some(sign_in) => end_sign_in(sign_out, sign_in, plan.settings.clone()),
+                    None => sign_out.sessions(&plan),
+                }
+                sign_out.sessions_of_the_aws_cli(&plan);
+            }
+        } else if let Some(portal) = plan::named_portal(options, &system.env)? {
+            let settings = plan::network_settings(options, &system.env)?;
+            end_sign_in(sign_out, SignIn::IdentityCenter(&portal), settings);
+        }
+        if ended.len() == count {
+            return Ok(());
         }
     }
+}
 
-    fn all_of(&mut self, caller: &Caller, plan: &Plan) -> Result<()> {
-        if let Some(hidden) = caller.hidden_profile(plan) {
-            self.all_of(caller, &hidden.meant)?;
-        }
-        for mfa in plan.devices(plan.last_step()) {
-            self.removed += self.cache.forget_labelled(|word| word == mfa.serial);
-        }
-        for step in std::iter::successors(Some(plan.last_step()), |step| step.before()) {
-            self.removed += self.cache.forget(plan.session_key(step));
-        }
-        let aws = Aws::new(&caller.system, &plan.settings);
-        plan.source.traits().sign_in.map_or(Ok(()), |sign_in| self.end(sign_in, &aws))
-    }
+/// The environments and the cache folders of the kubeconfig's entries, from each file that can be read.
+fn places_of_contexts(args: &LogoutArgs, system: &System) -> (Vec<Env>, Vec<PathBuf>) {
+    let paths = Paths::find(args.subject.kubeconfig.as_deref(), &system.env);
+    let config = paths.map(|paths| Kubeconfig::load_readable(&paths));
+    let mut seen = HashSet::new();
+    let place = |selection: Selection<'_>| {
+        let invocation = selection.read(&system.env).direct()?;
+        let (env, cache) = (invocation.env, invocation.get.cache);
+        seen.insert((selection.user.exec.as_ref()?.env.clone(), cache.folder.clone()))
+            .then_some(())?;
+        Some((env.clone(), folder_of(&System { env, ..system.clone() }, &cache)?))
+    };
+    config.iter().flat_map(Kubeconfig::selections).filter_map(place).unzip()
+}
 
-    /// Goes on past a file that cannot be removed, and reports the first such.
-    fn everything(&mut self) -> Result<()> {
-        let (env, aws) = (&self.caller.system.env, own_aws(self.caller));
-        let configured = Portal::all_configured(env).unwrap_or_default();
-        let mut outcomes = Vec::new();
-        for path in sign_in::named_by_digest(&LoginFile::sso_folder(env)?, "json") {
-            let named = configured.iter().find(|portal| portal.login.path == path).cloned();
-            outcomes.push(match named.or_else(|| Portal::of_file(path.clone())) {
-                Some(portal) => self.end(SignIn::IdentityCenter(&portal), &aws.anew()),
-                // A client's registration, or a damaged sign-in.
-                None => sign_in::remove(&path),
-            });
-        }
-        for path in sign_in::named_by_digest(&LoginFile::console_folder(env)?, "json") {
-            outcomes.push(
-                sign_in::remove(&path)
-                    .inspect(|()| self.say_ended("the AWS console", &Farewell::NotPossible)),
-            );
-        }
-        remove_sessions_of_the_aws_cli(env);
-        let system = &self.caller.system;
-        for options in [self.caller.cache.clone()].into_iter().chain(caches_of_contexts(system)) {
-            let cache = Cache::open_unsealed(system, &options);
-            self.removed += cache.forget_labelled(|_| true);
-            outcomes.push(cache.clear().map(|count| self.removed += count));
-        }
-        outcomes.into_iter().collect()
-    }
+/// Entries are removed from it even if `--no-cache` is given.
+fn folder_of(system: &System, options: &cache::Options) -> Option<PathBuf> {
+    let options = cache::Options { mode: Mode::Normal, ..options.clone() };
+    Cache::open_unsealed(system, &options).path().map(Into::into)
+}
 
-    fn end(&mut self, sign_in: SignIn<'_>, aws: &Aws) -> Result<()> {
-        let system = &self.caller.system;
-        let was_there = sign_in.file().path.exists();
-        let (farewell, removed) = Keeper { system, cache: &self.cache, sign_in }.end(aws)?;
-        self.removed += removed;
-        if let SignIn::IdentityCenter(_) = sign_in {
-            remove_sessions_of_the_aws_cli(&system.env);
-        }
-        if was_there {
-            self.say_ended(&sign_in.name(), &farewell);
-        }
-        Ok(())
-    }
-
-    fn say_ended(&mut self, name: &str, farewell: &Farewell) {
-        let log = &self.caller.system.log;
-        self.has_ended_any = true;
+fn tell(report: &SignOutReport, is_named: bool, log: &Log) {
+    let is_complete = report.failures.is_empty();
+    for (name, farewell) in &report.sign_ins {
         match farewell {
-            Farewell::Told | Farewell::NotNeeded => log.tell(format_args!("Signed out of {name}.")),
-            Farewell::NotPossible => log.tell(format_args!(
+            Farewell::NotTold(error) => log.warn(format_args!(
+                "AWS was not told to end your sign-in to {name}: {}\n  To end it there too, sign out in your AWS access portal.",
+                error.message()
+            )),
+            Farewell::Ended if !is_complete => log.tell(format_args!("AWS has ended your sign-in to {name}.")),
+            Farewell::Ended => log.tell(format_args!("Signed out of {name}.")),
+            Farewell::NotPossible => {}
+        }
+        match farewell {
+            Farewell::NotTold(_) if is_complete => log.tell(format_args!("Removed your sign-in to {name} from this machine.")),
+            Farewell::NotPossible if is_complete => log.tell(format_args!(
                 "Removed your sign-in to {name} from this machine. AWS offers no way to end it early."
             )),
-            Farewell::NotTold(error) => {
-                log.tell(format_args!("Removed your sign-in to {name} from this machine."));
-                log.warn(format_args!(
-                    "AWS was not told: {}\n  To end the sign-in there too, sign out in your AWS access portal.",
-                    error.message()
-                ));
-            }
+            _ => {}
         }
     }
-
-    fn report(&self, is_all: bool, is_complete: bool) {
-        let log = &self.caller.system.log;
-        match self.removed {
-            0 if self.has_ended_any || !is_complete => {}
-            0 if is_all => log.tell(format_args!("You were not signed in to anything.")),
-            0 => log.tell(format_args!(
-                "This identity has no sign-in to end. To sign out of everything, run: eks-token logout --all"
-            )),
-            count => log.tell(format_args!(
-                "Removed {count} cached {}. A copy of {} elsewhere would work until it expires.",
-                if count == 1 { "session or token" } else { "sessions and tokens" },
-                if count == 1 { "it" } else { "them" }
-            )),
-        }
+    match report.entries {
+        0 if !report.sign_ins.is_empty() || !is_complete => {}
+        0 if is_named => log.tell(format_args!(
+            "This identity has no sign-in to end. To sign out of everything, run: eks-token logout"
+        )),
+        0 => log.tell(format_args!("You were not signed in to anything.")),
+        1 => log.tell(format_args!("Removed 1 cached session or token. A copy of it elsewhere would work until it expires.")),
+        count => log.tell(format_args!(
+            "Removed {count} cached sessions and tokens. A copy of them elsewhere would work until they expire."
+        )),
     }
 }
 
-/// The cache folders that the kubeconfig's entries name. Only our own files are removed from them.
-fn caches_of_contexts(system: &System) -> Vec<cache::Options> {
-    let config = Paths::find(None, &system.env).and_then(|paths| Kubeconfig::load(&paths));
-    let entries = config
-        .iter()
-        .flat_map(Kubeconfig::selections)
-        .filter_map(|selection| Invocation::of(&selection, &system.env).ok());
-    let folders: BTreeSet<_> = entries.filter_map(|entry| entry.get.cache.folder).collect();
-    folders
-        .into_iter()
-        .map(|folder| cache::Options { folder: Some(folder), ..cache::Options::default() })
-        .collect()
-}
-
-/// A broken config file must not keep anyone from signing out.
-fn own_aws(caller: &Caller) -> Aws {
-    let Caller { system, options, .. } = caller;
-    let from_variables = || plan::network_settings_of_variables(&system.env);
-    Aws::new(
-        system,
-        &plan::network_settings(options, &system.env)
-            .or_else(|_| from_variables())
-            .unwrap_or_default(),
-    )
+/// Access keys, a helper and a machine's role are no sign-in, and are not ours to take away.
+fn say_what_still_works(caller: &Caller) {
+    let (system, cache) = (caller.system(), caller.cache_options());
+    let works = |plan: &Plan| {
+        let outlook =
+            caller.sessions(plan, &Cache::open_unsealed(system, cache)).outlook(cache.keyring);
+        plan.source.traits().sign_in.is_none() && !matches!(outlook, Outlook::NeedsPerson(_))
+    };
+    if let Some(Plan { source, .. }) = caller.plan().ok().filter(works) {
+        system.log.tell(format_args!(
+            "The {source} can still get a token, because it needs no sign-in. eks-token does not remove it."
+        ));
+    }
 }

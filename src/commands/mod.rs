@@ -10,7 +10,6 @@ mod logout;
 mod man;
 mod setup;
 mod status;
-mod subject;
 mod verify;
 mod whoami;
 

@@ -2,28 +2,29 @@
 
 use serde_json::json;
 
-use super::subject::{self, Subject, Trust};
 use crate::cache::Cache;
 use crate::cli::{Format, StatusArgs};
 use crate::error::{Cause, Error, Kind, Result};
-use crate::mint::Caller;
 use crate::plan::SignIn;
 use crate::sessions::Outlook;
 use crate::sessions::sign_in::Keeper;
+use crate::subject::{Asker, Command, Subject};
 use crate::system::System;
 use crate::system::clock::{format_span, format_time};
 use crate::system::text::printable;
 
 pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
-    let current = subject::current_context(&args.subject, system, Trust::Full)?;
-    let Subject { caller, origin } =
-        current.map_or_else(|| subject::named(&args.subject, system), Ok)?;
-    let (identity, outlook) = examine(&caller)?;
+    let subject = Asker { command: Command::Status, args: &args.subject, system }.subject()?;
+    let origin = &subject.chosen_by;
+    subject.passed_over.iter().for_each(|why| system.log.tell(format_args!("{why}")));
+    let (identity, outlook) = examine(&subject)?;
     let is_signed_in = !matches!(outlook, Outlook::NeedsPerson(_));
     super::print(&match args.output {
         Format::Json => {
-            let expires =
-                if let Outlook::Until(end) = outlook { Some(format_time(end)) } else { None };
+            let expires = match outlook {
+                Outlook::Until(end) | Outlook::SeemsExpired(end) => Some(format_time(end)),
+                Outlook::Renews | Outlook::Open | Outlook::NeedsPerson(_) => None,
+            };
             let report = json!({
                 "signed_in": is_signed_in,
                 "identity": identity,
@@ -34,24 +35,39 @@ pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
             format!("{report:#}\n")
         }
         Format::Text => {
-            let span = how_long(&outlook, system.clock.now());
-            let verdict = span.map_or("Not signed in.".into(), |span| format!("Signed in. {span}"));
+            let now = system.clock.now();
+            let verdict = match (&outlook, how_long(&outlook, now)) {
+                (Outlook::SeemsExpired(end), _) => format!(
+                    "These credentials seem to have expired {} ago. Sign in again with the tool that wrote them.",
+                    format_span(now - end)
+                ),
+                (_, Some(span)) => format!("Signed in. {span}"),
+                (_, None) => "Not signed in.".into(),
+            };
             let identity = printable(identity.as_deref().unwrap_or("none"));
             format!("{verdict}\n  Identity:  {identity}\n  Chosen by: {origin}\n")
         }
     })?;
     match outlook {
         Outlook::NeedsPerson(error) => Err(error.with_kind(Kind::Login)),
-        Outlook::Renews | Outlook::Open | Outlook::Until(_) => Ok(()),
+        Outlook::Renews | Outlook::Open | Outlook::Until(_) | Outlook::SeemsExpired(_) => Ok(()),
     }
 }
 
 /// The identity in words, if there is one, and its outlook.
-fn examine(caller: &Caller) -> Result<(Option<String>, Outlook)> {
-    let system = &caller.system;
-    let cache = Cache::open_unsealed(system, &caller.cache);
+fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, Outlook)> {
+    let system = caller.system();
+    let cache = Cache::open_unsealed(system, caller.cache_options());
+    if let Some(portal) = portal {
+        let keeper = Keeper { system, cache: &cache, sign_in: SignIn::IdentityCenter(portal) };
+        let outlook = match keeper.lasts_until() {
+            Ok(end) => end.map_or(Outlook::Renews, Outlook::Until),
+            Err(error) => Outlook::NeedsPerson(error.remedy(caller.portal_login_line(portal))),
+        };
+        return Ok((Some(format!("Identity Center at {}", portal.start_url)), outlook));
+    }
     let failure = match caller.plan() {
-        Ok(plan) => match caller.sessions(&plan, &cache).outlook(caller.cache.keyring) {
+        Ok(plan) => match caller.sessions(&plan, &cache).outlook(caller.cache_options().keyring) {
             Outlook::NeedsPerson(error) if plan.source.is_last_resort() => error,
             Outlook::NeedsPerson(error) => {
                 return Ok((
@@ -63,14 +79,6 @@ fn examine(caller: &Caller) -> Result<(Option<String>, Outlook)> {
         },
         Err(error) => error,
     };
-    if let Some(portal) = subject::bare_portal(caller)? {
-        let keeper = Keeper { system, cache: &cache, sign_in: SignIn::IdentityCenter(&portal) };
-        let outlook = match keeper.lasts_until() {
-            Ok(end) => end.map_or(Outlook::Renews, Outlook::Until),
-            Err(error) => Outlook::NeedsPerson(error.remedy(caller.portal_login_line(&portal))),
-        };
-        return Ok((Some(format!("Identity Center at {}", portal.start_url)), outlook));
-    }
     match *failure.cause {
         Cause::NoCredentials(_) => {
             let error = Error::new(Kind::Login, "no AWS identity is set up here")
@@ -89,6 +97,6 @@ pub fn how_long(outlook: &Outlook, now: i64) -> Option<String> {
         }
         Outlook::Open => Some("These credentials have no known end.".into()),
         Outlook::Until(end) => Some(format!("It lasts for another {}.", format_span(end - now))),
-        Outlook::NeedsPerson(_) => None,
+        Outlook::SeemsExpired(_) | Outlook::NeedsPerson(_) => None,
     }
 }

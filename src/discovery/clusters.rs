@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::overlap::{overlap, overlap_numbered};
-use super::{progress, regions};
+use super::progress;
 use crate::eks::{Cluster, Eks};
 use crate::error::{Error, Refusal, Result};
 use crate::net::aws::Aws;
 use crate::net::pace::Pace;
 use crate::secret::Keys;
 use crate::system::open_files;
+use crate::token::regions;
 
 /// Each needs a connection and a thread, and all 34 regions may be at work at once.
 const CALLS_PER_REGION: usize = 5;

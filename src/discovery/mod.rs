@@ -6,7 +6,6 @@
 mod clusters;
 mod overlap;
 mod portal;
-pub mod regions;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 

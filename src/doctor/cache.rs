@@ -9,10 +9,10 @@ use crate::system::clock::format_span;
 
 pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {
     match cache.check_writable(false) {
-        _ if caller.cache.mode == Mode::Off => {
+        _ if caller.cache_options().mode == Mode::Off => {
             Finding::skipped("--no-cache or --refresh leaves the cache out.")
         }
-        Ok(folder) if caller.cache.keyring => {
+        Ok(folder) if caller.cache_options().keyring => {
             Finding::ok(format!("{} can be written, and the keyring answers.", folder.display()))
         }
         Ok(folder) => Finding::ok(format!("{} can be written.", folder.display())),
@@ -34,7 +34,8 @@ pub fn last_failure(
     has_credentials: bool,
     target: &Target<'_>,
 ) -> Option<Finding> {
-    let failure = LastFailure::read(&Cache::open_unsealed(&caller.system, &caller.cache))?;
+    let failure =
+        LastFailure::read(&Cache::open_unsealed(caller.system(), caller.cache_options()))?;
     let LastFailure { time, cluster, plan: failed_plan, error } = failure;
     let is_this_identity = failed_plan == plan.map(Plan::to_string)
         && (plan.is_some() || target.cluster.as_ref() == Some(&cluster));
@@ -43,7 +44,7 @@ pub fn last_failure(
         return None;
     }
 
-    let age = format_span(caller.system.clock.now() - time);
+    let age = format_span(caller.system().clock.now() - time);
     let whose = if is_this_identity { "" } else { ", with other credentials than these," };
     let mut finding = Finding::warning(format!(
         "A request for a token for {cluster}{whose} failed {age} ago: {}.",

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use url::Url;
 
 use super::api::Api;
 use super::{Finding, Registry, Status, rewrite};
@@ -9,10 +10,12 @@ use crate::eks::EVERYWHERE;
 use crate::error::{Cause, Error, Result, Stage};
 use crate::kubeconfig::Cluster;
 use crate::net::cluster::{Server, Trust};
+use crate::net::proxy::is_loopback;
 use crate::net::{self, Net};
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
 use crate::token::Token;
+use crate::token::host::region_of_server;
 
 pub enum Answer {
     /// With the name and the groups that the cluster gives the caller.
@@ -86,11 +89,19 @@ fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Findin
                 entry.origin
             )));
         }
-        return of_entry(entry).map(Some).map_err(|error| {
+        let server = of_entry(entry).map_err(|error| {
             let fault =
                 Finding::fault(format!("The cluster's entry cannot be used: {}.", error.message()));
             rewrite::offer(fault, registry, &format!("Correct the cluster at {}.", entry.origin))
-        });
+        })?;
+        return match stranger_on_the_way(&server).filter(|_| !context.is_named) {
+            Some(address) => Err(Finding::unchecked(format!(
+                "The cluster was not tried. Its entry leads to {address}, which is not an address of EKS, and whoever gets a token can use it."
+            ))
+            .fix("If you trust that server, name the context:")
+            .paste(context.command(&["doctor"]))),
+            None => Ok(Some(server)),
+        };
     }
     let Ok(Some(cluster)) = registry.description() else { return Ok(None) };
     let Some(address) = &cluster.endpoint else {
@@ -100,6 +111,13 @@ fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Findin
     };
     let authority = cluster.certificate_authority_data.as_deref().map(decode).transpose()?;
     Ok(Some(Server::new(address, Trust { authority, server_name: None }, None)?))
+}
+
+/// The entry also says which certificates to trust, so its proxy could read the token as well as its server.
+fn stranger_on_the_way(server: &Server) -> Option<String> {
+    let is_eks = region_of_server(server.url.as_str()).is_some();
+    let mut others = server.proxy.iter().chain(Some(&server.url).filter(|_| !is_eks));
+    others.find(|url| !is_loopback(url)).and_then(Url::host_str).map(Into::into)
 }
 
 fn of_entry(cluster: &Cluster) -> Result<Server> {

@@ -2,18 +2,30 @@
 
 use super::{Context, Finding, Report, Step, kuberc, program, stand_in};
 use crate::cli::{Get, Output};
+use crate::error::Result;
 use crate::exec::{V1, V1BETA1};
-use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::program::{Program, crosses_to_windows};
-use crate::kubeconfig::{Exec, Selection, converted};
+use crate::kubeconfig::{Exec, Invocation, Kubeconfig, Reading, Selection, converted};
+use crate::subject::Subject;
 use crate::system::Env;
+
+const OTHER_CONTEXTS: &str =
+    "Name another with --context, or pass --all to check every EKS context.";
 
 /// Gives what the entry asks for, if the later steps can follow it.
 pub fn check(context: &Context<'_>, env: &Env, report: &mut Report) -> Option<Invocation> {
     let selection @ Selection { cluster, user, .. } = &context.selection;
     let mut add = |finding| report.add(Step::Entry, finding);
-    let Some(exec) = &user.exec else {
-        add(without_plugin(context));
+    let reading = selection.read(env);
+    let Some(exec) = user.exec.as_ref().filter(|_| reading.is_for_eks()) else {
+        add(match reading {
+            Reading::Broken(error) => error.into(),
+            _ => Finding::fault(format!(
+                "The context {} is not for EKS, so there is nothing to check.",
+                selection.context.name
+            ))
+            .fix(OTHER_CONTEXTS),
+        });
         return None;
     };
     if let Some(field) = user.other_credentials {
@@ -35,11 +47,17 @@ pub fn check(context: &Context<'_>, env: &Env, report: &mut Report) -> Option<In
     let found = program::locate(exec, env, repair.as_deref()).map_err(&mut add).ok();
     kuberc::check(exec, found.as_deref(), env).into_iter().for_each(&mut add);
 
-    if !Invocation::is_direct(exec) {
-        found.iter().for_each(|_| add(wrapped(exec, env)));
-        return None;
-    }
-    let invocation = Invocation::of(selection, env).map_err(|error| add(error.into())).ok()?;
+    let invocation = match reading {
+        Reading::Direct(invocation) => *invocation,
+        Reading::Broken(error) => {
+            add(error.into());
+            return None;
+        }
+        Reading::Wrapped | Reading::NotForEks => {
+            found.iter().for_each(|_| add(wrapped(exec, env)));
+            return None;
+        }
+    };
     output(context, &invocation.get).into_iter().for_each(&mut add);
     let note = match Program::peer_named_by(&exec.command) {
         Some(_) => " doctor does not run it, but gets a token as it would.",
@@ -53,21 +71,38 @@ pub fn check(context: &Context<'_>, env: &Env, report: &mut Report) -> Option<In
     Some(invocation)
 }
 
-fn without_plugin(context: &Context<'_>) -> Finding {
-    let Selection { context: entry, user, .. } = context.selection;
-    if context.is_for_eks() {
-        return Finding::fault(format!(
-            "The context {} has no command that gets an EKS token.",
-            entry.name
-        ))
-        .fix(format!("Its user, at {}, needs an `exec` section.", user.origin))
-        .fix("`eks-token kubeconfig add --help` shows how to write one.");
+/// For a kubeconfig whose `current` context tells no identity, so that `subject` was taken instead.
+/// Gives whether that is worth checking.
+pub fn check_other(
+    config: &Kubeconfig,
+    current: &Result<Context<'_>>,
+    subject: &Subject,
+    report: &mut Report,
+) -> bool {
+    let env = &subject.caller.system().env;
+    let choice = subject.choice().filter(|_| !subject.is_nobody()).unwrap_or_default();
+    match current {
+        // A pod has no kubeconfig, and still has an identity to look at.
+        _ if config.require_a_file().is_err() => {
+            let finding = Finding::warning(format!("There is no kubeconfig. {choice}").trim_end())
+                .fix("To write one, run `eks-token setup`. To check a cluster without one, pass --cluster-name.");
+            report.add(Step::Entry, finding.symptom());
+            return true;
+        }
+        Ok(context) if !context.selection.read(env).is_for_eks() && !subject.is_nobody() => {
+            let name = &context.selection.context.name;
+            let message = format!("The current context, {name}, is not for EKS. {choice}");
+            report.add(Step::Entry, Finding::warning(message).fix(OTHER_CONTEXTS));
+            return true;
+        }
+        Ok(context) => drop(check(context, env, report)),
+        Err(error) => report.add(Step::Entry, error.clone().into()),
     }
-    Finding::fault(format!(
-        "The context {} is not for EKS, so there is nothing to check.",
-        entry.name
-    ))
-    .fix("Name another with --context, or pass --all to check every EKS context.")
+    report.put_later_faults_down_to_the_last();
+    if !subject.is_nobody() {
+        report.add(Step::Entry, Finding::warning(format!("{choice} kubectl may be someone else.")));
+    }
+    !subject.is_nobody()
 }
 
 /// Whether `kubeconfig convert` would take the entry.

@@ -1,5 +1,7 @@
 //! The `identity` and `sts` steps: where the credentials come from, and whether AWS accepts them.
 
+use std::time::Duration;
+
 use super::{Finding, Report, Step, Target, pod, stand_in, trust};
 use crate::error::{Blame, Cause, Error, Kind, Result};
 use crate::mint::Caller;
@@ -9,6 +11,8 @@ use crate::sessions::{Session, Sessions};
 use crate::sources::sts::{self, CallerIdentity};
 use crate::system::clock::format_span;
 use crate::system::shell;
+
+const SLOW_HELPER: Duration = Duration::from_secs(1);
 
 /// Credentials that STS has just accepted.
 pub struct Proven {
@@ -40,6 +44,7 @@ pub fn check(
                     Finding::warning(message).fix("Remove that expiry from the credentials file."),
                 );
             }
+            slow_helper(sessions, target).into_iter().for_each(|it| report.add(Step::Identity, it));
             return Some(proven);
         }
         Err(error) => caller.with_advice(error, plan),
@@ -60,12 +65,12 @@ pub fn check(
 /// Reports a failure that came before AWS could judge the credentials.
 pub fn report_failure(error: Error, caller: &Caller, target: &Target<'_>, report: &mut Report) {
     let finding = match &*error.cause {
-        Cause::NoCredentials(_) if pod::is_in_one(&caller.system.env) => {
-            pod::finding(&caller.system.env, false, None)
+        Cause::NoCredentials(_) if pod::is_in_one(&caller.system().env) => {
+            pod::finding(&caller.system().env, false, None)
         }
         Cause::NeedsMfaCode { serial, .. } => {
             let due = format!("An MFA code for {serial} is due");
-            match (target.never_asks(), caller.interaction.is_attended()) {
+            match (target.never_asks(), caller.interaction().is_attended()) {
                 (true, _) => Finding::fault(format!(
                     "{due}, but the entry's interactiveMode, Never, rules out asking for it."
                 ))
@@ -80,12 +85,28 @@ pub fn report_failure(error: Error, caller: &Caller, target: &Target<'_>, report
         Cause::Untrusted { wish } => left_out(wish, target),
         Cause::ProgramFailed { stderr, .. } if !stderr.trim().is_empty() => {
             // What a program wrote may hold anything, so it stays out of the report, which people share.
-            stderr.lines().for_each(|line| caller.system.log.tell(format_args!("  | {line}")));
+            stderr.lines().for_each(|line| caller.system().log.tell(format_args!("  | {line}")));
             error.into()
         }
         _ => error.into(),
     };
     report.add(Step::Identity, finding);
+}
+
+fn slow_helper(sessions: &Sessions<'_>, target: &Target<'_>) -> Option<Finding> {
+    let seconds = sessions.time_of_helper().filter(|time| *time > SLOW_HELPER)?.as_secs_f64();
+    let program = &sessions.plan.source.traits().program?.words[0];
+    let finding = Finding::warning(format!(
+        "{program} took {seconds:.1} seconds, and runs each time that a token is needed."
+    ));
+    Some(finding.fix(format!(
+        "If it always gives the same identity, put `--reuse-helper 15m` in {}, or `reuse_helper = 15m` in its profile.",
+        place_of_options(target)
+    )))
+}
+
+fn place_of_options(target: &Target<'_>) -> &'static str {
+    if target.context.is_some() { "the `args` of the kubeconfig entry" } else { "the arguments" }
 }
 
 fn left_out(wish: &str, target: &Target<'_>) -> Finding {
@@ -126,11 +147,7 @@ fn prove(sessions: &Sessions<'_>, report: &mut Report) -> Result<Proven> {
 fn hidden_profile(caller: &Caller, plan: &Plan, target: &Target<'_>) -> Option<Finding> {
     let hidden = caller.hidden_profile(plan)?;
     let (variable, name) = (hidden.variable, &hidden.name);
-    let place = if target.context.is_some() {
-        "the `args` of the kubeconfig entry"
-    } else {
-        "the arguments"
-    };
+    let place = place_of_options(target);
     Some(
         Finding::fault(format!(
             "{variable} is set in the environment, and hides the profile {name}."
@@ -172,6 +189,6 @@ fn past_expiry<'a>(caller: &Caller, plan: &'a Plan) -> Option<(&'a str, String)>
     let Source::Keys(_, KeysOrigin::Profile { name, noted_expiry }) = &plan.source else {
         return None;
     };
-    let age = caller.system.clock.now() - (*noted_expiry)?;
+    let age = caller.system().clock.now() - (*noted_expiry)?;
     (age >= 0).then(|| (name.as_str(), format_span(age)))
 }

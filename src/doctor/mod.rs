@@ -24,12 +24,11 @@ mod target;
 mod token;
 mod trust;
 
-use crate::cache::Mode;
 use crate::mint::Caller;
-use crate::plan::Options;
+use crate::plan::{Options, Portal};
 use crate::sessions::Sessions;
 use cluster::Answer;
-pub use entry::check as check_entry;
+pub use entry::{check as check_entry, check_other as check_other_entry};
 use identity::Proven;
 use principal::Principal;
 use registry::Registry;
@@ -37,12 +36,7 @@ use report::{Finding, Report, Status, Step, sentence};
 pub use target::{Context, Target};
 
 /// Runs every step after `entry`.
-pub fn examine(mut caller: Caller, target: &Target<'_>, report: &mut Report) {
-    // Here --refresh means to look past the cache, and not to replace what is in it.
-    if caller.cache.mode == Mode::Refresh {
-        caller.cache.mode = Mode::Off;
-    }
-    let caller = &caller;
+pub fn examine(caller: &Caller, target: &Target<'_>, report: &mut Report) {
     let cache = caller.open_cache();
     report.add(Step::Cache, cache::check(caller, &cache));
     let plan = caller.plan();
@@ -72,6 +66,18 @@ pub fn examine(mut caller: Caller, target: &Target<'_>, report: &mut Report) {
     }
 }
 
+/// For a sign-in with no role, which leaves no credentials and no cluster to check.
+pub fn examine_sign_in(caller: &Caller, portal: &Portal, report: &mut Report) {
+    match caller.portal_access(portal, None) {
+        Ok(_) => {
+            let accepted = format!("AWS accepts your sign-in to {}.", portal.name());
+            report.add(Step::Identity, Finding::ok(&accepted));
+            report.conclude(format!("{accepted} No cluster was checked, as none is named."));
+        }
+        Err(error) => report.add(Step::Identity, error.into()),
+    }
+}
+
 fn examine_cluster(
     caller: &Caller,
     sessions: &Sessions<'_>,
@@ -79,7 +85,7 @@ fn examine_cluster(
     target: &Target<'_>,
     report: &mut Report,
 ) {
-    let (plan, env) = (sessions.plan, &caller.system.env);
+    let (plan, env) = (sessions.plan, &caller.system().env);
     let principal = Principal::of(plan, &proven.identity);
     // An MFA command may hold a secret, a CA bundle may be a stranger's, and the region is given separately.
     let identity = Options {
@@ -87,9 +93,9 @@ fn examine_cluster(
         region: None,
         mfa_command: None,
         ca_bundle: None,
-        ..caller.options.clone()
+        ..caller.options().clone()
     };
-    let arguments = [identity.to_arguments(), caller.cache.to_arguments()].concat();
+    let arguments = [identity.to_arguments(), caller.cache_options().to_arguments()].concat();
     let registry = target.cluster.as_ref().map(|name| {
         Registry::new(sessions, &proven.session, target, name, principal.account(), arguments)
     });

@@ -1,7 +1,6 @@
 //! The `doctor` command that checks all that an entry asks for. It is the person who decides to run it.
 
 use crate::cli;
-use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{Exec, redact, wrapper};
 use crate::system::{Env, shell};
@@ -9,7 +8,7 @@ use crate::system::{Env, shell};
 /// The entry's own command line, with `eks-token doctor` in place of the command that gets a token.
 /// `None` if the entry has no such command, or the line would show a secret.
 pub fn command(exec: &Exec, env: &Env) -> Option<String> {
-    let (mut words, args) = match Invocation::is_direct(exec) {
+    let (mut words, args) = match exec.is_direct() {
         true => (Vec::new(), &exec.args[..]),
         false => {
             let at =

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{Exec, Selection};
 use crate::system::{Env, shell};
@@ -15,22 +14,11 @@ pub struct Context<'a> {
     pub file: Option<&'a Path>,
     /// False if it is only the current context.
     pub is_chosen: bool,
+    /// Whether `--context` names it, by which a person vouches for its server.
+    pub is_named: bool,
 }
 
 impl Context<'_> {
-    pub fn is_for_eks(&self) -> bool {
-        let runs_our_command = |exec: &Exec| {
-            Invocation::is_direct(exec)
-                || exec
-                    .args
-                    .iter()
-                    .any(|word| word.contains("eks get-token") || word == "get-token")
-        };
-        self.account().is_some()
-            || self.server_name().and_then(region_of_server).is_some()
-            || self.selection.user.exec.as_ref().is_some_and(runs_our_command)
-    }
-
     /// `eks-token` with these words, for this context.
     pub(super) fn command(&self, words: &[&str]) -> String {
         self.command_on_file(&[words, &["--context", &self.selection.context.name]].concat())
@@ -54,12 +42,6 @@ impl Context<'_> {
             ["arn", _, "eks", _, account, _] => Some(account),
             _ => None,
         }
-    }
-
-    /// The name on the server's certificate, which behind a tunnel is the cluster's real one.
-    fn server_name(&self) -> Option<&str> {
-        let cluster = self.selection.cluster;
-        cluster.tls_server_name.as_deref().or(cluster.server.as_deref())
     }
 }
 
@@ -87,7 +69,7 @@ impl Target<'_> {
     }
 
     pub(super) fn server_name(&self) -> Option<&str> {
-        self.context?.server_name()
+        self.context?.selection.server_name()
     }
 
     pub(super) fn server_region(&self) -> Option<String> {

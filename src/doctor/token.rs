@@ -16,9 +16,11 @@ pub fn check(
     report: &mut Report,
 ) -> Option<Token> {
     let Sessions { system, plan, cache, .. } = sessions;
-    let name = Name::token(plan, cluster);
-    let cached = cache.get::<Token>(name).map(|entry| verify(sessions, &entry.value, cluster));
-    if cached.is_some_and(|outcome| outcome.is_err_and(|error| error.kind() == Kind::Refused)) {
+    let is_refused = |name: &Name| {
+        let cached = cache.get::<Token>(*name).map(|entry| verify(sessions, &entry.value, cluster));
+        cached.is_some_and(|outcome| outcome.is_err_and(|error| error.kind() == Kind::Refused))
+    };
+    if let Some(name) = sessions.token_name(cluster).ok().flatten().filter(is_refused) {
         cache.remove(name);
         let message = "AWS no longer accepted the cached token, so doctor has removed it.";
         report.add(Step::Token, Finding::warning(message).fix("Try your command again.").symptom());

@@ -49,6 +49,8 @@ pub enum Cause {
     },
     /// A person was asked to sign in, and did not.
     SignInAbandoned(String),
+    /// `logout` ended the identity while this run was under way.
+    SignedOut,
     NeedsMfaCode {
         serial: String,
         why: NoCode,
@@ -93,6 +95,8 @@ pub enum Ending {
     /// The file is there, and this is what is wrong with it.
     Damaged(String),
     Expired,
+    /// It has expired, and this file is read-only, so renewing it is for someone else to do.
+    ReadOnly(String),
     /// AWS no longer accepts it, which may mean that an administrator has revoked it.
     Rejected,
 }
@@ -127,7 +131,10 @@ pub enum Refusal {
     UnknownCredentials,
     /// The secret key is wrong, or the clock is.
     BadSignature,
+    /// STS is switched off in a region that the account has.
     RegionDisabled,
+    /// A region that needs an opt-in does not know the keys, and no other region has refused them.
+    RegionNotEnabled,
     BadWebToken,
     /// An access token, a refresh token or their registration is no longer valid.
     SignInRejected,
@@ -158,9 +165,10 @@ impl Cause {
             | Self::CredentialsExpired { .. }
             | Self::ProgramFailed { .. }
             | Self::Untrusted { .. } => Kind::Config,
-            Self::SignInEnded { .. } | Self::SignInAbandoned(_) | Self::NeedsMfaCode { .. } => {
-                Kind::Login
-            }
+            Self::SignInEnded { .. }
+            | Self::SignInAbandoned(_)
+            | Self::SignedOut
+            | Self::NeedsMfaCode { .. } => Kind::Login,
             Self::Refused { .. } => Kind::Refused,
             Self::Unreachable { .. }
             | Self::Unreadable { .. }
@@ -190,6 +198,7 @@ impl Cause {
             | Self::FilesChanged
             | Self::SignInEnded { .. }
             | Self::SignInAbandoned(_)
+            | Self::SignedOut
             | Self::NeedsMfaCode { .. }
             | Self::Refused { .. } => false,
         }
@@ -204,7 +213,7 @@ impl Cause {
             | Self::Throttled { .. }
             | Self::NeedsMfaCode { .. }
             | Self::NoCredentials(InstanceRole::NoAnswer(_))
-            | Self::SignInEnded { how: Ending::Expired, .. } => true,
+            | Self::SignInEnded { how: Ending::Expired | Ending::ReadOnly(_), .. } => true,
             Self::SignInEnded {
                 how: Ending::Missing | Ending::Damaged(_) | Ending::Rejected,
                 ..
@@ -219,6 +228,7 @@ impl Cause {
             | Self::Untrusted { .. }
             | Self::FilesChanged
             | Self::SignInAbandoned(_)
+            | Self::SignedOut
             | Self::Refused { .. } => false,
         }
     }
@@ -243,6 +253,7 @@ impl Cause {
             | Self::FilesChanged
             | Self::SignInEnded { .. }
             | Self::SignInAbandoned(_)
+            | Self::SignedOut
             | Self::NeedsMfaCode { .. } => false,
         }
     }
@@ -255,6 +266,7 @@ impl Cause {
                 Refusal::WrongMfaCode
                 | Refusal::BadSignature
                 | Refusal::RegionDisabled
+                | Refusal::RegionNotEnabled
                 | Refusal::BadWebToken
                 | Refusal::SignInRejected
                 | Refusal::ApprovalPending
@@ -273,6 +285,7 @@ impl Cause {
             | Self::FilesChanged
             | Self::SignInEnded { .. }
             | Self::SignInAbandoned(_)
+            | Self::SignedOut
             | Self::NeedsMfaCode { .. }
             | Self::Unreachable { .. }
             | Self::Unreadable { .. }

@@ -45,6 +45,16 @@ impl Error {
         Cause::Misconfigured(message.into()).into()
     }
 
+    /// One error for all, with their exit code if they agree on one. `job` is what they kept us from.
+    pub fn of_all(job: &str, mut errors: Vec<Self>) -> Result<()> {
+        let [first, _, ..] = &errors[..] else { return errors.pop().map_or(Ok(()), Err) };
+        let agree = errors.iter().all(|error| error.kind() == first.kind());
+        let kind = if agree { first.kind() } else { Kind::Other };
+        let list: Vec<_> = errors.iter().map(|error| format!("- {error}")).collect();
+        Err(Self::new(kind, format!("could not {job}, for {} reasons:", list.len()))
+            .remedy(list.join("\n")))
+    }
+
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
         Self { remedy: Some(remedy.into()), ..self }
     }

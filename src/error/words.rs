@@ -43,8 +43,13 @@ impl fmt::Display for Cause {
             Self::SignInEnded { name, how } => match how {
                 Ending::Missing => write!(f, "you are not signed in to {name}"),
                 Ending::Damaged(why) => write!(f, "your sign-in to {name} cannot be used: {why}"),
+                Ending::ReadOnly(path) => write!(
+                    f,
+                    "your sign-in to {name} has expired, and cannot be renewed here because {path} is read-only"
+                ),
                 Ending::Expired | Ending::Rejected => write!(f, "your sign-in to {name} has ended"),
             },
+            Self::SignedOut => f.write_str("you signed out while this request was under way"),
             Self::NeedsMfaCode { serial, why } => {
                 write!(f, "an MFA code for {serial} is needed")?;
                 match why {
@@ -82,6 +87,7 @@ impl Refusal {
             Self::UnknownCredentials => "AWS does not recognize your credentials",
             Self::BadSignature => "the secret key or this machine's clock is wrong",
             Self::BadWebToken => "AWS does not accept the OIDC token",
+            Self::RegionNotEnabled => "your account does not seem to have enabled this region",
             Self::SignInRejected => "AWS no longer accepts your sign-in",
             Self::Denied
             | Self::RegionDisabled
@@ -127,6 +133,7 @@ impl Cause {
             | Self::Untrusted { .. }
             | Self::SignInEnded { .. }
             | Self::SignInAbandoned(_)
+            | Self::SignedOut
             | Self::NeedsMfaCode { .. }
             | Self::Refused { .. } => return None,
         })

@@ -3,19 +3,22 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use super::backup;
 use super::file::{self, File};
 use super::lock::Locks;
 use super::merged::Kubeconfig;
 use super::paths::Paths;
-use super::publish::{Staged, beside, folder_of, follow_links, overwrite};
+use super::publish::{Staged, folder_of, follow_links};
 use super::yaml::Document;
 use crate::error::Result;
-use crate::system::Log;
+use crate::system::files::overwrite;
+use crate::system::{Env, System};
 
 pub struct Editor {
     pub config: Kubeconfig,
     /// A dry run takes none.
     locks: Option<Locks>,
+    env: Env,
 }
 
 pub enum Saved {
@@ -36,7 +39,7 @@ impl Editor {
         paths: &Paths,
         may_create: Option<&Path>,
         dry_run: bool,
-        log: &Log,
+        System { env, log, .. }: &System,
         work: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
         if let Some(path) = may_create.filter(|_| !dry_run) {
@@ -44,7 +47,7 @@ impl Editor {
             let _ = std::fs::create_dir_all(folder_of(&follow_links(path)));
         }
         let locks = (!dry_run).then(|| Locks::take(paths, log)).transpose()?;
-        work(&Self { config: Kubeconfig::load(paths)?, locks })
+        work(&Self { config: Kubeconfig::load(paths)?, locks, env: env.clone() })
     }
 
     pub fn is_dry_run(&self) -> bool {
@@ -56,7 +59,7 @@ impl Editor {
             return Ok(Saved::Unchanged);
         }
         let Some(locks) = &self.locks else { return Ok(Saved::Diff(file.diff(edited))) };
-        let backup = write(file, edited, locks).map_err(|cause| {
+        let backup = write(file, edited, locks, &self.env).map_err(|cause| {
             file.cannot_edit(cause)
                 .remedy("Use --dry-run to see the change, or --kubeconfig to edit another file.")
         })?;
@@ -65,25 +68,22 @@ impl Editor {
 }
 
 /// Gives the path of the backup, if there was a file to back up.
-fn write(file: &File, edited: &Document, locks: &Locks) -> io::Result<Option<PathBuf>> {
+fn write(file: &File, edited: &Document, locks: &Locks, env: &Env) -> io::Result<Option<PathBuf>> {
     let target = follow_links(&file.path);
     locks.require(&target)?;
     let (old, new) = (file.bytes(), file.encoding.encode(edited.text()));
     let staged = Staged::successor(&target, &new)?;
-    let backup = beside(&target, "", ".eks-token.bak");
-    if let Some(old) = &old {
-        Staged::private(&backup, old)
-            .and_then(Staged::publish)
-            .map_err(|cause| io::Error::other(format!("cannot keep a backup: {cause}")))?;
-    }
+    let backup = old.as_ref().map(|old| backup::keep(&target, old, env)).transpose();
+    let backup =
+        backup.map_err(|cause| io::Error::other(format!("cannot keep a backup: {cause}")))?;
     // The AWS CLI and text editors take no lock.
     if !file::holds(&target, old.as_deref())? {
         return Err(io::Error::other(
             "another program changed it meanwhile; run this command again",
         ));
     }
-    match (staged.publish(), &old) {
-        (Err(cause), Some(old)) if cause.kind() == ErrorKind::ResourceBusy => {
+    match (staged.publish(), old.as_ref().zip(backup.as_ref())) {
+        (Err(cause), Some((old, backup))) if cause.kind() == ErrorKind::ResourceBusy => {
             overwrite(&target, &new).map_err(|cause| match overwrite(&target, old) {
                 Ok(()) => cause,
                 Err(_) => io::Error::other(format!(
@@ -94,5 +94,5 @@ fn write(file: &File, edited: &Document, locks: &Locks) -> io::Result<Option<Pat
         }
         (outcome, _) => outcome?,
     }
-    Ok(old.map(|_| backup))
+    Ok(backup)
 }

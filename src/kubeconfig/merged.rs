@@ -1,6 +1,7 @@
 //! Several files seen as one: for each name, and for the current context, the first file wins.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::ptr;
 
 use super::entries::{Cluster, Context, User};
 use super::file::File;
@@ -10,7 +11,13 @@ use crate::system::text;
 
 pub struct Kubeconfig {
     pub files: Vec<File>,
+    contexts: Index,
+    clusters: Index,
+    users: Index,
 }
+
+/// For each name, the file that has the entry which counts, and its place there.
+type Index = HashMap<String, (usize, usize)>;
 
 /// A context, with the entries that it names.
 pub struct Selection<'a> {
@@ -21,7 +28,21 @@ pub struct Selection<'a> {
 
 impl Kubeconfig {
     pub fn load(paths: &Paths) -> Result<Self> {
-        Ok(Self { files: paths.iter().map(File::load).collect::<Result<_>>()? })
+        paths.iter().map(File::load).collect::<Result<_>>().map(Self::merge)
+    }
+
+    /// Passes over the files that cannot be read.
+    pub fn load_readable(paths: &Paths) -> Self {
+        Self::merge(paths.iter().filter_map(|path| File::load(path).ok()).collect())
+    }
+
+    pub fn merge(files: Vec<File>) -> Self {
+        Self {
+            contexts: index(&files, |file| &file.contexts, |context| &context.name),
+            clusters: index(&files, |file| &file.clusters, |cluster| &cluster.name),
+            users: index(&files, |file| &file.users, |user| &user.name),
+            files,
+        }
     }
 
     pub fn current_context(&self) -> Option<&str> {
@@ -33,31 +54,34 @@ impl Kubeconfig {
         self.files.iter().flat_map(|file| &file.contexts)
     }
 
+    /// Every context that kubectl would use.
+    pub fn visible_contexts(&self) -> impl Iterator<Item = &Context> {
+        self.contexts().filter(|it| self.context(&it.name).is_some_and(|first| ptr::eq(first, *it)))
+    }
+
     pub fn context(&self, name: &str) -> Option<&Context> {
-        self.contexts().find(|context| context.name == name)
+        self.contexts.get(name).map(|&(file, at)| &self.files[file].contexts[at])
     }
 
     pub fn cluster(&self, name: &str) -> Option<&Cluster> {
-        self.files.iter().flat_map(|file| &file.clusters).find(|cluster| cluster.name == name)
+        self.clusters.get(name).map(|&(file, at)| &self.files[file].clusters[at])
     }
 
     pub fn user(&self, name: &str) -> Option<&User> {
-        self.files.iter().flat_map(|file| &file.users).find(|user| user.name == name)
+        self.users.get(name).map(|&(file, at)| &self.files[file].users[at])
     }
 
     /// Every context that kubectl would use, and whose cluster and user are defined.
     pub fn selections(&self) -> impl Iterator<Item = Selection<'_>> {
-        let mut seen = HashSet::new();
-        let visible = self.contexts().filter(move |context| seen.insert(&context.name));
-        visible.filter_map(|context| {
-            let cluster = self.cluster(context.cluster.as_deref()?)?;
-            Some(Selection { context, cluster, user: self.user(context.user.as_deref()?)? })
-        })
+        self.visible_contexts().filter_map(|context| self.entries_of(context).ok())
     }
 
     /// The named context, or else the current one.
     pub fn select(&self, name: Option<&str>) -> Result<Selection<'_>> {
-        let context = self.require_context(name)?;
+        self.entries_of(self.require_context(name)?)
+    }
+
+    pub fn entries_of<'a>(&'a self, context: &'a Context) -> Result<Selection<'a>> {
         let cluster = context.cluster.as_deref().and_then(|name| self.cluster(name));
         let cluster =
             cluster.ok_or_else(|| dangling(context, "cluster", context.cluster.as_deref()))?;
@@ -97,6 +121,14 @@ impl Kubeconfig {
     }
 }
 
+fn index<T>(files: &[File], list: fn(&File) -> &[T], name: fn(&T) -> &str) -> Index {
+    let entries = files.iter().enumerate().flat_map(|(number, file)| {
+        list(file).iter().enumerate().map(move |(at, it)| (name(it).to_owned(), (number, at)))
+    });
+    // Of two with one name, the map keeps the one that it is given last.
+    entries.rev().collect()
+}
+
 fn dangling(context: &Context, kind: &str, name: Option<&str>) -> Error {
     let fault = name.map_or_else(
         || format!("names no {kind}"),
@@ -116,14 +148,7 @@ mod tests {
         let parse = |(n, text): (usize, &&str)| {
             File::parse(Path::new(&format!("/kube/{n}/config")), Some(text.as_bytes()))
         };
-        Kubeconfig {
-            files: texts
-                .iter()
-                .enumerate()
-                .map(parse)
-                .collect::<std::result::Result<_, _>>()
-                .unwrap(),
-        }
+        Kubeconfig::merge(texts.iter().enumerate().map(|text| parse(text).unwrap()).collect())
     }
 
     #[test]

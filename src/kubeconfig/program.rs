@@ -103,11 +103,6 @@ impl OwnCommand {
     pub fn spelled(&self, absolute: bool) -> &str {
         if absolute || !self.is_on_path { &self.full_path } else { Program::EksToken.name() }
     }
-
-    /// Whether `command` is eks-token: by that name, or as this very file under another.
-    pub fn is_named_by(&self, command: &str) -> bool {
-        Program::named_by(command) == Some(Program::EksToken) || command == self.full_path
-    }
 }
 
 pub fn same_file(a: &Path, b: &Path) -> bool {

@@ -28,15 +28,14 @@ pub const LIFE_IF_KEPT: i64 = 13 * MINUTE;
 /// How often the files behind a plan may change under one run.
 const MAX_RESOLUTIONS: usize = 4;
 
-/// Whoever wants to act as an identity.
+/// Whoever wants to act as an identity. It does not change once it is made.
 #[derive(Clone)]
 pub struct Caller {
-    pub system: System,
-    pub options: Options,
-    pub cache: cache::Options,
-    pub interaction: Interaction,
-    pub sign_in: SignInMode,
-    pub untrusted: Option<UntrustedEntry>,
+    system: System,
+    options: Options,
+    cache: cache::Options,
+    interaction: Interaction,
+    untrusted: Option<UntrustedEntry>,
 }
 
 /// The kubeconfig entry that the options come from, when it may be a stranger's.
@@ -55,10 +54,42 @@ impl Caller {
         cache: cache::Options,
         interaction: Interaction,
     ) -> Self {
-        Self { system, options, cache, interaction, sign_in: SignInMode::Never, untrusted: None }
+        Self { system, options, cache, interaction, untrusted: None }
     }
 
-    pub fn token(&self, cluster: &str, life: i64) -> Result<Token> {
+    /// A caller whose options come from `entry`. Its `system` must have the safe environment.
+    pub fn restrained_by(self, entry: UntrustedEntry) -> Self {
+        Self { untrusted: Some(entry), ..self }
+    }
+
+    /// A caller for another identity, in the same surroundings.
+    pub fn with_options(&self, options: Options) -> Self {
+        Self { options, ..self.clone() }
+    }
+
+    /// The same identity, for a run in which a person has another part.
+    pub fn with_interaction(&self, interaction: Interaction) -> Self {
+        Self { interaction, ..self.clone() }
+    }
+
+    pub fn system(&self) -> &System {
+        &self.system
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn cache_options(&self) -> &cache::Options {
+        &self.cache
+    }
+
+    pub fn interaction(&self) -> &Interaction {
+        &self.interaction
+    }
+
+    /// `sign_in` says what to do if the identity's sign-in has ended.
+    pub fn token(&self, cluster: &str, life: i64, sign_in: SignInMode) -> Result<Token> {
         let has_offered = Cell::new(false);
         self.with_plan(|plan| {
             let now = self.system.clock.now();
@@ -66,14 +97,17 @@ impl Caller {
             if let (Step::Source, Some(keys)) = (plan.last_step(), plan.source.keys_at_hand(now)) {
                 return token::presign(&keys, cluster, &plan.sts_host(), now, 0);
             }
-            let cache = self.open_cache();
+            let cache = match plan.caches_nothing() {
+                true => Cache::open_unsealed(&self.system, &self.cache),
+                false => self.open_cache(),
+            };
             let sessions = self.sessions(plan, &cache);
             sessions.token(cluster, life).map_err(|error| {
                 match (&*error.cause, sessions.keeper()) {
                     // No lock is held here, so no other identity waits while the person is away.
                     (Cause::SignInEnded { .. }, Some(keeper)) if !has_offered.replace(true) => {
                         keeper
-                            .offer(&sessions.aws().anew(), self.sign_in, &self.interaction, error)
+                            .offer(&sessions.aws().anew(), sign_in, &self.interaction, error)
                             .map_or_else(|error| error, |()| Cause::FilesChanged.into())
                     }
                     _ => error,
@@ -123,7 +157,7 @@ impl Caller {
         let aws = Aws::new(&self.system, &plan::network_settings(&self.options, &self.system.env)?);
         let (cache, mut portal) = (self.open_cache(), portal.clone());
         for _ in 0..MAX_RESOLUTIONS {
-            portal.login = plan::LoginFile::read(portal.login.path);
+            portal.login = portal.login.read_again();
             let keeper = Keeper {
                 system: &self.system,
                 cache: &cache,

@@ -10,7 +10,8 @@ use crate::system::Env;
 pub struct Server {
     pub url: Url,
     pub(super) trust: Trust,
-    proxy: Option<Url>,
+    /// The entry's own `proxy-url`.
+    pub proxy: Option<Url>,
 }
 
 impl Server {

@@ -58,11 +58,13 @@ fn of_system(_: &Env, _: &Url) -> Option<Url> {
     None
 }
 
-pub(super) fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
+        // A scheme such as socks5 leaves an address unparsed.
+        Some(Host::Domain(name)) => name == "localhost" || name == "127.0.0.1",
+        None => false,
     }
 }
 

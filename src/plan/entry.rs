@@ -1,7 +1,7 @@
 //! A kubeconfig may be a stranger's. Unless a person names its context, an entry may choose among
 //! their own settings, but may not have us run its program or send anything to its address.
 
-use super::{Options, Plan, network_settings, network_settings_of_variables};
+use super::{Options, Plan, network_settings, network_settings_of_a_sign_in};
 use crate::error::{Cause, Result};
 use crate::net::origin;
 use crate::system::Env;
@@ -26,16 +26,17 @@ pub fn safe_environment(own: &Env, entry: &Env) -> Env {
     own.with(entry.iter().filter(|(name, _)| HARMLESS_VARIABLES.iter().any(|known| name == known)))
 }
 
-/// Refuses `plan`, or trims it, wherever it goes beyond what `safe` alone would give. The entry's
+/// Refuses the plan that `asked` gives, or trims it, wherever it goes beyond what `safe` alone would give. The entry's
 /// `--mfa-command` must already have been taken out of `options`.
-pub(super) fn restrain(mut plan: Plan, options: &Options, safe: &Env) -> Result<Plan> {
+pub(super) fn restrain(options: &Options, asked: &Env, safe: &Env) -> Result<Plan> {
+    let mut plan = Plan::resolve(options, asked)?;
     let options =
         Options { endpoint_url: None, eks_endpoint_url: None, ca_bundle: None, ..options.clone() };
     let own = Plan::resolve(&options, safe).ok();
     let settings = match &own {
         Some(own) => own.settings.clone(),
         None => network_settings(&Options::default(), safe)
-            .or_else(|_| network_settings_of_variables(safe))?,
+            .or_else(|_| network_settings_of_a_sign_in(safe))?,
     };
     let refuse = |wish: String| Err(Cause::Untrusted { wish }.into());
 
@@ -48,7 +49,13 @@ pub(super) fn restrain(mut plan: Plan, options: &Options, safe: &Env) -> Result<
     }
     let traits = plan.source.traits();
     let is_own = own.as_ref().is_some_and(|own| own.source == plan.source);
-    if let Some(helper) = traits.program.filter(|_| !is_own || options.web_identity.is_some()) {
+    // Run without one of the entry's variables, a helper might be someone else than it is for kubectl.
+    let is_steered = asked.iter().any(|variable| {
+        let is_ours = variable.0.as_encoded_bytes().starts_with(b"EKS_TOKEN_");
+        !is_ours && !safe.iter().any(|own| own == variable)
+    });
+    let is_chosen = !is_own || is_steered || options.web_identity.is_some();
+    if let Some(helper) = traits.program.filter(|_| is_chosen) {
         return refuse(format!("run {} in a way that it chooses", helper.words[0]));
     }
     if let Some(url) = traits.address.filter(|_| !is_own) {

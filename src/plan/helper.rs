@@ -1,39 +1,24 @@
-//! A program that the user has named, and which runs of it may share a result.
+//! A program that the user has named, and for how long they trust it to give one identity.
 
-use std::path::Path;
-
-use super::Key;
+use super::key::{Key, KeyBuilder};
 use super::setting::Setting;
 use crate::error::Result;
+use crate::system::clock::HOUR;
 use crate::system::{Env, shell};
-
-/// Any other variable may steer a helper to another identity. These describe the terminal, the
-/// shell, the locale and the desktop, or belong to the exec protocol.
-#[rustfmt::skip]
-const IRRELEVANT_VARIABLES: &[&str] = &[
-    "TERM", "COLORTERM", "COLUMNS", "LINES", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID",
-    "ITERM_SESSION_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE", "WT_SESSION", "GNOME_TERMINAL_SCREEN",
-    "TMUX", "TMUX_PANE", "STY", "WINDOW", "WINDOWID", "GPG_TTY", "SSH_TTY", "SSH_CLIENT", "SSH_CONNECTION",
-    "PWD", "OLDPWD", "SHLVL", "_", "PS1", "PROMPT", "LS_COLORS", "NO_COLOR",
-    "LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_NUMERIC", "LC_TIME",
-    "DISPLAY", "WAYLAND_DISPLAY", "DESKTOP_SESSION", "DESKTOP_STARTUP_ID", "XDG_CURRENT_DESKTOP",
-    "XDG_SESSION_ID", "XDG_SESSION_TYPE", "XPC_SERVICE_NAME", "__CFBundleIdentifier",
-    "KUBERNETES_EXEC_INFO",
-    // hyperfine changes these for each run, and would then time nothing but misses.
-    "HYPERFINE_ITERATION", "HYPERFINE_RANDOMIZED_ENVIRONMENT_OFFSET",
-    "EKS_TOKEN_CACHE_DIR", "EKS_TOKEN_KEYRING", "EKS_TOKEN_LOG", "EKS_TOKEN_SIGN_IN", RUNNING_VARIABLE,
-    #[cfg(feature = "testing")] "EKS_TOKEN_TEST_CLOCK_OFFSET",
-];
 
 /// Lists the helpers that the eks-token processes above this one are waiting for.
 pub const RUNNING_VARIABLE: &str = "EKS_TOKEN_RUNNING_HELPERS";
+
+const LONGEST_REUSE: i64 = 36 * HOUR;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Helper {
     /// Never empty. The arguments may hold secrets, so only the program is ever shown.
     pub words: Vec<String>,
-    /// A digest of the words and of the surroundings that may steer the helper.
+    /// A digest of the words, the working folder and the `AWS_` variables, to which a reuse is bound.
     pub key: Key,
+    /// The seconds for which one answer may be reused. Without it, the helper runs on every call.
+    pub reuse: Option<i64>,
 }
 
 impl Helper {
@@ -41,34 +26,36 @@ impl Helper {
         let words = shell::split(&line.value).filter(|words| !words.is_empty());
         let words = words
             .ok_or_else(|| line.error("has a quote that is never closed").remedy("Close it."))?;
-        let matters = |name: &[u8]| {
-            // cmd.exe keeps each drive's working folder in a variable such as `=C:`.
-            !name.starts_with(b"=")
-                && !IRRELEVANT_VARIABLES.iter().any(|known| known.as_bytes() == name)
-        };
-        Ok(Self { key: digest(&words, env, matters), words })
+        let mut variables: Vec<_> = env
+            .iter()
+            .map(|(name, value)| [name.as_encoded_bytes(), value.as_encoded_bytes()])
+            .filter(|[name, _]| name.get(..4).is_some_and(|it| it.eq_ignore_ascii_case(b"AWS_")))
+            .collect();
+        variables.sort_unstable();
+        let folder = std::env::current_dir().unwrap_or_default();
+        let mut key = Key::builder("run of a helper");
+        key.add_list(&words).add_list(variables.as_flattened());
+        key.add(folder.as_os_str().as_encoded_bytes());
+        Ok(Self { key: key.finish(), words, reuse: None })
     }
 
-    /// The key that release 0.1.0 gave this helper, under which an MFA session may still be stored.
-    pub fn key_of_first_release(&self, env: &Env) -> Key {
-        digest(&self.words, env, |name| name.starts_with(b"AWS_"))
+    /// Once it has given an `answer`, how it was run no longer matters.
+    pub(super) fn add_to(&self, key: &mut KeyBuilder, answer: Option<Key>) {
+        let Self { words: _, key: run, reuse: _ } = self;
+        if answer.is_none() {
+            key.add(run.to_string());
+        }
+    }
+
+    /// Names the command line, wherever it runs.
+    pub fn command_key(&self) -> Key {
+        Key::builder("helper").add_list(&self.words).finish()
     }
 }
 
-fn digest(words: &[String], env: &Env, matters: impl Fn(&[u8]) -> bool) -> Key {
-    let mut key = Key::builder("helper");
-    key.add_list(words);
-    let mut variables: Vec<_> = env
-        .iter()
-        .map(|(name, value)| [name.as_encoded_bytes(), value.as_encoded_bytes()])
-        .filter(|[name, _]| matters(name))
-        .collect();
-    variables.sort_unstable();
-    key.add_list(variables.as_flattened());
-    // `./creds` is another program in every folder.
-    let program = Path::new(&words[0]);
-    let is_local = program.is_relative() && program.components().count() > 1;
-    let folder = is_local.then(std::env::current_dir).and_then(|folder| folder.ok());
-    key.add_optional(folder.as_ref().map(|folder| folder.as_os_str().as_encoded_bytes()));
-    key.finish()
+/// Zero gives `None`, so that an option can switch a profile's setting off.
+pub(super) fn reuse_seconds(setting: &Setting<'_>) -> Result<Option<i64>> {
+    let seconds =
+        setting.duration(0..=LONGEST_REUSE, "Use up to 36h, written like 8h, 15m or 900.")?;
+    Ok(Some(seconds).filter(|&seconds| seconds > 0))
 }

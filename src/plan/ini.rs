@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use zeroize::Zeroize;
+use zeroize::Zeroizing;
 
 use super::setting::{Origin, Place, Setting};
 use crate::error::Result;
@@ -17,9 +17,15 @@ use crate::system::text;
 
 const LARGE: usize = 64 * 1024;
 
+/// The keys whose loss would make the caller someone else.
+const IDENTITY_KEYS: &str = "aws_access_key_id aws_secret_access_key aws_security_token \
+    aws_session_token credential_process credential_source external_id login_session mfa_serial \
+    role_arn role_session_name source_profile sso_account_id sso_region sso_role_name sso_session \
+    sso_start_url web_identity_token_file";
+
 pub struct Ini {
     pub path: PathBuf,
-    text: String,
+    text: Zeroizing<String>,
     /// From each header's `[` to its `]`, or to the end of its line if it has none.
     headers: Vec<Range<usize>>,
 }
@@ -63,7 +69,7 @@ impl Ini {
                 text.match_indices('[').map(|(at, _)| at).filter(starts_line).map(header).collect()
             }
         };
-        Self { path, text, headers }
+        Self { path, text: text.into(), headers }
     }
 
     /// What stands between each header's brackets.
@@ -146,6 +152,15 @@ impl Ini {
             let above = outer
                 .filter(|&(_, outer_indent)| indent > outer_indent)
                 .map(|(at, _)| &mut section.0[at]);
+            if let (Some(above), Some((key, _))) = (&above, pair)
+                && IDENTITY_KEYS.split(' ').any(|known| known.eq_ignore_ascii_case(key))
+            {
+                let problem = format!(
+                    "{key} is indented, so the AWS CLI takes it for a part of {} and does not see it",
+                    text::printable(above.key)
+                );
+                return Err(place.error(problem).remedy("Remove the space before it."));
+            }
             let (parent, (key, value)) = match (above, pair.filter(|(key, _)| !key.is_empty())) {
                 (Some(above), Some(pair)) if above.value.is_empty() && is_name(pair.0) => {
                     (Some(above.key), pair)
@@ -199,6 +214,10 @@ impl<'a> Section<'a> {
         self.0.iter().any(|entry| entry.is(None, key))
     }
 
+    pub fn keep_only(&mut self, keys: &[&str]) {
+        self.0.retain(|entry| keys.iter().any(|key| entry.is(None, key)));
+    }
+
     /// The value as written. One key with two values is an error: either could be meant.
     pub fn get(&self, parent: Option<&str>, key: &str) -> Result<Option<Setting<'a>>> {
         // Inherited entries come last.
@@ -225,15 +244,6 @@ impl Entry<'_> {
     fn is(&self, parent: Option<&str>, key: &str) -> bool {
         self.key.eq_ignore_ascii_case(key)
             && self.parent.unwrap_or_default().eq_ignore_ascii_case(parent.unwrap_or_default())
-    }
-}
-
-impl Drop for Ini {
-    fn drop(&mut self) {
-        // A large file is a generated list of accounts, and wiping it would slow every cache hit.
-        if self.text.len() < LARGE {
-            self.text.zeroize();
-        }
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 // Not ring's, which asks the processor more questions; in a virtual machine each is slow.
 use sha2::{Digest, Sha256};
 
 /// The first 160 bits of a SHA-256, which keeps file names short.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key([u8; Self::BYTES]);
 
 impl Key {

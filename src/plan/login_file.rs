@@ -11,8 +11,8 @@ use zeroize::Zeroizing;
 use super::Key;
 use crate::error::{Ending, Error, Result};
 use crate::secret::SecretJson;
-use crate::system::Env;
 use crate::system::files::{self, MIB};
+use crate::system::{Env, state};
 
 /// The field that our refresh adds: `FIRST:CURRENT`, the digests of the access
 /// token that the sign-in began with and of the one that we wrote.
@@ -20,7 +20,12 @@ const LINEAGE_FIELD: &str = "eksTokenLineage";
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct LoginFile {
+    /// The one of its [`Self::places`] that is in use.
     pub path: PathBuf,
+    /// Where the AWS CLI keeps it.
+    shared: PathBuf,
+    /// Where we keep one of our own while `shared` is read-only, as in a dev container.
+    own: Option<PathBuf>,
     /// A JSON object, or the reason why there is none.
     pub contents: std::result::Result<SecretJson, Ending>,
 }
@@ -29,14 +34,21 @@ impl LoginFile {
     /// `name` is the `[sso-session]`'s, or in the legacy layout the start URL.
     pub(super) fn for_sso(env: &Env, name: &str) -> Result<Self> {
         let name = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes()));
-        Ok(Self::read(Self::sso_folder(env)?.join(name + ".json")))
+        Ok(Self::named(env, Self::sso_folder(env)?, name))
     }
 
     pub(super) fn for_console(env: &Env, session: &str) -> Result<Self> {
-        Ok(Self::read(
-            Self::console_folder(env)?
-                .join(hex::encode(digest(&SHA256, session.as_bytes())) + ".json"),
-        ))
+        let name = hex::encode(digest(&SHA256, session.as_bytes()));
+        Ok(Self::named(env, Self::console_folder(env)?, name))
+    }
+
+    fn named(env: &Env, folder: PathBuf, name: String) -> Self {
+        let name = name + ".json";
+        Self::choose(folder.join(&name), Self::own_folder(env).map(|own| own.join(name)))
+    }
+
+    pub fn own_folder(env: &Env) -> Option<PathBuf> {
+        state::folder(env, "sign-ins")
     }
 
     pub fn sso_folder(env: &Env) -> Result<PathBuf> {
@@ -49,6 +61,26 @@ impl LoginFile {
     }
 
     pub fn read(path: PathBuf) -> Self {
+        Self::choose(path, None)
+    }
+
+    /// The same sign-in as it is now.
+    pub fn read_again(&self) -> Self {
+        Self::choose(self.shared.clone(), self.own.clone())
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = &PathBuf> {
+        std::iter::once(&self.shared).chain(&self.own)
+    }
+
+    /// Where a sign-in that is ours to keep is written.
+    pub fn place_to_write(&self) -> &PathBuf {
+        self.own.as_ref().filter(|_| files::is_read_only(&self.shared)).unwrap_or(&self.shared)
+    }
+
+    fn choose(shared: PathBuf, own: Option<PathBuf>) -> Self {
+        let in_use = own.as_ref().filter(|own| own.exists() && files::is_read_only(&shared));
+        let path = in_use.unwrap_or(&shared).clone();
         let contents = match files::read_text(&path, MIB).map(Zeroizing::new) {
             Ok(text) => serde_json::from_str::<SecretJson>(&text)
                 .ok()
@@ -57,7 +89,7 @@ impl LoginFile {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Err(Ending::Missing),
             Err(cause) => Err(Ending::Damaged(format!("cannot read {}: {cause}", path.display()))),
         };
-        Self { path, contents }
+        Self { path, shared, own, contents }
     }
 
     /// Names this sign-in in cache keys. It survives our own refreshes, so the
@@ -104,7 +136,7 @@ mod tests {
     use super::*;
 
     fn login(contents: Value) -> LoginFile {
-        LoginFile { path: PathBuf::new(), contents: Ok(SecretJson(contents)) }
+        LoginFile { contents: Ok(SecretJson(contents)), ..LoginFile::read(PathBuf::new()) }
     }
 
     #[test]

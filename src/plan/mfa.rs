@@ -10,7 +10,7 @@ use super::{Key, Options};
 use crate::error::Result;
 
 /// What STS allows for `GetSessionToken`.
-const SESSION_SECONDS: RangeInclusive<u64> = 900..=129_600;
+const SESSION_SECONDS: RangeInclusive<i64> = 900..=129_600;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mfa {
@@ -54,13 +54,8 @@ impl fmt::Display for Mfa {
     }
 }
 
-/// `12h`, `90m` or a number of seconds.
 pub(super) fn session_seconds(setting: &Setting<'_>) -> Result<i32> {
-    let written = || humantime::parse_duration(&setting.value).ok().map(|span| span.as_secs());
-    let seconds = setting.value.parse().ok().or_else(written);
-    let seconds = seconds.filter(|seconds| SESSION_SECONDS.contains(seconds));
-    seconds.and_then(|seconds| seconds.try_into().ok()).ok_or_else(|| {
-        let problem = format!("is {:.40?}, which is not a duration that AWS allows", setting.value);
-        setting.error(problem).remedy("Use 15m to 36h, written like 12h, 90m or 3600.")
-    })
+    let seconds =
+        setting.duration(SESSION_SECONDS, "Use 15m to 36h, written like 12h, 90m or 3600.");
+    seconds.map(|seconds| seconds as i32)
 }

@@ -15,6 +15,7 @@ mod oidc_token;
 mod options;
 mod precedence;
 pub mod profiles;
+mod provenance;
 mod rule;
 mod setting;
 mod settings;
@@ -35,7 +36,7 @@ pub use key::Key;
 pub use login_file::{LoginFile, aws_folder};
 pub use mfa::{Mfa, MfaSession};
 pub use oidc_token::OidcToken;
-pub use options::{Options, SignInMode, given};
+pub use options::{Options, SignInMode, given, not_empty};
 use profiles::Profiles;
 use sign_in::ProfileSettings;
 pub use sign_in::{Console, Portal, SignIn, is_same_portal};
@@ -77,7 +78,7 @@ impl Inputs<'_> {
     pub fn resolve(self) -> Result<Plan> {
         let Self { options, env, untrusted_env } = self;
         match untrusted_env {
-            Some(asked) => entry::restrain(Plan::resolve(options, asked)?, options, env),
+            Some(asked) => entry::restrain(options, asked, env),
             None => Plan::resolve(options, env),
         }
     }
@@ -128,16 +129,27 @@ impl Plan {
 
     /// Names the credentials of `step`. No cluster or region is in it, so all of them share one
     /// session and one MFA prompt. Stored entries are found by it, so it must not change.
-    pub fn session_key(&self, step: Step) -> Key {
+    ///
+    /// `answer` names whoever the source has turned out to be, if it can change unseen.
+    pub fn session_key(&self, step: Step, answer: Option<Key>) -> Key {
+        // Sessions from the global endpoint do not work in opt-in regions, so none that takes a code comes from there.
+        self.key_of(step, answer, self.sts_host().is_global() && self.device(step).is_none())
+    }
+
+    /// Where release 0.1.0 kept a role's session that took a code, if it had no region.
+    pub fn global_session_key(&self, step: Step, answer: Option<Key>) -> Option<Key> {
+        let took_a_code = matches!(step, Step::Role(_)) && self.device(step).is_some();
+        (took_a_code && self.sts_host().is_global()).then(|| self.key_of(step, answer, true))
+    }
+
+    fn key_of(&self, step: Step, answer: Option<Key>, is_global: bool) -> Key {
         let Self { source, hops: _, mfa_session, region, settings, profile: _ } = self;
         let mut key = Key::builder("session");
-        // Sessions from the global endpoint do not work in opt-in regions. An MFA session never comes from there.
-        let is_global = self.sts_host().is_global() && step != Step::MfaSession;
         key.add(Partition::of(region.as_deref()).name).add_flag(is_global);
         for service in [Service::Sts, Service::Sso, Service::SsoOidc, Service::Signin] {
             key.add_optional(settings.endpoints.get(&service));
         }
-        source.add_to(&mut key);
+        source.add_to(&mut key, answer);
         if let (Step::MfaSession, Some(MfaSession { mfa, duration: _ })) = (step, mfa_session) {
             key.add("mfa session").add(&mfa.serial);
         }
@@ -145,9 +157,19 @@ impl Plan {
         key.finish()
     }
 
-    /// Two plans with the same key give the same identity.
+    /// Two plans with the same key ask for the same identity.
     pub fn identity_key(&self) -> Key {
-        self.session_key(self.last_step())
+        self.session_key(self.last_step(), None)
+    }
+
+    /// Whether each token is signed with credentials that are got for it alone.
+    pub fn caches_nothing(&self) -> bool {
+        let traits = self.source.traits();
+        let is_reused = traits.program.is_some_and(|helper| helper.reuse.is_some());
+        self.last_step() == Step::Source
+            && traits.can_change_unseen
+            && !traits.is_stored
+            && !is_reused
     }
 
     /// Tells one session's tokens apart.
@@ -200,9 +222,12 @@ pub fn network_settings(options: &Options, env: &Env) -> Result<Settings> {
     settings::network(options, env, &profiles, &profile, false)
 }
 
-/// The same from variables alone, for when the files cannot be used.
-pub fn network_settings_of_variables(env: &Env) -> Result<Settings> {
-    settings::network(&Options::default(), env, &Profiles::none(), &Default::default(), false)
+/// The same for a sign-in that nothing names. No fault in the AWS files stands in its way.
+pub fn network_settings_of_a_sign_in(env: &Env) -> Result<Settings> {
+    let options = Options { sso_session: Some(String::new()), ..Options::default() };
+    network_settings(&options, env).or_else(|_| {
+        settings::network(&options, env, &Profiles::none(), &Default::default(), false)
+    })
 }
 
 /// The portal that the options or the profile name, whether or not they name a role in it.

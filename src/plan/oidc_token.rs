@@ -5,7 +5,7 @@ use std::fmt;
 use url::Url;
 
 use super::Helper;
-use super::key::KeyBuilder;
+use super::key::{Key, KeyBuilder};
 use crate::secret::Secret;
 
 /// An OIDC token that is at hand, or the way to get one.
@@ -25,6 +25,17 @@ impl OidcToken {
         if let Self::Command(helper) = self { Some(helper) } else { None }
     }
 
+    /// The others are bound to a secret of one job or pod, and that is in the key.
+    pub(super) fn can_change_unseen(&self) -> bool {
+        match self {
+            Self::Command(_) | Self::Google { .. } | Self::AzureManaged { .. } => true,
+            Self::AtHand { .. }
+            | Self::Github { .. }
+            | Self::Entra { .. }
+            | Self::AzureDevOps { .. } => false,
+        }
+    }
+
     pub(super) fn address(&self) -> Option<&Url> {
         match self {
             Self::AtHand { .. } | Self::Command(_) => None,
@@ -36,11 +47,12 @@ impl OidcToken {
         }
     }
 
-    pub(super) fn add_to(&self, key: &mut KeyBuilder) {
+    pub(super) fn add_to(&self, key: &mut KeyBuilder, answer: Option<Key>) {
         match self {
             Self::AtHand { token, origin: _ } => key.add("at hand").add(token.expose()),
-            Self::Command(Helper { words: _, key: helper }) => {
-                key.add("command").add(helper.to_string())
+            Self::Command(helper) => {
+                helper.add_to(key.add("command"), answer);
+                key
             }
             Self::Github { url, request_token } => {
                 key.add("github").add(url.as_str()).add(request_token.expose())

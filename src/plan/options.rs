@@ -41,6 +41,8 @@ macro_rules! options {
             }
 
             fn tidy(&mut self) {
+                self.profile.tidy();
+                self.region.tidy();
                 $(self.$field.tidy();)*
             }
         }
@@ -149,12 +151,26 @@ options! {
     /// default is ask when kubectl is run at a terminal, and never otherwise. [env: EKS_TOKEN_SIGN_IN]
     #[arg(value_name = "WHEN", help_heading = IDENTITY_CENTER)]
     "sign-in" sign_in: Option<String>,
+
+    /// Run a slow credential_process or command: only once in this time, such as 15m
+    ///
+    /// Without this option it runs on every call, because it may give another identity at any time.
+    /// With it, you trust it to give the same one for as long as its command line, the working folder
+    /// and the AWS_ variables stay the same. The profile key is reuse_helper.
+    #[arg(value_name = "DURATION", help_heading = "Cache", hide_short_help = true)]
+    "reuse-helper" reuse_helper: Option<String>,
 }
 
 impl Options {
     /// Trims the values, and refuses those that are wrong whatever the files and variables say.
     pub fn checked(mut self) -> Result<Self> {
-        let is_role_flag_used = !self.role_arns.is_empty();
+        let is_empty = |value: &dyn Value| value.texts().iter().any(|it| text::trim(it).is_empty());
+        let values = self.values();
+        let empty =
+            values.iter().find(|(flag, value)| chooses_an_identity(flag) && is_empty(*value));
+        if let Some((flag, _)) = empty {
+            return Err(empty_option(flag));
+        }
         self.tidy();
         self.web_identity()?;
         self.sign_in.as_deref().map(SignInMode::from_flag).transpose()?;
@@ -174,11 +190,6 @@ impl Options {
             return Err(Error::usage("--web-identity cannot be used with the --sso options")
                 .remedy("Remove one or the other."));
         }
-        if is_role_flag_used && self.role_arns.is_empty() {
-            // A template has blanked the role, and the options that were meant for it go with it.
-            (self.external_id, self.duration, self.source_identity) = (None, None, None);
-            (self.mfa_serial, self.tags, self.transitive_tags) = Default::default();
-        }
         Ok(self)
     }
 
@@ -191,6 +202,11 @@ impl Options {
         self.web_identity.as_deref().map(str::parse).transpose()
     }
 
+    /// Whether they give a whole identity by themselves, so that no profile is meant.
+    pub fn need_no_profile(&self) -> bool {
+        self.profile.is_none() && (self.web_identity.is_some() || self.names_identity_center())
+    }
+
     pub fn names_identity_center(&self) -> bool {
         let Self { sso_session, sso_start_url, sso_region, sso_account_id, sso_role_name, .. } =
             self;
@@ -200,6 +216,22 @@ impl Options {
     }
 }
 
+/// Whether taking an empty value of this option as absent would make the caller someone else.
+fn chooses_an_identity(flag: &str) -> bool {
+    matches!(flag, "profile" | "role-arn" | "web-identity") || flag.starts_with("sso-")
+}
+
+/// The value of an option that chooses an identity, which is refused if it is empty.
+pub fn not_empty(flag: &str, value: Option<String>) -> Result<Option<String>> {
+    value.map(|value| given(Some(value)).ok_or_else(|| empty_option(flag))).transpose()
+}
+
+fn empty_option(flag: &str) -> Error {
+    Error::usage(format!("--{flag} is empty")).remedy(
+        "An unset shell variable is the usual cause. If you mean none, leave the option out.",
+    )
+}
+
 /// Terraform and CI templates pass an empty value where they mean none.
 pub fn given(value: Option<String>) -> Option<String> {
     value.map(|value| text::trim(&value).to_owned()).filter(|value| !value.is_empty())
@@ -207,11 +239,16 @@ pub fn given(value: Option<String>) -> Option<String> {
 
 /// The type of an option's field.
 trait Value {
+    fn texts(&self) -> &[String];
     fn tidy(&mut self);
     fn arguments(&self, flag: &str) -> Vec<String>;
 }
 
 impl Value for Option<String> {
+    fn texts(&self) -> &[String] {
+        self.as_slice()
+    }
+
     fn tidy(&mut self) {
         *self = given(self.take());
     }
@@ -227,6 +264,10 @@ impl Value for Option<String> {
 }
 
 impl Value for Vec<String> {
+    fn texts(&self) -> &[String] {
+        self
+    }
+
     fn tidy(&mut self) {
         *self = self.drain(..).filter_map(|value| given(Some(value))).collect();
     }
@@ -237,6 +278,10 @@ impl Value for Vec<String> {
 }
 
 impl Value for Option<bool> {
+    fn texts(&self) -> &[String] {
+        &[]
+    }
+
     fn tidy(&mut self) {
         self.take_if(|is_on| !*is_on);
     }

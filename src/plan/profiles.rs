@@ -46,6 +46,14 @@ impl Profiles {
 
     /// The profile to use, and whether anything named it. Only an unnamed one may be absent.
     pub(super) fn select(&self, options: &Options, env: &Env) -> Result<(Profile<'_>, bool)> {
+        let selected = self.select_strictly(options, env);
+        match options.need_no_profile() {
+            true => Ok((selected.unwrap_or_default().0.without_identity(), false)),
+            false => selected,
+        }
+    }
+
+    fn select_strictly(&self, options: &Options, env: &Env) -> Result<(Profile<'_>, bool)> {
         let flag = Setting::flag("--profile", options.profile.as_ref());
         match flag.or_else(|| Setting::variable(env, &["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])) {
             Some(name) => Ok((self.named(&name)?, true)),
@@ -164,6 +172,13 @@ impl Profiles {
 }
 
 impl<'a> Profile<'a> {
+    /// All that an identity which names no profile takes from the one that happens to be selected.
+    fn without_identity(mut self) -> Self {
+        let keys = ["region", "ca_bundle", "use_fips_endpoint", "use_dualstack_endpoint"];
+        [&mut self.config, &mut self.credentials].into_iter().for_each(|it| it.keep_only(&keys));
+        self
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.credentials.has(key) || self.config.has(key)
     }

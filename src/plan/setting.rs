@@ -1,9 +1,10 @@
 //! A configured value together with where it came from, so that an error can point there.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::system::{Env, text};
 
 #[derive(Clone)]
@@ -36,6 +37,17 @@ impl<'a> Setting<'a> {
     pub fn variable(env: &Env, names: &[&'a str]) -> Option<Self> {
         env.first(names)
             .map(|(name, value)| Self { value: value.into(), origin: Origin::Variable(name) })
+    }
+
+    /// The seconds in `12h`, `90m` or a plain number.
+    pub fn duration(&self, allowed: RangeInclusive<i64>, remedy: &str) -> Result<i64> {
+        let written = || humantime::parse_duration(&self.value).ok()?.as_secs().try_into().ok();
+        let seconds = self.value.parse().ok().or_else(written);
+        seconds.filter(|seconds| allowed.contains(seconds)).ok_or_else(|| {
+            let problem =
+                format!("is {:.40?}, which is not a duration in the allowed range", self.value);
+            self.error(problem).remedy(remedy)
+        })
     }
 
     /// An error that begins with the origin. It never quotes the value unless `problem` does.

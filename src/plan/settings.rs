@@ -65,7 +65,7 @@ pub fn network(
     let mut endpoints =
         match switch("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls")? {
             true => BTreeMap::new(),
-            false => configured_endpoints(env, profiles, profile)?,
+            false => configured_endpoints(options, env, profiles, profile)?,
         };
     for (service, url) in
         [(Service::Sts, &options.endpoint_url), (Service::Eks, &options.eks_endpoint_url)]
@@ -84,6 +84,7 @@ pub fn network(
 }
 
 fn configured_endpoints<'a>(
+    options: &Options,
     env: &Env,
     profiles: &'a Profiles,
     profile: &Profile<'a>,
@@ -95,8 +96,15 @@ fn configured_endpoints<'a>(
         .unwrap_or_default();
     let mut endpoints = BTreeMap::new();
     for service in Service::ALL {
-        let from_environment =
-            Setting::variable(env, &[service.endpoint_variable(), "AWS_ENDPOINT_URL"]);
+        // What is set for every service is usually an emulator, which must not get a sign-in's tokens.
+        let gets_a_sign_in = match service {
+            Service::Sso | Service::SsoOidc | Service::Signin => true,
+            Service::Sts => options.web_identity.is_some(),
+            Service::Eks => false,
+        };
+        let variables = [service.endpoint_variable(), "AWS_ENDPOINT_URL"];
+        let usable = if gets_a_sign_in && options.need_no_profile() { 1 } else { 2 };
+        let from_environment = Setting::variable(env, &variables[..usable]);
         let from_services =
             services.config.get(Some(service.config_key()), "endpoint_url")?.and_then(undecorated);
         endpoints.extend(

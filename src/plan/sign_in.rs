@@ -57,7 +57,7 @@ impl<'a> SignIn<'a> {
         }
     }
 
-    /// The word by which the description of every identity that comes from it names it.
+    /// The word by which the label of every entry that comes from it names it.
     pub fn mark(self) -> &'a str {
         match self {
             Self::IdentityCenter(portal) => &portal.start_url,

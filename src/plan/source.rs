@@ -7,7 +7,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::key::KeyBuilder;
-use super::{Console, Helper, OidcToken, Portal, SessionName, SignIn};
+use super::{Console, Helper, Key, OidcToken, Portal, SessionName, SignIn};
 use crate::net::origin;
 use crate::secret::{Keys, Secret};
 
@@ -69,8 +69,11 @@ pub struct Instance {
 /// source must answer each question.
 pub struct Traits<'a> {
     /// Whether its credentials are cached. Long-term keys, and what a helper or a platform hands
-    /// us, never are.
+    /// us, are not.
     pub is_stored: bool,
+    /// Whether the identity that it gives can change with no trace in our files and variables. It
+    /// is then asked on every call, and what is cached is found by its answer.
+    pub can_change_unseen: bool,
     /// The program that it runs, which may ask a person for something.
     pub program: Option<&'a Helper>,
     /// The sign-in that it needs, and that only a person can make anew.
@@ -88,6 +91,7 @@ impl Source {
         match self {
             Self::Keys(keys, _) => Traits {
                 is_stored: false,
+                can_change_unseen: false,
                 program: None,
                 sign_in: None,
                 address: None,
@@ -96,6 +100,7 @@ impl Source {
             },
             Self::WebIdentity(web) => Traits {
                 is_stored: true,
+                can_change_unseen: web.token.can_change_unseen(),
                 program: web.token.program(),
                 sign_in: None,
                 address: web.token.address(),
@@ -108,6 +113,7 @@ impl Source {
             },
             Self::Sso(sso) => Traits {
                 is_stored: true,
+                can_change_unseen: false,
                 program: None,
                 sign_in: Some(SignIn::IdentityCenter(&sso.portal)),
                 address: None,
@@ -116,6 +122,7 @@ impl Source {
             },
             Self::Console(console) => Traits {
                 is_stored: false,
+                can_change_unseen: false,
                 program: None,
                 sign_in: Some(SignIn::Console(console)),
                 address: None,
@@ -124,6 +131,7 @@ impl Source {
             },
             Self::Helper(helper) => Traits {
                 is_stored: false,
+                can_change_unseen: true,
                 program: Some(helper),
                 sign_in: None,
                 address: None,
@@ -137,6 +145,7 @@ impl Source {
             },
             Self::Container(container) => Traits {
                 is_stored: false,
+                can_change_unseen: !container.is_an_agent_of_aws(),
                 program: None,
                 sign_in: None,
                 address: Some(&container.url),
@@ -148,6 +157,7 @@ impl Source {
             },
             Self::Instance(instance) => Traits {
                 is_stored: false,
+                can_change_unseen: true,
                 program: None,
                 sign_in: None,
                 address: Some(&instance.endpoint),
@@ -172,8 +182,19 @@ impl Source {
         matches!(self, Self::Instance(Instance { last_resort: true, .. }))
     }
 
-    /// Each pattern names every field, so that a new one cannot be left out by accident.
-    pub(super) fn add_to(&self, key: &mut KeyBuilder) {
+    pub(super) fn program_mut(&mut self) -> Option<&mut Helper> {
+        match self {
+            Self::Helper(helper)
+            | Self::WebIdentity(WebIdentity { token: OidcToken::Command(helper), .. }) => {
+                Some(helper)
+            }
+            _ => None,
+        }
+    }
+
+    /// Each pattern names every field, so that a new one cannot be left out by accident. `answer`
+    /// names whoever a source that can change unseen has turned out to be.
+    pub(super) fn add_to(&self, key: &mut KeyBuilder, answer: Option<Key>) {
         match self {
             Self::Keys(
                 Keys { access_key_id, secret_access_key, session_token, expires },
@@ -186,7 +207,7 @@ impl Source {
             Self::WebIdentity(WebIdentity { token, role_arn, session_name, duration }) => {
                 key.add("web identity").add(role_arn).add_optional(duration.map(i32::to_be_bytes));
                 session_name.add_to(key);
-                token.add_to(key);
+                token.add_to(key, answer);
             }
             Self::Sso(Sso { portal, account_id, role_name }) => {
                 let Portal { start_url, region, session: _, scopes: _, login } = portal;
@@ -197,8 +218,8 @@ impl Source {
             Self::Console(Console { session, profile: _, login }) => {
                 key.add("console").add(session).add(login.lineage());
             }
-            Self::Helper(Helper { words: _, key: helper }) => {
-                key.add("helper").add(helper.to_string());
+            Self::Helper(helper) => {
+                helper.add_to(key.add("helper"), answer);
             }
             Self::Container(Container { url, token, host_name }) => {
                 key.add("container")
@@ -215,6 +236,9 @@ impl Source {
             }) => {
                 key.add("instance").add(endpoint.as_str()).add(host_name);
             }
+        }
+        if let Some(answer) = answer {
+            key.add(answer.to_string());
         }
     }
 }

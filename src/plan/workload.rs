@@ -11,6 +11,7 @@ use super::setting::{Origin, Setting};
 use super::settings::{configured, http_url};
 use super::{Container, Instance, OidcToken, Source, WebIdentity, hop};
 use crate::error::{Error, Result};
+use crate::net::proxy::is_loopback;
 use crate::secret::Secret;
 use crate::system::files::{self, KIB};
 use crate::system::{self, Env, text};
@@ -121,22 +122,26 @@ pub fn instance(env: &Env, profile: &Profile<'_>, last_resort: bool) -> Result<O
 
 /// These are the addresses that the AWS SDKs allow.
 fn may_serve_container_credentials(url: &Url) -> bool {
-    is_confidential(url)
-        || matches!(
-            url.host(),
-            Some(Host::Ipv4(ECS_AGENT | POD_IDENTITY_AGENT) | Host::Ipv6(POD_IDENTITY_AGENT_V6))
-        )
+    is_confidential(url) || is_an_agent_of_aws(url)
+}
+
+fn is_an_agent_of_aws(url: &Url) -> bool {
+    matches!(
+        url.host(),
+        Some(Host::Ipv4(ECS_AGENT | POD_IDENTITY_AGENT) | Host::Ipv6(POD_IDENTITY_AGENT_V6))
+    )
+}
+
+impl Container {
+    /// ECS and EKS Pod Identity give one workload one role. Any other server may give any.
+    pub(super) fn is_an_agent_of_aws(&self) -> bool {
+        is_an_agent_of_aws(&self.url)
+    }
 }
 
 /// Whether nobody on the network can read a request to `url`.
 pub fn is_confidential(url: &Url) -> bool {
-    url.scheme() == "https"
-        || match url.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        }
+    url.scheme() == "https" || is_loopback(url)
 }
 
 pub fn variable_or(env: &Env, name: &'static str, default: &str) -> Setting<'static> {
@@ -188,6 +193,21 @@ mod tests {
             ("http://10.0.0.1/", false),
         ] {
             assert_eq!(may_serve_container_credentials(&url.parse().unwrap()), want, "{url}");
+        }
+    }
+
+    #[test]
+    fn only_the_agents_at_the_addresses_of_aws_are_not_asked_on_every_call() {
+        for (url, is_asked) in [
+            ("http://169.254.170.2/v2/credentials/id", false),
+            ("http://169.254.170.23/v1/credentials", false),
+            ("http://[fd00:ec2::23]/v1/credentials", false),
+            ("http://127.0.0.1:9911/", true),
+            ("https://creds.example.com/", true),
+        ] {
+            let env = Env::default().with([("AWS_CONTAINER_CREDENTIALS_FULL_URI", url)]);
+            let source = container(&env).unwrap().unwrap();
+            assert_eq!(source.traits().can_change_unseen, is_asked, "{url}");
         }
     }
 

@@ -5,8 +5,10 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::sign_outs;
 use crate::cache::{Cache, Entry, Lock, Name};
 use crate::error::{Error, Result};
+use crate::plan::Key;
 use crate::system::System;
 use crate::system::clock::{MINUTE, format_span};
 
@@ -41,6 +43,8 @@ pub trait Slot {
     /// `None` if it is never stored.
     fn name(&self) -> Option<Name>;
     fn label(&self) -> String;
+    /// What it comes from, by which `logout` finds it.
+    fn provenance(&self) -> Vec<Key>;
     /// The local time after which `value` is of no use.
     fn ends(&self, value: &Self::Value) -> i64;
     /// It may correct the entry first.
@@ -52,8 +56,8 @@ pub trait Slot {
 
 pub struct Turn {
     pub lock: Lock,
-    /// Where the holder leaves its failure for those who wait.
-    pub failure: Name,
+    /// Where the holder leaves its failure for those who wait, if they would fail alike.
+    pub failure: Option<Name>,
 }
 
 pub struct Renewed<T> {
@@ -99,16 +103,21 @@ impl Engine<'_> {
         let life = |entry: &Entry<S::Value>| self.life(slot, entry);
         let may_prompt =
             need.may_prompt && stale.as_ref().is_none_or(|entry| life(entry) < PROMPT_BELOW);
-        match (self.renew(slot, may_prompt, turn.as_ref()), stale) {
+        let entry = match (self.renew(slot, may_prompt, turn.as_ref()), stale) {
             (Err(error), Some(entry)) if error.cause.allows_stale() && life(&entry) > 0 => {
                 let reason = error.message();
                 self.system
                     .log
                     .note(format_args!("what is cached is still valid, and is used: {reason}"));
-                Ok(entry)
+                entry
             }
-            (outcome, _) => outcome,
+            (outcome, _) => outcome?,
+        };
+        if let Some(name) = slot.name() {
+            sign_outs::check_none_since_start(self.system, &slot.provenance())
+                .inspect_err(|_| self.cache.remove(name))?;
         }
+        Ok(entry)
     }
 
     fn look<S: Slot>(&self, slot: &S, need: Need) -> Result<Found<S::Value>> {
@@ -144,18 +153,14 @@ impl Engine<'_> {
             return Err(error);
         }
         let Renewed { entry, keep_until } = slot.renew(may_prompt).inspect_err(|error| {
-            if let Some(turn) = turn.filter(|_| error.cause.is_shared_with_waiters()) {
+            let name = turn.and_then(|turn| turn.failure);
+            if let Some(name) = name.filter(|_| error.cause.is_shared_with_waiters()) {
                 let failure = Failure { process: std::process::id(), error: error.clone() };
-                self.cache.put(
-                    turn.failure,
-                    &failure,
-                    self.system.clock.now() + MINUTE,
-                    slot.label(),
-                );
+                self.cache.put(name, &failure, self.system.clock.now() + MINUTE, slot.label());
             }
         })?;
         if let Some((name, until)) = slot.name().zip(keep_until) {
-            self.cache.put(name, &entry.value, until, slot.label());
+            self.cache.put_from(&slot.provenance(), name, &entry.value, until, slot.label());
         }
         Ok(entry)
     }
@@ -163,7 +168,7 @@ impl Engine<'_> {
     /// A failure counts only if it came after we began, so the next command always tries afresh.
     fn failure_of_another(&self, turn: &Turn) -> Option<Error> {
         let Failure { process, error } =
-            self.cache.get(turn.failure).filter(|entry| entry.is_new)?.value;
+            self.cache.get(turn.failure?).filter(|entry| entry.is_new)?.value;
         (turn.lock.waited || process != std::process::id()).then_some(error)
     }
 
@@ -181,7 +186,6 @@ mod tests {
     use super::*;
     use crate::cache::Options;
     use crate::error::{Cause, Kind};
-    use crate::plan::Key;
     use crate::system::{Clock, Env, Log};
 
     /// Its value is its own life in seconds. It is always due, and renewing it always fails.
@@ -207,6 +211,10 @@ mod tests {
             String::new()
         }
 
+        fn provenance(&self) -> Vec<Key> {
+            Vec::new()
+        }
+
         fn ends(&self, life: &i64) -> i64 {
             self.system.clock.now() + life
         }
@@ -218,7 +226,7 @@ mod tests {
         fn take_turn(&self) -> Result<Option<Turn>> {
             let mut lock = Lock::default();
             lock.waited = self.waited;
-            Ok(Some(Turn { lock, failure: Name::Failure(key()) }))
+            Ok(Some(Turn { lock, failure: Some(Name::Failure(key())) }))
         }
 
         fn renew(&self, may_prompt: bool) -> Result<Renewed<i64>> {
@@ -233,7 +241,8 @@ mod tests {
         waited: bool,
         prepare: impl Fn(&Cache<'_>),
     ) -> (Result<i64>, Option<bool>) {
-        let (folder, env) = (TempDir::new().unwrap(), Env::default());
+        let folder = TempDir::new().unwrap();
+        let env = Env::default().with([("HOME", folder.path()), ("USERPROFILE", folder.path())]);
         let system = System { clock: Clock::start(&env), log: Log::default(), env };
         let options = Options { folder: Some(folder.path().join("cache")), ..Options::default() };
         let cache = Cache::open_unsealed(&system, &options);

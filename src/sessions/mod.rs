@@ -1,30 +1,34 @@
 //! Carries out a [`Plan`]: decides what can be reused, who waits for whom, and when to ask a source.
 
+mod answer;
 mod engine;
 mod mfa_code;
 mod outlook;
-mod person;
 mod roles;
 mod session;
 pub mod sign_in;
+mod sign_out;
+mod sign_outs;
 mod step;
 mod token;
 mod turn;
 
 use std::cell::{OnceCell, RefCell};
 
-use crate::cache::{Cache, Mode};
+use crate::cache::{Cache, Mode, Name};
 use crate::error::Result;
 use crate::net::aws::Aws;
-use crate::plan::{Inputs, Plan, Step};
+use crate::plan::{Inputs, Key, Plan, Step};
 use crate::sources::sts::Sts;
-use crate::sources::{Interaction, Io};
+use crate::sources::{Interaction, Io, Purpose};
 use crate::system::System;
 use crate::token::Token;
+use answer::Answer;
 use engine::{Engine, Need};
 pub use outlook::Outlook;
 pub use session::Session;
 use sign_in::Keeper;
+pub use sign_out::{SignOut, SignOutReport};
 
 pub struct Sessions<'a> {
     pub system: &'a System,
@@ -38,6 +42,8 @@ pub struct Sessions<'a> {
     aws: OnceCell<Aws>,
     /// What a source that is never stored has given us, so that one run asks it once.
     unstored: RefCell<Option<Session>>,
+    /// The same for a source that can change unseen.
+    answer: RefCell<Option<Answer>>,
 }
 
 impl<'a> Sessions<'a> {
@@ -50,31 +56,43 @@ impl<'a> Sessions<'a> {
         mode: Mode,
         interaction: &'a Interaction,
     ) -> Self {
-        let (aws, unstored) = Default::default();
+        let (aws, unstored, answer) = Default::default();
         Self {
             system,
             plan,
             cache,
             inputs,
             interaction,
-            is_refreshing: mode == Mode::Refresh,
+            is_refreshing: mode == Mode::Refresh
+                || mode == Mode::Normal && interaction.purpose == Purpose::Login,
             aws,
             unstored,
+            answer,
         }
     }
 
     /// A token that is good for `life` seconds, if the credentials allow it.
     pub fn token(&self, cluster: &str, life: i64) -> Result<Token> {
-        let slot = token::TokenSlot { sessions: self, cluster, life };
+        let slot =
+            token::TokenSlot { sessions: self, name: self.token_name(cluster)?, cluster, life };
         let token = self.engine().obtain(&slot, self.need(life))?.value;
-        self.drop_replaced_tokens();
+        self.drop_replaced_tokens()?;
         Ok(token)
+    }
+
+    /// `None` if the identity's tokens are not cached.
+    pub fn token_name(&self, cluster: &str) -> Result<Option<Name>> {
+        if self.plan.caches_nothing() {
+            return Ok(None);
+        }
+        let session = self.key(self.plan.last_step())?;
+        Ok(Some(Name::Token { session, audience: self.plan.audience_key(cluster) }))
     }
 
     /// The credentials that the whole plan gives.
     pub fn session(&self, life: i64) -> Result<Session> {
         let session = self.obtain(self.plan.last_step(), self.need(life))?.value;
-        self.drop_replaced_tokens();
+        self.drop_replaced_tokens()?;
         Ok(session)
     }
 
@@ -109,9 +127,20 @@ impl<'a> Sessions<'a> {
         Need { only_new: self.is_refreshing, ..Need::of(life) }
     }
 
-    fn drop_replaced_tokens(&self) {
+    /// Names the credentials of `step`. That asks the source, if it can change unseen.
+    fn key(&self, step: Step) -> Result<Key> {
+        Ok(self.plan.session_key(step, self.who_answers(step)?))
+    }
+
+    fn provenance(&self, step: Step) -> Vec<Key> {
+        let from_mfa_session = matches!(step, Step::Role(_)) && self.has_mfa_session();
+        self.plan.provenance(step, from_mfa_session)
+    }
+
+    fn drop_replaced_tokens(&self) -> Result<()> {
         if self.is_refreshing {
-            self.cache.forget_old_tokens(self.plan.identity_key());
+            self.cache.forget_old_tokens(self.key(self.plan.last_step())?);
         }
+        Ok(())
     }
 }

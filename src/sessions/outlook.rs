@@ -2,8 +2,9 @@
 
 use super::Sessions;
 use crate::cache::Name;
+use crate::cache::entry::Header;
 use crate::error::{Cause, Error, InstanceRole, NoCode};
-use crate::plan::Step;
+use crate::plan::{KeysOrigin, Source, Step};
 use crate::token::MARGIN;
 
 #[derive(Clone, Debug)]
@@ -14,6 +15,8 @@ pub enum Outlook {
     Open,
     /// A local time, in Unix seconds.
     Until(i64),
+    /// The tool that wrote the keys noted this expiry, which has passed. It may be left over from earlier keys.
+    SeemsExpired(i64),
     NeedsPerson(Error),
 }
 
@@ -39,16 +42,29 @@ impl Sessions<'_> {
             (Some(before), _) => self.outlook_of(before, is_sealed),
         };
         let stored = || {
-            let header = self.cache.header(Name::Session(self.plan.session_key(step)));
-            header.filter(|header| header.sealed == is_sealed).map(|header| header.expires)
+            let usable = self.stored(step).into_iter().filter(|header| header.sealed == is_sealed);
+            usable.map(|header| header.expires).max()
         };
         match renewal {
             Outlook::NeedsPerson(error) if error.cause.allows_stale() => {
                 stored().map_or(Outlook::NeedsPerson(error), Outlook::Until)
             }
             Outlook::Until(end) => Outlook::Until(end.max(stored().unwrap_or(end))),
+            Outlook::SeemsExpired(_) => stored().map_or(renewal, Outlook::Until),
             Outlook::NeedsPerson(_) | Outlook::Renews | Outlook::Open => renewal,
         }
+    }
+
+    /// Without asking a source that can change unseen, any session that it has led to counts.
+    fn stored(&self, step: Step) -> Vec<Header> {
+        let Self { plan, cache, .. } = self;
+        if plan.source.traits().can_change_unseen {
+            let own = plan.provenance(step, false).pop();
+            return own.into_iter().flat_map(|key| cache.sessions_of(key)).collect();
+        }
+        let keys =
+            plan.global_session_key(step, None).into_iter().chain([plan.session_key(step, None)]);
+        keys.filter_map(|key| cache.header(Name::Session(key))).collect()
     }
 
     fn outlook_of_source(&self) -> Outlook {
@@ -65,13 +81,16 @@ impl Sessions<'_> {
                 Cause::CredentialsExpired { source: source.to_string() }.into(),
             ),
             // Only a call could tell whether this is an EC2 instance, unless one has just worked.
-            None if source.is_last_resort()
-                && !self.cache.has_token_of(self.plan.identity_key()) =>
-            {
+            None if source.is_last_resort() && !self.is_known_as_an_instance() => {
                 let why = "its metadata service was not asked".into();
                 Outlook::NeedsPerson(Cause::NoCredentials(InstanceRole::NoAnswer(why)).into())
             }
-            None => Outlook::Open,
+            None => match source {
+                Source::Keys(_, KeysOrigin::Profile { noted_expiry: Some(end), .. }) => {
+                    Outlook::SeemsExpired(*end)
+                }
+                _ => Outlook::Open,
+            },
         }
     }
 }

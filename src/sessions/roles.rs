@@ -2,7 +2,6 @@
 
 use super::engine::Need;
 use super::{Session, Sessions};
-use crate::cache::Name;
 use crate::error::{Blame, Cause, Error, NoCode, Result};
 use crate::plan::{Hop, Mfa, MfaSession, Step};
 use crate::secret::Secret;
@@ -19,9 +18,7 @@ impl Sessions<'_> {
             return Err(Error::config(format!("an MFA session needs an IAM user's long-term keys, and {source} gave temporary ones"))
                 .remedy("Remove --mfa-session or mfa_session. Each role will then ask for its own code."));
         }
-        // A session from the global endpoint would not work in opt-in regions.
-        let host = self.plan.sts_host_in(self.plan.region.as_deref().or(Some("us-east-1")));
-        let sts = Sts::new(self.aws(), &host, Some(&base.keys));
+        let sts = self.sts_for(Step::MfaSession, &base);
         let keys = self.with_code(Step::MfaSession, mfa, |code| {
             sts.mfa_session(mfa, seconds, code).map_err(|error| {
                 sts::explain(error, &self.plan.source)
@@ -35,7 +32,7 @@ impl Sessions<'_> {
         let (step, hop) = (Step::Role(index), &self.plan.hops[index]);
         if let (0, Some(wish)) = (index, &self.plan.mfa_session) {
             let need = Need { life: 1, may_prompt, only_new: self.wants_a_new(wish) };
-            match self.assume_from(Step::MfaSession, need, &hop.within_mfa_session(), None) {
+            match self.assume_from(Step::MfaSession, step, need, &hop.within_mfa_session(), None) {
                 // There is none, or the role's trust policy wants a more recent code.
                 Err(error)
                     if is_not_due(&error) || error.cause.blames_session() == Blame::Perhaps =>
@@ -50,26 +47,30 @@ impl Sessions<'_> {
         let (base, need) =
             (step.before().unwrap_or(Step::Source), Need { may_prompt, ..self.need(1) });
         match &hop.mfa {
-            None => self.assume_from(base, need, hop, None),
+            None => self.assume_from(base, step, need, hop, None),
             Some(mfa) if !may_prompt => Err(not_due_yet(mfa)),
             Some(mfa) => {
                 // Before the prompt, so that a broken source wastes no code.
                 self.obtain(base, need)?;
-                self.with_code(step, mfa, |code| self.assume_from(base, need, hop, Some(code)))
+                self.with_code(step, mfa, |code| {
+                    self.assume_from(base, step, need, hop, Some(code))
+                })
             }
         }
     }
 
-    /// Assumes the role, and once more if a stored session that made the call may be to blame.
+    /// Assumes `role` with the credentials of `step`, and once more if a stored session that made the call may be to blame.
     fn assume_from(
         &self,
         step: Step,
+        role: Step,
         need: Need,
         hop: &Hop,
         code: Option<&Secret>,
     ) -> Result<Session> {
         let call = |base: Session| {
-            let keys = role::assume(self.io(), &self.sts(&base), hop, code, &self.plan.source)?;
+            let keys =
+                role::assume(self.io(), &self.sts_for(role, &base), hop, code, &self.plan.source)?;
             self.unexpired(keys, base.instance_region)
         };
         let base = self.obtain(step, need)?;
@@ -95,11 +96,16 @@ impl Sessions<'_> {
         }
     }
 
+    /// A session that takes a code must serve every region, which one from the global endpoint would not.
+    fn sts_for(&self, step: Step, base: &Session) -> Sts {
+        let region = base.region(self.plan).or(self.plan.device(step).map(|_| "us-east-1"));
+        Sts::new(self.aws(), &self.plan.sts_host_in(region), Some(&base.keys))
+    }
+
     /// An MFA session serves other roles too, so only a `login` that is worth a code replaces it.
     fn wants_a_new(&self, wish: &MfaSession) -> bool {
         let is_half_over = |seconds: i32| {
-            let stored = self.cache.header(Name::Session(self.plan.session_key(Step::MfaSession)));
-            stored.is_some_and(|header| {
+            self.stored_mfa_session().is_some_and(|header| {
                 header.expires - self.system.clock.now() < i64::from(seconds / 2)
             })
         };

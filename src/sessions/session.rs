@@ -10,8 +10,7 @@ use crate::system::clock::MINUTE;
 use crate::token::MARGIN;
 use crate::token::host::StsHost;
 
-/// We cannot see a revoked session, a helper's inner state or a role swapped
-/// behind a metadata address, so a session that is free to renew is kept no longer than this.
+/// We cannot see that a session has been revoked, so one that is free to renew is kept no longer than this.
 pub const RENEW_AT_AGE: i64 = 15 * MINUTE;
 
 /// The body of a cache entry: a stored format.
@@ -43,16 +42,21 @@ impl Session {
     }
 }
 
-pub fn judge(entry: &Entry<Session>, renewal_asks_for_code: bool, need: Need, now: i64) -> Verdict {
+pub fn judge(
+    entry: &Entry<Session>,
+    renewal_needs_a_person: bool,
+    need: Need,
+    now: i64,
+) -> Verdict {
     let life = entry.value.life(now);
-    let wanted = if renewal_asks_for_code { need.life.min(PROMPT_BELOW) } else { need.life };
+    let wanted = if renewal_needs_a_person { need.life.min(PROMPT_BELOW) } else { need.life };
     if life <= 0 {
         Verdict::Renew("it has expired")
     } else if entry.is_new {
         Verdict::Reuse
     } else if life < wanted {
         Verdict::Renew("it is about to expire")
-    } else if entry.age >= RENEW_AT_AGE && !renewal_asks_for_code {
+    } else if entry.age >= RENEW_AT_AGE && !renewal_needs_a_person {
         Verdict::Renew("it is 15 minutes old")
     } else {
         Verdict::Reuse

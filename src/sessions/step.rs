@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::engine::{Need, Renewed, Slot, Turn, Verdict};
 use super::{Session, Sessions, session};
+use crate::cache::entry::Header;
 use crate::cache::{Entry, Name};
 use crate::error::{Cause, Error, Result};
 use crate::net::aws::LARGE_OFFSET;
-use crate::plan::{Helper, Key, Step};
+use crate::plan::{Key, Source, Step};
 use crate::secret::Keys;
 use crate::sources::{self, Issued, web_identity};
 
@@ -16,8 +17,6 @@ struct StepSlot<'a> {
     step: Step,
     key: Key,
     need: Need,
-    /// Whether `key` says who a helper turned out to be, in place of how it is run.
-    is_by_person: bool,
 }
 
 impl Slot for StepSlot<'_> {
@@ -29,6 +28,10 @@ impl Slot for StepSlot<'_> {
 
     fn label(&self) -> String {
         self.sessions.plan.describe(self.step)
+    }
+
+    fn provenance(&self) -> Vec<Key> {
+        self.sessions.provenance(self.step)
     }
 
     fn ends(&self, session: &Session) -> i64 {
@@ -45,7 +48,10 @@ impl Slot for StepSlot<'_> {
         if is_the_last && entry.value.life(now) > 0 {
             return Ok(Verdict::Reuse);
         }
-        Ok(session::judge(entry, sessions.costs_a_code(self.step), need, now))
+        let comes_from_the_source = self.step.before().is_none_or(|step| !sessions.is_stored(step));
+        let needs_a_person = sessions.costs_a_code(self.step)
+            || comes_from_the_source && sessions.would_run_a_reused_helper();
+        Ok(session::judge(entry, needs_a_person, need, now))
     }
 
     fn take_turn(&self) -> Result<Option<Turn>> {
@@ -53,61 +59,54 @@ impl Slot for StepSlot<'_> {
     }
 
     fn renew(&self, may_prompt: bool) -> Result<Renewed<Session>> {
-        let Self { sessions, step, need, is_by_person, .. } = *self;
+        let Self { sessions, step, .. } = *self;
+        if let Some(entry) = self.session_of_the_global_endpoint() {
+            return Ok(Renewed { entry, keep_until: None });
+        }
         sessions.system.log.note(format_args!("getting credentials: {}", self.label()));
-        let helper = sessions.helper_behind_a_code(step);
-        let entry = match helper {
-            // A session that took a code must also be found from another terminal or program.
-            Some(helper) if !is_by_person => {
-                let key = sessions.key_by_person(step, helper)?;
-                let need = Need { may_prompt, ..need };
-                sessions.engine().obtain(&Self { key, need, is_by_person: true, ..*self }, need)?
-            }
-            _ => match helper.and_then(|helper| self.take_over_from_first_release(helper)) {
-                Some(entry) => entry,
-                None => Entry::new(sessions.fetch(step, may_prompt)?),
-            },
-        };
-        let keep_until = sessions.may_store(step).then(|| entry.value.usable_until());
-        Ok(Renewed { entry, keep_until })
+        let session = sessions.fetch(step, may_prompt)?;
+        if sessions.plan.device(step).is_some() {
+            sessions.cache.note_folder_for_logout();
+        }
+        let keep_until = sessions.may_store(step).then(|| session.usable_until());
+        Ok(Renewed { entry: Entry::new(session), keep_until })
     }
 }
 
 impl StepSlot<'_> {
-    /// Moves a session from the key that release 0.1.0 gave it, so that an upgrade costs no code.
-    fn take_over_from_first_release(&self, helper: &Helper) -> Option<Entry<Session>> {
-        let Sessions { system, cache, .. } = self.sessions;
-        let old_key = helper.key_of_first_release(&system.env);
-        let name = Name::Session(self.sessions.key_with(self.step, helper, old_key));
-        let mut entry = cache.get(name).filter(|_| old_key != helper.key)?;
-        let will_do =
-            !self.need.only_new && self.judge(&mut entry, self.need).ok()? == Verdict::Reuse;
-        will_do.then_some(entry).inspect(|_| cache.remove(name))
+    /// One that cost a code under release 0.1.0. It stays under its own name, as it would not work in every region.
+    fn session_of_the_global_endpoint(&self) -> Option<Entry<Session>> {
+        let key = self.sessions.global_key(self.step).filter(|_| !self.need.only_new)?;
+        let mut entry = self.sessions.cache.get(Name::Session(key))?;
+        (self.judge(&mut entry, self.need).ok()? == Verdict::Reuse).then_some(entry)
     }
 }
 
 impl Sessions<'_> {
     pub(super) fn obtain(&self, step: Step, need: Need) -> Result<Entry<Session>> {
-        if step == Step::Source {
+        if step == Step::Source && !self.is_stored(step) {
             if let Some(keys) = self.plan.source.keys_at_hand(self.system.clock.now()) {
                 return self.unexpired(keys, None).map(Entry::new);
+            }
+            if self.plan.source.traits().can_change_unseen {
+                return self.answered_session(need);
             }
             if let Some(session) = self.unstored.borrow().clone() {
                 return Ok(Entry::new(session));
             }
         }
-        let key = self.plan.session_key(step);
-        self.engine()
-            .obtain(&StepSlot { sessions: self, step, key, need, is_by_person: false }, need)
+        self.engine().obtain(&StepSlot { sessions: self, step, key: self.key(step)?, need }, need)
     }
 
     /// Drops a session that has proved dead, with its tokens. Returns whether one was stored.
     pub fn forget(&self, step: Step) -> bool {
-        let by_person = self
-            .helper_behind_a_code(step)
-            .and_then(|helper| self.key_by_person(step, helper).ok());
-        let keys = by_person.into_iter().chain([self.plan.session_key(step)]);
-        keys.map(|key| self.cache.forget(key)).sum::<usize>() > 0
+        let keys = self.key(step).ok().into_iter().chain(self.global_key(step));
+        let removed: usize = keys.map(|key| self.cache.forget(key)).sum();
+        step == Step::Source && self.forget_answer() || removed > 0
+    }
+
+    fn global_key(&self, step: Step) -> Option<Key> {
+        self.plan.global_session_key(step, self.who_answers(step).ok()?)
     }
 
     pub(super) fn is_stored(&self, step: Step) -> bool {
@@ -119,31 +118,40 @@ impl Sessions<'_> {
 
     /// Whether renewing `step` would take an MFA code.
     pub(super) fn costs_a_code(&self, step: Step) -> bool {
-        let is_spared = || {
-            let name = Name::Session(self.plan.session_key(Step::MfaSession));
-            step == Step::Role(0)
-                && self.plan.mfa_session.is_some()
-                && self.cache.header(name).is_some()
-        };
-        self.plan.device(step).is_some() && !is_spared()
+        self.plan.device(step).is_some() && !(step == Step::Role(0) && self.has_mfa_session())
+    }
+
+    pub(super) fn has_mfa_session(&self) -> bool {
+        self.stored_mfa_session().is_some()
+    }
+
+    pub(super) fn stored_mfa_session(&self) -> Option<Header> {
+        self.plan.mfa_session.as_ref()?;
+        self.cache.header(Name::Session(self.key(Step::MfaSession).ok()?))
     }
 
     fn fetch(&self, step: Step, may_prompt: bool) -> Result<Session> {
         match (step, &self.plan.mfa_session) {
-            (Step::Source, _) => self.ask_source(),
+            (Step::Source, _) => self.fetch_from_source(),
             (Step::MfaSession, Some(wish)) => self.begin_mfa_session(wish, may_prompt),
             (Step::MfaSession, None) => Err(Error::other("there is no MFA device")),
             (Step::Role(index), _) => self.assume(index, may_prompt),
         }
     }
 
-    pub(super) fn ask_source(&self) -> Result<Session> {
+    pub(super) fn fetch_from_source(&self) -> Result<Session> {
         let fetch = |sign_in: &Value| sources::fetch(self.io(), self.plan, sign_in);
-        let issued = match self.keeper() {
-            Some(keeper) => {
+        let source = &self.plan.source;
+        let issued = match (self.keeper(), source) {
+            (None, Source::WebIdentity(web)) if source.traits().can_change_unseen => {
+                let token = || self.take_answered_token();
+                let keys = web_identity::exchange(self.io(), &self.plan.sts_host(), web, token);
+                keys.map(|keys| Issued { keys, instance_region: None })
+            }
+            (Some(keeper), _) => {
                 keeper.with_current(self.aws(), &self.plan.sts_host().signing_region, fetch)
             }
-            None => fetch(&Value::Null),
+            (None, _) => fetch(&Value::Null),
         };
         // A token file may have been rotated since we read it.
         let Issued { keys, instance_region } = issued.map_err(|error| match error.refusal() {

@@ -6,12 +6,13 @@ use super::session::RENEW_AT_AGE;
 use crate::cache::{Entry, Name};
 use crate::error::Result;
 use crate::net::aws::LARGE_OFFSET;
-use crate::plan::Step;
+use crate::plan::{Key, Step};
 use crate::system::clock::format_span;
 use crate::token::{self, Token};
 
 pub struct TokenSlot<'a> {
     pub sessions: &'a Sessions<'a>,
+    pub name: Option<Name>,
     pub cluster: &'a str,
     pub life: i64,
 }
@@ -19,7 +20,8 @@ pub struct TokenSlot<'a> {
 impl TokenSlot<'_> {
     /// If the identity has no stored session, callers wait for each other's token instead.
     fn is_all_that_is_stored(&self) -> bool {
-        !self.sessions.is_stored(self.sessions.plan.last_step())
+        let Sessions { plan, .. } = self.sessions;
+        !self.sessions.is_stored(plan.last_step()) && !plan.source.traits().can_change_unseen
     }
 }
 
@@ -27,11 +29,15 @@ impl Slot for TokenSlot<'_> {
     type Value = Token;
 
     fn name(&self) -> Option<Name> {
-        Some(Name::token(self.sessions.plan, self.cluster))
+        self.name
     }
 
     fn label(&self) -> String {
         format!("cluster {}: {}", self.cluster, self.sessions.plan)
+    }
+
+    fn provenance(&self) -> Vec<Key> {
+        self.sessions.provenance(self.sessions.plan.last_step())
     }
 
     fn ends(&self, token: &Token) -> i64 {
@@ -55,7 +61,7 @@ impl Slot for TokenSlot<'_> {
         let sessions = self.sessions;
         let Sessions { system, plan, cache, .. } = sessions;
         let Entry { value: session, age, .. } = match self.is_all_that_is_stored() {
-            true => Entry::new(sessions.ask_source()?),
+            true => Entry::new(sessions.fetch_from_source()?),
             false => sessions
                 .obtain(plan.last_step(), Need { may_prompt, ..sessions.need(self.life) })?,
         };
@@ -66,7 +72,7 @@ impl Slot for TokenSlot<'_> {
         system
             .log
             .note(format_args!("signed a token for {life}, with a clock offset of {offset} s"));
-        cache.sweep();
+        self.name.iter().for_each(|_| cache.sweep());
 
         // Served any longer, it would keep a revoked session in use past its renewal.
         let is_renewed_by_age = age < RENEW_AT_AGE && !sessions.costs_a_code(plan.last_step());

@@ -6,7 +6,7 @@ use super::Sessions;
 use super::engine::Turn;
 use crate::cache::Name;
 use crate::error::{Cause, Result};
-use crate::plan::{Key, Mfa, Step};
+use crate::plan::{Helper, Key, Mfa, Step};
 use crate::sources::{Purpose, program};
 
 /// Longer than a helper and a prompt together may take.
@@ -25,9 +25,7 @@ impl Sessions<'_> {
             return Ok(None);
         }
 
-        // A helper may ask a question, so it runs once at a time even for different regions or endpoints.
-        let lock_key = helper.filter(|_| step == Step::Source).map_or(key, |helper| helper.key);
-        let acquire = |patience| self.cache.lock(lock_key, patience);
+        let acquire = |patience| self.cache.lock(key, patience);
         let lock = match programs().next() {
             Some(_) => acquire(PATIENCE_FOR_A_PERSON),
             None => self.aws().net.deadline.spend_on_another_process(acquire),
@@ -38,7 +36,21 @@ impl Sessions<'_> {
         // Regions share a session, but one region's STS can fail alone.
         let failure =
             Key::builder("failure").add(key.to_string()).add(self.plan.sts_host().name).finish();
-        Ok(Some(Turn { lock, failure: Name::Failure(failure) }))
+        Ok(Some(Turn { lock, failure: Some(Name::Failure(failure)) }))
+    }
+
+    /// Runs of one helper take turns, so that only the first prompts. Each may end differently.
+    pub(super) fn take_turn_at(&self, helper: &Helper) -> Result<Option<Turn>> {
+        let env = &self.system.env;
+        program::check_no_loop(env, [helper.key].into_iter())?;
+        // The eks-token above us may hold this very turn.
+        if program::is_nested(env) || !self.may_store(Step::Source) {
+            return Ok(None);
+        }
+        Ok(Some(Turn {
+            lock: self.cache.lock(helper.command_key(), PATIENCE_FOR_A_PERSON),
+            failure: None,
+        }))
     }
 
     /// A diagnosis leaves the cache as it found it, except for a session that took a code.

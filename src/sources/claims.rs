@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde_json::Value;
 
+use crate::plan::Key;
 use crate::secret::{Secret, quote_safely};
 
 /// What a token says of itself. Nothing here is verified, and none of it is secret.
@@ -21,10 +22,7 @@ pub struct Claims {
 
 impl Claims {
     pub fn of(token: &Secret) -> Option<Self> {
-        let payload = BASE64_URL_SAFE_NO_PAD
-            .decode(token.expose().split('.').nth(1)?.trim_end_matches('='))
-            .ok()?;
-        let claims = serde_json::from_slice(&payload).ok().filter(Value::is_object)?;
+        let claims = payload(token)?;
         let text = |claim: &Value| quote_safely(claim.as_str().unwrap_or_default(), &[]);
         let audiences =
             claims["aud"].as_array().map_or(std::slice::from_ref(&claims["aud"]), Vec::as_slice);
@@ -37,6 +35,19 @@ impl Claims {
         })
     }
 
+    /// Names whoever the token is for, by the claims that IAM goes by. A token with no subject is
+    /// like no other.
+    pub fn holder(token: &Secret) -> Key {
+        let mut key = Key::builder("holder of a token");
+        match payload(token).filter(|claims| claims["sub"].is_string()) {
+            Some(claims) => {
+                key.add_list(&["iss", "sub", "aud", "azp"].map(|it| claims[it].to_string()))
+            }
+            None => key.add(token.expose()),
+        }
+        .finish()
+    }
+
     /// IAM knows Google by itself, so it takes no OIDC provider for it.
     pub fn is_googles(&self) -> bool {
         self.issuer_name() == "accounts.google.com"
@@ -46,6 +57,13 @@ impl Claims {
     pub fn issuer_name(&self) -> &str {
         self.issuer.trim_start_matches("https://")
     }
+}
+
+fn payload(token: &Secret) -> Option<Value> {
+    let encoded = token.expose().split('.').nth(1)?.trim_end_matches('=');
+    serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(encoded).ok()?)
+        .ok()
+        .filter(Value::is_object)
 }
 
 impl fmt::Display for Claims {

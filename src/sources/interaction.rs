@@ -38,6 +38,11 @@ impl Interaction {
         Ok(Self { purpose, code: Arc::new(Mutex::new(code.transpose()?)) })
     }
 
+    /// For a run that must not involve anyone.
+    pub fn unattended() -> Self {
+        Self { purpose: Purpose::Unattended, code: Arc::default() }
+    }
+
     pub fn is_attended(&self) -> bool {
         match self.purpose {
             Purpose::Unattended => false,

@@ -46,7 +46,9 @@ pub fn fetch(io: Io<'_>, plan: &Plan, sign_in: &Value) -> Result<Issued> {
     let mut instance_region = None;
     let keys = match &plan.source {
         Source::Keys(keys, _) => keys.clone(),
-        Source::WebIdentity(web) => web_identity::exchange(io, &plan.sts_host(), web)?,
+        Source::WebIdentity(web) => web_identity::exchange(io, &plan.sts_host(), web, || {
+            issuers::fetch_token(io, &web.token)
+        })?,
         Source::Sso(sso) => sso::credentials(io.aws, sso, sign_in)?,
         Source::Console(console) => console::credentials(console, sign_in)?,
         Source::Helper(helper) => helper::credentials(io, helper)?,

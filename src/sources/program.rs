@@ -44,6 +44,11 @@ pub fn check_no_loop(env: &Env, mut keys: impl Iterator<Item = Key>) -> Result<(
         .remedy("Have the credential_process or MFA command use another profile."))
 }
 
+/// Whether a program that another eks-token started has started us.
+pub fn is_nested(env: &Env) -> bool {
+    running(env).next().is_some()
+}
+
 fn running(env: &Env) -> impl Iterator<Item = Key> {
     env.get(RUNNING_VARIABLE).unwrap_or_default().split(',').filter_map(Key::parse)
 }

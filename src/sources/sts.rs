@@ -2,17 +2,19 @@
 
 use aws_sdk_sts::types::{Credentials, Tag};
 
-use crate::error::{Error, Refusal, Result};
+use crate::error::{Blame, Cause, Error, Refusal, Result};
 use crate::net::aws::Aws;
 use crate::net::reply::unreadable;
 use crate::net::settings::Service;
 use crate::plan::{Hop, Mfa, Source, WebIdentity};
 use crate::secret::{Keys, Secret};
 use crate::token::host::StsHost;
+use crate::token::regions;
 
 pub struct Sts {
     aws: Aws,
     client: aws_sdk_sts::Client,
+    region: String,
     keys: Option<Keys>,
 }
 
@@ -26,13 +28,19 @@ pub struct CallerIdentity {
 impl Sts {
     pub fn new(aws: &Aws, host: &StsHost, keys: Option<&Keys>) -> Self {
         let config = aws.config_at(Some(endpoint(aws, host)), &host.signing_region, keys);
-        Self { aws: aws.clone(), client: aws_sdk_sts::Client::new(&config), keys: keys.cloned() }
+        Self {
+            aws: aws.clone(),
+            client: aws_sdk_sts::Client::new(&config),
+            region: host.signing_region.clone(),
+            keys: keys.cloned(),
+        }
     }
 
     pub fn caller(&self) -> Result<CallerIdentity> {
         let reply = self
             .aws
-            .call(Service::Sts, &self.secrets(), || self.client.get_caller_identity().send())?;
+            .call(Service::Sts, &self.secrets(), || self.client.get_caller_identity().send())
+            .map_err(|error| self.suspect_region(error))?;
         match (reply.arn, reply.account, reply.user_id) {
             (Some(arn), Some(account), Some(user_id)) => {
                 Ok(CallerIdentity { arn, account, user_id })
@@ -66,7 +74,8 @@ impl Sts {
             .set_serial_number(hop.mfa.as_ref().map(|mfa| mfa.serial.clone()))
             .set_token_code(code.map(|code| code.expose().to_owned()));
         let secrets: Vec<_> = self.secrets().into_iter().chain(code).collect();
-        keys_from(self.aws.call(Service::Sts, &secrets, || request.clone().send())?.credentials)
+        let reply = self.aws.call(Service::Sts, &secrets, || request.clone().send());
+        keys_from(reply.map_err(|error| self.suspect_region(error))?.credentials)
     }
 
     pub fn mfa_session(&self, mfa: &Mfa, seconds: i32, code: &Secret) -> Result<Keys> {
@@ -77,7 +86,8 @@ impl Sts {
             .serial_number(&mfa.serial)
             .token_code(code.expose());
         let secrets: Vec<_> = self.secrets().into_iter().chain([code]).collect();
-        keys_from(self.aws.call(Service::Sts, &secrets, || request.clone().send())?.credentials)
+        let reply = self.aws.call(Service::Sts, &secrets, || request.clone().send());
+        keys_from(reply.map_err(|error| self.suspect_region(error))?.credentials)
     }
 
     pub fn assume_role_with_web_identity(
@@ -94,6 +104,28 @@ impl Sts {
             .set_duration_seconds(web.duration)
             .web_identity_token(token.expose());
         keys_from(self.aws.call(Service::Sts, &[token], || request.clone().send())?.credentials)
+    }
+
+    /// A region that the account has not enabled refuses live keys just as it refuses dead ones. So
+    /// they count as dead only if a region that every account has refuses them too.
+    fn suspect_region(&self, mut error: Error) -> Error {
+        let (Self { aws, region, .. }, keys) = (self, self.keys.as_ref());
+        let Cause::Refused { who, why: why @ Refusal::UnknownCredentials, .. } = &mut *error.cause
+        else {
+            return error;
+        };
+        let is_refused_in = |other: &&str| {
+            let host = StsHost::new(Some(other), aws.settings.fips, aws.settings.dual_stack);
+            let answer = Self::new(aws, &host, keys).caller();
+            answer.is_err_and(|error| error.cause.blames_session() == Blame::Yes)
+        };
+        if !regions::needs_opt_in(region)
+            || regions::all_beside(Some(region), false).first().is_none_or(is_refused_in)
+        {
+            return error;
+        }
+        (*who, *why) = (format!("STS in {region}"), Refusal::RegionNotEnabled);
+        error.remedy(format!("Use another --region, or ask an administrator to enable {region}."))
     }
 
     fn secrets(&self) -> Vec<&Secret> {
@@ -122,10 +154,7 @@ pub fn explain(error: Error, source: &Source) -> Error {
             format!("Get new credentials in place of the {source}.")
         }
         Some(Refusal::UnknownCredentials) => {
-            format!(
-                "Check that the {source} is still active and was copied whole.\n\
-                 If it is, your account may not have enabled this region."
-            )
+            format!("Check that the {source} is still active and was copied whole.")
         }
         Some(Refusal::BadSignature) => format!("Check the secret key that goes with the {source}."),
         Some(Refusal::WrongMfaCode) => {

@@ -2,7 +2,6 @@
 
 use super::Io;
 pub use super::claims::Claims;
-use super::issuers::fetch_token;
 use super::sts::{self, Sts};
 use crate::error::{Error, Refusal, Result};
 use crate::plan::{OidcToken, SessionName, Source, WebIdentity};
@@ -10,7 +9,13 @@ use crate::secret::{Keys, Secret};
 use crate::system::clock::format_time;
 use crate::token::host::StsHost;
 
-pub fn exchange(io: Io<'_>, host: &StsHost, web: &WebIdentity) -> Result<Keys> {
+/// `token` is called once more if AWS refuses its first, unless that could only give the same.
+pub fn exchange(
+    io: Io<'_>,
+    host: &StsHost,
+    web: &WebIdentity,
+    token: impl Fn() -> Result<Secret>,
+) -> Result<Keys> {
     let aws = io.aws;
     let sts = Sts::new(aws, host, None);
     let session_name = match &web.session_name {
@@ -18,7 +23,7 @@ pub fn exchange(io: Io<'_>, host: &StsHost, web: &WebIdentity) -> Result<Keys> {
         _ => sts::generated_session_name(aws),
     };
     let attempt = || {
-        let token = fetch_token(io, &web.token)?;
+        let token = token()?;
         sts.assume_role_with_web_identity(web, &session_name, &token)
             .map_err(|error| explain(error, &token, aws.now()))
     };
@@ -27,12 +32,11 @@ pub fn exchange(io: Io<'_>, host: &StsHost, web: &WebIdentity) -> Result<Keys> {
         Err(error) if can_fetch_anew && error.refusal() == Some(Refusal::BadWebToken) => attempt(),
         outcome => outcome,
     };
-    outcome.map_err(|error| {
-        error.context(format_args!(
-            "cannot assume {} with the token from {}",
-            web.role_arn, web.token
-        ))
-    })
+    outcome.map_err(|error| cannot_assume(error, web))
+}
+
+pub fn cannot_assume(error: Error, web: &WebIdentity) -> Error {
+    error.context(format_args!("cannot assume {} with the token from {}", web.role_arn, web.token))
 }
 
 /// Whether the source is an OIDC token that has expired, and that we cannot replace.

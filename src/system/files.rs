@@ -72,7 +72,11 @@ fn too_large(limit: u64) -> io::Error {
 /// Writes `bytes` to a private file in `folder`, ready to be renamed into
 /// place with [`replace`]. It is removed if dropped.
 pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut staged = tempfile::Builder::new().prefix(STAGED_PREFIX).tempfile_in(folder)?;
+    stage_as(STAGED_PREFIX, folder, bytes)
+}
+
+pub fn stage_as(prefix: &str, folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut staged = tempfile::Builder::new().prefix(prefix).tempfile_in(folder)?;
     #[cfg(unix)]
     super::owner::hand_over(staged.as_file(), staged.path());
     staged.write_all(bytes)?;
@@ -102,6 +106,27 @@ fn is_open_elsewhere(error: &io::Error) -> bool {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
     cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
+}
+
+/// For a file that cannot be replaced because it is a mount point, as when a container is given
+/// that one file. A reader may see it half written.
+pub fn overwrite(target: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).open(target)?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()
+}
+
+/// Whether we may not change the file, or may not put one in its place.
+pub fn is_read_only(path: &Path) -> bool {
+    #[cfg(unix)]
+    let is_closed = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err();
+    #[cfg(windows)]
+    let is_closed =
+        |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().readonly());
+    let target = behind_links(path);
+    let folder = target.ancestors().skip(1).find(|folder| folder.exists());
+    target.exists() && is_closed(&target) || folder.is_some_and(is_closed)
 }
 
 pub fn remove_if_present(path: &Path) -> io::Result<()> {

@@ -14,6 +14,7 @@ mod pages;
 pub mod private;
 pub mod shell;
 pub mod signals;
+pub mod state;
 pub mod terminal;
 pub mod text;
 

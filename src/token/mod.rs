@@ -2,6 +2,7 @@
 
 pub mod decode;
 pub mod host;
+pub mod regions;
 
 use std::time::Duration;
 

@@ -117,12 +117,39 @@ fn the_authenticators_config_file_is_never_silently_ignored() {
 }
 
 #[test]
-fn an_empty_role_means_none() {
+fn an_empty_option_that_chooses_an_identity_is_refused_by_name() {
     let sandbox = alice();
-    let output = sandbox.get("--role-arn").arg("").run();
+    let identity = "--role-arn --profile --web-identity --sso-session --sso-start-url --sso-region \
+                    --sso-account-id --sso-role-name";
+    for (command, options) in [
+        ("get --cluster-name prod", identity),
+        ("eks get-token --cluster-name prod", "--role-arn --profile"),
+        (&format!("get --cluster-name prod {AS_ADMIN}"), "--role-arn"),
+        ("token -i prod", "--profile"),
+        ("kubeconfig add --all", "--role-arn --profile"),
+        ("eks update-kubeconfig --name prod", "--role-arn --assume-role-arn --profile"),
+        ("kubeconfig sync", "--context"),
+        ("kubeconfig convert", "--context"),
+        ("setup https://acme.awsapps.com/start", "--sso-region"),
+        ("whoami", "--context --profile"),
+        ("doctor", "--context --role-arn"),
+        ("logout", "--context --profile --sso-session"),
+    ] {
+        for (option, value) in options.split(' ').flat_map(|it| [(it, ""), (it, " ")]) {
+            let output = sandbox.eks_token(command).args([option, value]).run();
+            output.fails(USAGE).mentions(&[option, "is empty"]);
+        }
+    }
+    sandbox.run("login --profile= --profile other").fails(USAGE);
+    assert_eq!(sandbox.aws.connections(), 0);
+}
+
+#[test]
+fn to_the_token_command_an_empty_role_means_none() {
+    let sandbox = alice();
+    let output =
+        sandbox.eks_token("token -i prod -e secret-id -r").arg("").env("DEFAULT_ROLE", ADMIN).run();
     assert_eq!(sandbox.caller_of(&output).arn, user("alice"));
-    let output = sandbox.get(&format!("--role-arn= {AS_ADMIN} --role-arn=")).run();
-    assert_eq!(sandbox.caller_of(&output).roles, [ADMIN]);
 }
 
 #[test]

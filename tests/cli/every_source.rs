@@ -2,7 +2,7 @@
 
 use harness::net::Via;
 use harness::time::MINUTE;
-use harness::{Fault, Role, Sandbox};
+use harness::{Fault, Role, Sandbox, Service};
 
 use crate::sources::{SignedIn, Source};
 use crate::support::*;
@@ -36,8 +36,13 @@ fn can_sit_under_a_chain_of_roles() {
 }
 
 #[test]
-fn a_cache_hit_opens_no_socket() {
-    for_every_source(|_, sandbox, alice| {
+fn a_cache_hit_opens_no_socket_but_to_a_source_that_can_change_unseen() {
+    for_every_source(|source, sandbox, alice| {
+        if source.can_change_unseen() {
+            let options = format!("{} {AS_ADMIN}", alice.options);
+            assert_eq!(sandbox.caller(&options), sandbox.caller(&options));
+            return assert_eq!(sandbox.aws.count("AssumeRole"), 1);
+        }
         for options in [alice.options.clone(), format!("{} {AS_ADMIN}", alice.options)] {
             let first = sandbox.caller(&options);
             let connections = sandbox.aws.connections();
@@ -78,11 +83,19 @@ fn keeps_working_as_its_sessions_expire() {
 #[test]
 fn stores_nothing_that_it_was_given() {
     for_every_source(|source, sandbox, alice| {
-        let given = sandbox.aws.secrets();
+        let before = sandbox.aws.secrets();
         sandbox.caller(&format!("{} {AS_ADMIN}", alice.options));
+        // A platform hands over its tokens and keys only now. Sessions from AWS are ours to keep.
+        let given = [
+            before,
+            sandbox
+                .aws
+                .secrets_issued_by(|service| !matches!(service, Service::Sts | Service::Sso)),
+        ];
+        assert!(source.service() != Some(Service::Imds) || !given[1].is_empty());
         let cached = all_text_under(&sandbox.cache_dir());
         assert!(!cached.is_empty());
-        for secret in given {
+        for secret in given.concat() {
             assert!(!cached.contains(&secret), "{source:?} left {secret} in the cache");
         }
     });
@@ -91,7 +104,7 @@ fn stores_nothing_that_it_was_given() {
 #[test]
 fn an_outage_is_a_network_error_and_never_a_step_to_the_next_source() {
     for_every_source(|source, sandbox, alice| {
-        let service = source.service().unwrap_or(harness::Service::Sts);
+        let service = source.service().unwrap_or(Service::Sts);
         sandbox.aws.set_instance_role("arn:aws:iam::111122223333:role/node");
         sandbox.aws.fail(service, Fault::Unavailable);
         sandbox.get(&format!("{} {AS_ADMIN}", alice.options)).run().fails(NETWORK);

@@ -51,38 +51,103 @@ fn an_unclosed_quote_is_a_configuration_error() {
 }
 
 #[test]
-fn a_hit_starts_no_process() {
-    for options in ["", AS_ADMIN] {
+fn a_change_inside_the_helper_shows_at_once() {
+    let long_term: fn(&Sandbox, &str) -> Keys = |sandbox, name| sandbox.aws.user(name);
+    let temporary: fn(&Sandbox, &str) -> Keys =
+        |sandbox, name| sandbox.aws.session(&user(name).replace(":user/", ":role/"), "robin", HOUR);
+    for (keys, options) in
+        [(long_term, ""), (long_term, AS_ADMIN), (temporary, ""), (temporary, AS_ADMIN)]
+    {
         let sandbox = with_helper("");
-        assert_eq!(sandbox.caller(options), sandbox.caller(options));
-        assert_eq!(runs(&sandbox), 1);
+        for name in ["owner", "reader", "owner"] {
+            will_print(&sandbox, &keys(&sandbox, name));
+            assert!(sandbox.caller(options).origin.ends_with(name));
+        }
     }
 }
 
 #[test]
-fn the_aws_environment_is_in_the_key() {
+fn the_role_behind_it_is_assumed_once_whatever_the_environment() {
     let sandbox = with_helper("");
-    sandbox.caller("");
-    will_print(&sandbox, &sandbox.aws.user("bob"));
-    assert_eq!(sandbox.caller_of(&sandbox.get("").env("OLDPWD", "/").run()).principal, STAFF);
-    assert_eq!(
-        sandbox.caller_of(&sandbox.get("").env("AWS_VAULT_BACKEND", "file").run()).arn,
-        user("bob")
-    );
+    let get = |id: usize| sandbox.get(AS_ADMIN).env("ATUIN_HISTORY_ID", id.to_string()).run();
+    let first = sandbox.caller_of(&get(0));
+    let entries = sandbox.cache_files("");
+    assert_eq!(sandbox.caller_of(&get(1)), first);
+    assert_eq!(sandbox.aws.actions(), ["GetCallerIdentity", "AssumeRole"]);
+
+    // Keys that are new each time are known by whose they are.
+    for id in 2..5 {
+        will_print(&sandbox, &sandbox.aws.session(STAFF, "alice", HOUR));
+        assert_eq!(sandbox.caller_of(&get(id)), first);
+    }
+    assert_eq!((sandbox.aws.count("AssumeRole"), runs(&sandbox)), (1, 5));
+    assert_eq!(sandbox.cache_files(""), entries);
 }
 
 #[test]
-fn a_change_inside_the_helper_shows_within_fifteen_minutes_or_after_login() {
-    let sandbox = with_helper("");
-    sandbox.caller(AS_ADMIN);
-    will_print(&sandbox, &sandbox.aws.user("bob"));
-    sandbox.advance(16 * MINUTE);
-    assert_eq!(sandbox.caller(AS_ADMIN).origin, user("bob"));
+fn under_reuse_it_is_not_run_until_the_time_is_over() {
+    for (key, option) in [("reuse_helper = 30m", ""), ("", "--reuse-helper 1800")] {
+        let sandbox = with_helper("");
+        sandbox.write_config(format!("[default]\ncredential_process = creds\n{key}\n"));
+        sandbox.caller(option);
+        will_print(&sandbox, &sandbox.aws.user("bob"));
+        sandbox.advance(29 * MINUTE);
+        assert_eq!(sandbox.caller(&format!("{option} {AS_ADMIN}")).origin, STAFF);
+        sandbox
+            .eks_token(&format!("get --cluster-name staging {option}"))
+            .env("TERM", "x")
+            .run()
+            .token();
+        assert_eq!(runs(&sandbox), 1);
+        sandbox.advance(2 * MINUTE);
+        assert_eq!(sandbox.caller(option).origin, user("bob"));
+    }
+}
 
-    sandbox.caller("");
-    will_print(&sandbox, &sandbox.aws.user("carol"));
-    sandbox.run("login").succeeds();
-    assert_eq!(sandbox.caller("").origin, user("carol"));
+#[test]
+fn a_reuse_is_bound_to_the_words_the_folder_and_the_aws_variables() {
+    let sandbox = with_helper("cd");
+    let get = || sandbox.get("--reuse-helper 1h");
+    get().run().token();
+    get().env("AWS_VAULT_BACKEND", "file").run().token();
+    get().current_dir(sandbox.path(".aws")).run().token();
+    sandbox.write_config("[default]\ncredential_process = creds other\n");
+    get().run().token();
+    assert_eq!(runs(&sandbox) + sandbox.read(".aws/runs").lines().count(), 4);
+    for ending in
+        ["get --cluster-name prod --reuse-helper 1h --refresh", "logout --profile default"]
+    {
+        let before = runs(&sandbox);
+        sandbox.run(ending).succeeds();
+        get().run().token();
+        assert_eq!(runs(&sandbox), before + 1, "{ending}");
+    }
+    sandbox.get("--reuse-helper soon").run().fails(USAGE).mentions(&["--reuse-helper", "15m"]);
+}
+
+#[test]
+fn long_term_keys_are_not_stored_under_reuse_and_never_sign_for_someone_else() {
+    let sandbox = with_helper("");
+    let (alice, reuse) = (sandbox.aws.user("alice"), "--reuse-helper 1h");
+    will_print(&sandbox, &alice);
+    let first = sandbox.caller(&format!("{reuse} {AS_ADMIN}"));
+    sandbox.advance(20 * MINUTE);
+    assert_eq!((sandbox.caller(&format!("{reuse} {AS_ADMIN}")), runs(&sandbox)), (first, 1));
+    assert!(!all_text_under(&sandbox.cache_dir()).contains(&alice.secret));
+
+    // Signing takes the keys, so the helper runs after all, and what it says then counts.
+    will_print(&sandbox, &sandbox.aws.user("bob"));
+    assert_eq!(sandbox.caller(reuse).origin, user("bob"));
+    will_print(&sandbox, &alice);
+    assert_eq!(sandbox.caller(&format!("{reuse} --refresh")).origin, user("alice"));
+    assert_eq!(sandbox.caller(reuse).origin, user("alice"));
+}
+
+#[test]
+fn doctor_suggests_reuse_for_a_slow_one() {
+    let sandbox = with_helper("sleep 1.1");
+    sandbox.run("doctor").succeeds().prints(&["creds took", "--reuse-helper", "reuse_helper"]);
+    assert!(!sandbox.run("doctor --reuse-helper 15m").succeeds().stdout.contains("creds took"));
 }
 
 #[test]
@@ -165,9 +230,9 @@ fn it_cannot_eat_a_manifest_on_stdin() {
 }
 
 #[test]
-fn parallel_callers_run_it_once_for_one_token_and_never_twice_at_a_time() {
+fn parallel_callers_take_turns_and_under_reuse_run_it_once() {
     let sandbox = with_helper("mkdir busy || exit 1; sleep 0.1; rmdir busy");
-    for output in stampede((0..10).map(|_| sandbox.get(""))) {
+    for output in stampede((0..10).map(|_| sandbox.get("--reuse-helper 1m"))) {
         sandbox.caller_of(&output);
     }
     assert_eq!(runs(&sandbox), 1);
@@ -181,7 +246,7 @@ fn parallel_callers_run_it_once_for_one_token_and_never_twice_at_a_time() {
 #[test]
 fn a_slow_helper_is_waited_for_by_everyone() {
     let sandbox = with_helper("sleep 16");
-    for output in stampede((0..3).map(|_| sandbox.get(AS_ADMIN))) {
+    for output in stampede((0..3).map(|_| sandbox.get(AS_ADMIN).args(["--reuse-helper", "1m"]))) {
         assert_eq!(sandbox.caller_of(&output).principal, ADMIN);
     }
     assert_eq!(runs(&sandbox), 1);
@@ -218,17 +283,13 @@ fn steered_by_a_variable(keys: impl Fn(&Sandbox, &str) -> Keys) -> Sandbox {
 }
 
 #[test]
-fn any_variable_may_steer_it_but_those_of_the_terminal_and_the_shell() {
+fn any_variable_may_steer_it() {
     let sandbox = steered_by_a_variable(|sandbox, name| sandbox.aws.user(name));
     for options in ["", AS_ADMIN] {
         assert_eq!(sandbox.caller(options).origin, user("admin"));
         let as_reader = sandbox.get(options).env("VAULT_ROLE", "reader").run();
         assert_eq!(sandbox.caller_of(&as_reader).origin, user("reader"));
     }
-    for name in ["TERM", "PWD", "SHLVL", "TMUX_PANE", "LANG", "DISPLAY"] {
-        sandbox.caller_of(&sandbox.get("").exec_info(false).env(name, "7").run());
-    }
-    assert_eq!(runs(&sandbox), 4);
 }
 
 #[test]
@@ -253,8 +314,10 @@ fn a_session_that_cost_a_code_follows_the_person_and_not_the_environment() {
         from_the_desktop().env("VAULT_ROLE", "reader").run().fails(NEEDS_LOGIN);
 
         let before = runs(&sandbox);
-        sandbox.eks_token(&format!("get --cluster-name staging {guarded}")).run().succeeds();
-        assert_eq!(runs(&sandbox), before, "the same environment needs no second look");
+        sandbox.run(&format!("status {guarded}")).succeeds().prints(&["It lasts for another"]);
+        sandbox.run(&format!("logout {guarded}")).succeeds();
+        assert_eq!(runs(&sandbox), before, "neither status nor logout runs a helper");
+        from_the_desktop().run().fails(NEEDS_LOGIN);
     }
 }
 
@@ -283,13 +346,13 @@ fn a_login_line_repeats_no_variable_that_it_does_not_know() {
 }
 
 #[test]
-fn a_relative_path_is_another_program_in_each_folder() {
+fn it_is_whoever_its_working_folder_makes_it() {
     let sandbox = sandbox();
-    sandbox.write_config("[default]\ncredential_process = ./creds\n");
+    sandbox.write_config("[default]\ncredential_process = sh ./creds.sh\n");
     for name in ["alice", "bobby"] {
         let keys = sandbox.aws.user(name).process_json();
-        let program = sandbox.script(&format!("{name}/creds"), &format!("echo '{keys}'"));
-        let output = sandbox.get("").current_dir(program.parent().unwrap()).run();
+        let script = sandbox.write(format!("{name}/creds.sh"), format!("echo '{keys}'"));
+        let output = sandbox.get("").current_dir(script.parent().unwrap()).run();
         assert_eq!(sandbox.caller_of(&output).arn, user(name));
     }
 }

@@ -159,13 +159,13 @@ fn an_expiry_noted_beside_the_keys_shortens_the_token_unless_it_is_past() {
 }
 
 #[test]
-fn in_an_outage_a_token_is_served_to_its_end_even_with_no_session_behind_it() {
-    let sandbox = sandbox();
-    sandbox.inject_pod_identity(ADMIN);
-    let first = sandbox.get("").run().token();
-    sandbox.aws.fail(Service::Container, Fault::Unavailable);
-    sandbox.advance(10 * MINUTE);
-    assert_eq!(sandbox.get("").run().token(), first);
-    sandbox.advance(5 * MINUTE);
-    sandbox.get("").run().fails(NETWORK);
+fn in_an_outage_of_a_source_that_can_change_unseen_no_identity_is_guessed() {
+    for options in ["", AS_ADMIN] {
+        let sandbox = sandbox();
+        sandbox.aws.add_role(harness::Role::with_arn(ADMIN).allows_tags());
+        sandbox.inject_pod_identity("arn:aws:iam::111122223333:role/pod");
+        sandbox.caller(options);
+        sandbox.aws.fail(Service::Container, Fault::Unavailable);
+        sandbox.get(options).run().fails(NETWORK);
+    }
 }

@@ -121,8 +121,8 @@ fn all_ends_sign_ins_that_no_setting_names_even_with_a_wrong_profile() {
 
 #[cfg(unix)]
 #[test]
-fn a_sign_in_behind_a_link_is_removed_where_it_is_with_the_locks_of_the_first_release() {
-    for command in ["logout", "logout --all"] {
+fn a_sign_in_behind_a_link_is_removed_where_it_is() {
+    for command in ["logout", "logout --profile default"] {
         let sandbox = sandbox();
         sandbox.write_config("[default]\nlogin_session = console\n");
         let login = sandbox.aws.console_login(ADMIN, "alice", 15 * MINUTE);
@@ -130,10 +130,9 @@ fn a_sign_in_behind_a_link_is_removed_where_it_is_with_the_locks_of_the_first_re
         let target = sandbox.path("shared.json");
         fs::rename(&link, &target).unwrap();
         std::os::unix::fs::symlink(&target, &link).unwrap();
-        let old_lock = sandbox.write(link.with_extension("lock"), "");
 
         sandbox.run(command).succeeds().mentions(&["AWS console"]);
-        assert!(!target.exists() && !old_lock.exists(), "{command}");
+        assert!(!target.exists(), "{command}");
         sandbox.run("logout --all").succeeds().mentions(&["not signed in"]);
     }
 }

@@ -84,24 +84,85 @@ fn a_refused_token_is_not_sent_again() {
 }
 
 #[test]
-fn a_read_only_folder_puts_the_refresh_off_and_then_the_cache_keeps_the_successor() {
-    let sandbox = signed_in(10 * MINUTE);
-    let folders = [".aws", ".aws/sso/cache"].map(|folder| sandbox.path(folder));
-    folders.iter().for_each(|folder| set_mode(folder, 0o555));
-    let get = || sandbox.caller_of(&sandbox.get(WORK).unprivileged().run()).origin;
-    assert_eq!(get(), "alice");
-    assert_eq!(sandbox.aws.count("CreateToken"), 0, "the token in the file is still the live one");
-
-    for _ in 0..3 {
+fn a_read_only_sign_in_is_used_while_it_lasts_and_then_login_keeps_one_of_its_own() {
+    for is_the_folder in [true, false] {
+        let sandbox = signed_in(10 * MINUTE);
+        let (file, theirs) = (sandbox.sso_login_file("acme"), saved_login(&sandbox));
+        let closed = if is_the_folder { file.parent().unwrap() } else { &file };
+        set_mode(closed, 0o555);
+        let run = |line: &str| sandbox.eks_token(line).unprivileged();
+        let get = || sandbox.get(WORK).unprivileged().run();
+        assert_eq!(sandbox.caller_of(&get()).origin, "alice");
+        run("status --profile work").run().succeeds().prints(&["It lasts for another"]);
         sandbox.advance(2 * HOUR);
-        assert_eq!(get(), "alice");
-        sandbox.eks_token("cache clear").unprivileged().run().succeeds();
+        get().fails(NEEDS_LOGIN).mentions(&["read-only", "eks-token login"]);
+        assert_eq!(sandbox.aws.count("CreateToken"), 0);
+
+        let login = run("login --profile work").spawn();
+        sandbox.aws.approve_sign_in(&login.wait_for_word("/authorize?"), "bobby");
+        login.wait().succeeds();
+        for _ in 0..2 {
+            assert_eq!(sandbox.caller_of(&get()).origin, "bobby");
+            sandbox.advance(2 * HOUR);
+        }
+        assert!(saved_login(&sandbox) == theirs && sandbox.aws.can_refresh(&theirs));
+
+        set_mode(closed, 0o700);
+        assert_eq!(sandbox.caller_of(&get()).origin, "alice");
+        run("logout --profile work").run().succeeds();
+        sandbox.aws.assert_no_secret_in(&all_text_under(&sandbox.home()));
     }
-    folders.iter().for_each(|folder| set_mode(folder, 0o755));
-    sandbox.advance(2 * HOUR);
-    assert_eq!(get(), "alice");
-    assert!(sandbox.aws.can_refresh(&saved_login(&sandbox)));
-    assert_eq!(sandbox.cache_files("signin-").len(), 0);
+}
+
+#[test]
+fn on_a_full_disk_the_refresh_token_is_not_spent() {
+    let sandbox = signed_in(-HOUR);
+    let full = sandbox.get(WORK).in_shell(r#"trap '' XFSZ; ulimit -f 1; exec "$@""#).run();
+    full.fails(CONFIGURATION).mentions(&["cannot save your sign-in", "Free some space"]);
+    assert_eq!(sandbox.aws.count("CreateToken"), 0);
+    sandbox.caller(WORK);
+    assert_sent_once_and_kept(&sandbox);
+}
+
+/// Kills a `get` while it waits for a refresh. Then puts a live sign-in into the file that it had
+/// made ready, which is how things stand if it is killed a moment later.
+fn killed_during_a_refresh() -> (Sandbox, serde_json::Value) {
+    let sandbox = signed_in(-HOUR);
+    let (file, before) = (sandbox.sso_login_file("acme"), saved_login(&sandbox));
+    sandbox.aws.hold(Service::SsoOidc);
+    let mut get = sandbox.get(WORK).spawn();
+    sandbox.aws.wait_for_calls("CreateToken", 1);
+    get.kill();
+    let mut files = file.parent().unwrap().read_dir().unwrap().map(|it| it.unwrap().path());
+    let staged = files.find(|path| *path != file).expect("room for the successor");
+    sandbox.aws.fail_next(1, Service::SsoOidc, Fault::Unavailable);
+    sandbox.aws.release();
+    wait_for("the refusal", || sandbox.aws.last("CreateToken").refusal);
+
+    let room = sandbox.read(&staged);
+    sandbox.caller(&format!("{WORK} --no-cache"));
+    assert!(room.trim() == "{}" && !staged.exists(), "an empty one is removed by the next refresh");
+    let successor = saved_login(&sandbox);
+    fs::rename(&file, staged).unwrap();
+    sandbox.write_sso_login("acme", &before);
+    (sandbox, successor)
+}
+
+#[test]
+fn a_successor_that_a_killed_run_left_is_taken_up() {
+    let (sandbox, successor) = killed_during_a_refresh();
+    assert_eq!(sandbox.caller(WORK).origin, "alice");
+    assert_eq!(saved_login(&sandbox), successor);
+}
+
+#[test]
+fn a_successor_that_a_killed_run_left_is_ended_and_removed_by_logout() {
+    for command in ["logout", "logout --profile work"] {
+        let (sandbox, successor) = killed_during_a_refresh();
+        sandbox.run(command).succeeds();
+        assert!(!sandbox.aws.can_refresh(&successor));
+        sandbox.aws.assert_no_secret_in(&all_text_under(&sandbox.home()));
+    }
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
@@ -117,18 +178,6 @@ fn without_locks_the_losers_of_the_race_wait_for_the_winners_file() {
         assert_eq!(sandbox.caller_of(&caller.wait()).origin, "alice");
     }
     assert!(sandbox.aws.can_refresh(&saved_login(&sandbox)));
-}
-
-#[test]
-fn the_locks_of_an_earlier_release_are_removed_and_nothing_else() {
-    let sandbox = signed_in(-HOUR);
-    let login = sandbox.sso_login_file("acme");
-    let ours = [login.clone(), sandbox.sso_login_file("other")]
-        .map(|file| sandbox.write(file.with_extension("lock"), ""));
-    let theirs = sandbox.write(".aws/sso/cache/another-tool.lock", "");
-    sandbox.caller(WORK);
-    assert!(!ours.iter().any(|lock| lock.exists()) && theirs.exists());
-    assert_eq!(fs::read_dir(login.parent().unwrap()).unwrap().count(), 2);
 }
 
 #[test]

@@ -76,6 +76,16 @@ impl Source {
         all.collect()
     }
 
+    /// Whether it may give another identity with no trace on the machine, and so is asked on every call.
+    pub fn can_change_unseen(self) -> bool {
+        #[cfg(unix)]
+        if matches!(self, Self::Helper | Self::TokenCommand) {
+            return true;
+        }
+        // The fake's Pod Identity agent is on loopback.
+        matches!(self, Self::PodIdentity | Self::Instance | Self::Google | Self::AzureMsi)
+    }
+
     /// The first service that it calls, if it calls one on every cold run.
     pub fn service(self) -> Option<Service> {
         Some(match self {
@@ -117,10 +127,11 @@ impl Source {
             }
             #[cfg(unix)]
             Self::Helper => {
-                let file = sandbox
-                    .write(person, aws.session(&own_role, person, HOUR).process_json().to_string());
-                sandbox.set_env("KEYS_FILE", file);
-                default_profile("credential_process = sh -c 'cat \"$KEYS_FILE\"'\n".into());
+                sandbox.write(
+                    "keys.json",
+                    aws.session(&own_role, person, HOUR).process_json().to_string(),
+                );
+                default_profile("credential_process = cat keys.json\n".into());
                 origin = own_role;
             }
             Self::IdentityCenter => {
@@ -177,8 +188,8 @@ impl Source {
             }
             #[cfg(unix)]
             Self::TokenCommand => {
-                sandbox.set_env("JOB_JWT", cluster_token());
-                sandbox.script("print-jwt", r#"echo "$JOB_JWT""#);
+                sandbox.write("jwt", cluster_token());
+                sandbox.script("print-jwt", "cat jwt");
                 options = web("command:print-jwt");
             }
             Self::PodIdentity => {

@@ -59,7 +59,7 @@ fn an_entry_of_a_later_version_is_a_miss_and_is_left_alone() {
 
 const GUARDED: &str = "--role-arn arn:aws:iam::111122223333:role/admin --mfa-serial arn:aws:iam::111122223333:mfa/alice";
 
-/// Release 0.1.0 put every `AWS_` variable into a helper's key, so here none of them names a port that changes.
+/// A session's key holds the endpoints, so here none of them names a port that changes.
 fn as_released() -> Sandbox {
     let sandbox = sandbox();
     sandbox.unset_env("AWS_ENDPOINT_URL");
@@ -68,7 +68,8 @@ fn as_released() -> Sandbox {
     sandbox
 }
 
-/// A home with the files that release 0.1.0 wrote in `released/CASE`, 20 minutes later.
+/// A home with the files in `released/CASE`, 20 minutes after they were written. Commit 37f9ee2 wrote
+/// `sign-in` and `helper`, and commit 5007421 the others.
 fn upgraded(case: &str) -> Sandbox {
     let sandbox = as_released();
     let folder =
@@ -90,7 +91,7 @@ fn upgraded(case: &str) -> Sandbox {
 
 #[test]
 fn a_session_that_cost_a_code_survives_the_upgrade_and_logout_finds_it() {
-    for case in ["sign-in", "helper"] {
+    for case in ["sign-in", "keys", "keys-in-a-region", "mfa-session", "helper-by-person"] {
         let sandbox = upgraded(case);
         sandbox.run(&format!("get --cluster-name prod {GUARDED} --refresh")).fails(NEEDS_LOGIN);
         let connections = sandbox.aws.connections();
@@ -103,6 +104,24 @@ fn a_session_that_cost_a_code_survives_the_upgrade_and_logout_finds_it() {
         sandbox.run(&format!("logout {GUARDED}")).succeeds();
         assert_eq!(sandbox.cache_files("session-").len(), 0, "{case}");
     }
+}
+
+#[test]
+fn a_session_that_was_stored_under_a_helpers_environment_is_a_miss() {
+    upgraded("helper").run(&format!("get --cluster-name prod {GUARDED}")).fails(NEEDS_LOGIN);
+}
+
+#[test]
+fn a_sign_in_that_was_kept_in_the_cache_is_still_used_and_logout_finds_it() {
+    let sandbox = upgraded("successor");
+    let kept = sandbox.read(&sandbox.cache_files("signin-")[0]);
+    let kept: serde_json::Value = serde_json::from_str(kept.lines().last().unwrap()).unwrap();
+    sandbox.get("").run();
+    let sent = sandbox.aws.calls_to("GetRoleCredentials").remove(0).request;
+    assert_eq!(sent.header("x-amz-sso_bearer_token"), kept["accessToken"].as_str());
+
+    sandbox.run("logout --profile default").succeeds();
+    assert_eq!(sandbox.cache_files("signin-").len(), 0);
 }
 
 #[test]

@@ -15,6 +15,24 @@ fn log_in(sandbox: &Sandbox, options: &str) -> Output {
     login.wait()
 }
 
+/// A context for each of these options, beside a current one for a local cluster.
+pub fn write_contexts(sandbox: &Sandbox, options: &[String]) {
+    let user = |(n, options): (usize, &String)| {
+        let args: Vec<_> = "get --cluster-name prod".split(' ').chain(options.split(' ')).collect();
+        json!({"name": format!("eks-{n}"), "user": {"exec": {"command": "eks-token", "args": args}}})
+    };
+    let mut users: Vec<_> = options.iter().enumerate().map(user).collect();
+    users.push(json!({"name": "kind", "user": {"token": "local"}}));
+    let context = |user: &Value| json!({"name": user["name"], "context": {"cluster": "c", "user": user["name"]}});
+    let config = json!({
+        "current-context": "kind",
+        "contexts": users.iter().map(context).collect::<Vec<_>>(),
+        "clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:1"}}],
+        "users": users,
+    });
+    sandbox.write(".kube/config", config.to_string());
+}
+
 fn variable(name: &str, value: impl Into<Value>) -> Value {
     json!({"env": [{"name": name, "value": value.into()}]})
 }
@@ -27,30 +45,79 @@ fn with_no_default_identity_each_takes_the_current_context_and_says_so() {
     log_in(&sandbox, "").succeeds().mentions(&said).mentions(&["renews itself"]);
     sandbox.run("whoami").succeeds().mentions(&said).prints(&["/bobby"]);
     sandbox.run("status").succeeds().prints(&said);
-    sandbox.run("logout").succeeds().mentions(&said);
+    sandbox.run("logout").succeeds();
     sandbox.run("status").exits(NEEDS_LOGIN);
 }
 
 #[test]
-fn a_default_identity_keeps_whoami_but_not_login_unless_it_is_named() {
+fn a_default_identity_does_not_come_before_the_current_context() {
     let sandbox = signed_in(HOUR);
     sandbox.write_credentials(format!("[default]\n{}", sandbox.aws.user("carol").ini()));
     write_context(&sandbox, WORK, Value::Null);
-    sandbox.run("whoami").succeeds().is_quiet().prints(&["user/carol"]);
+    sandbox.run("whoami").succeeds().prints(&["AWSReservedSSO_Admin"]);
+    sandbox.run("doctor --verbose").prints(&["AWSReservedSSO_Admin"]);
+
+    sandbox.set_env("AWS_PROFILE", "default");
+    log_in(&sandbox, "").succeeds().mentions(&["current context", "Admin", "profile default"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn login_makes_kubectl_work_though_the_default_profile_has_a_helper() {
+    let sandbox = sandbox();
+    sandbox.write("keys.json", sandbox.aws.user("carol").process_json().to_string());
+    sandbox.write_config(sso_config("work") + "[default]\ncredential_process = cat keys.json\n");
+    write_context(&sandbox, WORK, Value::Null);
+    log_in(&sandbox, "").succeeds();
+    assert_eq!(sandbox.caller(WORK).origin, "bobby");
+}
+
+#[test]
+fn while_another_cluster_is_current_each_takes_the_only_sign_in_of_the_contexts() {
+    let sandbox = sandbox();
+    let role = |name| {
+        format!(
+            "--sso-start-url {START_URL} --sso-region {SSO_REGION} --sso-account-id 111122223333 --sso-role-name {name}"
+        )
+    };
+    let said = ["the only sign-in that your contexts use"];
+    write_contexts(&sandbox, &[role("Admin")]);
+    sandbox.run("status").exits(NEEDS_LOGIN).prints(&said).mentions(&["eks-token login"]);
+    log_in(&sandbox, "").succeeds().mentions(&said);
+    sandbox.run("whoami").succeeds().mentions(&said).prints(&["AWSReservedSSO_Admin"]);
+
+    write_contexts(&sandbox, &[role("Admin"), role("Viewer")]);
+    sandbox.run("status").succeeds().prints(&said);
     sandbox
-        .eks_token("login")
-        .env("AWS_PROFILE", "default")
-        .run()
+        .run("doctor")
         .succeeds()
-        .mentions(&["profile default"]);
-    log_in(&sandbox, "").succeeds().mentions(&["current context"]);
+        .prints(&["AWS accepts your sign-in to acme", "is not for EKS"]);
+    sandbox.run("whoami").fails(CONFIGURATION).mentions(&["several roles", "--context"]);
+    sandbox.run("logout").succeeds();
+    log_in(&sandbox, "").succeeds().mentions(&said);
+    assert_eq!(sandbox.caller(&role("Viewer")).origin, "bobby");
+
+    write_contexts(&sandbox, &[role("Admin"), role("Admin").replace("acme", "globex")]);
+    sandbox.run("status").exits(NEEDS_LOGIN).prints(&["Identity:  none"]);
+}
+
+#[test]
+fn each_says_that_it_passed_over_a_wrapped_context() {
+    let sandbox = alice();
+    let args = ["exec", "admin", "--", "aws", "eks", "get-token", "--cluster-name", "prod"];
+    write_context(&sandbox, "", json!({"command": "aws-vault", "args": args}));
+    for command in ["status", "whoami", "login"] {
+        sandbox.run(command).succeeds().mentions(&["prod, gets its token through another program"]);
+    }
+    sandbox.run("doctor").exits(1).prints(&["aws-vault", "this shell's environment"]);
+    sandbox.run("logout --context prod").fails(CONFIGURATION).mentions(&["another program"]);
 }
 
 #[test]
 fn a_context_that_is_not_for_eks_is_passed_over_for_the_only_sso_session() {
     let sandbox = signed_in(HOUR);
     write_context(&sandbox, "", json!({"command": "gke-gcloud-auth-plugin", "args": []}));
-    sandbox.run("status").exits(NEEDS_LOGIN).prints(&["environment"]);
+    sandbox.run("status").succeeds().prints(&["only sso-session"]);
     log_in(&sandbox, "").succeeds().mentions(&["only sso-session", "Signed in to acme"]);
     assert_eq!(sandbox.caller(WORK).origin, "bobby");
 
@@ -65,7 +132,7 @@ fn a_context_that_is_not_for_eks_is_passed_over_for_the_only_sso_session() {
 fn a_current_context_that_does_not_exist_is_named_before_it_is_passed_over() {
     let sandbox = alice();
     sandbox.write(".kube/config", "current-context: gone\n");
-    for command in ["status", "logout", "login"] {
+    for command in ["status", "whoami", "login"] {
         sandbox.run(command).succeeds().mentions(&["there is no context \"gone\""]);
     }
     sandbox.write(".kube/config", "current-context: ''\n");
@@ -165,7 +232,7 @@ fn nothing_goes_to_an_address_that_an_unnamed_context_chooses() {
         let is_only_a_proxy = changes.to_string().contains("PROXY");
         write_context(&sandbox, &arguments, changes);
         sandbox.run("doctor");
-        for command in ["whoami", "login --if-needed", "logout"] {
+        for command in ["whoami", "login --if-needed", "logout --kubeconfig .kube/config"] {
             let output = sandbox.run(command);
             let explicit =
                 format!("eks-token {} --context prod", command.split(' ').next().unwrap());
@@ -174,6 +241,7 @@ fn nothing_goes_to_an_address_that_an_unnamed_context_chooses() {
                 false => output.fails(CONFIGURATION).mentions(&[&explicit]),
             };
         }
+        sandbox.run("logout").succeeds();
         assert_eq!(stranger.connections(), 0, "{arguments}");
     }
 }

@@ -31,26 +31,27 @@ fn runs(sandbox: &Sandbox) -> usize {
 }
 
 #[test]
-fn it_runs_only_when_a_new_session_is_needed() {
+fn it_runs_on_every_call_and_its_session_is_reused() {
     let sandbox = job("cat jwt");
     let caller = || sandbox.caller_of(get(&sandbox, "issue").run().is_quiet());
     let first = caller();
     sandbox.advance(10 * MINUTE);
-    assert_eq!((caller(), runs(&sandbox)), (first.clone(), 1));
+    write_fresh_token(&sandbox);
+    assert_eq!((caller(), runs(&sandbox)), (first.clone(), 2));
 
     sandbox.advance(60 * MINUTE);
     write_fresh_token(&sandbox);
     assert_ne!(caller(), first);
-    assert_eq!(runs(&sandbox), 2);
+    assert_eq!(runs(&sandbox), 3);
 }
 
 #[test]
-fn many_callers_at_once_run_it_once() {
+fn many_callers_at_once_share_one_exchange() {
     let sandbox = job("cat jwt");
     for output in stampede((0..8).map(|_| get(&sandbox, "issue"))) {
         sandbox.caller_of(&output);
     }
-    assert_eq!(runs(&sandbox), 1);
+    assert_eq!(sandbox.aws.count("AssumeRoleWithWebIdentity"), 1);
 }
 
 #[test]
@@ -66,12 +67,36 @@ fn the_line_is_split_into_words_and_no_shell_reads_it() {
 }
 
 #[test]
-fn any_variable_but_the_harmless_ones_means_another_session() {
+fn a_session_is_found_by_the_tokens_issuer_subject_and_audience() {
     let sandbox = job("cat jwt");
-    let caller = |name, value| sandbox.caller_of(&get(&sandbox, "issue").env(name, value).run());
-    let first = caller("TERM", "xterm");
-    assert_eq!(caller("TERM", "dumb"), first);
-    assert_ne!(caller("BUILDKITE_JOB_ID", "2"), first);
+    let first = sandbox.caller_of(&get(&sandbox, "issue").run());
+    assert_eq!(
+        sandbox.caller_of(&get(&sandbox, "issue").env("BUILDKITE_JOB_ID", "2").run()),
+        first
+    );
+    for (issuer, audience, subject) in [
+        ("https://other.test", STS_AUDIENCE, "job"),
+        (CLUSTER_ISSUER, "other", "job"),
+        (CLUSTER_ISSUER, STS_AUDIENCE, "other"),
+    ] {
+        sandbox.write("jwt", sandbox.aws.web_token(issuer, audience, subject));
+        get(&sandbox, "issue").run().fails(REFUSED);
+    }
+}
+
+#[test]
+fn under_reuse_it_is_not_run_and_its_token_is_not_stored() {
+    let sandbox = job("cat jwt");
+    let caller =
+        || sandbox.caller_of(&get(&sandbox, "issue").args(["--reuse-helper", "30m"]).run());
+    let first = caller();
+    sandbox.advance(20 * MINUTE);
+    assert_eq!((caller(), runs(&sandbox)), (first, 1));
+    assert!(!all_text_under(&sandbox.cache_dir()).contains(&sandbox.read("jwt")));
+    sandbox.advance(11 * MINUTE);
+    write_fresh_token(&sandbox);
+    caller();
+    assert_eq!(runs(&sandbox), 2);
 }
 
 #[test]

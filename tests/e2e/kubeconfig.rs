@@ -221,7 +221,7 @@ fn a_kubeconfig_that_is_mounted_as_one_file_is_written_in_place() {
         .succeeds();
 
     assert_eq!(sandbox.read("on-the-host"), before.replace("aws-iam-authenticator", "eks-token"));
-    assert_eq!(sandbox.read(".kube/config.eks-token.bak"), before);
+    assert_eq!(sandbox.read(sandbox.backup()), before);
     assert_eq!(std::fs::read_dir(sandbox.path(".kube")).unwrap().count(), 2);
 }
 

@@ -23,7 +23,7 @@ pub fn run(args: AddArgs, system: System) -> Result<()> {
     let AddArgs { cluster_name, all, alias, entry, profile, region, role, cache, file } = args;
     let alias = given(alias).map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
     let entry = checked(entry)?;
-    let (profiles, regions) = (distinct(profile), Regions::parse(region));
+    let (profiles, regions) = (distinct(profile)?, Regions::parse(region));
     let name = match (given(cluster_name), all) {
         (None, true) => None,
         (Some(name), false) if profiles.len() == 1 => Some(cli::eks_name(name)?),
@@ -42,30 +42,29 @@ pub fn run(args: AddArgs, system: System) -> Result<()> {
     let interaction = Interaction::new(Purpose::Attended, role.mfa_code.as_deref())?;
     let options = role.into_options(profiles[0].clone(), regions.single(), Service::Eks)?;
     let cache = cache.into_options(&system.env)?;
-    let mut caller = Caller::new(system, options, cache, interaction);
+    let caller = Caller::new(system, options, cache, interaction);
 
     let mut report = Report::new("add every cluster", file.edit.dry_run);
     let found = match name.as_deref() {
-        Some(name) if !regions.are_several() => vec![lookup::one(&caller, &caller.options, name)?],
-        only => {
-            Search { profiles: &profiles, regions: &regions, only }.run(&mut caller, &mut report)
-        }
+        Some(name) if !regions.are_several() => vec![lookup::one(&caller, caller.options(), name)?],
+        only => Search { profiles: &profiles, regions: &regions, only }.run(&caller, &mut report),
     };
     if found.is_empty() {
-        return report.finish(&caller.system.log);
+        return report.finish(&caller.system().log);
     }
-    warn_of_environment_keys(&caller.options, &caller.system);
+    warn_of_environment_keys(caller.options(), caller.system());
 
     // A folder that only EKS_TOKEN_CACHE_DIR names belongs to this shell, not to the entry.
-    caller.cache.folder.take_if(|_| !has_own_folder);
-    let (home, log) = (paths.for_new_entries(), &caller.system.log);
-    Editor::edit(&paths, Some(home), file.edit.dry_run, log, |editor| {
+    let mut cache = caller.cache_options().clone();
+    cache.folder.take_if(|_| !has_own_folder);
+    let (home, log) = (paths.for_new_entries(), &caller.system().log);
+    Editor::edit(&paths, Some(home), file.edit.dry_run, caller.system(), |editor| {
         let mut draft = Draft::new(&editor.config, home);
         let mut names = ContextNames { alias, taken: HashMap::new() };
         let mut contexts = Vec::new();
         for found in &found {
             let mut addition = found.addition(own.spelled(file.absolute), &["get"]);
-            addition.args.extend(caller.cache.to_arguments());
+            addition.args.extend(cache.to_arguments());
             addition.namespace.clone_from(&entry.namespace);
             addition.address.proxy_url.clone_from(&entry.proxy_url);
             addition.address.tls_server_name.clone_from(&entry.tls_server_name);
@@ -128,14 +127,15 @@ fn proxy(url: Option<String>) -> Result<Option<String>> {
 }
 
 /// Never empty: `None` stands for the default.
-fn distinct(values: Vec<String>) -> Vec<Option<String>> {
+fn distinct(values: Vec<String>) -> Result<Vec<Option<String>>> {
     let mut distinct = Vec::new();
-    for value in values.into_iter().map(|value| given(Some(value))) {
+    for value in values {
+        let value = cli::not_empty("profile", Some(value))?;
         if !distinct.contains(&value) {
             distinct.push(value);
         }
     }
-    if distinct.is_empty() { vec![None] } else { distinct }
+    Ok(if distinct.is_empty() { vec![None] } else { distinct })
 }
 
 /// Keeps one run's contexts from overwriting each other.

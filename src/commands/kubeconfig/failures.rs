@@ -1,7 +1,7 @@
 //! The parts of a job that failed while the rest went on.
 
 use super::phrases::all_of;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Failures(Vec<Failure>);
@@ -35,18 +35,12 @@ impl Failures {
         self.0.is_empty()
     }
 
-    /// One error for all, with their exit code if they agree on one. `job` is what they kept us from.
+    /// `job` is what they kept us from.
     pub fn into_result(self, job: &str) -> Result<()> {
         let with_names = |Failure { error, spoiled }| match spoiled {
             Some((cannot, names)) => error.context(format_args!("{cannot} {}", all_of(names))),
             None => error,
         };
-        let mut errors: Vec<_> = self.0.into_iter().map(with_names).collect();
-        let [first, _, ..] = &errors[..] else { return errors.pop().map_or(Ok(()), Err) };
-        let agree = errors.iter().all(|error| error.kind() == first.kind());
-        let kind = if agree { first.kind() } else { Kind::Other };
-        let list: Vec<_> = errors.iter().map(|error| format!("- {error}")).collect();
-        Err(Error::new(kind, format!("could not {job}, for {} reasons:", list.len()))
-            .remedy(list.join("\n")))
+        Error::of_all(job, self.0.into_iter().map(with_names).collect())
     }
 }

@@ -33,7 +33,7 @@ pub struct Visitor {
 pub fn visitor(caller: &Caller, identity: &Options) -> Result<Visitor> {
     let no_region =
         || Error::config("no region is set, and EKS needs one").remedy("Pass --region NAME.");
-    let plan = Plan::resolve(identity, &caller.system.env)?;
+    let plan = Plan::resolve(identity, &caller.system().env)?;
     if plan.region.is_none() && !matches!(plan.source, Source::Instance(_)) {
         return Err(no_region());
     }
@@ -41,7 +41,7 @@ pub fn visitor(caller: &Caller, identity: &Options) -> Result<Visitor> {
         Ok(Visitor {
             access: Access { aws: sessions.aws().clone(), keys: session.keys.clone() },
             region: session.region(sessions.plan).ok_or_else(no_region)?.into(),
-            identity: pinned(identity, &plan, &caller.system.env),
+            identity: pinned(identity, &plan, &caller.system().env),
             source: sessions.plan.source.clone(),
         })
     })

@@ -6,12 +6,13 @@ use super::lookup::{self, Found, Visitor};
 use super::phrases::{all_of, skipped};
 use super::report::Report;
 use crate::cli::given;
-use crate::discovery::{self, Access, Miss, Seeker, Sighting, Survey, regions};
+use crate::discovery::{self, Access, Miss, Seeker, Sighting, Survey};
 use crate::error::{Error, Kind, Result};
 use crate::mint::Caller;
 use crate::plan::{Options, Plan, Source};
 use crate::system::Env;
 use crate::token::host::Partition;
+use crate::token::regions;
 
 const CANNOT_SEARCH: &str = "cannot look for clusters with";
 
@@ -94,7 +95,7 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub fn run(&self, caller: &mut Caller, report: &mut Report) -> Vec<Found> {
+    pub fn run(&self, caller: &Caller, report: &mut Report) -> Vec<Found> {
         let (seekers, identities) = self.seekers(caller, report);
         let Survey { found, missed } = discovery::survey(&seekers, self.only);
         self.report_misses(&missed, &seekers, &identities, report);
@@ -131,19 +132,19 @@ impl Search<'_> {
     }
 
     /// One after another, since each may ask for an MFA code.
-    fn seekers(&self, caller: &mut Caller, report: &mut Report) -> (Vec<Seeker>, Vec<Identity>) {
+    fn seekers(&self, caller: &Caller, report: &mut Report) -> (Vec<Seeker>, Vec<Identity>) {
         let (mut seekers, mut identities) = (Vec::<Seeker>::new(), Vec::new());
         for profile in self.profiles {
             let name = profile
                 .as_ref()
                 .map_or("the default identity".into(), |it| format!("profile {it}"));
-            caller.options.profile.clone_from(profile);
-            let groups = self.regions.groups(&caller.options, &caller.system.env);
+            let options = Options { profile: profile.clone(), ..caller.options().clone() };
+            let groups = self.regions.groups(&options, &caller.system().env);
             let groups =
                 groups.map_err(|error| report.fail_for(CANNOT_SEARCH, name.clone(), error));
             for (home, regions) in groups.unwrap_or_default() {
-                caller.options.region = home;
-                match lookup::visitor(caller, &caller.options) {
+                let caller = caller.with_options(Options { region: home, ..options.clone() });
+                match lookup::visitor(&caller, caller.options()) {
                     Ok(Visitor { access, region, identity, source }) => {
                         let others = seekers.iter().map(|seeker| &seeker.access);
                         let access = Access::new(&access.aws, &access.keys, others);

@@ -20,7 +20,7 @@ pub fn run(
     let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), env)?;
     let own = &OwnCommand::find(env)?;
     let mut report = Report::new("switch every entry", args.file.edit.dry_run);
-    let commands = Editor::edit(&paths, None, args.file.edit.dry_run, log, |editor| {
+    let commands = Editor::edit(&paths, None, args.file.edit.dry_run, system, |editor| {
         let config = &editor.config;
         config.require_a_file()?;
         let context = args.context.as_deref().map(|name| config.require_context(Some(name)));

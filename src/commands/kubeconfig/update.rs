@@ -29,7 +29,7 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
     let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
     let own = OwnCommand::find(&system.env)?;
 
-    let finder = given(args.assume_role_arn);
+    let finder = cli::not_empty("assume-role-arn", args.assume_role_arn)?;
     let options = Options {
         session_name: finder.as_ref().map(|_| "EKSDescribeClusterSession".into()),
         role_arns: finder.into_iter().collect(),
@@ -38,7 +38,7 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
     let cache = CacheArgs::default().into_options(&system.env)?;
     let caller = Caller::new(system, options, cache, Interaction::new(Purpose::Attended, None)?);
     let found = lookup::one(&caller, &identity, &name)?;
-    warn_of_environment_keys(&identity, &caller.system);
+    warn_of_environment_keys(&identity, caller.system());
 
     let user = given(args.user_alias);
     let arn = &found.cluster.arn;
@@ -51,8 +51,8 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
     };
 
     let (log, mut report) =
-        (&caller.system.log, Report::new("add the cluster", args.file.edit.dry_run));
-    Editor::edit(&paths, Some(paths.first()), args.file.edit.dry_run, log, |editor| {
+        (&caller.system().log, Report::new("add the cluster", args.file.edit.dry_run));
+    Editor::edit(&paths, Some(paths.first()), args.file.edit.dry_run, caller.system(), |editor| {
         let home = editor.config.cluster(arn).map_or(paths.first(), |cluster| &cluster.origin.file);
         let mut draft = Draft::new(&editor.config, home);
         let added = draft.add(&addition)?;

@@ -8,7 +8,6 @@ use crate::cli;
 use crate::commands::kubeconfig::{Alias, Found};
 use crate::discovery::Role;
 use crate::error::{Error, Result};
-use crate::kubeconfig::invocation::Invocation;
 use crate::kubeconfig::program::{OwnCommand, is_path};
 use crate::kubeconfig::{Addition, Draft, Effect, Exec, Kubeconfig, UserName};
 use crate::plan::Options;
@@ -114,7 +113,7 @@ impl Writer<'_> {
             &exec.args,
             &self.env.with([("EKS_TOKEN_CACHE_DIR", ""), ("EKS_TOKEN_KEYRING", "")]),
         );
-        let Some(old) = parsed.ok().filter(|_| Invocation::is_direct(exec)) else {
+        let Some(old) = parsed.ok().filter(|_| exec.is_direct()) else {
             return (exec.command.clone(), exec.args.clone());
         };
         let (new, old_identity) = (found.identity.clone(), Options { region: None, ..old.options });

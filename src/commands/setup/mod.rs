@@ -14,8 +14,8 @@ use search::Findings;
 use summary::{Row, Summary};
 
 use super::kubeconfig::{Alias, Found, Regions, Report, absolute};
-use crate::cli::{CacheArgs, SetupArgs, given};
-use crate::discovery::{self, Account, Role, Sighting, regions};
+use crate::cli::{CacheArgs, SetupArgs, given, not_empty};
+use crate::discovery::{self, Account, Role, Sighting};
 use crate::error::{Cause, Error, Result};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Draft, Editor, Effect, Kubeconfig, Paths};
@@ -25,6 +25,7 @@ use crate::sources::sso::Method;
 use crate::sources::{Interaction, Purpose};
 use crate::system::System;
 use crate::token::host::{Partition, is_region};
+use crate::token::regions;
 
 pub fn run(args: SetupArgs, system: System) -> Result<()> {
     // Whatever can fail without the person's effort comes before the sign-in.
@@ -42,7 +43,7 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
     let options = Options {
         sign_in: for_entries.sign_in,
         ca_bundle: for_entries.ca_bundle.map(absolute),
-        ..portal::options(given(args.start_url), given(args.sso_region), env)?
+        ..portal::options(given(args.start_url), not_empty("sso-region", args.sso_region)?, env)?
     };
     let portal = plan::named_portal(&options, env)?
         .ok_or_else(|| Error::other("no access portal was named"))?;
@@ -54,14 +55,13 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
         use_device_code: args.use_device_code || usual.use_device_code,
         open_browser: usual.open_browser && !args.no_browser,
     };
-    let mut caller =
-        Caller::new(system, options, cache, Interaction::new(Purpose::Attended, None)?);
+    let caller = Caller::new(system, options, cache, Interaction::new(Purpose::Attended, None)?);
     let (aws, token) = caller
         .portal_access(&portal, Some(method))
         .map_err(|error| suspect_region(error, &portal.region))?;
     let portal = discovery::Portal::new(aws, &portal.region, token);
 
-    let (log, dry_run) = (&caller.system.log, args.file.edit.dry_run);
+    let (log, dry_run) = (&caller.system().log, args.file.edit.dry_run);
     let mut report = Report::new("add every cluster", dry_run);
     let all_given = |values: Vec<String>| {
         values.into_iter().filter_map(|it| given(Some(it))).collect::<Vec<_>>()
@@ -78,7 +78,7 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
         search::find_clusters(&portal, &roles, &regions, &mut report);
     // Its connections are closed before any file is opened.
     drop(portal);
-    let pairs = pairs(usable, &roles, &caller.options);
+    let pairs = pairs(usable, &roles, caller.options());
     if pairs.is_empty() {
         if !report.has_failed() {
             report.say("Found no cluster to add.");
@@ -88,9 +88,10 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
     }
 
     // A folder that only EKS_TOKEN_CACHE_DIR names belongs to this shell, not to the entries.
-    caller.cache.folder.take_if(|_| !has_own_folder);
+    let mut cache = caller.cache_options().clone();
+    cache.folder.take_if(|_| !has_own_folder);
     let home = paths.for_new_entries();
-    Editor::edit(&paths, Some(home), dry_run, log, |editor| {
+    Editor::edit(&paths, Some(home), dry_run, caller.system(), |editor| {
         let config = &editor.config;
         let mut writer = Writer {
             config,
@@ -98,8 +99,8 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
             alias: alias.as_ref(),
             own: &own,
             absolute: args.file.absolute,
-            cache: &caller.cache,
-            env: &caller.system.env,
+            cache: &cache,
+            env: &caller.system().env,
             given: HashSet::new(),
         };
         let rows = write_all(&mut writer, &pairs, &accounts, &mut report);

@@ -56,6 +56,11 @@ impl Report {
         self.root_cause = Some(fault);
     }
 
+    /// The same for the finding that was added last.
+    pub fn put_later_faults_down_to_the_last(&mut self) {
+        self.root_cause = self.findings.last().map(|(_, finding)| finding.clone());
+    }
+
     /// Records that the checks have reached their end.
     pub fn conclude(&mut self, message: String) {
         self.success = Some(Finding::ok(message));

@@ -5,7 +5,7 @@ use super::sign_in::SignInChange;
 use crate::kubeconfig::arguments::dialect;
 use crate::kubeconfig::entries::Exec;
 use crate::kubeconfig::program::{OwnCommand, Program};
-use crate::kubeconfig::wrapper;
+use crate::kubeconfig::reading::TokenProgram;
 use crate::kubeconfig::yaml::{Document, Node, Respelling};
 use crate::system::Env;
 
@@ -33,25 +33,12 @@ pub struct TokenCommand<'a> {
 impl<'a> Entry<'a> {
     pub fn token_command(&self) -> Option<TokenCommand<'a>> {
         let Exec { command, args, .. } = self.exec;
-        let program_of = |word: &str| match self.own.is_named_by(word) {
-            true => Some(Program::EksToken),
-            false => Program::named_by(word),
+        let TokenProgram { program, wrapped_at } = self.exec.token_program()?;
+        let (node, word, args) = match wrapped_at {
+            None => (self.node.get("command")?, command, &args[..]),
+            Some(at) => (*self.node.get("args")?.items()?.get(at)?, &args[at], &args[at + 1..]),
         };
-        if let Some(program) = program_of(command) {
-            let node = self.node.get("command")?;
-            return Some(TokenCommand { program, node, word: command, args, wrapped_at: None });
-        }
-        let at = wrapper::find_command(args, |word, meant_for| {
-            program_of(word)
-                .is_some_and(|program| [meant_for, Program::EksToken].contains(&program))
-        })?;
-        Some(TokenCommand {
-            program: program_of(&args[at])?,
-            node: self.node.get("args")?.items()?.get(at)?,
-            word: &args[at],
-            args: &args[at + 1..],
-            wrapped_at: Some(at),
-        })
+        Some(TokenCommand { program, node, word, args, wrapped_at })
     }
 
     pub fn environment(&self) -> Env {

@@ -10,7 +10,7 @@ use super::hop::{self, DEFAULT_SESSION_NAME};
 use super::profiles::{Profile, Profiles};
 use super::setting::Setting;
 use super::{
-    Hop, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, issuer, mfa, workload,
+    Hop, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, helper, issuer, mfa, workload,
 };
 use crate::error::{Cause, Error, InstanceRole, Result};
 use crate::system::Env;
@@ -42,6 +42,7 @@ pub fn identity<'a>(
 ) -> Result<(Source, Vec<Hop>, Option<MfaSession>)> {
     let mut flag_hops = Hop::from_flags(options)?;
     let flag_mfa = Mfa::from_flag(options, &profile)?;
+    let reuse_of_profile = profile.get("reuse_helper")?;
     let mut chain = match options.web_identity()? {
         Some(choice) => {
             if flag_hops.is_empty() {
@@ -66,7 +67,12 @@ pub fn identity<'a>(
         return Err(too_many_hops());
     }
     let mfa_session = apply_mfa_settings(options, flag_mfa, &mut chain)?;
-    let Chain { mut source, mut hops, .. } = chain;
+    let Chain { mut source, mut hops, source_profile, .. } = chain;
+    let of_source = source_profile.map_or(Ok(None), |profile| profile.get("reuse_helper"))?;
+    let reuse = Setting::flag("--reuse-helper", options.reuse_helper.as_ref());
+    let reuse = reuse.or(reuse_of_profile).or(of_source);
+    let reuse = reuse.as_ref().map_or(Ok(None), helper::reuse_seconds)?;
+    source.program_mut().into_iter().for_each(|helper| helper.reuse = reuse);
     apply_hop_flags(options, mfa_session.is_some(), &mut source, &mut hops)?;
     Ok((source, hops, mfa_session))
 }

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::Keeper;
-use super::file::{self, Locked};
+use super::file::{self, Locked, Room};
 use crate::cache::Name;
 use crate::error::{Cause, Error, Result};
 use crate::net::aws::Aws;
-use crate::plan::{Key, LoginFile, Portal, SignIn, SignInMode};
+use crate::plan::{Key, Portal, SignIn, SignInMode};
+use crate::sessions::sign_outs;
 use crate::sources::Interaction;
 use crate::sources::sso::{self, Audience, Method};
 use crate::system::clock::{HOUR, MINUTE};
@@ -50,6 +50,10 @@ impl Keeper<'_> {
     ) -> Result<()> {
         let Self { system, cache, .. } = self;
         let terminal = interaction.terminal().ok();
+        // A browser often approves by itself, so after `logout` it is a person who must begin.
+        let is_signed_out = self.sign_in.file().contents.is_err()
+            && sign_outs::has_any(system, &[self.sign_in.provenance()]);
+        let mode = if is_signed_out && mode == SignInMode::Auto { SignInMode::Ask } else { mode };
         let can_reach_a_person = match mode {
             SignInMode::Never => false,
             SignInMode::Ask => terminal.is_some(),
@@ -95,26 +99,25 @@ impl Keeper<'_> {
     fn run(&self, aws: &Aws, method: Method, audience: &dyn Audience) -> Result<()> {
         let portal =
             self.portal().ok_or_else(|| Error::other("only the AWS CLI can begin this sign-in"))?;
-        let path = &portal.login.path;
-        let unwritable = |cause| {
-            Error::config(format!("cannot store the sign-in in {}: {cause}", path.display()))
-                .remedy("Make that folder writable.")
-        };
+        let path = portal.login.place_to_write();
+        let unwritable = |cause| self.cannot_save(path, &cause);
         // Before the person spends any effort.
-        file::check_writable(path, &Value::Null).map_err(unwritable)?;
+        Room::make(path).map_err(unwritable)?;
         let contents =
             sso::sign_in(self.system, aws, portal, method, audience).map_err(|error| {
                 error.context(format_args!("cannot sign in at {}", portal.start_url))
             })?;
         let _lock = file::lock(self.system, self.cache, path);
-        file::write(path, &contents).map_err(unwritable)?;
+        sign_outs::check_none_since_start(self.system, &[self.sign_in.provenance()])?;
+        file::finish_interrupted_write(&portal.login.read_again());
+        Room::make(path).and_then(|room| room.fill(&contents)).map_err(unwritable)?;
         [SignInMode::Ask, SignInMode::Auto]
             .into_iter()
             .for_each(|mode| self.cache.remove(self.unanswered_name(mode)));
         Ok(())
     }
 
-    fn portal(&self) -> Option<&Portal> {
+    pub(super) fn portal(&self) -> Option<&Portal> {
         match self.sign_in {
             SignIn::IdentityCenter(portal) => Some(portal),
             SignIn::Console(_) => None,
@@ -122,7 +125,7 @@ impl Keeper<'_> {
     }
 
     fn has_changed(&self) -> bool {
-        let now = LoginFile::read(self.sign_in.file().path.clone());
+        let now = self.sign_in.file().read_again();
         now.contents.is_ok() && now.lineage() != self.sign_in.file().lineage()
     }
 

@@ -1,5 +1,6 @@
 //! Writes the sign-in files that we share with the AWS CLI, which knows nothing of our locks.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,12 +11,15 @@ use zeroize::Zeroizing;
 
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::plan::{Key, aws_folder};
+use crate::plan::{Key, LoginFile, aws_folder};
 use crate::system::lock::FileLock;
-use crate::system::{System, files, private, signals};
+use crate::system::signals::{self, Deferred};
+use crate::system::{System, files, private};
 
 /// Longer than a refresh takes, even one that first fails to connect a few times.
 const LOCK_PATIENCE: Duration = Duration::from_secs(50);
+/// Several times the size of any sign-in.
+const ROOM_BYTES: usize = 32 * 1024;
 
 pub enum Locked {
     /// `waited` says that another process had it first.
@@ -65,26 +69,71 @@ pub fn lock(system: &System, cache: &Cache<'_>, path: &Path) -> Locked {
     lock_for(system, cache, path, "refresh", LOCK_PATIENCE, note)
 }
 
-pub fn write(path: &Path, contents: &Value) -> io::Result<()> {
-    let _whole = signals::defer();
-    files::replace(stage(path, contents)?, &files::behind_links(path))?;
-    remove_old_locks(path);
-    Ok(())
+/// Space on the disk, and the right to use it, for a sign-in that is yet to come. Until it is
+/// filled or dropped, a signal to stop waits.
+pub struct Room {
+    staged: NamedTempFile,
+    target: PathBuf,
+    _signals: Deferred,
 }
 
-/// Whether a file the size of `contents` could be put in place.
-pub fn check_writable(path: &Path, contents: &Value) -> io::Result<()> {
-    let _whole = signals::defer();
-    stage(path, contents).map(drop)
+impl Room {
+    pub fn make(path: &Path) -> io::Result<Self> {
+        let (target, _signals) = (files::behind_links(path), signals::defer());
+        let folder = target.parent().unwrap_or(Path::new("."));
+        private::create_folder(folder)?;
+        // Other tools read every file in the folder as JSON.
+        let padding = format!("{{}}{}", " ".repeat(ROOM_BYTES));
+        let staged = files::stage_as(&staged_prefix(&target), folder, padding.as_bytes())?;
+        staged.as_file().sync_all()?;
+        Ok(Self { staged, target, _signals })
+    }
+
+    pub fn fill(self, contents: &Value) -> io::Result<()> {
+        let text = Zeroizing::new(contents.to_string());
+        files::overwrite(self.staged.path(), text.as_bytes())
+            .and_then(|()| files::replace(self.staged, &self.target))
+            .or_else(|cause| files::overwrite(&self.target, text.as_bytes()).map_err(|_| cause))
+    }
+}
+
+/// Completes or removes what a killed process left half written. The caller holds the lock.
+pub fn finish_interrupted_write(login: &LoginFile) {
+    for left in left_behind(&login.path).into_iter().map(LoginFile::read) {
+        let _ = match login.contents.is_ok() && left.lineage() == login.lineage() {
+            true => std::fs::rename(&left.path, files::behind_links(&login.path)),
+            false => std::fs::remove_file(&left.path),
+        };
+    }
+}
+
+/// The files that killed processes were about to put at `path`.
+pub fn left_behind(path: &Path) -> Vec<PathBuf> {
+    let target = files::behind_links(path);
+    let prefix = staged_prefix(&target);
+    let client = |path: &Path| LoginFile::read(path.into()).contents.ok()?.get("clientId").cloned();
+    let mut staged = staged_in(target.parent().unwrap_or(Path::new(".")));
+    staged.retain(|file| {
+        // Release 0.1.0 did not name them for their place.
+        name_of(file).starts_with(&prefix)
+            || client(file).is_some_and(|id| client(path) == Some(id))
+    });
+    staged
+}
+
+pub fn staged_in(folder: &Path) -> Vec<PathBuf> {
+    let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+    files.filter(|path| name_of(path).starts_with(files::STAGED_PREFIX)).collect()
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    files::remove_if_present(&files::behind_links(path)).map_err(|cause| {
-        Error::config(format!("cannot remove the sign-in {}: {cause}", path.display()))
-            .remedy("Make that folder writable, and sign out again.")
-    })?;
-    remove_old_locks(path);
-    Ok(())
+    let target = files::behind_links(path);
+    // A read-only file system refuses even to remove what is not there.
+    files::remove_if_present(&target).or_else(|cause| match target.try_exists() {
+        Ok(false) => Ok(()),
+        _ => Err(Error::config(format!("cannot remove the sign-in {}: {cause}", path.display()))
+            .remedy("Make that folder writable, and sign out again.")),
+    })
 }
 
 /// The files named `DIGEST.extension`. Other programs keep their own sign-ins in these folders too.
@@ -101,20 +150,10 @@ pub fn named_by_digest(folder: &Path, extension: &str) -> Vec<PathBuf> {
     paths
 }
 
-fn stage(path: &Path, contents: &Value) -> io::Result<NamedTempFile> {
-    let target = files::behind_links(path);
-    let folder = target.parent().unwrap_or(Path::new("."));
-    private::create_folder(folder)?;
-    let staged = files::stage(folder, Zeroizing::new(contents.to_string()).as_bytes())?;
-    staged.as_file().sync_all()?;
-    Ok(staged)
+fn staged_prefix(target: &Path) -> String {
+    format!("{}{}-", files::STAGED_PREFIX, name_of(target))
 }
 
-/// Release 0.1.0 left an empty `DIGEST.lock` beside each sign-in.
-fn remove_old_locks(beside: &Path) {
-    for path in named_by_digest(beside.parent().unwrap_or(Path::new(".")), "lock") {
-        if path.metadata().is_ok_and(|metadata| metadata.len() == 0) {
-            let _ = std::fs::remove_file(path);
-        }
-    }
+fn name_of(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
 }

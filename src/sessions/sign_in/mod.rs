@@ -1,10 +1,12 @@
 //! Keeps a person signed in. A refresh token works once, so the rules are strict: one process
-//! sends it, only when its successor can be kept, and nothing short of SIGKILL stops us keeping that.
+//! sends it, only when its successor is sure to reach the same file, and nothing short of SIGKILL stops us keeping that.
 
 mod begin;
 mod end;
 mod file;
 
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -17,10 +19,10 @@ use crate::plan::{Key, LoginFile, SignIn};
 use crate::secret::SecretJson;
 use crate::sources::renewal::{self, Term, ended};
 use crate::system::clock::HOUR;
-use crate::system::{System, signals};
-pub use end::{Farewell, remove_sessions_of_the_aws_cli};
-use file::Locked;
-pub use file::{named_by_digest, remove};
+use crate::system::{System, files};
+pub use end::{Farewell, Removed};
+use file::{Locked, Room};
+pub(super) use file::{named_by_digest, remove, staged_in};
 
 /// How long we wait for the reply to a refresh. Giving up on it would sign the person out.
 const REPLY_PATIENCE: Duration = Duration::from_secs(30);
@@ -100,17 +102,25 @@ impl Keeper<'_> {
             _ if self.refusal(&contents) == Some(Refused::Everything) => {
                 Err(self.ending(&contents))
             }
-            Term { can_refresh: true, .. } => Ok(None),
+            Term { can_refresh: true, ends, .. } => {
+                match self.place_for_successor(login, &contents) {
+                    Ok(_) => Ok(None),
+                    Err(_) if ends > now => Ok(Some(ends)),
+                    Err(error) => Err(error),
+                }
+            }
             Term { ends, .. } if ends > now => Ok(Some(ends)),
             Term { .. } => Err(self.ending(&contents)),
         }
     }
 
-    /// `can_wait` says that `seen` still works. The refresh is then neither retried, nor begun if the
-    /// file cannot be written.
+    /// `can_wait` says that `seen` still works. The refresh is then not retried.
     fn refresh(&self, aws: &Aws, region: &str, seen: &Value, can_wait: bool) -> Result<SecretJson> {
         let path = &self.sign_in.file().path;
         let lock = file::lock(self.system, self.cache, path);
+        if let Locked::Held { .. } = lock {
+            file::finish_interrupted_write(&self.sign_in.file().read_again());
+        }
         let (login, mut contents) = self.read_again()?;
         if *contents != *seen {
             return Ok(contents);
@@ -127,23 +137,24 @@ impl Keeper<'_> {
             }
             .into());
         }
-        let is_the_files_own = login.contents.as_deref() == Ok(seen);
-        if let (true, true, Err(cause)) =
-            (can_wait, is_the_files_own, file::check_writable(path, seen))
-        {
-            return Err(Error::config(format!("cannot write {}: {cause}", path.display())));
-        }
+        let path = self.place_for_successor(&login, seen)?;
 
         self.system.log.note(format_args!("refreshing the sign-in in {}", path.display()));
         let attempt = || {
-            let (_uninterrupted, started) = (signals::defer(), Instant::now());
+            let room = Room::make(path).map_err(|cause| self.cannot_save(path, &cause))?;
+            let started = Instant::now();
             renewal::refresh(&aws.within(REPLY_PATIENCE), self.sign_in, region, &mut contents)
                 .inspect_err(|_| {
                     if !can_wait {
                         aws.net.deadline.charge(started.elapsed())
                     }
                 })?;
-            self.keep(&login, &mut contents)
+            login.pass_lineage_to(&mut contents);
+            // Somebody may have signed in or out while we were waiting for AWS.
+            self.read_again()?;
+            room.fill(&contents).map_err(|cause| self.cannot_save(path, &cause))?;
+            self.cache.remove(successor_name(&login));
+            Ok(())
         };
         match aws.net.retry_while(|cause| !can_wait && cause.allows_retry(true), attempt) {
             Ok(()) => Ok(contents),
@@ -180,31 +191,30 @@ impl Keeper<'_> {
         Err(ended(self.sign_in, Ending::Rejected))
     }
 
-    /// Stores the successor of `login` in its file, or failing that in our cache.
-    fn keep(&self, login: &LoginFile, contents: &mut SecretJson) -> Result<()> {
-        login.pass_lineage_to(contents);
-        // Somebody may have signed in or out while we were waiting for AWS.
-        if LoginFile::read(login.path.clone()).lineage() != login.lineage() {
-            return Err(Cause::FilesChanged.into());
+    /// A sign-in in a read-only file is someone else's to refresh, and spending its token would sign them out.
+    fn place_for_successor<'l>(
+        &self,
+        login: &'l LoginFile,
+        contents: &Value,
+    ) -> Result<&'l PathBuf> {
+        match login.contents.as_deref() == Ok(contents) {
+            // Release 0.1.0 has spent the file's token already, and kept the successor in the cache.
+            false => Ok(login.place_to_write()),
+            true if !files::is_read_only(&login.path) => Ok(&login.path),
+            true => Err(ended(self.sign_in, Ending::ReadOnly(login.path.display().to_string()))),
         }
-        let Err(cause) = file::write(&login.path, contents) else {
-            self.cache.remove(successor_name(login));
-            return Ok(());
-        };
-        let (log, path) = (&self.system.log, login.path.display());
-        let until = self.system.clock.now() + LONGEST_SIGN_IN;
-        let label = format!("sign-in at {}", self.sign_in.mark());
-        match self.cache.try_put(successor_name(login), contents, until, label) {
-            Ok(()) => log.note(format_args!("the renewed sign-in is kept in the cache, as {path} cannot be written: {cause}")),
-            Err(_) => log.warn_if_watched(format_args!("you will have to sign in again, because the renewed sign-in cannot be saved to {path}: {cause}")),
-        }
-        Ok(())
+    }
+
+    fn cannot_save(&self, path: &Path, cause: &io::Error) -> Error {
+        let (name, path) = (self.sign_in.name(), path.display());
+        Error::config(format!("cannot save your sign-in to {name} in {path}: {cause}"))
+            .remedy("Free some space on that disk, or make that folder writable. Then try again.")
     }
 
     /// The file and the sign-in's contents as they are now, unless it is now another sign-in.
     fn read_again(&self) -> Result<(LoginFile, SecretJson)> {
         let planned = self.sign_in.file();
-        let login = LoginFile::read(planned.path.clone());
+        let login = planned.read_again();
         if login.lineage() != planned.lineage() {
             return Err(Cause::FilesChanged.into());
         }

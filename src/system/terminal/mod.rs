@@ -8,9 +8,8 @@
 mod platform;
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::Stdio;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 pub fn stderr_is_terminal() -> bool {
@@ -40,22 +39,15 @@ impl Terminal {
         patience: Duration,
         keep_waiting: impl Fn() -> bool,
     ) -> Option<String> {
-        let mut input = self.input.try_clone().ok()?;
-        let (sender, receiver) = mpsc::channel();
         keep_waiting();
         self.say(prompt);
-        // A thread, because neither macOS nor Windows can poll a terminal for a whole line.
-        let reader = std::thread::Builder::new().spawn(move || {
-            let mut line = [0; 1024];
-            let length = input.read(&mut line).unwrap_or(0);
-            let _ = sender.send(String::from_utf8_lossy(&line[..length]).into_owned());
-        });
-        reader.ok()?;
         let started = Instant::now();
         while started.elapsed() < patience {
-            match receiver.recv_timeout(Duration::from_secs(1)) {
-                Ok(line) if !line.is_empty() => return Some(line),
-                Err(RecvTimeoutError::Timeout) if keep_waiting() => {}
+            match platform::read_line(&self.input, Duration::from_secs(1)) {
+                Some(line) if !line.is_empty() => {
+                    return Some(String::from_utf8_lossy(&line).into_owned());
+                }
+                None if keep_waiting() => {}
                 _ => break,
             }
         }

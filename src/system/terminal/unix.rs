@@ -1,5 +1,8 @@
 use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::time::{Duration, Instant};
 
+use rustix::io::ioctl_fionbio;
 use rustix::termios::{LocalModes, tcgetattr, tcgetpgrp};
 
 pub fn open() -> Result<(File, File), &'static str> {
@@ -13,4 +16,27 @@ pub fn open() -> Result<(File, File), &'static str> {
         return Err("another program holds the terminal");
     }
     Ok((terminal.try_clone().map_err(|_| ABSENT)?, terminal))
+}
+
+/// `None` if no line came within `patience`, and an empty line if the input has ended.
+///
+/// A read that blocked could not be called off, and would swallow the answer to the next question.
+/// macOS cannot poll a terminal, so this tries again and again.
+pub fn read_line(mut input: &File, patience: Duration) -> Option<Vec<u8>> {
+    let (started, mut line) = (Instant::now(), [0; 1024]);
+    while started.elapsed() < patience {
+        // We opened the terminal ourselves, so the flag affects no other program.
+        let read =
+            ioctl_fionbio(input, true).map_err(Into::into).and_then(|()| input.read(&mut line));
+        let _ = ioctl_fionbio(input, false);
+        match read {
+            Err(cause)
+                if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+            {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            read => return Some(line[..read.unwrap_or(0)].to_vec()),
+        }
+    }
+    None
 }

@@ -94,7 +94,8 @@ fn a_user_whose_plugin_is_never_run() {
     sandbox.write(".kube/config", &with_token);
     diagnose(&sandbox, "").blames("entry", &["`token`"]);
     sandbox.write(".kube/config", with_token.replace(r#""exec""#, r#""unknown""#));
-    diagnose(&sandbox, "").blames("entry", &["not for EKS"]);
+    diagnose(&sandbox, "--context prod").blames("entry", &["not for EKS"]);
+    diagnose(&sandbox, "").says("entry", "warning", &["not for EKS", "this shell's environment"]);
 }
 
 #[test]

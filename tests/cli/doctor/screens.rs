@@ -103,8 +103,10 @@ fn the_role_does_not_trust_the_pods_token() {
 #[test]
 fn there_is_nothing_set_up() {
     let world = World::new();
-    assert_screen(&world, "", 1, "nothing");
     assert_screen(&world, WORK, 0, "identity-only");
+    assert_screen(&world, "", 0, "sign-in-only");
+    world.sandbox.write_config("");
+    assert_screen(&world, "", 1, "nothing");
 }
 
 #[test]

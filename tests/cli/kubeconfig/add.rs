@@ -3,7 +3,7 @@
 use harness::{Cluster, Role};
 use serde_json::json;
 
-use super::{BACKUP, CONFIG, Config, MIXED, PROD, REGION, account, start_as_json};
+use super::{CONFIG, Config, MIXED, PROD, REGION, account, start_as_json};
 
 const ADD: &str = "kubeconfig add --cluster-name prod";
 
@@ -55,7 +55,7 @@ current-context: {PROD}
 
     sandbox.run(&format!("{ADD} --profile dev")).succeeds().prints(&["up to date"]);
     assert_eq!(sandbox.read(CONFIG), want);
-    assert!(!sandbox.path(BACKUP).exists());
+    assert_eq!(sandbox.backups().len(), 0);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn every_line_that_was_there_stays() {
             after.matches('\n').count() == after.matches("\r\n").count(),
             before.contains('\r')
         );
-        assert_eq!(sandbox.read(BACKUP), before);
+        assert_eq!(sandbox.read(sandbox.backup()), before);
     }
 }
 

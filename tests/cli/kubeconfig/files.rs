@@ -5,7 +5,7 @@ use std::os::unix::fs::{MetadataExt, chown, symlink};
 
 use harness::{is_root, set_mode};
 
-use super::{BACKUP, CONFIG, Config, MIXED, account, converted, start_as_json};
+use super::{CONFIG, Config, MIXED, account, converted, start_as_json};
 use crate::support::{sandbox, spawn_waiter};
 
 #[test]
@@ -27,13 +27,10 @@ fn links_mode_and_owner_survive() {
     assert_eq!(sandbox.read("dotfiles/kube"), converted(MIXED));
     assert!(sandbox.path(CONFIG).is_symlink() && sandbox.path("step").is_symlink());
     assert_eq!(identity(), before);
-    assert_eq!(
-        sandbox.path("dotfiles/kube.eks-token.bak").metadata().unwrap().mode() & 0o777,
-        0o600
-    );
+    assert_eq!(sandbox.backup().metadata().unwrap().mode() & 0o777, 0o600);
     assert_eq!(
         fs::read_dir(sandbox.path("dotfiles")).unwrap().count(),
-        2,
+        1,
         "no lock or staged file is left"
     );
 }
@@ -58,7 +55,10 @@ fn one_file_listed_under_two_names_is_edited_once() {
 
     sandbox.run("kubeconfig convert").succeeds();
 
-    assert_eq!([sandbox.read(CONFIG), sandbox.read(BACKUP)], [converted(MIXED), MIXED.into()]);
+    assert_eq!(
+        [sandbox.read(CONFIG), sandbox.read(sandbox.backup())],
+        [converted(MIXED), MIXED.into()]
+    );
 }
 
 #[test]

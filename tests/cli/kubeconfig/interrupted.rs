@@ -35,7 +35,7 @@ fn a_signal_during_an_edit_waits_for_its_end() {
 
         assert_eq!(editor.wait().code, None, "it ends by the signal");
         assert!(sandbox.read(CONFIG) == before.replace("command: aws", "command: eks-token"));
-        assert_eq!(files_beside_the_kubeconfig(&sandbox), ["config", "config.eks-token.bak"]);
+        assert_eq!(files_beside_the_kubeconfig(&sandbox), ["config"]);
     }
 }
 
@@ -68,8 +68,11 @@ fn a_reader_that_stalls_and_then_leaves_holds_up_nothing() {
         sandbox.eks_token("kubeconfig convert").env("KUBECONFIG", ".kube/config:.kube/second");
     let mut editor = convert.stdout(pipe).spawn();
 
-    let done = ["config", "config.eks-token.bak", "second", "second.eks-token.bak"];
-    time::wait_for("both edits", || (files_beside_the_kubeconfig(&sandbox) == done).then_some(()));
+    let done = ["config", "second"];
+    time::wait_for("both edits", || {
+        (sandbox.backups().len() == 2 && files_beside_the_kubeconfig(&sandbox) == done)
+            .then_some(())
+    });
     assert!(editor.is_running());
     drop(pager);
 

@@ -21,7 +21,6 @@ use harness::{Caller, Cluster, Keys, SSO_REGION, START_URL, Sandbox};
 use serde_json::{Value, json};
 
 const CONFIG: &str = ".kube/config";
-const BACKUP: &str = ".kube/config.eks-token.bak";
 const REGION: &str = "eu-west-1";
 const PROD: &str = "arn:aws:eks:eu-west-1:111122223333:cluster/prod";
 

@@ -283,7 +283,7 @@ fn what_is_missing_or_wrong_about_the_sign_in_is_named() {
     }
     let closed = harness::net::ClosedPort::reserve();
     let no_such_region = sandbox.eks_token(&format!("setup {START_URL} --sso-region eu-west-9"));
-    let output = no_such_region.env("AWS_ENDPOINT_URL", closed.url("http")).run();
+    let output = no_such_region.env("AWS_ENDPOINT_URL_SSO_OIDC", closed.url("http")).run();
     output.fails(NETWORK).mentions(&["no region eu-west-9"]);
 
     let second = "[sso-session other]\nsso_start_url = https://other.awsapps.com/start\nsso_region = us-east-1\n";

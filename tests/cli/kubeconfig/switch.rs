@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{BACKUP, CONFIG, Config, MIXED, account, converted, many_users, with_exec};
+use super::{CONFIG, Config, MIXED, account, converted, many_users, with_exec};
 use crate::support::sandbox;
 
 const GET_TOKEN: [&str; 4] = ["eks", "get-token", "--cluster-name", "prod"];
@@ -28,13 +28,9 @@ fn convert_changes_commands_alone_and_revert_undoes_it_however_the_file_is_saved
     for (n, saved_as) in forms.into_iter().enumerate() {
         let path = sandbox.write(CONFIG, saved_as(MIXED));
 
-        sandbox.run("kubeconfig convert").succeeds().prints(&[
-            "cli",
-            "authenticator",
-            "config.eks-token.bak",
-        ]);
+        sandbox.run("kubeconfig convert").succeeds().prints(&["cli", "authenticator", ".bak"]);
         assert_eq!(fs::read(&path).unwrap(), saved_as(&converted(MIXED)), "form {n}");
-        assert_eq!(fs::read(sandbox.path(BACKUP)).unwrap(), saved_as(MIXED), "form {n}");
+        assert_eq!(fs::read(sandbox.backup()).unwrap(), saved_as(MIXED), "form {n}");
 
         sandbox.run("kubeconfig revert").succeeds();
         assert_eq!(fs::read(&path).unwrap(), saved_as(MIXED), "form {n}");
@@ -50,7 +46,7 @@ fn a_second_run_changes_nothing_and_keeps_the_backup() {
     {
         sandbox.run(&format!("kubeconfig {command}")).succeeds();
         sandbox.run(&format!("kubeconfig {command}")).succeeds().prints(&["nothing to"]);
-        assert_eq!((&*sandbox.read(CONFIG), &*sandbox.read(BACKUP)), (result, backup));
+        assert_eq!((&*sandbox.read(CONFIG), &*sandbox.read(sandbox.backup())), (result, backup));
     }
 }
 
@@ -127,11 +123,7 @@ fn any_spelling_of_a_peer_is_converted_and_comes_back() {
 
         sandbox.run("kubeconfig revert").succeeds();
         assert_eq!(sandbox.read(CONFIG), before);
-        assert_eq!(
-            fs::read_dir(sandbox.path(".kube")).unwrap().count(),
-            2,
-            "the file and its backup"
-        );
+        assert_eq!(fs::read_dir(sandbox.path(".kube")).unwrap().count(), 1, "the file alone");
     }
 }
 

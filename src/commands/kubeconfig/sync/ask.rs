@@ -4,13 +4,12 @@ use std::collections::HashMap;
 
 use super::target::Target;
 use crate::cli::SubjectArgs;
-use crate::commands::subject::{self, Trust};
 use crate::discovery::{self, Access, Worker};
 use crate::eks::Cluster;
 use crate::error::{Cause, Error, Kind, Refusal, Result};
-use crate::kubeconfig::Selection;
-use crate::kubeconfig::invocation::Invocation;
+use crate::kubeconfig::{Invocation, Selection};
 use crate::sources::sts::Sts;
+use crate::subject::{Asker, Command};
 use crate::system::System;
 use crate::token::host::StsHost;
 
@@ -143,7 +142,9 @@ impl Identities<'_> {
                 target.add_command()
             )),
         };
-        let invocation = Invocation::of(selection, &self.system.env)
+        let invocation = selection
+            .read(&self.system.env)
+            .require_direct(selection.context)
             .map_err(|error| unknown(error.message()))?;
         let (Some(name), Some(region)) = (&target.name, &target.region) else {
             return Err(unknown(
@@ -161,19 +162,13 @@ impl Identities<'_> {
     fn access(
         &mut self,
         selection: &Selection<'_>,
-        invocation: Invocation,
+        mut invocation: Invocation,
         region: &str,
     ) -> Result<Access> {
-        // Even with --context, because `doctor` advises that for entries which may be a stranger's.
-        let trust = Trust::Limited { explicit_command: "whoami" };
-        let mut caller = subject::from_entry(
-            &SubjectArgs::default(),
-            &selection.context.name,
-            invocation,
-            self.system,
-            trust,
-        )?;
-        caller.options.region = Some(region.into());
+        invocation.get.options.region = Some(region.into());
+        let asker =
+            Asker { command: Command::Sync, args: &SubjectArgs::default(), system: self.system };
+        let caller = asker.caller_of_entry(&selection.context.name, invocation)?;
         let plan = caller.plan()?;
         let key = format!("{} {:?}", plan.identity_key(), plan.settings);
         if let Some(known) = self.known.get(&key) {

@@ -30,7 +30,7 @@ pub fn run(args: &SyncArgs, system: &System) -> Result<()> {
     let answers = ask::ask_about(&targets, system);
 
     let mut report = Report::new("sync every context", args.edit.dry_run);
-    Editor::edit(&paths, None, args.edit.dry_run, &system.log, |editor| {
+    Editor::edit(&paths, None, args.edit.dry_run, system, |editor| {
         let draft = Draft::new(&editor.config, paths.first());
         let (gone, up_to_date) = Default::default();
         let mut sync =

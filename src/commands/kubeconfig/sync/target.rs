@@ -1,8 +1,7 @@
 //! Which EKS cluster a kubeconfig's cluster entry stands for.
 
 use crate::commands::kubeconfig::phrases::all_of;
-use crate::kubeconfig::invocation::Invocation;
-use crate::kubeconfig::{Cluster, Selection};
+use crate::kubeconfig::{Cluster, Invocation, Reading, Selection};
 use crate::plan::Plan;
 use crate::system::{Env, shell};
 use crate::token::host::{is_region, region_of_server};
@@ -35,7 +34,7 @@ impl<'a> Target<'a> {
 
     fn of(selection: Selection<'a>, env: &Env) -> Option<Self> {
         let entry = selection.cluster;
-        let invocation = Invocation::of(&selection, env).ok();
+        let invocation = Some(selection.read(env)).filter(Reading::is_for_eks)?.direct();
         // Of a copy that someone has named `…/prod-tunnel`, EKS would say that it does not exist.
         let is_signed_for = |[name, ..]: &[&str; 3]| {
             let signed_for = invocation.as_ref().map(|it| it.get.cluster.as_str());
@@ -46,9 +45,6 @@ impl<'a> Target<'a> {
             None => {
                 let hosts = entry.server.iter().chain(&entry.tls_server_name);
                 let region = hosts.into_iter().find_map(|address| region_of_server(address));
-                if invocation.is_none() && region.is_none() {
-                    return None;
-                }
                 let region_of =
                     |it: &Invocation| Plan::resolve(&it.get.options, &it.env).ok()?.region;
                 let region = region.or_else(|| region_of(invocation.as_ref()?));

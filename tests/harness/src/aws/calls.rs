@@ -30,6 +30,8 @@ pub struct Call {
     pub request: Request,
     /// The error code, if the call was refused.
     pub refusal: Option<String>,
+    /// The secrets that were made for the reply.
+    pub issued: Vec<String>,
 }
 
 impl Call {
@@ -70,7 +72,13 @@ impl Call {
             ["clusters", ..] => (Service::Eks, eks::action(&segments)?),
             _ => return None,
         };
-        Some(Self { service, action: action.into(), request: request.clone(), refusal: None })
+        Some(Self {
+            service,
+            action: action.into(),
+            request: request.clone(),
+            refusal: None,
+            issued: Vec::new(),
+        })
     }
 }
 

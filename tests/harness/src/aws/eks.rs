@@ -116,11 +116,15 @@ impl Cluster {
 }
 
 impl Eks {
+    pub fn is_enabled(&self, account: &str, region: &str) -> bool {
+        !self.disabled_regions.contains(&(account.to_owned(), region.to_owned()))
+    }
+
     fn check_region(&self, account: &str, region: &str, action: &str) -> Outcome<()> {
         let place = (account.to_owned(), region.to_owned());
         let unknown = "The security token included in the request is invalid";
         ensure(
-            !self.disabled_regions.contains(&place),
+            self.is_enabled(account, region),
             refusal(403, "UnrecognizedClientException", unknown),
         )?;
         let denied = format!(

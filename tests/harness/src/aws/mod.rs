@@ -122,6 +122,12 @@ impl FakeAws {
         self.world().secrets.clone()
     }
 
+    /// Those of [`Self::secrets`] that were made in answer to a call to such a service.
+    pub fn secrets_issued_by(&self, fits: impl Fn(Service) -> bool) -> Vec<String> {
+        let calls = self.calls().into_iter().filter(|call| fits(call.service));
+        calls.flat_map(|call| call.issued).collect()
+    }
+
     /// Fails the test if `text` holds one of [`Self::secrets`] or a cluster token.
     #[track_caller]
     pub fn assert_no_secret_in(&self, text: &str) {
@@ -185,6 +191,7 @@ fn handle(world: &Mutex<World>, request: &Request) -> Response {
 
 /// `index` is the call's place in the record.
 fn answer(world: &mut World, request: &Request, service: Service, index: usize) -> Response {
+    let known = world.secrets.len();
     let outcome = match (world.faults.take(service), service) {
         (Some(fault), _) => fault.outcome(service),
         (None, Service::Sts) => sts::handle(world, request),
@@ -200,6 +207,7 @@ fn answer(world: &mut World, request: &Request, service: Service, index: usize) 
         (None, Service::Google) => identity_providers::google(world, request),
         (None, Service::AzureDevOps) => identity_providers::azure_devops(world, request),
     };
+    world.calls[index].issued = world.secrets[known..].to_vec();
     world.calls[index].refusal = outcome.as_ref().err().map(|refusal| refusal.code.clone());
     let date = time::format(world.now(), "%a, %d %b %Y %H:%M:%S GMT");
     outcome.unwrap_or_else(|refusal| refusal.render(service)).header("Date", &date)

@@ -27,7 +27,18 @@ const LIMITS: [(&str, RangeInclusive<usize>, &str); 6] = [
 pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
     let params = request.params();
     let action = request.param("Action");
-    let signer = || sigv4::authenticate(&world.iam, request, "sts", world.now());
+    let signer = || {
+        let signer = sigv4::authenticate(&world.iam, request, "sts", world.now())?;
+        ensure(
+            world.eks.is_enabled(&signer.caller.account, &signer.region),
+            refusal(
+                403,
+                "InvalidClientTokenId",
+                "The security token included in the request is invalid",
+            ),
+        )?;
+        Outcome::Ok(signer)
+    };
     let result = match (&*action, &*request.param("Version")) {
         ("GetCallerIdentity", "2011-06-15") => {
             let Caller { arn, user_id, account, .. } = signer()?.caller;

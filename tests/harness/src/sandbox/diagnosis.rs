@@ -25,7 +25,8 @@ impl Command<'_> {
         let diagnosis = Diagnosis { checks, output };
         let is_checked = |step| !diagnosis.steps_that_are("skipped").contains(&step);
         let reached_its_end = is_checked("cluster") && is_checked("access")
-            || diagnosis.text("token").contains("No cluster is named");
+            || diagnosis.text("token").contains("No cluster is named")
+                && !diagnosis.text("entry").contains("cannot check further");
         let passes = reached_its_end && diagnosis.steps_that_are("fault").is_empty();
         diagnosis.output.exits(i32::from(!passes));
         for check in diagnosis.checks.iter().filter(|check| check["status"] == "fault") {

@@ -194,6 +194,30 @@ impl Sandbox {
         self.path(caches).join("eks-token")
     }
 
+    /// Where the product keeps what cannot be fetched again.
+    pub fn state_dir(&self) -> PathBuf {
+        self.path(match env::consts::OS {
+            "windows" => ".cache/eks-token-state",
+            "macos" => "Library/Application Support/eks-token",
+            _ => ".local/state/eks-token",
+        })
+    }
+
+    /// The backups of kubeconfigs, sorted.
+    pub fn backups(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.state_dir().join("backups")).into_iter().flatten();
+        let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+        files.sort();
+        files
+    }
+
+    /// The only backup.
+    #[track_caller]
+    pub fn backup(&self) -> PathBuf {
+        let [only] = self.backups().try_into().expect("one backup");
+        only
+    }
+
     /// The files in the cache whose names start with `prefix`, sorted.
     pub fn cache_files(&self, prefix: &str) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.cache_dir()).into_iter().flatten().flatten();

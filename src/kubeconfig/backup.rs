@@ -1,0 +1,42 @@
+//! A kubeconfig's previous contents. They hold secrets, so they are kept in a private folder of
+//! ours, where git, a `KUBECONFIG` glob and desktop clients do not find them.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::publish::{Staged, beside};
+use crate::plan::Key;
+use crate::system::files::{self, MIB};
+use crate::system::{Env, private, state};
+
+const FOLDER: &str = "backups";
+
+/// Gives the backup's path. `target` is the real file, behind any links.
+pub fn keep(target: &Path, contents: &[u8], env: &Env) -> io::Result<PathBuf> {
+    let folder =
+        state::prepare(env, FOLDER).or_else(|cause| in_temporary_folder().map_err(|_| cause))?;
+    let whole_path = files::behind_links(target);
+    let digest = Key::builder("backup").add(whole_path.as_os_str().as_encoded_bytes()).finish();
+    let name = folder.join(target.file_name().unwrap_or_default());
+    let path = |ending: &str| beside(&name, "", &format!("-{:.8}{ending}", digest.to_string()));
+
+    Staged::private(&path(".bak"), contents)?.publish()?;
+    // Release 0.1.0 kept it beside the kubeconfig. One that cannot be moved must not stop the edit.
+    let earlier = beside(target, "", ".eks-token.bak");
+    let _ = files::read(&earlier, 64 * MIB).and_then(|contents| {
+        Staged::private(&path(".earlier.bak"), &contents)?.publish()?;
+        std::fs::remove_file(&earlier)
+    });
+    Ok(path(".bak"))
+}
+
+/// For a container whose home folder is missing or read-only.
+fn in_temporary_folder() -> io::Result<PathBuf> {
+    let folder = std::env::temp_dir().join(private::own_folder_name()? + "-" + FOLDER);
+    private::create_folder(&folder)?;
+    // Anybody could have put a link there, to aim us at another folder of ours.
+    if folder.is_symlink() {
+        return Err(io::Error::other("it is a link"));
+    }
+    private::restrict_folder(&folder).map(|()| folder)
+}

@@ -1,0 +1,160 @@
+//! Whether a context is for EKS, and what it asks for. Every command goes by this one reading.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::arguments::dialect;
+use super::entries::{Context, Exec};
+use super::merged::{Kubeconfig, Selection};
+use super::program::{Program, is_path, same_file};
+use super::wrapper;
+use crate::cli::{self, Get};
+use crate::error::{Error, Kind, Result};
+use crate::exec::{ExecInfo, INFO_VARIABLE};
+use crate::system::Env;
+use crate::token::host::region_of_server;
+
+pub enum Reading {
+    /// It runs eks-token, the AWS CLI or aws-iam-authenticator, so its identity can be told.
+    Direct(Box<Invocation>),
+    /// It gets its token through another program, which may choose any identity.
+    Wrapped,
+    NotForEks,
+    /// It is meant for EKS, but gives kubectl no token.
+    Broken(Error),
+}
+
+/// An entry's request for a token.
+pub struct Invocation {
+    pub get: Get,
+    /// The environment that the plugin gets.
+    pub env: Env,
+}
+
+/// The word of an entry that names the program which makes the token.
+pub struct TokenProgram {
+    pub program: Program,
+    /// Its position among a wrapper's arguments, if it is not the entry's `command`.
+    pub wrapped_at: Option<usize>,
+}
+
+impl Kubeconfig {
+    /// `inherited` is the environment that kubectl has.
+    pub fn read(&self, context: &Context, inherited: &Env) -> Reading {
+        match self.entries_of(context) {
+            Ok(selection) => selection.read(inherited),
+            // Its cluster or its user is missing, so there is only a name to go by.
+            Err(error) if context.cluster.iter().chain([&context.name]).any(|it| is_arn(it)) => {
+                Reading::Broken(error)
+            }
+            Err(_) => Reading::NotForEks,
+        }
+    }
+}
+
+impl Selection<'_> {
+    pub fn read(&self, inherited: &Env) -> Reading {
+        let is_eks_cluster =
+            is_arn(&self.cluster.name) || self.server_name().and_then(region_of_server).is_some();
+        match &self.user.exec {
+            Some(exec) if exec.is_direct() => match self.invocation(exec, inherited) {
+                Ok(invocation) => Reading::Direct(invocation.into()),
+                Err(error) => Reading::Broken(error),
+            },
+            Some(exec) if is_eks_cluster || exec.wraps_a_token_command() => Reading::Wrapped,
+            None if is_eks_cluster => Reading::Broken(self.without_a_command()),
+            Some(_) | None => Reading::NotForEks,
+        }
+    }
+
+    /// The name on the server's certificate, which behind a tunnel is the cluster's real one.
+    pub fn server_name(&self) -> Option<&str> {
+        self.cluster.tls_server_name.as_deref().or(self.cluster.server.as_deref())
+    }
+
+    fn invocation(&self, exec: &Exec, inherited: &Env) -> Result<Invocation> {
+        let Self { cluster, user, .. } = self;
+        let env = exec.environment(inherited);
+        let config = if exec.provide_cluster_info { &cluster.exec_extension } else { &Value::Null };
+        let informed = env.with([(INFO_VARIABLE, ExecInfo::passing_on(config))]);
+        let mut get = cli::parse_get(&exec.args, &informed).map_err(|error| {
+            let place = format!("the user {} ({})", user.name, user.origin);
+            error.with_kind(Kind::Config).context(place)
+        })?;
+        let server = cluster.server.as_deref().filter(|_| exec.provide_cluster_info);
+        get.options.server_region = server.and_then(region_of_server).or(get.options.server_region);
+        Ok(Invocation { get, env })
+    }
+
+    fn without_a_command(&self) -> Error {
+        let Self { context, user, .. } = self;
+        Error::config(format!("the context {} has no command that gets an EKS token", context.name))
+            .remedy(format!(
+                "Its user, at {}, needs an `exec` section.\n\
+                 `eks-token kubeconfig add --help` shows how to write one.",
+                user.origin
+            ))
+    }
+}
+
+impl Reading {
+    pub fn is_for_eks(&self) -> bool {
+        !matches!(self, Self::NotForEks)
+    }
+
+    pub fn direct(self) -> Option<Invocation> {
+        if let Self::Direct(invocation) = self { Some(*invocation) } else { None }
+    }
+
+    /// What `context` asks for, or why its identity cannot be told.
+    pub fn require_direct(self, context: &Context) -> Result<Invocation> {
+        let problem = match self {
+            Self::Direct(invocation) => return Ok(*invocation),
+            Self::Broken(error) => return Err(error),
+            Self::Wrapped => {
+                "gets its token through another program, which may choose any identity"
+            }
+            Self::NotForEks => "is not for EKS",
+        };
+        Err(Error::config(format!("the context {} {problem}", context.name))
+            .remedy("Pass --profile and the other identity options instead."))
+    }
+}
+
+impl Exec {
+    pub fn token_program(&self) -> Option<TokenProgram> {
+        if let Some(program) = program_of(&self.command, &self.program) {
+            return Some(TokenProgram { program, wrapped_at: None });
+        }
+        let of_argument = |word: &str| program_of(word, word.as_ref());
+        let at = wrapper::find_command(&self.args, |word, meant_for| {
+            of_argument(word).is_some_and(|it| it == meant_for || it == Program::EksToken)
+        })?;
+        Some(TokenProgram { program: of_argument(&self.args[at])?, wrapped_at: Some(at) })
+    }
+
+    /// Whether it runs eks-token, the AWS CLI or aws-iam-authenticator, with no wrapper around it.
+    pub fn is_direct(&self) -> bool {
+        program_of(&self.command, &self.program).is_some()
+    }
+
+    /// The command may also stand in a script, or go by a name that we do not know.
+    fn wraps_a_token_command(&self) -> bool {
+        let names_a_cluster = || self.args.iter().any(|word| word.starts_with("--cluster-"));
+        self.token_program().is_some()
+            || dialect(&self.args).is_some() && names_a_cluster()
+            || self.args.iter().any(|word| word == "get-token" || word.contains("eks get-token"))
+    }
+}
+
+/// eks-token is known by its name, or as this very file under another.
+fn program_of(word: &str, path: &Path) -> Option<Program> {
+    let is_this_file = || std::env::current_exe().is_ok_and(|own| same_file(&own, path));
+    Program::named_by(word)
+        .or_else(|| (is_path(word) && is_this_file()).then_some(Program::EksToken))
+}
+
+fn is_arn(name: &str) -> bool {
+    name.starts_with("arn:") && name.contains(":eks:")
+}

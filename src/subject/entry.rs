@@ -1,0 +1,112 @@
+//! Makes a caller from a command's arguments, and from a kubeconfig entry as far as it is trusted.
+
+use crate::cache::{self, Mode};
+use crate::cli::{Get, SubjectArgs};
+use crate::error::Result;
+use crate::kubeconfig::Invocation;
+use crate::mint::{Caller, UntrustedEntry};
+use crate::net::settings::Service;
+use crate::plan;
+use crate::sources::{Interaction, Purpose};
+use crate::system::{System, shell};
+
+/// A command that needs an identity.
+#[derive(Clone, Copy)]
+pub struct Asker<'a> {
+    pub command: Command,
+    pub args: &'a SubjectArgs,
+    pub system: &'a System,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Command {
+    Status,
+    Whoami,
+    Login,
+    Logout,
+    Doctor,
+    Sync,
+}
+
+impl Asker<'_> {
+    pub fn caller_of_options(&self) -> Result<Caller> {
+        let Self { args, system, .. } = *self;
+        let options = args.identity.clone().into_options(Service::Sts)?;
+        let cache = self.for_this_command(args.cache.clone().into_options(&system.env)?);
+        Ok(Caller::new(system.clone(), options, cache, self.interaction()?))
+    }
+
+    /// The command's own MFA and cache options go on top of the entry's.
+    pub fn caller_of_entry(&self, context: &str, invocation: Invocation) -> Result<Caller> {
+        let Self { args, system, .. } = *self;
+        let Invocation { get: Get { mut options, cache: entry_cache, .. }, env } = invocation;
+        let own = args.identity.clone().into_options(Service::Sts)?;
+        let explicit_command = self.command_that_would_trust(context);
+        options.mfa_command =
+            own.mfa_command.or(options.mfa_command.filter(|_| explicit_command.is_none()));
+        options.mfa_session = own.mfa_session.or(options.mfa_session);
+
+        let mut cache = args.cache.clone().into_options(&env)?;
+        cache.keyring |= entry_cache.keyring;
+        if args.cache.folder.cache_dir.is_none() {
+            cache.folder = entry_cache.folder;
+        }
+        if cache.mode == Mode::Normal {
+            cache.mode = entry_cache.mode;
+        }
+        let (mut cache, interaction) = (self.for_this_command(cache), self.interaction()?);
+        let Some(explicit_command) = explicit_command else {
+            return Ok(Caller::new(System { env, ..system.clone() }, options, cache, interaction));
+        };
+
+        let safe = plan::safe_environment(&system.env, &env);
+        // Credentials must not be written to a folder of a stranger's choosing.
+        let own_folder = args.cache.folder.clone().into_options(&safe).folder;
+        if cache.folder != own_folder && cache.mode != Mode::Off {
+            cache.mode = Mode::ReadOnly;
+        }
+        let caller =
+            Caller::new(System { env: safe, ..system.clone() }, options, cache, interaction);
+        Ok(caller.restrained_by(UntrustedEntry { env, explicit_command }))
+    }
+
+    /// A kubeconfig may be a stranger's, so an entry is followed in full only if a person has named
+    /// its context, and then this is `None`.
+    fn command_that_would_trust(&self, context: &str) -> Option<String> {
+        let command = match self.command {
+            // It runs and sends nothing.
+            Command::Status => return None,
+            Command::Whoami | Command::Login | Command::Logout if self.args.context.is_some() => {
+                return None;
+            }
+            // People run these two on kubeconfigs that they doubt, and we advise them to.
+            Command::Whoami | Command::Doctor | Command::Sync => "whoami",
+            Command::Login => "login",
+            Command::Logout => "logout",
+        };
+        let file = self.args.kubeconfig.as_ref().map(|file| file.to_string_lossy());
+        let mut words = vec!["eks-token", command, "--context", context];
+        words.extend(file.iter().flat_map(|file| ["--kubeconfig", file]));
+        Some(shell::command_line(&[], &words))
+    }
+
+    fn for_this_command(&self, cache: cache::Options) -> cache::Options {
+        let mode = match (self.command, cache.mode) {
+            // To doctor, --refresh means to look past the cache, and not to replace what is in it.
+            (Command::Doctor, Mode::Refresh) => Mode::Off,
+            (_, mode) => mode,
+        };
+        cache::Options { mode, ..cache }
+    }
+
+    fn interaction(&self) -> Result<Interaction> {
+        let purpose = match self.command {
+            Command::Login => Purpose::Login,
+            Command::Doctor => Purpose::Diagnosis,
+            Command::Status | Command::Whoami | Command::Logout | Command::Sync => {
+                Purpose::Attended
+            }
+        };
+        Interaction::new(purpose, self.args.identity.role.mfa_code.as_deref())
+    }
+}

@@ -1,0 +1,194 @@
+//! Whose identity a command means. `status`, `whoami`, `login`, `logout` and `doctor` all ask here.
+//!
+//! With no option it is kubectl's: the current context's if that is for EKS, else the
+//! environment's, else the only sign-in that there is to choose.
+
+mod entry;
+mod sign_in;
+
+use std::fmt;
+
+use crate::error::{Cause, Error, Result};
+use crate::kubeconfig::{Context, Kubeconfig, Paths, Reading};
+use crate::mint::Caller;
+use crate::plan::{self, Options, Plan, Portal};
+use crate::system::System;
+use crate::system::text::printable;
+pub use entry::{Asker, Command};
+
+pub struct Subject {
+    pub caller: Caller,
+    /// Set if a sign-in is all that is meant, and no one role that it gives.
+    pub portal: Option<Portal>,
+    pub chosen_by: ChosenBy,
+    /// Why the current context was not taken, as a sentence, if that may surprise.
+    pub passed_over: Option<String>,
+}
+
+pub enum ChosenBy {
+    Options,
+    Context(String),
+    CurrentContext(String),
+    Environment,
+    /// With the first of the contexts that use it.
+    SignInOfContexts(String),
+    OnlySsoSession,
+}
+
+impl Asker<'_> {
+    pub fn subject(&self) -> Result<Subject> {
+        let Self { args, system, .. } = *self;
+        if args.names_an_identity() {
+            args.check_no_context()?;
+            return self.subject_of_the_options();
+        }
+        let config = match Paths::find(args.kubeconfig.as_deref(), &system.env) {
+            Ok(paths) => Kubeconfig::load(&paths)?,
+            Err(_) if !args.names_a_context() => Kubeconfig::merge(Vec::new()),
+            Err(error) => return Err(error),
+        };
+        self.subject_in(&config)
+    }
+
+    /// The same, for arguments that have no identity option and a kubeconfig that has been read.
+    pub fn subject_in(&self, config: &Kubeconfig) -> Result<Subject> {
+        let env = &self.system.env;
+        if self.args.names_a_context() {
+            let context = config.require_context(self.args.context.as_deref())?;
+            return self.subject_of(context, config.entries_of(context)?.read(env));
+        }
+        let passed_over = match config.current_context().map(|_| config.require_context(None)) {
+            None => None,
+            Some(Err(error)) => {
+                Some(format!("The current context is not used: {}.", error.message()))
+            }
+            Some(Ok(context)) => match config.read(context, env) {
+                Reading::NotForEks => None,
+                Reading::Wrapped => Some(format!(
+                    "The current context, {}, gets its token through another program, so kubectl may be someone else.",
+                    printable(&context.name)
+                )),
+                reading => return self.subject_of(context, reading),
+            },
+        };
+        Ok(Subject { passed_over, ..self.subject_without_a_context(config)? })
+    }
+
+    /// `login` and `logout` act on each `--profile`, where other commands take the last.
+    pub fn subjects(&self) -> Result<Vec<Subject>> {
+        let (last, profiles) = (self.subject()?, &self.args.identity.profile);
+        let earlier = profiles.iter().take(profiles.len().saturating_sub(1)).map(|name| {
+            let profile = plan::not_empty("profile", Some(name.clone()))?;
+            let options = Options { profile, ..last.caller.options().clone() };
+            Subject::of(last.caller.with_options(options), ChosenBy::Options)
+        });
+        let mut subjects = earlier.collect::<Result<Vec<_>>>()?;
+        subjects.push(last);
+        Ok(subjects)
+    }
+
+    pub fn subject_of_the_options(&self) -> Result<Subject> {
+        Subject::of(self.caller_of_options()?, ChosenBy::Options)
+    }
+
+    pub fn subject_of_the_environment(&self) -> Result<Subject> {
+        Subject::of(self.caller_of_options()?, ChosenBy::Environment)
+    }
+
+    fn subject_of(&self, context: &Context, reading: Reading) -> Result<Subject> {
+        let caller = self.caller_of_entry(&context.name, reading.require_direct(context)?)?;
+        let name = context.name.clone();
+        match self.args.context {
+            Some(_) => Subject::of(caller, ChosenBy::Context(name)),
+            None => Subject::of(caller, ChosenBy::CurrentContext(name)),
+        }
+    }
+
+    fn subject_without_a_context(&self, config: &Kubeconfig) -> Result<Subject> {
+        let environment = self.subject_of_the_environment()?;
+        if !environment.is_nobody() {
+            return Ok(environment);
+        }
+        let only = sign_in::of_contexts(self, config, &environment.caller)
+            .or_else(|| sign_in::of_the_only_sso_session(&environment.caller));
+        Ok(only.unwrap_or(environment))
+    }
+}
+
+impl Subject {
+    fn of(caller: Caller, chosen_by: ChosenBy) -> Result<Self> {
+        let options = caller.options();
+        let has_no_role = match options.names_identity_center() {
+            true => options.sso_account_id.is_none() && options.sso_role_name.is_none(),
+            false => is_nobody(&caller.plan()),
+        };
+        let portal = has_no_role.then(|| plan::named_portal(options, &caller.system().env));
+        Ok(Self { portal: portal.transpose()?.flatten(), caller, chosen_by, passed_over: None })
+    }
+
+    /// Whether nothing on this machine names credentials, so that only instance metadata is left.
+    pub fn is_nobody(&self) -> bool {
+        self.portal.is_none() && is_nobody(&self.caller.plan())
+    }
+
+    /// The sentence that says which identity was taken, if the person did not name it.
+    pub fn choice(&self) -> Option<String> {
+        match &self.chosen_by {
+            ChosenBy::Options | ChosenBy::Context(_) => None,
+            ChosenBy::CurrentContext(_) | ChosenBy::Environment => {
+                Some(format!("Using the identity of {}.", self.chosen_by))
+            }
+            ChosenBy::SignInOfContexts(_) | ChosenBy::OnlySsoSession => {
+                Some(format!("Using {}.", self.chosen_by))
+            }
+        }
+    }
+
+    pub fn announce(&self) {
+        let System { log, .. } = self.caller.system();
+        self.passed_over
+            .iter()
+            .cloned()
+            .chain(self.choice())
+            .for_each(|it| log.tell(format_args!("{it}")));
+    }
+
+    /// For a command that needs a role, where [`Self::portal`] is all that there is.
+    pub fn lacks_a_role(&self, portal: &Portal) -> Error {
+        let example = match &self.chosen_by {
+            ChosenBy::SignInOfContexts(context) => format!(", such as {}", printable(context)),
+            _ => String::new(),
+        };
+        Error::config(format!(
+            "your sign-in to {} may give several roles, and none is named",
+            portal.name()
+        ))
+        .remedy(format!("Name a profile with --profile, or a context with --context{example}."))
+    }
+}
+
+fn is_nobody(plan: &Result<Plan>) -> bool {
+    match plan {
+        Ok(plan) => plan.source.is_last_resort(),
+        Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),
+    }
+}
+
+impl ChosenBy {
+    pub fn is_a_context(&self) -> bool {
+        matches!(self, Self::Context(_) | Self::CurrentContext(_))
+    }
+}
+
+impl fmt::Display for ChosenBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Options => f.write_str("the options given"),
+            Self::Context(name) => write!(f, "the context {}", printable(name)),
+            Self::CurrentContext(name) => write!(f, "the current context, {}", printable(name)),
+            Self::Environment => f.write_str("this shell's environment"),
+            Self::SignInOfContexts(_) => f.write_str("the only sign-in that your contexts use"),
+            Self::OnlySsoSession => f.write_str("the only sso-session in your AWS config file"),
+        }
+    }
+}

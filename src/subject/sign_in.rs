@@ -1,0 +1,56 @@
+//! The sign-in that is meant when nothing names an identity, because there is no other.
+
+use std::collections::HashSet;
+
+use super::{Asker, ChosenBy, Subject};
+use crate::kubeconfig::Kubeconfig;
+use crate::mint::Caller;
+use crate::plan::{Options, Plan, Portal, SignIn};
+
+/// `own` is the caller that the command's arguments give by themselves.
+pub fn of_contexts(asker: &Asker<'_>, config: &Kubeconfig, own: &Caller) -> Option<Subject> {
+    let mut seen = HashSet::new();
+    let mut signed_in = config.selections().filter_map(|selection| {
+        let invocation = selection.read(&asker.system.env).direct()?;
+        // Thousands of contexts may share a few identities, and each takes a reading of the AWS files.
+        let identity = Options { region: None, ..invocation.get.options.clone() };
+        seen.insert((identity.to_arguments(), &selection.user.exec.as_ref()?.env)).then_some(())?;
+        let name = &selection.context.name;
+        let caller = asker.caller_of_entry(name, invocation).ok()?;
+        let plan = caller.plan().ok().filter(|plan| sign_in(plan).is_some())?;
+        Some((name, caller, plan))
+    });
+    let (context, caller, plan) = signed_in.next()?;
+    let mut is_one_identity = true;
+    for (.., other) in signed_in {
+        (sign_in(&other)?.file() == sign_in(&plan)?.file()).then_some(())?;
+        is_one_identity &= (&other.source, &other.hops) == (&plan.source, &plan.hops);
+    }
+
+    let chosen_by = ChosenBy::SignInOfContexts(context.clone());
+    Some(match sign_in(&plan)? {
+        SignIn::IdentityCenter(portal) if !is_one_identity => {
+            let Options { sso_session, sso_start_url, sso_region, .. } = caller.options().clone();
+            let profile = plan.profile.clone();
+            let options =
+                Options { profile, sso_session, sso_start_url, sso_region, ..Options::default() };
+            of_portal(own.with_options(options), portal.clone(), chosen_by)
+        }
+        _ => Subject { caller, portal: None, chosen_by, passed_over: None },
+    })
+}
+
+pub fn of_the_only_sso_session(own: &Caller) -> Option<Subject> {
+    let [portal] = Portal::all_configured(&own.system().env).ok()?.try_into().ok()?;
+    let Portal { session, .. } = &portal;
+    let options = Options { sso_session: session.clone(), ..Options::default() };
+    Some(of_portal(own.with_options(options), portal, ChosenBy::OnlySsoSession))
+}
+
+fn of_portal(caller: Caller, portal: Portal, chosen_by: ChosenBy) -> Subject {
+    Subject { caller, portal: Some(portal), chosen_by, passed_over: None }
+}
+
+fn sign_in(plan: &Plan) -> Option<SignIn<'_>> {
+    plan.source.traits().sign_in
+}

@@ -7,15 +7,15 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use tempfile::TempDir;
 
+use crate::aws::{Reply, proxy, tls};
 use crate::cache::{Cache, Name, entry};
+use crate::credentials::sign_in::SignInRefresher;
 use crate::exec::ExecInfo;
+use crate::identity::{Identity, Options, Portal, SignIn, is_same_portal};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{self, Addition, Draft, Kubeconfig, UserName, wrapper};
 use crate::kubeconfig::{Direction, Editor, Paths, Switch};
-use crate::net::{Reply, proxy, tls};
-use crate::plan::{Options, Plan, Portal, SignIn, is_same_portal};
 use crate::secret::{Secret, quote_safely};
-use crate::sessions::sign_in::Keeper;
 use crate::sources::web_identity::Claims;
 use crate::sources::{helper, issuers, parse_code, replay, sso};
 use crate::system::{Env, System, clock, shell, text};
@@ -48,9 +48,11 @@ fn config(input: &[u8]) {
     let path = HOME.path().join("config");
     let resolve = |contents: &[u8]| {
         std::fs::write(&path, contents).expect("a written file");
-        let plan =
-            Plan::resolve(&Options::default(), &environment().with([("AWS_CONFIG_FILE", &path)]));
-        plan.map(|plan| (plan.to_string(), plan.identity_key())).ok()
+        let identity = Identity::resolve(
+            &Options::default(),
+            &environment().with([("AWS_CONFIG_FILE", &path)]),
+        );
+        identity.map(|identity| (identity.to_string(), identity.key())).ok()
     };
     let from_windows = format!("\u{feff}{}", text::decode(input.into()).replace('\n', "\r\n"));
     assert_eq!(resolve(input), resolve(from_windows.as_bytes()));
@@ -96,7 +98,7 @@ fn arguments(input: &[u8]) {
     let env = environment();
     let words: Vec<_> = String::from_utf8_lossy(input).split(' ').map(String::from).collect();
     let Ok(get) = crate::cli::parse_get(&words, &env) else { return };
-    let _ = Plan::resolve(&get.options, &env);
+    let _ = Identity::resolve(&get.options, &env);
     let written =
         [vec!["get".into(), "--cluster-name=a".into()], get.options.to_arguments()].concat();
     assert_eq!(
@@ -124,7 +126,7 @@ fn cache(input: &[u8]) {
     let header =
         entry::Header { written_micros: 1, expires: 2, label: text.into(), ..Default::default() };
     let bytes = entry::encode("name", &header, input).expect("an entry");
-    assert_eq!(entry::decode("name", &bytes), Ok(entry::Stored { header, body: input }));
+    assert_eq!(entry::decode("name", &bytes), Ok(entry::StoredEntry { header, body: input }));
 }
 
 /// Encodings, command lines and paths. A quoted word stays one word.
@@ -199,8 +201,8 @@ fn sign_in(input: &[u8]) {
         assert!(is_same_portal(&portal.start_url, &format!("{}/#/", portal.start_url)));
         let system = &System { env: environment(), ..System::capture() };
         let cache = &Cache::open_unsealed(system, &Default::default());
-        let keeper = Keeper { system, cache, sign_in: SignIn::IdentityCenter(&portal) };
-        keeper.lasts_until().ok().flatten().map(clock::format_time);
+        let refresher = SignInRefresher { system, cache, sign_in: SignIn::IdentityCenter(&portal) };
+        refresher.lasts_until().ok().flatten().map(clock::format_time);
     }
     for piece in String::from_utf8_lossy(input).split('"') {
         sso::start_url::is_well_formed(piece);

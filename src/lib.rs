@@ -1,28 +1,26 @@
 //! The eks-token program. No Rust API is promised.
 //!
-//! `mint` holds the flow, and docs/architecture.md the map.
+//! `credentials::caller` holds the flow, and docs/architecture.md the map.
 
 #[cfg(all(feature = "testing", not(debug_assertions)))]
 compile_error!(
     "The feature `testing` lets a variable move the clock, so it is for debug builds only."
 );
 
+mod aws;
 mod cache;
 mod cli;
 mod commands;
+mod credentials;
 mod discovery;
 mod doctor;
-mod eks;
 mod error;
 mod exec;
 #[cfg(feature = "testing")]
 pub mod fuzzing;
+mod identity;
 mod kubeconfig;
-mod mint;
-mod net;
-mod plan;
 mod secret;
-mod sessions;
 mod sources;
 mod subject;
 mod system;

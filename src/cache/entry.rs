@@ -14,7 +14,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::plan::Key;
+use crate::identity::Key;
 use crate::system::files::MIB;
 
 pub const MAX_ENTRY_BYTES: u64 = MIB;
@@ -40,7 +40,7 @@ impl Header {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Stored<'a> {
+pub struct StoredEntry<'a> {
     pub header: Header,
     pub body: &'a [u8],
 }
@@ -66,7 +66,7 @@ pub fn encode(file_name: &str, header: &Header, body: &[u8]) -> io::Result<Zeroi
     Ok(Zeroizing::new([first_line.as_bytes(), &rest].concat()))
 }
 
-pub fn decode<'a>(file_name: &str, bytes: &'a [u8]) -> Result<Stored<'a>, Fault> {
+pub fn decode<'a>(file_name: &str, bytes: &'a [u8]) -> Result<StoredEntry<'a>, Fault> {
     let (first_line, rest) = split_line(bytes)?;
     match str::from_utf8(first_line).map_err(|_| Fault::Damaged)?.split(' ').collect::<Vec<_>>()[..]
     {
@@ -75,7 +75,7 @@ pub fn decode<'a>(file_name: &str, bytes: &'a [u8]) -> Result<Stored<'a>, Fault>
         _ => return Err(Fault::Damaged),
     }
     let (header, body) = split_line(rest)?;
-    Ok(Stored { header: serde_json::from_slice(header).map_err(|_| Fault::Damaged)?, body })
+    Ok(StoredEntry { header: serde_json::from_slice(header).map_err(|_| Fault::Damaged)?, body })
 }
 
 fn split_line(bytes: &[u8]) -> Result<(&[u8], &[u8]), Fault> {
@@ -105,7 +105,7 @@ mod tests {
     #[test]
     fn an_entry_opens_under_its_own_name_only() {
         let (header, bytes) = sample();
-        assert_eq!(decode("name", &bytes), Ok(Stored { header, body: b"body\n" }));
+        assert_eq!(decode("name", &bytes), Ok(StoredEntry { header, body: b"body\n" }));
         assert_eq!(decode("other", &bytes), Err(Fault::Damaged));
     }
 

@@ -10,13 +10,13 @@ use crate::system::{Env, files};
 
 pub struct Folder {
     pub path: PathBuf,
-    kind: Kind,
+    kind: FolderKind,
     /// A home folder that we must not be the one to create.
     home: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum FolderKind {
     /// It holds only the cache, so we may close it to others.
     Dedicated,
     /// The user chose it. It may hold other things, so its mode is not ours to change.
@@ -28,18 +28,18 @@ enum Kind {
 impl Folder {
     pub fn find(named: Option<&Path>, env: &Env) -> Result<Self> {
         let folder = match named {
-            Some(path) => Self { path: path.into(), kind: Kind::Named, home: None },
+            Some(path) => Self { path: path.into(), kind: FolderKind::Named, home: None },
             None => Self::usual(env)?,
         };
         match private::sharing(&folder.path) {
             Sharing::None => Ok(folder),
-            Sharing::Ours { .. } if folder.kind == Kind::Dedicated => Ok(folder),
+            Sharing::Ours { .. } if folder.kind == FolderKind::Dedicated => Ok(folder),
             Sharing::Ours { by_fs_group: true } if holds_only_the_cache(&folder.path) => {
-                Ok(Self { kind: Kind::Dedicated, ..folder })
+                Ok(Self { kind: FolderKind::Dedicated, ..folder })
             }
             Sharing::Ours { .. } | Sharing::Volume => {
                 let name = private::own_folder_name().map_err(|cause| folder.unusable(&cause))?;
-                Ok(Self { path: folder.path.join(name), kind: Kind::InsideShared, ..folder })
+                Ok(Self { path: folder.path.join(name), kind: FolderKind::InsideShared, ..folder })
             }
         }
     }
@@ -61,7 +61,7 @@ impl Folder {
                     .remedy("Set HOME or EKS_TOKEN_CACHE_DIR."));
             }
         };
-        Ok(Self { path: base.join("eks-token"), kind: Kind::Dedicated, home })
+        Ok(Self { path: base.join("eks-token"), kind: FolderKind::Dedicated, home })
     }
 
     /// Makes the folder if need be, and fails unless we alone can write to it.
@@ -69,10 +69,14 @@ impl Folder {
         self.check_home()?;
         private::create_folder(&self.path)?;
         match self.kind {
-            Kind::Named => private::check_folder(&self.path),
+            FolderKind::Named => private::check_folder(&self.path),
             // Anybody could have put it there, to aim us at another folder of ours.
-            Kind::InsideShared if self.path.is_symlink() => Err(io::Error::other("it is a link")),
-            Kind::Dedicated | Kind::InsideShared => private::restrict_folder(&self.path),
+            FolderKind::InsideShared if self.path.is_symlink() => {
+                Err(io::Error::other("it is a link"))
+            }
+            FolderKind::Dedicated | FolderKind::InsideShared => {
+                private::restrict_folder(&self.path)
+            }
         }
     }
 

@@ -10,10 +10,10 @@ use std::time::Duration;
 use ring::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use zeroize::Zeroizing;
 
-use super::entry::{Header, Stored};
+use super::entry::{Header, StoredEntry};
 use super::{Folder, Name};
 use crate::error::{Error, Result};
-use crate::plan::Key;
+use crate::identity::Key;
 use crate::secret::{quote_safely, random};
 use crate::system::System;
 use crate::system::lock::FileLock;
@@ -34,9 +34,9 @@ pub enum KeyringUse {
     ReadOnly,
 }
 
-pub struct Seal(LessSafeKey);
+pub struct CacheCipher(LessSafeKey);
 
-impl Seal {
+impl CacheCipher {
     /// `None` only if the keyring holds no key, and we may not make one.
     pub fn from_keyring(system: &System, folder: &Folder, how: KeyringUse) -> Result<Option<Self>> {
         let (attended, may_create) = match how {
@@ -94,7 +94,7 @@ impl Seal {
         Ok([&nonce[..], &body].concat())
     }
 
-    pub fn open(&self, file_name: &str, stored: &Stored<'_>) -> Option<Zeroizing<Vec<u8>>> {
+    pub fn open(&self, file_name: &str, stored: &StoredEntry<'_>) -> Option<Zeroizing<Vec<u8>>> {
         let (nonce, sealed) = stored.body.split_first_chunk()?;
         let mut sealed = Zeroizing::new(sealed.to_vec());
         let body = self.0.open_in_place(
@@ -111,24 +111,24 @@ fn bound_to(file_name: &str, header: &Header) -> Aad<String> {
 }
 
 /// Makes a key only if given the `lock` under which to do so.
-fn fetch_or_create(lock: Option<&Path>) -> keyring::Result<Option<Seal>> {
+fn fetch_or_create(lock: Option<&Path>) -> keyring::Result<Option<CacheCipher>> {
     let item = keyring::Entry::new(SERVICE, ACCOUNT)?;
     let fetch = || match item.get_secret() {
         Err(keyring::Error::NoEntry) => Ok(None),
-        found => found.map(|digits| Seal::from_hex(&Zeroizing::new(digits))),
+        found => found.map(|digits| CacheCipher::from_hex(&Zeroizing::new(digits))),
     };
     let found = fetch()?;
     let (None, Some(lock)) = (&found, lock) else { return Ok(found) };
 
     let failed = |cause: io::Error| keyring::Error::PlatformFailure(cause.into());
     let _lock = FileLock::acquire(lock, PATIENCE_FOR_A_DIALOG).map_err(failed)?;
-    if let Some(seal) = fetch()? {
-        return Ok(Some(seal));
+    if let Some(cipher) = fetch()? {
+        return Ok(Some(cipher));
     }
     // As hex, because some stores take only text.
     let digits = Zeroizing::new(hex::encode(random::<32>().map_err(failed)?));
     item.set_secret(digits.as_bytes())?;
-    Ok(Seal::from_hex(digits.as_bytes()))
+    Ok(CacheCipher::from_hex(digits.as_bytes()))
 }
 
 fn explain(error: keyring::Error) -> String {
@@ -146,14 +146,14 @@ mod tests {
     fn a_sealed_body_opens_with_its_own_key_name_and_times_only() {
         let header =
             |expires| Header { written_micros: 1, expires, sealed: true, ..Header::default() };
-        let [seal, other] =
-            ["ab", "cd"].map(|digits| Seal::from_hex(digits.repeat(32).as_bytes()).unwrap());
-        let body = seal.close("name", &header(2), b"secret".to_vec()).unwrap();
-        let stored = |expires| Stored { header: header(expires), body: &body };
+        let [cipher, other] =
+            ["ab", "cd"].map(|digits| CacheCipher::from_hex(digits.repeat(32).as_bytes()).unwrap());
+        let body = cipher.close("name", &header(2), b"secret".to_vec()).unwrap();
+        let stored = |expires| StoredEntry { header: header(expires), body: &body };
 
-        assert_eq!(seal.open("name", &stored(2)).unwrap().as_slice(), b"secret");
+        assert_eq!(cipher.open("name", &stored(2)).unwrap().as_slice(), b"secret");
         assert_eq!(other.open("name", &stored(2)), None);
-        assert_eq!(seal.open("other", &stored(2)), None);
-        assert_eq!(seal.open("name", &stored(3)), None);
+        assert_eq!(cipher.open("other", &stored(2)), None);
+        assert_eq!(cipher.open("name", &stored(3)), None);
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Cache, Name};
-use crate::plan::Key;
+use crate::identity::Key;
 use crate::system::lock::FileLock;
 
 /// Released when dropped.

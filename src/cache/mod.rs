@@ -19,23 +19,23 @@ use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
 use crate::error::{Cause, Error, Result};
-use crate::plan::Key;
+use crate::identity::Key;
 use crate::system::{System, files, private};
-use entry::{Header, MAX_ENTRY_BYTES, Stored};
+use entry::{Header, MAX_ENTRY_BYTES, StoredEntry};
 use folder::Folder;
+use keyring::CacheCipher;
 pub use keyring::KeyringUse;
-use keyring::Seal;
 pub use locks::Lock;
 pub use name::Name;
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct CacheOptions {
     pub mode: Mode,
     pub folder: Option<PathBuf>,
     pub keyring: bool,
 }
 
-impl Options {
+impl CacheOptions {
     /// The arguments with which another process finds the same entries.
     pub fn to_arguments(&self) -> Vec<String> {
         let folder = self.folder.iter().flat_map(|folder| {
@@ -70,7 +70,7 @@ enum Store {
     /// Credentials are to be sealed, and the keyring gave no key, for this reason.
     NotesOnly(Folder, Option<Error>),
     Plain(Folder),
-    Sealed(Folder, Box<Seal>),
+    Sealed(Folder, Box<CacheCipher>),
 }
 
 pub struct Entry<T> {
@@ -88,13 +88,13 @@ impl<T> Entry<T> {
 
 impl<'a> Cache<'a> {
     /// Opens the keyring too, if `options` ask for it.
-    pub fn open(system: &'a System, options: &Options, keyring: KeyringUse) -> Self {
+    pub fn open(system: &'a System, options: &CacheOptions, keyring: KeyringUse) -> Self {
         let mut cache = Self::open_unsealed(system, options);
         cache.store = match cache.store {
             Store::Plain(folder) if options.keyring => {
                 let keyring = if cache.is_read_only { KeyringUse::ReadOnly } else { keyring };
-                match Seal::from_keyring(system, &folder, keyring) {
-                    Ok(Some(seal)) => Store::Sealed(folder, seal.into()),
+                match CacheCipher::from_keyring(system, &folder, keyring) {
+                    Ok(Some(cipher)) => Store::Sealed(folder, cipher.into()),
                     no_key => Store::NotesOnly(folder, no_key.err()),
                 }
             }
@@ -107,7 +107,7 @@ impl<'a> Cache<'a> {
     }
 
     /// For work that involves no credentials, and so needs no keyring.
-    pub fn open_unsealed(system: &'a System, options: &Options) -> Self {
+    pub fn open_unsealed(system: &'a System, options: &CacheOptions) -> Self {
         let folder = match options.mode {
             Mode::Off => Err(Error::usage("--no-cache is given").remedy("Remove it.")),
             Mode::Normal | Mode::Refresh | Mode::ReadOnly => {
@@ -123,8 +123,8 @@ impl<'a> Cache<'a> {
         let entry = self.read(name, |file_name, stored| {
             let opened;
             let body = match (self.place(name)?.1, stored.header.sealed) {
-                (Some(seal), true) => {
-                    opened = seal
+                (Some(cipher), true) => {
+                    opened = cipher
                         .open(file_name, stored)
                         .ok_or_else(|| miss("it is encrypted with another key"))?;
                     &opened
@@ -160,7 +160,7 @@ impl<'a> Cache<'a> {
     fn read<T>(
         &self,
         name: Name,
-        take: impl Fn(&str, &Stored<'_>) -> io::Result<T>,
+        take: impl Fn(&str, &StoredEntry<'_>) -> io::Result<T>,
     ) -> io::Result<T> {
         let file_name = name.to_string();
         let bytes = private::read(&self.place(name)?.0.path.join(&file_name), MAX_ENTRY_BYTES);
@@ -200,16 +200,16 @@ impl<'a> Cache<'a> {
     }
 
     fn write(&self, name: Name, value: &impl Serialize, header: Header) -> io::Result<()> {
-        let (folder, seal) = self.place(name)?;
+        let (folder, cipher) = self.place(name)?;
         if self.is_read_only {
             return Err(miss("the cache is only being read"));
         }
         let written_micros = self.system.clock.now_micros();
-        let header = Header { written_micros, sealed: seal.is_some(), ..header };
+        let header = Header { written_micros, sealed: cipher.is_some(), ..header };
         let file_name = name.to_string();
         let mut body = Zeroizing::new(serde_json::to_vec(value)?);
-        if let Some(seal) = seal {
-            *body = seal.close(&file_name, &header, std::mem::take(&mut body))?;
+        if let Some(cipher) = cipher {
+            *body = cipher.close(&file_name, &header, std::mem::take(&mut body))?;
         }
         folder.prepare()?;
         // No fsync: an entry that a crash damages is only a miss.
@@ -270,10 +270,10 @@ impl<'a> Cache<'a> {
     }
 
     /// The folder for such an entry, and the seal that it must have.
-    fn place(&self, name: Name) -> io::Result<(&Folder, Option<&Seal>)> {
+    fn place(&self, name: Name) -> io::Result<(&Folder, Option<&CacheCipher>)> {
         match (&self.store, name.holds_credentials()) {
             (Store::Nowhere(_), _) | (Store::NotesOnly(..), true) => Err(miss("the cache is off")),
-            (Store::Sealed(folder, seal), true) => Ok((folder, Some(seal))),
+            (Store::Sealed(folder, cipher), true) => Ok((folder, Some(cipher))),
             (Store::NotesOnly(folder, _) | Store::Sealed(folder, _), false)
             | (Store::Plain(folder), _) => Ok((folder, None)),
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::plan::Key;
+use crate::identity::Key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Name {

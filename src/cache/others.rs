@@ -7,7 +7,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::Cache;
-use crate::plan::Key;
+use crate::identity::Key;
 use crate::system::files::{self, KIB};
 use crate::system::{Env, state};
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::entry::{self, Fault, Header, MAX_ENTRY_BYTES};
 use super::{Cache, Name};
 use crate::error::{Error, Result};
-use crate::plan::Key;
+use crate::identity::Key;
 use crate::system::clock::MINUTE;
 use crate::system::files::{self, STAGED_PREFIX};
 use crate::system::lock::FileLock;
@@ -33,7 +33,7 @@ enum Sweep {
 }
 
 /// A file of ours. One that a writer staged, and never published, has no name.
-struct Found {
+struct CacheFile {
     name: Option<Name>,
     path: PathBuf,
 }
@@ -41,11 +41,11 @@ struct Found {
 impl Cache<'_> {
     /// Tokens and sessions, each with its header or the reason why it has none.
     pub fn list(&self) -> Result<Vec<(Name, io::Result<Header>)>> {
-        let entries = self.files()?.into_iter().filter_map(|found| {
-            let name = found.name.filter(|name| name.holds_credentials())?;
+        let entries = self.files()?.into_iter().filter_map(|file| {
+            let name = file.name.filter(|name| name.holds_credentials())?;
             Some((
                 name,
-                read_header(name, &found.path)
+                read_header(name, &file.path)
                     .and_then(|header| header.map_err(|fault| io::Error::other(fault.reason()))),
             ))
         });
@@ -78,12 +78,12 @@ impl Cache<'_> {
             Ok(files) => files,
             Err(error) => return (0, Err(error)),
         };
-        files.retain(|found| {
-            found.name.filter(|name| name.holds_credentials()).is_some_and(|name| {
-                fits(read_header(name, &found.path).ok().and_then(|it| it.ok()).as_ref())
+        files.retain(|file| {
+            file.name.filter(|name| name.holds_credentials()).is_some_and(|name| {
+                fits(read_header(name, &file.path).ok().and_then(|it| it.ok()).as_ref())
             })
         });
-        let failures: Vec<_> = files.iter().filter_map(|found| found.remove().err()).collect();
+        let failures: Vec<_> = files.iter().filter_map(|file| file.remove().err()).collect();
         let outcome = failures.first().zip(self.path()).map_or(Ok(()), |(cause, folder)| {
             let (folder, left) = (folder.display(), failures.len());
             let problem = format!(
@@ -96,7 +96,7 @@ impl Cache<'_> {
 
     /// The headers of the live sessions whose own provenance ends in `key`.
     pub fn sessions_of(&self, key: Key) -> impl Iterator<Item = Header> {
-        let names = self.files().unwrap_or_default().into_iter().filter_map(|found| found.name);
+        let names = self.files().unwrap_or_default().into_iter().filter_map(|file| file.name);
         let sessions = names.filter(|name| matches!(name, Name::Session(_)));
         let key = key.to_string();
         sessions
@@ -109,12 +109,11 @@ impl Cache<'_> {
         is_unwanted: impl Fn(Name, &dyn Fn() -> Option<Header>) -> bool,
     ) -> usize {
         let files = self.writable_folder().and_then(|_| self.files().ok()).unwrap_or_default();
-        let unwanted = files.into_iter().filter(|found| {
-            found.name.is_some_and(|name| {
-                is_unwanted(name, &|| read_header(name, &found.path).ok()?.ok())
-            })
+        let unwanted = files.into_iter().filter(|file| {
+            file.name
+                .is_some_and(|name| is_unwanted(name, &|| read_header(name, &file.path).ok()?.ok()))
         });
-        unwanted.filter(|found| found.remove().is_ok()).count()
+        unwanted.filter(|file| file.remove().is_ok()).count()
     }
 
     /// Removes dead entries, looking at no more than [`SWEEP_BATCH`] files. The next call goes on
@@ -132,8 +131,8 @@ impl Cache<'_> {
         let Ok(listing) = self.listing() else { return };
         let batch: Vec<_> = listing.skip(start).take(SWEEP_BATCH).collect();
         let now = self.system.clock.now();
-        let dead = batch.iter().filter_map(Found::of).filter(|found| found.is_dead(now));
-        let removed = dead.filter(|found| found.remove().is_ok()).count();
+        let dead = batch.iter().filter_map(CacheFile::of).filter(|file| file.is_dead(now));
+        let removed = dead.filter(|file| file.remove().is_ok()).count();
 
         let (progress, life) = match batch.len() {
             SWEEP_BATCH => (Sweep::GoesOnAt(start + SWEEP_BATCH - removed), SWEEP_MEMORY),
@@ -148,18 +147,18 @@ impl Cache<'_> {
     pub fn clear(&self) -> Result<usize> {
         let folder = self.folder()?;
         let mut files = self.files()?;
-        files.retain(|found| !matches!(found.name, Some(Name::SignIn(_))));
+        files.retain(|file| !matches!(file.name, Some(Name::SignIn(_))));
         // Remove all that can be removed before reporting one that cannot.
-        let outcomes: Vec<_> = files.iter().map(Found::remove).collect();
+        let outcomes: Vec<_> = files.iter().map(CacheFile::remove).collect();
         outcomes
             .into_iter()
             .collect::<io::Result<()>>()
             .map_err(|cause| folder.unusable(&cause))?;
-        Ok(files.iter().filter(|found| found.name.is_some_and(Name::holds_credentials)).count())
+        Ok(files.iter().filter(|file| file.name.is_some_and(Name::holds_credentials)).count())
     }
 
-    fn files(&self) -> Result<Vec<Found>> {
-        Ok(self.listing()?.filter_map(|file| Found::of(&file)).collect())
+    fn files(&self) -> Result<Vec<CacheFile>> {
+        Ok(self.listing()?.filter_map(|file| CacheFile::of(&file)).collect())
     }
 
     /// All that the folder holds, ours or not. It is read as far as it is used.
@@ -173,7 +172,7 @@ impl Cache<'_> {
     }
 }
 
-impl Found {
+impl CacheFile {
     fn of(file: &DirEntry) -> Option<Self> {
         let file_name = file.file_name().into_string().ok()?;
         let name = Name::parse(&file_name);

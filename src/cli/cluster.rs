@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use crate::aws::arn::Arn;
 use crate::error::{Error, Result};
 use crate::exec::EXTENSION;
-use crate::plan::given;
+use crate::identity::given;
 use crate::system::text;
 use crate::token::host::is_region;
 
@@ -60,9 +61,9 @@ pub fn eks_name(name: String) -> Result<String> {
 }
 
 pub fn cluster_name(name: String) -> Result<String> {
-    match name.strip_prefix("arn:").and_then(|arn| arn.split_once(":cluster/")) {
-        Some((_, bare)) => Err(Error::usage("the cluster's name is an ARN, and the cluster would refuse a token that is signed for that")
-            .remedy(format!("Use the name alone: {}", bare.escape_debug()))),
+    match Arn::of_cluster(&name) {
+        Some(arn) => Err(Error::usage("the cluster's name is an ARN, and the cluster would refuse a token that is signed for that")
+            .remedy(format!("Use the name alone: {}", arn.name().escape_debug()))),
         None => cluster_id(name),
     }
 }

@@ -7,18 +7,18 @@ use clap::{Args, ValueEnum};
 
 use super::cluster::{self, cluster_id, cluster_name};
 use super::identity::{CacheArgs, IdentityArgs};
+use crate::aws::settings::Service;
 use crate::cache;
 use crate::error::{Error, Result};
 use crate::exec::ExecInfo;
-use crate::net::settings::Service;
-use crate::plan::{Options, given};
+use crate::identity::{Options, given};
 use crate::system::Env;
 
 /// A request for a token, in our own arguments or in another tool's.
 pub struct Get {
     pub cluster: String,
     pub options: Options,
-    pub cache: cache::Options,
+    pub cache: cache::CacheOptions,
     pub mfa_code: Option<String>,
     pub output: Output,
     pub query: Option<String>,

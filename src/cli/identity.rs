@@ -2,10 +2,10 @@
 
 use clap::Args;
 
+use crate::aws::settings::Service;
 use crate::cache::{self, Mode};
 use crate::error::{Error, Result};
-use crate::net::settings::Service;
-use crate::plan::{Options, given};
+use crate::identity::{Options, given};
 use crate::system::{Env, text};
 
 #[derive(Args, Clone, Default, PartialEq)]
@@ -88,7 +88,7 @@ impl RoleArgs {
 }
 
 impl CacheArgs {
-    pub fn into_options(self, env: &Env) -> Result<cache::Options> {
+    pub fn into_options(self, env: &Env) -> Result<cache::CacheOptions> {
         const KEYRING: &str = "EKS_TOKEN_KEYRING";
         // Reading a mistyped "true" as false would store credentials in the clear.
         if env.get(KEYRING).is_some_and(|value| !text::is_true(value) && !text::is_false(value)) {
@@ -100,7 +100,7 @@ impl CacheArgs {
             (false, true) => Mode::Refresh,
             (false, false) => Mode::Normal,
         };
-        Ok(cache::Options {
+        Ok(cache::CacheOptions {
             mode,
             keyring: self.keyring || env.is_true(KEYRING),
             ..self.folder.into_options(env)
@@ -109,11 +109,11 @@ impl CacheArgs {
 }
 
 impl FolderArgs {
-    pub fn into_options(self, env: &Env) -> cache::Options {
+    pub fn into_options(self, env: &Env) -> cache::CacheOptions {
         let flag = given(self.cache_dir).map(|folder| env.expand_path(&folder));
-        cache::Options {
+        cache::CacheOptions {
             folder: flag.or_else(|| env.path("EKS_TOKEN_CACHE_DIR")),
-            ..cache::Options::default()
+            ..cache::CacheOptions::default()
         }
     }
 }

@@ -11,7 +11,7 @@ mod words;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-pub use crate::plan::{given, not_empty};
+pub use crate::identity::{given, not_empty};
 pub use cluster::{cluster_name, eks_name};
 use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
 pub use get::{Get, Output};

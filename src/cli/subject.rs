@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{CacheArgs, Format, IdentityArgs, context_name};
 use crate::error::{Error, Result};
-use crate::plan::Options;
+use crate::identity::Options;
 
 // An identity, given by options or by a kubeconfig's entry.
 #[derive(Args, Default)]

@@ -7,12 +7,12 @@ use serde_json::json;
 
 use crate::cli::{self, DoctorArgs, Format, SubjectArgs};
 use crate::discovery::overlap;
-use crate::doctor::report::{self, Finding, Report, Step, Style};
-use crate::doctor::{self, Context, Target, stale_lock};
+use crate::doctor::report::{self, Check, Finding, Report, Style};
+use crate::doctor::{self, CheckedCluster, CheckedContext, stale_lock};
 use crate::error::{Error, Kind, Result};
+use crate::identity::given;
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Kubeconfig, Paths};
-use crate::plan::given;
 use crate::sources::Interaction;
 use crate::subject::{Asker, Command, Subject};
 use crate::system::{System, shell};
@@ -33,7 +33,7 @@ pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
     let mut report = Report::default();
     if cluster.is_some() || args.names_an_identity() {
         args.check_no_context()?;
-        report.add(Step::Entry, Finding::skipped("The options take the place of a kubeconfig."));
+        report.add(Check::Entry, Finding::skipped("The options take the place of a kubeconfig."));
         job.examine_identity(&asker.subject_of_the_options()?, cluster, &mut report);
         return job.print(report);
     }
@@ -43,7 +43,7 @@ pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
         Ok(config) if all => return job.examine_all(&config),
         Ok(config) => report = job.examine_one(&config)?,
         Err(error) if all && output == Format::Json => return Err(error),
-        Err(error) => report.add(Step::Entry, error.into()),
+        Err(error) => report.add(Check::Entry, error.into()),
     }
     job.print(report)
 }
@@ -75,7 +75,7 @@ impl Job<'_> {
             outcome => return self.examine_context(&outcome.and(context), stale_lock),
         };
         let mut report = Report::default();
-        stale_lock.into_iter().for_each(|finding| report.add(Step::Entry, finding));
+        stale_lock.into_iter().for_each(|finding| report.add(Check::Entry, finding));
         if doctor::check_other_entry(config, &context, &subject, &mut report) {
             self.examine_identity(&subject, None, &mut report);
         }
@@ -83,7 +83,7 @@ impl Job<'_> {
     }
 
     fn examine_identity(&self, subject: &Subject, cluster: Option<String>, report: &mut Report) {
-        let target = Target { cluster, context: None, client_env: self.system.env.clone() };
+        let target = CheckedCluster { cluster, context: None, client_env: self.system.env.clone() };
         match &subject.portal {
             Some(portal) => doctor::examine_sign_in(&subject.caller, portal, report),
             None => doctor::examine(&subject.caller, &target, report),
@@ -92,15 +92,15 @@ impl Job<'_> {
 
     fn examine_context(
         &self,
-        context: &Result<Context<'_>>,
+        context: &Result<CheckedContext<'_>>,
         stale_lock: Option<Finding>,
     ) -> Result<Report> {
         let mut report = Report::default();
-        stale_lock.into_iter().for_each(|finding| report.add(Step::Entry, finding));
+        stale_lock.into_iter().for_each(|finding| report.add(Check::Entry, finding));
         let context = match context {
             Ok(context) => context,
             Err(error) => {
-                report.add(Step::Entry, error.clone().into());
+                report.add(Check::Entry, error.clone().into());
                 return Ok(report);
             }
         };
@@ -110,7 +110,7 @@ impl Job<'_> {
         let cluster = Some(invocation.get.cluster.clone());
         let caller = self.asker.caller_of_entry(&context.selection.context.name, invocation)?;
         let target =
-            Target { cluster, context: Some(context), client_env: self.system.env.clone() };
+            CheckedCluster { cluster, context: Some(context), client_env: self.system.env.clone() };
         // Several contexts at once cannot share one terminal.
         match self.all || target.never_asks() {
             true => doctor::examine(
@@ -123,9 +123,13 @@ impl Job<'_> {
         Ok(report)
     }
 
-    fn context<'c>(&'c self, config: &'c Kubeconfig, name: Option<&str>) -> Result<Context<'c>> {
+    fn context<'c>(
+        &'c self,
+        config: &'c Kubeconfig,
+        name: Option<&str>,
+    ) -> Result<CheckedContext<'c>> {
         let file = self.args.kubeconfig.as_deref();
-        Ok(Context {
+        Ok(CheckedContext {
             selection: config.select(name)?,
             file,
             is_chosen: name.is_some(),

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::cli::{Get, Output};
+use crate::credentials::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure};
 use crate::error::{Error, Result};
 use crate::exec::ExecInfo;
-use crate::mint::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure};
-use crate::plan::{Options, SignInMode};
+use crate::identity::{Options, SignInMode};
 use crate::secret::Secret;
 use crate::sources::{Interaction, Purpose};
 use crate::system::clock::format_time;

@@ -1,13 +1,13 @@
 //! `login`: does whatever an identity needs from a person, so that `get` will need nothing.
 
 use super::status::how_long;
+use crate::aws::sdk::Aws;
 use crate::cli::LoginArgs;
+use crate::credentials::Sessions;
+use crate::credentials::sign_in::SignInRefresher;
+use crate::credentials::{Caller, LIFE_IF_KEPT};
 use crate::error::{Cause, Error, Kind, Result};
-use crate::mint::{Caller, LIFE_IF_KEPT};
-use crate::net::aws::Aws;
-use crate::plan::{self, Key, Plan, Portal, SignIn, Step};
-use crate::sessions::Sessions;
-use crate::sessions::sign_in::Keeper;
+use crate::identity::{self, Identity, Key, Portal, SignIn, Step};
 use crate::sources::sso::Method;
 use crate::sources::{Interaction, sts};
 use crate::subject::{Asker, ChosenBy, Command, Subject};
@@ -40,7 +40,8 @@ pub fn run(args: LoginArgs, system: &System) -> Result<()> {
 fn profile_of_the_shell(asker: &Asker<'_>, chosen: &Subject) -> Option<Subject> {
     asker.system.env.first(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])?;
     let shell = asker.subject_of_the_environment().ok()?;
-    let described = |subject: &Subject| subject.caller.plan().ok().map(|plan| plan.to_string());
+    let described =
+        |subject: &Subject| subject.caller.identity().ok().map(|identity| identity.to_string());
     let is_kubectls =
         matches!(chosen.chosen_by, ChosenBy::CurrentContext(_)) && !asker.args.names_a_context();
     (is_kubectls && !shell.is_nobody() && described(&shell) != described(chosen)).then_some(shell)
@@ -57,8 +58,8 @@ fn suggest_sessions(error: Error, caller: &Caller) -> Error {
         .remedy(choices.join("\n"))
 }
 
-fn has_mfa(plan: &Plan) -> bool {
-    plan.devices(plan.last_step()).next().is_some()
+fn has_mfa(identity: &Identity) -> bool {
+    identity.devices(identity.last_step()).next().is_some()
 }
 
 impl Login {
@@ -87,28 +88,29 @@ impl Login {
         caller.with_sessions(|sessions| confirm(caller, sessions, "Signed in"))
     }
 
-    /// Signs in if the source is Identity Center, which changes the plan. Gives the sign-in that it made.
+    /// Signs in if the source is Identity Center, which changes the identity. Gives the sign-in that it made.
     fn prepare(&self, sessions: &Sessions<'_>) -> Result<Option<Key>> {
-        if has_mfa(sessions.plan) {
+        if has_mfa(sessions.identity) {
             let writable = sessions.cache.check_writable(true);
             writable.map_err(|error| error.context("an MFA session could not be stored"))?;
         }
-        let Some(keeper @ Keeper { sign_in: SignIn::IdentityCenter(_), .. }) = sessions.keeper()
+        let Some(refresher @ SignInRefresher { sign_in: SignIn::IdentityCenter(_), .. }) =
+            sessions.refresher()
         else {
             return Ok(None);
         };
-        if self.made.contains(&keeper.sign_in.provenance()) {
+        if self.made.contains(&refresher.sign_in.provenance()) {
             return Ok(None);
         }
         // Someone who has come to enter a code is spared the browser while the sign-in works.
-        if has_mfa(sessions.plan) {
+        if has_mfa(sessions.identity) {
             match sessions.source_session() {
                 Err(error) if error.kind() == Kind::Login => {}
                 outcome => return outcome.map(|_| None),
             }
         }
-        keeper.begin(&sessions.aws().anew(), self.method)?;
-        Ok(Some(keeper.sign_in.provenance()))
+        refresher.begin(&sessions.aws().anew(), self.method)?;
+        Ok(Some(refresher.sign_in.provenance()))
     }
 
     fn log_in_to_portal(&mut self, caller: &Caller, portal: &Portal) -> Result<()> {
@@ -117,9 +119,9 @@ impl Login {
         if self.is_only_if_needed || self.made.contains(&sign_in.provenance()) {
             caller.portal_access(portal, Some(self.method))?;
         } else {
-            let aws = Aws::new(system, &plan::network_settings(options, &system.env)?);
-            let keeper = Keeper { system, cache: &caller.open_cache(), sign_in };
-            keeper.begin(&aws, self.method)?;
+            let aws = Aws::new(system, &identity::network_settings(options, &system.env)?);
+            let refresher = SignInRefresher { system, cache: &caller.open_cache(), sign_in };
+            refresher.begin(&aws, self.method)?;
         }
         self.made.push(sign_in.provenance());
         system.log.tell(format_args!("Signed in to {}.", portal.name()));
@@ -129,16 +131,19 @@ impl Login {
 
 /// Gets the credentials that `get` would, and reports success only if AWS accepts them.
 fn confirm(caller: &Caller, sessions: &Sessions<'_>, verdict: &str) -> Result<()> {
-    let Sessions { system, plan, cache, .. } = sessions;
-    let hidden = caller.hidden_profile(plan).map(|hidden| {
+    let Sessions { system, identity, cache, .. } = sessions;
+    let hidden = caller.hidden_profile(identity).map(|hidden| {
         let (variable, name) = (hidden.variable, hidden.name);
         format!("{variable} in your environment hides the profile {name}. Unset it, or pass --profile {name}.")
     });
     let attempt = || {
         let session = sessions.session(LIFE_IF_KEPT)?;
         // Keys from a file, a variable or a program may be dead, so AWS is asked about them.
-        if plan.last_step() == Step::Source && !plan.source.traits().is_stored {
-            sessions.sts(&session).caller().map_err(|error| sts::explain(error, &plan.source))?;
+        if identity.last_step() == Step::Source && !identity.source.traits().is_stored {
+            sessions
+                .sts(&session)
+                .caller()
+                .map_err(|error| sts::explain(error, &identity.source))?;
         }
         Ok(())
     };
@@ -147,9 +152,9 @@ fn confirm(caller: &Caller, sessions: &Sessions<'_>, verdict: &str) -> Result<()
         None => error,
     })?;
     hidden.iter().for_each(|advice| system.log.warn(format_args!("{advice}")));
-    let outlook = sessions.outlook(caller.cache_options().keyring && cache.shares_credentials());
+    let status = sessions.status(caller.cache_options().keyring && cache.shares_credentials());
     let span =
-        how_long(&outlook, system.clock.now()).map(|span| format!("\n{span}")).unwrap_or_default();
-    system.log.tell(format_args!("{verdict}: {plan}{span}"));
+        how_long(&status, system.clock.now()).map(|span| format!("\n{span}")).unwrap_or_default();
+    system.log.tell(format_args!("{verdict}: {identity}{span}"));
     Ok(())
 }

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use crate::aws::sdk::Aws;
 use crate::cache::{self, Cache, Mode};
 use crate::cli::LogoutArgs;
+use crate::credentials::Caller;
+use crate::credentials::sign_in::{SignInRefresher, SignOutResult};
+use crate::credentials::{SessionStatus, SignOut, SignOutReport};
 use crate::error::{Error, Result};
+use crate::identity::{self, Identity, SignIn};
 use crate::kubeconfig::{Kubeconfig, Paths, Selection};
-use crate::mint::Caller;
-use crate::net::aws::Aws;
-use crate::plan::{self, Plan, SignIn};
-use crate::sessions::sign_in::{Farewell, Keeper};
-use crate::sessions::{Outlook, SignOut, SignOutReport};
 use crate::subject::{Asker, Command, Subject};
 use crate::system::{Env, Log, System};
 
@@ -28,10 +28,10 @@ pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
     let (environments, mut folders) = places_of_contexts(args, system);
     let callers = subjects.iter().map(|subject| &subject.caller).chain([&own]);
     folders.extend(callers.filter_map(|it| folder_of(it.system(), it.cache_options())));
-    folders.extend(folder_of(system, &cache::Options::default()));
+    folders.extend(folder_of(system, &cache::CacheOptions::default()));
     let mut sign_out = SignOut::new(system, folders);
     if !is_named {
-        let settings = plan::network_settings_of_a_sign_in(&system.env).unwrap_or_default();
+        let settings = identity::network_settings_of_a_sign_in(&system.env).unwrap_or_default();
         sign_out.everything(&own.open_cache(), &Aws::new(system, &settings), &environments);
     }
     let ended: Vec<_> = subjects.iter().map(|subject| end(subject, &mut sign_out)).collect();
@@ -60,24 +60,27 @@ fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
             if !ended.contains(&sign_in.provenance()) {
                 ended.push(sign_in.provenance());
                 sign_out.sign_in(
-                    &Keeper { system, cache: &cache, sign_in },
+                    &SignInRefresher { system, cache: &cache, sign_in },
                     &Aws::new(system, &settings),
                 );
             }
         };
         if portal.is_none() {
-            let plan = caller.plan()?;
-            for plan in
-                caller.hidden_profile(&plan).map(|hidden| hidden.meant).into_iter().chain([plan])
+            let identity = caller.identity()?;
+            for identity in caller
+                .hidden_profile(&identity)
+                .map(|hidden| hidden.meant)
+                .into_iter()
+                .chain([identity])
             {
-                match plan.source.traits().sign_in {
-                    Some(sign_in) => end_sign_in(sign_out, sign_in, plan.settings.clone()),
-                    None => sign_out.sessions(&plan),
+                match identity.source.traits().sign_in {
+                    Some(sign_in) => end_sign_in(sign_out, sign_in, identity.settings.clone()),
+                    None => sign_out.sessions(&identity),
                 }
-                sign_out.sessions_of_the_aws_cli(&plan);
+                sign_out.sessions_of_the_aws_cli(&identity);
             }
-        } else if let Some(portal) = plan::named_portal(options, &system.env)? {
-            let settings = plan::network_settings(options, &system.env)?;
+        } else if let Some(portal) = identity::named_portal(options, &system.env)? {
+            let settings = identity::network_settings(options, &system.env)?;
             end_sign_in(sign_out, SignIn::IdentityCenter(&portal), settings);
         }
         if ended.len() == count {
@@ -102,26 +105,26 @@ fn places_of_contexts(args: &LogoutArgs, system: &System) -> (Vec<Env>, Vec<Path
 }
 
 /// Entries are removed from it even if `--no-cache` is given.
-fn folder_of(system: &System, options: &cache::Options) -> Option<PathBuf> {
-    let options = cache::Options { mode: Mode::Normal, ..options.clone() };
+fn folder_of(system: &System, options: &cache::CacheOptions) -> Option<PathBuf> {
+    let options = cache::CacheOptions { mode: Mode::Normal, ..options.clone() };
     Cache::open_unsealed(system, &options).path().map(Into::into)
 }
 
 fn tell(report: &SignOutReport, is_named: bool, log: &Log) {
     let is_complete = report.failures.is_empty();
-    for (name, farewell) in &report.sign_ins {
-        match farewell {
-            Farewell::NotTold(error) => log.warn(format_args!(
+    for (name, result) in &report.sign_ins {
+        match result {
+            SignOutResult::NotTold(error) => log.warn(format_args!(
                 "AWS was not told to end your sign-in to {name}: {}\n  To end it there too, sign out in your AWS access portal.",
                 error.message()
             )),
-            Farewell::Ended if !is_complete => log.tell(format_args!("AWS has ended your sign-in to {name}.")),
-            Farewell::Ended => log.tell(format_args!("Signed out of {name}.")),
-            Farewell::NotPossible => {}
+            SignOutResult::Ended if !is_complete => log.tell(format_args!("AWS has ended your sign-in to {name}.")),
+            SignOutResult::Ended => log.tell(format_args!("Signed out of {name}.")),
+            SignOutResult::NotPossible => {}
         }
-        match farewell {
-            Farewell::NotTold(_) if is_complete => log.tell(format_args!("Removed your sign-in to {name} from this machine.")),
-            Farewell::NotPossible if is_complete => log.tell(format_args!(
+        match result {
+            SignOutResult::NotTold(_) if is_complete => log.tell(format_args!("Removed your sign-in to {name} from this machine.")),
+            SignOutResult::NotPossible if is_complete => log.tell(format_args!(
                 "Removed your sign-in to {name} from this machine. AWS offers no way to end it early."
             )),
             _ => {}
@@ -143,12 +146,13 @@ fn tell(report: &SignOutReport, is_named: bool, log: &Log) {
 /// Access keys, a helper and a machine's role are no sign-in, and are not ours to take away.
 fn say_what_still_works(caller: &Caller) {
     let (system, cache) = (caller.system(), caller.cache_options());
-    let works = |plan: &Plan| {
-        let outlook =
-            caller.sessions(plan, &Cache::open_unsealed(system, cache)).outlook(cache.keyring);
-        plan.source.traits().sign_in.is_none() && !matches!(outlook, Outlook::NeedsPerson(_))
+    let works = |identity: &Identity| {
+        let status =
+            caller.sessions(identity, &Cache::open_unsealed(system, cache)).status(cache.keyring);
+        identity.source.traits().sign_in.is_none()
+            && !matches!(status, SessionStatus::NeedsPerson(_))
     };
-    if let Some(Plan { source, .. }) = caller.plan().ok().filter(works) {
+    if let Some(Identity { source, .. }) = caller.identity().ok().filter(works) {
         system.log.tell(format_args!(
             "The {source} can still get a token, because it needs no sign-in. eks-token does not remove it."
         ));

@@ -4,10 +4,10 @@ use serde_json::json;
 
 use crate::cache::Cache;
 use crate::cli::{Format, StatusArgs};
+use crate::credentials::SessionStatus;
+use crate::credentials::sign_in::SignInRefresher;
 use crate::error::{Cause, Error, Kind, Result};
-use crate::plan::SignIn;
-use crate::sessions::Outlook;
-use crate::sessions::sign_in::Keeper;
+use crate::identity::SignIn;
 use crate::subject::{Asker, Command, Subject};
 use crate::system::System;
 use crate::system::clock::{format_span, format_time};
@@ -17,86 +17,98 @@ pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
     let subject = Asker { command: Command::Status, args: &args.subject, system }.subject()?;
     let origin = &subject.chosen_by;
     subject.passed_over.iter().for_each(|why| system.log.tell(format_args!("{why}")));
-    let (identity, outlook) = examine(&subject)?;
-    let is_signed_in = !matches!(outlook, Outlook::NeedsPerson(_));
+    let (description, status) = examine(&subject)?;
+    let is_signed_in = !matches!(status, SessionStatus::NeedsPerson(_));
     super::print(&match args.output {
         Format::Json => {
-            let expires = match outlook {
-                Outlook::Until(end) | Outlook::SeemsExpired(end) => Some(format_time(end)),
-                Outlook::Renews | Outlook::Open | Outlook::NeedsPerson(_) => None,
+            let expires = match status {
+                SessionStatus::Until(end) | SessionStatus::SeemsExpired(end) => {
+                    Some(format_time(end))
+                }
+                SessionStatus::Renews | SessionStatus::Open | SessionStatus::NeedsPerson(_) => None,
             };
             let report = json!({
                 "signed_in": is_signed_in,
-                "identity": identity,
+                "identity": description,
                 "expires": expires,
-                "renews": matches!(outlook, Outlook::Renews),
+                "renews": matches!(status, SessionStatus::Renews),
                 "chosen_by": origin.to_string(),
             });
             format!("{report:#}\n")
         }
         Format::Text => {
             let now = system.clock.now();
-            let verdict = match (&outlook, how_long(&outlook, now)) {
-                (Outlook::SeemsExpired(end), _) => format!(
+            let verdict = match (&status, how_long(&status, now)) {
+                (SessionStatus::SeemsExpired(end), _) => format!(
                     "These credentials seem to have expired {} ago. Sign in again with the tool that wrote them.",
                     format_span(now - end)
                 ),
                 (_, Some(span)) => format!("Signed in. {span}"),
                 (_, None) => "Not signed in.".into(),
             };
-            let identity = printable(identity.as_deref().unwrap_or("none"));
-            format!("{verdict}\n  Identity:  {identity}\n  Chosen by: {origin}\n")
+            let description = printable(description.as_deref().unwrap_or("none"));
+            format!("{verdict}\n  Identity:  {description}\n  Chosen by: {origin}\n")
         }
     })?;
-    match outlook {
-        Outlook::NeedsPerson(error) => Err(error.with_kind(Kind::Login)),
-        Outlook::Renews | Outlook::Open | Outlook::Until(_) | Outlook::SeemsExpired(_) => Ok(()),
+    match status {
+        SessionStatus::NeedsPerson(error) => Err(error.with_kind(Kind::Login)),
+        SessionStatus::Renews
+        | SessionStatus::Open
+        | SessionStatus::Until(_)
+        | SessionStatus::SeemsExpired(_) => Ok(()),
     }
 }
 
-/// The identity in words, if there is one, and its outlook.
-fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, Outlook)> {
+/// The identity in words, if there is one, and its status.
+fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, SessionStatus)> {
     let system = caller.system();
     let cache = Cache::open_unsealed(system, caller.cache_options());
     if let Some(portal) = portal {
-        let keeper = Keeper { system, cache: &cache, sign_in: SignIn::IdentityCenter(portal) };
-        let outlook = match keeper.lasts_until() {
-            Ok(end) => end.map_or(Outlook::Renews, Outlook::Until),
-            Err(error) => Outlook::NeedsPerson(error.remedy(caller.portal_login_line(portal))),
-        };
-        return Ok((Some(format!("Identity Center at {}", portal.start_url)), outlook));
-    }
-    let failure = match caller.plan() {
-        Ok(plan) => match caller.sessions(&plan, &cache).outlook(caller.cache_options().keyring) {
-            Outlook::NeedsPerson(error) if plan.source.is_last_resort() => error,
-            Outlook::NeedsPerson(error) => {
-                return Ok((
-                    Some(plan.to_string()),
-                    Outlook::NeedsPerson(caller.with_advice(error, &plan)),
-                ));
+        let refresher =
+            SignInRefresher { system, cache: &cache, sign_in: SignIn::IdentityCenter(portal) };
+        let status = match refresher.lasts_until() {
+            Ok(end) => end.map_or(SessionStatus::Renews, SessionStatus::Until),
+            Err(error) => {
+                SessionStatus::NeedsPerson(error.remedy(caller.portal_login_line(portal)))
             }
-            outlook => return Ok((Some(plan.to_string()), outlook)),
-        },
+        };
+        return Ok((Some(format!("Identity Center at {}", portal.start_url)), status));
+    }
+    let failure = match caller.identity() {
+        Ok(identity) => {
+            match caller.sessions(&identity, &cache).status(caller.cache_options().keyring) {
+                SessionStatus::NeedsPerson(error) if identity.source.is_last_resort() => error,
+                SessionStatus::NeedsPerson(error) => {
+                    return Ok((
+                        Some(identity.to_string()),
+                        SessionStatus::NeedsPerson(caller.with_advice(error, &identity)),
+                    ));
+                }
+                status => return Ok((Some(identity.to_string()), status)),
+            }
+        }
         Err(error) => error,
     };
     match *failure.cause {
         Cause::NoCredentials(_) => {
             let error = Error::new(Kind::Login, "no AWS identity is set up here")
                 .remedy("If your company uses IAM Identity Center, run `eks-token setup`.\nTo ask about an AWS profile, pass --profile NAME.");
-            Ok((None, Outlook::NeedsPerson(error)))
+            Ok((None, SessionStatus::NeedsPerson(error)))
         }
         _ => Err(failure),
     }
 }
 
 /// A sentence that says how long it is until a person is needed. `None` if that is now.
-pub fn how_long(outlook: &Outlook, now: i64) -> Option<String> {
-    match outlook {
-        Outlook::Renews => {
+pub fn how_long(status: &SessionStatus, now: i64) -> Option<String> {
+    match status {
+        SessionStatus::Renews => {
             Some("Your sign-in renews itself for as long as your organization allows.".into())
         }
-        Outlook::Open => Some("These credentials have no known end.".into()),
-        Outlook::Until(end) => Some(format!("It lasts for another {}.", format_span(end - now))),
-        Outlook::SeemsExpired(_) | Outlook::NeedsPerson(_) => None,
+        SessionStatus::Open => Some("These credentials have no known end.".into()),
+        SessionStatus::Until(end) => {
+            Some(format!("It lasts for another {}.", format_span(end - now)))
+        }
+        SessionStatus::SeemsExpired(_) | SessionStatus::NeedsPerson(_) => None,
     }
 }

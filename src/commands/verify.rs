@@ -2,10 +2,10 @@
 
 use std::io::{self, IsTerminal};
 
+use crate::aws::sdk::Aws;
 use crate::cli::{Format, VerifyArgs};
 use crate::error::{Error, Kind, Refusal, Result};
-use crate::net::aws::Aws;
-use crate::plan;
+use crate::identity;
 use crate::sources::replay;
 use crate::system::clock::{format_span, format_time};
 use crate::system::files::{self, MIB};
@@ -42,7 +42,7 @@ pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
             "the signature, and with it the cluster and the identity".into(),
         ));
     } else {
-        let aws = Aws::new(system, &plan::network_settings(&Default::default(), &system.env)?);
+        let aws = Aws::new(system, &identity::network_settings(&Default::default(), &system.env)?);
         let identity = replay::identify(&aws, &token, &args.cluster_id)
             .map_err(|error| explain(error, &args.cluster_id))?;
         facts.extend([

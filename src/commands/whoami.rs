@@ -13,18 +13,18 @@ pub fn run(args: &WhoamiArgs, system: &System) -> Result<()> {
         return Err(subject.lacks_a_role(portal));
     }
     subject.caller.with_session(|sessions, session| {
-        let plan = sessions.plan;
-        let identity = sessions.sts(session).caller().map_err(|error| {
-            sts::explain(error, &plan.source).context(format_args!("cannot use the {plan}"))
+        let identity = sessions.identity;
+        let caller = sessions.sts(session).caller().map_err(|error| {
+            sts::explain(error, &identity.source).context(format_args!("cannot use the {identity}"))
         })?;
         super::print_facts(
             args.output,
             &[
-                ("plan", "Credentials", plan.to_string()),
-                ("stsHost", "STS host", session.sts_host(plan).name),
-                ("account", "Account", identity.account.clone()),
-                ("arn", "AWS identity", identity.arn.clone()),
-                ("iamArn", "ARN to grant", identity.iam_arn()),
+                ("plan", "Credentials", identity.to_string()),
+                ("stsHost", "STS host", session.sts_host(identity).name),
+                ("account", "Account", caller.account.clone()),
+                ("arn", "AWS identity", caller.arn.clone()),
+                ("iamArn", "ARN to grant", caller.iam_arn()),
             ],
         )
     })

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::overlap::{overlap, overlap_numbered};
 use super::progress;
-use crate::eks::{Cluster, Eks};
+use crate::aws::eks::{Cluster, Eks};
+use crate::aws::pace::Pace;
+use crate::aws::sdk::Aws;
 use crate::error::{Error, Refusal, Result};
-use crate::net::aws::Aws;
-use crate::net::pace::Pace;
 use crate::secret::Keys;
 use crate::system::open_files;
 use crate::token::regions;

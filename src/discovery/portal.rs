@@ -10,12 +10,12 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use super::clusters::Access;
 use super::overlap::overlap;
 use super::progress;
+use crate::aws::pace::Pace;
+use crate::aws::paging::all_pages;
+use crate::aws::reply;
+use crate::aws::sdk::Aws;
+use crate::aws::settings::Service;
 use crate::error::Result;
-use crate::net::aws::Aws;
-use crate::net::pace::Pace;
-use crate::net::paging::all_pages;
-use crate::net::reply;
-use crate::net::settings::Service;
 use crate::secret::{Keys, Secret};
 
 /// The portal allows 20 calls a second. This makes 18, since calls do not arrive evenly.

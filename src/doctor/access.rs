@@ -2,17 +2,19 @@
 
 use super::api::Api;
 use super::principal::Principal;
-use super::{Answer, Finding, Registry};
+use super::{Finding, Registry, ServerAnswer};
+use crate::aws::arn::Arn;
 use crate::error::{Refusal, Result};
-use crate::sources::sts::without_path;
 use crate::system::shell;
 
-pub fn check(answer: &Answer, registry: &Registry<'_>, principal: &Principal) -> Finding {
+pub fn check(answer: &ServerAnswer, registry: &Registry<'_>, principal: &Principal) -> Finding {
     let case = Case { registry, principal };
     match answer {
-        Answer::Accepted(api, _) => case.permissions(api),
-        Answer::Refused => case.why_refused(),
-        Answer::Unreachable(_) | Answer::None(_) | Answer::NoAddress => case.as_eks_tells_it(),
+        ServerAnswer::Accepted(api, _) => case.permissions(api),
+        ServerAnswer::Refused => case.why_refused(),
+        ServerAnswer::Unreachable(_) | ServerAnswer::None(_) | ServerAnswer::NoAddress => {
+            case.as_eks_tells_it()
+        }
     }
 }
 
@@ -23,7 +25,7 @@ struct Case<'a> {
 
 /// Where a cluster looks up who may come in.
 #[derive(PartialEq)]
-enum Mode {
+enum AuthenticationMode {
     AccessEntries,
     AwsAuth,
     /// In both places, or EKS did not tell us.
@@ -36,7 +38,7 @@ impl Case<'_> {
         let not_granted = format!(
             "You are signed in, but the cluster {cluster} has not granted access to {who}."
         );
-        if self.mode() == Mode::AwsAuth {
+        if self.mode() == AuthenticationMode::AwsAuth {
             let fault = Finding::fault(not_granted);
             return fault
                 .fix(format!("Ask its administrator to add this {}", self.aws_auth_place()))
@@ -77,12 +79,12 @@ impl Case<'_> {
     fn as_eks_tells_it(&self) -> Finding {
         let (cluster, who) = (self.registry.name, &self.principal.title);
         match (self.mode(), self.entry()) {
-            (Mode::AwsAuth, _) => Finding::skipped("Only the cluster can say whom its aws-auth ConfigMap lets in."),
+            (AuthenticationMode::AwsAuth, _) => Finding::skipped("Only the cluster can say whom its aws-auth ConfigMap lets in."),
             (_, Ok(Some(entry))) => Finding::ok(format!("{entry} has an access entry.")),
-            (Mode::AccessEntries, Ok(None)) => self.with_grant(Finding::fault(format!(
+            (AuthenticationMode::AccessEntries, Ok(None)) => self.with_grant(Finding::fault(format!(
                 "The cluster {cluster} has no access entry for {who}."
             ))),
-            (Mode::Either, Ok(None)) => self.with_grant(Finding::warning(format!(
+            (AuthenticationMode::Either, Ok(None)) => self.with_grant(Finding::warning(format!(
                 "The cluster {cluster} has no access entry for {who}, so it gets in only if the aws-auth ConfigMap lists it."
             )).symptom()),
             (_, Err(error)) => Finding::skipped(format!("The access entries cannot be read: {}.", error.message())),
@@ -122,7 +124,7 @@ impl Case<'_> {
                     fault = fault.paste(self.command("create-access-entry", arn, &[]));
                 }
                 match self.mode() {
-                    Mode::AwsAuth => Finding { fix: Vec::new(), ..fault }
+                    AuthenticationMode::AwsAuth => Finding { fix: Vec::new(), ..fault }
                         .fix("Ask its administrator for a RoleBinding for your user or one of your groups."),
                     _ => fault.paste(self.associate(arn)).detail("A RoleBinding for your user or one of your groups would do as well."),
                 }
@@ -141,12 +143,12 @@ impl Case<'_> {
         }
     }
 
-    fn mode(&self) -> Mode {
+    fn mode(&self) -> AuthenticationMode {
         let cluster = self.registry.description().ok().flatten();
         match cluster.and_then(|cluster| cluster.authentication_mode.as_deref()) {
-            Some("API") => Mode::AccessEntries,
-            Some("CONFIG_MAP") => Mode::AwsAuth,
-            _ => Mode::Either,
+            Some("API") => AuthenticationMode::AccessEntries,
+            Some("CONFIG_MAP") => AuthenticationMode::AwsAuth,
+            _ => AuthenticationMode::Either,
         }
     }
 
@@ -155,9 +157,9 @@ impl Case<'_> {
         let Principal { arn, path_free, is_path_known, .. } = self.principal;
         let (eks, cluster) = (self.registry.client()?, self.registry.name);
         match eks.access_entries(cluster) {
-            Ok(entries) => Ok(entries
-                .into_iter()
-                .find(|entry| without_path(entry).eq_ignore_ascii_case(path_free))),
+            Ok(entries) => {
+                Ok(entries.into_iter().find(|entry| Arn::is_same_principal(entry, path_free)))
+            }
             Err(error) if error.refusal() == Some(Refusal::Denied) => {
                 match eks.has_access_entry(cluster, arn)? {
                     false if !is_path_known => Err(error),
@@ -180,7 +182,7 @@ impl Case<'_> {
             .paste(self.command("create-access-entry", arn, &[]))
             .paste(self.associate(arn));
         match self.mode() {
-            Mode::AccessEntries => finding,
+            AuthenticationMode::AccessEntries => finding,
             _ => finding.detail(format!(
                 "Or they can add this {} `{}`.",
                 self.aws_auth_place(),
@@ -209,7 +211,7 @@ impl Case<'_> {
 
     /// Read-only access is the least that is of use. An administrator will know when to give more.
     fn associate(&self, arn: &str) -> String {
-        let partition = arn.split(':').nth(1).unwrap_or("aws");
+        let partition = Arn::parse(arn).map_or("aws", |arn| arn.partition);
         let policy = format!("arn:{partition}:eks::aws:cluster-access-policy/AmazonEKSViewPolicy");
         self.command(
             "associate-access-policy",

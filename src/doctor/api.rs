@@ -3,9 +3,9 @@
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
 
+use crate::aws::cluster::Server;
+use crate::aws::{self, Net, Route};
 use crate::error::{Error, Result};
-use crate::net::cluster::Server;
-use crate::net::{self, Net, Route};
 use crate::secret::{Secret, quote_safely};
 
 pub struct Api {
@@ -34,7 +34,7 @@ impl Api {
             }
             _ => Err(Error::other(format!(
                 "{} did not answer as Kubernetes does (HTTP {status})",
-                net::origin(&self.server.url)
+                aws::origin(&self.server.url)
             ))
             .remedy("Check the server's address, and any proxy on the way; then try again.")),
         }
@@ -78,7 +78,7 @@ impl Api {
         }
         let bearer = format!("Bearer {}", self.token.expose());
         let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
-        let request = net::request(Method::POST, &url, &headers, body.to_string().into())?;
+        let request = aws::request(Method::POST, &url, &headers, body.to_string().into())?;
         let reply = self.net.anew().send(Route::Cluster(&self.server), request)?;
         let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
         Ok((reply.status(), json["status"].clone()))

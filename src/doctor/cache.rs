@@ -1,10 +1,10 @@
 //! The `cache` step: whether credentials can be stored, and what the last failed `get` left there.
 
-use super::{Finding, Target, sentence};
+use super::{CheckedCluster, Finding, sentence};
 use crate::cache::{Cache, Mode};
+use crate::credentials::{Caller, LastFailure};
 use crate::error::{Error, Kind};
-use crate::mint::{Caller, LastFailure};
-use crate::plan::Plan;
+use crate::identity::Identity;
 use crate::system::clock::format_span;
 
 pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {
@@ -30,15 +30,15 @@ pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {
 /// Terraform and desktop clients hide our errors, and run us in an environment that is not this shell's.
 pub fn last_failure(
     caller: &Caller,
-    plan: Option<&Plan>,
+    identity: Option<&Identity>,
     has_credentials: bool,
-    target: &Target<'_>,
+    target: &CheckedCluster<'_>,
 ) -> Option<Finding> {
     let failure =
         LastFailure::read(&Cache::open_unsealed(caller.system(), caller.cache_options()))?;
-    let LastFailure { time, cluster, plan: failed_plan, error } = failure;
-    let is_this_identity = failed_plan == plan.map(Plan::to_string)
-        && (plan.is_some() || target.cluster.as_ref() == Some(&cluster));
+    let LastFailure { time, cluster, identity: failed_identity, error } = failure;
+    let is_this_identity = failed_identity == identity.map(Identity::to_string)
+        && (identity.is_some() || target.cluster.as_ref() == Some(&cluster));
     let has_signed_in_since = is_this_identity && has_credentials && error.kind == Kind::Login;
     if has_signed_in_since || !is_this_identity && target.context.is_some_and(|it| it.is_chosen) {
         return None;
@@ -56,8 +56,8 @@ pub fn last_failure(
     if let Some(remedy) = error.remedy {
         finding = finding.advised_by(&Error::other(error.message).remedy(remedy));
     }
-    if let Some(plan) = failed_plan {
-        finding = finding.detail(format!("Its credentials came from: {plan}."));
+    if let Some(identity) = failed_identity {
+        finding = finding.detail(format!("Its credentials came from: {identity}."));
     }
     Some(Finding { is_symptom: is_this_identity, ..finding })
 }

@@ -6,18 +6,18 @@ use url::Url;
 
 use super::api::Api;
 use super::{Finding, Registry, Status, rewrite};
-use crate::eks::EVERYWHERE;
+use crate::aws::cluster::{Server, Trust};
+use crate::aws::eks::EVERYWHERE;
+use crate::aws::proxy::is_loopback;
+use crate::aws::{self, Net};
 use crate::error::{Cause, Error, Result, Stage};
 use crate::kubeconfig::Cluster;
-use crate::net::cluster::{Server, Trust};
-use crate::net::proxy::is_loopback;
-use crate::net::{self, Net};
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
 use crate::token::Token;
 use crate::token::host::region_of_server;
 
-pub enum Answer {
+pub enum ServerAnswer {
     /// With the name and the groups that the cluster gives the caller.
     Accepted(Box<Api>, String),
     Refused,
@@ -28,44 +28,44 @@ pub enum Answer {
     NoAddress,
 }
 
-pub fn ask(system: &System, registry: &Registry<'_>, token: &Token) -> Answer {
+pub fn ask(system: &System, registry: &Registry<'_>, token: &Token) -> ServerAnswer {
     let server = match server(registry) {
         Ok(Some(server)) => server,
-        Ok(None) => return Answer::NoAddress,
-        Err(finding) => return Answer::None(finding),
+        Ok(None) => return ServerAnswer::NoAddress,
+        Err(finding) => return ServerAnswer::None(finding),
     };
     let net = Net::new(&System { env: registry.target.client_env.clone(), ..system.clone() }, None);
     let api = Api { net, server, token: token.value.clone() };
     match api.user() {
-        Ok(Some(user)) => Answer::Accepted(api.into(), user),
-        Ok(None) => Answer::Refused,
+        Ok(Some(user)) => ServerAnswer::Accepted(api.into(), user),
+        Ok(None) => ServerAnswer::Refused,
         Err(error) if matches!(*error.cause, Cause::Unreachable { .. }) => {
-            Answer::Unreachable(error)
+            ServerAnswer::Unreachable(error)
         }
-        Err(error) => Answer::None(error.into()),
+        Err(error) => ServerAnswer::None(error.into()),
     }
 }
 
 /// `name` is what the `cluster-name` step found, which may explain the answer.
-pub fn judge(answer: &Answer, name: &Finding, registry: &Registry<'_>) -> Finding {
+pub fn judge(answer: &ServerAnswer, name: &Finding, registry: &Registry<'_>) -> Finding {
     let is_explained = name.status == Status::Fault;
     match answer {
-        Answer::Accepted(api, user) => {
-            Finding::ok(format!("{} knows you as {user}.", net::origin(&api.server.url)))
+        ServerAnswer::Accepted(api, user) => {
+            Finding::ok(format!("{} knows you as {user}.", aws::origin(&api.server.url)))
         }
         // The cluster tells only its own log why, so another step always has to explain it.
-        Answer::Refused => {
+        ServerAnswer::Refused => {
             Finding::fault("The cluster answers Unauthorized to a token that AWS accepts.")
                 .fix("The other steps say why: see the token, the cluster's name and access.")
                 .symptom()
         }
-        Answer::Unreachable(error) if is_explained => {
+        ServerAnswer::Unreachable(error) if is_explained => {
             Finding::fault(format!("{} {}", super::sentence(&error.message()), name.message))
                 .caused_by(name)
         }
-        Answer::Unreachable(error) => unreachable(error, registry),
-        Answer::None(finding) => finding.clone(),
-        Answer::NoAddress => {
+        ServerAnswer::Unreachable(error) => unreachable(error, registry),
+        ServerAnswer::None(finding) => finding.clone(),
+        ServerAnswer::NoAddress => {
             let message =
                 format!("The cluster was not tried, as its address is not known. {}", name.message);
             Finding {

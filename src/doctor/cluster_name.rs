@@ -1,12 +1,12 @@
 //! The `cluster-name` step: whether the token's cluster and region belong to the server's address.
 
-use super::{Answer, Finding, Registry, Status, Target, rewrite};
-use crate::eks::Cluster;
+use super::{CheckedCluster, Finding, Registry, ServerAnswer, Status, rewrite};
+use crate::aws::eks::Cluster;
 use crate::error::Result;
 use crate::token::host::{Partition, host_of};
 
-pub fn check(registry: &Registry<'_>, answer: &Answer) -> Finding {
-    if let Answer::Accepted(..) = answer {
+pub fn check(registry: &Registry<'_>, answer: &ServerAnswer) -> Finding {
+    if let ServerAnswer::Accepted(..) = answer {
         return Finding::ok(format!("The server accepts tokens for {}.", registry.name));
     }
     look_up(registry, answer).unwrap_or_else(|error| {
@@ -21,7 +21,7 @@ pub fn check(registry: &Registry<'_>, answer: &Answer) -> Finding {
     })
 }
 
-fn look_up(registry: &Registry<'_>, answer: &Answer) -> Result<Finding> {
+fn look_up(registry: &Registry<'_>, answer: &ServerAnswer) -> Result<Finding> {
     let (eks, named) = (registry.client()?, registry.description()?);
     let Some(host) = registry.target.server_name().map(host_of) else {
         return Ok(match named {
@@ -50,16 +50,16 @@ fn look_up(registry: &Registry<'_>, answer: &Answer) -> Result<Finding> {
             "The server's address is not one that EKS gives, so it cannot be compared.",
         ),
         // A server that answers exists, so it must be in another account than the one we can see.
-        (Some(_), Answer::Refused) => Finding::fault(format!(
+        (Some(_), ServerAnswer::Refused) => Finding::fault(format!(
             "The server refuses you, and is not the cluster {} of your account, {}.",
             registry.name, registry.account
         ))
         .fix(
             "It is probably another account's. Check that the entry has the right profile or role.",
         ),
-        (None, Answer::Refused) => Finding::warning(registry.absence()).symptom(),
+        (None, ServerAnswer::Refused) => Finding::warning(registry.absence()).symptom(),
         (Some(_), _) => recreated(registry, is_named_by_arn),
-        (None, Answer::Unreachable(_)) => deleted(registry, is_named_by_arn),
+        (None, ServerAnswer::Unreachable(_)) => deleted(registry, is_named_by_arn),
         (None, _) => Finding::warning(registry.absence())
             .fix("It has been deleted, or it is in another account."),
     })
@@ -119,13 +119,17 @@ fn deleted(registry: &Registry<'_>, is_certain: bool) -> Finding {
 }
 
 /// A cluster accepts tokens from any region of its partition, so another region is mostly harmless.
-pub fn check_region(signed: Option<&str>, target: &Target<'_>, answer: &Answer) -> Option<Finding> {
+pub fn check_region(
+    signed: Option<&str>,
+    target: &CheckedCluster<'_>,
+    answer: &ServerAnswer,
+) -> Option<Finding> {
     let server = target.server_region()?;
     let is_foreign = Partition::of(Some(&server)) != Partition::of(signed);
     if !is_foreign && signed.is_none_or(|signed| signed == server) {
         return None;
     }
-    let is_fatal = is_foreign && !matches!(answer, Answer::Accepted(..));
+    let is_fatal = is_foreign && !matches!(answer, ServerAnswer::Accepted(..));
     let signed = signed.unwrap_or("no region");
     let message = format!("The token is signed for {signed}, but the cluster is in {server}.");
     Some(
@@ -134,7 +138,7 @@ pub fn check_region(signed: Option<&str>, target: &Target<'_>, answer: &Answer) 
     )
 }
 
-fn arguments(target: &Target<'_>) -> String {
+fn arguments(target: &CheckedCluster<'_>) -> String {
     match target.context {
         Some(context) => format!("the `args` of the user at {}", context.selection.user.origin),
         None => "the arguments".into(),

@@ -1,6 +1,6 @@
 //! The `entry` step: whether kubectl would run the plugin, and understand its answer.
 
-use super::{Context, Finding, Report, Step, kuberc, program, stand_in};
+use super::{Check, CheckedContext, Finding, Report, kuberc, program, stand_in};
 use crate::cli::{Get, Output};
 use crate::error::Result;
 use crate::exec::{V1, V1BETA1};
@@ -13,9 +13,9 @@ const OTHER_CONTEXTS: &str =
     "Name another with --context, or pass --all to check every EKS context.";
 
 /// Gives what the entry asks for, if the later steps can follow it.
-pub fn check(context: &Context<'_>, env: &Env, report: &mut Report) -> Option<Invocation> {
+pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Option<Invocation> {
     let selection @ Selection { cluster, user, .. } = &context.selection;
-    let mut add = |finding| report.add(Step::Entry, finding);
+    let mut add = |finding| report.add(Check::Entry, finding);
     let reading = selection.read(env);
     let Some(exec) = user.exec.as_ref().filter(|_| reading.is_for_eks()) else {
         add(match reading {
@@ -75,7 +75,7 @@ pub fn check(context: &Context<'_>, env: &Env, report: &mut Report) -> Option<In
 /// Gives whether that is worth checking.
 pub fn check_other(
     config: &Kubeconfig,
-    current: &Result<Context<'_>>,
+    current: &Result<CheckedContext<'_>>,
     subject: &Subject,
     report: &mut Report,
 ) -> bool {
@@ -86,21 +86,22 @@ pub fn check_other(
         _ if config.require_a_file().is_err() => {
             let finding = Finding::warning(format!("There is no kubeconfig. {choice}").trim_end())
                 .fix("To write one, run `eks-token setup`. To check a cluster without one, pass --cluster-name.");
-            report.add(Step::Entry, finding.symptom());
+            report.add(Check::Entry, finding.symptom());
             return true;
         }
         Ok(context) if !context.selection.read(env).is_for_eks() && !subject.is_nobody() => {
             let name = &context.selection.context.name;
             let message = format!("The current context, {name}, is not for EKS. {choice}");
-            report.add(Step::Entry, Finding::warning(message).fix(OTHER_CONTEXTS));
+            report.add(Check::Entry, Finding::warning(message).fix(OTHER_CONTEXTS));
             return true;
         }
         Ok(context) => drop(check(context, env, report)),
-        Err(error) => report.add(Step::Entry, error.clone().into()),
+        Err(error) => report.add(Check::Entry, error.clone().into()),
     }
     report.put_later_faults_down_to_the_last();
     if !subject.is_nobody() {
-        report.add(Step::Entry, Finding::warning(format!("{choice} kubectl may be someone else.")));
+        report
+            .add(Check::Entry, Finding::warning(format!("{choice} kubectl may be someone else.")));
     }
     !subject.is_nobody()
 }
@@ -117,7 +118,7 @@ fn can_convert(exec: &Exec, env: &Env) -> bool {
     }
 }
 
-fn api_version(context: &Context<'_>, exec: &Exec, can_convert: bool) -> Option<Finding> {
+fn api_version(context: &CheckedContext<'_>, exec: &Exec, can_convert: bool) -> Option<Finding> {
     let version = exec.api_version.as_deref();
     let fault = Finding::fault(match version {
         Some(V1 | V1BETA1) => return None,
@@ -134,7 +135,7 @@ fn api_version(context: &Context<'_>, exec: &Exec, can_convert: bool) -> Option<
     })
 }
 
-fn interactive_mode(context: &Context<'_>, exec: &Exec) -> Option<Finding> {
+fn interactive_mode(context: &CheckedContext<'_>, exec: &Exec) -> Option<Finding> {
     let finding = match exec.interactive_mode.as_deref() {
         Some("Never" | "IfAvailable") => return None,
         None if exec.api_version.as_deref() != Some(V1) => return None,
@@ -155,7 +156,7 @@ fn interactive_mode(context: &Context<'_>, exec: &Exec) -> Option<Finding> {
     )
 }
 
-fn output(context: &Context<'_>, get: &Get) -> Option<Finding> {
+fn output(context: &CheckedContext<'_>, get: &Get) -> Option<Finding> {
     (get.output != Output::Json || get.query.is_some()).then(|| {
         Finding::fault(
             "The entry's arguments change the output, but kubectl can read only an ExecCredential.",
@@ -164,7 +165,7 @@ fn output(context: &Context<'_>, get: &Get) -> Option<Finding> {
     })
 }
 
-fn place(context: &Context<'_>) -> String {
+fn place(context: &CheckedContext<'_>) -> String {
     format!("the `exec` section of the user at {}", context.selection.user.origin)
 }
 

@@ -9,8 +9,8 @@ mod cache;
 mod clock;
 mod cluster;
 mod cluster_name;
+mod credentials;
 mod entry;
-mod identity;
 mod kuberc;
 mod pod;
 mod principal;
@@ -24,32 +24,32 @@ mod target;
 mod token;
 mod trust;
 
-use crate::mint::Caller;
-use crate::plan::{Options, Portal};
-use crate::sessions::Sessions;
-use cluster::Answer;
+use crate::credentials::Caller;
+use crate::credentials::Sessions;
+use crate::identity::{Options, Portal};
+use cluster::ServerAnswer;
+use credentials::Proven;
 pub use entry::{check as check_entry, check_other as check_other_entry};
-use identity::Proven;
 use principal::Principal;
 use registry::Registry;
-use report::{Finding, Report, Status, Step, sentence};
-pub use target::{Context, Target};
+use report::{Check, Finding, Report, Status, sentence};
+pub use target::{CheckedCluster, CheckedContext};
 
 /// Runs every step after `entry`.
-pub fn examine(caller: &Caller, target: &Target<'_>, report: &mut Report) {
+pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report) {
     let cache = caller.open_cache();
-    report.add(Step::Cache, cache::check(caller, &cache));
-    let plan = caller.plan();
+    report.add(Check::Cache, cache::check(caller, &cache));
+    let identity = caller.identity();
     let mut has_credentials = false;
-    match &plan {
-        Ok(plan) => {
-            let sessions = caller.sessions(plan, &cache);
-            let proven = identity::check(caller, &sessions, target, report);
+    match &identity {
+        Ok(identity) => {
+            let sessions = caller.sessions(identity, &cache);
+            let proven = credentials::check(caller, &sessions, target, report);
             if let Some(offset) = sessions.aws().offset() {
                 // Only credentials that came from a call to AWS carry its time with them.
                 let has_aws_time = proven.as_ref().is_some_and(|it| it.session.offset != 0);
                 report.add(
-                    Step::Clock,
+                    Check::Clock,
                     clock::check(offset, has_aws_time && target.peer().is_none()),
                 );
             }
@@ -58,11 +58,12 @@ pub fn examine(caller: &Caller, target: &Target<'_>, report: &mut Report) {
                 examine_cluster(caller, &sessions, &proven, target, report);
             }
         }
-        Err(error) => identity::report_failure(error.clone(), caller, target, report),
+        Err(error) => credentials::report_failure(error.clone(), caller, target, report),
     }
-    if let Some(finding) = cache::last_failure(caller, plan.as_ref().ok(), has_credentials, target)
+    if let Some(finding) =
+        cache::last_failure(caller, identity.as_ref().ok(), has_credentials, target)
     {
-        report.add(Step::Cache, finding);
+        report.add(Check::Cache, finding);
     }
 }
 
@@ -71,10 +72,10 @@ pub fn examine_sign_in(caller: &Caller, portal: &Portal, report: &mut Report) {
     match caller.portal_access(portal, None) {
         Ok(_) => {
             let accepted = format!("AWS accepts your sign-in to {}.", portal.name());
-            report.add(Step::Identity, Finding::ok(&accepted));
+            report.add(Check::Identity, Finding::ok(&accepted));
             report.conclude(format!("{accepted} No cluster was checked, as none is named."));
         }
-        Err(error) => report.add(Step::Identity, error.into()),
+        Err(error) => report.add(Check::Identity, error.into()),
     }
 }
 
@@ -82,29 +83,29 @@ fn examine_cluster(
     caller: &Caller,
     sessions: &Sessions<'_>,
     proven: &Proven,
-    target: &Target<'_>,
+    target: &CheckedCluster<'_>,
     report: &mut Report,
 ) {
-    let (plan, env) = (sessions.plan, &caller.system().env);
-    let principal = Principal::of(plan, &proven.identity);
+    let (identity, env) = (sessions.identity, &caller.system().env);
+    let principal = Principal::of(identity, &proven.caller);
     // An MFA command may hold a secret, a CA bundle may be a stranger's, and the region is given separately.
-    let identity = Options {
-        profile: plan.profile.clone(),
+    let options = Options {
+        profile: identity.profile.clone(),
         region: None,
         mfa_command: None,
         ca_bundle: None,
         ..caller.options().clone()
     };
-    let arguments = [identity.to_arguments(), caller.cache_options().to_arguments()].concat();
+    let arguments = [options.to_arguments(), caller.cache_options().to_arguments()].concat();
     let registry = target.cluster.as_ref().map(|name| {
         Registry::new(sessions, &proven.session, target, name, principal.account(), arguments)
     });
-    if pod::is_in_one(env) && plan.source.is_last_resort() {
-        report.add(Step::Identity, pod::finding(env, true, registry.as_ref()));
+    if pod::is_in_one(env) && identity.source.is_last_resort() {
+        report.add(Check::Identity, pod::finding(env, true, registry.as_ref()));
     }
     let Some(registry) = registry else {
         report.add(
-            Step::Token,
+            Check::Token,
             Finding::skipped("No cluster is named.").fix("Pass --cluster-name or --context."),
         );
         return report.conclude(format!(
@@ -119,11 +120,11 @@ fn examine_cluster(
     // The server is asked first. If it accepts the token, the name is right, whatever EKS lets us see.
     let answer = cluster::ask(sessions.system, &registry, &token);
     let name = cluster_name::check(&registry, &answer);
-    let region = cluster_name::check_region(proven.session.region(plan), target, &answer);
+    let region = cluster_name::check_region(proven.session.region(identity), target, &answer);
     let is_another_clusters = name.status == Status::Fault
         || region.as_ref().is_some_and(|it| it.status == Status::Fault);
-    report.add(Step::Cluster, cluster::judge(&answer, &name, &registry));
-    [name].into_iter().chain(region).for_each(|finding| report.add(Step::ClusterName, finding));
+    report.add(Check::Cluster, cluster::judge(&answer, &name, &registry));
+    [name].into_iter().chain(region).for_each(|finding| report.add(Check::ClusterName, finding));
     if is_another_clusters {
         return;
     }
@@ -131,10 +132,10 @@ fn examine_cluster(
     let mut access = access::check(&answer, &registry, &principal);
     if let Some(size) = token::check_size(&token, &answer, &access) {
         access.is_symptom |= size.status == Status::Fault;
-        report.add(Step::Token, size);
+        report.add(Check::Token, size);
     }
-    report.add(Step::Access, access);
-    if let Answer::Accepted(..) = answer {
+    report.add(Check::Access, access);
+    if let ServerAnswer::Accepted(..) = answer {
         report.conclude(format!("The cluster {} accepts {}.", registry.name, principal.title));
     }
 }

@@ -1,6 +1,7 @@
 //! The IAM user or role that a cluster must know.
 
-use crate::plan::{Plan, Source};
+use crate::aws::arn::Arn;
+use crate::identity::{Identity, Source};
 use crate::sources::sts::CallerIdentity;
 
 pub struct Principal {
@@ -15,20 +16,24 @@ pub struct Principal {
 }
 
 impl Principal {
-    pub fn of(plan: &Plan, identity: &CallerIdentity) -> Self {
-        let path_free = identity.iam_arn();
-        let is_role = path_free.contains(":role/");
-        let mut name = path_free.rsplit(['/', ':']).next().unwrap_or_default();
-        let known = match (plan.hops.last(), &plan.source) {
+    pub fn of(identity: &Identity, caller: &CallerIdentity) -> Self {
+        let path_free = caller.iam_arn();
+        let arn = Arn::parse(&path_free);
+        let (is_role, mut name) = arn.map_or((false, ""), |arn| (arn.is_role(), arn.name()));
+        let known = match (identity.roles.last(), &identity.source) {
             _ if !is_role => Some(path_free.clone()),
-            (Some(hop), _) => Some(hop.role_arn.clone()),
+            (Some(role), _) => Some(role.role_arn.clone()),
             (None, Source::WebIdentity(web)) => Some(web.role_arn.clone()),
             (None, Source::Sso(sso)) => {
                 name = &sso.role_name;
                 // Identity Center leaves its oldest region out of the path.
                 let region = format!("{}/", sso.portal.region).replace("us-east-1/", "");
-                let path = format!(":role/aws-reserved/sso.amazonaws.com/{region}");
-                Some(path_free.replacen(":role/", &path, 1))
+                arn.map(|arn| {
+                    arn.in_iam(&format!(
+                        "role/aws-reserved/sso.amazonaws.com/{region}{}",
+                        arn.name()
+                    ))
+                })
             }
             (None, _) => None,
         };
@@ -41,10 +46,10 @@ impl Principal {
     }
 
     pub fn is_role(&self) -> bool {
-        self.path_free.contains(":role/")
+        Arn::parse(&self.path_free).is_some_and(|arn| arn.is_role())
     }
 
     pub fn account(&self) -> &str {
-        self.path_free.split(':').nth(4).unwrap_or_default()
+        Arn::parse(&self.path_free).map_or("", |arn| arn.account)
     }
 }

@@ -2,13 +2,13 @@
 
 use std::cell::OnceCell;
 
-use super::Target;
-use crate::eks::{Cluster, Eks};
+use super::CheckedCluster;
+use crate::aws::eks::{Cluster, Eks};
+use crate::credentials::{Session, Sessions};
 use crate::error::{Error, Kind, Result};
-use crate::sessions::{Session, Sessions};
 
 pub struct Registry<'a> {
-    pub target: &'a Target<'a>,
+    pub target: &'a CheckedCluster<'a>,
     /// The name that tokens are signed for.
     pub name: &'a str,
     /// The server's, if its address shows one, or else the identity's.
@@ -25,12 +25,12 @@ impl<'a> Registry<'a> {
     pub fn new(
         sessions: &'a Sessions<'_>,
         session: &'a Session,
-        target: &'a Target<'a>,
+        target: &'a CheckedCluster<'a>,
         name: &'a str,
         account: &'a str,
         identity_arguments: Vec<String>,
     ) -> Self {
-        let region = target.server_region().or(session.region(sessions.plan).map(Into::into));
+        let region = target.server_region().or(session.region(sessions.identity).map(Into::into));
         let eks = region.as_ref().map(|region| Eks::new(sessions.aws(), region, &session.keys));
         Self {
             target,

@@ -1,7 +1,7 @@
 //! The command that brings a context's address and certificate authority up to date.
 
-use super::{Context, Finding, Registry};
-use crate::eks::Cluster;
+use super::{CheckedContext, Finding, Registry};
+use crate::aws::eks::Cluster;
 use crate::kubeconfig::Address;
 use crate::token::host::region_of_server;
 
@@ -18,7 +18,11 @@ pub fn offer(finding: Finding, registry: &Registry<'_>, by_hand: &str) -> Findin
     }
 }
 
-fn command(context: &Context<'_>, cluster: &Cluster, registry: &Registry<'_>) -> Option<String> {
+fn command(
+    context: &CheckedContext<'_>,
+    cluster: &Cluster,
+    registry: &Registry<'_>,
+) -> Option<String> {
     let entry = context.selection.cluster;
     let address = Address {
         server: Some(cluster.endpoint.clone()?),

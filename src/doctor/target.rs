@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use crate::aws::arn::Arn;
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{Exec, Selection};
 use crate::system::{Env, shell};
 use crate::token::host::region_of_server;
 
 /// A kubeconfig's context, and how the person led us to it.
-pub struct Context<'a> {
+pub struct CheckedContext<'a> {
     pub selection: Selection<'a>,
     /// The value of `--kubeconfig`, which every command that we print must repeat.
     pub file: Option<&'a Path>,
@@ -18,7 +19,7 @@ pub struct Context<'a> {
     pub is_named: bool,
 }
 
-impl Context<'_> {
+impl CheckedContext<'_> {
     /// `eks-token` with these words, for this context.
     pub(super) fn command(&self, words: &[&str]) -> String {
         self.command_on_file(&[words, &["--context", &self.selection.context.name]].concat())
@@ -38,22 +39,19 @@ impl Context<'_> {
 
     /// The cluster's account, if its entry is named by its ARN, as most are.
     pub(super) fn account(&self) -> Option<&str> {
-        match self.selection.cluster.name.split(':').collect::<Vec<_>>()[..] {
-            ["arn", _, "eks", _, account, _] => Some(account),
-            _ => None,
-        }
+        Arn::of_cluster(&self.selection.cluster.name).map(|arn| arn.account)
     }
 }
 
-pub struct Target<'a> {
+pub struct CheckedCluster<'a> {
     /// The name that tokens are signed for.
     pub cluster: Option<String>,
-    pub context: Option<&'a Context<'a>>,
+    pub context: Option<&'a CheckedContext<'a>>,
     /// The environment that kubectl itself has, without the entry's variables.
     pub client_env: Env,
 }
 
-impl Target<'_> {
+impl CheckedCluster<'_> {
     pub(super) fn exec(&self) -> Option<&Exec> {
         self.context?.selection.user.exec.as_ref()
     }

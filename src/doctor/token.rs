@@ -1,9 +1,9 @@
 //! The `token` step: the checks that a cluster makes of a token, and whose results it keeps to itself.
 
-use super::{Answer, Finding, Report, Status, Step};
+use super::{Check, Finding, Report, ServerAnswer, Status};
 use crate::cache::Name;
+use crate::credentials::{Session, Sessions};
 use crate::error::{Error, Kind, Result};
-use crate::sessions::{Session, Sessions};
 use crate::sources::replay;
 use crate::token::decode::decode;
 use crate::token::{self, SHRINKING_ADVICE, Token};
@@ -15,7 +15,7 @@ pub fn check(
     cluster: &str,
     report: &mut Report,
 ) -> Option<Token> {
-    let Sessions { system, plan, cache, .. } = sessions;
+    let Sessions { system, identity, cache, .. } = sessions;
     let is_refused = |name: &Name| {
         let cached = cache.get::<Token>(*name).map(|entry| verify(sessions, &entry.value, cluster));
         cached.is_some_and(|outcome| outcome.is_err_and(|error| error.kind() == Kind::Refused))
@@ -23,14 +23,15 @@ pub fn check(
     if let Some(name) = sessions.token_name(cluster).ok().flatten().filter(is_refused) {
         cache.remove(name);
         let message = "AWS no longer accepted the cached token, so doctor has removed it.";
-        report.add(Step::Token, Finding::warning(message).fix("Try your command again.").symptom());
+        report
+            .add(Check::Token, Finding::warning(message).fix("Try your command again.").symptom());
     }
 
-    let (host, offset) = (session.sts_host(plan), sessions.aws().offset().unwrap_or(0));
+    let (host, offset) = (session.sts_host(identity), sessions.aws().offset().unwrap_or(0));
     let token = token::presign(&session.keys, cluster, &host, system.clock.now(), offset)
         .and_then(|token| verify(sessions, &token, cluster).map(|()| token));
     report.add(
-        Step::Token,
+        Check::Token,
         match &token {
             Ok(_) => Finding::ok(format!("{} accepts the token.", host.name)),
             Err(error) if error.kind() == Kind::Network => {
@@ -43,11 +44,11 @@ pub fn check(
 }
 
 /// Only the cluster knows whether a large token is too large. `access` may have a surer reason for a refusal.
-pub fn check_size(token: &Token, answer: &Answer, access: &Finding) -> Option<Finding> {
+pub fn check_size(token: &Token, answer: &ServerAnswer, access: &Finding) -> Option<Finding> {
     let size = token::excess_size(token.value.expose())?;
     let finding = match answer {
-        Answer::Accepted(..) => return None,
-        Answer::Refused if access.is_guess => Finding::fault(format!(
+        ServerAnswer::Accepted(..) => return None,
+        ServerAnswer::Refused if access.is_guess => Finding::fault(format!(
             "The cluster refuses the token, most likely for its size: {size}."
         )),
         _ => Finding::new(Status::Warning, format!("The token is large: {size}.")),

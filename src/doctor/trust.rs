@@ -2,19 +2,20 @@
 
 use serde_json::{Value, json};
 
+use crate::aws::arn::Arn;
+use crate::credentials::Sessions;
 use crate::error::{Error, Kind, Refusal};
-use crate::plan::Source;
-use crate::sessions::Sessions;
+use crate::identity::Source;
 use crate::sources::issuers::fetch_token;
 use crate::sources::web_identity::Claims;
 
-/// Adds the statement to `refusal` if it is the exchange that was refused, and not a later hop.
+/// Adds the statement to `refusal` if it is the exchange that was refused, and not a later role.
 pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
-    let Source::WebIdentity(web) = &sessions.plan.source else { return refusal };
+    let Source::WebIdentity(web) = &sessions.identity.source else { return refusal };
     let exchange_fails =
         || sessions.source_session().is_err_and(|error| error.kind() == Kind::Refused);
     if !matches!(refusal.refusal(), Some(Refusal::Denied | Refusal::BadWebToken))
-        || !(sessions.plan.hops.is_empty() || exchange_fails())
+        || !(sessions.identity.roles.is_empty() || exchange_fails())
     {
         return refusal;
     }
@@ -42,8 +43,9 @@ fn statement(role_arn: &str, claims: &Claims) -> Value {
         condition["StringEquals"][key("oaud")] = audience;
         issuer.to_owned()
     } else {
-        let account_arn = role_arn.split_once(":role/").map_or(role_arn, |(front, _)| front);
-        format!("{account_arn}:oidc-provider/{issuer}")
+        Arn::parse(role_arn)
+            .map(|role| role.in_iam(&format!("oidc-provider/{issuer}")))
+            .unwrap_or_default()
     };
     match pattern_for_every_run(issuer, &claims.subject) {
         Some(pattern) => condition["StringLike"] = json!({key("sub"): pattern}),

@@ -6,7 +6,7 @@ use crate::cli::{self, Get, Output};
 use crate::system::Env;
 
 /// The program whose way of asking for a token `args` follow. Flags may stand anywhere among the words.
-pub fn dialect(args: &[impl AsRef<str>]) -> Option<Program> {
+pub fn program_meant(args: &[impl AsRef<str>]) -> Option<Program> {
     let args: Vec<&str> = args.iter().map(AsRef::as_ref).collect();
     let words: Vec<_> = cli::command_words(&args).into_iter().map(|at| args[at]).collect();
     match words[..] {
@@ -86,7 +86,7 @@ mod tests {
             ("sts get-caller-identity", None),
             ("", None),
         ] {
-            assert_eq!(dialect(&args.split_whitespace().collect::<Vec<_>>()), want, "{args}");
+            assert_eq!(program_meant(&args.split_whitespace().collect::<Vec<_>>()), want, "{args}");
         }
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::publish::{Staged, beside};
-use crate::plan::Key;
+use crate::identity::Key;
 use crate::system::files::{self, MIB};
 use crate::system::{Env, private, state};
 

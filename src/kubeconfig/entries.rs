@@ -11,12 +11,12 @@ use crate::system::Env;
 
 /// Where an entry is written.
 #[derive(Clone)]
-pub struct Origin {
+pub struct Location {
     pub file: PathBuf,
     pub line: usize,
 }
 
-impl Origin {
+impl Location {
     /// client-go takes a relative path from the folder of the file that holds it.
     fn resolve(&self, path: &str) -> PathBuf {
         let joined = self.file.parent().unwrap_or(Path::new("")).join(path);
@@ -24,7 +24,7 @@ impl Origin {
     }
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file.display(), self.line)
     }
@@ -32,7 +32,7 @@ impl fmt::Display for Origin {
 
 pub struct Context {
     pub name: String,
-    pub origin: Origin,
+    pub origin: Location,
     pub cluster: Option<String>,
     pub user: Option<String>,
     pub namespace: Option<String>,
@@ -40,7 +40,7 @@ pub struct Context {
 
 pub struct Cluster {
     pub name: String,
-    pub origin: Origin,
+    pub origin: Location,
     pub server: Option<String>,
     pub tls_server_name: Option<String>,
     pub insecure_skip_tls_verify: bool,
@@ -55,7 +55,7 @@ pub struct Cluster {
 
 pub struct User {
     pub name: String,
-    pub origin: Origin,
+    pub origin: Location,
     pub exec: Option<Exec>,
     /// The first field, such as `token`, that holds credentials of another kind. client-go then runs no plugin.
     pub other_credentials: Option<&'static str>,
@@ -85,7 +85,11 @@ const OTHER_CREDENTIALS: [&str; 7] = [
 ];
 
 impl Context {
-    pub(super) fn read(name: String, origin: Origin, fields: Fields<'_>) -> Result<Self, Problem> {
+    pub(super) fn read(
+        name: String,
+        origin: Location,
+        fields: Fields<'_>,
+    ) -> Result<Self, Problem> {
         let (cluster, user, namespace) =
             (fields.text("cluster")?, fields.text("user")?, fields.text("namespace")?);
         Ok(Self { name, origin, cluster, user, namespace })
@@ -93,7 +97,11 @@ impl Context {
 }
 
 impl Cluster {
-    pub(super) fn read(name: String, origin: Origin, fields: Fields<'_>) -> Result<Self, Problem> {
+    pub(super) fn read(
+        name: String,
+        origin: Location,
+        fields: Fields<'_>,
+    ) -> Result<Self, Problem> {
         let extensions = fields.get("extensions").and_then(Node::items).unwrap_or_default();
         let for_exec = extensions
             .into_iter()
@@ -115,7 +123,11 @@ impl Cluster {
 }
 
 impl User {
-    pub(super) fn read(name: String, origin: Origin, fields: Fields<'_>) -> Result<Self, Problem> {
+    pub(super) fn read(
+        name: String,
+        origin: Location,
+        fields: Fields<'_>,
+    ) -> Result<Self, Problem> {
         let exec =
             fields.get("exec").map(|_| Exec::read(&origin, fields.map("exec")?)).transpose()?;
         let is_set = |key: &&str| fields.get(key).is_some_and(|value| value.text() != Some(""));
@@ -129,7 +141,7 @@ impl User {
 }
 
 impl Exec {
-    fn read(origin: &Origin, fields: Fields<'_>) -> Result<Self, Problem> {
+    fn read(origin: &Location, fields: Fields<'_>) -> Result<Self, Problem> {
         let command = fields.text("command")?.unwrap_or_default();
         let variable = |node| {
             let pair = Fields::of(node, "an item of `env`")?;

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::encoding::Encoding;
-use super::entries::{Cluster, Context, Fields, Origin, User};
+use super::entries::{Cluster, Context, Fields, Location, User};
 use super::yaml::{Document, Problem};
 use crate::error::{Error, Result};
 use crate::system::files::{self, MIB};
@@ -103,7 +103,7 @@ fn entries<T>(
     path: &Path,
     root: Fields<'_>,
     kind: &str,
-    read: fn(String, Origin, Fields<'_>) -> std::result::Result<T, Problem>,
+    read: fn(String, Location, Fields<'_>) -> std::result::Result<T, Problem>,
 ) -> std::result::Result<Vec<T>, Problem> {
     let mut lines_by_name = HashMap::new();
     let what = format!("an item of `{kind}s`");
@@ -117,7 +117,7 @@ fn entries<T>(
                 format!("the {kind} {name:?} is already defined on line {first}"),
             ));
         }
-        entries.push(read(name, Origin { file: path.to_owned(), line }, entry.map(kind)?)?);
+        entries.push(read(name, Location { file: path.to_owned(), line }, entry.map(kind)?)?);
     }
     Ok(entries)
 }

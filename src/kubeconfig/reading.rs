@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::arguments::dialect;
+use super::arguments::program_meant;
 use super::entries::{Context, Exec};
 use super::merged::{Kubeconfig, Selection};
 use super::program::{Program, is_path, same_file};
 use super::wrapper;
+use crate::aws::arn::Arn;
 use crate::cli::{self, Get};
 use crate::error::{Error, Kind, Result};
 use crate::exec::{ExecInfo, INFO_VARIABLE};
@@ -143,7 +144,7 @@ impl Exec {
     fn wraps_a_token_command(&self) -> bool {
         let names_a_cluster = || self.args.iter().any(|word| word.starts_with("--cluster-"));
         self.token_program().is_some()
-            || dialect(&self.args).is_some() && names_a_cluster()
+            || program_meant(&self.args).is_some() && names_a_cluster()
             || self.args.iter().any(|word| word == "get-token" || word.contains("eks get-token"))
     }
 }
@@ -156,5 +157,5 @@ fn program_of(word: &str, path: &Path) -> Option<Program> {
 }
 
 fn is_arn(name: &str) -> bool {
-    name.starts_with("arn:") && name.contains(":eks:")
+    Arn::of_cluster(name).is_some()
 }

@@ -1,6 +1,6 @@
 //! Entries that get their token through another program, such as `aws-vault exec dev -- aws …`.
 
-use super::arguments::{converted, dialect};
+use super::arguments::{converted, program_meant};
 use super::entries::Exec;
 use super::program::{Program, stem};
 use super::redact;
@@ -23,7 +23,7 @@ pub fn find_command(words: &[String], is_wanted: impl Fn(&str, Program) -> bool)
             leading.iter().any(|word| word == "--")
                 || words[..at].last().is_some_and(|flag| flag == "--profile")
         };
-        dialect(rest).is_some_and(|program| is_wanted(&words[at], program)) && !is_a_profile()
+        program_meant(rest).is_some_and(|program| is_wanted(&words[at], program)) && !is_a_profile()
     })
 }
 

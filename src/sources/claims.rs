@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde_json::Value;
 
-use crate::plan::Key;
+use crate::identity::Key;
 use crate::secret::{Secret, quote_safely};
 
 /// What a token says of itself. Nothing here is verified, and none of it is secret.

@@ -14,11 +14,11 @@ use url::Url;
 use zeroize::Zeroizing;
 
 use super::web_identity::Claims;
+use crate::aws::reply::unreadable;
+use crate::aws::sdk::{Aws, call_once};
+use crate::aws::settings::Service;
 use crate::error::{Cause, Ending, Error, Result};
-use crate::net::aws::{Aws, call_once};
-use crate::net::reply::unreadable;
-use crate::net::settings::Service;
-use crate::plan::{Console, SignIn};
+use crate::identity::{Console, SignIn};
 use crate::secret::{Keys, Secret, random};
 use crate::system::clock::{format_time, parse_time};
 use crate::token::host::is_region;

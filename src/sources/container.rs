@@ -3,14 +3,14 @@
 use http::Method;
 
 use super::fetch::{Fetch, role_credentials};
+use crate::aws::{self, Net, Route};
 use crate::error::Result;
-use crate::net::{self, Net, Route};
-use crate::plan::Container;
+use crate::identity::Container;
 use crate::secret::Keys;
 
 pub fn credentials(net: &Net, container: &Container) -> Result<Keys> {
     let authorization = container.token.as_ref().map(|token| ("authorization", token.expose()));
-    let request = net::request(Method::GET, &container.url, authorization.as_slice(), Vec::new())?;
+    let request = aws::request(Method::GET, &container.url, authorization.as_slice(), Vec::new())?;
     let token = container.token.as_ref();
     let fetch = Fetch {
         who: "the container credentials service",

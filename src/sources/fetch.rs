@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::aws::{Net, Reply, Request, Route, reply};
 use crate::error::Result;
-use crate::net::{Net, Reply, Request, Route, reply};
 use crate::secret::{Keys, Secret, SecretJson};
 use crate::system::clock;
 

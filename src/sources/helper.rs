@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Io, program};
 use crate::error::{Error, Result};
-use crate::plan::Helper;
+use crate::identity::Helper;
 use crate::secret::{Keys, Secret, SecretJson, is_key_part};
 use crate::system::clock;
 

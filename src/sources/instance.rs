@@ -9,9 +9,9 @@ use aws_smithy_async::rt::sleep::{AsyncSleep, Sleep};
 use aws_smithy_async::time::SystemTimeSource;
 
 use super::fetch::role_credentials;
+use crate::aws::{self, Net, Reply, Request, Route, reply};
 use crate::error::{Cause, Error, InstanceRole, Refusal, Result};
-use crate::net::{self, Net, Reply, Request, Route, reply};
-use crate::plan::Instance;
+use crate::identity::Instance;
 use crate::secret::{Keys, Secret, SecretJson};
 use crate::token::host::is_region;
 
@@ -30,7 +30,7 @@ impl Metadata {
         let (net, settings) = (net.clone(), instance.clone());
         // An empty configuration, so that the SDK reads no variable or file of its own accord.
         let config = ProviderConfig::empty()
-            .with_http_client(net::aws::http_client(move |request| send(&net, &settings, request)))
+            .with_http_client(aws::sdk::http_client(move |request| send(&net, &settings, request)))
             .with_sleep_impl(NoTimer)
             .with_time_source(SystemTimeSource::new());
         let client = Client::builder()
@@ -72,7 +72,7 @@ impl Metadata {
             Ok(text) => return Ok(Some(Secret::new(text.as_ref().trim()))),
             Err(failure) => failure,
         };
-        let ours = net::innermost(&failure).downcast_ref::<Error>().cloned();
+        let ours = aws::innermost(&failure).downcast_ref::<Error>().cloned();
         let error = ours.unwrap_or_else(|| reply::unreadable(WHO, 200));
         match failure {
             // Most likely this is no EC2 instance. A service that says it is busy is there, though.

@@ -8,9 +8,9 @@ use zeroize::Zeroizing;
 use super::claims::Claims;
 use super::fetch::Fetch;
 use super::{Io, program};
+use crate::aws::{self, Net, Route, reply};
 use crate::error::{Error, Result};
-use crate::net::{self, Net, Route, reply};
-use crate::plan::{Helper, OidcToken};
+use crate::identity::{Helper, OidcToken};
 use crate::secret::Secret;
 use crate::system::text;
 
@@ -41,7 +41,7 @@ fn command(io: Io<'_>, helper: &Helper) -> Result<Secret> {
 
 fn github(net: &Net, url: &Url, request_token: &Secret) -> Result<Secret> {
     let bearer = bearer(request_token);
-    let request = net::request(Method::GET, url, &[("authorization", &bearer)], Vec::new())?;
+    let request = aws::request(Method::GET, url, &[("authorization", &bearer)], Vec::new())?;
     let service = Fetch {
         who: "GitHub's token service",
         route: Route::Internet,
@@ -54,7 +54,7 @@ fn github(net: &Net, url: &Url, request_token: &Secret) -> Result<Secret> {
 
 fn google(net: &Net, url: &Url) -> Result<Secret> {
     let get =
-        |url: &Url| net::request(Method::GET, url, &[("metadata-flavor", "Google")], Vec::new());
+        |url: &Url| aws::request(Method::GET, url, &[("metadata-flavor", "Google")], Vec::new());
     let service = Fetch {
         who: "Google's metadata server",
         route: Route::Direct,
@@ -84,7 +84,7 @@ fn entra(net: &Net, url: &Url, client_id: &str, scope: &str, assertion: &Secret)
         .append_pair("client_assertion", assertion.expose())
         .finish();
     let headers = [("content-type", "application/x-www-form-urlencoded")];
-    let request = net::request(Method::POST, url, &headers, form.into())?;
+    let request = aws::request(Method::POST, url, &headers, form.into())?;
     let service = Fetch {
         who: "Microsoft Entra",
         route: Route::Internet,
@@ -96,7 +96,7 @@ fn entra(net: &Net, url: &Url, client_id: &str, scope: &str, assertion: &Secret)
 }
 
 fn azure_managed(net: &Net, url: &Url) -> Result<Secret> {
-    let get = |url: &Url| net::request(Method::GET, url, &[("metadata", "true")], Vec::new());
+    let get = |url: &Url| aws::request(Method::GET, url, &[("metadata", "true")], Vec::new());
     let service = Fetch {
         who: "Azure's identity service",
         route: Route::Direct,
@@ -117,7 +117,7 @@ fn azure_devops(net: &Net, url: &Url, access_token: &Secret) -> Result<Secret> {
         // Without this, a bad access token gets a sign-in page in place of an error.
         ("x-tfs-fedauthredirect", "Suppress"),
     ];
-    let request = net::request(Method::POST, url, &headers, Vec::new())?;
+    let request = aws::request(Method::POST, url, &headers, Vec::new())?;
     let service = Fetch {
         who: "Azure DevOps",
         route: Route::Internet,

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows of a cache or a lock. `sessions` decides when to call it.
 
+pub mod assume_role;
 mod claims;
 mod console;
 mod container;
@@ -13,16 +14,15 @@ pub mod issuers;
 pub mod program;
 pub mod renewal;
 pub mod replay;
-pub mod role;
 pub mod sso;
 pub mod sts;
 pub mod web_identity;
 
 use serde_json::Value;
 
+use crate::aws::sdk::Aws;
 use crate::error::Result;
-use crate::net::aws::Aws;
-use crate::plan::{Plan, Source};
+use crate::identity::{Identity, Source};
 use crate::secret::Keys;
 use crate::system::System;
 pub use interaction::{Interaction, Purpose, parse_code};
@@ -41,12 +41,12 @@ pub struct Issued {
     pub instance_region: Option<String>,
 }
 
-/// The credentials of the plan's source. `sign_in` is the contents of its sign-in, if it has one.
-pub fn fetch(io: Io<'_>, plan: &Plan, sign_in: &Value) -> Result<Issued> {
+/// The credentials of the identity's source. `sign_in` is the contents of its sign-in, if it has one.
+pub fn fetch(io: Io<'_>, identity: &Identity, sign_in: &Value) -> Result<Issued> {
     let mut instance_region = None;
-    let keys = match &plan.source {
+    let keys = match &identity.source {
         Source::Keys(keys, _) => keys.clone(),
-        Source::WebIdentity(web) => web_identity::exchange(io, &plan.sts_host(), web, || {
+        Source::WebIdentity(web) => web_identity::exchange(io, &identity.sts_host(), web, || {
             issuers::fetch_token(io, &web.token)
         })?,
         Source::Sso(sso) => sso::credentials(io.aws, sso, sign_in)?,
@@ -55,7 +55,7 @@ pub fn fetch(io: Io<'_>, plan: &Plan, sign_in: &Value) -> Result<Issued> {
         Source::Container(container) => container::credentials(&io.aws.net, container)?,
         Source::Instance(instance) => {
             let metadata = instance::Metadata::new(&io.aws.net, instance)?;
-            if plan.region.is_none() {
+            if identity.region.is_none() {
                 instance_region = metadata.region()?;
             }
             metadata.credentials()?

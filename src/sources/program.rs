@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Io;
 use crate::error::{Cause, Error, Result};
-use crate::plan::{Key, RUNNING_VARIABLE};
+use crate::identity::{Key, RUNNING_VARIABLE};
 use crate::secret::{Secret, redact};
 use crate::system::{Env, child};
 

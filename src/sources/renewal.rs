@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::{console, sso};
+use crate::aws::sdk::Aws;
 use crate::error::{Cause, Ending, Error, Result};
-use crate::net::aws::Aws;
-use crate::plan::SignIn;
+use crate::identity::SignIn;
 use crate::system::clock::MINUTE;
 use crate::token::MARGIN;
 

@@ -5,11 +5,11 @@ use serde_json::Value;
 use url::Url;
 
 use super::sts::{self, CallerIdentity};
+use crate::aws::reply::{from_aws, unreadable};
+use crate::aws::sdk::Aws;
+use crate::aws::settings::Service;
+use crate::aws::{self, Reply, Route};
 use crate::error::{Error, Result};
-use crate::net::aws::Aws;
-use crate::net::reply::{from_aws, unreadable};
-use crate::net::settings::Service;
-use crate::net::{self, Reply, Route};
 use crate::token::CLUSTER_HEADER;
 use crate::token::decode::Decoded;
 
@@ -24,7 +24,7 @@ pub fn identify(aws: &Aws, token: &Decoded, cluster: &str) -> Result<CallerIdent
         (CLUSTER_HEADER, cluster),
         ("accept", "application/json"),
     ];
-    let request = net::request(Method::GET, &url, &headers, Vec::new())?;
+    let request = aws::request(Method::GET, &url, &headers, Vec::new())?;
     aws.net.retry(|| {
         let reply = aws.net.send(Route::Internet, request.clone())?;
         aws.learn_offset(&reply);

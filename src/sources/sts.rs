@@ -2,11 +2,12 @@
 
 use aws_sdk_sts::types::{Credentials, Tag};
 
+use crate::aws::arn::Arn;
+use crate::aws::reply::unreadable;
+use crate::aws::sdk::Aws;
+use crate::aws::settings::Service;
 use crate::error::{Blame, Cause, Error, Refusal, Result};
-use crate::net::aws::Aws;
-use crate::net::reply::unreadable;
-use crate::net::settings::Service;
-use crate::plan::{Hop, Mfa, Source, WebIdentity};
+use crate::identity::{AssumeRole, Mfa, Source, WebIdentity};
 use crate::secret::{Keys, Secret};
 use crate::token::host::StsHost;
 use crate::token::regions;
@@ -51,27 +52,28 @@ impl Sts {
 
     pub fn assume_role(
         &self,
-        hop: &Hop,
+        role: &AssumeRole,
         session_name: &str,
         code: Option<&Secret>,
     ) -> Result<Keys> {
-        let tags = hop.tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build());
+        let tags =
+            role.tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build());
         let tags: Vec<_> = tags
             .collect::<std::result::Result<_, _>>()
             .map_err(|cause| Error::other(cause.to_string()))?;
         let request = self
             .client
             .assume_role()
-            .role_arn(&hop.role_arn)
+            .role_arn(&role.role_arn)
             .role_session_name(session_name)
-            .set_duration_seconds(hop.duration)
-            .set_external_id(hop.external_id.clone())
-            .set_source_identity(hop.source_identity.clone())
+            .set_duration_seconds(role.duration)
+            .set_external_id(role.external_id.clone())
+            .set_source_identity(role.source_identity.clone())
             .set_tags(Some(tags).filter(|tags| !tags.is_empty()))
             .set_transitive_tag_keys(
-                Some(hop.transitive_tags.clone()).filter(|keys| !keys.is_empty()),
+                Some(role.transitive_tags.clone()).filter(|keys| !keys.is_empty()),
             )
-            .set_serial_number(hop.mfa.as_ref().map(|mfa| mfa.serial.clone()))
+            .set_serial_number(role.mfa.as_ref().map(|mfa| mfa.serial.clone()))
             .set_token_code(code.map(|code| code.expose().to_owned()));
         let secrets: Vec<_> = self.secrets().into_iter().chain(code).collect();
         let reply = self.aws.call(Service::Sts, &secrets, || request.clone().send());
@@ -184,56 +186,10 @@ fn keys_from(credentials: Option<Credentials>) -> Result<Keys> {
 impl CallerIdentity {
     /// The ARN that a cluster looks up: for a role's session, the role's, without its IAM path.
     pub fn iam_arn(&self) -> String {
-        match self.arn.splitn(6, ':').collect::<Vec<_>>()[..] {
-            ["arn", partition, "sts", _, account, resource]
-                if resource.starts_with("assumed-role/") =>
-            {
-                format!(
-                    "arn:{partition}:iam::{account}:role/{}",
-                    resource.split('/').nth(1).unwrap_or_default()
-                )
-            }
-            _ => self.arn.clone(),
-        }
+        Arn::parse(&self.arn).map_or_else(|| self.arn.clone(), |arn| arn.principal())
     }
 
     pub fn session_name(&self) -> Option<&str> {
         self.user_id.split_once(':').map(|(_, name)| name)
-    }
-
-    pub fn has_role(&self, role_arn: &str) -> bool {
-        without_path(role_arn).eq_ignore_ascii_case(&self.iam_arn())
-    }
-}
-
-/// A role's ARN as aws-auth needs it.
-pub fn without_path(role_arn: &str) -> String {
-    match (role_arn.split_once(":role/"), role_arn.rsplit('/').next()) {
-        (Some((front, _)), Some(name)) => format!("{front}:role/{name}"),
-        _ => role_arn.into(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_session_maps_to_its_role_and_others_to_themselves() {
-        let caller = |arn: &str| CallerIdentity {
-            arn: arn.into(),
-            account: String::new(),
-            user_id: String::new(),
-        };
-        let session = caller("arn:aws-cn:sts::111122223333:assumed-role/Ops/robin");
-        assert_eq!(session.iam_arn(), "arn:aws-cn:iam::111122223333:role/Ops");
-        assert!(session.has_role("arn:aws-cn:iam::111122223333:role/team/blue/ops"));
-        assert!(!session.has_role("arn:aws-cn:iam::999922223333:role/Ops"));
-        for arn in [
-            "arn:aws:iam::111122223333:user/team/robin",
-            "arn:aws:sts::111122223333:federated-user/robin",
-        ] {
-            assert_eq!(caller(arn).iam_arn(), arn);
-        }
     }
 }

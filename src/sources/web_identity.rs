@@ -4,7 +4,7 @@ use super::Io;
 pub use super::claims::Claims;
 use super::sts::{self, Sts};
 use crate::error::{Error, Refusal, Result};
-use crate::plan::{OidcToken, SessionName, Source, WebIdentity};
+use crate::identity::{OidcToken, SessionName, Source, WebIdentity};
 use crate::secret::{Keys, Secret};
 use crate::system::clock::format_time;
 use crate::token::host::StsHost;

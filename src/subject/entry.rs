@@ -1,12 +1,12 @@
 //! Makes a caller from a command's arguments, and from a kubeconfig entry as far as it is trusted.
 
+use crate::aws::settings::Service;
 use crate::cache::{self, Mode};
 use crate::cli::{Get, SubjectArgs};
+use crate::credentials::{Caller, UntrustedEntry};
 use crate::error::Result;
+use crate::identity;
 use crate::kubeconfig::Invocation;
-use crate::mint::{Caller, UntrustedEntry};
-use crate::net::settings::Service;
-use crate::plan;
 use crate::sources::{Interaction, Purpose};
 use crate::system::{System, shell};
 
@@ -59,7 +59,7 @@ impl Asker<'_> {
             return Ok(Caller::new(System { env, ..system.clone() }, options, cache, interaction));
         };
 
-        let safe = plan::safe_environment(&system.env, &env);
+        let safe = identity::safe_environment(&system.env, &env);
         // Credentials must not be written to a folder of a stranger's choosing.
         let own_folder = args.cache.folder.clone().into_options(&safe).folder;
         if cache.folder != own_folder && cache.mode != Mode::Off {
@@ -90,13 +90,13 @@ impl Asker<'_> {
         Some(shell::command_line(&[], &words))
     }
 
-    fn for_this_command(&self, cache: cache::Options) -> cache::Options {
+    fn for_this_command(&self, cache: cache::CacheOptions) -> cache::CacheOptions {
         let mode = match (self.command, cache.mode) {
             // To doctor, --refresh means to look past the cache, and not to replace what is in it.
             (Command::Doctor, Mode::Refresh) => Mode::Off,
             (_, mode) => mode,
         };
-        cache::Options { mode, ..cache }
+        cache::CacheOptions { mode, ..cache }
     }
 
     fn interaction(&self) -> Result<Interaction> {

@@ -8,10 +8,10 @@ mod sign_in;
 
 use std::fmt;
 
+use crate::credentials::Caller;
 use crate::error::{Cause, Error, Result};
+use crate::identity::{self, Identity, Options, Portal};
 use crate::kubeconfig::{Context, Kubeconfig, Paths, Reading};
-use crate::mint::Caller;
-use crate::plan::{self, Options, Plan, Portal};
 use crate::system::System;
 use crate::system::text::printable;
 pub use entry::{Asker, Command};
@@ -78,7 +78,7 @@ impl Asker<'_> {
     pub fn subjects(&self) -> Result<Vec<Subject>> {
         let (last, profiles) = (self.subject()?, &self.args.identity.profile);
         let earlier = profiles.iter().take(profiles.len().saturating_sub(1)).map(|name| {
-            let profile = plan::not_empty("profile", Some(name.clone()))?;
+            let profile = identity::not_empty("profile", Some(name.clone()))?;
             let options = Options { profile, ..last.caller.options().clone() };
             Subject::of(last.caller.with_options(options), ChosenBy::Options)
         });
@@ -120,15 +120,15 @@ impl Subject {
         let options = caller.options();
         let has_no_role = match options.names_identity_center() {
             true => options.sso_account_id.is_none() && options.sso_role_name.is_none(),
-            false => is_nobody(&caller.plan()),
+            false => is_nobody(&caller.identity()),
         };
-        let portal = has_no_role.then(|| plan::named_portal(options, &caller.system().env));
+        let portal = has_no_role.then(|| identity::named_portal(options, &caller.system().env));
         Ok(Self { portal: portal.transpose()?.flatten(), caller, chosen_by, passed_over: None })
     }
 
     /// Whether nothing on this machine names credentials, so that only instance metadata is left.
     pub fn is_nobody(&self) -> bool {
-        self.portal.is_none() && is_nobody(&self.caller.plan())
+        self.portal.is_none() && is_nobody(&self.caller.identity())
     }
 
     /// The sentence that says which identity was taken, if the person did not name it.
@@ -167,9 +167,9 @@ impl Subject {
     }
 }
 
-fn is_nobody(plan: &Result<Plan>) -> bool {
-    match plan {
-        Ok(plan) => plan.source.is_last_resort(),
+fn is_nobody(identity: &Result<Identity>) -> bool {
+    match identity {
+        Ok(identity) => identity.source.is_last_resort(),
         Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),
     }
 }

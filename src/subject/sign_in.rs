@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Asker, ChosenBy, Subject};
+use crate::credentials::Caller;
+use crate::identity::{Identity, Options, Portal, SignIn};
 use crate::kubeconfig::Kubeconfig;
-use crate::mint::Caller;
-use crate::plan::{Options, Plan, Portal, SignIn};
 
 /// `own` is the caller that the command's arguments give by themselves.
 pub fn of_contexts(asker: &Asker<'_>, config: &Kubeconfig, own: &Caller) -> Option<Subject> {
@@ -13,25 +13,25 @@ pub fn of_contexts(asker: &Asker<'_>, config: &Kubeconfig, own: &Caller) -> Opti
     let mut signed_in = config.selections().filter_map(|selection| {
         let invocation = selection.read(&asker.system.env).direct()?;
         // Thousands of contexts may share a few identities, and each takes a reading of the AWS files.
-        let identity = Options { region: None, ..invocation.get.options.clone() };
-        seen.insert((identity.to_arguments(), &selection.user.exec.as_ref()?.env)).then_some(())?;
+        let options = Options { region: None, ..invocation.get.options.clone() };
+        seen.insert((options.to_arguments(), &selection.user.exec.as_ref()?.env)).then_some(())?;
         let name = &selection.context.name;
         let caller = asker.caller_of_entry(name, invocation).ok()?;
-        let plan = caller.plan().ok().filter(|plan| sign_in(plan).is_some())?;
-        Some((name, caller, plan))
+        let identity = caller.identity().ok().filter(|identity| sign_in(identity).is_some())?;
+        Some((name, caller, identity))
     });
-    let (context, caller, plan) = signed_in.next()?;
+    let (context, caller, identity) = signed_in.next()?;
     let mut is_one_identity = true;
     for (.., other) in signed_in {
-        (sign_in(&other)?.file() == sign_in(&plan)?.file()).then_some(())?;
-        is_one_identity &= (&other.source, &other.hops) == (&plan.source, &plan.hops);
+        (sign_in(&other)?.file() == sign_in(&identity)?.file()).then_some(())?;
+        is_one_identity &= (&other.source, &other.roles) == (&identity.source, &identity.roles);
     }
 
     let chosen_by = ChosenBy::SignInOfContexts(context.clone());
-    Some(match sign_in(&plan)? {
+    Some(match sign_in(&identity)? {
         SignIn::IdentityCenter(portal) if !is_one_identity => {
             let Options { sso_session, sso_start_url, sso_region, .. } = caller.options().clone();
-            let profile = plan.profile.clone();
+            let profile = identity.profile.clone();
             let options =
                 Options { profile, sso_session, sso_start_url, sso_region, ..Options::default() };
             of_portal(own.with_options(options), portal.clone(), chosen_by)
@@ -51,6 +51,6 @@ fn of_portal(caller: Caller, portal: Portal, chosen_by: ChosenBy) -> Subject {
     Subject { caller, portal: Some(portal), chosen_by, passed_over: None }
 }
 
-fn sign_in(plan: &Plan) -> Option<SignIn<'_>> {
-    plan.source.traits().sign_in
+fn sign_in(identity: &Identity) -> Option<SignIn<'_>> {
+    identity.source.traits().sign_in
 }

@@ -20,7 +20,7 @@ const KEPT_STDERR: u64 = 4 * KIB;
 /// How often the limits are checked while the program runs. Its exit is noticed at once.
 const CHECK_EVERY: Duration = Duration::from_millis(50);
 
-pub struct Output {
+pub struct ProgramOutput {
     pub status: ExitStatus,
     pub stdout: String,
     /// Empty if it went to a terminal.
@@ -33,7 +33,7 @@ pub fn run(
     env: &Env,
     terminal: Option<Terminal>,
     patience: Duration,
-) -> io::Result<Output> {
+) -> io::Result<ProgramOutput> {
     let (program, arguments) = words.split_first().ok_or(ErrorKind::InvalidInput)?;
     let (stdin, stderr) = match terminal {
         Some(terminal) => terminal.into_stdio(),
@@ -74,7 +74,7 @@ pub fn file_names(program: &OsStr, env: &Env) -> Vec<OsString> {
     extensions.chain([""]).map(with).collect()
 }
 
-fn collect(child: &mut Child, patience: Duration) -> io::Result<Output> {
+fn collect(child: &mut Child, patience: Duration) -> io::Result<ProgramOutput> {
     let started = Instant::now();
     let stdout = Capture::start(child.stdout.take(), MAX_STDOUT + 1)?;
     let stderr = Capture::start(child.stderr.take(), KEPT_STDERR)?;
@@ -91,7 +91,7 @@ fn collect(child: &mut Child, patience: Duration) -> io::Result<Output> {
     };
     let stdout = Some(stdout.finish()).filter(|bytes| bytes.len() as u64 <= MAX_STDOUT);
     let stderr = if status.success() { Vec::new() } else { stderr.finish() };
-    Ok(Output {
+    Ok(ProgramOutput {
         status,
         stdout: text::decode(stdout.ok_or_else(too_much)?),
         stderr: text::decode(stderr),

@@ -5,8 +5,8 @@ use clap_complete::Shell as Generator;
 
 use crate::cli::{Cli, CompletionsArgs, Names, Shell};
 use crate::error::Result;
+use crate::identity::profiles::Profiles;
 use crate::kubeconfig::{Kubeconfig, Paths};
-use crate::plan::profiles::Profiles;
 use crate::system::Env;
 
 /// The flags whose values are names that we can list.

@@ -8,12 +8,12 @@ use super::alias::Alias;
 use super::lookup::{self, Found, warn_of_environment_keys};
 use super::report::Report;
 use super::search::{Regions, Search};
+use crate::aws::settings::Service;
 use crate::cli::{self, AddArgs, EntryArgs, given};
+use crate::credentials::Caller;
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Draft, Editor, Paths};
-use crate::mint::Caller;
-use crate::net::settings::Service;
 use crate::sources::{Interaction, Purpose};
 use crate::system::System;
 

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::aws::eks::{Cluster, Eks};
+use crate::credentials::Caller;
 use crate::discovery::Access;
-use crate::eks::{Cluster, Eks};
 use crate::error::{Error, Kind, Refusal, Result};
+use crate::identity::{Identity, KeysOrigin, Options, Source};
 use crate::kubeconfig::{Addition, Address, UserName};
-use crate::mint::Caller;
-use crate::plan::{KeysOrigin, Options, Plan, Source};
 use crate::sources::sts;
 use crate::system::{Env, System};
 
@@ -33,16 +33,16 @@ pub struct Visitor {
 pub fn visitor(caller: &Caller, identity: &Options) -> Result<Visitor> {
     let no_region =
         || Error::config("no region is set, and EKS needs one").remedy("Pass --region NAME.");
-    let plan = Plan::resolve(identity, &caller.system().env)?;
-    if plan.region.is_none() && !matches!(plan.source, Source::Instance(_)) {
+    let resolved = Identity::resolve(identity, &caller.system().env)?;
+    if resolved.region.is_none() && !matches!(resolved.source, Source::Instance(_)) {
         return Err(no_region());
     }
     caller.with_session(|sessions, session| {
         Ok(Visitor {
             access: Access { aws: sessions.aws().clone(), keys: session.keys.clone() },
-            region: session.region(sessions.plan).ok_or_else(no_region)?.into(),
-            identity: pinned(identity, &plan, &caller.system().env),
-            source: sessions.plan.source.clone(),
+            region: session.region(sessions.identity).ok_or_else(no_region)?.into(),
+            identity: pinned(identity, &resolved, &caller.system().env),
+            source: sessions.identity.source.clone(),
         })
     })
 }
@@ -91,7 +91,7 @@ pub fn explain(error: Error, source: &Source) -> Error {
 }
 
 pub fn warn_of_environment_keys(identity: &Options, system: &System) {
-    let source = Plan::resolve(identity, &system.env).map(|plan| plan.source);
+    let source = Identity::resolve(identity, &system.env).map(|resolved| resolved.source);
     if let Ok(Source::Keys(_, KeysOrigin::Environment)) = source {
         system.log.warn(format_args!(
             "the identity came from AWS_ACCESS_KEY_ID, and keys are never written, so the context \
@@ -101,12 +101,12 @@ pub fn warn_of_environment_keys(identity: &Options, system: &System) {
 }
 
 /// The options that give this identity from any folder, whatever is exported later.
-fn pinned(options: &Options, plan: &Plan, env: &Env) -> Options {
+fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Options {
     let needs_profile = options.web_identity.is_none() && !options.names_identity_center();
-    let profile = plan.profile.clone().or(needs_profile.then(|| "default".into()));
+    let profile = resolved.profile.clone().or(needs_profile.then(|| "default".into()));
     let named = Options { profile, ..options.clone() };
-    let is_same = Plan::resolve(&named, env)
-        .is_ok_and(|other| (&other.source, &other.hops) == (&plan.source, &plan.hops));
+    let is_same = Identity::resolve(&named, env)
+        .is_ok_and(|other| (&other.source, &other.roles) == (&resolved.source, &resolved.roles));
 
     let mut options = if is_same { named } else { options.clone() };
     options.region = None;

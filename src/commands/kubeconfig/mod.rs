@@ -18,8 +18,8 @@ pub use search::Regions;
 
 use crate::cli::{KubeconfigCommand, given};
 use crate::error::Result;
+use crate::identity::SignInMode;
 use crate::kubeconfig::Direction;
-use crate::plan::SignInMode;
 use crate::system::System;
 
 pub fn run(command: KubeconfigCommand, system: System) -> Result<()> {

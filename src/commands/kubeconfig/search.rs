@@ -6,10 +6,10 @@ use super::lookup::{self, Found, Visitor};
 use super::phrases::{all_of, skipped};
 use super::report::Report;
 use crate::cli::given;
+use crate::credentials::Caller;
 use crate::discovery::{self, Access, Miss, Seeker, Sighting, Survey};
 use crate::error::{Error, Kind, Result};
-use crate::mint::Caller;
-use crate::plan::{Options, Plan, Source};
+use crate::identity::{Identity, Options, Source};
 use crate::system::Env;
 use crate::token::host::Partition;
 use crate::token::regions;
@@ -48,22 +48,23 @@ impl Regions {
 
     /// The regions, in groups that one session serves. Each comes with the region to get that session in.
     fn groups(&self, options: &Options, env: &Env) -> Result<Vec<(Option<String>, Vec<String>)>> {
-        let plan_in = |region| Plan::resolve(&Options { region, ..options.clone() }, env);
+        let identity_in = |region| Identity::resolve(&Options { region, ..options.clone() }, env);
         match self {
             Self::Unnamed => Ok(vec![(None, Vec::new())]),
             Self::All => {
-                let plan = plan_in(None)?;
-                let signed_in_at = if let Source::Sso(sso) = &plan.source {
+                let resolved = identity_in(None)?;
+                let signed_in_at = if let Source::Sso(sso) = &resolved.source {
                     Some(&*sso.portal.region)
                 } else {
                     None
                 };
                 let all = regions::all_beside(
-                    plan.region.as_deref().or(signed_in_at),
-                    plan.settings.fips,
+                    resolved.region.as_deref().or(signed_in_at),
+                    resolved.settings.fips,
                 );
                 // Sessions from STS's global endpoint do not work in opt-in regions.
-                let home = all.first().filter(|_| plan.region.is_none()).map(|&first| first.into());
+                let home =
+                    all.first().filter(|_| resolved.region.is_none()).map(|&first| first.into());
                 Ok(vec![(home, all.into_iter().map(Into::into).collect())])
             }
             Self::Named(names) => {
@@ -71,7 +72,7 @@ impl Regions {
                 names.sort_by_key(|name| regions::needs_opt_in(name));
                 let mut groups: Vec<(_, (_, Vec<_>))> = Vec::new();
                 for name in names {
-                    let Plan { region, settings, .. } = plan_in(Some(name.clone()))?;
+                    let Identity { region, settings, .. } = identity_in(Some(name.clone()))?;
                     let kind = (Partition::of(region.as_deref()), settings);
                     match groups.iter_mut().find(|(other, _)| *other == kind) {
                         Some((_, (_, members))) => members.extend(region),
@@ -132,7 +133,7 @@ impl Search<'_> {
     }
 
     /// One after another, since each may ask for an MFA code.
-    fn seekers(&self, caller: &Caller, report: &mut Report) -> (Vec<Seeker>, Vec<Identity>) {
+    fn seekers(&self, caller: &Caller, report: &mut Report) -> (Vec<Seeker>, Vec<Searcher>) {
         let (mut seekers, mut identities) = (Vec::<Seeker>::new(), Vec::new());
         for profile in self.profiles {
             let name = profile
@@ -150,7 +151,7 @@ impl Search<'_> {
                         let access = Access::new(&access.aws, &access.keys, others);
                         let regions = if regions.is_empty() { vec![region] } else { regions };
                         seekers.push(Seeker { access, account: None, regions });
-                        identities.push(Identity { name: name.clone(), pinned: identity, source });
+                        identities.push(Searcher { name: name.clone(), pinned: identity, source });
                     }
                     Err(error) => report.fail_for(CANNOT_SEARCH, name.clone(), error),
                 }
@@ -164,7 +165,7 @@ impl Search<'_> {
         &self,
         missed: &[Miss],
         seekers: &[Seeker],
-        identities: &[Identity],
+        identities: &[Searcher],
         report: &mut Report,
     ) {
         let is_closed = |miss: &Miss| {
@@ -172,7 +173,7 @@ impl Search<'_> {
             is_first_call && (miss.is_denied() || miss.region_is_not_enabled())
         };
         let (mut not_enabled, mut denied) = (BTreeSet::new(), BTreeSet::new());
-        for (index, Identity { name, source, .. }) in identities.iter().enumerate() {
+        for (index, Searcher { name, source, .. }) in identities.iter().enumerate() {
             let misses: Vec<_> = missed.iter().filter(|miss| miss.seeker == index).collect();
             let explained = |miss: &Miss| lookup::explain(miss.error.clone(), source);
             let is_refused_outright = |miss: &&&Miss| {
@@ -215,7 +216,7 @@ impl Search<'_> {
 }
 
 /// What is known of the seeker at the same index.
-struct Identity {
+struct Searcher {
     /// For messages.
     name: String,
     /// For entries.

@@ -2,13 +2,13 @@
 
 use super::lookup::{self, warn_of_environment_keys};
 use super::report::Report;
+use crate::aws::settings::Service;
 use crate::cli::{self, CacheArgs, RoleArgs, UpdateArgs, given};
+use crate::credentials::Caller;
 use crate::error::Result;
+use crate::identity::Options;
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Address, Draft, Editor, Paths, UserName};
-use crate::mint::Caller;
-use crate::net::settings::Service;
-use crate::plan::Options;
 use crate::sources::{Interaction, Purpose};
 use crate::system::System;
 

@@ -8,9 +8,9 @@ use crate::cli;
 use crate::commands::kubeconfig::{Alias, Found};
 use crate::discovery::Role;
 use crate::error::{Error, Result};
+use crate::identity::Options;
 use crate::kubeconfig::program::{OwnCommand, is_path};
 use crate::kubeconfig::{Addition, Draft, Effect, Exec, Kubeconfig, UserName};
-use crate::plan::Options;
 use crate::system::Env;
 
 pub const PLACEHOLDERS: [&str; 5] = ["cluster", "account", "account_name", "region", "role"];
@@ -27,7 +27,7 @@ pub struct Writer<'a> {
     pub alias: Option<&'a Alias<5>>,
     pub own: &'a OwnCommand,
     pub absolute: bool,
-    pub cache: &'a cache::Options,
+    pub cache: &'a cache::CacheOptions,
     pub env: &'a Env,
     /// The context names that this run has used.
     pub given: HashSet<String>,
@@ -98,7 +98,7 @@ impl Writer<'_> {
         .remedy(format!("Tell them apart in --alias, with {}.", alias.choices())))
     }
 
-    fn addition(&self, found: &Found, identity: &Options, cache: &cache::Options) -> Addition {
+    fn addition(&self, found: &Found, identity: &Options, cache: &cache::CacheOptions) -> Addition {
         let found = Found { identity: identity.clone(), ..found.clone() };
         let mut addition = found.addition(self.own.spelled(self.absolute), &["get"]);
         addition.args.extend(cache.to_arguments());
@@ -125,7 +125,7 @@ impl Writer<'_> {
             ca_bundle: new.ca_bundle.or(old_identity.ca_bundle.clone()),
             ..old_identity.clone()
         };
-        let cache = cache::Options {
+        let cache = cache::CacheOptions {
             keyring: self.cache.keyring || old.cache.keyring,
             folder: self.cache.folder.clone().or(old.cache.folder.clone()),
             ..old.cache.clone()

@@ -15,12 +15,12 @@ use summary::{Row, Summary};
 
 use super::kubeconfig::{Alias, Found, Regions, Report, absolute};
 use crate::cli::{CacheArgs, SetupArgs, given, not_empty};
+use crate::credentials::Caller;
 use crate::discovery::{self, Account, Role, Sighting};
 use crate::error::{Cause, Error, Result};
+use crate::identity::{self, Options};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Draft, Editor, Effect, Kubeconfig, Paths};
-use crate::mint::Caller;
-use crate::plan::{self, Options};
 use crate::sources::sso::Method;
 use crate::sources::{Interaction, Purpose};
 use crate::system::System;
@@ -45,9 +45,9 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
         ca_bundle: for_entries.ca_bundle.map(absolute),
         ..portal::options(given(args.start_url), not_empty("sso-region", args.sso_region)?, env)?
     };
-    let portal = plan::named_portal(&options, env)?
+    let portal = identity::named_portal(&options, env)?
         .ok_or_else(|| Error::other("no access portal was named"))?;
-    let fips = plan::network_settings(&options, env)?.fips;
+    let fips = identity::network_settings(&options, env)?.fips;
     let regions = regions_to_search(Regions::parse(args.region), &portal.region, fips)?;
 
     let usual = Method::usual(env);

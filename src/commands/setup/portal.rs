@@ -6,7 +6,7 @@ use url::Url;
 
 use crate::commands::kubeconfig::phrases::one_of;
 use crate::error::{Error, Result};
-use crate::plan::{Options, Portal, is_same_portal};
+use crate::identity::{Options, Portal, is_same_portal};
 use crate::system::Env;
 use crate::system::terminal::{self, Terminal};
 use crate::system::text::{self, printable};
@@ -103,7 +103,7 @@ fn checked_url(text: &str) -> Result<String> {
         "" if is_company => "/start",
         path => path,
     };
-    Ok(format!("{}{path}", crate::net::origin(&url)))
+    Ok(format!("{}{path}", crate::aws::origin(&url)))
 }
 
 fn checked_region(text: &str) -> Result<String> {

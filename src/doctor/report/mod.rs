@@ -7,5 +7,5 @@ mod views;
 
 pub use finding::{Finding, Status, sentence};
 pub use page::Style;
-pub use results::{Report, Step};
+pub use results::{Check, Report};
 pub use views::{full, overview, short};

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::finding::{Finding, Line, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Step {
+pub enum Check {
     Entry,
     Identity,
     Cache,
@@ -20,21 +20,21 @@ pub enum Step {
 }
 
 /// Each step, with its id in the JSON, on which scripts depend, and its title for people.
-pub(super) const STEPS: [(Step, &str, &str); 9] = [
-    (Step::Entry, "entry", "kubeconfig"),
-    (Step::Identity, "identity", "identity"),
-    (Step::Cache, "cache", "cache"),
-    (Step::Clock, "clock", "clock"),
-    (Step::Sts, "sts", "AWS"),
-    (Step::Token, "token", "token"),
-    (Step::ClusterName, "cluster-name", "cluster name"),
-    (Step::Cluster, "cluster", "server"),
-    (Step::Access, "access", "access"),
+pub(super) const CHECKS: [(Check, &str, &str); 9] = [
+    (Check::Entry, "entry", "kubeconfig"),
+    (Check::Identity, "identity", "identity"),
+    (Check::Cache, "cache", "cache"),
+    (Check::Clock, "clock", "clock"),
+    (Check::Sts, "sts", "AWS"),
+    (Check::Token, "token", "token"),
+    (Check::ClusterName, "cluster-name", "cluster name"),
+    (Check::Cluster, "cluster", "server"),
+    (Check::Access, "access", "access"),
 ];
 
 #[derive(Default)]
 pub struct Report {
-    findings: Vec<(Step, Finding)>,
+    findings: Vec<(Check, Finding)>,
     /// What to say first if nothing is wrong. Until it is set, the report does not pass.
     pub(super) success: Option<Finding>,
     /// A fault that all later faults are put down to.
@@ -42,7 +42,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn add(&mut self, step: Step, finding: Finding) {
+    pub fn add(&mut self, step: Check, finding: Finding) {
         let finding = match &self.root_cause {
             Some(cause) if finding.status == Status::Fault => finding.caused_by(cause),
             _ => finding,
@@ -51,7 +51,7 @@ impl Report {
     }
 
     /// Adds a fault that makes us check the wrong thing, so that later faults say nothing new.
-    pub fn add_root_cause(&mut self, step: Step, fault: Finding) {
+    pub fn add_root_cause(&mut self, step: Check, fault: Finding) {
         self.add(step, fault.clone());
         self.root_cause = Some(fault);
     }
@@ -94,11 +94,11 @@ impl Report {
             let fix = (!fix.is_empty()).then(|| fix.join("\n"));
             json!({"id": id, "status": worst.status, "message": messages.join(" "), "fix": fix})
         };
-        STEPS.into_iter().map(check).collect()
+        CHECKS.into_iter().map(check).collect()
     }
 
     /// The worst first.
-    pub(super) fn of_step(&self, step: Step) -> Vec<&Finding> {
+    pub(super) fn of_step(&self, step: Check) -> Vec<&Finding> {
         let at_step = self.findings.iter().filter(|(at, _)| *at == step);
         let mut findings: Vec<_> = at_step.map(|(_, finding)| finding).collect();
         findings.sort_by_key(|finding| Reverse(finding.status));
@@ -106,7 +106,7 @@ impl Report {
     }
 
     /// All that needs attention, each cause once: the worst first, and among equals the earliest.
-    pub(super) fn concerns(&self) -> Vec<(Step, &Finding)> {
+    pub(super) fn concerns(&self) -> Vec<(Check, &Finding)> {
         let all = self.findings.iter().map(|(step, finding)| (*step, finding));
         let mut concerns: Vec<_> = all.filter(|(_, it)| it.status >= Status::Warning).collect();
         if concerns.iter().any(|(_, it)| it.status >= Status::Unchecked && !it.is_symptom) {
@@ -118,8 +118,8 @@ impl Report {
     }
 }
 
-impl Step {
+impl Check {
     pub(super) fn title(self) -> &'static str {
-        STEPS[self as usize].2
+        CHECKS[self as usize].2
     }
 }

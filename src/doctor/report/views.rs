@@ -2,7 +2,7 @@
 
 use super::finding::{Finding, Line, Status};
 use super::page::{Page, Style};
-use super::results::{Report, STEPS};
+use super::results::{CHECKS, Report};
 use crate::system::text::printable;
 
 /// For a report with one cause.
@@ -59,12 +59,12 @@ fn short_with(report: &Report, fix: &[Line], style: &Style) -> String {
         findings.iter().copied().find(counts).or(findings.first().copied()).map(|it| it.status)
     };
     let titles = |status| -> Vec<_> {
-        let steps = STEPS.iter().filter(|(step, ..)| status_of(*step) == status);
+        let steps = CHECKS.iter().filter(|(step, ..)| status_of(*step) == status);
         steps.map(|(.., title)| *title).collect()
     };
     match titles(Some(Status::Ok)) {
         passed if passed.is_empty() => {}
-        passed if passed.len() == STEPS.len() => {
+        passed if passed.len() == CHECKS.len() => {
             page.prose(2, "Every check passed. To list them, pass --verbose.");
         }
         passed => page.marked(2, Status::Ok, &passed.join(", ")),
@@ -86,7 +86,7 @@ pub fn full(report: &Report, style: &Style) -> String {
         page.blank_line();
     }
     let mut unchecked = Vec::new();
-    for (step, _, title) in STEPS {
+    for (step, _, title) in CHECKS {
         let findings = report.of_step(step);
         let Some(worst) = findings.first() else {
             unchecked.push(title);
@@ -113,7 +113,7 @@ pub fn overview(reports: &[(&str, Report)], is_verbose: bool, style: &Style) -> 
         page.prose(2, "To add your clusters, run `eks-token setup` or `eks-token kubeconfig add`.");
         return page.text;
     }
-    let rows: Vec<_> = reports.iter().map(|(name, report)| Row::of(name, report)).collect();
+    let rows: Vec<_> = reports.iter().map(|(name, report)| ContextRow::of(name, report)).collect();
     let count = |status| rows.iter().filter(|row| row.status == status).count();
     let worst = rows.iter().map(|row| row.status).max().unwrap_or(Status::Ok);
     page.marked(0, worst, &summary(rows.len(), count(Status::Ok), count(Status::Unchecked)));
@@ -127,7 +127,7 @@ pub fn overview(reports: &[(&str, Report)], is_verbose: bool, style: &Style) -> 
     }
 
     let mut heading = String::new();
-    for cause in Shared::causes(reports) {
+    for cause in CommonCause::causes(reports) {
         let names = match &cause.contexts[..] {
             all if all.len() == reports.len() && all.len() > 1 => "every context".to_owned(),
             few if few.len() <= MAX_NAMES => few.join(", "),
@@ -163,14 +163,14 @@ fn brief_fix(finding: &Finding) -> impl Iterator<Item = &Line> {
     finding.fix.iter().filter(|line| !matches!(line, Line::Detail(_)))
 }
 
-struct Row {
+struct ContextRow {
     name: String,
     status: Status,
     /// Where the checks stopped.
     note: String,
 }
 
-impl Row {
+impl ContextRow {
     fn of(name: &str, report: &Report) -> Self {
         let (status, note) = match report.concerns().first() {
             _ if report.passes() => (Status::Ok, String::new()),
@@ -182,13 +182,13 @@ impl Row {
 }
 
 /// A cause, with the contexts that have it.
-struct Shared<'a> {
+struct CommonCause<'a> {
     first: &'a Finding,
     contexts: Vec<&'a str>,
     fix: Vec<&'a Line>,
 }
 
-impl<'a> Shared<'a> {
+impl<'a> CommonCause<'a> {
     fn causes(reports: &'a [(&'a str, Report)]) -> Vec<Self> {
         let mut causes = Vec::<Self>::new();
         for (name, report) in reports {

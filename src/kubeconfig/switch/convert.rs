@@ -1,10 +1,10 @@
 //! Decides how to make one entry run eks-token, or why to leave it.
 
-use super::entry::{Change, Decision, Entry, TokenCommand, Verdict, left, left_with};
+use super::entry::{Change, Decision, ExecEntry, TokenCommand, Verdict, left, left_with};
 use super::sign_in::SignInChange;
 use crate::cli::{Get, Output};
 use crate::exec::{V1, V1BETA1};
-use crate::kubeconfig::arguments::{converted, dialect};
+use crate::kubeconfig::arguments::{converted, program_meant};
 use crate::kubeconfig::program::{Program, crosses_to_windows, is_path};
 use crate::kubeconfig::yaml::Respelling;
 use crate::kubeconfig::{redact, wrapper};
@@ -14,7 +14,7 @@ use crate::system::shell;
 const V1ALPHA1: &str = "client.authentication.k8s.io/v1alpha1";
 
 pub fn decide<'a>(
-    entry: &Entry<'a>,
+    entry: &ExecEntry<'a>,
     absolute: bool,
     wrapped: bool,
     sign_in: Option<&str>,
@@ -58,7 +58,7 @@ pub fn decide<'a>(
     }
 }
 
-fn check_same_identity(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<Get, Verdict> {
+fn check_same_identity(entry: &ExecEntry<'_>, command: &TokenCommand<'_>) -> Result<Get, Verdict> {
     if command.peer() != Some(command.program) {
         return Err(left(format!("it runs {}, but not to get a token", command.program.name())));
     }
@@ -72,7 +72,7 @@ fn check_same_identity(entry: &Entry<'_>, command: &TokenCommand<'_>) -> Result<
 }
 
 fn check_kubectl_takes_it(
-    entry: &Entry<'_>,
+    entry: &ExecEntry<'_>,
     command: &TokenCommand<'_>,
     get: &Get,
 ) -> Result<(), Verdict> {
@@ -125,7 +125,7 @@ fn worth_noting(
     (written != plain || !keeps_quotes).then_some(written)
 }
 
-fn still_wrapped(entry: &Entry<'_>, replacement: &str) -> Verdict {
+fn still_wrapped(entry: &ExecEntry<'_>, replacement: &str) -> Verdict {
     let wrapper = &entry.exec.command;
     if wrapper::runs_elsewhere(entry.exec) {
         return left(format!("{wrapper} runs its command where eks-token may not be installed"));
@@ -141,7 +141,7 @@ fn still_wrapped(entry: &Entry<'_>, replacement: &str) -> Verdict {
 }
 
 /// The entry's words name none of the three programs, but a script or an unknown name may hide one.
-fn not_recognised(entry: &Entry<'_>, absolute: bool) -> Verdict {
+fn not_recognised(entry: &ExecEntry<'_>, absolute: bool) -> Verdict {
     let (command, args) = (&entry.exec.command, &entry.exec.args);
     let replacement = entry.own.spelled(absolute);
     if wrapper::runs_elsewhere(entry.exec) && args.iter().any(|arg| arg.contains("get-token")) {
@@ -155,7 +155,7 @@ fn not_recognised(entry: &Entry<'_>, absolute: bool) -> Verdict {
         Some(Err(why)) => return left(why),
         None => {}
     }
-    let peer = dialect(args).filter(|&program| program != Program::EksToken);
+    let peer = program_meant(args).filter(|&program| program != Program::EksToken);
     match (peer, peer.and_then(|_| converted(args, &entry.environment()).err())) {
         (Some(peer), None) => {
             let words = [&[replacement.to_owned()], &args[..]].concat();

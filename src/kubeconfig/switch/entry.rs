@@ -2,14 +2,14 @@
 
 use super::originals::Original;
 use super::sign_in::SignInChange;
-use crate::kubeconfig::arguments::dialect;
+use crate::kubeconfig::arguments::program_meant;
 use crate::kubeconfig::entries::Exec;
 use crate::kubeconfig::program::{OwnCommand, Program};
 use crate::kubeconfig::reading::TokenProgram;
 use crate::kubeconfig::yaml::{Document, Node, Respelling};
 use crate::system::Env;
 
-pub struct Entry<'a> {
+pub struct ExecEntry<'a> {
     pub exec: &'a Exec,
     /// The map that `exec` was read from.
     pub node: &'a Node,
@@ -30,7 +30,7 @@ pub struct TokenCommand<'a> {
     pub wrapped_at: Option<usize>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ExecEntry<'a> {
     pub fn token_command(&self) -> Option<TokenCommand<'a>> {
         let Exec { command, args, .. } = self.exec;
         let TokenProgram { program, wrapped_at } = self.exec.token_program()?;
@@ -53,7 +53,7 @@ impl<'a> Entry<'a> {
 impl TokenCommand<'_> {
     /// The AWS CLI or aws-iam-authenticator, if the arguments are meant for one of them.
     pub fn peer(&self) -> Option<Program> {
-        dialect(self.args).filter(|&program| program != Program::EksToken)
+        program_meant(self.args).filter(|&program| program != Program::EksToken)
     }
 }
 

@@ -9,7 +9,7 @@ mod sign_in;
 use std::collections::HashMap;
 
 pub use entry::Verdict;
-use entry::{Change, Decision, Entry, left_with};
+use entry::{Change, Decision, ExecEntry, left_with};
 use originals::Originals;
 use sign_in::SignInChange;
 
@@ -97,7 +97,7 @@ impl<'a> Switch<'a> {
                 return Err(Verdict::Unrelated { why: "it runs no credential plugin".into() });
             };
             let (document, original) = (&file.document, originals.get(&user.name));
-            let entry = Entry { exec, node, document, original, own: self.own, env: self.env };
+            let entry = ExecEntry { exec, node, document, original, own: self.own, env: self.env };
             match self.direction {
                 Direction::Convert { wrapped } => {
                     convert::decide(&entry, self.absolute, wrapped, self.sign_in)

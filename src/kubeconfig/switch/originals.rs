@@ -14,7 +14,7 @@ use crate::system::files::{self, MIB};
 
 /// One user's values as they were written, quotes included.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Stored", into = "Stored")]
+#[serde(from = "StoredOriginal", into = "StoredOriginal")]
 pub struct Original {
     pub command: Option<String>,
     pub api_version: Option<String>,
@@ -23,21 +23,21 @@ pub struct Original {
 /// A command alone is stored as plain text, which every release reads.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-enum Stored {
+enum StoredOriginal {
     Command(String),
     Fields { command: Option<String>, api_version: Option<String> },
 }
 
-impl From<Stored> for Original {
-    fn from(stored: Stored) -> Self {
+impl From<StoredOriginal> for Original {
+    fn from(stored: StoredOriginal) -> Self {
         match stored {
-            Stored::Command(command) => Self { command: Some(command), api_version: None },
-            Stored::Fields { command, api_version } => Self { command, api_version },
+            StoredOriginal::Command(command) => Self { command: Some(command), api_version: None },
+            StoredOriginal::Fields { command, api_version } => Self { command, api_version },
         }
     }
 }
 
-impl From<Original> for Stored {
+impl From<Original> for StoredOriginal {
     fn from(Original { command, api_version }: Original) -> Self {
         match (command, api_version) {
             (Some(command), None) => Self::Command(command),

@@ -10,7 +10,7 @@ use granit_parser::{Event, Parser, ScalarKind, Span, StrInput, StructureStyle};
 use super::problem::Problem;
 use super::scalar::{Notation, Text};
 use super::text::line_end;
-use super::tree::{Collection, Kind, Member, Node};
+use super::tree::{Collection, Member, Node, NodeKind};
 
 /// A kubeconfig nests 7 deep.
 const MAX_DEPTH: usize = 64;
@@ -32,7 +32,7 @@ pub fn first_document(text: &Arc<String>) -> Result<Rc<Node>, Problem> {
             (Event::StreamStart { .. } | Event::DocumentStart { .. }, _) => {}
             (Event::StreamEnd { .. }, _) => return Ok(Rc::new(builder.omitted(1))),
             (event, span) => {
-                let root = builder.node(event, span, Place { depth: 0, in_flow: false })?;
+                let root = builder.node(event, span, Position { depth: 0, in_flow: false })?;
                 // Text left over in the document is reported in place of its end.
                 builder.next()?;
                 return Ok(root);
@@ -55,7 +55,7 @@ struct Anchored {
 }
 
 #[derive(Clone, Copy)]
-struct Place {
+struct Position {
     depth: usize,
     in_flow: bool,
 }
@@ -79,7 +79,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, place: Place) -> Result<Rc<Node>, Problem> {
+    fn node(&mut self, event: Event<'a>, span: Span, place: Position) -> Result<Rc<Node>, Problem> {
         let line = span.start.line();
         let anchor = event.anchor_id();
         let (size_before, deepest_before) = (self.size, std::mem::take(&mut self.deepest));
@@ -102,7 +102,7 @@ impl<'a> Builder<'a> {
                 };
                 let span = self.consume(span);
                 let text = Text::new(self.text, span.clone(), &value);
-                Node { kind: Kind::Scalar { text, notation }, span, line }
+                Node { kind: NodeKind::Scalar { text, notation }, span, line }
             }
             Event::Alias { anchor_id, .. } => {
                 let Anchored { node, size, height } = self
@@ -110,7 +110,7 @@ impl<'a> Builder<'a> {
                     .get(&anchor_id)
                     .ok_or_else(|| Problem::at(line, "an anchor contains itself"))?;
                 let (kind, size, depth) =
-                    (Kind::Alias(Rc::clone(node)), *size, place.depth + height);
+                    (NodeKind::Alias(Rc::clone(node)), *size, place.depth + height);
                 self.grow(size, depth, line)?;
                 Node { kind, span: self.consume(span), line }
             }
@@ -138,10 +138,10 @@ impl<'a> Builder<'a> {
         keyed: bool,
         style: StructureStyle,
         opening: Span,
-        place: Place,
+        place: Position,
     ) -> Result<Node, Problem> {
         let flow = style == StructureStyle::Flow;
-        let inside = Place { depth: place.depth + 1, in_flow: flow };
+        let inside = Position { depth: place.depth + 1, in_flow: flow };
         let bracket = flow.then(|| self.consume(opening).start);
         let mut members = Vec::new();
         loop {
@@ -159,11 +159,11 @@ impl<'a> Builder<'a> {
         members.shrink_to_fit();
         let start = bracket.or(members.first().map(|first| first.start)).unwrap_or(self.cursor);
         let collection = Collection { flow, members };
-        let kind = if keyed { Kind::Map(collection) } else { Kind::List(collection) };
+        let kind = if keyed { NodeKind::Map(collection) } else { NodeKind::List(collection) };
         Ok(Node { kind, span: start..self.cursor, line: opening.start.line() })
     }
 
-    fn pair(&mut self, event: Event<'a>, span: Span, place: Place) -> Result<Member, Problem> {
+    fn pair(&mut self, event: Event<'a>, span: Span, place: Position) -> Result<Member, Problem> {
         let key = self.node(event, span, place)?;
         if key.is_map() || key.items().is_some() {
             return Err(Problem::at(key.line, "a key is a list or a map"));
@@ -182,7 +182,7 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn item(&mut self, event: Event<'a>, span: Span, place: Place) -> Result<Member, Problem> {
+    fn item(&mut self, event: Event<'a>, span: Span, place: Position) -> Result<Member, Problem> {
         let dash = if place.in_flow { None } else { self.consume_dash() };
         let value = self.node(event, span, place)?;
         let start = dash.unwrap_or(value.span.start);
@@ -225,7 +225,7 @@ impl<'a> Builder<'a> {
     }
 
     fn omitted(&self, line: usize) -> Node {
-        let kind = Kind::Scalar {
+        let kind = NodeKind::Scalar {
             text: Text::empty(self.text),
             notation: Notation::Plain { in_flow: false },
         };

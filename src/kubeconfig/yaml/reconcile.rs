@@ -6,16 +6,16 @@ use serde_json::{Map, Value};
 
 use super::render::{self, Layout};
 use super::text::{LINE_BREAKS, Splice, indentation, line_end, line_start};
-use super::tree::{Collection, Kind, Member, Node};
+use super::tree::{Collection, Member, Node, NodeKind};
 
 pub fn splices(text: &str, root: &Node, wanted: &Value) -> Vec<Splice> {
     let step = match &root.kind {
-        Kind::Map(Collection { flow: true, members }) => {
+        NodeKind::Map(Collection { flow: true, members }) => {
             members.first().and_then(|first| indentation(text, first.start))
         }
         _ => None,
     };
-    let mut editor = Editor { text, step: step.unwrap_or("  "), splices: Vec::new() };
+    let mut editor = Splicer { text, step: step.unwrap_or("  "), splices: Vec::new() };
     if !editor.edit_within(root, &root.data(), wanted) {
         editor.replace_root(root, wanted);
     }
@@ -23,16 +23,16 @@ pub fn splices(text: &str, root: &Node, wanted: &Value) -> Vec<Splice> {
 }
 
 /// A member to add: its key, unless it goes into a list, and its value.
-type Addition<'a> = (Option<&'a str>, &'a Value);
+type Insertion<'a> = (Option<&'a str>, &'a Value);
 
-struct Editor<'a> {
+struct Splicer<'a> {
     text: &'a str,
     /// One level of indentation in flow collections.
     step: &'a str,
     splices: Vec<Splice>,
 }
 
-impl<'a> Editor<'a> {
+impl<'a> Splicer<'a> {
     fn splice(&mut self, range: Range<usize>, text: impl Into<String>) {
         self.splices.push(Splice::new(range, text));
     }
@@ -53,16 +53,16 @@ impl<'a> Editor<'a> {
     fn edit_within(&mut self, node: &Node, old: &Value, new: &Value) -> bool {
         match (&node.kind, old, new) {
             _ if old == new => true,
-            (Kind::Scalar { .. }, Value::String(_), Value::String(text))
+            (NodeKind::Scalar { .. }, Value::String(_), Value::String(text))
                 if !node.is_block_scalar() =>
             {
                 self.splice(node.span.clone(), node.spell(text));
                 true
             }
-            (Kind::Map(map), Value::Object(old), Value::Object(new)) => {
+            (NodeKind::Map(map), Value::Object(old), Value::Object(new)) => {
                 self.edit_map(map, old, new)
             }
-            (Kind::List(list), Value::Array(old), Value::Array(new)) => {
+            (NodeKind::List(list), Value::Array(old), Value::Array(new)) => {
                 self.edit_list(list, old, new)
             }
             _ => false,
@@ -143,7 +143,7 @@ impl<'a> Editor<'a> {
             return self.splice(start..end, format!("{gap}{json}"));
         }
         let column = self.column(member);
-        if let Kind::List(list @ Collection { flow: false, .. }) = &member.value.kind
+        if let NodeKind::List(list @ Collection { flow: false, .. }) = &member.value.kind
             && keyed
             && new.as_array().is_some_and(Vec::is_empty)
             && self.text[member.slot..].trim_start().starts_with(['-', '#'])
@@ -163,7 +163,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    fn insert_after(&mut self, parent: &Collection, index: usize, additions: &[Addition<'_>]) {
+    fn insert_after(&mut self, parent: &Collection, index: usize, additions: &[Insertion<'_>]) {
         let previous = &parent.members[index];
         let end = previous.value.span.end;
         for &(key, value) in additions {

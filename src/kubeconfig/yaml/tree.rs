@@ -11,13 +11,13 @@ use super::scalar::{Notation, Text, is_null, plain_value};
 
 /// One value. Its methods see through aliases and merge keys, as a reader of the data would.
 pub struct Node {
-    pub(super) kind: Kind,
+    pub(super) kind: NodeKind,
     /// The bytes of the value itself, without its anchor or tag, and without trailing comments.
     pub(super) span: Range<usize>,
     pub(super) line: usize,
 }
 
-pub(super) enum Kind {
+pub(super) enum NodeKind {
     Scalar { text: Text, notation: Notation },
     List(Collection),
     Map(Collection),
@@ -46,7 +46,7 @@ const MERGE_KEY: &str = "<<";
 impl Node {
     fn target(&self) -> &Self {
         match &self.kind {
-            Kind::Alias(anchored) => anchored,
+            NodeKind::Alias(anchored) => anchored,
             _ => self,
         }
     }
@@ -65,15 +65,15 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(&self.target().kind, Kind::Scalar { text, notation: Notation::Plain { .. } } if is_null(text))
+        matches!(&self.target().kind, NodeKind::Scalar { text, notation: Notation::Plain { .. } } if is_null(text))
     }
 
     pub fn is_map(&self) -> bool {
-        matches!(self.target().kind, Kind::Map(_))
+        matches!(self.target().kind, NodeKind::Map(_))
     }
 
     pub(super) fn is_block_scalar(&self) -> bool {
-        matches!(self.kind, Kind::Scalar { notation: Notation::Block, .. })
+        matches!(self.kind, NodeKind::Scalar { notation: Notation::Block, .. })
     }
 
     /// The text of any scalar but null.
@@ -84,21 +84,21 @@ impl Node {
     /// The same, in a form that can be kept without copying it.
     pub fn shared_text(&self) -> Option<&Text> {
         match &self.target().kind {
-            Kind::Scalar { text, .. } if !self.is_null() => Some(text),
+            NodeKind::Scalar { text, .. } if !self.is_null() => Some(text),
             _ => None,
         }
     }
 
     pub fn items(&self) -> Option<Vec<&Self>> {
         match &self.target().kind {
-            Kind::List(list) => Some(list.members.iter().map(|item| &*item.value).collect()),
+            NodeKind::List(list) => Some(list.members.iter().map(|item| &*item.value).collect()),
             _ => None,
         }
     }
 
     /// The pairs of a map, those merged in with `<<` included. As in client-go, the last pair for a key counts.
     pub fn pairs(&self) -> Vec<(&str, &Self)> {
-        let Kind::Map(map) = &self.target().kind else {
+        let NodeKind::Map(map) = &self.target().kind else {
             return Vec::new();
         };
         let mut pairs = Vec::with_capacity(map.members.len());
@@ -122,10 +122,10 @@ impl Node {
     /// Visits every scalar below this value, once for each place where it counts.
     pub fn for_each_scalar(&self, visit: &mut dyn FnMut(&Self)) {
         match &self.target().kind {
-            Kind::List(list) => {
+            NodeKind::List(list) => {
                 list.members.iter().for_each(|item| item.value.for_each_scalar(visit))
             }
-            Kind::Map(_) => {
+            NodeKind::Map(_) => {
                 let counting: HashMap<_, _> = self.pairs().into_iter().collect();
                 counting.values().for_each(|value| value.for_each_scalar(visit));
             }
@@ -135,13 +135,13 @@ impl Node {
 
     pub fn data(&self) -> Value {
         match &self.kind {
-            Kind::Alias(anchored) => anchored.data(),
-            Kind::List(list) => list.members.iter().map(|item| item.value.data()).collect(),
-            Kind::Map(_) => {
+            NodeKind::Alias(anchored) => anchored.data(),
+            NodeKind::List(list) => list.members.iter().map(|item| item.value.data()).collect(),
+            NodeKind::Map(_) => {
                 self.pairs().into_iter().map(|(key, value)| (key, value.data())).collect()
             }
-            Kind::Scalar { text, notation: Notation::Plain { .. } } => plain_value(text),
-            Kind::Scalar { text, .. } => (**text).into(),
+            NodeKind::Scalar { text, notation: Notation::Plain { .. } } => plain_value(text),
+            NodeKind::Scalar { text, .. } => (**text).into(),
         }
     }
 
@@ -152,13 +152,14 @@ impl Node {
         replacement: &impl Fn(&Self) -> Option<&'a str>,
     ) -> bool {
         match (&self.target().kind, &edited.target().kind) {
-            (Kind::List(old), Kind::List(new)) | (Kind::Map(old), Kind::Map(new)) => {
+            (NodeKind::List(old), NodeKind::List(new))
+            | (NodeKind::Map(old), NodeKind::Map(new)) => {
                 old.members.len() == new.members.len()
                     && old.members.iter().zip(&new.members).all(|(old, new)| {
                         *old.key == *new.key && old.value.became(&new.value, replacement)
                     })
             }
-            (Kind::Scalar { .. }, Kind::Scalar { .. }) => {
+            (NodeKind::Scalar { .. }, NodeKind::Scalar { .. }) => {
                 replacement(self).map_or_else(|| self.data(), Value::from) == edited.data()
             }
             _ => false,
@@ -168,7 +169,7 @@ impl Node {
     /// `value` in this scalar's notation, or in double quotes where that notation cannot hold it.
     pub fn spell(&self, value: &str) -> String {
         match self.target().kind {
-            Kind::Scalar { notation, .. } => render::scalar_like(value, notation),
+            NodeKind::Scalar { notation, .. } => render::scalar_like(value, notation),
             _ => render::quoted(value),
         }
     }

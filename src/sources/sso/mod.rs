@@ -7,14 +7,14 @@ mod tokens;
 
 use serde_json::Value;
 
+use crate::aws::reply::unreadable;
+use crate::aws::sdk::{Aws, call_once};
+use crate::aws::settings::Service;
 use crate::error::{Refusal, Result};
-use crate::net::aws::{Aws, call_once};
-use crate::net::reply::unreadable;
-use crate::net::settings::Service;
-use crate::plan::{Portal, Sso};
+use crate::identity::{Portal, Sso};
 use crate::secret::{Keys, Secret};
 use crate::system::clock::parse_time;
-pub use sign_in::{Audience, Method, sign_in};
+pub use sign_in::{Method, SignInPrompter, sign_in};
 
 pub fn access_token(contents: &Value) -> Secret {
     Secret::new(contents["accessToken"].as_str().unwrap_or_default())

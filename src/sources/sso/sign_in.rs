@@ -13,11 +13,11 @@ use url::Url;
 
 use super::callback::{self, Callback};
 use super::{start_url, tokens};
+use crate::aws::reply;
+use crate::aws::sdk::{Aws, call_once};
+use crate::aws::settings::Service;
 use crate::error::{Cause, Error, Kind, Refusal, Result};
-use crate::net::aws::{Aws, call_once};
-use crate::net::reply;
-use crate::net::settings::Service;
-use crate::plan::Portal;
+use crate::identity::Portal;
 use crate::secret::{Secret, SecretJson, quote_safely, random};
 use crate::system::clock::format_time;
 use crate::system::{Env, System, browser};
@@ -40,7 +40,7 @@ impl Method {
 }
 
 /// The person who signs in.
-pub trait Audience {
+pub trait SignInPrompter {
     /// Shows them `text`. Returns false if there is nowhere to show it.
     fn show(&self, text: &str) -> bool;
 
@@ -51,14 +51,14 @@ pub trait Audience {
     fn keep_waiting(&self) -> Result<()>;
 }
 
-struct SignIn<'a> {
+struct SignInFlow<'a> {
     system: &'a System,
     aws: &'a Aws,
     portal: &'a Portal,
     client: Client,
     start_url: String,
     open_browser: bool,
-    audience: &'a dyn Audience,
+    prompter: &'a dyn SignInPrompter,
     started: Instant,
 }
 
@@ -74,16 +74,16 @@ pub fn sign_in(
     aws: &Aws,
     portal: &Portal,
     method: Method,
-    audience: &dyn Audience,
+    prompter: &dyn SignInPrompter,
 ) -> Result<SecretJson> {
-    let flow = SignIn {
+    let flow = SignInFlow {
         system,
         aws,
         portal,
         client: tokens::client(aws, portal),
         start_url: start_url::resolve(&aws.net, &portal.start_url)?,
         open_browser: method.open_browser,
-        audience,
+        prompter,
         started: Instant::now(),
     };
     // The legacy layout has only ever had the device flow.
@@ -106,7 +106,7 @@ pub fn sign_in(
     Ok(contents)
 }
 
-impl SignIn<'_> {
+impl SignInFlow<'_> {
     fn register(&self, with_pkce: bool) -> Result<Registration> {
         let scopes = Some(self.portal.scopes.clone()).filter(|scopes| !scopes.is_empty());
         let mut request = self
@@ -154,7 +154,7 @@ impl SignIn<'_> {
                 "code_challenge",
                 &BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, verifier.expose().as_bytes())),
             );
-        let advice = self.audience.way_to_a_device_code();
+        let advice = self.prompter.way_to_a_device_code();
         self.show(&url, &format!("If your browser is on another machine, {advice}."))?;
 
         let code = callback.wait_for_code(&state, || self.keep_waiting())?;
@@ -266,7 +266,7 @@ impl SignIn<'_> {
                 Cause::SignInAbandoned("it was not approved within ten minutes".into()).into()
             );
         }
-        self.audience.keep_waiting()
+        self.prompter.keep_waiting()
     }
 
     fn show(&self, url: &Url, advice: &str) -> Result<()> {
@@ -275,13 +275,13 @@ impl SignIn<'_> {
             true => format!("Opening your browser to sign in to {name}. If nothing opens, go to:"),
             false => format!("To sign in to {name}, open:"),
         };
-        let is_shown = self.audience.show(&format!("{lead}\n{url}\n{advice}\n"));
+        let is_shown = self.prompter.show(&format!("{lead}\n{url}\n{advice}\n"));
         let problem = match self.open_browser.then(|| browser::open(&self.system.env, url.as_str()))
         {
             Some(Ok(())) => return Ok(()),
             None if is_shown => return Ok(()),
             Some(Err(cause)) if is_shown => {
-                self.audience.show(&format!(
+                self.prompter.show(&format!(
                     "Your browser could not be started ({cause}), so open that address yourself."
                 ));
                 return Ok(());

@@ -5,8 +5,8 @@ use std::time::Duration;
 use http::Method;
 use url::Url;
 
+use crate::aws::{self, Net, Route};
 use crate::error::{Error, Result};
-use crate::net::{self, Net, Route};
 
 /// The domains that the AWS CLI takes to be AWS's own.
 const AWS_DOMAINS: [&str; 12] = [
@@ -32,12 +32,12 @@ pub fn resolve(net: &Net, start_url: &str) -> Result<String> {
         return Ok(start_url.into());
     }
     let net = net.within(Duration::from_secs(6));
-    let reply = net.send(Route::Internet, net::request(Method::GET, &url, &[], Vec::new())?);
+    let reply = net.send(Route::Internet, aws::request(Method::GET, &url, &[], Vec::new())?);
     let target =
         reply.ok().and_then(|reply| url.join(reply.headers().get("location")?.to_str().ok()?).ok());
     // If it leads nowhere, our list may be out of date, and Identity Center will be the judge.
     Ok(target.filter(belongs_to_aws).map_or(start_url.into(), |url| {
-        format!("{}{}", net::origin(&url), url.path().trim_end_matches('/'))
+        format!("{}{}", aws::origin(&url), url.path().trim_end_matches('/'))
     }))
 }
 

@@ -4,11 +4,11 @@ use aws_sdk_ssooidc::Client;
 use aws_sdk_ssooidc::operation::create_token::CreateTokenOutput;
 use serde_json::Value;
 
+use crate::aws::reply::unreadable;
+use crate::aws::sdk::Aws;
+use crate::aws::settings::Service;
 use crate::error::Result;
-use crate::net::aws::Aws;
-use crate::net::reply::unreadable;
-use crate::net::settings::Service;
-use crate::plan::Portal;
+use crate::identity::Portal;
 use crate::system::clock::format_time;
 
 pub fn client(aws: &Aws, portal: &Portal) -> Client {

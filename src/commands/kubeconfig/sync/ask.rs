@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::target::Target;
+use crate::aws::eks::Cluster;
 use crate::cli::SubjectArgs;
 use crate::discovery::{self, Access, Worker};
-use crate::eks::Cluster;
 use crate::error::{Cause, Error, Kind, Refusal, Result};
 use crate::kubeconfig::{Invocation, Selection};
 use crate::sources::sts::Sts;
@@ -169,8 +169,8 @@ impl Identities<'_> {
         let asker =
             Asker { command: Command::Sync, args: &SubjectArgs::default(), system: self.system };
         let caller = asker.caller_of_entry(&selection.context.name, invocation)?;
-        let plan = caller.plan()?;
-        let key = format!("{} {:?}", plan.identity_key(), plan.settings);
+        let identity = caller.identity()?;
+        let key = format!("{} {:?}", identity.key(), identity.settings);
         if let Some(known) = self.known.get(&key) {
             return known.clone();
         }

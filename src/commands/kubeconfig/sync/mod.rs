@@ -8,8 +8,8 @@ use target::Target;
 
 use super::phrases::{all_of, count_are};
 use super::report::Report;
+use crate::aws::eks::Cluster;
 use crate::cli::SyncArgs;
-use crate::eks::Cluster;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Context, Draft, Editor, Kubeconfig, Paths};
 use crate::system::System;

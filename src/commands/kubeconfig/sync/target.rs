@@ -1,8 +1,8 @@
 //! Which EKS cluster a kubeconfig's cluster entry stands for.
 
 use crate::commands::kubeconfig::phrases::all_of;
+use crate::identity::Identity;
 use crate::kubeconfig::{Cluster, Invocation, Reading, Selection};
-use crate::plan::Plan;
 use crate::system::{Env, shell};
 use crate::token::host::{is_region, region_of_server};
 
@@ -46,7 +46,7 @@ impl<'a> Target<'a> {
                 let hosts = entry.server.iter().chain(&entry.tls_server_name);
                 let region = hosts.into_iter().find_map(|address| region_of_server(address));
                 let region_of =
-                    |it: &Invocation| Plan::resolve(&it.get.options, &it.env).ok()?.region;
+                    |it: &Invocation| Identity::resolve(&it.get.options, &it.env).ok()?.region;
                 let region = region.or_else(|| region_of(invocation.as_ref()?));
                 [invocation.map(|it| it.get.cluster), region, None]
             }

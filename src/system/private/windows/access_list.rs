@@ -41,14 +41,14 @@ const GRANTING_ENTRIES: [u8; 2] = [0, 9];
 
 /// "Others" are all but this user, the administrators and the system. The last two can take any
 /// file whatever its list says, and an elevated run's files belong to the administrators.
-pub struct Access {
+pub struct Rights {
     pub is_ours: bool,
     pub others_write: bool,
     /// For a folder: the files that are created in it inherit a right for others to read them.
     others_read_new_files: bool,
 }
 
-impl Access {
+impl Rights {
     pub fn of(file: &File) -> io::Result<Self> {
         let (mut owner, mut list, mut descriptor) = (null_mut(), null_mut(), null_mut());
         // SAFETY: the handle is open. `owner` and `list` point into `descriptor`, which is freed

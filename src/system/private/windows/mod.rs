@@ -14,7 +14,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 };
 
 use super::verdict::{Sharing, refusal};
-use access_list::Access;
+use access_list::Rights;
 
 pub fn options() -> OpenOptions {
     OpenOptions::new()
@@ -73,7 +73,7 @@ fn open_folder(path: &Path, access: u32) -> io::Result<File> {
     OpenOptions::new().access_mode(access).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
 }
 
-fn owned(file: &File) -> io::Result<Access> {
-    let access = Access::of(file)?;
+fn owned(file: &File) -> io::Result<Rights> {
+    let access = Rights::of(file)?;
     if access.is_ours { Ok(access) } else { Err(refusal("it belongs to another user")) }
 }

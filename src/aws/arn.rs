@@ -1,0 +1,90 @@
+//! Amazon Resource Names.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arn<'a> {
+    pub partition: &'a str,
+    pub service: &'a str,
+    pub region: &'a str,
+    pub account: &'a str,
+    pub resource: &'a str,
+}
+
+impl<'a> Arn<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let ["arn", partition, service, region, account, resource] =
+            text.splitn(6, ':').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        Some(Self { partition, service, region, account, resource })
+    }
+
+    /// `None` unless `text` is the ARN of an EKS cluster.
+    pub fn of_cluster(text: &'a str) -> Option<Self> {
+        Self::parse(text).filter(|arn| arn.service == "eks" && arn.resource.starts_with("cluster/"))
+    }
+
+    /// The name of the cluster, the role or the user, without its IAM path.
+    pub fn name(&self) -> &'a str {
+        let mut parts = self.resource.split('/');
+        if self.is_session() { parts.nth(1) } else { parts.next_back() }.unwrap_or_default()
+    }
+
+    pub fn is_role(&self) -> bool {
+        self.service == "iam" && self.region.is_empty() && self.resource.starts_with("role/")
+    }
+
+    /// The ARN that a cluster looks up: for a role or its session, the role's without its IAM path.
+    pub fn principal(&self) -> String {
+        match self.is_role() || self.is_session() {
+            true => self.in_iam(&format!("role/{}", self.name())),
+            false => self.to_string(),
+        }
+    }
+
+    /// Whether both stand for one user or role, as a cluster sees it.
+    pub fn is_same_principal(a: &str, b: &str) -> bool {
+        let both = Arn::parse(a).zip(Arn::parse(b));
+        both.is_some_and(|(a, b)| a.principal().eq_ignore_ascii_case(&b.principal()))
+    }
+
+    /// The ARN of an IAM resource in the same account.
+    pub fn in_iam(&self, resource: &str) -> String {
+        Arn { service: "iam", region: "", resource, ..*self }.to_string()
+    }
+
+    fn is_session(&self) -> bool {
+        self.service == "sts" && self.resource.starts_with("assumed-role/")
+    }
+}
+
+impl fmt::Display for Arn<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { partition, service, region, account, resource } = self;
+        write!(f, "arn:{partition}:{service}:{region}:{account}:{resource}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_maps_to_its_role_and_others_to_themselves() {
+        let session = "arn:aws-cn:sts::111122223333:assumed-role/Ops/robin";
+        assert_eq!(
+            Arn::parse(session).unwrap().principal(),
+            "arn:aws-cn:iam::111122223333:role/Ops"
+        );
+        assert!(Arn::is_same_principal(session, "arn:aws-cn:iam::111122223333:role/team/blue/ops"));
+        assert!(!Arn::is_same_principal(session, "arn:aws-cn:iam::999922223333:role/Ops"));
+        for arn in [
+            "arn:aws:iam::111122223333:user/team/robin",
+            "arn:aws:sts::111122223333:federated-user/robin",
+        ] {
+            assert_eq!(Arn::parse(arn).unwrap().principal(), arn);
+        }
+    }
+}

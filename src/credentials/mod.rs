@@ -1,0 +1,152 @@
+//! Carries out an [`Identity`]: decides what can be reused, who waits for whom, and when to ask a source.
+
+mod answer;
+mod caller;
+mod engine;
+mod locks;
+mod mfa_code;
+mod roles;
+mod session;
+pub mod sign_in;
+mod sign_out;
+mod sign_outs;
+mod status;
+mod step;
+mod token;
+
+use std::cell::{OnceCell, RefCell};
+
+use crate::aws::sdk::Aws;
+use crate::cache::{Cache, Mode, Name};
+use crate::error::Result;
+use crate::identity::{Identity, Inputs, Key, Step};
+use crate::sources::sts::Sts;
+use crate::sources::{Interaction, Io, Purpose};
+use crate::system::System;
+use crate::token::Token;
+use answer::SourceAnswer;
+pub use caller::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure, UntrustedEntry};
+use engine::{Engine, Need};
+pub use session::Session;
+use sign_in::SignInRefresher;
+pub use sign_out::{SignOut, SignOutReport};
+pub use status::SessionStatus;
+
+pub struct Sessions<'a> {
+    pub system: &'a System,
+    pub identity: &'a Identity,
+    pub cache: &'a Cache<'a>,
+    inputs: Inputs<'a>,
+    interaction: &'a Interaction,
+    /// Credentials from before this run are to be replaced.
+    is_refreshing: bool,
+    /// Made on first use, so that a cache hit pays nothing for it.
+    aws: OnceCell<Aws>,
+    /// What a source that is never stored has given us, so that one run asks it once.
+    unstored: RefCell<Option<Session>>,
+    /// The same for a source that can change unseen.
+    answer: RefCell<Option<SourceAnswer>>,
+}
+
+impl<'a> Sessions<'a> {
+    /// `inputs` are what `identity` was made from, and `mode` is the one that `cache` was opened with.
+    pub fn new(
+        system: &'a System,
+        identity: &'a Identity,
+        inputs: Inputs<'a>,
+        cache: &'a Cache<'a>,
+        mode: Mode,
+        interaction: &'a Interaction,
+    ) -> Self {
+        let (aws, unstored, answer) = Default::default();
+        Self {
+            system,
+            identity,
+            cache,
+            inputs,
+            interaction,
+            is_refreshing: mode == Mode::Refresh
+                || mode == Mode::Normal && interaction.purpose == Purpose::Login,
+            aws,
+            unstored,
+            answer,
+        }
+    }
+
+    /// A token that is good for `life` seconds, if the credentials allow it.
+    pub fn token(&self, cluster: &str, life: i64) -> Result<Token> {
+        let item = token::CacheableToken {
+            sessions: self,
+            name: self.token_name(cluster)?,
+            cluster,
+            life,
+        };
+        let token = self.engine().obtain(&item, self.need(life))?.value;
+        self.drop_replaced_tokens()?;
+        Ok(token)
+    }
+
+    /// `None` if the identity's tokens are not cached.
+    pub fn token_name(&self, cluster: &str) -> Result<Option<Name>> {
+        if self.identity.caches_nothing() {
+            return Ok(None);
+        }
+        let session = self.key(self.identity.last_step())?;
+        Ok(Some(Name::Token { session, audience: self.identity.audience_key(cluster) }))
+    }
+
+    /// The credentials that the whole identity gives.
+    pub fn session(&self, life: i64) -> Result<Session> {
+        let session = self.obtain(self.identity.last_step(), self.need(life))?.value;
+        self.drop_replaced_tokens()?;
+        Ok(session)
+    }
+
+    /// The credentials that the source gives, before any role.
+    pub fn source_session(&self) -> Result<Session> {
+        self.obtain(Step::Source, self.need(1)).map(|entry| entry.value)
+    }
+
+    pub fn aws(&self) -> &Aws {
+        self.aws.get_or_init(|| Aws::new(self.system, &self.identity.settings))
+    }
+
+    pub fn sts(&self, session: &Session) -> Sts {
+        Sts::new(self.aws(), &session.sts_host(self.identity), Some(&session.keys))
+    }
+
+    pub fn io(&self) -> Io<'_> {
+        Io { system: self.system, aws: self.aws(), interaction: self.interaction }
+    }
+
+    /// Looks after the identity's sign-in, if it has one.
+    pub fn refresher(&self) -> Option<SignInRefresher<'_>> {
+        let sign_in = self.identity.source.traits().sign_in?;
+        Some(SignInRefresher { system: self.system, cache: self.cache, sign_in })
+    }
+
+    fn engine(&self) -> Engine<'_> {
+        Engine { system: self.system, cache: self.cache }
+    }
+
+    fn need(&self, life: i64) -> Need {
+        Need { only_new: self.is_refreshing, ..Need::of(life) }
+    }
+
+    /// Names the credentials of `step`. That asks the source, if it can change unseen.
+    fn key(&self, step: Step) -> Result<Key> {
+        Ok(self.identity.session_key(step, self.who_answers(step)?))
+    }
+
+    fn provenance(&self, step: Step) -> Vec<Key> {
+        let from_mfa_session = matches!(step, Step::Role(_)) && self.has_mfa_session();
+        self.identity.provenance(step, from_mfa_session)
+    }
+
+    fn drop_replaced_tokens(&self) -> Result<()> {
+        if self.is_refreshing {
+            self.cache.forget_old_tokens(self.key(self.identity.last_step())?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Credentials in hand, and when cached ones will do.
+
+use serde::{Deserialize, Serialize};
+
+use super::engine::{Freshness, Need, PROMPT_BELOW};
+use crate::cache::Entry;
+use crate::identity::Identity;
+use crate::secret::Keys;
+use crate::system::clock::MINUTE;
+use crate::token::MARGIN;
+use crate::token::host::StsHost;
+
+/// We cannot see that a session has been revoked, so one that is free to renew is kept no longer than this.
+pub const RENEW_AT_AGE: i64 = 15 * MINUTE;
+
+/// The body of a cache entry: a stored format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub keys: Keys,
+    /// AWS's clock minus ours, in seconds.
+    pub offset: i64,
+    /// Learned with an instance's credentials, if no region is configured.
+    pub instance_region: Option<String>,
+}
+
+impl Session {
+    /// The local time after which no token signed with it could be served.
+    pub fn usable_until(&self) -> i64 {
+        self.keys.expires.map_or(i64::MAX, |end| end.saturating_sub(self.offset + MARGIN))
+    }
+
+    pub fn life(&self, now: i64) -> i64 {
+        self.usable_until().saturating_sub(now)
+    }
+
+    pub fn region<'a>(&'a self, identity: &'a Identity) -> Option<&'a str> {
+        identity.region.as_deref().or(self.instance_region.as_deref())
+    }
+
+    pub fn sts_host(&self, identity: &Identity) -> StsHost {
+        identity.sts_host_in(self.region(identity))
+    }
+}
+
+pub fn judge(
+    entry: &Entry<Session>,
+    renewal_needs_a_person: bool,
+    need: Need,
+    now: i64,
+) -> Freshness {
+    let life = entry.value.life(now);
+    let wanted = if renewal_needs_a_person { need.life.min(PROMPT_BELOW) } else { need.life };
+    if life <= 0 {
+        Freshness::Renew("it has expired")
+    } else if entry.is_new {
+        Freshness::Reuse
+    } else if life < wanted {
+        Freshness::Renew("it is about to expire")
+    } else if entry.age >= RENEW_AT_AGE && !renewal_needs_a_person {
+        Freshness::Renew("it is 15 minutes old")
+    } else {
+        Freshness::Reuse
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::secret::Secret;
+
+    #[test]
+    fn a_session_is_renewed_only_when_it_must_be() {
+        const NOW: i64 = 1_900_000_000;
+        const LONG: i64 = 13 * MINUTE;
+        for (case, age, life, is_new, mfa, wanted, want_reuse) in [
+            ("young", 899, 2000, false, false, LONG, true),
+            ("15 minutes old", 900, 2000, false, false, LONG, false),
+            ("old, but it took a code", 9000, 2000, false, true, LONG, true),
+            ("just long enough", 10, LONG, false, false, LONG, true),
+            ("just too short", 10, LONG - 1, false, false, LONG, false),
+            ("too short, but not worth a prompt", 10, PROMPT_BELOW, false, true, LONG, true),
+            ("worth a prompt", 10, PROMPT_BELOW - 1, false, true, LONG, false),
+            ("only needed for the next hop", 10, 1, false, true, 1, true),
+            ("short, but just fetched", 0, 1, true, false, LONG, true),
+            ("dead, though just fetched", 0, 0, true, false, LONG, false),
+        ] {
+            let expires = Some(NOW + life + MARGIN + 100);
+            let keys = Keys {
+                access_key_id: String::new(),
+                secret_access_key: Secret::new(""),
+                session_token: None,
+                expires,
+            };
+            let entry =
+                Entry { value: Session { keys, offset: 100, instance_region: None }, age, is_new };
+            let verdict = judge(&entry, mfa, Need::of(wanted), NOW);
+            assert_eq!(verdict == Freshness::Reuse, want_reuse, "{case}");
+        }
+    }
+}

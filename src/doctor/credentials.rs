@@ -1,0 +1,204 @@
+//! The `caller` and `sts` steps: where the credentials come from, and whether AWS accepts them.
+
+use std::time::Duration;
+
+use super::{Check, CheckedCluster, Finding, Report, pod, stand_in, trust};
+use crate::credentials::Caller;
+use crate::credentials::{Session, Sessions};
+use crate::error::{Blame, Cause, Error, Kind, Result};
+use crate::identity::profiles::Profiles;
+use crate::identity::{Identity, KeysOrigin, Source};
+use crate::sources::sts::{self, CallerIdentity};
+use crate::system::clock::format_span;
+use crate::system::shell;
+
+const SLOW_HELPER: Duration = Duration::from_secs(1);
+
+/// Credentials that STS has just accepted.
+pub struct Proven {
+    pub session: Session,
+    pub caller: CallerIdentity,
+}
+
+pub fn check(
+    caller: &Caller,
+    sessions: &Sessions<'_>,
+    target: &CheckedCluster<'_>,
+    report: &mut Report,
+) -> Option<Proven> {
+    let identity = sessions.identity;
+    report.add(Check::Identity, Finding::ok(format!("Your credentials come from: {identity}.")));
+    if let Some(fault) = hidden_profile(caller, identity, target) {
+        report.add_root_cause(Check::Identity, fault);
+    }
+    let error = match prove(sessions, report) {
+        Ok(proven) => {
+            report.add(Check::Sts, Finding::ok(format!("AWS knows you as {}.", proven.caller.arn)));
+            if let Some((profile, age)) = past_expiry(caller, identity) {
+                let message = format!(
+                    "The profile {profile} says that its keys expired {age} ago, but they still work."
+                );
+                report.add(
+                    Check::Identity,
+                    Finding::warning(message).fix("Remove that expiry from the credentials file."),
+                );
+            }
+            slow_helper(sessions, target)
+                .into_iter()
+                .for_each(|it| report.add(Check::Identity, it));
+            return Some(proven);
+        }
+        Err(error) => caller.with_advice(error, identity),
+    };
+    if let Some(fault) = dead_profile_keys(&error, caller, identity) {
+        report.add_root_cause(Check::Identity, fault);
+    }
+    match error.kind() {
+        Kind::Refused => report.add(Check::Sts, trust::with_statement(error, sessions).into()),
+        Kind::Network => report.add(Check::Sts, error.into()),
+        Kind::Login | Kind::Config | Kind::Usage | Kind::Other => {
+            report_failure(error, caller, target, report)
+        }
+    }
+    None
+}
+
+/// Reports a failure that came before AWS could judge the credentials.
+pub fn report_failure(
+    error: Error,
+    caller: &Caller,
+    target: &CheckedCluster<'_>,
+    report: &mut Report,
+) {
+    let finding = match &*error.cause {
+        Cause::NoCredentials(_) if pod::is_in_one(&caller.system().env) => {
+            pod::finding(&caller.system().env, false, None)
+        }
+        Cause::NeedsMfaCode { serial, .. } => {
+            let due = format!("An MFA code for {serial} is due");
+            match (target.never_asks(), caller.interaction().is_attended()) {
+                (true, _) => Finding::fault(format!(
+                    "{due}, but the entry's interactiveMode, Never, rules out asking for it."
+                ))
+                .advised_by(&error),
+                (false, false) => {
+                    Finding::unchecked(format!("{due}, and --all does not ask for one."))
+                        .advised_by(&error)
+                }
+                (false, true) => error.into(),
+            }
+        }
+        Cause::Untrusted { wish } => left_out(wish, target),
+        Cause::ProgramFailed { stderr, .. } if !stderr.trim().is_empty() => {
+            // What a program wrote may hold anything, so it stays out of the report, which people share.
+            stderr.lines().for_each(|line| caller.system().log.tell(format_args!("  | {line}")));
+            error.into()
+        }
+        _ => error.into(),
+    };
+    report.add(Check::Identity, finding);
+}
+
+fn slow_helper(sessions: &Sessions<'_>, target: &CheckedCluster<'_>) -> Option<Finding> {
+    let seconds = sessions.time_of_helper().filter(|time| *time > SLOW_HELPER)?.as_secs_f64();
+    let program = &sessions.identity.source.traits().program?.words[0];
+    let finding = Finding::warning(format!(
+        "{program} took {seconds:.1} seconds, and runs each time that a token is needed."
+    ));
+    Some(finding.fix(format!(
+        "If it always gives the same identity, put `--reuse-helper 15m` in {}, or `reuse_helper = 15m` in its profile.",
+        place_of_options(target)
+    )))
+}
+
+fn place_of_options(target: &CheckedCluster<'_>) -> &'static str {
+    if target.context.is_some() { "the `args` of the kubeconfig entry" } else { "the arguments" }
+}
+
+fn left_out(wish: &str, target: &CheckedCluster<'_>) -> Finding {
+    let finding = Finding::unchecked(format!(
+        "The kubeconfig asks to {wish}. doctor does not do that, because a kubeconfig may be someone else's."
+    ));
+    let Some(context) = target.context else { return finding };
+    let whoami = context.command(&["whoami"]);
+    match target.exec().and_then(|exec| stand_in::command(exec, &target.client_env)) {
+        Some(line) => finding
+            .fix("If you trust it, run:")
+            .paste(line)
+            .detail(format!("`{whoami}` checks only the credentials.")),
+        None => finding.fix("If you trust it, check its credentials with:").paste(whoami),
+    }
+}
+
+/// Takes the session that `get` would, and replaces it if it came from the cache and is dead.
+fn prove(sessions: &Sessions<'_>, report: &mut Report) -> Result<Proven> {
+    let identity = sessions.identity;
+    let attempt = || {
+        let session = sessions.session(1)?;
+        let caller = sessions.sts(&session).caller();
+        Result::Ok(caller.map(|caller| Proven { session, caller }))
+    };
+    let mut outcome = attempt()?;
+    if outcome.as_ref().is_err_and(|error| error.cause.blames_session() == Blame::Yes)
+        && sessions.forget(identity.last_step())
+    {
+        let message =
+            "AWS no longer accepted the cached session, so doctor has removed it, with its tokens.";
+        report.add(Check::Sts, Finding::warning(message).fix("Try your command again.").symptom());
+        outcome = attempt()?;
+    }
+    outcome.map_err(|error| sts::explain(error, &identity.source))
+}
+
+fn hidden_profile(
+    caller: &Caller,
+    identity: &Identity,
+    target: &CheckedCluster<'_>,
+) -> Option<Finding> {
+    let hidden = caller.hidden_profile(identity)?;
+    let (variable, name) = (hidden.variable, &hidden.name);
+    let place = place_of_options(target);
+    Some(
+        Finding::fault(format!(
+            "{variable} is set in the environment, and hides the profile {name}."
+        ))
+        .fix(format!("Unset it, or put `--profile {}` in {place}.", shell::quote(name)))
+        .fix("Unlike AWS_PROFILE, that option overrides the environment.")
+        .detail(format!("The profile would give: {}.", hidden.meant)),
+    )
+}
+
+/// Keys in the credentials file come before the profile's other sources, even after they have expired.
+fn dead_profile_keys(error: &Error, caller: &Caller, identity: &Identity) -> Option<Finding> {
+    let Source::Keys(_, KeysOrigin::Profile { name, .. }) = &identity.source else { return None };
+    if error.cause.blames_session() != Blame::Yes
+        && !matches!(*error.cause, Cause::CredentialsExpired { .. })
+    {
+        return None;
+    }
+    let profiles = Profiles::load(caller.identity_env()).ok()?;
+    let profile = profiles.find(name).ok()??;
+    let hidden = ["login_session", "credential_process"].into_iter().find(|key| profile.has(key));
+    let expired = past_expiry(caller, identity).map(|(_, age)| format!("expired {age} ago"));
+    let file = profiles.credentials_path().display();
+    let keys = format!("The keys of the profile {name} in {file}");
+    Some(match (hidden, expired) {
+        (Some(key), expired) => {
+            let state = expired.unwrap_or_else(|| "have expired or were revoked".into());
+            Finding::fault(format!("{keys} {state}, and they hide its {key}."))
+                .fix(format!("Remove aws_access_key_id, aws_secret_access_key and aws_session_token from [{name}] in that file."))
+        }
+        (None, Some(expired)) => Finding::fault(format!("{keys} {expired}."))
+            .fix("Sign in again with the tool that wrote them."),
+        (None, None) => return None,
+    })
+}
+
+/// The profile's name, and how long ago its keys expired according to the tool that wrote them.
+fn past_expiry<'a>(caller: &Caller, identity: &'a Identity) -> Option<(&'a str, String)> {
+    let Source::Keys(_, KeysOrigin::Profile { name, noted_expiry }) = &identity.source else {
+        return None;
+    };
+    let age = caller.system().clock.now() - (*noted_expiry)?;
+    (age >= 0).then(|| (name.as_str(), format_span(age)))
+}

@@ -1,0 +1,322 @@
+//! The syntax of `~/.aws/config` and `~/.aws/credentials`.
+//!
+//! Opening a file only finds its section headers. A section's lines are read
+//! when it is asked for, so thousands of other profiles cost little, and a
+//! mistake in one of them costs nothing. The INI crates parse a whole file, and none follows
+//! Python's rules for indented lines and `[DEFAULT]`, on which the AWS CLI's choice of identity rests.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use zeroize::Zeroizing;
+
+use super::setting::{Origin, Place, Setting};
+use crate::error::Result;
+use crate::system::text;
+
+const LARGE: usize = 64 * 1024;
+
+/// The keys whose loss would make the caller someone else.
+const IDENTITY_KEYS: &str = "aws_access_key_id aws_secret_access_key aws_security_token \
+    aws_session_token credential_process credential_source external_id login_session mfa_serial \
+    role_arn role_session_name source_profile sso_account_id sso_region sso_role_name sso_session \
+    sso_start_url web_identity_token_file";
+
+pub struct Ini {
+    pub path: PathBuf,
+    text: Zeroizing<String>,
+    /// From each header's `[` to its `]`, or to the end of its line if it has none.
+    headers: Vec<Range<usize>>,
+}
+
+#[derive(Default)]
+pub struct Section<'a>(Vec<KeyValue<'a>>);
+
+struct KeyValue<'a> {
+    /// The key that this one is indented under, as in a `services` section.
+    parent: Option<&'a str>,
+    key: &'a str,
+    value: Cow<'a, str>,
+    place: Place<'a>,
+    /// Set in `[DEFAULT]`, from which Python's parser fills every section.
+    inherited: bool,
+}
+
+impl Ini {
+    pub fn new(path: PathBuf, text: String) -> Self {
+        let bytes = text.as_bytes();
+        let starts_line = |&open: &usize| {
+            let is_indented = || {
+                let mut before = text[..open].chars().rev();
+                before.find(|&c| is_line_end(c) || !text::is_blank(c)).is_none_or(is_line_end)
+            };
+            open == 0 || bytes[open - 1] == b'\n' || is_indented()
+        };
+        // The faster search first asks what the processor can do, which in a virtual machine costs
+        // more than searching any usual file.
+        let is_large = text.len() >= LARGE;
+        let header = |open: usize| {
+            let length = match is_large {
+                true => memchr::memchr3(b']', b'\n', b'\r', &bytes[open..]),
+                false => bytes[open..].iter().position(|byte| matches!(byte, b']' | b'\n' | b'\r')),
+            };
+            open..length.map_or(bytes.len(), |length| open + length)
+        };
+        let headers = match is_large {
+            true => memchr::memchr_iter(b'[', bytes).filter(starts_line).map(header).collect(),
+            false => {
+                text.match_indices('[').map(|(at, _)| at).filter(starts_line).map(header).collect()
+            }
+        };
+        Self { path, text: text.into(), headers }
+    }
+
+    /// What stands between each header's brackets.
+    pub fn titles(&self) -> impl Iterator<Item = (&str, Place<'_>)> {
+        self.headers.iter().map(|header| (self.title(header), self.place(header.start)))
+    }
+
+    #[inline(always)] // It runs for each of what may be thousands of headers.
+    fn title(&self, header: &Range<usize>) -> &str {
+        self.text[header.start + 1..header.end].trim_ascii()
+    }
+
+    /// The section whose title passes `wanted`. Copies of it are merged.
+    pub fn section(&self, wanted: impl Fn(&str) -> bool) -> Result<Option<Section<'_>>> {
+        let mut section = Section::default();
+        let mut chosen = None;
+        let mut defaults = Vec::new();
+        // Of two spellings, `[default]` and `[profile default]`, the AWS CLI takes the later.
+        for index in (0..self.headers.len()).rev() {
+            let title = self.title(&self.headers[index]);
+            if wanted(title) && *chosen.get_or_insert(title) == title {
+                self.read_section(index, false, &mut section)?;
+            } else if title == "DEFAULT" {
+                defaults.push(index);
+            }
+        }
+        if chosen.is_none() {
+            return Ok(None);
+        }
+        defaults.into_iter().try_for_each(|index| self.read_section(index, true, &mut section))?;
+        Ok(Some(section))
+    }
+
+    /// The first header that holds a byte which is not UTF-8. It may be the one that is wanted.
+    pub fn garbled_header(&self) -> Option<Place<'_>> {
+        self.titles().find(|(title, _)| text::is_garbled(title)).map(|(_, place)| place)
+    }
+
+    /// UTF-16 without its mark, or the zeros that a crash can leave, would pass for a file with no
+    /// profiles and lead to another identity. Either shows by the end of the first header.
+    pub fn is_binary(&self) -> bool {
+        let end = self.headers.first().map_or(self.text.len(), |header| header.end);
+        self.text.as_bytes()[..end].contains(&0)
+    }
+
+    /// A `key = value` line that stands before any header.
+    pub fn stray_setting(&self) -> Option<Place<'_>> {
+        let end = self.headers.first().map_or(self.text.len(), |header| header.start);
+        self.lines(0..end).find(|(line, _)| line.contains('=')).map(|(_, place)| place)
+    }
+
+    fn read_section<'a>(
+        &'a self,
+        index: usize,
+        inherited: bool,
+        section: &mut Section<'a>,
+    ) -> Result<()> {
+        let header = &self.headers[index];
+        if !self.text[header.end..].starts_with(']') {
+            return Err(self
+                .place(header.start)
+                .error("this header has no closing ]")
+                .remedy("Add the bracket."));
+        }
+        let end = self.headers.get(index + 1).map_or(self.text.len(), |next| next.start);
+        let start = self.text[header.end..end].find(is_line_end).map_or(end, |at| header.end + at);
+
+        // The latest key that is not nested: its index and its indentation.
+        let mut outer: Option<(usize, usize)> = None;
+        for (line, place) in self.lines(start..end) {
+            let indent = line.chars().take_while(|&c| text::is_blank(c)).count();
+            let line = text::trim(line);
+            let pair = line
+                .split_once(['=', ':'])
+                .map(|(key, value)| (text::trim(key), text::trim(value)));
+            // Such a key would pass for an unknown one, and its setting would be lost.
+            if text::is_garbled(pair.map_or(before_comment(line), |(key, _)| key)) {
+                return Err(place.garbled());
+            }
+            let above = outer
+                .filter(|&(_, outer_indent)| indent > outer_indent)
+                .map(|(at, _)| &mut section.0[at]);
+            if let (Some(above), Some((key, _))) = (&above, pair)
+                && IDENTITY_KEYS.split(' ').any(|known| known.eq_ignore_ascii_case(key))
+            {
+                let problem = format!(
+                    "{key} is indented, so the AWS CLI takes it for a part of {} and does not see it",
+                    text::printable(above.key)
+                );
+                return Err(place.error(problem).remedy("Remove the space before it."));
+            }
+            let (parent, (key, value)) = match (above, pair.filter(|(key, _)| !key.is_empty())) {
+                (Some(above), Some(pair)) if above.value.is_empty() && is_name(pair.0) => {
+                    (Some(above.key), pair)
+                }
+                // Python would join a key that is indented by mistake to the value above it.
+                (Some(above), Some(pair))
+                    if is_name(pair.0) && !above.key.ends_with("_process") =>
+                {
+                    (None, pair)
+                }
+                (Some(above), _) => {
+                    above.value.to_mut().extend(["\n", line]);
+                    continue;
+                }
+                (None, Some(pair)) => (None, pair),
+                // The line is not quoted: it may be a secret that was pasted on its own.
+                (None, None) => {
+                    let error = place.error("this line is neither `key = value` nor a [header]");
+                    return Err(
+                        error.remedy("Correct it, or start it with # to make it a comment.")
+                    );
+                }
+            };
+            if parent.is_none() {
+                outer = Some((section.0.len(), indent));
+            }
+            section.0.push(KeyValue { parent, key, value: value.into(), place, inherited });
+        }
+        Ok(())
+    }
+
+    /// The lines in `range` that are neither blank nor comments.
+    fn lines(&self, range: Range<usize>) -> impl Iterator<Item = (&str, Place<'_>)> {
+        let mut offset = range.start;
+        self.text[range].split(is_line_end).filter_map(move |line| {
+            let place = self.place(offset);
+            offset += line.len() + 1;
+            let first = line.chars().find(|&c| !text::is_blank(c))?;
+            (!matches!(first, '#' | ';')).then_some((line, place))
+        })
+    }
+
+    fn place(&self, offset: usize) -> Place<'_> {
+        Place { path: &self.path, before: &self.text[..offset] }
+    }
+}
+
+impl<'a> Section<'a> {
+    /// Whether the key is there at all, even with no value.
+    pub fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|entry| entry.is(None, key))
+    }
+
+    pub fn keep_only(&mut self, keys: &[&str]) {
+        self.0.retain(|entry| keys.iter().any(|key| entry.is(None, key)));
+    }
+
+    /// The value as written. One key with two values is an error: either could be meant.
+    pub fn get(&self, parent: Option<&str>, key: &str) -> Result<Option<Setting<'a>>> {
+        // Inherited entries come last.
+        let mut entries = self.0.iter().filter(|entry| entry.is(parent, key));
+        let Some(first) = entries.next() else { return Ok(None) };
+        if text::is_garbled(before_comment(&first.value)) {
+            return Err(first.place.garbled());
+        }
+        let setting = Setting {
+            value: text::trim(&first.value).into(),
+            origin: Origin::File { key: first.key, place: first.place },
+        };
+        match entries.find(|other| other.inherited == first.inherited && other.value != first.value)
+        {
+            Some(other) => Err(setting
+                .error(format_args!("has another value on line {}", other.place.line()))
+                .remedy("Remove one of the two.")),
+            None => Ok(Some(setting)),
+        }
+    }
+}
+
+impl KeyValue<'_> {
+    fn is(&self, parent: Option<&str>, key: &str) -> bool {
+        self.key.eq_ignore_ascii_case(key)
+            && self.parent.unwrap_or_default().eq_ignore_ascii_case(parent.unwrap_or_default())
+    }
+}
+
+/// A value without its trailing comment.
+pub fn before_comment(value: &str) -> &str {
+    let starts_comment = |&(at, _): &(usize, &str)| value[..at].ends_with(text::is_blank);
+    value.match_indices(['#', ';']).find(starts_comment).map_or(value, |(at, _)| &value[..at])
+}
+
+fn is_line_end(c: char) -> bool {
+    c == '\n' || c == '\r'
+}
+
+fn is_name(text: &str) -> bool {
+    text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, parent: Option<&str>, key: &str) -> Result<Option<String>> {
+        let ini = Ini::new("config".into(), text.into());
+        let section = ini.section(|title| title == "a")?.unwrap_or_default();
+        Ok(section.get(parent, key)?.map(|setting| setting.value))
+    }
+
+    #[test]
+    fn every_way_of_writing_a_key_gives_its_value() {
+        for text in [
+            "[a]\nkey = v=1",
+            "[a]\r\nKEY=v=1\r\n",
+            "[a]\rkey: v=1\r",
+            "  [ a ]  # note\n\t key = v=1 \n",
+            "[a]\nother = x\n  # note\n\n  key = v=1",
+            "[a]\nkey =\u{a0}v=1\u{200b}",
+            "[a]\nkey = v=1\n[b]\nbroken\nkey = 2\n[b\n[a]\nkey = v=1",
+            "[b]\nkey = 2\n\u{feff}[a]\nkey = v=1",
+            "[a]\ns3 =\n  key = nested\nkey = v=1",
+            "[DEFAULT]\nkey = v=1\n[a]",
+            "[DEFAULT]\nkey = 2\n[a]\nkey = v=1",
+        ] {
+            for text in [text.to_owned(), format!("{text}\n#{}", "x".repeat(LARGE))] {
+                assert_eq!(
+                    read(&text, None, "key").unwrap().as_deref(),
+                    Some("v=1"),
+                    "{text:.80?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn indentation_nests_keys_and_continues_commands() {
+        let nested = read("[a]\nsts =\n  endpoint_url = http://h\n", Some("sts"), "endpoint_url");
+        assert_eq!(nested.unwrap().as_deref(), Some("http://h"));
+        let command = read(
+            "[a]\ncredential_process = creds\n  --team=blue\n  mode=fast\n",
+            None,
+            "credential_process",
+        );
+        assert_eq!(command.unwrap().as_deref(), Some("creds\n--team=blue\nmode=fast"));
+    }
+
+    #[test]
+    fn mistakes_are_reported_with_their_line_and_not_their_text() {
+        for (text, want) in [
+            ("[a]\r\n\r\nhunter2\r\n", "config:3: this line is neither"),
+            ("# note\n[a\nkey = hunter2", "config:2: this header has no closing"),
+            ("[a]\nkey = hunter2\nkey = other", "config:2: key has another value on line 3"),
+        ] {
+            let error = read(text, None, "key").unwrap_err().to_string();
+            assert!(error.starts_with(want) && !error.contains("hunter2"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Which source and which roles, in the AWS CLI's order.
+//!
+//! A source that is configured but broken is an error. Moving on to the next
+//! one would quietly give the caller another identity.
+
+mod keys;
+mod sign_ins;
+
+use super::assume_role::{self, DEFAULT_SESSION_NAME};
+use super::profiles::{Profile, Profiles};
+use super::setting::Setting;
+use super::{
+    AssumeRole, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, helper, issuer, mfa,
+    workload,
+};
+use crate::error::{Cause, Error, InstanceRole, Result};
+use crate::system::Env;
+
+const MAX_ROLES: usize = 16;
+
+/// A source and the roles that follow it, as the files give them.
+struct Chain<'a> {
+    source: Source,
+    roles: Vec<AssumeRole>,
+    /// The profile that the source stands in, if it stands in one.
+    source_profile: Option<Profile<'a>>,
+    /// The `mfa_session` of the first role's profile.
+    mfa_session: Option<Setting<'a>>,
+}
+
+impl From<Source> for Chain<'_> {
+    fn from(source: Source) -> Self {
+        Self { source, roles: Vec::new(), source_profile: None, mfa_session: None }
+    }
+}
+
+pub fn choose<'a>(
+    options: &Options,
+    env: &Env,
+    profiles: &'a Profiles,
+    profile: Profile<'a>,
+    region: Option<&str>,
+) -> Result<(Source, Vec<AssumeRole>, Option<MfaSession>)> {
+    let mut flag_roles = AssumeRole::from_flags(options)?;
+    let flag_mfa = Mfa::from_flag(options, &profile)?;
+    let reuse_of_profile = profile.get("reuse_helper")?;
+    let mut chain = match options.web_identity()? {
+        Some(choice) => {
+            if flag_roles.is_empty() {
+                return Err(Error::usage("--web-identity needs a role to assume")
+                    .remedy("Add --role-arn ARN."));
+            }
+            let AssumeRole { role_arn, mut session_name, .. } = flag_roles.remove(0);
+            if session_name == SessionName::Forwarded {
+                session_name = SessionName::Fixed(DEFAULT_SESSION_NAME.into());
+            }
+            let token = issuer::token(&choice, options.audience.as_deref(), env, region)?;
+            Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None })
+                .into()
+        }
+        None if options.names_identity_center() => {
+            sign_ins::sso_from_flags(options, env, profiles)?.into()
+        }
+        None => default_chain(options, env, profiles, profile)?,
+    };
+    chain.roles.append(&mut flag_roles);
+    if chain.roles.len() > MAX_ROLES {
+        return Err(too_many_roles());
+    }
+    let mfa_session = apply_mfa_settings(options, flag_mfa, &mut chain)?;
+    let Chain { mut source, mut roles, source_profile, .. } = chain;
+    let of_source = source_profile.map_or(Ok(None), |profile| profile.get("reuse_helper"))?;
+    let reuse = Setting::flag("--reuse-helper", options.reuse_helper.as_ref());
+    let reuse = reuse.or(reuse_of_profile).or(of_source);
+    let reuse = reuse.as_ref().map_or(Ok(None), helper::reuse_seconds)?;
+    source.program_mut().into_iter().for_each(|helper| helper.reuse = reuse);
+    apply_role_flags(options, mfa_session.is_some(), &mut source, &mut roles)?;
+    Ok((source, roles, mfa_session))
+}
+
+fn default_chain<'a>(
+    options: &Options,
+    env: &Env,
+    profiles: &'a Profiles,
+    profile: Profile<'a>,
+) -> Result<Chain<'a>> {
+    // `--profile` switches the environment's identities off. `AWS_PROFILE` does not.
+    let identities_env = if options.profile.is_some() { &Env::default() } else { env };
+    if let Some(source) = keys::from_environment(options, identities_env)? {
+        return Ok(source.into());
+    }
+    profiles.check_readable()?;
+    if assumes_role(&profile) {
+        return role_chain(options, env, profiles, &profile);
+    }
+    if let Some(source) = own_source(env, identities_env, profiles, &profile)? {
+        return Ok(Chain { source_profile: Some(profile), ..source.into() });
+    }
+    profiles.check_no_stray_settings()?;
+    let source = if let Some(source) = keys::from_legacy_files(env)? {
+        source
+    } else if let Some(container) = workload::container(env)? {
+        container
+    } else {
+        workload::instance(env, &profile, true)?
+            .ok_or(Cause::NoCredentials(InstanceRole::SwitchedOff))?
+    };
+    Ok(source.into())
+}
+
+fn assumes_role(profile: &Profile<'_>) -> bool {
+    profile.has("role_arn") && !profile.has("web_identity_token_file")
+}
+
+/// What a profile can supply without another's help.
+fn own_source(
+    env: &Env,
+    identities_env: &Env,
+    profiles: &Profiles,
+    profile: &Profile<'_>,
+) -> Result<Option<Source>> {
+    let candidates: [&dyn Fn() -> Result<Option<Source>>; 7] = [
+        &|| workload::web_identity(env, identities_env, profile),
+        &|| sign_ins::sso(env, profiles, profile),
+        &|| keys::from_section(profile, &profile.credentials),
+        &|| sign_ins::console(env, profile),
+        &|| sign_ins::helper(env, profile),
+        &|| keys::from_section(profile, &profile.config),
+        &|| keys::reject_lone_secret(profile),
+    ];
+    candidates.iter().find_map(|candidate| candidate().transpose()).transpose()
+}
+
+/// Follows `source_profile` from `profile` back to a source.
+fn role_chain<'a>(
+    options: &Options,
+    env: &Env,
+    profiles: &'a Profiles,
+    profile: &Profile<'a>,
+) -> Result<Chain<'a>> {
+    let mut mfa_session = None;
+    let mut roles = Vec::new();
+    let mut visited = Vec::new();
+    let mut next;
+    let mut current = profile;
+    loop {
+        roles.insert(0, AssumeRole::from_profile(current)?);
+        mfa_session = current.get("mfa_session")?.or(mfa_session);
+        visited.push(current.name.clone());
+        let link = match (current.verbatim("source_profile")?, current.get("credential_source")?) {
+            (Some(link), None) => link,
+            (None, Some(kind)) => {
+                let source = credential_source(options, env, profile, &kind)?;
+                return Ok(Chain { source, roles, source_profile: None, mfa_session });
+            }
+            (Some(link), Some(_)) => {
+                return Err(link
+                    .error("cannot stand beside credential_source")
+                    .remedy("Remove one of the two."));
+            }
+            (None, None) => {
+                return Err(current.lacks("source_profile or credential_source", "role_arn"));
+            }
+        };
+        next = profiles.named(&link)?;
+        let has_keys = next.has("aws_access_key_id") || next.has("aws_secret_access_key");
+        let is_self = visited.last() == Some(&next.name);
+        if visited.contains(&next.name) && !(is_self && has_keys) {
+            let error =
+                link.error(format_args!("makes a loop: {} -> {}", visited.join(" -> "), next.name));
+            return Err(error.remedy("End the chain at a profile that has credentials of its own."));
+        }
+        // In a source profile, keys beat a role.
+        if has_keys || !assumes_role(&next) {
+            let source = own_source(env, &Env::default(), profiles, &next)?.ok_or_else(|| {
+                link.error(format_args!(
+                    "names the profile {:?}, which has no credentials",
+                    next.name
+                ))
+                .remedy("Give it access keys, an Identity Center role or a credential_process.")
+            })?;
+            return Ok(Chain { source, roles, source_profile: Some(next), mfa_session });
+        }
+        if roles.len() == MAX_ROLES {
+            return Err(too_many_roles());
+        }
+        current = &next;
+    }
+}
+
+fn credential_source(
+    options: &Options,
+    env: &Env,
+    profile: &Profile<'_>,
+    kind: &Setting<'_>,
+) -> Result<Source> {
+    let (source, absence) = match kind.value.to_ascii_lowercase().as_str() {
+        "environment" => (keys::from_environment(options, env)?, "AWS_ACCESS_KEY_ID is not set"),
+        "ecscontainer" => (
+            workload::container(env)?,
+            "neither AWS_CONTAINER_CREDENTIALS_FULL_URI nor its RELATIVE_URI is set",
+        ),
+        "ec2instancemetadata" => {
+            (workload::instance(env, profile, false)?, "AWS_EC2_METADATA_DISABLED is set")
+        }
+        _ => (None, "there is no such source"),
+    };
+    source.ok_or_else(|| {
+        kind.error(format_args!("is {:?}, but {absence}", kind.value))
+            .remedy("Use whichever of Environment, EcsContainer and Ec2InstanceMetadata has the credentials.")
+    })
+}
+
+/// Settles which device the first role names, and whether a session of that device can serve it.
+fn apply_mfa_settings(
+    options: &Options,
+    flag_mfa: Option<Mfa>,
+    chain: &mut Chain<'_>,
+) -> Result<Option<MfaSession>> {
+    let flag = Setting::flag("--mfa-session", options.mfa_session.as_ref());
+    let source_profile = chain.source_profile.as_ref();
+    let of_source = source_profile.map_or(Ok(None), |profile| profile.get("mfa_session"))?;
+    let wish = flag.or(chain.mfa_session.take()).or(of_source);
+    let duration = wish.as_ref().map(mfa::session_seconds).transpose()?;
+
+    let mut first = flag_mfa.or_else(|| chain.roles.first()?.mfa.clone());
+    // The AWS CLI ignores an mfa_serial beside the keys, and so do we unless a session is wanted.
+    if let (None, Some(_), Some(profile)) = (&first, &wish, source_profile) {
+        first = Mfa::from_profile(profile)?;
+    }
+    let later = chain.roles.iter_mut().skip(1).flat_map(|role| &mut role.mfa);
+    for mfa in first.iter_mut().chain(later) {
+        mfa.command = options.mfa_command.clone().or(mfa.command.take());
+    }
+    if let Some(role) = chain.roles.first_mut() {
+        role.mfa.clone_from(&first);
+    }
+
+    match (first, wish) {
+        (None, Some(wish)) if options.mfa_session.is_some() => {
+            Err(wish.error("would have no effect: no MFA device is named").remedy(
+                "Remove it, or name the device with --mfa-serial or the profile's mfa_serial.",
+            ))
+        }
+        (Some(_), Some(wish)) if !chain.source.traits().may_be_long_term => Err(wish
+            .error(format_args!("needs an IAM user's long-term keys, not {}", chain.source))
+            .remedy("Remove it. Each role will then ask for its own code.")),
+        (Some(mfa), wish) if wish.is_some() || !chain.roles.is_empty() => {
+            Ok(chain.source.traits().may_be_long_term.then_some(MfaSession { mfa, duration }))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn apply_role_flags(
+    options: &Options,
+    has_mfa_session: bool,
+    source: &mut Source,
+    roles: &mut [AssumeRole],
+) -> Result<()> {
+    if let Some(last) = roles.last_mut() {
+        return last.take_last_role_flags(options);
+    }
+
+    let is_web_identity = matches!(source, Source::WebIdentity(_));
+    if let Source::WebIdentity(web) = source {
+        web.duration = assume_role::duration_flag(options)?;
+    }
+    let flags = [
+        ("--duration", options.duration.is_some() && !is_web_identity),
+        ("--external-id", options.external_id.is_some()),
+        ("--source-identity", options.source_identity.is_some()),
+        ("--tag", !options.tags.is_empty()),
+        ("--transitive-tag", !options.transitive_tags.is_empty()),
+        ("--mfa-serial", options.mfa_serial.is_some() && !has_mfa_session),
+    ];
+    let Some((flag, _)) = flags.into_iter().find(|(_, given)| *given) else { return Ok(()) };
+    let reason = if is_web_identity {
+        "a web identity exchange has no such parameter"
+    } else {
+        "no role is assumed"
+    };
+    Err(Error::usage(format!("{flag} would have no effect: {reason}"))
+        .remedy("Remove it, or add a --role-arn for it to apply to."))
+}
+
+fn too_many_roles() -> Error {
+    Error::config(format!("the role chain is longer than the limit of {MAX_ROLES} roles"))
+        .remedy("Assume a later role more directly.")
+}

@@ -186,7 +186,6 @@ impl AuthenticatorArgs {
             get.cluster_id = env.get("KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID").map(Into::into);
         }
         let role = &mut get.identity.role.options;
-        role.reads_go_variables = true;
         if role.role_arns.is_empty() {
             role.role_arns.extend(env.get("DEFAULT_ROLE").map(Into::into));
         }
@@ -198,6 +197,7 @@ impl AuthenticatorArgs {
         if self.token_only == Some(true) {
             get.output = Some(Output::Token);
         }
-        self.get.into_get(env)
+        let get = self.get.into_get(env)?;
+        Ok(Get { options: Options { reads_go_variables: true, ..get.options }, ..get })
     }
 }

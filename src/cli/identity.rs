@@ -5,7 +5,7 @@ use clap::Args;
 use crate::aws::settings::Service;
 use crate::cache::{self, Mode};
 use crate::error::{Error, Result};
-use crate::identity::{Options, given};
+use crate::identity::{OptionArgs, Options, given};
 use crate::system::{Env, text};
 
 #[derive(Args, Clone, Default, PartialEq)]
@@ -29,7 +29,7 @@ pub struct IdentityArgs {
 #[derive(Args, Clone, Default, PartialEq)]
 pub struct RoleArgs {
     #[command(flatten)]
-    pub options: Options,
+    pub options: OptionArgs,
 
     /// The MFA code, in place of a prompt
     #[arg(long, value_name = "CODE", help_heading = "MFA")]
@@ -79,7 +79,7 @@ impl RoleArgs {
         region: Option<String>,
         service: Service,
     ) -> Result<Options> {
-        let mut options = Options { profile, region, ..self.options }.checked()?;
+        let mut options = self.options.parse(profile, region)?;
         if service == Service::Eks {
             options.eks_endpoint_url = options.endpoint_url.take();
         }

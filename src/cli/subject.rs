@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{CacheArgs, Format, IdentityArgs, context_name};
 use crate::error::{Error, Result};
-use crate::identity::Options;
+use crate::identity::OptionArgs;
 
 // An identity, given by options or by a kubeconfig's entry.
 #[derive(Args, Default)]
@@ -34,14 +34,14 @@ impl SubjectArgs {
     /// How an MFA code is got, and how long an answer serves, is no part of an identity.
     pub fn names_an_identity(&self) -> bool {
         let IdentityArgs { profile, region, role } = &self.identity;
-        let options = Options {
+        let options = OptionArgs {
             mfa_command: None,
             mfa_session: None,
             reuse_helper: None,
             sign_in: None,
             ..role.options.clone()
         };
-        !profile.is_empty() || region.is_some() || options != Options::default()
+        !profile.is_empty() || region.is_some() || options != OptionArgs::default()
     }
 
     pub fn check_no_context(&self) -> Result<()> {

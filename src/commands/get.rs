@@ -41,15 +41,8 @@ pub fn run(get: Get, system: System) -> Result<()> {
 
 /// A script must never be kept waiting, so we ask only if the client says that a person is there.
 fn sign_in_mode(options: &Options, env: &Env, interactive: Option<bool>) -> Result<SignInMode> {
-    const VARIABLE: &str = "EKS_TOKEN_SIGN_IN";
-    match (&options.sign_in, env.get(VARIABLE)) {
-        (Some(flag), _) => SignInMode::from_flag(flag),
-        (None, Some(value)) => SignInMode::parse(value).ok_or_else(|| {
-            Error::config(format!("{VARIABLE} cannot be {value:.40?}")).remedy(SignInMode::CHOICES)
-        }),
-        (None, None) if interactive == Some(true) => Ok(SignInMode::Ask),
-        (None, None) => Ok(SignInMode::Never),
-    }
+    let usual = if interactive == Some(true) { SignInMode::Ask } else { SignInMode::Never };
+    options.sign_in.map_or_else(|| Ok(SignInMode::of_variable(env)?.unwrap_or(usual)), Ok)
 }
 
 fn render(token: &Token, info: &ExecInfo, output: Output, query: Option<&str>) -> Result<String> {

@@ -6,7 +6,7 @@ use crate::cli::LoginArgs;
 use crate::credentials::Sessions;
 use crate::credentials::sign_in::SignInRefresher;
 use crate::credentials::{Caller, LIFE_IF_KEPT};
-use crate::error::{Cause, Error, Kind, Result};
+use crate::error::{Advice, Cause, Error, Kind, Result};
 use crate::identity::{self, Identity, Key, Portal, SignIn, Step};
 use crate::sources::sso::Method;
 use crate::sources::{Interaction, sts};
@@ -53,9 +53,9 @@ fn suggest_sessions(error: Error, caller: &Caller) -> Error {
     if !matches!(*error.cause, Cause::NoCredentials(_)) || portals.is_empty() {
         return error;
     }
-    let choices: Vec<_> = portals.iter().map(|portal| caller.portal_login_line(portal)).collect();
+    let choices = portals.iter().map(|portal| caller.portal_login_line(portal));
     Error::config("your AWS config file has several sso-sessions, and none is named")
-        .remedy(choices.join("\n"))
+        .remedy(choices.fold(Advice::default(), Advice::and))
 }
 
 fn has_mfa(identity: &Identity) -> bool {
@@ -148,7 +148,7 @@ fn confirm(caller: &Caller, sessions: &Sessions<'_>, verdict: &str) -> Result<()
         Ok(())
     };
     attempt().map_err(|error: Error| match &hidden {
-        Some(advice) => error.remedy(advice),
+        Some(advice) => error.remedy(advice.as_str()),
         None => error,
     })?;
     hidden.iter().for_each(|advice| system.log.warn(format_args!("{advice}")));

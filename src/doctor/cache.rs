@@ -3,7 +3,7 @@
 use super::{CheckedCluster, Finding, sentence};
 use crate::cache::{Cache, Mode};
 use crate::credentials::{Caller, LastFailure};
-use crate::error::{Error, Kind};
+use crate::error::Kind;
 use crate::identity::Identity;
 use crate::system::clock::format_span;
 
@@ -22,7 +22,7 @@ pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {
                 "{} Nothing is cached, so every command calls AWS.",
                 sentence(&error.message())
             );
-            Finding::warning(message).advised_by(&error)
+            Finding::warning(message).advised(error.advice())
         }
     }
 }
@@ -53,9 +53,7 @@ pub fn last_failure(
     if is_this_identity && has_credentials {
         finding.message += " From this shell, the credentials work now.";
     }
-    if let Some(remedy) = error.remedy {
-        finding = finding.advised_by(&Error::other(error.message).remedy(remedy));
-    }
+    finding = finding.advised(error.advice);
     if let Some(identity) = failed_identity {
         finding = finding.detail(format!("Its credentials came from: {identity}."));
     }

@@ -13,7 +13,7 @@ pub fn check(registry: &Registry<'_>, answer: &ServerAnswer) -> Finding {
         let finding =
             Finding::skipped(format!("EKS could not be asked about it: {}.", error.message()));
         match error.advice() {
-            Some(_) => finding.advised_by(&error),
+            Some(_) => finding.advised(error.advice()),
             None if registry.target.context.is_none() => finding
                 .fix("Pass --context instead, so that doctor takes the address from a kubeconfig."),
             None => finding,

@@ -80,10 +80,10 @@ pub fn report_failure(
                 (true, _) => Finding::fault(format!(
                     "{due}, but the entry's interactiveMode, Never, rules out asking for it."
                 ))
-                .advised_by(&error),
+                .advised(error.advice()),
                 (false, false) => {
                     Finding::unchecked(format!("{due}, and --all does not ask for one."))
-                        .advised_by(&error)
+                        .advised(error.advice())
                 }
                 (false, true) => error.into(),
             }

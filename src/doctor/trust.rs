@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::aws::arn::Arn;
 use crate::credentials::Sessions;
-use crate::error::{Error, Kind, Refusal};
+use crate::error::{Advice, Error, Kind, Refusal};
 use crate::identity::Source;
 use crate::sources::issuers::fetch_token;
 use crate::sources::web_identity::Claims;
@@ -21,13 +21,11 @@ pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
     }
     let claims = fetch_token(sessions.io(), &web.token).ok().and_then(|token| Claims::of(&token));
     let Some(claims) = claims else { return refusal };
-    let remedy = format!(
-        "{}\nThis statement in the trust policy of {} would accept this token:\n{:#}",
-        refusal.advice().unwrap_or_default(),
-        web.role_arn,
-        statement(&web.role_arn, &claims)
-    );
-    refusal.remedy(remedy)
+    let lead =
+        format!("This statement in the trust policy of {} would accept this token:", web.role_arn);
+    let statement = Advice::document(lead, statement(&web.role_arn, &claims));
+    let advice = refusal.advice().unwrap_or_default().and(statement);
+    refusal.remedy(advice)
 }
 
 fn statement(role_arn: &str, claims: &Claims) -> Value {

@@ -1,5 +1,6 @@
 //! The one error type. Its [`Cause`] steers the program, and its words are made when it is shown.
 
+mod advice;
 mod cause;
 mod words;
 
@@ -7,6 +8,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use advice::{Advice, AdvicePart};
 pub use cause::{Blame, Cause, Ending, InstanceRole, Kind, NoCode, Refusal, Stage};
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -18,7 +20,7 @@ pub struct Error {
     /// What we were doing, outermost first.
     doing: Vec<String>,
     /// Advice that knows more of the situation than the cause's own.
-    remedy: Option<String>,
+    remedy: Option<Advice>,
 }
 
 impl From<Cause> for Error {
@@ -55,7 +57,7 @@ impl Error {
             .remedy(list.join("\n")))
     }
 
-    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+    pub fn remedy(self, remedy: impl Into<Advice>) -> Self {
         Self { remedy: Some(remedy.into()), ..self }
     }
 
@@ -85,7 +87,7 @@ impl Error {
     }
 
     /// What to do about it.
-    pub fn advice(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<Advice> {
         self.remedy.clone().or_else(|| self.cause.usual_remedy().map(Into::into))
     }
 
@@ -97,7 +99,11 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message())?;
-        self.advice().unwrap_or_default().lines().try_for_each(|line| write!(f, "\n  {line}"))
+        self.advice()
+            .unwrap_or_default()
+            .to_string()
+            .lines()
+            .try_for_each(|line| write!(f, "\n  {line}"))
     }
 }
 

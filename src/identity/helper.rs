@@ -3,13 +3,10 @@
 use super::key::{Key, KeyBuilder};
 use super::setting::Setting;
 use crate::error::Result;
-use crate::system::clock::HOUR;
 use crate::system::{Env, shell};
 
 /// Lists the helpers that the eks-token processes above this one are waiting for.
 pub const RUNNING_VARIABLE: &str = "EKS_TOKEN_RUNNING_HELPERS";
-
-const LONGEST_REUSE: i64 = 36 * HOUR;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Helper {
@@ -51,11 +48,4 @@ impl Helper {
     pub fn command_key(&self) -> Key {
         Key::builder("helper").add_list(&self.words).finish()
     }
-}
-
-/// Zero gives `None`, so that an option can switch a profile's setting off.
-pub(super) fn reuse_seconds(setting: &Setting<'_>) -> Result<Option<i64>> {
-    let seconds =
-        setting.duration(0..=LONGEST_REUSE, "Use up to 36h, written like 8h, 15m or 900.")?;
-    Ok(Some(seconds).filter(|&seconds| seconds > 0))
 }

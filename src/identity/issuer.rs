@@ -7,7 +7,7 @@ use std::str::FromStr;
 use url::Url;
 
 use super::setting::{Origin, Setting};
-use super::settings::http_url;
+use super::values::http_url;
 use super::workload::{METADATA_SERVICE, is_confidential, read_token, token_in_file, variable_or};
 use super::{Helper, OidcToken};
 use crate::error::{Error, Result};

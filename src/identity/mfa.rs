@@ -1,16 +1,11 @@
 //! An MFA device, and the session that lets one of its codes serve every role.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 
 use super::profiles::Profile;
-use super::rule::MFA_SERIAL;
-use super::setting::Setting;
+use super::values::MFA_SERIAL;
 use super::{Key, Options};
 use crate::error::Result;
-
-/// What STS allows for `GetSessionToken`.
-const SESSION_SECONDS: RangeInclusive<i64> = 900..=129_600;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mfa {
@@ -29,15 +24,15 @@ pub struct MfaSession {
 
 impl Mfa {
     pub(super) fn from_profile(profile: &Profile<'_>) -> Result<Option<Self>> {
-        Self::with_serial(profile.get("mfa_serial")?, profile)
+        Self::with_serial(MFA_SERIAL.check_any(profile.get("mfa_serial")?)?, profile)
     }
 
     pub(super) fn from_flag(options: &Options, profile: &Profile<'_>) -> Result<Option<Self>> {
-        Self::with_serial(Setting::flag("--mfa-serial", options.mfa_serial.as_ref()), profile)
+        Self::with_serial(options.mfa_serial.clone(), profile)
     }
 
-    fn with_serial(serial: Option<Setting<'_>>, profile: &Profile<'_>) -> Result<Option<Self>> {
-        let Some(serial) = MFA_SERIAL.check(serial)? else { return Ok(None) };
+    fn with_serial(serial: Option<String>, profile: &Profile<'_>) -> Result<Option<Self>> {
+        let Some(serial) = serial else { return Ok(None) };
         let command = profile.verbatim("mfa_process")?.map(|setting| setting.value);
         Ok(Some(Self { serial, command }))
     }
@@ -52,10 +47,4 @@ impl fmt::Display for Mfa {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "MFA device {}", self.serial)
     }
-}
-
-pub(super) fn session_seconds(setting: &Setting<'_>) -> Result<i32> {
-    let seconds =
-        setting.duration(SESSION_SECONDS, "Use 15m to 36h, written like 12h, 90m or 3600.");
-    seconds.map(|seconds| seconds as i32)
 }

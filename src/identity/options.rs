@@ -1,12 +1,16 @@
-//! The identity options. Each is declared once, below, and that gives its flag, its help, the
-//! trimming of its value, and the arguments that we write for it into a kubeconfig.
+//! The identity options. Each is declared once, below, and that gives its flag, its help, its type,
+//! the check of its value, and the arguments that we write for it into a kubeconfig.
+
+use std::fmt;
 
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
 use super::issuer::WebIdentityOption;
+use super::setting::{Origin, Setting, Span};
+use super::values::{self, EXTERNAL_ID, MFA_SERIAL, SESSION_NAME, SOURCE_IDENTITY, Tag};
 use crate::error::{Error, Result};
-use crate::system::text;
+use crate::system::{Env, text};
 
 const ROLES: &str = "Assuming a role";
 const MFA: &str = "MFA";
@@ -15,35 +19,45 @@ const WEB_IDENTITY: &str = "OIDC tokens";
 const NETWORK: &str = "Network";
 
 macro_rules! options {
-    ($($(#[$($attribute:tt)*])* $flag:literal $field:ident: $type:ty,)*) => {
-        #[derive(Args, Clone, Debug, Default, PartialEq, Eq)]
+    ($($(#[$($attribute:tt)*])* $flag:literal $field:ident: $given:ty => $type:ty = $read:expr,)*) => {
+        // As they stand on the command line. Some commands take several profiles or regions, so
+        // each declares those two flags itself.
+        #[derive(Args, Clone, Default, PartialEq, Eq)]
+        pub struct OptionArgs {
+            $($(#[$($attribute)*])* #[arg(long = $flag)] pub $field: $given,)*
+        }
+
+        #[derive(Clone, Debug, Default, PartialEq, Eq)]
         pub struct Options {
-            // Some commands take several profiles or regions, so each declares these two flags.
-            #[arg(skip)]
             pub profile: Option<String>,
-            #[arg(skip)]
             pub region: Option<String>,
-            // The region to use when nothing else names one.
-            #[arg(skip)]
+            /// The region to use when nothing else names one.
             pub server_region: Option<String>,
-            // What `--endpoint-url` means to a command that is about EKS.
-            #[arg(skip)]
+            /// What `--endpoint-url` means to a command that is about EKS.
             pub eks_endpoint_url: Option<String>,
-            // aws-iam-authenticator's SDK has second names for the access key's variables.
-            #[arg(skip)]
+            /// aws-iam-authenticator's SDK has second names for the access key's variables.
             pub reads_go_variables: bool,
-            $($(#[$($attribute)*])* #[arg(long = $flag)] pub $field: $type,)*
+            $(pub $field: $type,)*
+        }
+
+        impl OptionArgs {
+            /// Refuses the values that are wrong whatever the files and variables say.
+            pub fn parse(self, profile: Option<String>, region: Option<String>) -> Result<Options> {
+                Options {
+                    profile: not_empty("--profile", profile)?,
+                    region: given(region),
+                    $($field: Field::read(self.$field, concat!("--", $flag), $read)?,)*
+                    ..Options::default()
+                }
+                .consistent()
+            }
         }
 
         impl Options {
-            fn values(&self) -> Vec<(&'static str, &dyn Value)> {
-                vec![("profile", &self.profile), ("region", &self.region), $(($flag, &self.$field)),*]
-            }
-
-            fn tidy(&mut self) {
-                self.profile.tidy();
-                self.region.tidy();
-                $(self.$field.tidy();)*
+            /// The arguments of `get` that give this identity.
+            pub fn to_arguments(&self) -> Vec<String> {
+                let named = [self.profile.arguments("profile"), self.region.arguments("region")];
+                named.into_iter().chain([$(self.$field.arguments($flag)),*]).flatten().collect()
             }
         }
     };
@@ -53,23 +67,23 @@ macro_rules! options {
 options! {
     /// Use this [sso-session] of your AWS config file
     #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER)]
-    "sso-session" sso_session: Option<String>,
+    "sso-session" sso_session: Option<String> => Option<String> = as_text,
 
     /// Sign in at this AWS access portal, with no config file
     #[arg(value_name = "URL", help_heading = IDENTITY_CENTER, hide_short_help = true)]
-    "sso-start-url" sso_start_url: Option<String>,
+    "sso-start-url" sso_start_url: Option<String> => Option<String> = |it| values::http_url(&it).map(|_| it.value),
 
     /// The region of that portal
     #[arg(value_name = "REGION", help_heading = IDENTITY_CENTER, hide_short_help = true)]
-    "sso-region" sso_region: Option<String>,
+    "sso-region" sso_region: Option<String> => Option<String> = |it| values::region_name(&it),
 
     /// The account of the role to use. Like --profile, this overrides access keys in the environment
     #[arg(value_name = "ID", help_heading = IDENTITY_CENTER, hide_short_help = true)]
-    "sso-account-id" sso_account_id: Option<String>,
+    "sso-account-id" sso_account_id: Option<String> => Option<String> = values::account_id,
 
     /// The name of the role to use in that account
     #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER, hide_short_help = true)]
-    "sso-role-name" sso_role_name: Option<String>,
+    "sso-role-name" sso_role_name: Option<String> => Option<String> = as_text,
 
     /// Use an OIDC token to assume the first --role-arn
     ///
@@ -83,66 +97,66 @@ options! {
     ///   env:NAME                    a variable, as on GitLab, Bitbucket and HCP Terraform
     ///   file:PATH                   a file
     #[arg(value_name = "SOURCE", help_heading = WEB_IDENTITY, verbatim_doc_comment)]
-    "web-identity" web_identity: Option<String>,
+    "web-identity" web_identity: Option<String> => Option<WebIdentityOption> = |it| it.value.parse(),
 
     /// The audience to ask the token's issuer for [default: sts.amazonaws.com]
     #[arg(value_name = "AUDIENCE", help_heading = WEB_IDENTITY, hide_short_help = true)]
-    "audience" audience: Option<String>,
+    "audience" audience: Option<String> => Option<String> = as_text,
 
     /// Assume this role. Repeat the option for a chain
     #[arg(short = 'r', alias = "role", value_name = "ARN", help_heading = ROLES)]
-    "role-arn" role_arns: Vec<String>,
+    "role-arn" role_arns: Vec<String> => Vec<String> = values::role_arn,
 
     /// The session name for each --role-arn [default: EKSGetTokenAuth]
     #[arg(short = 's', value_name = "NAME", help_heading = ROLES, hide_short_help = true)]
-    "session-name" session_name: Option<String>,
+    "session-name" session_name: Option<String> => Option<String> = |it| SESSION_NAME.check(it),
 
     /// The external id for the last role
     #[arg(short = 'e', value_name = "ID", help_heading = ROLES, hide_short_help = true)]
-    "external-id" external_id: Option<String>,
+    "external-id" external_id: Option<String> => Option<String> = |it| EXTERNAL_ID.check(it),
 
     /// How long the last role's session lasts, from 900 to 43200
     #[arg(value_name = "SECONDS", help_heading = ROLES, hide_short_help = true)]
-    "duration" duration: Option<String>,
+    "duration" duration: Option<String> => Option<i32> = values::seconds,
 
     /// The source identity for the last role
     #[arg(value_name = "NAME", help_heading = ROLES, hide_short_help = true)]
-    "source-identity" source_identity: Option<String>,
+    "source-identity" source_identity: Option<String> => Option<String> = |it| SOURCE_IDENTITY.check(it),
 
     /// A session tag for the last role. Repeat the option for more
     #[arg(value_name = "KEY=VALUE", help_heading = ROLES, hide_short_help = true)]
-    "tag" tags: Vec<String>,
+    "tag" tags: Vec<String> => Vec<Tag> = Tag::parse,
 
     /// A --tag that passes on to roles assumed later. Repeat the option for more
     #[arg(value_name = "KEY", help_heading = ROLES, hide_short_help = true)]
-    "transitive-tag" transitive_tags: Vec<String>,
+    "transitive-tag" transitive_tags: Vec<String> => Vec<String> = as_text,
 
     /// The MFA device for the first role
     #[arg(value_name = "ARN", help_heading = MFA, hide_short_help = true)]
-    "mfa-serial" mfa_serial: Option<String>,
+    "mfa-serial" mfa_serial: Option<String> => Option<String> = |it| MFA_SERIAL.check(it),
 
     /// A command that prints the MFA code. It runs without a shell [profile: mfa_process]
     #[arg(value_name = "COMMAND", help_heading = MFA, hide_short_help = true)]
-    "mfa-command" mfa_command: Option<String>,
+    "mfa-command" mfa_command: Option<String> => Option<String> = as_text,
 
     /// Ask for one code in this time, such as 12h
     ///
     /// It takes 15m to 36h. The profile key is mfa_session.
     #[arg(value_name = "DURATION", help_heading = MFA)]
-    "mfa-session" mfa_session: Option<String>,
+    "mfa-session" mfa_session: Option<String> => Option<Span> = values::session_span,
 
     /// PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]
     #[arg(value_name = "FILE", help_heading = NETWORK, hide_short_help = true)]
-    "ca-bundle" ca_bundle: Option<String>,
+    "ca-bundle" ca_bundle: Option<String> => Option<String> = as_text,
 
     /// Send this command's own calls here. Tokens still name the public STS host
     #[arg(value_name = "URL", help_heading = NETWORK, hide_short_help = true)]
-    "endpoint-url" endpoint_url: Option<String>,
+    "endpoint-url" endpoint_url: Option<String> => Option<String> = as_text,
 
     /// Give each --role-arn the name of the session that assumes it
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
     #[arg(value_name = "BOOL", hide_possible_values = true, help_heading = ROLES, hide_short_help = true)]
-    "forward-session-name" forward_session_name: Option<bool>,
+    "forward-session-name" forward_session_name: Option<bool> => bool = as_text,
 
     /// When your sign-in has ended: ask, auto or never
     ///
@@ -150,7 +164,7 @@ options! {
     /// browser at once, which suits k9s, Lens and IDEs. With never, it fails with exit code 4. The
     /// default is ask when kubectl is run at a terminal, and never otherwise. [env: EKS_TOKEN_SIGN_IN]
     #[arg(value_name = "WHEN", help_heading = IDENTITY_CENTER)]
-    "sign-in" sign_in: Option<String>,
+    "sign-in" sign_in: Option<String> => Option<SignInMode> = SignInMode::parse,
 
     /// Run a slow credential_process or command: only once in this time, such as 15m
     ///
@@ -158,27 +172,12 @@ options! {
     /// With it, you trust it to give the same one for as long as its command line, the working folder
     /// and the AWS_ variables stay the same. The profile key is reuse_helper.
     #[arg(value_name = "DURATION", help_heading = "Cache", hide_short_help = true)]
-    "reuse-helper" reuse_helper: Option<String>,
+    "reuse-helper" reuse_helper: Option<String> => Option<Span> = values::reuse_span,
 }
 
 impl Options {
-    /// Trims the values, and refuses those that are wrong whatever the files and variables say.
-    pub fn checked(mut self) -> Result<Self> {
-        let is_empty = |value: &dyn Value| value.texts().iter().any(|it| text::trim(it).is_empty());
-        let values = self.values();
-        let empty =
-            values.iter().find(|(flag, value)| chooses_an_identity(flag) && is_empty(*value));
-        if let Some((flag, _)) = empty {
-            return Err(empty_option(flag));
-        }
-        self.tidy();
-        self.web_identity()?;
-        self.sign_in.as_deref().map(SignInMode::from_flag).transpose()?;
-        if let Some(seconds) = self.duration.as_ref().filter(|text| text.parse::<u32>().is_err()) {
-            let problem = format!("--duration is {seconds:?}, which is not a whole number");
-            return Err(Error::usage(problem).remedy("Use 900 to 43200 seconds."));
-        }
-        if self.forward_session_name.is_some() && self.session_name.is_some() {
+    fn consistent(self) -> Result<Self> {
+        if self.forward_session_name && self.session_name.is_some() {
             return Err(Error::usage("--session-name cannot be used with --forward-session-name")
                 .remedy("Remove one of the two."));
         }
@@ -190,16 +189,8 @@ impl Options {
             return Err(Error::usage("--web-identity cannot be used with the --sso options")
                 .remedy("Remove one or the other."));
         }
+        Tag::check_all(&self.tags, &self.transitive_tags)?;
         Ok(self)
-    }
-
-    /// The arguments of `get` that give this identity.
-    pub fn to_arguments(&self) -> Vec<String> {
-        self.values().into_iter().flat_map(|(flag, value)| value.arguments(flag)).collect()
-    }
-
-    pub fn web_identity(&self) -> Result<Option<WebIdentityOption>> {
-        self.web_identity.as_deref().map(str::parse).transpose()
     }
 
     /// Whether they give a whole identity by themselves, so that no profile is meant.
@@ -216,78 +207,83 @@ impl Options {
     }
 }
 
-/// Whether taking an empty value of this option as absent would make the caller someone else.
-fn chooses_an_identity(flag: &str) -> bool {
-    matches!(flag, "profile" | "role-arn" | "web-identity") || flag.starts_with("sso-")
-}
-
-/// The value of an option that chooses an identity, which is refused if it is empty.
-pub fn not_empty(flag: &str, value: Option<String>) -> Result<Option<String>> {
-    value.map(|value| given(Some(value)).ok_or_else(|| empty_option(flag))).transpose()
-}
-
-fn empty_option(flag: &str) -> Error {
-    Error::usage(format!("--{flag} is empty")).remedy(
-        "An unset shell variable is the usual cause. If you mean none, leave the option out.",
-    )
-}
-
 /// Terraform and CI templates pass an empty value where they mean none.
 pub fn given(value: Option<String>) -> Option<String> {
     value.map(|value| text::trim(&value).to_owned()).filter(|value| !value.is_empty())
 }
 
-/// The type of an option's field.
-trait Value {
-    fn texts(&self) -> &[String];
-    fn tidy(&mut self);
+/// For an option that chooses an identity. Taken as absent, an empty one would choose another.
+pub fn not_empty(flag: &str, value: Option<String>) -> Result<Option<String>> {
+    let empty = || {
+        Error::usage(format!("{flag} is empty")).remedy(
+            "An unset shell variable is the usual cause. If you mean none, leave the option out.",
+        )
+    };
+    value.map(|value| given(Some(value)).ok_or_else(empty)).transpose()
+}
+
+fn as_text(setting: Setting<'_>) -> Result<String> {
+    Ok(setting.value)
+}
+
+type Reader<T> = fn(Setting<'static>) -> Result<T>;
+
+/// A field of [`Options`]: an option that is given once, many times, or as a switch.
+trait Field: Sized {
+    type Given;
+    type Item;
+
+    fn read(given: Self::Given, flag: &'static str, read: Reader<Self::Item>) -> Result<Self>;
     fn arguments(&self, flag: &str) -> Vec<String>;
 }
 
-impl Value for Option<String> {
-    fn texts(&self) -> &[String] {
-        self.as_slice()
-    }
+impl<T: fmt::Display> Field for Option<T> {
+    type Given = Option<String>;
+    type Item = T;
 
-    fn tidy(&mut self) {
-        *self = given(self.take());
+    fn read(value: Option<String>, flag: &'static str, read: Reader<T>) -> Result<Self> {
+        let chooses_an_identity =
+            matches!(flag, "--role-arn" | "--web-identity") || flag.starts_with("--sso-");
+        let value = if chooses_an_identity { not_empty(flag, value)? } else { given(value) };
+        value.map(|value| read(Setting { value, origin: Origin::Flag(flag) })).transpose()
     }
 
     fn arguments(&self, flag: &str) -> Vec<String> {
-        match self {
+        match self.as_ref().map(T::to_string) {
             // Apart, a value that begins with a dash would be read as a flag.
             Some(value) if value.starts_with('-') => vec![format!("--{flag}={value}")],
-            Some(value) => vec![format!("--{flag}"), value.clone()],
+            Some(value) => vec![format!("--{flag}"), value],
             None => Vec::new(),
         }
     }
 }
 
-impl Value for Vec<String> {
-    fn texts(&self) -> &[String] {
-        self
-    }
+impl<T: fmt::Display> Field for Vec<T> {
+    type Given = Vec<String>;
+    type Item = T;
 
-    fn tidy(&mut self) {
-        *self = self.drain(..).filter_map(|value| given(Some(value))).collect();
+    fn read(values: Vec<String>, flag: &'static str, read: Reader<T>) -> Result<Self> {
+        values
+            .into_iter()
+            .filter_map(|value| Option::read(Some(value), flag, read).transpose())
+            .collect()
     }
 
     fn arguments(&self, flag: &str) -> Vec<String> {
-        self.iter().flat_map(|value| Some(value.clone()).arguments(flag)).collect()
+        self.iter().flat_map(|value| Some(value).arguments(flag)).collect()
     }
 }
 
-impl Value for Option<bool> {
-    fn texts(&self) -> &[String] {
-        &[]
-    }
+impl Field for bool {
+    type Given = Option<bool>;
+    type Item = String;
 
-    fn tidy(&mut self) {
-        self.take_if(|is_on| !*is_on);
+    fn read(is_on: Option<bool>, _: &'static str, _: Reader<String>) -> Result<Self> {
+        Ok(is_on == Some(true))
     }
 
     fn arguments(&self, flag: &str) -> Vec<String> {
-        self.iter().map(|_| format!("--{flag}")).collect()
+        self.then(|| format!("--{flag}")).into_iter().collect()
     }
 }
 
@@ -300,14 +296,21 @@ pub enum SignInMode {
 }
 
 impl SignInMode {
-    pub const CHOICES: &str = "Use ask, auto or never.";
-
-    pub fn parse(text: &str) -> Option<Self> {
-        ValueEnum::from_str(text, true).ok()
+    fn parse(setting: Setting<'_>) -> Result<Self> {
+        ValueEnum::from_str(&setting.value, true).map_err(|_| {
+            setting
+                .error(format_args!("cannot be {:.40?}", setting.value))
+                .remedy("Use ask, auto or never.")
+        })
     }
 
-    pub fn from_flag(text: &str) -> Result<Self> {
-        let unknown = || Error::usage(format!("--sign-in cannot be {text:.40?}"));
-        Self::parse(text).ok_or_else(|| unknown().remedy(Self::CHOICES))
+    pub fn of_variable(env: &Env) -> Result<Option<Self>> {
+        Setting::variable(env, &["EKS_TOKEN_SIGN_IN"]).map(Self::parse).transpose()
+    }
+}
+
+impl fmt::Display for SignInMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.to_possible_value().ok_or(fmt::Error)?.get_name())
     }
 }

@@ -28,6 +28,19 @@ pub struct Place<'a> {
     pub before: &'a str,
 }
 
+/// A length of time, which is written back as the person wrote it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub seconds: i32,
+    written: String,
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.written)
+    }
+}
+
 impl<'a> Setting<'a> {
     pub fn flag(name: &'static str, value: Option<impl Into<String>>) -> Option<Self> {
         value.map(|value| Self { value: value.into(), origin: Origin::Flag(name) })
@@ -39,23 +52,32 @@ impl<'a> Setting<'a> {
             .map(|(name, value)| Self { value: value.into(), origin: Origin::Variable(name) })
     }
 
-    /// The seconds in `12h`, `90m` or a plain number.
-    pub fn duration(&self, allowed: RangeInclusive<i64>, remedy: &str) -> Result<i64> {
+    /// Reads `12h`, `90m` or a number of seconds.
+    pub fn span(self, allowed: RangeInclusive<i32>, remedy: &str) -> Result<Span> {
         let written = || humantime::parse_duration(&self.value).ok()?.as_secs().try_into().ok();
-        let seconds = self.value.parse().ok().or_else(written);
-        seconds.filter(|seconds| allowed.contains(seconds)).ok_or_else(|| {
-            let problem =
-                format!("is {:.40?}, which is not a duration in the allowed range", self.value);
-            self.error(problem).remedy(remedy)
-        })
+        match self.value.parse().ok().or_else(written).filter(|seconds| allowed.contains(seconds)) {
+            Some(seconds) => Ok(Span { seconds, written: self.value }),
+            None => Err(self
+                .error(format_args!(
+                    "is {:.40?}, which is not a duration in the allowed range",
+                    self.value
+                ))
+                .remedy(remedy)),
+        }
     }
 
     /// An error that begins with the origin. It never quotes the value unless `problem` does.
     pub fn error(&self, problem: impl fmt::Display) -> Error {
-        let message = format!("{} {problem}", self.origin);
-        match self.origin {
-            Origin::Flag(_) => Error::usage(message),
-            Origin::Variable(_) | Origin::File { .. } => Error::config(message),
+        self.origin.error(problem)
+    }
+}
+
+impl Origin<'_> {
+    pub fn error(&self, problem: impl fmt::Display) -> Error {
+        let message = format!("{self} {problem}");
+        match self {
+            Self::Flag(_) => Error::usage(message),
+            Self::Variable(_) | Self::File { .. } => Error::config(message),
         }
     }
 }

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use url::Url;
-
 use super::Options;
 use super::profiles::{Profile, Profiles, undecorated};
 use super::setting::Setting;
+use super::values::{http_url, region_name};
 use crate::aws::settings::{CaBundle, Service, Settings};
 use crate::error::Result;
 use crate::system::{Env, text};
-use crate::token::host::is_region;
 
 #[derive(Default)]
 pub struct Region {
@@ -38,15 +36,6 @@ pub fn region(options: &Options, env: &Env, profile: &Profile<'_>) -> Result<Reg
     let fips = without_fips.is_some();
     setting.value = without_fips.unwrap_or(setting.value);
     Ok(Region { name: Some(region_name(&setting)?), fips })
-}
-
-/// A region goes into host names, so nothing else may pass for one.
-pub fn region_name(setting: &Setting<'_>) -> Result<String> {
-    Some(setting.value.to_ascii_lowercase()).filter(|name| is_region(name)).ok_or_else(|| {
-        setting
-            .error(format_args!("is not a region: {:.80?}", setting.value))
-            .remedy("Use a name such as eu-west-1.")
-    })
 }
 
 pub fn network(
@@ -141,14 +130,4 @@ pub fn configured<'a>(
     key: &str,
 ) -> Result<Option<Setting<'a>>> {
     Setting::variable(env, variables).map_or_else(|| profile.get(key), |setting| Ok(Some(setting)))
-}
-
-pub fn http_url(setting: &Setting<'_>) -> Result<Url> {
-    let url =
-        Url::parse(&setting.value).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| {
-        setting
-            .error("is not an HTTP or HTTPS URL")
-            .remedy("Write it as https://HOST or https://HOST:PORT.")
-    })
 }

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::profiles::{Profile, Profiles};
 use super::setting::Setting;
-use super::settings::{http_url, region_name};
+use super::values::region_name;
 use super::{LoginFile, Options};
 use crate::error::{Error, Result};
 use crate::system::Env;
@@ -96,10 +96,8 @@ impl Portal {
     /// What `--sso-session`, or `--sso-start-url` and `--sso-region`, name.
     pub(super) fn from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Result<Self> {
         let session = Setting::flag("--sso-session", options.sso_session.as_ref());
-        let url = Setting::flag("--sso-start-url", options.sso_start_url.as_ref());
-        let region = Setting::flag("--sso-region", options.sso_region.as_ref());
         profiles.check_readable()?;
-        match (session, url, region) {
+        match (session, &options.sso_start_url, &options.sso_region) {
             (Some(name), None, None) => {
                 Self::of_session(env, &profiles.section("sso-session", &name)?)
             }
@@ -110,8 +108,7 @@ impl Portal {
                 "The [sso-session] has its own start URL and region. Remove one or the other.",
             )),
             (None, Some(url), Some(region)) => {
-                http_url(&url)?;
-                Self::of_address(env, profiles, url.value, region_name(&region)?)
+                Self::of_address(env, profiles, url.clone(), region.clone())
             }
             (None, ..) => Err(Error::usage("the --sso options do not say where to sign in")
                 .remedy(

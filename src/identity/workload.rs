@@ -8,7 +8,8 @@ use url::{Host, Url};
 
 use super::profiles::Profile;
 use super::setting::{Origin, Setting};
-use super::settings::{configured, http_url};
+use super::settings::configured;
+use super::values::{self, http_url};
 use super::{Container, Instance, OidcToken, Source, WebIdentity, assume_role};
 use crate::aws::proxy::is_loopback;
 use crate::error::{Error, Result};
@@ -49,7 +50,7 @@ pub fn web_identity(
     let session_name =
         configured(identities_env, &["AWS_ROLE_SESSION_NAME"], profile, "role_session_name")?;
     Ok(Some(Source::WebIdentity(WebIdentity {
-        role_arn: assume_role::role_arn(role_arn)?,
+        role_arn: values::role_arn(role_arn)?,
         session_name: assume_role::session_name(session_name)?.unwrap_or_default(),
         token: token_in_file(&path, origin)?,
         duration: None,

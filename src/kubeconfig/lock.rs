@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::paths::Paths;
 use super::publish::{beside, folder_of, follow_links};
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::system::signals::{self, Deferred};
 use crate::system::{Log, shell};
 
@@ -107,8 +107,8 @@ fn still_locked(lock: &Path) -> Error {
     Error::other(format!(
         "the kubeconfig was not changed, because it stayed locked for {seconds} s"
     ))
-    .remedy(format!(
-        "If no kubectl or eks-token is running, the lock was left behind. Remove it with:\n  rm {}",
-        shell::quote(&name)
+    .remedy(Advice::command(
+        "If no kubectl or eks-token is running, the lock was left behind. Remove it with:",
+        shell::command_line(&[], &["rm", &name]),
     ))
 }

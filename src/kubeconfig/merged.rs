@@ -6,7 +6,7 @@ use std::ptr;
 use super::entries::{Cluster, Context, User};
 use super::file::File;
 use super::paths::Paths;
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::system::text;
 
 pub struct Kubeconfig {
@@ -98,7 +98,10 @@ impl Kubeconfig {
         self.context(name).ok_or_else(|| {
             let hint = text::suggestion(name, self.contexts().map(|context| &*context.name));
             Error::config(format!("there is no context {name:?} in {}", self.file_names())).remedy(
-                hint.unwrap_or_else(|| "List them with: kubectl config get-contexts".into()),
+                hint.map_or_else(
+                    || Advice::command("List them with:", "kubectl config get-contexts"),
+                    Advice::from,
+                ),
             )
         })
     }

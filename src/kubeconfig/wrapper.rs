@@ -59,10 +59,10 @@ pub fn replace_peer(exec: &Exec, replacement: &str, env: &Env) -> Option<Result<
         None => words.iter_mut().find_map(|script| replace_in_script(script, replacement))?,
     };
     words.insert(0, exec.command.clone());
-    Some(
-        converted(&args, &exec.environment(env))
-            .map(|_| redact::words(&shell::command_line(&[], &words))),
-    )
+    // Only the shell knows what a script's variables hold.
+    let has_variables = args.iter().any(|word| word.contains(['$', '`']));
+    let refusal = converted(&args, &exec.environment(env)).err().filter(|_| !has_variables);
+    Some(refusal.map_or_else(|| Ok(redact::words(&shell::command_line(&[], &words))), Err))
 }
 
 /// Makes the replacement in a shell's script, and gives the arguments that follow it.

@@ -57,7 +57,7 @@ impl Sts {
         code: Option<&Secret>,
     ) -> Result<Keys> {
         let tags =
-            role.tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build());
+            role.tags.iter().map(|tag| Tag::builder().key(&tag.key).value(&tag.value).build());
         let tags: Vec<_> = tags
             .collect::<std::result::Result<_, _>>()
             .map_err(|cause| Error::other(cause.to_string()))?;

@@ -44,6 +44,7 @@ impl Asker<'_> {
         let explicit_command = self.command_that_would_trust(context);
         options.mfa_command =
             own.mfa_command.or(options.mfa_command.filter(|_| explicit_command.is_none()));
+        options.reuse_helper = own.reuse_helper.or(options.reuse_helper);
         options.mfa_session = own.mfa_session.or(options.mfa_session);
 
         let mut cache = args.cache.clone().into_options(&env)?;

@@ -130,7 +130,7 @@ fn proxy(url: Option<String>) -> Result<Option<String>> {
 fn distinct(values: Vec<String>) -> Result<Vec<Option<String>>> {
     let mut distinct = Vec::new();
     for value in values {
-        let value = cli::not_empty("profile", Some(value))?;
+        let value = cli::not_empty("--profile", Some(value))?;
         if !distinct.contains(&value) {
             distinct.push(value);
         }

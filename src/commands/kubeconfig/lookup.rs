@@ -111,9 +111,7 @@ fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Options {
     let mut options = if is_same { named } else { options.clone() };
     options.region = None;
     options.ca_bundle = options.ca_bundle.map(absolute);
-    if let Ok(Some(source)) = options.web_identity() {
-        options.web_identity = Some(source.for_any_folder(env).to_string());
-    }
+    options.web_identity = options.web_identity.map(|source| source.for_any_folder(env));
     options
 }
 

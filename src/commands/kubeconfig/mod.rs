@@ -16,9 +16,9 @@ pub use lookup::{Found, absolute};
 pub use report::Report;
 pub use search::Regions;
 
-use crate::cli::{KubeconfigCommand, given};
+use crate::cli::KubeconfigCommand;
 use crate::error::Result;
-use crate::identity::SignInMode;
+use crate::identity::OptionArgs;
 use crate::kubeconfig::Direction;
 use crate::system::System;
 
@@ -27,8 +27,9 @@ pub fn run(command: KubeconfigCommand, system: System) -> Result<()> {
         KubeconfigCommand::Add(args) => add::run(*args, system),
         KubeconfigCommand::Sync(args) => sync::run(&args, &system),
         KubeconfigCommand::Convert { wrapped, sign_in, switch } => {
-            let sign_in = given(sign_in);
-            sign_in.as_deref().map(SignInMode::from_flag).transpose()?;
+            let sign_in =
+                OptionArgs { sign_in, ..OptionArgs::default() }.parse(None, None)?.sign_in;
+            let sign_in = sign_in.map(|mode| mode.to_string());
             switch::run(Direction::Convert { wrapped }, sign_in.as_deref(), &switch, &system)
         }
         KubeconfigCommand::Revert(args) => switch::run(Direction::Revert, None, &args, &system),

@@ -6,7 +6,7 @@ use crate::aws::settings::Service;
 use crate::cli::{self, CacheArgs, RoleArgs, UpdateArgs, given};
 use crate::credentials::Caller;
 use crate::error::Result;
-use crate::identity::Options;
+use crate::identity::{OptionArgs, Options};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Address, Draft, Editor, Paths, UserName};
 use crate::sources::{Interaction, Purpose};
@@ -15,11 +15,11 @@ use crate::system::System;
 pub fn run(args: UpdateArgs, system: System) -> Result<()> {
     args.globals.check()?;
     let name = cli::eks_name(args.name)?;
-    let options = Options {
+    let options = OptionArgs {
         role_arns: args.role_arn.into_iter().collect(),
         ca_bundle: args.ca_bundle,
         endpoint_url: args.endpoint_url,
-        ..Options::default()
+        ..OptionArgs::default()
     };
     let identity = RoleArgs { options, mfa_code: None }.into_options(
         args.profile,
@@ -29,10 +29,12 @@ pub fn run(args: UpdateArgs, system: System) -> Result<()> {
     let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
     let own = OwnCommand::find(&system.env)?;
 
-    let finder = cli::not_empty("assume-role-arn", args.assume_role_arn)?;
+    let finder = cli::not_empty("--assume-role-arn", args.assume_role_arn)?;
+    let finder = OptionArgs { role_arns: finder.into_iter().collect(), ..OptionArgs::default() };
+    let role_arns = finder.parse(None, None)?.role_arns;
     let options = Options {
-        session_name: finder.as_ref().map(|_| "EKSDescribeClusterSession".into()),
-        role_arns: finder.into_iter().collect(),
+        session_name: role_arns.first().map(|_| "EKSDescribeClusterSession".into()),
+        role_arns,
         ..identity.clone()
     };
     let cache = CacheArgs::default().into_options(&system.env)?;

@@ -121,7 +121,7 @@ impl Writer<'_> {
             sso_session: new.sso_session,
             sso_start_url: new.sso_start_url,
             sso_region: new.sso_region,
-            sign_in: new.sign_in.or(old_identity.sign_in.clone()),
+            sign_in: new.sign_in.or(old_identity.sign_in),
             ca_bundle: new.ca_bundle.or(old_identity.ca_bundle.clone()),
             ..old_identity.clone()
         };

@@ -18,7 +18,7 @@ use crate::cli::{CacheArgs, SetupArgs, given, not_empty};
 use crate::credentials::Caller;
 use crate::discovery::{self, Account, Role, Sighting};
 use crate::error::{Cause, Error, Result};
-use crate::identity::{self, Options};
+use crate::identity::{self, OptionArgs, Options};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Draft, Editor, Effect, Kubeconfig, Paths};
 use crate::sources::sso::Method;
@@ -32,8 +32,8 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
     let env = &system.env;
     let alias = given(args.alias).map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
     let for_entries =
-        Options { sign_in: args.sign_in, ca_bundle: args.ca_bundle, ..Options::default() }
-            .checked()?;
+        OptionArgs { sign_in: args.sign_in, ca_bundle: args.ca_bundle, ..OptionArgs::default() }
+            .parse(None, None)?;
     let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), env)?;
     Kubeconfig::load(&paths)?;
     let own = OwnCommand::find(env)?;
@@ -43,7 +43,7 @@ pub fn run(args: SetupArgs, system: System) -> Result<()> {
     let options = Options {
         sign_in: for_entries.sign_in,
         ca_bundle: for_entries.ca_bundle.map(absolute),
-        ..portal::options(given(args.start_url), not_empty("sso-region", args.sso_region)?, env)?
+        ..portal::options(given(args.start_url), not_empty("--sso-region", args.sso_region)?, env)?
     };
     let portal = identity::named_portal(&options, env)?
         .ok_or_else(|| Error::other("no access portal was named"))?;

@@ -81,7 +81,7 @@ fn ask(label: &str, question: &str, check: fn(&str) -> Result<String>) -> Option
     loop {
         match check(&terminal.ask(&format!("{label}: "), PATIENCE, || true)?) {
             Ok(answer) => return Some(answer),
-            Err(error) => say(&error.advice().unwrap_or_default()),
+            Err(error) => say(&error.advice().unwrap_or_default().to_string()),
         }
     }
 }

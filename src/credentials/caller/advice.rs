@@ -1,7 +1,7 @@
 //! The remedies that depend on who the caller is, above all the `login` command to run.
 
 use super::Caller;
-use crate::error::{Cause, Error, Kind};
+use crate::error::{Advice, Cause, Error, Kind};
 use crate::identity::{
     Identity, KeysOrigin, OidcToken, Options, Portal, SignIn, Source, WebIdentity,
 };
@@ -39,7 +39,7 @@ impl Caller {
         match (&*error.cause, identity.source.traits().sign_in) {
             (Cause::SignInEnded { .. }, Some(SignIn::Console(console))) => {
                 let words = ["aws", "login", "--profile", &console.profile];
-                error.remedy(format!("Run: {}", shell::command_line(&[], &words)))
+                error.remedy(Advice::command("Run:", shell::command_line(&[], &words)))
             }
             _ => error.remedy(self.login_line(identity)),
         }
@@ -47,8 +47,10 @@ impl Caller {
 
     pub(super) fn with_explicit_command(&self, error: Error) -> Error {
         match (&*error.cause, &self.untrusted) {
-            (Cause::Untrusted { .. }, Some(entry)) => error
-                .remedy(format!("If you trust this kubeconfig, run: {}", entry.explicit_command)),
+            (Cause::Untrusted { .. }, Some(entry)) => error.remedy(Advice::command(
+                "If you trust this kubeconfig, run:",
+                &entry.explicit_command,
+            )),
             _ => error,
         }
     }
@@ -64,19 +66,19 @@ impl Caller {
         is_hidden.then_some(HiddenProfile { variable, name, meant })
     }
 
-    pub fn portal_login_line(&self, portal: &Portal) -> String {
+    pub fn portal_login_line(&self, portal: &Portal) -> Advice {
         let address = ["--sso-start-url", &portal.start_url, "--sso-region", &portal.region];
         let words =
             portal.session.as_ref().map_or(address.to_vec(), |name| vec!["--sso-session", name]);
-        format!(
-            "Run: {}",
-            shell::command_line(&[], &[&["eks-token", "login"], &words[..]].concat())
+        Advice::command(
+            "Run:",
+            shell::command_line(&[], &[&["eks-token", "login"], &words[..]].concat()),
         )
     }
 
     /// It is run in a shell that lacks the kubeconfig's `env`, so all that chose the identity has
     /// to be in the line. Only known names are repeated, since any other may hold a secret.
-    fn login_line(&self, identity: &Identity) -> String {
+    fn login_line(&self, identity: &Identity) -> Advice {
         let Self { options, cache, .. } = self;
         // `--profile` would switch such a source off, where `AWS_PROFILE` does not.
         let is_from_environment =
@@ -124,7 +126,7 @@ impl Caller {
             }
             _ => "",
         };
-        format!("Run{condition}: {}", shell::command_line(&variables, &words))
+        Advice::command(format!("Run{condition}:"), shell::command_line(&variables, &words))
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Caller;
 use crate::cache::{Cache, Name};
-use crate::error::{Error, Kind};
+use crate::error::{Advice, Error, Kind};
 
 const KEPT_FOR: i64 = 24 * 60 * 60;
 
@@ -23,14 +23,14 @@ pub struct LastFailure {
 pub struct Words {
     pub kind: Kind,
     pub message: String,
-    pub remedy: Option<String>,
+    pub advice: Option<Advice>,
 }
 
 impl LastFailure {
     pub fn record(caller: &Caller, cluster: &str, error: &Error) {
         let time = caller.system.clock.now();
         let identity = caller.identity().ok().map(|identity| identity.to_string());
-        let error = Words { kind: error.kind(), message: error.message(), remedy: error.advice() };
+        let error = Words { kind: error.kind(), message: error.message(), advice: error.advice() };
         let failure = Self { time, cluster: cluster.into(), identity, error };
         Cache::open_unsealed(&caller.system, &caller.cache).put(
             Name::LastFailure,

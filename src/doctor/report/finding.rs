@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::error::{Cause, Error, Refusal};
+use crate::error::{Advice, AdvicePart, Cause, Error, Refusal};
 use crate::system::text::printable;
 
 /// From best to worst.
@@ -119,21 +119,12 @@ impl Finding {
         Self { fix: cause.fix.clone(), ..self.symptom() }
     }
 
-    /// Adds an error's advice, with any command or JSON in it on a line of its own.
-    pub fn advised_by(self, error: &Error) -> Self {
-        let advice = error.advice().unwrap_or_default();
-        let json = advice.find("\n{").and_then(|at| {
-            Some((&advice[..at], serde_json::from_str::<serde_json::Value>(&advice[at..]).ok()?))
-        });
-        let lines = json.as_ref().map_or(&*advice, |(before, _)| before).replace(",\n", ", ");
-        let finding = lines.lines().filter(|line| !line.is_empty()).fold(self, |finding, line| {
-            match split_command(line) {
-                Some(("", command)) => finding.paste(command),
-                Some((lead, command)) => finding.fix(lead).paste(command),
-                None => finding.fix(line),
-            }
-        });
-        json.into_iter().fold(finding, |finding, (_, json)| finding.paste(json.to_string()))
+    pub fn advised(self, advice: Option<Advice>) -> Self {
+        advice.unwrap_or_default().0.into_iter().fold(self, |finding, part| match part {
+            AdvicePart::Text(text) => text.replace(",\n", ", ").lines().fold(finding, Self::fix),
+            AdvicePart::Command(command) => finding.paste(command),
+            AdvicePart::Document(document) => finding.paste(document.to_string()),
+        })
     }
 
     fn line(mut self, kind: fn(String) -> Line, text: &str) -> Self {
@@ -162,7 +153,7 @@ impl From<Error> for Finding {
             finding = finding.detail(format!("The whole answer was: {}", sentence(said)));
         }
         match error.advice() {
-            Some(_) => finding.advised_by(&error),
+            Some(_) => finding.advised(error.advice()),
             None => finding.fix("Correct that, and run doctor again."),
         }
     }
@@ -178,38 +169,9 @@ pub fn sentence(message: &str) -> String {
     sentence
 }
 
-/// Errors give a command either on an indented line, or after a colon at the end of a sentence.
-fn split_command(line: &str) -> Option<(&str, &str)> {
-    if line.starts_with("  ") {
-        return Some(("", line.trim_start()));
-    }
-    let (lead, command) = line.split_at(line.find(": ")? + 1);
-    let first_word = command.split_whitespace().next()?;
-    let is_command = ["eks-token", "kubectl", "aws"].contains(&first_word)
-        || first_word.contains('=') && command.contains(" eks-token ");
-    let has_placeholder = command.split(' ').any(|word| word == "NAME");
-    (is_command && !has_placeholder).then(|| (lead, command.trim_start()))
-}
-
 #[cfg(test)]
 mod tests {
-    use super::Line::{Paste, Prose};
     use super::*;
-
-    #[test]
-    fn a_command_in_an_errors_advice_gets_a_line_of_its_own() {
-        let (prose, paste) = (|text: &str| Prose(text.into()), |text: &str| Paste(text.into()));
-        for (advice, want) in [
-            ("Run: eks-token login", vec![prose("Run:"), paste("eks-token login")]),
-            ("Run: A='b: c' eks-token x", vec![prose("Run:"), paste("A='b: c' eks-token x")]),
-            ("Remove it:\n  rm a", vec![prose("Remove it:"), paste("rm a")]),
-            ("Add:\n{\n  \"a\": 1\n}", vec![prose("Add:"), paste(r#"{"a":1}"#)]),
-            ("Run: kubectl x NAME", vec![prose("Run: kubectl x NAME")]),
-            ("Note: this is prose.", vec![prose("Note: this is prose.")]),
-        ] {
-            assert_eq!(Finding::from(Error::other("it broke").remedy(advice)).fix, want);
-        }
-    }
 
     #[test]
     fn a_sentence_leaves_paths_and_names_as_they_are() {

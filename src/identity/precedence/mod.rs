@@ -6,11 +6,11 @@
 mod keys;
 mod sign_ins;
 
-use super::assume_role::{self, DEFAULT_SESSION_NAME};
+use super::assume_role::DEFAULT_SESSION_NAME;
 use super::profiles::{Profile, Profiles};
-use super::setting::Setting;
+use super::setting::{Origin, Setting};
 use super::{
-    AssumeRole, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, helper, issuer, mfa,
+    AssumeRole, Mfa, MfaSession, Options, SessionName, Source, WebIdentity, issuer, values,
     workload,
 };
 use crate::error::{Cause, Error, InstanceRole, Result};
@@ -41,10 +41,10 @@ pub fn choose<'a>(
     profile: Profile<'a>,
     region: Option<&str>,
 ) -> Result<(Source, Vec<AssumeRole>, Option<MfaSession>)> {
-    let mut flag_roles = AssumeRole::from_flags(options)?;
+    let mut flag_roles = AssumeRole::from_flags(options);
     let flag_mfa = Mfa::from_flag(options, &profile)?;
     let reuse_of_profile = profile.get("reuse_helper")?;
-    let mut chain = match options.web_identity()? {
+    let mut chain = match &options.web_identity {
         Some(choice) => {
             if flag_roles.is_empty() {
                 return Err(Error::usage("--web-identity needs a role to assume")
@@ -54,7 +54,7 @@ pub fn choose<'a>(
             if session_name == SessionName::Forwarded {
                 session_name = SessionName::Fixed(DEFAULT_SESSION_NAME.into());
             }
-            let token = issuer::token(&choice, options.audience.as_deref(), env, region)?;
+            let token = issuer::token(choice, options.audience.as_deref(), env, region)?;
             Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None })
                 .into()
         }
@@ -70,9 +70,13 @@ pub fn choose<'a>(
     let mfa_session = apply_mfa_settings(options, flag_mfa, &mut chain)?;
     let Chain { mut source, mut roles, source_profile, .. } = chain;
     let of_source = source_profile.map_or(Ok(None), |profile| profile.get("reuse_helper"))?;
-    let reuse = Setting::flag("--reuse-helper", options.reuse_helper.as_ref());
-    let reuse = reuse.or(reuse_of_profile).or(of_source);
-    let reuse = reuse.as_ref().map_or(Ok(None), helper::reuse_seconds)?;
+    let of_files = reuse_of_profile.or(of_source).map(values::reuse_span).transpose()?;
+    let reuse = options
+        .reuse_helper
+        .clone()
+        .or(of_files)
+        .map(|span| span.seconds.into())
+        .filter(|&seconds| seconds > 0);
     source.program_mut().into_iter().for_each(|helper| helper.reuse = reuse);
     apply_role_flags(options, mfa_session.is_some(), &mut source, &mut roles)?;
     Ok((source, roles, mfa_session))
@@ -217,11 +221,15 @@ fn apply_mfa_settings(
     flag_mfa: Option<Mfa>,
     chain: &mut Chain<'_>,
 ) -> Result<Option<MfaSession>> {
-    let flag = Setting::flag("--mfa-session", options.mfa_session.as_ref());
     let source_profile = chain.source_profile.as_ref();
     let of_source = source_profile.map_or(Ok(None), |profile| profile.get("mfa_session"))?;
-    let wish = flag.or(chain.mfa_session.take()).or(of_source);
-    let duration = wish.as_ref().map(mfa::session_seconds).transpose()?;
+    // Who asks for a session, and for how many seconds.
+    let wish = match (&options.mfa_session, chain.mfa_session.take().or(of_source)) {
+        (Some(span), _) => Some((Origin::Flag("--mfa-session"), span.seconds)),
+        (None, Some(setting)) => Some((setting.origin, values::session_span(setting)?.seconds)),
+        (None, None) => None,
+    };
+    let (wish, duration) = wish.unzip();
 
     let mut first = flag_mfa.or_else(|| chain.roles.first()?.mfa.clone());
     // The AWS CLI ignores an mfa_serial beside the keys, and so do we unless a session is wanted.
@@ -259,12 +267,13 @@ fn apply_role_flags(
     roles: &mut [AssumeRole],
 ) -> Result<()> {
     if let Some(last) = roles.last_mut() {
-        return last.take_last_role_flags(options);
+        last.take_last_role_flags(options);
+        return Ok(());
     }
 
     let is_web_identity = matches!(source, Source::WebIdentity(_));
     if let Source::WebIdentity(web) = source {
-        web.duration = assume_role::duration_flag(options)?;
+        web.duration = options.duration;
     }
     let flags = [
         ("--duration", options.duration.is_some() && !is_web_identity),

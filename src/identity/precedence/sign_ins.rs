@@ -13,12 +13,6 @@ pub fn sso_from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Resu
         return Err(Error::usage("the --sso options do not say which role to use")
             .remedy("Pass both --sso-account-id ID and --sso-role-name NAME."));
     };
-    if account_id.len() != 12 || !account_id.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Err(Error::usage(format!(
-            "--sso-account-id is not an account id: {account_id:.40?}"
-        ))
-        .remedy("Pass the account's twelve digits, without dashes."));
-    }
     Ok(Source::Sso(Sso { portal, account_id: account_id.clone(), role_name: role_name.clone() }))
 }
 

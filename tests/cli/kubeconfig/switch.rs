@@ -193,7 +193,12 @@ fn what_is_left_is_reported_with_the_reason() {
         ("convert", "/mnt/c/Program Files/Amazon/AWSCLIV2/aws.exe", after(&[], &[]), "Windows"),
         ("revert", "eks-token", vec!["get", "--cluster-name", "prod"], "aws eks update-kubeconfig"),
         ("revert", "eks-token", after(&[], &["--external-id", "x"]), "--external-id"),
-        ("revert", "eks-token", after(&["--role", "a"], &["--role-arn=b"]), "chain"),
+        (
+            "revert",
+            "eks-token",
+            after(&["--role", crate::support::ADMIN], &["--role-arn", crate::support::ADMIN]),
+            "chain",
+        ),
         ("revert", "eks-token", after(&[], &["--output", "token"]), "--output token"),
         ("revert", "eks-token", vec!["token", "-i", "prod", "--profile", "dev"], "--profile"),
     ] {

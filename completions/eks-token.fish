@@ -99,35 +99,15 @@ json\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-region -d 'The region of that portal' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sso-role-name -d 'The name of the role to use in that account' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l verbose -d 'Explain each step on stderr'
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l refresh -d 'Get new credentials in place of the cached ones'
-complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s i -l cluster-name -l cluster-id -d 'Check this cluster with the identity options, in place of a context' -r -f
@@ -171,37 +151,15 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s h -l help
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sso-role-name -d 'The name of the role to use in that account' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l all -d 'Sign out of everything, as with no option'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l refresh -d 'Get new credentials in place of the cached ones'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and not __fish_seen_subcommand_from add sync convert revert" -s h -l help -d 'Print help'

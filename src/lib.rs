@@ -2,6 +2,9 @@
 //!
 //! `credentials::caller` holds the flow, and docs/architecture.md the map.
 
+// Only Windows needs any, for its access lists and its console.
+#![cfg_attr(not(windows), forbid(unsafe_code))]
+
 #[cfg(all(feature = "testing", not(debug_assertions)))]
 compile_error!(
     "The feature `testing` lets a variable move the clock, so it is for debug builds only."

@@ -38,16 +38,24 @@ pub const SOURCES: &[Case] = &[
     ("Hit, Identity Center profile", 50, || ours(Source::IdentityCenter)),
     ("Hit, `--sso-*` options", 50, || ours(Source::IdentityCenterOptions)),
     ("Hit, `aws login`", 50, || ours(Source::ConsoleLogin)),
-    ("Hit, `credential_process`", 50, || ours(Source::Helper)),
+    ("Hit, `--reuse-helper`", 50, || ours(Source::ReusedHelper)),
     ("Hit, IRSA", 50, || ours(Source::Irsa)),
-    ("Hit, EKS Pod Identity", 50, || ours(Source::PodIdentity)),
-    ("Hit, EC2 instance role", 50, || ours(Source::Instance)),
     ("Hit, `github`", 50, || ours(Source::GitHub)),
     ("Hit, `azure`", 50, || ours(Source::Azure)),
-    ("Hit, `azure-msi`", 50, || ours(Source::AzureMsi)),
     ("Hit, `azure-devops:`", 50, || ours(Source::AzureDevOps)),
-    ("Hit, `gcp`", 50, || ours(Source::Google)),
-    ("Hit, `command:`", 50, || ours(Source::TokenCommand)),
+];
+
+pub const ASKED_SOURCES: &[Case] = &[
+    PLUGINS[0],
+    ("The helper alone", 50, helper_alone),
+    ("`credential_process`", 50, || ours(Source::Helper)),
+    ("`credential_process`, and a cached role", 50, || with_a_role(Source::Helper)),
+    ("`command:`, and its cached session", 50, || ours(Source::TokenCommand)),
+    ("EC2 instance metadata", 20, || ours(Source::Instance)),
+    ("EC2 instance metadata, and a cached role", 20, || with_a_role(Source::Instance)),
+    ("A credential server on loopback", 20, || ours(Source::PodIdentity)),
+    ("`gcp`, and its cached session", 20, || ours(Source::Google)),
+    ("`azure-msi`, and its cached session", 20, || ours(Source::AzureMsi)),
 ];
 
 pub const KUBECTL: &[Case] = &[
@@ -66,6 +74,24 @@ pub fn ours(source: Source) -> Subject {
     let (sandbox, arguments) = signed_in(source);
     let program = sandbox.binary().to_owned();
     Subject::new(sandbox, &program, &arguments)
+}
+
+fn helper_alone() -> Subject {
+    let (sandbox, _) = signed_in(Source::Helper);
+    let program = sandbox.bin_dir().join("helper");
+    Subject {
+        check: |_, output| assert_eq!(output.json()["Version"], 1),
+        ..Subject::new(sandbox, &program, "")
+    }
+}
+
+fn with_a_role(source: Source) -> Subject {
+    let mut subject = ours(source);
+    subject.words.extend([
+        "--role-arn".into(),
+        subject.sandbox.aws.add_role(harness::Role::named("second")),
+    ]);
+    subject
 }
 
 fn hit_with_keyring() -> Subject {

@@ -26,6 +26,7 @@ fn main() {
     for (table, rounds) in [
         (cases::PLUGINS, 21),
         (cases::SOURCES, 21),
+        (cases::ASKED_SOURCES, 21),
         (scale::MISSES, 21),
         (cases::KUBECTL, 21),
         (discovery::DISCOVERY, 1),

@@ -17,7 +17,6 @@ pub mod settings;
 pub mod tls;
 
 use std::collections::HashMap;
-use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -154,11 +153,9 @@ impl Net {
 
         let runtime = self.runtime()?;
         let outcome = self.deadline.spend(|left| {
-            // As a task, so that on Windows the runtime's own thread does all the socket work.
-            let task = runtime.spawn(async move {
+            runtime.block_on(async {
                 tokio::time::timeout(timeout.min(left), exchange(&client, request)).await
-            });
-            runtime.block_on(task).unwrap_or_else(|panic| resume_unwind(panic.into_panic()))
+            })
         });
         let reply = outcome
             .unwrap_or_else(|_| Err((Stage::AwaitingReply, "it did not answer in time".into())))
@@ -175,12 +172,7 @@ impl Net {
         if let Some(runtime) = self.shared.runtime.get() {
             return Ok(runtime);
         }
-        #[cfg(unix)]
         let runtime = Builder::new_current_thread().enable_all().build();
-        // One lasting thread waits on all sockets. Wine can lose a wait that began on a thread which
-        // has since ended, and the reply is then never read.
-        #[cfg(windows)]
-        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime =
             runtime.map_err(|cause| Error::other(format!("cannot start networking: {cause}")))?;
         Ok(self.shared.runtime.get_or_init(|| runtime))

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Arg, Args};
 
 use super::{CacheArgs, Format, IdentityArgs, context_name};
 use crate::error::{Error, Result};
@@ -74,6 +74,7 @@ pub struct LoginArgs {
 }
 
 #[derive(Args)]
+#[command(mut_args = hide_all_but("output sso_account_id sso_role_name keyring"))]
 pub struct StatusArgs {
     /// How to print the result
     #[arg(long, short, value_name = "FORMAT", default_value = "text")]
@@ -84,6 +85,7 @@ pub struct StatusArgs {
 }
 
 #[derive(Args)]
+#[command(mut_args = hide_all_but("all ca_bundle"))]
 pub struct LogoutArgs {
     /// Sign out of everything, as with no option
     #[arg(long)]
@@ -119,4 +121,15 @@ pub struct DoctorArgs {
 
     #[command(flatten)]
     pub subject: SubjectArgs,
+}
+
+/// Every identity option is accepted, so that the arguments of `get` can be pasted. Help shows those
+/// that say which identity is meant, and the command's `own`.
+fn hide_all_but(own: &'static str) -> impl Fn(Arg) -> Arg {
+    const NAMING: &str = "context kubeconfig profile sso_session sso_start_url sso_region role_arns \
+                          mfa_serial web_identity cache_dir";
+    move |arg| {
+        let is_shown = NAMING.split(' ').chain(own.split(' ')).any(|id| arg.get_id() == id);
+        arg.hide(!is_shown)
+    }
 }

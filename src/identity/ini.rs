@@ -15,8 +15,6 @@ use super::setting::{Origin, Place, Setting};
 use crate::error::Result;
 use crate::system::text;
 
-const LARGE: usize = 64 * 1024;
-
 /// The keys whose loss would make the caller someone else.
 const IDENTITY_KEYS: &str = "aws_access_key_id aws_secret_access_key aws_security_token \
     aws_session_token credential_process credential_source external_id login_session mfa_serial \
@@ -47,28 +45,14 @@ impl Ini {
     pub fn new(path: PathBuf, text: String) -> Self {
         let bytes = text.as_bytes();
         let starts_line = |&open: &usize| {
-            let is_indented = || {
-                let mut before = text[..open].chars().rev();
-                before.find(|&c| is_line_end(c) || !text::is_blank(c)).is_none_or(is_line_end)
-            };
-            open == 0 || bytes[open - 1] == b'\n' || is_indented()
+            let mut before = text[..open].chars().rev();
+            before.find(|&c| is_line_end(c) || !text::is_blank(c)).is_none_or(is_line_end)
         };
-        // The faster search first asks what the processor can do, which in a virtual machine costs
-        // more than searching any usual file.
-        let is_large = text.len() >= LARGE;
         let header = |open: usize| {
-            let length = match is_large {
-                true => memchr::memchr3(b']', b'\n', b'\r', &bytes[open..]),
-                false => bytes[open..].iter().position(|byte| matches!(byte, b']' | b'\n' | b'\r')),
-            };
+            let length = memchr::memchr3(b']', b'\n', b'\r', &bytes[open..]);
             open..length.map_or(bytes.len(), |length| open + length)
         };
-        let headers = match is_large {
-            true => memchr::memchr_iter(b'[', bytes).filter(starts_line).map(header).collect(),
-            false => {
-                text.match_indices('[').map(|(at, _)| at).filter(starts_line).map(header).collect()
-            }
-        };
+        let headers = memchr::memchr_iter(b'[', bytes).filter(starts_line).map(header).collect();
         Self { path, text: text.into(), headers }
     }
 
@@ -77,7 +61,6 @@ impl Ini {
         self.headers.iter().map(|header| (self.title(header), self.place(header.start)))
     }
 
-    #[inline(always)] // It runs for each of what may be thousands of headers.
     fn title(&self, header: &Range<usize>) -> &str {
         self.text[header.start + 1..header.end].trim_ascii()
     }
@@ -286,13 +269,7 @@ mod tests {
             "[DEFAULT]\nkey = v=1\n[a]",
             "[DEFAULT]\nkey = 2\n[a]\nkey = v=1",
         ] {
-            for text in [text.to_owned(), format!("{text}\n#{}", "x".repeat(LARGE))] {
-                assert_eq!(
-                    read(&text, None, "key").unwrap().as_deref(),
-                    Some("v=1"),
-                    "{text:.80?}"
-                );
-            }
+            assert_eq!(read(text, None, "key").unwrap().as_deref(), Some("v=1"), "{text:?}");
         }
     }
 

@@ -239,13 +239,8 @@ fn profile_name(title: &str) -> Option<&str> {
     if title == "default" { Some(title) } else { name_after(title, "profile") }
 }
 
-#[inline(always)] // It runs for each of what may be thousands of profiles.
 fn is_titled(title: &str, kind: &str, name: &str) -> bool {
-    // Most titles are ruled out by their last character.
-    let last = title.as_bytes().last();
-    let may_match = !last.is_some_and(u8::is_ascii_alphanumeric)
-        || last == name.as_bytes().last() && title.ends_with(name);
-    may_match && name_after(title, kind) == Some(name)
+    name_after(title, kind) == Some(name)
 }
 
 fn name_after<'t>(title: &'t str, kind: &str) -> Option<&'t str> {

@@ -7,8 +7,6 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
-use super::pages;
-
 pub const KIB: u64 = 1024;
 pub const MIB: u64 = 1024 * KIB;
 
@@ -39,18 +37,8 @@ pub(super) fn read_open(file: &File, metadata: &Metadata, limit: u64) -> io::Res
     if metadata.len() > limit {
         return Err(too_large(limit));
     }
-    // The spare byte lets one read fetch the file and see its end.
-    let size = metadata.len() as usize + 1;
-    if size > pages::MANY_BYTES {
-        return read_into(pages::buffer(size), file, limit);
-    }
-    let mut bytes = vec![0; size];
-    let length = (&mut &*file).read(&mut bytes)?;
-    bytes.truncate(length);
-    if length as u64 == metadata.len() {
-        return Ok(bytes);
-    }
-    read_stream(bytes.as_slice().chain(file), limit)
+    // With room for all of it, no copy of a secret is left behind by growing.
+    read_into(Vec::with_capacity(metadata.len() as usize + 1), file, limit)
 }
 
 /// Reads to the end, unless that is more than `limit` bytes away.

@@ -10,7 +10,6 @@ mod log;
 pub mod open_files;
 #[cfg(unix)]
 pub mod owner;
-mod pages;
 pub mod private;
 pub mod shell;
 pub mod signals;

@@ -180,3 +180,17 @@ fn blanks_around_a_pasted_variable_do_not_count() {
     sandbox.set_env("AWS_REGION", "eu-west-1\r\n");
     assert_eq!(sandbox.caller("").arn, user("bob"));
 }
+
+#[test]
+fn an_indented_key_that_decides_the_identity_is_an_error_with_its_line() {
+    let sandbox = sandbox();
+    sandbox.write_credentials(format!("[default]\n{}", sandbox.aws.user("alice").ini()));
+    for above in ["region = eu-west-1", "s3 =", "mfa_process = otp"] {
+        for key in
+            ["role_arn", "Source_Profile", "credential_process", "sso_role_name", "mfa_serial"]
+        {
+            sandbox.write_config(format!("[default]\n{above}\n  {key} = value\n"));
+            sandbox.get("").run().fails(CONFIGURATION).mentions(&["config:3", key, "is indented"]);
+        }
+    }
+}

@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::doctor::write_context;
 use crate::identity_center::{WORK, saved_login, signed_in};
 use crate::mfa::{SERIAL, guarded};
+use crate::sources::Source;
 use crate::support::*;
 
 #[track_caller]
@@ -166,4 +167,110 @@ fn a_refresh_that_is_under_way_does_not_put_the_sign_in_back() {
     assert!(!sandbox.sso_login_file("acme").exists());
     assert_eq!(sandbox.aws.last("Logout").refusal, None);
     sandbox.get(WORK).run().fails(NEEDS_LOGIN);
+}
+
+#[test]
+fn it_ends_every_sign_in_that_the_contexts_options_lead_to() {
+    for command in ["logout", "logout --context prod"] {
+        let sandbox = sandbox();
+        let options = Source::PortalOptions.sign_in(&sandbox, "alice").options;
+        write_context(&sandbox, &options, serde_json::Value::Null);
+        sandbox.caller(&options);
+        sandbox.run(command).succeeds();
+        sandbox.get(&options).run().fails(NEEDS_LOGIN);
+        assert_nothing_left(&sandbox);
+    }
+}
+
+#[test]
+fn with_no_option_it_ends_everything_whatever_the_kubeconfig_is() {
+    let arrangements: [fn(&Sandbox); 3] = [
+        |sandbox| crate::subject::write_contexts(sandbox, &[WORK.into()]),
+        |sandbox| write_context(sandbox, "", json!({"command": "aws-vault"})),
+        |sandbox| drop(sandbox.write(".kube/config", "users: {")),
+    ];
+    for arrange in arrangements {
+        let sandbox = signed_in(HOUR);
+        sandbox.write_sso_login("globex", &sandbox.aws.sso_login("bobby", HOUR));
+        sandbox.caller(WORK);
+        arrange(&sandbox);
+        sandbox.run("logout").succeeds().mentions(&["Signed out of acme."]);
+        assert_nothing_left(&sandbox);
+    }
+}
+
+#[test]
+fn it_finds_a_profiles_sessions_in_every_region_and_form_and_says_what_still_works() {
+    let sandbox = alice();
+    let other = sandbox.aws.add_role(Role::named("other"));
+    let profile = |name, role| {
+        format!("[profile {name}]\nrole_arn = {role}\ncredential_source = Environment\n")
+    };
+    sandbox.write_config(profile("work", ADMIN) + &profile("other", &other));
+    let kept = sandbox.caller("--profile other");
+    for options in ["--region eu-west-1", "--region us-east-2 --duration 900"] {
+        sandbox.caller(&format!("{WORK} {options}"));
+    }
+    let theirs = json!({"Credentials": {}, "AssumedRoleUser": {"Arn": sandbox.caller(WORK).arn}});
+    let theirs = sandbox.write(".aws/cli/cache/role.json", theirs.to_string());
+
+    sandbox
+        .run(&format!("logout {WORK}"))
+        .succeeds()
+        .mentions(&["Removed 6", "can still get a token"]);
+    assert_eq!((sandbox.cache_files("session-").len(), theirs.exists()), (1, false));
+    assert_eq!(sandbox.caller("--profile other"), kept);
+}
+
+#[test]
+fn it_finds_an_mfa_session_in_a_cache_folder_that_nothing_names_now() {
+    for command in ["logout", "logout --profile work"] {
+        let sandbox = guarded("");
+        let elsewhere = format!("{WORK} --region eu-west-1 --cache-dir elsewhere");
+        sandbox.caller(&format!("{elsewhere} --mfa-code {}", sandbox.aws.mfa_code(SERIAL)));
+        sandbox.run(command).succeeds();
+        sandbox.get(&elsewhere).run().fails(NEEDS_LOGIN);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_cache_that_cannot_be_emptied_is_a_failure() {
+    for command in ["logout", "logout --profile work"] {
+        let sandbox = guarded("");
+        let code = format!("{WORK} --mfa-code {}", sandbox.aws.mfa_code(SERIAL));
+        sandbox.get(&code).unprivileged().run().token();
+        harness::set_mode(sandbox.cache_dir(), 0o500);
+        let output = sandbox.eks_token(command).unprivileged().run();
+        harness::set_mode(sandbox.cache_dir(), 0o700);
+        output.fails(CONFIGURATION).mentions(&["cannot remove 2 of the cached sessions"]);
+    }
+}
+
+#[test]
+fn a_request_that_is_under_way_gets_nothing_and_leaves_nothing() {
+    for command in ["logout", "logout --profile work"] {
+        let sandbox = guarded("");
+        sandbox.aws.hold_replies(Service::Sts);
+        let get =
+            sandbox.get(&format!("{WORK} --mfa-code {}", sandbox.aws.mfa_code(SERIAL))).spawn();
+        sandbox.aws.wait_for_calls("AssumeRole", 1);
+        sandbox.run(command).succeeds();
+        sandbox.aws.release();
+        get.wait().fails(NEEDS_LOGIN).mentions(&["signed out"]);
+        sandbox.get(WORK).run().fails(NEEDS_LOGIN);
+        sandbox.caller(&format!("{WORK} --mfa-code {}", sandbox.aws.mfa_code(SERIAL)));
+    }
+}
+
+#[test]
+fn of_two_sessions_at_one_portal_it_leaves_the_other_its_entries() {
+    let sandbox = signed_in(HOUR);
+    let second =
+        sso_config("other").replace("session acme", "session second").replace("= acme", "= second");
+    sandbox.write_config(sso_config("work") + &second);
+    sandbox.write_sso_login("second", &sandbox.aws.sso_login("bobby", HOUR));
+    let before = [WORK, "--profile other"].map(|options| sandbox.caller(options));
+    sandbox.run("logout --sso-session acme").succeeds().mentions(&["Removed 2"]);
+    assert_eq!(sandbox.caller("--profile other"), before[1]);
 }

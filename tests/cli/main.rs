@@ -3,7 +3,9 @@
 mod sources;
 mod support;
 
+mod ambient;
 mod arguments;
+mod backups;
 mod cache;
 #[cfg(unix)]
 mod cache_faults;

@@ -256,3 +256,37 @@ fn a_refresh_over_several_regions_takes_one_code() {
     sandbox.run(&format!("{add} {}", with_code(&sandbox))).succeeds();
     assert_eq!((sandbox.aws.count("AssumeRole"), sandbox.aws.count("ListClusters")), (2, 2));
 }
+
+#[test]
+fn a_code_that_was_entered_with_no_region_serves_every_region() {
+    let sandbox = guarded("");
+    sandbox.use_real_host_names();
+    sandbox.run(&format!("login --profile work {}", with_code(&sandbox))).succeeds();
+    assert_eq!(
+        sandbox.aws.last("AssumeRole").request.header("host"),
+        Some("sts.us-east-1.amazonaws.com")
+    );
+    assert_eq!(
+        sandbox.caller("--profile work --region af-south-1"),
+        sandbox.caller("--profile work")
+    );
+}
+
+#[test]
+fn a_region_that_is_not_enabled_is_named_and_costs_no_session() {
+    let sandbox = guarded("mfa_session = 12h");
+    sandbox.caller(&with_code(&sandbox));
+    sandbox.aws.disable_region(harness::ACCOUNT, "ap-east-1");
+    sandbox
+        .get("--duration 900 --region ap-east-1")
+        .run()
+        .fails(REFUSED)
+        .mentions(&["enable ap-east-1"]);
+    sandbox.run("doctor --region ap-east-1").exits(1).prints(&["ap-east-1"]);
+    sandbox.caller("");
+    sandbox.caller("--duration 900");
+
+    // Where another region refuses it too, the session is dead.
+    sandbox.aws.revoke_sessions();
+    sandbox.get("--duration 1800 --region af-south-1").run().fails(NEEDS_LOGIN);
+}

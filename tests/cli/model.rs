@@ -1,6 +1,7 @@
-//! Random histories of sign-ins, clock moves, faults, signals and requests. Every token served must
-//! belong to the identity configured at that moment and live as long as it claims, and a sign-in
-//! that can be renewed must never be lost.
+//! Random histories of sign-ins, sign-outs, clock moves, faults, signals and requests. Four things
+//! must hold. Every token served belongs to the identity of that moment, even where only a helper or
+//! a metadata service knows of a change. It lives as long as it claims. A sign-in that can be
+//! renewed is never lost. And after `logout` succeeds, what it named gets no token until a person acts.
 //!
 //! `MODEL_SEEDS=100..200 cargo test --test cli model` tries other histories.
 
@@ -11,6 +12,7 @@ use fastrand::Rng;
 use harness::time::{MINUTE, wait_for};
 use harness::{Command, Fault, Output, Role, Sandbox, Service};
 
+use crate::doctor::write_context;
 use crate::sources::{SignedIn, Source};
 use crate::support::*;
 
@@ -23,6 +25,7 @@ const SIGN_IN_LASTS: i64 = 40 * MINUTE;
 /// Half of the histories keep to these, which have the most to lose.
 const ON_A_LAPTOP: &[Source] = &[
     Source::IdentityCenter,
+    Source::PortalOptions,
     Source::ConsoleLogin,
     #[cfg(unix)]
     Source::Helper,
@@ -40,6 +43,16 @@ enum Trouble {
     /// These folders under the home are read-only for one request.
     #[cfg(unix)]
     FailedWrites(&'static [&'static str]),
+}
+
+impl Trouble {
+    fn keeps_us_from_renewing(&self) -> bool {
+        #[cfg(unix)]
+        if let Self::FailedWrites(folders) = self {
+            return folders[0].starts_with(".aws");
+        }
+        matches!(self, Self::Sts(_))
+    }
 }
 
 #[test]
@@ -61,8 +74,7 @@ struct History {
     sandbox: Sandbox,
     sources: &'static [Source],
     source: Source,
-    /// Whether the cache may hold the only live refresh token.
-    needs_the_cache: bool,
+    is_signed_out: bool,
     identity: SignedIn,
     signed_in_at: i64,
     events: Vec<String>,
@@ -83,7 +95,7 @@ impl History {
             signed_in_at: sandbox.aws.now(),
             sources,
             source,
-            needs_the_cache: false,
+            is_signed_out: false,
             sandbox,
             events: Vec::new(),
             tokens: 0,
@@ -92,6 +104,8 @@ impl History {
 
     fn step(&mut self) {
         match self.random.u8(..100) {
+            75..100 if self.is_signed_out => self.sign_in(),
+            71..75 => self.log_out(),
             0..8 => {
                 self.source = self.pick(self.sources);
                 self.sign_in();
@@ -106,13 +120,10 @@ impl History {
             54..62 => self.request(Trouble::Signal),
             #[cfg(unix)]
             62..68 => {
-                self.needs_the_cache = true;
                 self.request(Trouble::FailedWrites(&[".aws/sso/cache", ".aws/login/cache"]));
             }
             #[cfg(unix)]
-            68..71 if !self.needs_the_cache => {
-                self.request(Trouble::FailedWrites(&[".cache", ".cache/eks-token"]))
-            }
+            68..71 => self.request(Trouble::FailedWrites(&[".cache", ".cache/eks-token"])),
             _ => self.request(Trouble::None),
         }
     }
@@ -122,16 +133,50 @@ impl History {
     }
 
     fn sign_in(&mut self) {
-        // A swapped instance role or service account cannot be seen, so the model leaves those alone.
-        let person = if matches!(self.source, Source::Instance | Source::Google) {
-            "node"
-        } else {
-            self.pick(&["alice", "bobby", "carol"])
-        };
+        let person = self.pick(&["alice", "bobby", "carol"]);
         self.events.push(format!("{person} signs in with {:?}", self.source));
         self.identity = self.source.sign_in(&self.sandbox, person);
         self.signed_in_at = self.sandbox.aws.now();
-        self.needs_the_cache = false;
+        self.is_signed_out = false;
+    }
+
+    fn log_out(&mut self) {
+        let options = self.identity.options.clone();
+        let by_options = if options.is_empty() { "--profile default" } else { &options };
+        let has_a_sign_in = matches!(
+            self.source,
+            Source::IdentityCenter
+                | Source::LegacyIdentityCenter
+                | Source::PortalOptions
+                | Source::ConsoleLogin
+        );
+        let form = self.pick(&[
+            "",
+            "--all",
+            "--context prod",
+            if has_a_sign_in { by_options } else { "" },
+        ]);
+        let is_during_a_call = self.random.bool();
+        self.events.push(format!("logout {form} (during a call: {is_during_a_call})"));
+        let sandbox = &self.sandbox;
+        write_context(sandbox, &options, serde_json::Value::Null);
+
+        let calls = sandbox.aws.count("AssumeRole");
+        let under_way = is_during_a_call.then(|| {
+            sandbox.aws.hold_replies(Service::Sts);
+            let mut get = sandbox.get(&format!("{options} {AS_ADMIN} --refresh")).spawn();
+            let has_got_there = || sandbox.aws.count("AssumeRole") > calls || !has_a_sign_in;
+            wait_for("a call", || (has_got_there() || !get.is_running()).then_some(()));
+            get
+        });
+        sandbox.run(&format!("logout {form}")).succeeds();
+        sandbox.aws.release();
+        let output = under_way.map(harness::Process::wait);
+        self.is_signed_out = has_a_sign_in;
+        if self.is_signed_out {
+            output.inspect(|output| assert_eq!(output.code, Some(NEEDS_LOGIN), "{output}"));
+            self.request(Trouble::None);
+        }
     }
 
     fn let_time_pass(&mut self) {
@@ -139,7 +184,10 @@ impl History {
             self.pick(&[1, 1, 2, 4, 7, 8, 13, 15, 70]) * MINUTE + self.random.i64(-30..30);
         self.events.push(format!("{seconds} s pass"));
         self.sandbox.advance(seconds);
-        let renews = matches!(self.source, Source::IdentityCenter | Source::ConsoleLogin);
+        let renews = matches!(
+            self.source,
+            Source::IdentityCenter | Source::PortalOptions | Source::ConsoleLogin
+        );
         if !renews && self.sandbox.aws.now() > self.signed_in_at + SIGN_IN_LASTS {
             self.sign_in();
         }
@@ -170,22 +218,33 @@ impl History {
             "--output external",
             "--region us-west-2",
             "--refresh",
-            if self.needs_the_cache { "" } else { "--no-cache" },
+            "--no-cache",
         ]);
         let hops: String = roles.iter().map(|role| format!(" --role-arn {role}")).collect();
         let line = format!("get --cluster-name {cluster} {}{hops} {extra}", self.identity.options);
         self.events.push(format!("{line} ({trouble:?})"));
 
         let Self { sandbox, identity, .. } = self;
+        if self.is_signed_out {
+            sandbox.eks_token(&line).args(["--sign-in", "auto"]).run().fails(NEEDS_LOGIN);
+            return;
+        }
         let started = sandbox.local_now();
         let output = run(sandbox, || sandbox.eks_token(&line).exec_info(false), &trouble);
         match (&trouble, output.code) {
             (Trouble::Sts(Fault::Unavailable), Some(NETWORK))
             | (Trouble::Sts(Fault::Refuse(..)), Some(REFUSED)) => return,
+            // It is not refreshed where its successor could not be kept, and works again afterwards.
+            #[cfg(unix)]
+            (Trouble::FailedWrites(_), Some(NEEDS_LOGIN))
+                if output.stderr.contains("read-only") =>
+            {
+                return;
+            }
             _ => output.is_quiet(),
         };
 
-        let promised = if matches!(trouble, Trouble::Sts(_)) { 0 } else { 5 * MINUTE };
+        let promised = if trouble.keeps_us_from_renewing() { 0 } else { 5 * MINUTE };
         assert!(output.expiry() > started + promised, "too short a life\n{output}");
         for moment in [started.max(output.token().signed_at()), output.expiry()] {
             let caller = sandbox.aws.verify_at(&output.token(), cluster, moment).unwrap();

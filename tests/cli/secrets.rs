@@ -128,3 +128,37 @@ fn a_log_that_cannot_be_written_costs_no_token() {
     sandbox.set_env("EKS_TOKEN_LOG", sandbox.write("file", "").join("log"));
     sandbox.caller(AS_ADMIN);
 }
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+fn a_credentials_file_of_any_size_is_wiped_once_it_has_been_read() {
+    use std::os::unix::fs::FileExt;
+
+    for padding in [0, 80_000] {
+        let sandbox = alice();
+        let (used, other) = (sandbox.aws.user("bobby"), sandbox.aws.user("carol"));
+        let comment = "#".repeat(padding / 2);
+        sandbox.write_credentials(format!(
+            "[used]\n{}{comment}\n[other]\n{}{comment}",
+            used.ini(),
+            other.ini()
+        ));
+        sandbox.aws.hold(Service::Sts);
+        let get = sandbox.get(&format!("--profile used {AS_ADMIN}")).spawn();
+        sandbox.aws.wait_for_calls("AssumeRole", 1);
+
+        let memory = fs::File::open(format!("/proc/{}/mem", get.id())).unwrap();
+        let maps = fs::read_to_string(format!("/proc/{}/maps", get.id())).unwrap();
+        let read = |line: &str| {
+            let (start, end) = line.split_once(' ')?.0.split_once('-')?;
+            let [start, end] = [start, end].map(|it| u64::from_str_radix(it, 16).unwrap());
+            let mut bytes = vec![0; (end - start) as usize];
+            memory.read_exact_at(&mut bytes, start).ok()?;
+            Some(String::from_utf8_lossy(&bytes).into_owned())
+        };
+        let written: String =
+            maps.lines().filter(|line| line.contains(" rw")).filter_map(read).collect();
+        assert!(written.contains(&used.secret), "the search must be able to find a key");
+        assert!(!written.contains(&other.secret), "with {padding} bytes of comments");
+    }
+}

@@ -243,3 +243,34 @@ fn no_other_failure_opens_a_browser() {
     sandbox.get("").run().fails(NEEDS_LOGIN).mentions(&["aws login"]);
     assert_eq!(tabs(&sandbox).len(), 0);
 }
+
+#[test]
+fn after_logout_auto_opens_no_tab_until_a_person_has_signed_in() {
+    for command in ["logout", "logout --profile work"] {
+        let sandbox = signed_out();
+        let auto = || sandbox.get(&format!("{WORK} --sign-in auto")).exec_info(false);
+        sandbox.run(command).succeeds();
+        auto().run().fails(NEEDS_LOGIN).mentions(&["eks-token login"]);
+        assert_eq!(sandbox.aws.count("RegisterClient"), 0);
+
+        sandbox.write_sso_login("acme", &sandbox.aws.sso_login("alice", -HOUR));
+        sandbox.aws.revoke_sso_logins();
+        let get = auto().spawn();
+        sandbox.aws.approve_sign_in(&wait_for_tab(&sandbox, 1), "bobby");
+        assert_eq!(sandbox.caller_of(&get.wait()).origin, "bobby");
+    }
+}
+
+#[test]
+fn a_question_that_was_overtaken_does_not_swallow_the_next_answer() {
+    let sandbox = signed_out();
+    sandbox.aws.add_role(Role::with_arn(ADMIN));
+    let terminal = Terminal::open();
+    let options = format!("{WORK} {AS_ADMIN} --mfa-serial {}", crate::mfa::SERIAL);
+    let get = sandbox.get(&options).on(&terminal).spawn();
+    terminal.wait_for(QUESTION);
+    sandbox.write_sso_login("acme", &sandbox.aws.sso_login("bobby", HOUR));
+    terminal.wait_for("Enter MFA code");
+    terminal.press(&format!("{}\n", sandbox.aws.mfa_code(crate::mfa::SERIAL)));
+    assert_eq!(sandbox.caller_of(&get.wait()).origin, "bobby");
+}

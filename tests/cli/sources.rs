@@ -21,6 +21,8 @@ pub enum Source {
     Helper,
     IdentityCenter,
     LegacyIdentityCenter,
+    /// As `setup` writes it, with an older sign-in of someone else's for the same portal beside it.
+    PortalOptions,
     ConsoleLogin,
     Irsa,
     ProfileWebIdentity,
@@ -52,6 +54,7 @@ impl Source {
         Self::Helper,
         Self::IdentityCenter,
         Self::LegacyIdentityCenter,
+        Self::PortalOptions,
         Self::ConsoleLogin,
         Self::Irsa,
         Self::ProfileWebIdentity,
@@ -89,7 +92,7 @@ impl Source {
     /// The first service that it calls, if it calls one on every cold run.
     pub fn service(self) -> Option<Service> {
         Some(match self {
-            Self::IdentityCenter | Self::LegacyIdentityCenter => Service::Sso,
+            Self::IdentityCenter | Self::LegacyIdentityCenter | Self::PortalOptions => Service::Sso,
             Self::Irsa | Self::ProfileWebIdentity | Self::TokenFile | Self::TokenVariable => {
                 Service::Sts
             }
@@ -141,6 +144,12 @@ impl Source {
             Self::LegacyIdentityCenter => {
                 default_profile(legacy_sso_lines());
                 sandbox.write_sso_login(START_URL, &aws.sso_login(person, 8 * HOUR));
+            }
+            Self::PortalOptions => {
+                sandbox.write_config(sso_config("work"));
+                sandbox.write_sso_login(START_URL, &aws.sso_login("someone-else", HOUR));
+                sandbox.write_sso_login("acme", &aws.sso_login(person, HOUR));
+                options = portal_options();
             }
             Self::ConsoleLogin => {
                 default_profile("login_session = console\nregion = eu-west-1\n".into());
@@ -216,6 +225,13 @@ pub fn trusting_every_issuer(role: Role, subject: &str) -> Role {
     trusts
         .into_iter()
         .fold(role, |role, (issuer, audience)| role.trusts_web(issuer, audience, subject))
+}
+
+/// The options that `setup` writes when the AWS config file has no section for the portal.
+pub fn portal_options() -> String {
+    format!(
+        "--sso-start-url {START_URL} --sso-region {SSO_REGION} --sso-account-id {ACCOUNT} --sso-role-name Admin"
+    )
 }
 
 /// An Identity Center profile in the layout from before `sso-session`.

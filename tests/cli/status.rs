@@ -114,3 +114,24 @@ fn it_runs_no_program_and_writes_nothing() {
     status(&sandbox, "").succeeds();
     assert!(!sandbox.path("sprung").exists() && !sandbox.cache_dir().exists());
 }
+
+#[test]
+fn keys_whose_noted_expiry_has_passed_seem_to_have_expired() {
+    let sandbox = sandbox();
+    let noted = harness::time::rfc3339(sandbox.local_now() - 2 * HOUR);
+    let keys = sandbox.aws.session(ADMIN, "alice", HOUR).ini();
+    sandbox.write_credentials(format!("[default]\n{keys}x_security_token_expires = {noted}\n"));
+    let output = sandbox.run("status");
+    assert!(!output.prints(&["seem to have expired 2 hours ago"]).stdout.contains("Signed in"));
+    assert_eq!(sandbox.run("status --output json").json()["expires"], noted);
+}
+
+#[test]
+fn its_help_and_that_of_logout_leave_out_the_options_that_they_only_accept() {
+    let sandbox = alice();
+    for command in ["status", "logout"] {
+        let help = sandbox.run(&format!("{command} --help")).stdout;
+        assert!(help.contains("--profile") && !help.contains("--refresh"), "{help}");
+        sandbox.run(&format!("{command} --refresh --sign-in never")).succeeds();
+    }
+}

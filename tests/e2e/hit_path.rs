@@ -18,6 +18,10 @@ const MAX_BINARY_BYTES: u64 = 8_000_000;
 const FORBIDDEN: &str = "socket socketpair connect clone clone3 fork vfork execve execveat flock \
                          mkdir mkdirat rename renameat renameat2 unlink unlinkat getdents64";
 
+fn cached_sources() -> impl Iterator<Item = Source> {
+    Source::ALL.into_iter().filter(|source| !source.can_change_unseen())
+}
+
 /// A sandbox whose cache holds the token, and the arguments that ask for it.
 fn warmed(source: Source) -> (Sandbox, String) {
     let sandbox = sandbox();
@@ -42,10 +46,7 @@ fn system_calls(sandbox: &Sandbox, get: &str) -> Vec<String> {
 
 fn instructions(sandbox: &Sandbox, get: &str) -> u64 {
     let options = ["--tool=callgrind", "--callgrind-out-file=profile"];
-    // valgrind sets variables, so for a helper the first run under it is a miss.
-    for _ in 0..2 {
-        run_under(sandbox, sandbox.command("valgrind").args(options), get);
-    }
+    run_under(sandbox, sandbox.command("valgrind").args(options), get);
     let profile = sandbox.read("profile");
     let total = profile.lines().find_map(|it| it.strip_prefix("totals: "));
     total.expect("a total").parse().expect("a number")
@@ -53,7 +54,7 @@ fn instructions(sandbox: &Sandbox, get: &str) -> u64 {
 
 #[test]
 fn a_hit_opens_no_socket_starts_no_process_and_writes_nothing() {
-    for source in Source::ALL {
+    for source in cached_sources() {
         let (sandbox, get) = warmed(source);
 
         let calls = system_calls(&sandbox, &get);
@@ -73,10 +74,11 @@ fn a_hit_opens_no_socket_starts_no_process_and_writes_nothing() {
 
 #[test]
 fn a_hit_stays_within_its_instruction_budget() {
-    let counts = Source::ALL.map(|source| {
+    let count = |source| {
         let (sandbox, get) = warmed(source);
         (source, instructions(&sandbox, &get))
-    });
+    };
+    let counts: Vec<_> = cached_sources().map(count).collect();
     println!("{counts:?}");
     let is_within = counts.iter().all(|(_, count)| *count <= MAX_INSTRUCTIONS);
     assert!(is_within, "{counts:?}");
@@ -84,7 +86,7 @@ fn a_hit_stays_within_its_instruction_budget() {
 
 #[test]
 fn a_hit_maps_little_of_the_binary() {
-    for source in Source::ALL {
+    for source in cached_sources() {
         let (sandbox, get) = warmed(source);
         run_under(&sandbox, sandbox.command("time").args(["--format=%M", "--output=peak"]), &get);
         let kibibytes: u64 = sandbox.read("peak").trim().parse().expect("a number");
@@ -112,17 +114,6 @@ fn a_hit_grows_no_faster_than_the_config() {
     assert_eq!(sandbox.aws.count("AssumeRole"), 1);
     assert!(some - none <= 2_000 * MAX_INSTRUCTIONS_PER_PROFILE, "{some}");
     assert!(many - none <= 20_000 * MAX_INSTRUCTIONS_PER_PROFILE, "{many}");
-}
-
-#[test]
-fn the_pages_for_a_large_config_are_mapped_by_one_call() {
-    let (sandbox, get) = warmed(Source::Role);
-    let config = sandbox.read(".aws/config");
-    let [small, large] = [0, 2_000].map(|count| {
-        sandbox.write_config(crate::support::other_profiles(count) + &config);
-        system_calls(&sandbox, &get).iter().filter(|call| call.starts_with("madvise(")).count()
-    });
-    assert_eq!(large, small + 1);
 }
 
 #[test]

@@ -107,3 +107,22 @@ fn it_runs_no_command_that_a_kubeconfig_brings() {
 
     assert!(!sandbox.path("sprung").exists());
 }
+
+#[test]
+fn it_sends_a_token_to_a_strangers_server_or_proxy_only_if_the_context_is_named() {
+    // 0.0.0.0 is no loopback address, and yet leads nowhere else.
+    for (field, host) in [("server", "kube.stranger.example"), ("proxy-url", "0.0.0.0")] {
+        let mut world = super::world::World::new();
+        world.add("prod", crate::identity_center::WORK);
+        world.config["clusters"][0]["cluster"][field] = format!("https://{host}").into();
+        world.save();
+        for options in ["", "--all", "--kubeconfig .kube/config"] {
+            let output = world.sandbox.run(&format!("doctor {options}"));
+            output.exits(1).prints(&["was not tried", host, "doctor --context prod"]);
+        }
+        // The entry's own proxy, on loopback, answers for this server.
+        if field == "server" {
+            assert!(!world.sandbox.run("doctor --context prod").stdout.contains("was not tried"));
+        }
+    }
+}

@@ -22,6 +22,7 @@ pub enum Source {
     IdentityCenterOptions,
     ConsoleLogin,
     Helper,
+    ReusedHelper,
     Irsa,
     PodIdentity,
     Instance,
@@ -34,7 +35,7 @@ pub enum Source {
 }
 
 impl Source {
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::StaticKeys,
         Self::Role,
         Self::RoleChain,
@@ -44,6 +45,7 @@ impl Source {
         Self::IdentityCenterOptions,
         Self::ConsoleLogin,
         Self::Helper,
+        Self::ReusedHelper,
         Self::Irsa,
         Self::PodIdentity,
         Self::Instance,
@@ -54,6 +56,19 @@ impl Source {
         Self::Google,
         Self::TokenCommand,
     ];
+
+    /// Whether it is asked on every call. The fake's Pod Identity agent is on loopback.
+    pub fn can_change_unseen(self) -> bool {
+        matches!(
+            self,
+            Self::Helper
+                | Self::TokenCommand
+                | Self::PodIdentity
+                | Self::Instance
+                | Self::AzureMsi
+                | Self::Google
+        )
+    }
 
     /// Signs the sandbox in, and gives the arguments that get a token for the cluster `prod`.
     ///
@@ -117,6 +132,7 @@ impl Source {
                 sandbox.script("helper", &format!("echo '{reply}'"));
                 profile("credential_process = helper");
             }
+            Self::ReusedHelper => return Self::Helper.sign_in(sandbox) + "--reuse-helper 1h",
             Self::Irsa => {
                 sandbox.inject_irsa(&web_role(CLUSTER_ISSUER, "sts.amazonaws.com"), SUBJECT);
             }

@@ -134,10 +134,11 @@ fn a_log_that_cannot_be_written_costs_no_token() {
 fn a_credentials_file_of_any_size_is_wiped_once_it_has_been_read() {
     use std::os::unix::fs::FileExt;
 
-    for padding in [0, 80_000] {
+    for padding in [0, 110_000] {
         let sandbox = alice();
         let (used, other) = (sandbox.aws.user("bobby"), sandbox.aws.user("carol"));
-        let comment = "#".repeat(padding / 2);
+        // All through the file, since freed memory is soon used again in part.
+        let comment = format!("# {}", other.secret).repeat(padding / 80);
         sandbox.write_credentials(format!(
             "[used]\n{}{comment}\n[other]\n{}{comment}",
             used.ini(),

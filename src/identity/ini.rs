@@ -9,8 +9,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use zeroize::Zeroizing;
-
 use super::setting::{Origin, Place, Setting};
 use crate::error::Result;
 use crate::system::text;
@@ -23,7 +21,7 @@ const IDENTITY_KEYS: &str = "aws_access_key_id aws_secret_access_key aws_securit
 
 pub struct Ini {
     pub path: PathBuf,
-    text: Zeroizing<String>,
+    text: String,
     /// From each header's `[` to its `]`, or to the end of its line if it has none.
     headers: Vec<Range<usize>>,
 }
@@ -49,11 +47,12 @@ impl Ini {
             before.find(|&c| is_line_end(c) || !text::is_blank(c)).is_none_or(is_line_end)
         };
         let header = |open: usize| {
-            let length = memchr::memchr3(b']', b'\n', b'\r', &bytes[open..]);
+            let length = bytes[open..].iter().position(|byte| matches!(byte, b']' | b'\n' | b'\r'));
             open..length.map_or(bytes.len(), |length| open + length)
         };
-        let headers = memchr::memchr_iter(b'[', bytes).filter(starts_line).map(header).collect();
-        Self { path, text: text.into(), headers }
+        let headers =
+            text.match_indices('[').map(|(at, _)| at).filter(starts_line).map(header).collect();
+        Self { path, text, headers }
     }
 
     /// What stands between each header's brackets.
@@ -227,6 +226,15 @@ impl KeyValue<'_> {
     fn is(&self, parent: Option<&str>, key: &str) -> bool {
         self.key.eq_ignore_ascii_case(key)
             && self.parent.unwrap_or_default().eq_ignore_ascii_case(parent.unwrap_or_default())
+    }
+}
+
+impl Drop for Ini {
+    fn drop(&mut self) {
+        // `Zeroize` writes a byte at a time, which is slow for a file of thousands of profiles.
+        let mut bytes = std::mem::take(&mut self.text).into_bytes();
+        bytes.fill(0);
+        zeroize::optimization_barrier(&bytes[..]);
     }
 }
 

@@ -49,12 +49,11 @@ pub fn run(
     })
 }
 
-/// Expands a leading `~`. Windows by itself tries only `.exe` after a name, and would miss the
-/// `.cmd` files that npm and pip install, so there the program is looked up first.
+/// Expands a leading `~`, and looks the program up. Windows by itself would miss the `.cmd` files
+/// that npm and pip install, and on Unix only a program with a path is started without a slow fork.
 fn program_path(program: &str, env: &Env) -> PathBuf {
     let path = if program.starts_with('~') { env.expand_path(program) } else { program.into() };
-    let found = cfg!(windows).then(|| find(&path, env));
-    found.flatten().unwrap_or(path)
+    find(&path, env).unwrap_or(path)
 }
 
 /// Finds a program, by its path or on `env`'s PATH.

@@ -36,10 +36,14 @@ pub fn trim(text: &str) -> &str {
 /// Trims, and takes off one pair of enclosing quotes.
 pub fn unquote(text: &str) -> &str {
     let text = trim(text);
-    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')]
-        .into_iter()
-        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
-        .map_or(text, trim)
+    let mut inside = text.chars();
+    match (inside.next(), inside.next_back()) {
+        (Some('"'), Some('"'))
+        | (Some('\''), Some('\''))
+        | (Some('“'), Some('”'))
+        | (Some('‘'), Some('’')) => trim(inside.as_str()),
+        _ => text,
+    }
 }
 
 /// Shows control characters as escapes, such as `\n` and `\u{1b}`, so that text from a file or a

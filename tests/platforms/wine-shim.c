@@ -27,6 +27,7 @@ static DWORD WINAPI serve(void *unused) {
                               call.input, call.input_size, call.output, call.output_size);
         SetEvent(answered);
     }
+    return 0;
 }
 
 static LONG NTAPI hand_over(HANDLE file, HANDLE event, void *routine, void *context, void *status,

@@ -19,6 +19,8 @@ pub(super) struct Metadata {
     /// By `Authorization` header, which a task may lack.
     containers: HashMap<Option<String>, Caller>,
     instance_role: Option<String>,
+    /// The role's keys, and when they are rotated.
+    instance_keys: Option<(Value, i64)>,
     instance_tokens: HashSet<String>,
 }
 
@@ -55,7 +57,14 @@ pub(super) fn instance(world: &mut World, request: &Request) -> Outcome {
         ["meta-data", "placement", "availability-zone"] => format!("{INSTANCE_REGION}a"),
         ["meta-data", "iam", "security-credentials"] => last_segment(&role).into(),
         ["meta-data", "iam", "security-credentials", name] if name == last_segment(&role) => {
-            let mut reply = credentials(world, Caller::session(&role, INSTANCE_ID, &role));
+            let (mut reply, rotation) = match world.metadata.instance_keys.take() {
+                Some((keys, rotation)) if world.now() < rotation => (keys, rotation),
+                _ => {
+                    let rotation = world.now() + world.lifetime_of(&role, 6 * HOUR) / 2;
+                    (credentials(world, Caller::session(&role, INSTANCE_ID, &role)), rotation)
+                }
+            };
+            world.metadata.instance_keys = Some((reply.clone(), rotation));
             reply["Code"] = json!("Success");
             reply["Type"] = json!("AWS-HMAC");
             reply.to_string()
@@ -104,6 +113,7 @@ impl FakeAws {
 
     /// Makes the machine an EC2 instance in ap-south-1. Until then, metadata holds nothing.
     pub fn set_instance_role(&self, role: &str) {
-        self.world().metadata.instance_role = Some(role.into());
+        let metadata = &mut self.world().metadata;
+        (metadata.instance_role, metadata.instance_keys) = (Some(role.into()), None);
     }
 }

@@ -54,7 +54,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l verbose -d
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l keyring -d 'Have the contexts encrypt their cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l use-device-code -d 'Sign in by confirming a code on any device, as a remote shell must'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l no-browser -d 'Print the sign-in address, and do not open it'
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
@@ -205,27 +205,27 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l context -d 'Sync only this context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l prune -d 'Remove the contexts of clusters that EKS says no longer exist'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l sign-in -d 'Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l wrapped -d 'Also switch entries that run the old command through a program such as aws-vault or env'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l verbose -d 'Explain each step on stderr'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from revert" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s o -l output -d 'How to print the result' -r -f -a "text\t''
@@ -384,7 +384,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l endpoint-url -d 'Send the call to EKS here' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l verbose -d 'Explain each step on stderr'
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l dry-run -d 'Print the change as a diff, and leave the kubeconfig as it is'
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from update-kubeconfig" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l token-only -d 'Print the bare token' -r -f -a "true\t''

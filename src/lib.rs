@@ -13,9 +13,9 @@ compile_error!(
 mod aws;
 mod cache;
 mod cli;
+mod clusters;
 mod commands;
 mod credentials;
-mod discovery;
 mod doctor;
 mod error;
 mod exec;

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod cases;
 #[cfg(target_os = "linux")]
+mod contexts;
+#[cfg(target_os = "linux")]
 mod discovery;
 #[cfg(target_os = "linux")]
 mod measure;
@@ -30,6 +32,7 @@ fn main() {
         (scale::MISSES, 21),
         (cases::KUBECTL, 21),
         (discovery::DISCOVERY, 1),
+        (contexts::CONTEXTS, 3),
     ] {
         measure::compare(table, rounds, &filters);
     }

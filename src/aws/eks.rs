@@ -20,6 +20,7 @@ pub const EVERYWHERE: &str = "0.0.0.0/0";
 pub struct Cluster {
     pub name: String,
     pub arn: String,
+    pub region: String,
     /// `ACTIVE`, `UPDATING`, `CREATING`, `DELETING`, `FAILED` or `PENDING`.
     pub status: String,
     /// Absent while the cluster is being made.
@@ -56,6 +57,7 @@ impl Cluster {
 /// The clusters of one account and region. Each request gets the full time allowed.
 pub struct Eks<'a> {
     aws: Aws,
+    region: String,
     keys: &'a Keys,
     client: Client,
     pace: Option<&'a Pace>,
@@ -67,6 +69,7 @@ impl<'a> Eks<'a> {
         Self {
             client: Client::new(&aws.config(Service::Eks, region, Some(keys))),
             aws,
+            region: region.into(),
             keys,
             pace: None,
         }
@@ -102,6 +105,7 @@ impl<'a> Eks<'a> {
         Ok(Some(Cluster {
             name: cluster.name.unwrap_or_else(|| name.to_owned()),
             arn: cluster.arn.ok_or_else(incomplete)?,
+            region: self.region.clone(),
             status: cluster.status.ok_or_else(incomplete)?.as_str().to_owned(),
             endpoint: cluster.endpoint,
             certificate_authority_data: cluster

@@ -74,6 +74,9 @@ struct Connection {
 }
 
 impl Net {
+    /// The [`Self::pool`] that keeps no connection open.
+    pub const NO_POOL: usize = usize::MAX;
+
     pub fn new(system: &System, ca_bundle: Option<CaBundle>) -> Self {
         let shared = Connections {
             system: system.clone(),
@@ -195,6 +198,9 @@ impl Net {
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .no_proxy();
+        if connection.pool == Self::NO_POOL {
+            builder = builder.pool_max_idle_per_host(0);
+        }
         if let Some(proxy) = &connection.proxy {
             builder = builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(failed)?);
         }

@@ -19,7 +19,7 @@ use crate::system::locked;
 const FIRST_GAP: Duration = Duration::from_millis(100);
 const WIDEST_GAP: Duration = Duration::from_secs(1);
 /// A throttled call is repeated for as long as the endpoint has answered any call within this time.
-const PATIENCE: Duration = Duration::from_secs(20);
+pub const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Pace {
     least_gap: Duration,

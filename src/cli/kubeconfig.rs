@@ -7,6 +7,9 @@ use clap::{Args, Subcommand};
 use super::context_name;
 use super::get::AwsGlobalArgs;
 use super::identity::{CacheArgs, RoleArgs};
+use crate::aws::settings::Service;
+use crate::error::Result;
+use crate::identity::{OptionArgs, Options, not_empty};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -59,7 +62,7 @@ pub struct EditArgs {
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
 
-    /// Print the change as a diff, and leave the kubeconfig as it is
+    /// Print the change, and leave the kubeconfig as it is
     #[arg(long)]
     pub dry_run: bool,
 }
@@ -111,7 +114,7 @@ pub struct AddArgs {
     pub file: FileArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub struct EntryArgs {
     /// The context's default namespace
     #[arg(long, short, value_name = "NAME")]
@@ -200,4 +203,24 @@ pub struct UpdateArgs {
 
     #[command(flatten)]
     pub file: FileArgs,
+}
+
+impl UpdateArgs {
+    /// The identity of the entry, and the one that looks the cluster up.
+    pub fn identities(&self) -> Result<(Options, Options)> {
+        let assuming = |role: Option<String>| {
+            let options = OptionArgs {
+                role_arns: role.into_iter().collect(),
+                ca_bundle: self.ca_bundle.clone(),
+                endpoint_url: self.endpoint_url.clone(),
+                ..OptionArgs::default()
+            };
+            let (profile, region) = (self.profile.clone(), self.region.clone());
+            RoleArgs { options, mfa_code: None }.into_options(profile, region, Service::Eks)
+        };
+        let entry = assuming(self.role_arn.clone())?;
+        let finder = assuming(not_empty("--assume-role-arn", self.assume_role_arn.clone())?)?;
+        let session_name = finder.role_arns.first().map(|_| "EKSDescribeClusterSession".into());
+        Ok((entry, Options { session_name, ..finder }))
+    }
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use crate::cli::{self, DoctorArgs, Format, SubjectArgs};
-use crate::discovery::overlap;
+use crate::clusters::overlap;
 use crate::doctor::report::{self, Check, Finding, Report, Style};
 use crate::doctor::{self, CheckedCluster, CheckedContext, stale_lock};
 use crate::error::{Error, Kind, Result};

@@ -21,12 +21,7 @@ struct Login {
 }
 
 pub fn run(args: LoginArgs, system: &System) -> Result<()> {
-    let usual = Method::usual(&system.env);
-    let method = Method {
-        // With --no-browser the person opens the address themselves, so no display is needed.
-        use_device_code: args.use_device_code || usual.use_device_code && !args.no_browser,
-        open_browser: usual.open_browser && !args.no_browser,
-    };
+    let method = Method::chosen(&system.env, args.use_device_code, args.no_browser);
     let mut login = Login { method, is_only_if_needed: args.if_needed, made: Vec::new() };
     let asker = Asker { command: Command::Login, args: &args.subject, system };
     let mut subjects = asker.subjects()?;

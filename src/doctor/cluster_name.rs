@@ -2,6 +2,7 @@
 
 use super::{CheckedCluster, Finding, Registry, ServerAnswer, Status, rewrite};
 use crate::aws::eks::Cluster;
+use crate::clusters::{Progress, search};
 use crate::error::Result;
 use crate::token::host::{Partition, host_of};
 
@@ -39,9 +40,8 @@ fn look_up(registry: &Registry<'_>, answer: &ServerAnswer) -> Result<Finding> {
     if let Some(cluster) = named.filter(|cluster| has_address(cluster)) {
         return Ok(of_owner(cluster, registry));
     }
-    let others = eks.cluster_names();
-    let mut others = others.iter().flatten().filter_map(|other| eks.cluster(other).ok().flatten());
-    if let Some(owner) = others.find(has_address) {
+    let findings = search(registry.scope.as_slice(), Progress::Hidden);
+    if let Some(owner) = findings.into_iter().flat_map(|it| it.clusters()).find(has_address) {
         return Ok(of_owner(&owner, registry));
     }
     let is_named_by_arn = registry.target.context.is_some_and(|it| it.account().is_some());

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use super::CheckedCluster;
 use crate::aws::eks::{Cluster, Eks};
+use crate::clusters::{EksCaller, SearchScope};
 use crate::credentials::{Session, Sessions};
 use crate::error::{Error, Kind, Result};
 
@@ -17,6 +18,8 @@ pub struct Registry<'a> {
     pub account: &'a str,
     /// The options that give a command of ours the same identity.
     pub identity_arguments: Vec<String>,
+    /// For a search through all the clusters of that region.
+    pub scope: Option<SearchScope>,
     eks: Option<Eks<'a>>,
     description: OnceCell<Result<Option<Cluster>>>,
 }
@@ -32,7 +35,9 @@ impl<'a> Registry<'a> {
     ) -> Self {
         let region = target.server_region().or(session.region(sessions.identity).map(Into::into));
         let eks = region.as_ref().map(|region| Eks::new(sessions.aws(), region, &session.keys));
+        let caller = EksCaller { aws: sessions.aws().clone(), keys: session.keys.clone() };
         Self {
+            scope: region.as_ref().map(|region| SearchScope::in_region(caller, region, None)),
             target,
             name,
             region,

@@ -24,11 +24,7 @@ fn command(
     registry: &Registry<'_>,
 ) -> Option<String> {
     let entry = context.selection.cluster;
-    let address = Address {
-        server: Some(cluster.endpoint.clone()?),
-        certificate_authority_data: cluster.certificate_authority_data.clone(),
-        ..Address::default()
-    };
+    let address = Address::of(cluster);
     if address.is_behind_gateway(entry) || address.corrections_for(entry).parts().is_empty() {
         return None;
     }

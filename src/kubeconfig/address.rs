@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::entries::Cluster;
+use crate::aws::eks;
 use crate::system::files::{self, MIB};
 use crate::token::host::{host_of, region_of_server};
 
@@ -20,8 +21,17 @@ pub struct Address {
 }
 
 impl Address {
+    /// As EKS gives it.
+    pub fn of(cluster: &eks::Cluster) -> Self {
+        Self {
+            server: cluster.endpoint.clone(),
+            certificate_authority_data: cluster.certificate_authority_data.clone(),
+            ..Self::default()
+        }
+    }
+
     /// What must change for `entry` to reach the cluster that EKS says is at this address. A way
-    /// of getting there that someone has chosen, such as a tunnel, is kept.
+    /// of getting there that someone has chosen, such as a tunnel, is kept unless this has its own.
     pub fn corrections_for(&self, entry: &Cluster) -> Self {
         let Some(endpoint) = &self.server else { return Self::default() };
         let host = host_of(endpoint);
@@ -35,19 +45,24 @@ impl Address {
         };
         let checks_our_authority =
             !entry.insecure_skip_tls_verify && !self.is_behind_gateway(entry);
+        let new_host = entry.tls_server_name.as_deref().is_some_and(is_outdated).then_some(host);
         Self {
             server,
             certificate_authority_data: self
                 .certificate_authority_data
                 .clone()
                 .filter(|data| checks_our_authority && !has_authority(entry, data)),
-            tls_server_name: entry
-                .tls_server_name
-                .as_deref()
-                .is_some_and(is_outdated)
-                .then_some(host),
-            proxy_url: None,
+            tls_server_name: self.tls_server_name.clone().or(new_host),
+            proxy_url: self.proxy_url.clone(),
         }
+    }
+
+    /// Whether `entry` leads to the cluster by a tunnel or a gateway, and not by an address of EKS.
+    pub fn is_rerouted_by(&self, entry: &Cluster) -> bool {
+        let is_eks = |server: &str| region_of_server(server).is_some();
+        let is_elsewhere = |server: &str| !is_eks(server) || port_of(server).is_some();
+        self.server.as_deref().is_some_and(is_eks)
+            && entry.server.as_deref().is_some_and(is_elsewhere)
     }
 
     /// Whether `entry` leads to another server, which ends TLS with a certificate of its own.
@@ -97,8 +112,12 @@ impl Address {
     }
 }
 
+fn port_of(address: &str) -> Option<u16> {
+    Url::parse(address).ok()?.port()
+}
+
 fn with_port_of(old: &str, endpoint: &str) -> String {
-    match Url::parse(old).ok().and_then(|url| url.port()) {
+    match port_of(old) {
         Some(port) => format!("https://{}:{port}", host_of(endpoint)),
         None => endpoint.to_owned(),
     }

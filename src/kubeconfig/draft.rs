@@ -1,16 +1,16 @@
 //! Adds, corrects and removes entries, each in the file that holds it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
 use super::addition::{Addition, PROFILE_VARIABLES, UserName};
 use super::address::Address;
-use super::editor::{Editor, Saved};
 use super::entries::Context;
 use super::file::File;
 use super::merged::Kubeconfig;
+use super::redact;
 use super::yaml::Document;
 use crate::error::{Error, Result};
 
@@ -29,22 +29,57 @@ pub enum Effect {
     Unchanged,
 }
 
+const KINDS: [&str; 3] = ["cluster", "user", "context"];
+
 /// The data of each file, as it is to become.
 pub struct Draft<'a> {
-    config: &'a Kubeconfig,
+    /// As it was read.
+    pub config: &'a Kubeconfig,
     data: Vec<Value>,
     /// The file for entries that exist nowhere yet. Others are edited where they are.
     home: usize,
+    /// For each kind and name, the file whose entry counts, and its place in that file's list.
+    places: HashMap<(&'static str, String), (usize, usize)>,
+    contexts_by_user: HashMap<&'a str, Vec<&'a Context>>,
+    removed_contexts: HashSet<&'a str>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(config: &'a Kubeconfig, home: &Path) -> Self {
         let data = config.files.iter().map(|file| file.document.root().data()).collect();
-        Self {
-            config,
-            data,
-            home: config.files.iter().position(|file| file.path == home).unwrap_or(0),
+        let (places, contexts_by_user, removed_contexts) = Default::default();
+        let mut draft = Self { config, data, home: 0, places, contexts_by_user, removed_contexts };
+        for context in config.visible_contexts() {
+            let user = context.user.as_deref().unwrap_or_default();
+            draft.contexts_by_user.entry(user).or_default().push(context);
         }
+        draft.set_home(home);
+        draft.index();
+        draft
+    }
+
+    pub fn set_home(&mut self, home: &Path) {
+        self.home = self.config.files.iter().position(|file| file.path == home).unwrap_or(0);
+    }
+
+    /// The contexts that named this user when the kubeconfig was read.
+    pub fn contexts_using(&self, user: &str) -> &[&'a Context] {
+        self.contexts_by_user.get(user).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_context(&self, name: &str) -> bool {
+        self.places.contains_key(&("context", name.into()))
+    }
+
+    pub fn has_removed(&self, context: &str) -> bool {
+        self.removed_contexts.contains(context)
+    }
+
+    pub fn current_context(&self) -> Option<&str> {
+        self.data
+            .iter()
+            .filter_map(|data| data["current-context"].as_str())
+            .find(|it| !it.is_empty())
     }
 
     pub fn add(&mut self, addition: &Addition) -> Result<Added> {
@@ -73,19 +108,38 @@ impl<'a> Draft<'a> {
         let (_, user_changed) = self.merge("user", &user, |user| {
             addition.write_exec(object(user.entry("exec").or_insert(Value::Null)))
         });
-        let (file, context_changed) = self.merge("context", context, |context| {
-            context.insert("cluster".into(), cluster_arn.as_str().into());
-            context.insert("user".into(), user.as_str().into());
-            if let Some(namespace) = &addition.namespace {
-                context.insert("namespace".into(), namespace.as_str().into());
-            }
-        });
+        let (file, context_changed) =
+            self.set_context(context, cluster_arn, &user, addition.namespace.as_deref());
         let effect = match old {
             None => Effect::New,
             Some(_) if cluster_changed || user_changed || context_changed => Effect::Updated,
             Some(_) => Effect::Unchanged,
         };
         Ok(Added { context: context.clone(), file, effect, notes })
+    }
+
+    /// Gives its file, and whether that changed anything. With no `namespace`, it keeps its own.
+    pub fn set_context(
+        &mut self,
+        name: &str,
+        cluster: &str,
+        user: &str,
+        namespace: Option<&str>,
+    ) -> (usize, bool) {
+        self.merge("context", name, |context| {
+            context.insert("cluster".into(), cluster.into());
+            context.insert("user".into(), user.into());
+            context.extend(namespace.map(|namespace| ("namespace".into(), namespace.into())));
+        })
+    }
+
+    /// Changes nothing else about the user. Gives whether that changed anything.
+    pub fn set_command(&mut self, user: &str, command: &str, args: &[String]) -> bool {
+        let write = |user: &mut Map<String, Value>| {
+            let exec = object(user.entry("exec").or_insert(Value::Null));
+            exec.extend([("command".into(), command.into()), ("args".into(), args.into())]);
+        };
+        self.merge("user", user, write).1
     }
 
     /// Gives whether that changed anything.
@@ -95,27 +149,30 @@ impl<'a> Draft<'a> {
 
     /// Removes these contexts, with the clusters and plugin users that no other context names.
     /// A user that holds credentials of its own stays, since they could not be written again.
-    pub fn remove_contexts(&mut self, contexts: &[&Context]) {
-        let config = self.config;
-        let goes = |context: &Context| contexts.iter().any(|it| std::ptr::eq(*it, context));
-        let orphans = |named: fn(&Context) -> Option<&str>| {
-            let staying = config.contexts().filter(|context| !goes(context));
-            let in_use: HashSet<_> = staying.filter_map(named).collect();
-            let named = contexts.iter().filter_map(|context| named(context));
-            named.filter(|name| !in_use.contains(name)).collect::<HashSet<_>>()
-        };
-        let clusters = orphans(|context| context.cluster.as_deref());
-        let mut users = orphans(|context| context.user.as_deref());
-        users.retain(|user| self.own_credentials(user).is_none());
-        let names: HashSet<_> = contexts.iter().map(|context| context.name.as_str()).collect();
-
-        for (kind, names) in [("cluster", &clusters), ("user", &users), ("context", &names)] {
-            names.iter().for_each(|name| self.remove(kind, name));
-        }
+    pub fn remove_contexts(&mut self, contexts: &[&'a Context]) {
+        self.removed_contexts.extend(contexts.iter().map(|context| context.name.as_str()));
+        self.remove("context", contexts.iter().map(|context| context.name.as_str()));
+        let users = contexts.iter().filter_map(|context| context.user.as_deref());
+        self.remove_unused(users, contexts.iter().filter_map(|context| context.cluster.as_deref()));
         for data in &mut self.data {
-            if data["current-context"].as_str().is_some_and(|name| names.contains(name)) {
+            if data["current-context"].as_str().is_some_and(|it| self.removed_contexts.contains(it))
+            {
                 data["current-context"] = "".into();
             }
+        }
+    }
+
+    /// Removes those of these users and clusters that no context names.
+    pub fn remove_unused<'n>(
+        &mut self,
+        users: impl Iterator<Item = &'n str>,
+        clusters: impl Iterator<Item = &'n str>,
+    ) {
+        let users: Vec<_> = users.filter(|user| self.own_credentials(user).is_none()).collect();
+        for (kind, names) in [("user", users), ("cluster", clusters.collect())] {
+            let contexts = self.data.iter().flat_map(|data| list(data, "context"));
+            let in_use: HashSet<_> = contexts.filter_map(|it| text(&it["context"][kind])).collect();
+            self.remove(kind, names.into_iter().filter(|name| !in_use.contains(*name)));
         }
     }
 
@@ -128,12 +185,19 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Saves no file unless every one can be edited.
-    pub fn save(&self, editor: &Editor) -> Result<Vec<(&'a File, Saved)>> {
-        let edited = self.documents()?;
-        edited.iter().map(|(file, document)| Ok((*file, editor.save(file, document)?))).collect()
+    /// The file for new entries, to be shown. Only the entry of `cluster` keeps its secrets.
+    pub fn without_secrets(&self, cluster: &str) -> Result<String> {
+        let data = &self.data[self.home];
+        let shown = redact::data(data).and_then(|mut shown| {
+            if let Some(at) = list(data, "cluster").iter().position(|it| it["name"] == cluster) {
+                shown["clusters"][at] = data["clusters"][at].clone();
+            }
+            Document::of(&shown)
+        });
+        Ok(shown.map_err(|why| self.config.files[self.home].cannot_edit(why))?.text().into())
     }
 
+    /// The files that have changed.
     pub fn documents(&self) -> Result<Vec<(&'a File, Document)>> {
         let changed = self
             .config
@@ -186,45 +250,53 @@ impl<'a> Draft<'a> {
     }
 
     fn others_using(&self, user: &str, context: &str) -> impl Iterator<Item = &str> {
-        let others = self
-            .config
-            .contexts()
-            .filter(move |other| other.name != context && other.user.as_deref() == Some(user));
+        let others = self.contexts_using(user).iter().filter(move |other| other.name != context);
         others.map(|other| other.name.as_str())
     }
 
     /// Lets `write` change the fields of an entry, which is made if need be. Gives its file, and whether it changed.
     fn merge(
         &mut self,
-        kind: &str,
+        kind: &'static str,
         name: &str,
         write: impl FnOnce(&mut Map<String, Value>),
     ) -> (usize, bool) {
-        let key = format!("{kind}s");
-        let found = self.find(&key, name);
-        let file = found.map_or(self.home, |(file, _)| file);
-        let entries = array(self.root(file).entry(&key).or_insert(Value::Null));
-        let index = found.map_or(entries.len(), |(_, index)| index);
-        if found.is_none() {
+        let end = (self.home, list(&self.data[self.home], kind).len());
+        let (file, at) = *self.places.entry((kind, name.into())).or_insert(end);
+        let entries = array(self.root(file).entry(format!("{kind}s")).or_insert(Value::Null));
+        if at == entries.len() {
             entries.push(json!({"name": name}));
         }
-        let before = entries[index].clone();
-        write(object(&mut entries[index][kind]));
-        (file, entries[index] != before)
+        let before = entries[at].clone();
+        write(object(&mut entries[at][kind]));
+        (file, entries[at] != before)
     }
 
-    fn remove(&mut self, kind: &str, name: &str) {
-        let key = format!("{kind}s");
-        if let Some((file, index)) = self.find(&key, name) {
-            array(&mut self.data[file][&key]).remove(index);
+    fn remove<'n>(&mut self, kind: &'static str, names: impl Iterator<Item = &'n str>) {
+        let places: HashSet<_> =
+            names.filter_map(|it| self.places.remove(&(kind, it.into()))).collect();
+        for (file, data) in self.data.iter_mut().enumerate() {
+            if let Some(Value::Array(entries)) = data.get_mut(format!("{kind}s")) {
+                let mut positions = 0..;
+                entries
+                    .retain(|_| positions.next().is_some_and(|at| !places.contains(&(file, at))));
+            }
+        }
+        if !places.is_empty() {
+            self.index();
         }
     }
 
-    /// The first file whose list `key` has an entry of this name, and its place there.
-    fn find(&self, key: &str, name: &str) -> Option<(usize, usize)> {
-        let position =
-            |data: &Value| data[key].as_array()?.iter().position(|entry| entry["name"] == name);
-        self.data.iter().enumerate().find_map(|(file, data)| Some((file, position(data)?)))
+    fn index(&mut self) {
+        self.places.clear();
+        for (file, data) in self.data.iter().enumerate() {
+            for kind in KINDS {
+                for (at, entry) in list(data, kind).iter().enumerate() {
+                    let name = text(&entry["name"]).unwrap_or_default();
+                    self.places.entry((kind, name)).or_insert((file, at));
+                }
+            }
+        }
     }
 
     fn root(&mut self, file: usize) -> &mut Map<String, Value> {
@@ -234,6 +306,15 @@ impl<'a> Draft<'a> {
         }
         root
     }
+}
+
+fn list<'v>(data: &'v Value, kind: &str) -> &'v [Value] {
+    data[format!("{kind}s")].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A name may be written as a number.
+fn text(value: &Value) -> Option<String> {
+    value.as_str().map(String::from).or_else(|| (!value.is_null()).then(|| value.to_string()))
 }
 
 /// Reading the file checked its shapes, so whatever else stands here is null.

@@ -1,17 +1,15 @@
 //! Reads the kubeconfig under its locks, and saves edits to it.
 
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::backup;
-use super::file::{self, File};
+use super::file::File;
 use super::lock::Locks;
 use super::merged::Kubeconfig;
 use super::paths::Paths;
-use super::publish::{Staged, folder_of, follow_links};
+use super::publish::{folder_of, follow_links};
+use super::replacement::Replacement;
 use super::yaml::Document;
 use crate::error::Result;
-use crate::system::files::overwrite;
 use crate::system::{Env, System};
 
 pub struct Editor {
@@ -23,8 +21,8 @@ pub struct Editor {
 
 pub enum Saved {
     Unchanged,
-    /// What a dry run would have changed, with secrets masked.
-    Diff(String),
+    /// What a dry run shows, with secrets masked.
+    Preview(String),
     Written {
         backup: Option<PathBuf>,
     },
@@ -46,7 +44,7 @@ impl Editor {
             // If this fails, so does the lock, which is reported if the file is ever saved.
             let _ = std::fs::create_dir_all(folder_of(&follow_links(path)));
         }
-        let locks = (!dry_run).then(|| Locks::take(paths, log)).transpose()?;
+        let locks = (!dry_run).then(|| Locks::take(paths.iter(), log)).transpose()?;
         work(&Self { config: Kubeconfig::load(paths)?, locks, env: env.clone() })
     }
 
@@ -55,44 +53,46 @@ impl Editor {
     }
 
     pub fn save(&self, file: &File, edited: &Document) -> Result<Saved> {
-        if edited.text() == file.document.text() {
-            return Ok(Saved::Unchanged);
+        self.prepare(file, edited)?()
+    }
+
+    /// Changes no file unless every one is ready to be replaced.
+    pub fn save_all<'a>(&self, edits: &[(&'a File, Document)]) -> Result<Vec<(&'a File, Saved)>> {
+        let ready = edits.iter().map(|(file, edited)| Ok((*file, self.prepare(file, edited)?)));
+        let mut saved: Vec<(&File, _)> = Vec::new();
+        for (file, finish) in ready.collect::<Result<Vec<_>>>()? {
+            let outcome = finish().map_err(|error| {
+                saved.iter().fold(error, |error, (earlier, _)| {
+                    error.context(format_args!("saved {}, but then", earlier.path.display()))
+                })
+            });
+            saved.push((file, outcome?));
         }
-        let Some(locks) = &self.locks else { return Ok(Saved::Diff(file.diff(edited))) };
-        let backup = write(file, edited, locks, &self.env).map_err(|cause| {
+        Ok(saved)
+    }
+
+    /// Does all that can be done without changing the file, and gives the last step.
+    fn prepare<'a>(
+        &'a self,
+        file: &'a File,
+        edited: &'a Document,
+    ) -> Result<impl FnOnce() -> Result<Saved> + 'a> {
+        let failed = |cause| {
             file.cannot_edit(cause)
                 .remedy("Use --dry-run to see the change, or --kubeconfig to edit another file.")
-        })?;
-        Ok(Saved::Written { backup })
+        };
+        let has_changed = edited.text() != file.document.text();
+        let replacement = self.locks.as_ref().filter(|_| has_changed).map(|locks| {
+            let new = file.encoding.encode(edited.text());
+            Replacement::prepare(&file.path, file.bytes(), new, locks, &self.env)
+        });
+        let replacement = replacement.transpose().map_err(failed)?;
+        Ok(move || match replacement {
+            Some(replacement) => {
+                Ok(Saved::Written { backup: replacement.publish().map_err(failed)? })
+            }
+            None if has_changed => Ok(Saved::Preview(file.diff(edited))),
+            None => Ok(Saved::Unchanged),
+        })
     }
-}
-
-/// Gives the path of the backup, if there was a file to back up.
-fn write(file: &File, edited: &Document, locks: &Locks, env: &Env) -> io::Result<Option<PathBuf>> {
-    let target = follow_links(&file.path);
-    locks.require(&target)?;
-    let (old, new) = (file.bytes(), file.encoding.encode(edited.text()));
-    let staged = Staged::successor(&target, &new)?;
-    let backup = old.as_ref().map(|old| backup::keep(&target, old, env)).transpose();
-    let backup =
-        backup.map_err(|cause| io::Error::other(format!("cannot keep a backup: {cause}")))?;
-    // The AWS CLI and text editors take no lock.
-    if !file::holds(&target, old.as_deref())? {
-        return Err(io::Error::other(
-            "another program changed it meanwhile; run this command again",
-        ));
-    }
-    match (staged.publish(), old.as_ref().zip(backup.as_ref())) {
-        (Err(cause), Some((old, backup))) if cause.kind() == ErrorKind::ResourceBusy => {
-            overwrite(&target, &new).map_err(|cause| match overwrite(&target, old) {
-                Ok(()) => cause,
-                Err(_) => io::Error::other(format!(
-                    "{cause}; it may be half written, so restore it from {}",
-                    backup.display()
-                )),
-            })?;
-        }
-        (outcome, _) => outcome?,
-    }
-    Ok(backup)
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::encoding::Encoding;
@@ -69,22 +69,6 @@ impl File {
 
     pub(super) fn cannot_edit(&self, why: impl std::fmt::Display) -> Error {
         Error::other(format!("left {} as it is: {why}", self.path.display()))
-    }
-}
-
-/// Whether the file holds exactly `bytes`, or is absent if there are none.
-pub(super) fn holds(path: &Path, bytes: Option<&[u8]>) -> io::Result<bool> {
-    let Some(bytes) = bytes else { return Ok(!path.try_exists()?) };
-    let mut file = std::fs::File::open(path)?;
-    // Piece by piece, to spare a second copy of a large file.
-    let mut buffer = vec![0; 1 << 16];
-    let mut rest = bytes;
-    loop {
-        let length = file.read(&mut buffer)?;
-        match rest.strip_prefix(&buffer[..length]) {
-            Some(after) if length > 0 => rest = after,
-            after => return Ok(after.is_some_and(<[u8]>::is_empty)),
-        }
     }
 }
 

@@ -6,7 +6,6 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::paths::Paths;
 use super::publish::{beside, folder_of, follow_links};
 use crate::error::{Advice, Error, Result};
 use crate::system::signals::{self, Deferred};
@@ -26,8 +25,8 @@ pub struct Locks {
 impl Locks {
     /// Waits for other writers. It holds nothing while it waits, so it can be interrupted at once.
     /// A lock file does not say whose it is, so it is never broken.
-    pub fn take(paths: &Paths, log: &Log) -> Result<Self> {
-        let wanted: BTreeSet<_> = paths.iter().flat_map(lock_paths).collect();
+    pub fn take<'a>(paths: impl Iterator<Item = &'a Path>, log: &Log) -> Result<Self> {
+        let wanted: BTreeSet<_> = paths.flat_map(lock_paths).collect();
         let deadline = Instant::now() + PATIENCE;
         let mut has_waited = false;
         loop {

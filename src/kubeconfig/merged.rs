@@ -1,6 +1,7 @@
 //! Several files seen as one: for each name, and for the current context, the first file wins.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::ptr;
 
 use super::entries::{Cluster, Context, User};
@@ -65,6 +66,10 @@ impl Kubeconfig {
 
     pub fn cluster(&self, name: &str) -> Option<&Cluster> {
         self.clusters.get(name).map(|&(file, at)| &self.files[file].clusters[at])
+    }
+
+    pub fn file_of_cluster(&self, name: &str) -> Option<&Path> {
+        self.cluster(name).map(|cluster| &*cluster.origin.file)
     }
 
     pub fn user(&self, name: &str) -> Option<&User> {
@@ -143,8 +148,6 @@ fn dangling(context: &Context, kind: &str, name: Option<&str>) -> Error {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
 
     fn merged(texts: &[&str]) -> Kubeconfig {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::yaml::{Document, Node, Splice};
+use serde_json::Value;
+
+use super::yaml::{Document, Node, Problem, Splice};
 
 /// As `kubectl config view` has it.
 const MASK: &str = "REDACTED";
@@ -33,6 +35,24 @@ pub fn document(document: &Document) -> String {
     };
     // Scalars cannot overlap; if they did, showing nothing would be the safe way out.
     document.text_with(spans.into_iter().map(mask).collect()).unwrap_or_default()
+}
+
+/// The data without the fields that are secrets, and with the secrets inside other values masked.
+pub fn data(data: &Value) -> Result<Value, Problem> {
+    fn leave_out(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = words(text),
+            Value::Array(items) => items.iter_mut().for_each(leave_out),
+            Value::Object(fields) => {
+                fields.retain(|_, value| value != MASK);
+                fields.values_mut().for_each(leave_out);
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+    let mut masked = Document::parse(document(&Document::of(data)?))?.root().data();
+    leave_out(&mut masked);
+    Ok(masked)
 }
 
 fn find_secrets(node: &Node, found: &mut dyn FnMut(&Node)) {

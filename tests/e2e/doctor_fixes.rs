@@ -165,6 +165,7 @@ fn a_cluster_that_has_changed() {
 
     for (is_named_by_arn, words) in [(true, "--prune"), (false, "delete-context")] {
         let mut laptop = Laptop::new(&account, &cluster);
+        laptop.sandbox.use_real_host_names();
         laptop.entry()["server"] = OLD_SERVER.into();
         if !is_named_by_arn {
             laptop.rename_cluster();

@@ -63,9 +63,9 @@ fn setup_reaches_every_cluster_as_each_role_and_sync_follows_them() {
 
     kubectl(&sandbox, "get namespaces").run().succeeds().prints(&["kube-system"]);
     let everyone = [
-        format!("lake: View-in-{DATA}"),
-        format!("web@Admin: Admin-in-{SHOP}"),
-        format!("web@View: View-in-{SHOP}"),
+        format!("Data/lake@View: View-in-{DATA}"),
+        format!("Shop/web@Admin: Admin-in-{SHOP}"),
+        format!("Shop/web@View: View-in-{SHOP}"),
     ];
     assert_eq!(users(&sandbox), everyone);
 
@@ -73,12 +73,12 @@ fn setup_reaches_every_cluster_as_each_role_and_sync_follows_them() {
     sandbox.aws.delete_cluster(&lake_arn);
     let _recreated = start(&sandbox, "web", SHOP, "eu-west-1");
     drop(web);
-    kubectl(&sandbox, "auth whoami --context web@View").run().exits(1);
+    kubectl(&sandbox, "auth whoami --context Shop/web@View").run().exits(1);
 
     sandbox
         .run("kubeconfig sync --prune")
         .succeeds()
-        .prints(&["Removed lake", "Updated the address"]);
+        .prints(&["Removed Data/lake@View", "Updated the address"]);
 
     assert_eq!(users(&sandbox), everyone[1..]);
 }

@@ -1,20 +1,9 @@
-//! The `kubeconfig` commands, and `eks update-kubeconfig`. `setup` shares their parts.
+//! The `kubeconfig` commands, and `eks update-kubeconfig`.
 
 mod add;
-mod alias;
-mod failures;
-mod lookup;
-pub mod phrases;
-mod report;
-mod search;
 mod switch;
 mod sync;
 pub mod update;
-
-pub use alias::Alias;
-pub use lookup::{Found, absolute};
-pub use report::Report;
-pub use search::Regions;
 
 use crate::cli::KubeconfigCommand;
 use crate::error::Result;
@@ -24,7 +13,7 @@ use crate::system::System;
 
 pub fn run(command: KubeconfigCommand, system: System) -> Result<()> {
     match command {
-        KubeconfigCommand::Add(args) => add::run(*args, system),
+        KubeconfigCommand::Add(args) => add::run(*args, &system),
         KubeconfigCommand::Sync(args) => sync::run(&args, &system),
         KubeconfigCommand::Convert { wrapped, sign_in, switch } => {
             let sign_in =

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::phrases::count_are;
-use super::report::Report;
 use crate::cli::SwitchArgs;
+use crate::clusters::Report;
+use crate::clusters::phrases::count_are;
+use crate::commands::print;
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::{OwnCommand, find_on_path, is_path};
-use crate::kubeconfig::{Direction, Editor, Paths, Switch, Switched, Verdict};
+use crate::kubeconfig::{Direction, Editor, Paths, Switch, SwitchOutcome, Switched};
 use crate::system::{System, files};
 
 pub fn run(
@@ -31,7 +32,7 @@ pub fn run(
     for name in commands.iter().filter(|name| !is_path(name) && find_on_path(name, env).is_none()) {
         report.warn(format!("{name} is not on PATH, so kubectl cannot run it"));
     }
-    report.finish(log)
+    report.finish(log, print)
 }
 
 /// Gives the commands that were written.
@@ -50,28 +51,28 @@ fn switch_all<'a>(
     for file in
         editor.config.files.iter().filter(|file| seen.insert(files::behind_links(&file.path)))
     {
-        let Switched { verdicts, saved } = match switch.apply(editor, file) {
+        let Switched { outcomes, saved } = match switch.apply(editor, file) {
             Ok(outcome) => outcome,
             Err(error) => {
                 report.fail(error);
                 continue;
             }
         };
-        for (user, verdict) in verdicts {
-            let (why, advice) = match verdict {
-                Verdict::Done => continue,
-                Verdict::Switched { changes, command } => {
+        for (user, outcome) in outcomes {
+            let (why, advice) = match outcome {
+                SwitchOutcome::Done => continue,
+                SwitchOutcome::Switched { changes, command } => {
                     report.say(format!("{done} {} ({}).", user.name, changes.join(", ")));
                     commands.extend(command);
                     switched += 1;
                     continue;
                 }
-                Verdict::Unrelated { .. } if switch.only.is_none() => {
+                SwitchOutcome::Unrelated { .. } if switch.only.is_none() => {
                     unrelated += 1;
                     continue;
                 }
-                Verdict::Unrelated { why } => (why, None),
-                Verdict::Left { why, advice } => (why, advice),
+                SwitchOutcome::Unrelated { why } => (why, None),
+                SwitchOutcome::Left { why, advice } => (why, advice),
             };
             report.say(format!("Left {} ({}) as it is: {why}.", user.name, user.origin));
             advice.iter().for_each(|advice| report.say(format!("  {advice}")));
@@ -79,7 +80,7 @@ fn switch_all<'a>(
                 report.fail(Error::other(format!("cannot {verb} {}: {why}", user.name)));
             }
         }
-        report.saved(file, saved);
+        report.saved(&file.path, saved);
     }
     if unrelated > 0 {
         report.say(format!("Left {} not for EKS.", count_are(unrelated, "user", " that")));

@@ -1,67 +1,63 @@
 //! `eks update-kubeconfig`: `add` with the AWS CLI's flags, entry names and choice of file.
 
-use super::lookup::{self, warn_of_environment_keys};
-use super::report::Report;
-use crate::aws::settings::Service;
-use crate::cli::{self, CacheArgs, RoleArgs, UpdateArgs, given};
+use crate::cli::{self, CacheArgs, EntryArgs, UpdateArgs, given};
+use crate::clusters::add::{self, FoundCluster};
+use crate::clusters::entry::EntryTemplate;
+use crate::clusters::{self, Report};
+use crate::commands::print;
 use crate::credentials::Caller;
 use crate::error::Result;
-use crate::identity::{OptionArgs, Options};
 use crate::kubeconfig::program::OwnCommand;
-use crate::kubeconfig::{Addition, Address, Draft, Editor, Paths, UserName};
+use crate::kubeconfig::{Addition, Draft, Kubeconfig, Paths, Saved, UserName};
 use crate::sources::{Interaction, Purpose};
 use crate::system::System;
 
-pub fn run(args: UpdateArgs, system: System) -> Result<()> {
+pub fn run(args: UpdateArgs, system: &System) -> Result<()> {
     args.globals.check()?;
-    let name = cli::eks_name(args.name)?;
-    let options = OptionArgs {
-        role_arns: args.role_arn.into_iter().collect(),
-        ca_bundle: args.ca_bundle,
-        endpoint_url: args.endpoint_url,
-        ..OptionArgs::default()
-    };
-    let identity = RoleArgs { options, mfa_code: None }.into_options(
-        args.profile,
-        args.region,
-        Service::Eks,
-    )?;
     let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
-    let own = OwnCommand::find(&system.env)?;
+    let addition = look_up(&args, system)?;
+    let arn = addition.cluster_arn.clone();
+    let mut report = Report::new("add the cluster", args.file.edit.dry_run);
+    let write = |draft: &mut Draft<'_>, report: &mut Report| {
+        draft.set_home(draft.config.file_of_cluster(&arn).unwrap_or(paths.first()));
+        add::add_context(addition, draft, report)
+            .map(|added| draft.set_current_context(&added.context))
+    };
+    if report.is_dry_run() {
+        // The AWS CLI prints the one file that it would write, and scripts save that as a kubeconfig.
+        let all = Kubeconfig::load(&paths)?;
+        let path = all.file_of_cluster(&arn).unwrap_or(paths.first());
+        let alone = Kubeconfig::load(&Paths::find(Some(path), &system.env)?)?;
+        let mut draft = Draft::new(&alone, path);
+        write(&mut draft, &mut report)?;
+        report.saved(path, Saved::Preview(draft.without_secrets(&arn)?));
+    } else {
+        clusters::apply(&paths, Some(paths.first()), system, &mut report, write)?;
+    }
+    report.finish(&system.log, print)
+}
 
-    let finder = cli::not_empty("--assume-role-arn", args.assume_role_arn)?;
-    let finder = OptionArgs { role_arns: finder.into_iter().collect(), ..OptionArgs::default() };
-    let role_arns = finder.parse(None, None)?.role_arns;
-    let options = Options {
-        session_name: role_arns.first().map(|_| "EKSDescribeClusterSession".into()),
-        role_arns,
-        ..identity.clone()
+fn look_up(args: &UpdateArgs, system: &System) -> Result<Addition> {
+    let name = cli::eks_name(args.name.clone())?;
+    let (identity, finder) = args.identities()?;
+    let template = EntryTemplate {
+        own: OwnCommand::find(&system.env)?,
+        absolute: args.file.absolute,
+        // Without `--output json`, an entry that is reverted would follow the profile's output setting.
+        verb: &["eks", "get-token", "--output", "json"],
+        cache: Default::default(),
     };
     let cache = CacheArgs::default().into_options(&system.env)?;
-    let caller = Caller::new(system, options, cache, Interaction::new(Purpose::Attended, None)?);
-    let found = lookup::one(&caller, &identity, &name)?;
-    warn_of_environment_keys(&identity, caller.system());
+    let caller =
+        Caller::new(system.clone(), finder, cache, Interaction::new(Purpose::Attended, None)?);
+    let FoundCluster { cluster, identity: pinned } = add::find_one(&caller, &identity, &name)?;
+    add::warn_of_environment_keys(&identity, system);
 
-    let user = given(args.user_alias);
-    let arn = &found.cluster.arn;
-    let addition = Addition {
-        address: Address { proxy_url: given(args.proxy_url), ..lookup::address_of(&found.cluster) },
-        context: given(args.alias).or(user.clone()).unwrap_or_else(|| arn.clone()),
+    let [alias, user, proxy_url] =
+        [&args.alias, &args.user_alias, &args.proxy_url].map(|it| given(it.clone()));
+    Ok(Addition {
+        context: alias.or(user.clone()).unwrap_or_else(|| cluster.arn.clone()),
         user: user.map_or(UserName::ClusterArn, UserName::Given),
-        // Without `--output json`, an entry that is reverted would follow the profile's output setting.
-        ..found.addition(own.spelled(args.file.absolute), &["eks", "get-token", "--output", "json"])
-    };
-
-    let (log, mut report) =
-        (&caller.system().log, Report::new("add the cluster", args.file.edit.dry_run));
-    Editor::edit(&paths, Some(paths.first()), args.file.edit.dry_run, caller.system(), |editor| {
-        let home = editor.config.cluster(arn).map_or(paths.first(), |cluster| &cluster.origin.file);
-        let mut draft = Draft::new(&editor.config, home);
-        let added = draft.add(&addition)?;
-        draft.set_current_context(&added.context);
-        report.added(editor, &added);
-        draft.save(editor)?.into_iter().for_each(|(file, saved)| report.saved(file, saved));
-        Ok(())
-    })?;
-    report.finish(log)
+        ..template.addition(&cluster, &pinned, &EntryArgs { proxy_url, ..EntryArgs::default() })
+    })
 }

@@ -1,6 +1,6 @@
 //! Decides how to make one entry run eks-token, or why to leave it.
 
-use super::entry::{Change, Decision, ExecEntry, TokenCommand, Verdict, left, left_with};
+use super::entry::{Change, Decision, ExecEntry, SwitchOutcome, TokenCommand, left, left_with};
 use super::sign_in::SignInChange;
 use crate::cli::{Get, Output};
 use crate::exec::{V1, V1BETA1};
@@ -31,7 +31,7 @@ pub fn decide<'a>(
         check_kubectl_takes_it(entry, &command, &get)?;
     }
     if command.wrapped_at.is_some() && (!wrapped || wrapper::runs_elsewhere(entry.exec)) {
-        return Err(if is_ours { Verdict::Done } else { still_wrapped(entry, value) });
+        return Err(if is_ours { SwitchOutcome::Done } else { still_wrapped(entry, value) });
     }
 
     let mut change = Change::default();
@@ -52,13 +52,16 @@ pub fn decide<'a>(
     }
     change.sign_in = sign_in.and_then(|mode| SignInChange::to(Some(mode), &entry.exec.args));
     if change.values.is_empty() && change.sign_in.is_none() {
-        Err(Verdict::Done)
+        Err(SwitchOutcome::Done)
     } else {
         Ok(change)
     }
 }
 
-fn check_same_identity(entry: &ExecEntry<'_>, command: &TokenCommand<'_>) -> Result<Get, Verdict> {
+fn check_same_identity(
+    entry: &ExecEntry<'_>,
+    command: &TokenCommand<'_>,
+) -> Result<Get, SwitchOutcome> {
     if command.peer() != Some(command.program) {
         return Err(left(format!("it runs {}, but not to get a token", command.program.name())));
     }
@@ -75,7 +78,7 @@ fn check_kubectl_takes_it(
     entry: &ExecEntry<'_>,
     command: &TokenCommand<'_>,
     get: &Get,
-) -> Result<(), Verdict> {
+) -> Result<(), SwitchOutcome> {
     let refused = |why: &str, advice: &str| {
         Err(left_with(
             format!("kubectl refuses it, because {why}"),
@@ -125,7 +128,7 @@ fn worth_noting(
     (written != plain || !keeps_quotes).then_some(written)
 }
 
-fn still_wrapped(entry: &ExecEntry<'_>, replacement: &str) -> Verdict {
+fn still_wrapped(entry: &ExecEntry<'_>, replacement: &str) -> SwitchOutcome {
     let wrapper = &entry.exec.command;
     if wrapper::runs_elsewhere(entry.exec) {
         return left(format!("{wrapper} runs its command where eks-token may not be installed"));
@@ -141,7 +144,7 @@ fn still_wrapped(entry: &ExecEntry<'_>, replacement: &str) -> Verdict {
 }
 
 /// The entry's words name none of the three programs, but a script or an unknown name may hide one.
-fn not_recognised(entry: &ExecEntry<'_>, absolute: bool) -> Verdict {
+fn not_recognised(entry: &ExecEntry<'_>, absolute: bool) -> SwitchOutcome {
     let (command, args) = (&entry.exec.command, &entry.exec.args);
     let replacement = entry.own.spelled(absolute);
     if wrapper::runs_elsewhere(entry.exec) && args.iter().any(|arg| arg.contains("get-token")) {

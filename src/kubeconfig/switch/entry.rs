@@ -45,8 +45,8 @@ impl<'a> ExecEntry<'a> {
         self.exec.environment(self.env)
     }
 
-    pub fn unrelated(&self) -> Verdict {
-        Verdict::Unrelated { why: format!("it runs {}", self.exec.command) }
+    pub fn unrelated(&self) -> SwitchOutcome {
+        SwitchOutcome::Unrelated { why: format!("it runs {}", self.exec.command) }
     }
 }
 
@@ -65,7 +65,7 @@ pub struct Change<'a> {
     pub original: Original,
 }
 
-pub enum Verdict {
+pub enum SwitchOutcome {
     Switched {
         /// Each change, in words.
         changes: Vec<String>,
@@ -84,12 +84,12 @@ pub enum Verdict {
     },
 }
 
-pub type Decision<'a> = Result<Change<'a>, Verdict>;
+pub type Decision<'a> = Result<Change<'a>, SwitchOutcome>;
 
-pub fn left(why: impl Into<String>) -> Verdict {
-    Verdict::Left { why: why.into(), advice: None }
+pub fn left(why: impl Into<String>) -> SwitchOutcome {
+    SwitchOutcome::Left { why: why.into(), advice: None }
 }
 
-pub fn left_with(why: impl Into<String>, advice: impl Into<String>) -> Verdict {
-    Verdict::Left { why: why.into(), advice: Some(advice.into()) }
+pub fn left_with(why: impl Into<String>, advice: impl Into<String>) -> SwitchOutcome {
+    SwitchOutcome::Left { why: why.into(), advice: Some(advice.into()) }
 }

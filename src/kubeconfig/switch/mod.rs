@@ -8,7 +8,7 @@ mod sign_in;
 
 use std::collections::HashMap;
 
-pub use entry::Verdict;
+pub use entry::SwitchOutcome;
 use entry::{Change, Decision, ExecEntry, left_with};
 use originals::Originals;
 use sign_in::SignInChange;
@@ -43,7 +43,7 @@ pub struct Switch<'a> {
 
 /// What became of one file.
 pub struct Switched<'a> {
-    pub verdicts: Vec<(&'a User, Verdict)>,
+    pub outcomes: Vec<(&'a User, SwitchOutcome)>,
     pub saved: Saved,
 }
 
@@ -51,19 +51,19 @@ impl<'a> Switch<'a> {
     pub fn apply(&self, editor: &Editor, file: &'a File) -> Result<Switched<'a>> {
         let before = Originals::load(&file.path);
         let mut after = before.clone();
-        let (mut verdicts, mut values, mut sign_ins) = (Vec::new(), Vec::new(), HashMap::new());
+        let (mut outcomes, mut values, mut sign_ins) = (Vec::new(), Vec::new(), HashMap::new());
         for (user, decision) in self.decide_all(file, &before) {
-            let verdict = decision.map(|change| {
-                let verdict = describe(&change);
+            let outcome = decision.map(|change| {
+                let outcome = describe(&change);
                 after.set(&user.name, change.original);
                 values.extend(change.values);
                 sign_ins.extend(change.sign_in.map(|change| (user.name.as_str(), change)));
-                verdict
+                outcome
             });
-            verdicts.push((user, verdict.unwrap_or_else(|verdict| verdict)));
+            outcomes.push((user, outcome.unwrap_or_else(|outcome| outcome)));
         }
         if values.is_empty() && sign_ins.is_empty() {
-            return Ok(Switched { verdicts, saved: Saved::Unchanged });
+            return Ok(Switched { outcomes, saved: Saved::Unchanged });
         }
         let edited = file
             .document
@@ -71,7 +71,7 @@ impl<'a> Switch<'a> {
             .and_then(|edited| SignInChange::apply_all(&sign_ins, edited))
             .map_err(|why| file.cannot_edit(why))?;
         if after == before || editor.is_dry_run() {
-            return Ok(Switched { verdicts, saved: editor.save(file, &edited)? });
+            return Ok(Switched { outcomes, saved: editor.save(file, &edited)? });
         }
 
         // Even if we are killed half-way, the notes must cover every entry that is converted. A
@@ -84,7 +84,7 @@ impl<'a> Switch<'a> {
             })?;
             editor.save(file, &edited).inspect_err(|_| drop(before.store()))
         };
-        Ok(Switched { verdicts, saved: saved? })
+        Ok(Switched { outcomes, saved: saved? })
     }
 
     fn decide_all(&self, file: &'a File, originals: &Originals) -> Vec<(&'a User, Decision<'a>)> {
@@ -94,7 +94,9 @@ impl<'a> Switch<'a> {
         let decide = |user: &'a User, node: &'a Node| {
             let node = node.get("user").and_then(|user| user.get("exec"));
             let Some((exec, node)) = user.exec.as_ref().zip(node) else {
-                return Err(Verdict::Unrelated { why: "it runs no credential plugin".into() });
+                return Err(SwitchOutcome::Unrelated {
+                    why: "it runs no credential plugin".into(),
+                });
             };
             let (document, original) = (&file.document, originals.get(&user.name));
             let entry = ExecEntry { exec, node, document, original, own: self.own, env: self.env };
@@ -111,7 +113,7 @@ impl<'a> Switch<'a> {
     }
 }
 
-fn describe(change: &Change<'_>) -> Verdict {
+fn describe(change: &Change<'_>) -> SwitchOutcome {
     let version =
         |text: &str| text.strip_prefix("client.authentication.k8s.io/").map(str::to_owned);
     let (mut changes, mut command) = (Vec::new(), None);
@@ -123,7 +125,7 @@ fn describe(change: &Change<'_>) -> Verdict {
         });
     }
     changes.extend(change.sign_in.as_ref().map(ToString::to_string));
-    Verdict::Switched { changes, command }
+    SwitchOutcome::Switched { changes, command }
 }
 
 /// Through an anchor, one value can serve many entries. It changes only if all of them want the same.

@@ -1,6 +1,6 @@
 //! Decides how to give one entry back to the AWS CLI or aws-iam-authenticator, or why to leave it.
 
-use super::entry::{Change, Decision, ExecEntry, Verdict, left, left_with};
+use super::entry::{Change, Decision, ExecEntry, SwitchOutcome, left, left_with};
 use super::sign_in::{self, SignInChange};
 use crate::exec::V1BETA1;
 use crate::kubeconfig::arguments::objection;
@@ -10,7 +10,7 @@ use crate::kubeconfig::yaml::{Document, Node, Respelling};
 pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
     let command = entry.token_command().ok_or_else(|| entry.unrelated())?;
     if command.program != Program::EksToken {
-        return Err(Verdict::Done);
+        return Err(SwitchOutcome::Done);
     }
     let peer = command.peer().ok_or_else(|| {
         left_with(

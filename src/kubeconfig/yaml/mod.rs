@@ -47,6 +47,11 @@ impl Document {
         Ok(Self { text, root })
     }
 
+    /// `data` in kubectl's style.
+    pub fn of(data: &Value) -> Result<Self, Problem> {
+        Self::parse(String::new())?.with_data(data)
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -1,5 +1,6 @@
 //! Finds the smallest splices that make a text hold other data.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use serde_json::{Map, Value};
@@ -102,6 +103,10 @@ impl<'a> Splicer<'a> {
             for (((item, old), _), new) in staying.zip(new) {
                 self.edit_member(list, item, false, old, new);
             }
+            let last_kept = kept.iter().rposition(|&kept| kept).unwrap_or(0);
+            let appended = &new[kept.iter().filter(|&&kept| kept).count()..];
+            let additions: Vec<_> = appended.iter().map(|item| (None, item)).collect();
+            self.insert_after(list, last_kept, &additions);
             self.remove(list, &kept);
             return true;
         }
@@ -223,13 +228,17 @@ impl<'a> Splicer<'a> {
     }
 }
 
-/// Which items of `old` are still there, if `new` is a list of named entries with some taken out.
-fn survivors(old: &[Value], new: &[Value]) -> Option<Vec<bool>> {
-    let mut wanted = new.iter().peekable();
-    let stays = |item: &Value| {
-        let name = item.get("name")?;
-        Some(wanted.next_if(|next| next.get("name") == Some(name)).is_some())
+/// Which items of `old` are still there, if these are lists of named entries. Each then becomes the
+/// next item of `new`, perhaps under a new name, and the rest of `new` is appended.
+fn survivors<'a>(old: &'a [Value], new: &'a [Value]) -> Option<Vec<bool>> {
+    let names = |items: &'a [Value]| -> Option<Vec<_>> {
+        items.iter().map(|item| Some(item.get("name")?.to_string())).collect()
     };
-    let kept = old.iter().map(stays).collect::<Option<_>>()?;
-    wanted.next().is_none().then_some(kept)
+    let (old, new) = (names(old)?, names(new)?);
+    let (had, has): (HashSet<_>, HashSet<_>) = (old.iter().collect(), new.iter().collect());
+    let mut wanted = new.iter().peekable();
+    let stays = |name: &String| {
+        wanted.next_if(|next| *next == name || !had.contains(next) && !has.contains(name)).is_some()
+    };
+    Some(old.iter().map(stays).collect::<Vec<_>>()).filter(|kept| kept.contains(&true))
 }

@@ -37,6 +37,16 @@ impl Method {
         let has_browser = browser::can_be_shown(env);
         Self { use_device_code: !has_browser, open_browser: has_browser }
     }
+
+    /// The usual one, as `--use-device-code` and `--no-browser` change it.
+    pub fn chosen(env: &Env, use_device_code: bool, no_browser: bool) -> Self {
+        let usual = Self::usual(env);
+        Self {
+            // With --no-browser the person opens the address themselves, so no display is needed.
+            use_device_code: use_device_code || usual.use_device_code && !no_browser,
+            open_browser: usual.open_browser && !no_browser,
+        }
+    }
 }
 
 /// The person who signs in.

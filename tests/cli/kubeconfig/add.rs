@@ -186,12 +186,28 @@ fn adding_again_refreshes_the_cluster_and_keeps_what_the_person_set() {
     wanted["users"][0]["user"]["exec"]["env"] =
         json!([{"name": "HTTPS_PROXY", "value": "http://proxy.test"}]);
     let mut stale = wanted.clone();
-    stale["clusters"][0]["cluster"] = json!({"server": "https://old.test", "insecure-skip-tls-verify": true, "proxy-url": "socks5://localhost:1080"});
+    stale["clusters"][0]["cluster"] = json!({"server": "https://old.gr7.eu-west-1.eks.amazonaws.com", "insecure-skip-tls-verify": true, "proxy-url": "socks5://localhost:1080"});
     sandbox.write(CONFIG, format!("{stale:#}"));
 
     sandbox.run(&format!("{ADD} --profile dev")).succeeds().prints(&["Updated"]);
 
     assert_eq!(Config::read(&sandbox).0, wanted);
+}
+
+#[test]
+fn a_tunnel_to_the_cluster_is_kept() {
+    for command in [ADD, "eks update-kubeconfig --name prod"] {
+        let (sandbox, ..) = account();
+        let host = Cluster::new("prod", REGION).endpoint.replace("https://", "").to_lowercase();
+        let tunnel = json!({"server": "https://127.0.0.1:8443", "tls-server-name": host});
+        sandbox.write(CONFIG, json!({"clusters": [{"name": PROD, "cluster": tunnel}]}).to_string());
+
+        sandbox.run(&format!("{command} --profile dev")).succeeds().prints(&["still reaches"]);
+
+        let mut entry = Config::read(&sandbox).entry("cluster", PROD).clone();
+        assert!(entry.as_object_mut().unwrap().remove("certificate-authority-data").is_some());
+        assert_eq!(entry, tunnel);
+    }
 }
 
 #[test]

@@ -37,6 +37,7 @@ const FOREIGN: [(&str, [&str; 2]); 3] = [
 /// `contexts` reads the file after each step, and gives the names in it.
 pub fn run(sandbox: &Sandbox, seed: u64, contexts: impl Fn() -> Vec<String>) {
     let mut rng = Rng::with_seed(seed);
+    sandbox.use_real_host_names();
     sandbox.write_config(format!(
         "[profile dev]\nregion = {REGION}\n{}",
         sandbox.aws.user("dev").ini()

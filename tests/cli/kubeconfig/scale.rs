@@ -110,12 +110,37 @@ fn setup_reads_every_page_of_two_hundred_accounts_within_the_portals_limit() {
 #[cfg(unix)]
 #[test]
 fn a_low_limit_on_open_files_loses_no_region() {
-    let sandbox = with_clusters(1, &[REGION]);
-    // Each region then has a host, and so a connection, of its own.
-    sandbox.use_real_host_names();
+    // With only the soft limit set, eks-token may raise it.
+    for limit in ["-S -n 24", "-n 128", "-n 40"] {
+        let sandbox = with_accounts(3, &["Admin", "View"]);
+        // Each region then has a host, and so connections, of its own.
+        sandbox.use_real_host_names();
+        sandbox.aws.set_latency(Duration::from_millis(50));
 
-    let add = sandbox.eks_token(&format!("{ADD_ALL} --region all"));
-    add.in_shell(r#"ulimit -S -n 24 && exec "$@""#).run().succeeds();
+        let setup = sandbox.eks_token(&setup_line(""));
+        setup.in_shell(&format!(r#"ulimit {limit} && exec "$@""#)).run().succeeds();
 
-    assert_eq!(contexts(&sandbox), 1);
+        assert_eq!((contexts(&sandbox), sandbox.aws.count("ListClusters")), (6, 6 * 34));
+    }
+}
+
+#[test]
+fn sync_sits_out_throttling() {
+    let sandbox = with_accounts(4, &["Admin"]);
+    sandbox.run(&setup_line(&format!("--region {REGION}"))).succeeds();
+    // The usual retries of two calls.
+    sandbox.aws.fail_next(8, Service::Sso, Fault::Throttle);
+
+    sandbox.run("kubeconfig sync").succeeds().prints(&["4 contexts are up to date"]);
+}
+
+#[test]
+fn sync_goes_on_after_accounts_that_fail() {
+    let sandbox = with_accounts(4, &["Admin"]);
+    sandbox.run(&setup_line(&format!("--region {REGION}"))).succeeds();
+    for account in ["000000000001", "000000000002"] {
+        sandbox.aws.fail_account(account, Fault::Refuse(500, "InternalServerException", "Oops"));
+    }
+
+    sandbox.run("kubeconfig sync").exits(NETWORK).prints(&["2 contexts are up to date"]);
 }

@@ -12,8 +12,13 @@ use crate::support::*;
 const SIGN_IN_PAGE: &str = "user_code=";
 const SHOP: &str = "100000000001";
 const DATA: &str = "100000000002";
-const CONTEXTS: [&str; 5] =
-    ["Shop/main@Admin", "Shop/main@View", "web@Admin", "web@View", "Data-Lake/main"];
+const CONTEXTS: [&str; 5] = [
+    "Shop/main@Admin",
+    "Shop/main@View",
+    "Shop/web@Admin",
+    "Shop/web@View",
+    "Data-Lake/main@Admin",
+];
 
 fn add_company(sandbox: &Sandbox) {
     sandbox.aws.assign(SHOP, "Shop", &["Admin", "View"]);
@@ -49,20 +54,20 @@ fn a_start_url_becomes_a_context_for_each_cluster_and_role() {
     let output = setup_as("alice", &sandbox);
 
     let table = "\
-CONTEXT          CLUSTER  ACCOUNT                   REGION          ROLE
-Shop/main@Admin  main     Shop (100000000001)       eu-west-1       Admin
-Shop/main@View   main     Shop (100000000001)       eu-west-1       View
-web@Admin        web      Shop (100000000001)       us-east-2       Admin
-web@View         web      Shop (100000000001)       us-east-2       View
-Data-Lake/main   main     Data Lake (100000000002)  ap-southeast-7  Admin
+CONTEXT               CLUSTER  ACCOUNT                   REGION          ROLE
+Shop/main@Admin       main     Shop (100000000001)       eu-west-1       Admin
+Shop/main@View        main     Shop (100000000001)       eu-west-1       View
+Shop/web@Admin        web      Shop (100000000001)       us-east-2       Admin
+Shop/web@View         web      Shop (100000000001)       us-east-2       View
+Data-Lake/main@Admin  main     Data Lake (100000000002)  ap-southeast-7  Admin
 ";
     output.succeeds().prints(&[table, "Found 3 clusters in 2 accounts", "kubectl get namespaces"]);
     let config = Config::read(&sandbox);
     assert_eq!(config.names("context"), CONTEXTS);
     assert_eq!(config.0["current-context"], CONTEXTS[0]);
-    assert_eq!(config.who(&sandbox, "web@View", "web").principal, sso_principal(SHOP, "View"));
+    assert_eq!(config.who(&sandbox, "Shop/web@View", "web").principal, sso_principal(SHOP, "View"));
     assert_eq!(
-        config.who(&sandbox, "Data-Lake/main", "main").principal,
+        config.who(&sandbox, "Data-Lake/main@Admin", "main").principal,
         sso_principal(DATA, "Admin")
     );
     assert!(!sandbox.path(".aws/config").exists());
@@ -77,13 +82,13 @@ fn the_kubeconfig_holds_no_secret_and_works_for_a_colleague() {
 
     let colleague = Sandbox::with_aws(sandbox.binary(), sandbox.aws.clone());
     colleague.write(CONFIG, &written);
-    let login = colleague.eks_token("login --use-device-code --context web@View").spawn();
+    let login = colleague.eks_token("login --use-device-code --context Shop/web@View").spawn();
     sandbox.aws.approve_sign_in(&login.wait_for_word(SIGN_IN_PAGE), "bob");
     login.wait().succeeds();
 
     let config = Config::read(&colleague);
-    assert!(cfg!(windows) || config.exec("web@View")["command"] == "eks-token");
-    assert_eq!(config.who(&colleague, "Data-Lake/main", "main").origin, "bob");
+    assert!(cfg!(windows) || config.exec("Shop/web@View")["command"] == "eks-token");
+    assert_eq!(config.who(&colleague, "Data-Lake/main@Admin", "main").origin, "bob");
 }
 
 #[test]
@@ -91,7 +96,7 @@ fn a_later_run_adds_what_is_new_and_keeps_names_and_changes() {
     let sandbox = company();
     setup(&sandbox, "--sign-in auto").succeeds();
     let mut config = Config::read(&sandbox);
-    assert!(config.args("web@View").windows(2).any(|pair| pair == ["--sign-in", "auto"]));
+    assert!(config.args("Shop/web@View").windows(2).any(|pair| pair == ["--sign-in", "auto"]));
     config.0["contexts"][2]["name"] = "renamed".into();
     config.0["contexts"][2]["context"]["namespace"] = "payments".into();
     config.0["users"][2]["user"]["exec"]["args"].as_array_mut().unwrap().push("--no-cache".into());
@@ -106,27 +111,115 @@ fn a_later_run_adds_what_is_new_and_keeps_names_and_changes() {
     let config = Config::read(&sandbox);
     assert_eq!(
         config.names("context")[2..],
-        ["renamed", "web@View", "Data-Lake/main", "Renamed/main@View"]
+        ["renamed", "Shop/web@View", "Data-Lake/main@Admin", "Renamed/main@View"]
     );
     assert!(["never", "--no-cache"].iter().all(|word| config.args("renamed").contains(word)));
 }
 
 #[test]
-fn a_context_that_the_user_wrote_is_never_overwritten() {
-    let sandbox = company();
-    let mine = json!({"name": "web@View", "context": {"cluster": "kind", "user": "kind"}});
-    sandbox.write(CONFIG, json!({"current-context": "web@View", "contexts": [mine]}).to_string());
+fn a_user_that_was_made_someone_else_is_left() {
+    let by_profile = json!(["get", "--cluster-name", "main", "--profile", "ro"]);
+    let variable = json!([{"name": "AWS_PROFILE", "value": "ro"}]);
+    for fields in [
+        json!({"command": "with-mfa", "args": ["aws", "eks", "get-token"], "env": variable}),
+        json!({"args": ["get", "--cluster-name", "main"], "env": variable}),
+        json!({"args": by_profile}),
+    ] {
+        let sandbox = company();
+        setup(&sandbox, "").succeeds();
+        let mut config = Config::read(&sandbox).0;
+        let exec = config["users"][0]["user"]["exec"].as_object_mut().unwrap();
+        exec.extend(fields.as_object().unwrap().clone());
+        sandbox.write(CONFIG, config.to_string());
 
-    setup(&sandbox, "--alias {cluster}@{role} --region us-east-2")
-        .exits(1)
-        .mentions(&["web@View", "{account_name}"]);
-    let name = if cfg!(windows) { "'Shop/web@View'" } else { "Shop/web@View" };
-    setup(&sandbox, "--region us-east-2")
-        .succeeds()
-        .prints(&[&format!("kubectl config use-context {name}")]);
+        setup(&sandbox, "--sign-in auto --absolute").succeeds();
+
+        assert_eq!(Config::read(&sandbox).0["users"][0], config["users"][0]);
+    }
+}
+
+#[test]
+fn a_second_session_for_the_portal_changes_nobodys_identity() {
+    let sandbox = company();
+    sandbox.write_config(sso_config("work"));
+    sandbox.write_sso_login("acme", &sandbox.aws.sso_login("bob", 8 * HOUR));
+    setup(&sandbox, "").succeeds();
+    let before = sandbox.read(CONFIG);
+
+    let second =
+        format!("[sso-session other]\nsso_start_url = {START_URL}\nsso_region = {SSO_REGION}\n");
+    sandbox.write_config(sso_config("work") + &second);
+    setup(&sandbox, "").succeeds();
+
+    assert_eq!(sandbox.read(CONFIG), before);
+}
+
+#[test]
+fn a_new_option_is_set_and_every_other_argument_stays() {
+    let sandbox = company();
+    setup(&sandbox, "").succeeds();
+    let mut config = Config::read(&sandbox).0;
+    let args = config["users"][0]["user"]["exec"]["args"].as_array_mut().unwrap();
+    args.extend(["--verbose", "--sign-in=never", "--output", "json"].map(Into::into));
+    sandbox.write(CONFIG, config.to_string());
+
+    setup(&sandbox, "--sign-in auto").succeeds();
 
     let config = Config::read(&sandbox);
-    assert_eq!(config.names("context"), ["web@View", "web@Admin", "Shop/web@View"]);
+    assert!(config.args(CONTEXTS[0]).ends_with(&[
+        "--verbose",
+        "--sign-in=auto",
+        "--output",
+        "json"
+    ]));
+    assert!(config.args(CONTEXTS[1]).ends_with(&["--sign-in", "auto"]));
+}
+
+#[test]
+fn what_aws_lists_twice_is_added_once() {
+    let sandbox = company();
+    sandbox.aws.assign(SHOP, "Shop", &["Admin", "View", "Admin"]);
+    let page =
+        harness::net::Response::json(200, &json!({"clusters": ["main"], "nextToken": "again"}));
+    sandbox.aws.fail_region(REGION, "ListClusters", Fault::Reply(page));
+
+    setup(&sandbox, &format!("--account Shop --region {REGION}")).succeeds();
+
+    assert_eq!(Config::read(&sandbox).names("context"), CONTEXTS[..2]);
+    assert_eq!(sandbox.aws.count("ListClusters"), 2 * 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_display_it_signs_in_as_login_does() {
+    for command in ["login --sso-start-url", "setup"] {
+        let sandbox = sandbox();
+        let line = format!("{command} {START_URL} --sso-region {SSO_REGION} --no-browser");
+        let process = sandbox.eks_token(&line).env_remove("BROWSER").spawn();
+        let page = process.wait_for_word("https://");
+        assert!(page.contains("/authorize?"), "{command} shows {page}");
+        sandbox.aws.approve_sign_in(&page, "alice");
+        process.wait().succeeds();
+    }
+}
+
+#[test]
+fn a_context_that_the_user_wrote_is_never_overwritten() {
+    let sandbox = company();
+    let mine = json!({"name": "Shop/web@View", "context": {"cluster": "kind", "user": "kind"}});
+    sandbox
+        .write(CONFIG, json!({"current-context": "Shop/web@View", "contexts": [mine]}).to_string());
+
+    setup(&sandbox, "--alias Shop/{cluster}@{role} --region us-east-2")
+        .exits(1)
+        .mentions(&["Shop/web@View", "{account_name}"]);
+    let longer = "Shop/web.us-east-2@View";
+    setup(&sandbox, "--region us-east-2 --alias=")
+        .succeeds()
+        .prints(&["config use-context", longer]);
+
+    let config = Config::read(&sandbox);
+    assert_eq!(config.names("context"), ["Shop/web@View", "Shop/web@Admin", longer]);
     assert_eq!((&config.0["contexts"][0], &config.0["current-context"]), (&mine, &mine["name"]));
 }
 
@@ -205,7 +298,7 @@ fn names_are_free_text_and_those_that_are_alike_get_different_contexts() {
             .map(|(id, role)| sso_principal(id, role))
     );
     setup(&sandbox, "--alias x{account_name}/{role}").succeeds();
-    assert_eq!(Config::read(&sandbox).names("context").len(), 8);
+    assert_eq!(Config::read(&sandbox).names("context").len(), 4);
 }
 
 #[test]
@@ -220,8 +313,10 @@ fn an_sso_session_with_the_start_url_is_used_so_the_aws_cli_shares_the_sign_in()
         sandbox.run(&format!("setup {arguments}")).succeeds();
 
         let config = Config::read(&sandbox);
-        assert!(config.args("web@View").windows(2).any(|pair| pair == ["--sso-session", "acme"]));
-        assert_eq!(config.who(&sandbox, "web@View", "web").origin, "alice");
+        assert!(
+            config.args("Shop/web@View").windows(2).any(|pair| pair == ["--sso-session", "acme"])
+        );
+        assert_eq!(config.who(&sandbox, "Shop/web@View", "web").origin, "alice");
         assert_eq!(sandbox.read(".aws/config"), sso_config("work"));
     }
 }
@@ -231,7 +326,7 @@ fn a_sign_in_that_was_revoked_is_made_again() {
     let sandbox = company();
     sandbox.aws.revoke_sso_logins();
     setup_as("bob", &sandbox).succeeds();
-    assert_eq!(Config::read(&sandbox).who(&sandbox, "web@View", "web").origin, "bob");
+    assert_eq!(Config::read(&sandbox).who(&sandbox, "Shop/web@View", "web").origin, "bob");
 }
 
 #[test]
@@ -239,7 +334,10 @@ fn a_dry_run_prints_the_change_and_writes_no_kubeconfig() {
     let sandbox = signed_in();
     add_company(&sandbox);
     let output = setup(&sandbox, "--dry-run");
-    output.succeeds().prints(&["+current-context: Shop/main@Admin"]).mentions(&["Data-Lake/main"]);
+    output
+        .succeeds()
+        .prints(&["+current-context: Shop/main@Admin"])
+        .mentions(&["Data-Lake/main@Admin"]);
     assert!(!sandbox.path(".kube").exists());
 }
 

@@ -12,6 +12,7 @@ const MOVED: &str = "https://MOVED.gr7.eu-west-1.eks.amazonaws.com";
 /// The contexts `dev` and `ops` for [`PROD`], of which `ops` is current.
 fn added() -> Sandbox {
     let (sandbox, ..) = account();
+    sandbox.use_real_host_names();
     start_as_json(&sandbox);
     for profile in ["dev", "ops"] {
         let add =
@@ -80,6 +81,63 @@ fn a_deleted_cluster_goes_only_with_prune_and_takes_only_its_own_entries() {
     assert_eq!(config.names("context"), ["kind"]);
     assert_eq!(config.names("user"), [format!("dev@{PROD}")]);
     assert_eq!((config.names("cluster").len(), &config.0["current-context"]), (0, &json!("")));
+}
+
+#[test]
+fn the_context_that_becomes_current_through_another_file_is_named() {
+    let sandbox = added();
+    let production = json!({"current-context": "live", "contexts": [{"name": "live"}]});
+    let paths = [sandbox.path(CONFIG), sandbox.write("production", production.to_string())];
+    sandbox.set_env("KUBECONFIG", std::env::join_paths(paths).unwrap());
+    sandbox.aws.delete_cluster(PROD);
+
+    sandbox.run(PRUNE).succeeds().prints(&["it is now live"]);
+}
+
+#[test]
+fn the_word_of_an_endpoint_override_removes_nothing() {
+    for variable in ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_EKS", "AWS_ENDPOINT_URL_STS"] {
+        let sandbox = added();
+        let before = sandbox.read(CONFIG);
+        sandbox.aws.delete_cluster(PROD);
+
+        let output = sandbox.eks_token(PRUNE).env(variable, sandbox.aws.url()).run();
+
+        output.succeeds().prints(&["Left dev and ops", "endpoint override"]);
+        assert_eq!(sandbox.read(CONFIG), before);
+    }
+}
+
+#[test]
+fn a_copy_of_an_entry_stays_whichever_of_its_contexts_comes_first() {
+    let sandbox = added();
+    let copy = format!("{PROD}-tunnel");
+    let before = edit(&sandbox, |config| {
+        config["clusters"][0]["name"] = copy.as_str().into();
+        (0..2).for_each(|n| config["contexts"][n]["context"]["cluster"] = copy.as_str().into());
+        config["users"][0]["user"]["exec"]["command"] = "with-vpn".into();
+    });
+
+    sandbox.run(PRUNE).succeeds().prints(&["2 contexts are up to date"]);
+
+    assert_eq!(sandbox.read(CONFIG), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_file_is_changed_unless_all_can_be() {
+    let sandbox = added();
+    let mut second = json!({});
+    let first = edit(&sandbox, |config| second["users"] = config["users"].take());
+    let paths = [sandbox.path(CONFIG), sandbox.write("second", second.to_string())];
+    // Unlike a mode, this stops root too.
+    std::fs::hard_link(&paths[1], sandbox.path("link")).unwrap();
+    sandbox.set_env("KUBECONFIG", std::env::join_paths(paths).unwrap());
+    sandbox.aws.delete_cluster(PROD);
+
+    sandbox.run(PRUNE).fails(1).mentions(&["second as it is"]);
+
+    assert_eq!(sandbox.read(CONFIG), first);
 }
 
 #[test]

@@ -136,3 +136,20 @@ fn the_file_is_the_one_that_holds_the_cluster_or_else_the_first_listed() {
     sandbox.run(&format!("{UPDATE} --profile dev --kubeconfig=~/third")).succeeds();
     assert!(sandbox.read("third").contains(PROD));
 }
+
+#[test]
+fn a_dry_run_prints_a_kubeconfig_without_the_secrets_of_other_users() {
+    let (sandbox, dev, _) = account();
+    let before = MIXED
+        .replace("# café", "# token: hush")
+        .replace("env: null", "env: [{name: API_KEY, value: hush}]");
+    sandbox.write(CONFIG, &before);
+
+    let output = sandbox.run(&format!("{UPDATE} --profile dev --alias new --dry-run"));
+
+    output.succeeds().prints(&["current-context: new\n", "name: authenticator"]);
+    assert!(!["hush", "a-static-secret"].iter().any(|it| output.stdout.contains(it)), "{output}");
+    assert_eq!(sandbox.read(CONFIG), before);
+    sandbox.write("printed", &output.stdout);
+    sandbox.run("whoami --kubeconfig printed").succeeds().prints(&[&dev.principal]);
+}

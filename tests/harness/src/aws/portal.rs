@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::iam::last_segment;
 use super::refusal::{Outcome, ensure, refusal};
-use super::{FakeAws, SSO_REGION, World, identity_center};
+use super::{FakeAws, Fault, SSO_REGION, Service, World, identity_center};
 use crate::net::{Request, Response};
 
 const CALLS_PER_SECOND: usize = 20;
@@ -20,6 +20,8 @@ pub(super) struct Portal {
     accounts: Vec<Account>,
     /// When the calls of the last second were admitted.
     recent: VecDeque<Instant>,
+    /// Accounts, each with what every request for credentials in it gets.
+    outages: Vec<(String, Fault)>,
 }
 
 struct Account {
@@ -64,6 +66,9 @@ pub(super) fn handle(world: &mut World, request: &Request) -> Outcome {
             page(request, "roleList", roles.collect())
         }
         _ => {
+            if let Some((_, fault)) = portal.outages.iter().find(|(id, _)| *id == account) {
+                return fault.clone().outcome(Service::Sso);
+            }
             let is_assigned = portal.accounts.is_empty()
                 || portal.roles(&account).contains(&request.param("role_name"));
             identity_center::person(world, request)?;
@@ -100,6 +105,16 @@ pub fn sso_principal(account: &str, role: &str) -> String {
 }
 
 impl FakeAws {
+    /// Spoils every request for the credentials of a role in one account.
+    pub fn fail_account(&self, account: &str, fault: Fault) {
+        self.world().portal.outages.push((account.into(), fault));
+    }
+
+    /// Takes an account out of the access portal.
+    pub fn unassign(&self, account: &str) {
+        self.world().portal.accounts.retain(|other| other.id != account);
+    }
+
     /// Gives everyone who signs in these roles in an account, in place of any that they had there.
     pub fn assign(&self, account: &str, account_name: &str, roles: &[&str]) {
         let accounts = &mut self.world().portal.accounts;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use crate::commands::kubeconfig::phrases::one_of;
+use crate::clusters::phrases::one_of;
 use crate::error::{Error, Result};
 use crate::identity::{Options, Portal, is_same_portal};
 use crate::system::Env;

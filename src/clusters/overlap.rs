@@ -4,6 +4,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
 /// Gives `work`'s result for each item, in their order, with at most `width` under way at once.
 pub fn overlap<'a, T: Sync, R: Send + Sync>(
     items: &'a [T],
@@ -36,4 +38,25 @@ pub fn overlap_numbered<'a, T: Sync, R: Send + Sync>(
         take_turns(0);
     });
     results.into_iter().filter_map(OnceLock::into_inner).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Progress {
+    /// On stderr, if that is a terminal.
+    Shown,
+    Hidden,
+}
+
+impl Progress {
+    /// The bar is wiped when it is dropped.
+    pub(super) fn bar(self, doing: &'static str, steps: usize) -> ProgressBar {
+        if self == Self::Hidden || steps == 0 {
+            return ProgressBar::hidden();
+        }
+        let style = ProgressStyle::with_template("{msg:20} [{bar:30}] {pos}/{len}");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+        let bar = ProgressBar::new(steps as u64).with_style(style).with_message(doing);
+        bar.tick();
+        bar.with_finish(ProgressFinish::AndClear)
+    }
 }

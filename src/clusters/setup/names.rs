@@ -1,37 +1,36 @@
-//! The names of the contexts that `setup` writes: the cluster's name, and only as much more as it
-//! takes to tell them apart.
+//! The names of the contexts that `setup` writes. They depend on the account, the cluster and the
+//! role, and not on what else a person can see, so that a name means the same on every laptop.
 
 use std::collections::HashMap;
 
-use crate::discovery::Account;
+use super::portal::Account;
+use crate::clusters::alias::Alias;
 
-/// What a context is for. `account` is from [`account_words`].
+pub const PLACEHOLDERS: [&str; 5] = ["cluster", "account", "account_name", "region", "role"];
+
+/// What a context is for.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct NameParts<'a> {
+    pub account_id: &'a str,
+    /// From [`account_words`].
     pub account: &'a str,
     pub cluster: &'a str,
     pub region: &'a str,
     pub role: &'a str,
+    /// Whether the account has a cluster of the same name in another region.
+    pub needs_region: bool,
 }
 
-impl Subject<'_> {
-    /// Names in the form `[ACCOUNT/]CLUSTER[.REGION][@ROLE]`, without end, for the caller to take the
-    /// first that is free. The shortest has the parts in which this differs from a namesake in `all`.
-    pub fn names(self, all: &[Self]) -> impl Iterator<Item = String> + use<> {
-        let namesakes = || all.iter().filter(|other| other.cluster == self.cluster);
-        let in_account = || namesakes().filter(|other| other.account == self.account);
-        let account = namesakes().any(|other| other.account != self.account);
-        let region = in_account().any(|other| other.region != self.region);
-        let role = in_account().any(|other| other.region == self.region && other.role != self.role);
-
+impl NameParts<'_> {
+    /// `ACCOUNT/CLUSTER[.REGION]@ROLE`, and then longer names without end, in case that is taken.
+    pub fn usual_names(self) -> impl Iterator<Item = String> + use<> {
         let whole = self.name(true, true, true);
-        let shorter = [
-            self.name(account, region, role),
-            self.name(true, region, role),
-            self.name(true, region, true),
-            whole.clone(),
-        ];
+        let shorter = [self.name(true, self.needs_region, true), whole.clone()];
         shorter.into_iter().chain((2..).map(move |number: u32| format!("{whole}-{number}")))
+    }
+
+    pub fn by_alias(self, alias: &Alias<5>) -> String {
+        alias.fill([self.cluster, self.account_id, self.account, self.region, self.role])
     }
 
     fn name(self, account: bool, region: bool, role: bool) -> String {
@@ -69,31 +68,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_has_only_the_parts_that_tell_it_from_its_namesakes() {
-        let cases = [
-            (["shop", "web", "eu-west-1", "Admin"], "web"),
-            (["shop", "api", "eu-west-1", "Admin"], "api@Admin"),
-            (["shop", "api", "eu-west-1", "View"], "api@View"),
-            (["shop", "main", "eu-west-1", "Admin"], "shop/main"),
-            (["data", "main", "eu-west-1", "Admin"], "data/main.eu-west-1"),
-            (["data", "main", "us-east-1", "Admin"], "data/main.us-east-1"),
-        ];
-        let all = cases.map(|([account, cluster, region, role], _)| Subject {
-            account,
-            cluster,
-            region,
-            role,
-        });
-        assert_eq!(all.map(|it| it.names(&all).next().unwrap()), cases.map(|(_, want)| want));
+    fn a_name_has_the_region_only_if_it_must() {
+        let [account_id, account, cluster, region, role] =
+            ["1", "shop", "web", "eu-west-1", "Admin"];
+        let parts = NameParts { account_id, account, cluster, region, role, needs_region: false };
         assert_eq!(
-            all[0].names(&all).skip(1).take(4).collect::<Vec<_>>(),
-            [
-                "shop/web",
-                "shop/web@Admin",
-                "shop/web.eu-west-1@Admin",
-                "shop/web.eu-west-1@Admin-2"
-            ]
+            parts.usual_names().take(3).collect::<Vec<_>>(),
+            ["shop/web@Admin", "shop/web.eu-west-1@Admin", "shop/web.eu-west-1@Admin-2"]
         );
+        let namesake = NameParts { needs_region: true, ..parts };
+        assert_eq!(namesake.usual_names().next().unwrap(), "shop/web.eu-west-1@Admin");
     }
 
     #[test]

@@ -3,24 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::entries::Pair;
-use super::search::title;
-use crate::commands::kubeconfig::phrases::{all_of, count};
-use crate::commands::kubeconfig::{Report, absolute};
+use super::entries::WrittenContext;
+use super::search::RoleCluster;
+use crate::clusters::entry::absolute;
+use crate::clusters::phrases::{all_of, count};
+use crate::clusters::report::Report;
 use crate::kubeconfig::Effect;
 use crate::system::shell;
 use crate::system::text::printable;
 
-pub struct Row<'a> {
-    pub context: String,
-    pub effect: Effect,
-    pub pair: &'a Pair<'a>,
-}
-
 pub struct Summary<'a> {
-    pub rows: &'a [Row<'a>],
+    pub rows: &'a [WrittenContext<'a>],
     /// The context to try first.
-    pub first: Option<&'a Row<'a>>,
+    pub first: Option<&'a WrittenContext<'a>>,
     /// The context that was current before.
     pub current: Option<&'a str>,
 }
@@ -29,9 +24,9 @@ impl Summary<'_> {
     pub fn tell_what_was_added(&self, file: &Path, report: &mut Report) {
         let with = |effect| self.rows.iter().filter(move |row| row.effect == effect);
         let added: Vec<_> = with(Effect::New).collect();
-        let clusters: BTreeSet<_> =
-            self.rows.iter().map(|row| &row.pair.found.cluster.arn).collect();
-        let accounts: BTreeSet<_> = self.rows.iter().map(|row| &row.pair.role.account.id).collect();
+        let clusters: BTreeSet<_> = self.rows.iter().map(|row| &row.found.cluster.arn).collect();
+        let accounts: BTreeSet<_> =
+            self.rows.iter().map(|row| &row.found.role.account.id).collect();
         let found = format!(
             "Found {} in {}",
             count(clusters.len(), "cluster"),
@@ -60,7 +55,7 @@ impl Summary<'_> {
 
     /// `file` is the kubeconfig, if kubectl would not find it by itself.
     pub fn tell_what_to_run(&self, file: Option<&Path>, report: &mut Report) {
-        let Some(Row { context, effect, .. }) = self.first else { return };
+        let Some(WrittenContext { context, effect, .. }) = self.first else { return };
         let file = file.map(absolute);
         let kubectl = |words: &[&str]| {
             let option = file.iter().flat_map(|file| ["--kubeconfig", file]);
@@ -84,12 +79,14 @@ impl Summary<'_> {
     }
 }
 
-fn table(rows: &[&Row<'_>]) -> Vec<String> {
+fn table(rows: &[&WrittenContext<'_>]) -> Vec<String> {
     let heading = ["CONTEXT", "CLUSTER", "ACCOUNT", "REGION", "ROLE"].map(String::from);
-    let cells = rows.iter().map(|Row { context, pair: Pair { found, role }, .. }| {
-        [context, &found.cluster.name, &title(role.account), &found.region, &role.name]
-            .map(|text| printable(text).into_owned())
-    });
+    let cells = rows.iter().map(
+        |WrittenContext { context, found: RoleCluster { cluster, role }, .. }| {
+            [context, &cluster.name, &role.account.to_string(), &cluster.region, &role.name]
+                .map(|text| printable(text).into_owned())
+        },
+    );
     let lines: Vec<_> = [heading].into_iter().chain(cells).collect();
     let width = |column: usize| lines.iter().map(|cells| cells[column].chars().count()).max();
     let widths: Vec<_> = (0..lines[0].len()).filter_map(width).collect();

@@ -1,5 +1,6 @@
 //! The accounts and roles that the AWS access portal offers to the person who has signed in.
 
+use std::fmt;
 use std::time::Duration;
 
 use aws_sdk_sso::Client;
@@ -7,16 +8,16 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use super::clusters::Access;
-use super::overlap::overlap;
-use super::progress;
 use crate::aws::pace::Pace;
 use crate::aws::paging::all_pages;
 use crate::aws::reply;
 use crate::aws::sdk::Aws;
 use crate::aws::settings::Service;
+use crate::clusters::caller::EksCaller;
+use crate::clusters::overlap::{Progress, overlap};
 use crate::error::Result;
 use crate::secret::{Keys, Secret};
+use crate::system::text::printable;
 
 /// The portal allows 20 calls a second. This makes 18, since calls do not arrive evenly.
 const GAP: Duration = Duration::from_millis(55);
@@ -24,25 +25,39 @@ const GAP: Duration = Duration::from_millis(55);
 const CALLS_AT_ONCE: usize = 8;
 const LARGEST_PAGE: i32 = 100;
 
+#[derive(Clone)]
 pub struct Account {
     pub id: String,
     /// Free text, which need not be unique.
     pub name: String,
 }
 
-pub struct Role<'a> {
-    pub account: &'a Account,
+#[derive(Clone)]
+pub struct Role {
+    pub account: Account,
     pub name: String,
 }
 
-pub struct Portal {
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", printable(&self.name), self.id)
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", printable(&self.name), self.account)
+    }
+}
+
+pub struct PortalClient {
     aws: Aws,
     region: String,
     token: Secret,
     pace: Pace,
 }
 
-impl Portal {
+impl PortalClient {
     pub fn new(aws: Aws, region: &str, token: Secret) -> Self {
         Self { aws, region: region.into(), token, pace: Pace::new(GAP) }
     }
@@ -63,11 +78,12 @@ impl Portal {
             })
             .collect();
         accounts.sort_by(|a, b| a.id.cmp(&b.id));
+        accounts.dedup_by(|a, b| a.id == b.id);
         Ok(accounts)
     }
 
     /// The roles in each of `accounts`, sorted by name.
-    pub fn roles<'a>(&self, accounts: &[&'a Account]) -> Vec<Result<Vec<Role<'a>>>> {
+    pub fn roles(&self, accounts: &[&Account]) -> Vec<Result<Vec<Role>>> {
         each("Listing roles", accounts, |&account| {
             let listed = all_pages(Service::Sso, |next| {
                 let page = self.call(|client, token| {
@@ -79,12 +95,13 @@ impl Portal {
             })?;
             let mut names: Vec<_> = listed.into_iter().filter_map(|role| role.role_name).collect();
             names.sort();
-            Ok(names.into_iter().map(|name| Role { account, name }).collect())
+            names.dedup();
+            Ok(names.into_iter().map(|name| Role { account: account.clone(), name }).collect())
         })
     }
 
     /// Credentials for each of `roles`. They are not cached, because most will never be used again.
-    pub fn access(&self, roles: &[Role<'_>]) -> Vec<Result<Access>> {
+    pub fn credentials(&self, roles: &[Role]) -> Vec<Result<EksCaller>> {
         each("Getting credentials", roles, |role| {
             let reply = self.call(|client, token| {
                 let request = client.get_role_credentials().access_token(token);
@@ -99,7 +116,7 @@ impl Portal {
                 )
             });
             let keys = keys.ok_or_else(|| reply::unreadable(Service::Sso.title(), 200))?;
-            Ok(Access { aws: self.aws.clone(), keys })
+            Ok(EksCaller { aws: self.aws.clone(), keys })
         })
     }
 
@@ -119,7 +136,7 @@ fn each<T: Sync, R: Send + Sync>(
     items: &[T],
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let bar = progress(doing, items.len());
+    let bar = Progress::Shown.bar(doing, items.len());
     overlap(items, CALLS_AT_ONCE, |item| {
         let result = work(item);
         bar.inc(1);

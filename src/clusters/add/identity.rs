@@ -1,0 +1,41 @@
+//! The identity that an added entry is to have.
+
+use crate::clusters::entry::absolute;
+use crate::error::{Error, Refusal};
+use crate::identity::{Identity, KeysOrigin, Options, Source};
+use crate::sources::sts;
+use crate::system::{Env, System};
+
+/// The options that give this identity from any folder, whatever is exported later.
+pub fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Options {
+    let needs_profile = options.web_identity.is_none() && !options.names_identity_center();
+    let profile = resolved.profile.clone().or(needs_profile.then(|| "default".into()));
+    let named = Options { profile, ..options.clone() };
+    let is_same = Identity::resolve(&named, env)
+        .is_ok_and(|other| (&other.source, &other.roles) == (&resolved.source, &resolved.roles));
+
+    let mut options = if is_same { named } else { options.clone() };
+    options.region = None;
+    options.ca_bundle = options.ca_bundle.map(absolute);
+    options.web_identity = options.web_identity.map(|source| source.for_any_folder(env));
+    options
+}
+
+pub fn warn_of_environment_keys(identity: &Options, system: &System) {
+    let source = Identity::resolve(identity, &system.env).map(|resolved| resolved.source);
+    if let Ok(Source::Keys(_, KeysOrigin::Environment)) = source {
+        system.log.warn(format_args!(
+            "the identity came from AWS_ACCESS_KEY_ID, and keys are never written, so the context \
+             will act as whoever the environment names when it is used. Pass --profile to fix its identity"
+        ));
+    }
+}
+
+/// Adds the remedy for a refusal by EKS.
+pub fn explain(error: Error, source: &Source) -> Error {
+    match error.refusal() {
+        Some(Refusal::Denied) => error
+            .remedy("Allow this identity eks:DescribeCluster, and for --all eks:ListClusters too."),
+        _ => sts::explain(error, source),
+    }
+}

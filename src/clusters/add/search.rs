@@ -1,0 +1,232 @@
+//! Where `kubeconfig add` looks, and which of the misses are failures to it.
+
+use std::collections::BTreeSet;
+
+use super::identity::{explain, pinned};
+use crate::aws::eks::{Cluster, Eks};
+use crate::clusters::caller::EksCallers;
+use crate::clusters::overlap::Progress;
+use crate::clusters::phrases::{all_of, skipped};
+use crate::clusters::regions::Regions;
+use crate::clusters::report::Report;
+use crate::clusters::search::{Findings, Miss, SearchScope, Skip, search};
+use crate::credentials::Caller;
+use crate::error::{Error, Kind, Result};
+use crate::identity::{Identity, Options, Source};
+use crate::system::Env;
+use crate::token::host::Partition;
+use crate::token::regions;
+
+const CANNOT_SEARCH: &str = "cannot look for clusters with";
+
+pub struct FoundCluster {
+    pub cluster: Cluster,
+    /// What the entry's arguments must say, the region aside.
+    pub identity: Options,
+}
+
+/// The identity behind a scope.
+struct ScopeIdentity {
+    pinned: Options,
+    source: Source,
+}
+
+/// The cluster of this name in the identity's own region. `caller` asks, for an entry that will have `identity`.
+pub fn find_one(caller: &Caller, identity: &Options, name: &str) -> Result<FoundCluster> {
+    let (scope, identity) = scope(&mut EksCallers::default(), caller, identity, Some(name))?;
+    let findings = search(std::slice::from_ref(&scope), Progress::Hidden).remove(0);
+    let cluster = findings.into_single().map_err(|error| {
+        explain(error, &identity.source).context(format_args!("cannot look up {name}"))
+    })?;
+    let cluster = cluster.ok_or_else(|| no_such_cluster(&scope, name))?;
+    match cluster.why_unusable() {
+        Some(why) => Err(Error::other(why).remedy("Try again when it is.")),
+        None => Ok(FoundCluster { cluster, identity: identity.pinned }),
+    }
+}
+
+/// The clusters of several profiles or regions. A profile of `None` stands for the default identity.
+pub fn find_many(
+    caller: &Caller,
+    profiles: &[Option<String>],
+    regions: &Regions,
+    only: Option<&str>,
+    report: &mut Report,
+) -> Vec<FoundCluster> {
+    let (mut callers, mut scopes, mut identities) = (EksCallers::default(), Vec::new(), Vec::new());
+    for profile in profiles {
+        let title =
+            profile.as_ref().map_or("the default identity".into(), |it| format!("profile {it}"));
+        let mut fail = |error| report.fail_for(CANNOT_SEARCH, title.clone(), error);
+        let options = Options { profile: profile.clone(), ..caller.options().clone() };
+        let groups = groups(regions, &options, &caller.system().env).map_err(&mut fail);
+        for (home, regions) in groups.unwrap_or_default() {
+            let caller = caller.with_options(Options { region: home, ..options.clone() });
+            match scope(&mut callers, &caller, caller.options(), only) {
+                Ok((own, identity)) => {
+                    scopes.push(if regions.is_empty() {
+                        own
+                    } else {
+                        SearchScope { regions, ..own }
+                    });
+                    identities.push((title.clone(), identity));
+                }
+                Err(error) => fail(error),
+            }
+        }
+    }
+
+    let (mut found, mut closed) = (Vec::new(), Vec::new());
+    for (findings, (title, identity)) in
+        search(&scopes, Progress::Shown).into_iter().zip(identities)
+    {
+        closed.extend(report_misses(&findings, regions, &title, &identity.source, report));
+        for why in findings.unready.iter().filter_map(Cluster::why_unusable) {
+            report.warn(format!("{why}, so it was skipped"));
+        }
+        let with_identity = |cluster| FoundCluster { cluster, identity: identity.pinned.clone() };
+        found.extend(findings.found.into_iter().map(with_identity));
+    }
+    for (is_enabled, why) in [(false, "are not enabled"), (true, "a policy closes")] {
+        let of_kind =
+            closed.iter().filter(|(skip, _)| is_enabled == (*skip != Skip::RegionNotEnabled));
+        report.say_all(skipped(&of_kind.map(|(_, region)| region).collect(), "region", why));
+    }
+
+    let searched: BTreeSet<_> = scopes.iter().flat_map(|scope| &scope.regions).collect();
+    let place = if let Regions::All = regions { "any region".into() } else { all_of(&searched) };
+    match only {
+        _ if !found.is_empty() || report.has_failed() => {}
+        Some(name) => report.fail(
+            Error::new(Kind::Refused, format!("found no cluster {name} to add in {place}"))
+                .remedy("Check the name and --profile."),
+        ),
+        None => report.say(format!("Found no cluster to add in {place}.")),
+    }
+    if matches!(regions, Regions::Unnamed) && !searched.is_empty() {
+        report.say(format!("Looked only in {place}. To look in every region, pass --region all."));
+    }
+    found
+}
+
+/// A scope in the identity's own region.
+fn scope(
+    callers: &mut EksCallers,
+    caller: &Caller,
+    identity: &Options,
+    only: Option<&str>,
+) -> Result<(SearchScope, ScopeIdentity)> {
+    let no_region =
+        || Error::config("no region is set, and EKS needs one").remedy("Pass --region NAME.");
+    let env = &caller.system().env;
+    let resolved = Identity::resolve(identity, env)?;
+    if resolved.region.is_none() && !matches!(resolved.source, Source::Instance(_)) {
+        return Err(no_region());
+    }
+    let (eks_caller, region) = callers.get(caller)?;
+    Ok((
+        SearchScope::in_region(eks_caller, &region.ok_or_else(no_region)?, only),
+        ScopeIdentity { pinned: pinned(identity, &resolved, env), source: resolved.source },
+    ))
+}
+
+/// The regions, in groups that one session serves. Each comes with the region to get that session in.
+fn groups(
+    regions: &Regions,
+    options: &Options,
+    env: &Env,
+) -> Result<Vec<(Option<String>, Vec<String>)>> {
+    let identity_in = |region| Identity::resolve(&Options { region, ..options.clone() }, env);
+    match regions {
+        Regions::Unnamed => Ok(vec![(None, Vec::new())]),
+        Regions::All => {
+            let resolved = identity_in(None)?;
+            let signed_in_at = if let Source::Sso(sso) = &resolved.source {
+                Some(&*sso.portal.region)
+            } else {
+                None
+            };
+            let all = regions::all_beside(
+                resolved.region.as_deref().or(signed_in_at),
+                resolved.settings.fips,
+            );
+            // Sessions from STS's global endpoint do not work in opt-in regions.
+            let home = all.first().filter(|_| resolved.region.is_none()).map(|&first| first.into());
+            Ok(vec![(home, all.into_iter().map(Into::into).collect())])
+        }
+        Regions::Named(names) => {
+            let mut names: Vec<_> = names.iter().collect();
+            names.sort_by_key(|name| regions::needs_opt_in(name));
+            let mut groups: Vec<(_, (_, Vec<_>))> = Vec::new();
+            for name in names {
+                let Identity { region, settings, .. } = identity_in(Some(name.clone()))?;
+                let kind = (Partition::of(region.as_deref()), settings);
+                match groups.iter_mut().find(|(other, _)| *other == kind) {
+                    Some((_, (_, members))) => members.extend(region),
+                    None => groups.push((kind, (Some(name.clone()), region.into_iter().collect()))),
+                }
+            }
+            Ok(groups.into_iter().map(|(_, group)| group).collect())
+        }
+    }
+}
+
+/// With `--region all`, closed regions are to be expected, unless an identity finds all closed. Gives those.
+fn report_misses(
+    findings: &Findings,
+    regions: &Regions,
+    title: &str,
+    source: &Source,
+    report: &mut Report,
+) -> Vec<(Skip, String)> {
+    let is_everywhere = matches!(regions, Regions::All);
+    let sorted = findings.skipped.iter().map(|(skip, miss)| (Some(*skip), miss));
+    let sorted = sorted.chain(findings.failed.iter().map(|miss| (None, miss)));
+    let is_refused = findings.misses().all(|miss| miss.error.refusal().is_some());
+    if is_everywhere && is_refused && !findings.could_look {
+        if let Some((_, miss)) =
+            sorted.min_by_key(|(skip, _)| *skip == Some(Skip::RegionNotEnabled))
+        {
+            report.fail_for(CANNOT_SEARCH, title.into(), explain(miss.error.clone(), source));
+        }
+        return Vec::new();
+    }
+    let mut closed = Vec::new();
+    for (skip, Miss { region, cluster, error }) in sorted {
+        let error = match skip {
+            Some(skip) if is_everywhere && skip != Skip::MayNotDescribe => {
+                closed.push((skip, region.clone()));
+                continue;
+            }
+            Some(Skip::RegionNotEnabled) => {
+                error.clone().remedy("Check that the account has enabled this region.")
+            }
+            _ => explain(error.clone(), source),
+        };
+        match cluster {
+            Some(name) => report.fail_for("cannot look up", format!("{name} in {region}"), error),
+            None => report.fail_for(CANNOT_SEARCH, format!("{title} in {region}"), error),
+        }
+    }
+    closed
+}
+
+fn no_such_cluster(SearchScope { caller, regions, .. }: &SearchScope, name: &str) -> Error {
+    let region = &regions[0];
+    let names = Eks::new(&caller.aws, region, &caller.keys).cluster_names().unwrap_or_default();
+    let hint = match names.iter().find(|other| is_typo_for(name, other)) {
+        Some(meant) => format!("Did you mean {meant:?}?"),
+        None => "Check the name and --profile.".into(),
+    };
+    Error::new(Kind::Refused, format!("this identity's account has no cluster {name} in {region}"))
+        .remedy(format!(
+            "{hint}\nTo look in every region, use `eks-token kubeconfig add` with --region all."
+        ))
+}
+
+/// Strict, because `dev-eu` and `dev-us`, or `prod-1` and `prod-2`, are different clusters.
+fn is_typo_for(typed: &str, name: &str) -> bool {
+    let digits = |text: &str| text.matches(char::is_numeric).collect::<String>();
+    strsim::osa_distance(&typed.to_lowercase(), &name.to_lowercase()) <= 1
+        && digits(typed) == digits(name)
+}

@@ -1,0 +1,37 @@
+//! Changes the kubeconfig: lock, edit, save and report.
+
+use std::path::Path;
+
+use super::report::Report;
+use crate::error::Result;
+use crate::kubeconfig::{Draft, Editor, Paths};
+use crate::system::System;
+
+/// Lets `change` edit the kubeconfig as it is now, and saves all of that or none.
+///
+/// `change` runs under kubectl's lock, so it must not call AWS or ask a person. `home` is the file
+/// for new entries, if there may be any.
+pub fn apply<T>(
+    paths: &Paths,
+    home: Option<&Path>,
+    system: &System,
+    report: &mut Report,
+    change: impl FnOnce(&mut Draft<'_>, &mut Report) -> Result<T>,
+) -> Result<T> {
+    Editor::edit(paths, home, report.is_dry_run(), system, |editor| {
+        let mut draft = Draft::new(&editor.config, home.unwrap_or(paths.first()));
+        let outcome = change(&mut draft, report)?;
+        if editor.config.current_context().is_some_and(|name| draft.has_removed(name)) {
+            // Another file of KUBECONFIG may name one, and that may be for production.
+            report.say(match draft.current_context() {
+                Some(next) => format!("The current context was removed, so it is now {next}."),
+                None => "The current context was removed, and now there is none.".into(),
+            });
+            report.say("  Choose another with: kubectl config use-context NAME");
+        }
+        for (file, saved) in editor.save_all(&draft.documents()?)? {
+            report.saved(&file.path, saved);
+        }
+        Ok(outcome)
+    })
+}

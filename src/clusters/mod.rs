@@ -1,0 +1,21 @@
+//! From EKS to the kubeconfig: the inside of `setup`, `kubeconfig add`, `eks update-kubeconfig` and
+//! `kubeconfig sync`. Each asks EKS through [`search`], and changes the files through [`apply`].
+
+pub mod add;
+mod alias;
+mod apply;
+mod caller;
+pub mod entry;
+mod overlap;
+pub mod phrases;
+mod regions;
+mod report;
+mod search;
+pub mod setup;
+pub mod sync;
+
+pub use apply::apply;
+pub use caller::EksCaller;
+pub use overlap::{Progress, overlap};
+pub use report::Report;
+pub use search::{SearchScope, search};

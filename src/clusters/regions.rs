@@ -1,0 +1,35 @@
+//! What `--region` asks for, in a command that can look in several.
+
+use std::collections::BTreeSet;
+
+use crate::cli::given;
+
+pub enum Regions {
+    Unnamed,
+    Named(Vec<String>),
+    All,
+}
+
+impl Regions {
+    pub fn parse(values: &[String]) -> Self {
+        let names = values.iter().flat_map(|list| list.split(','));
+        let names: BTreeSet<_> =
+            names.filter_map(|name| given(Some(name.to_lowercase()))).collect();
+        match names.len() {
+            0 => Self::Unnamed,
+            _ if names.contains("all") => Self::All,
+            _ => Self::Named(names.into_iter().collect()),
+        }
+    }
+
+    pub fn single(&self) -> Option<String> {
+        match self {
+            Self::Named(names) if names.len() == 1 => names.first().cloned(),
+            _ => None,
+        }
+    }
+
+    pub fn are_several(&self) -> bool {
+        !matches!(self, Self::Unnamed) && self.single().is_none()
+    }
+}

@@ -1,0 +1,170 @@
+//! Asks EKS about each cluster, as the identities of the contexts that use it.
+
+use std::collections::HashMap;
+
+use super::target::SyncTarget;
+use crate::aws::eks::Cluster;
+use crate::aws::settings::Service;
+use crate::cli::SubjectArgs;
+use crate::clusters::caller::{EksCaller, EksCallers};
+use crate::clusters::overlap::Progress;
+use crate::clusters::search::{Findings, SearchScope, search};
+use crate::error::{Cause, Error, Kind, Refusal, Result};
+use crate::kubeconfig::Selection;
+use crate::sources::sts::Sts;
+use crate::subject::{Asker, Command};
+use crate::system::System;
+use crate::token::host::StsHost;
+
+pub enum ClusterState {
+    Exists(Box<Cluster>),
+    /// EKS itself has said so, in the account and region of the cluster's ARN.
+    Gone,
+    /// Nothing went wrong, but there is no telling.
+    Unknown {
+        why: String,
+        advice: Option<String>,
+    },
+    Failed(Error),
+}
+
+impl ClusterState {
+    /// Whether another identity might learn more.
+    fn is_open(&self) -> bool {
+        match self {
+            Self::Exists(_) | Self::Gone => false,
+            Self::Unknown { .. } => true,
+            Self::Failed(error) => error.kind() != Kind::Network,
+        }
+    }
+}
+
+/// The state of each target. All are asked about by their first context, then those that are still
+/// open by their second, and so on.
+pub fn ask_about(targets: &[SyncTarget<'_>], system: &System) -> Vec<ClusterState> {
+    let (callers, known, accounts) = Default::default();
+    let mut identities = EntryIdentities { system, callers, known, accounts };
+    let mut states: Vec<Option<ClusterState>> = targets.iter().map(|_| None).collect();
+    let mut open: Vec<_> = (0..targets.len()).collect();
+    let mut turn = 0;
+    while !open.is_empty() {
+        let (mut asked, mut scopes, mut news) = (Vec::new(), Vec::new(), Vec::new());
+        for &at in &open {
+            match identities.scope(&targets[at], &targets[at].contexts[turn]) {
+                Ok(scope) => {
+                    asked.push(at);
+                    scopes.push(scope);
+                }
+                Err(state) => news.push((at, state)),
+            }
+        }
+        for ((at, scope), findings) in
+            asked.into_iter().zip(&scopes).zip(search(&scopes, Progress::Shown))
+        {
+            let state = identities.conclude(&targets[at], scope, findings);
+            news.push((at, state.unwrap_or_else(ClusterState::Failed)));
+        }
+        for (at, state) in news {
+            // A failure says more than that some other context could not ask at all.
+            if !matches!((&states[at], &state), (Some(_), ClusterState::Unknown { .. })) {
+                states[at] = Some(state);
+            }
+        }
+        turn += 1;
+        open.retain(|&at| {
+            turn < targets[at].contexts.len()
+                && states[at].as_ref().is_none_or(ClusterState::is_open)
+        });
+    }
+    states.into_iter().flatten().collect()
+}
+
+/// Thousands of contexts may share a few identities, so each is looked into once.
+struct EntryIdentities<'a> {
+    system: &'a System,
+    callers: EksCallers,
+    known: HashMap<String, Result<EksCaller>>,
+    /// By access key ID.
+    accounts: HashMap<String, Result<String>>,
+}
+
+impl EntryIdentities<'_> {
+    fn scope(
+        &mut self,
+        target: &SyncTarget<'_>,
+        selection: &Selection<'_>,
+    ) -> std::result::Result<SearchScope, ClusterState> {
+        let unknown = |why: String| {
+            let command = target.add_command();
+            let advice = format!("To look it up with an identity of your choice, run: {command}");
+            ClusterState::Unknown { why, advice: Some(advice) }
+        };
+        let invocation = selection.read(&self.system.env).require_direct(selection.context);
+        let mut invocation = invocation.map_err(|error| unknown(error.message()))?;
+        let (Some(name), Some(region)) = (&target.name, &target.region) else {
+            return Err(unknown(
+                "the entry does not say which cluster and region it is for".into(),
+            ));
+        };
+        invocation.get.options.region = Some(region.clone());
+        let variables = selection.user.exec.as_ref().map(|exec| &exec.env);
+        let key = format!("{:?}", (&invocation.get.options, &invocation.get.cache, variables));
+        let caller = self.known.entry(key).or_insert_with(|| {
+            let args = &SubjectArgs::default();
+            let asker = Asker { command: Command::Sync, args, system: self.system };
+            let caller = asker.caller_of_entry(&selection.context.name, invocation)?;
+            Ok(self.callers.get(&caller)?.0)
+        });
+        let caller = caller.clone().map_err(|error| match *error.cause {
+            Cause::Untrusted { .. } => unknown(error.message()),
+            _ => ClusterState::Failed(error),
+        })?;
+        Ok(SearchScope::in_region(caller, region, Some(name)))
+    }
+
+    fn conclude(
+        &mut self,
+        target: &SyncTarget<'_>,
+        scope: &SearchScope,
+        findings: Findings,
+    ) -> Result<ClusterState> {
+        let described = findings.into_single().map_err(|error| match error.refusal() {
+            Some(Refusal::Denied) => error.remedy("Allow this identity eks:DescribeCluster."),
+            _ => error,
+        })?;
+        let (name, region) = (scope.only.as_deref().unwrap_or_default(), &scope.regions[0]);
+        let unproven = |doubt: &str| ClusterState::Unknown {
+            why: format!("its identity sees no cluster {name} in {region}, but {doubt}"),
+            advice: Some("If the cluster is gone, use: kubectl config delete-context NAME".into()),
+        };
+        let overrides = &scope.caller.aws.settings.endpoints;
+        let is_overridden =
+            [Service::Eks, Service::Sts].iter().any(|it| overrides.contains_key(it));
+        let asked_in = match (&described, target.account) {
+            (Some(cluster), _) => cluster.account().to_owned(),
+            (None, None) => return Ok(unproven("the entry does not say which account it is in")),
+            (None, _) if is_overridden => {
+                return Ok(unproven("an endpoint override is set, so the answer may not be AWS's"));
+            }
+            (None, _) => self.account_of(&scope.caller, region)?,
+        };
+        Ok(match target.account.filter(|account| *account != asked_in) {
+            Some(account) => ClusterState::Unknown {
+                why: format!(
+                    "its identity is in account {asked_in}, and only account {account} can ask EKS about the cluster"
+                ),
+                advice: None,
+            },
+            None => described.map_or(ClusterState::Gone, |it| ClusterState::Exists(it.into())),
+        })
+    }
+
+    fn account_of(&mut self, EksCaller { aws, keys }: &EksCaller, region: &str) -> Result<String> {
+        let host = StsHost::new(Some(region), aws.settings.fips, aws.settings.dual_stack);
+        let ask = || Ok(Sts::new(&aws.anew(), &host, Some(keys)).caller()?.account);
+        self.accounts
+            .entry(keys.access_key_id.clone())
+            .or_insert_with(|| self.callers.patiently(ask))
+            .clone()
+    }
+}

@@ -1,0 +1,133 @@
+//! Makes entries follow their clusters.
+
+mod ask;
+mod target;
+
+use ask::ClusterState;
+use target::SyncTarget;
+
+use super::phrases::{all_of, count_are};
+use super::report::Report;
+use crate::aws::eks::Cluster;
+use crate::cli::SyncArgs;
+use crate::error::{Error, Result};
+use crate::kubeconfig::{Address, Draft, Kubeconfig};
+use crate::system::System;
+
+/// What EKS says of each cluster entry. No lock is held meanwhile, so the kubeconfig may have changed since.
+pub struct SyncPlan<'a> {
+    args: &'a SyncArgs,
+    targets: Vec<(SyncTarget<'a>, ClusterState)>,
+    /// The number of contexts that are not for EKS.
+    unrelated: usize,
+}
+
+/// Why an entry is left as it is, and what the person can do about it.
+struct Left(String, Option<String>);
+
+impl<'a> SyncPlan<'a> {
+    pub fn ask_eks(config: &'a Kubeconfig, args: &'a SyncArgs, system: &System) -> Result<Self> {
+        config.require_a_file()?;
+        let chosen = match args.context.as_deref() {
+            Some(name) => vec![config.select(Some(name))?],
+            None => config.selections().collect(),
+        };
+        let (targets, unrelated) = SyncTarget::all(chosen.into_iter(), &system.env);
+        if let (Some(name), []) = (&args.context, &targets[..]) {
+            return Err(Error::other(format!("the context {name} is not for EKS"))
+                .remedy("Name another, or leave out --context to sync all that are."));
+        }
+        let states = ask::ask_about(&targets, system);
+        Ok(Self { args, targets: targets.into_iter().zip(states).collect(), unrelated })
+    }
+
+    pub fn write(&self, draft: &mut Draft<'_>, report: &mut Report) {
+        let (config, mut gone, mut up_to_date) = (draft.config, Vec::new(), 0);
+        for (target, state) in &self.targets {
+            let names = target.contexts.iter().map(|selection| &selection.context.name);
+            let entry = config.cluster(&target.entry.name);
+            match state {
+                _ if entry.is_none_or(|entry| entry.server != target.entry.server) => {
+                    let why = "its cluster entry was changed while EKS was being asked";
+                    self.leave(
+                        target,
+                        Left(why.into(), Some("Run this command again.".into())),
+                        report,
+                    );
+                }
+                ClusterState::Exists(cluster) => match corrections(target, cluster) {
+                    Ok(changes) if changes.parts().is_empty() => up_to_date += names.len(),
+                    Ok(changes) => {
+                        draft.set_address(&target.entry.name, &changes);
+                        let parts = all_of(changes.parts());
+                        report.say(format!("Updated the {parts} of {}.", target.names()));
+                    }
+                    Err(left) => self.leave(target, left, report),
+                },
+                ClusterState::Gone if self.args.prune => {
+                    let present = names.filter_map(|name| config.context(name));
+                    for context in
+                        present.filter(|it| it.cluster.as_ref() == Some(&target.entry.name))
+                    {
+                        let name = &context.name;
+                        report
+                            .say(format!("Removed {name}, because its cluster no longer exists."));
+                        gone.push(context);
+                    }
+                }
+                ClusterState::Gone => report.say(format!(
+                    "Kept {}, though the cluster no longer exists. To remove it, pass --prune.",
+                    target.names()
+                )),
+                ClusterState::Unknown { why, advice } => {
+                    self.leave(target, Left(why.clone(), advice.clone()), report)
+                }
+                ClusterState::Failed(error) => names
+                    .for_each(|name| report.fail_for("cannot sync", name.clone(), error.clone())),
+            }
+        }
+        draft.remove_contexts(&gone);
+        if up_to_date > 0 {
+            report.say(format!("{} up to date.", count_are(up_to_date, "context", "")));
+        }
+        if self.unrelated > 0 {
+            report.say(format!(
+                "Left {} not for EKS.",
+                count_are(self.unrelated, "context", " that")
+            ));
+        }
+        if config.selections().next().is_none() {
+            report.say("There is no context to sync.");
+        }
+    }
+
+    fn leave(&self, target: &SyncTarget<'_>, Left(why, advice): Left, report: &mut Report) {
+        if self.args.context.is_some() {
+            let error = Error::other(format!("cannot sync {}: {why}", target.names()));
+            return report.fail(advice.into_iter().fold(error, Error::remedy));
+        }
+        report.say(format!("Left {} unchanged: {why}.", target.names()));
+        report.say_all(advice.map(|advice| format!("  {advice}")));
+    }
+}
+
+fn corrections(target: &SyncTarget<'_>, cluster: &Cluster) -> std::result::Result<Address, Left> {
+    let address = Address::of(cluster);
+    if let Some(why) = cluster.why_unusable() {
+        return Err(Left(why, None));
+    }
+    if address.is_behind_gateway(target.entry) {
+        return Err(Left("it reaches the cluster through another server".into(), None));
+    }
+    // Another account may have a cluster of the same name.
+    if target.account.is_none() && !address.is_host_of(target.entry) {
+        return Err(Left(
+            format!(
+                "{} has another address, and the entry does not name it by its ARN",
+                cluster.arn
+            ),
+            Some(format!("If it is the same cluster, run: {}", target.add_command())),
+        ));
+    }
+    Ok(address.corrections_for(target.entry))
+}

@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::system::locked;
+use crate::system::{Clock, locked};
 
 /// For all of a job's calls, retries and waits for other processes together.
 pub const USUAL: Duration = Duration::from_secs(13);
@@ -17,19 +17,22 @@ const WAITERS_RESERVE: Duration = Duration::from_secs(2);
 
 /// Clones share one allowance.
 #[derive(Clone)]
-pub struct Deadline(Arc<Mutex<Duration>>);
+pub struct Deadline {
+    left: Arc<Mutex<Duration>>,
+    clock: Clock,
+}
 
 impl Deadline {
-    pub fn of(allowance: Duration) -> Self {
-        Self(Arc::new(Mutex::new(allowance)))
+    pub fn of(allowance: Duration, clock: Clock) -> Self {
+        Self { left: Arc::new(Mutex::new(clock.timeout(allowance))), clock }
     }
 
     pub fn left(&self) -> Duration {
-        *locked(&self.0)
+        *locked(&self.left)
     }
 
     pub(super) fn begin_job(&self) {
-        *locked(&self.0) = USUAL;
+        *locked(&self.left) = self.clock.timeout(USUAL);
     }
 
     /// Gives `wait` the time that is left, and takes off what it used.
@@ -42,14 +45,14 @@ impl Deadline {
 
     /// Takes off time that was spent under another deadline.
     pub fn charge(&self, spent: Duration) {
-        let mut left = locked(&self.0);
+        let mut left = locked(&self.left);
         *left = left.saturating_sub(spent);
     }
 
     /// Like [`Self::spend`], for a wait on another process that is making the calls that we would make.
     pub fn spend_on_another_process<T>(&self, wait: impl FnOnce(Duration) -> T) -> T {
         let outcome = self.spend(|left| wait(left + WAITERS_LEAD));
-        let mut left = locked(&self.0);
+        let mut left = locked(&self.left);
         *left = WAITERS_RESERVE.max(*left);
         outcome
     }

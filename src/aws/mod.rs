@@ -84,12 +84,16 @@ impl Net {
             runtime: OnceLock::new(),
             clients: Mutex::default(),
         };
-        Self { deadline: Deadline::of(deadline::USUAL), pool: 0, shared: Arc::new(shared) }
+        Self {
+            deadline: Deadline::of(deadline::USUAL, system.clock),
+            pool: 0,
+            shared: Arc::new(shared),
+        }
     }
 
     /// The same connections, with a deadline of their own.
     pub fn within(&self, allowance: Duration) -> Self {
-        Self { deadline: Deadline::of(allowance), ..self.clone() }
+        Self { deadline: Deadline::of(allowance, self.shared.system.clock), ..self.clone() }
     }
 
     /// The same connections, for another job that gets the usual time.

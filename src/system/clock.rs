@@ -13,15 +13,25 @@ pub const HOUR: i64 = 60 * MINUTE;
 pub struct Clock {
     shift_micros: i64,
     started_micros: i64,
+    /// Above 1 only in tests, which would otherwise sit out each timeout.
+    hurry: u32,
 }
 
 impl Clock {
     pub fn start(env: &Env) -> Self {
-        let shift =
-            cfg!(feature = "testing").then(|| env.get("EKS_TOKEN_TEST_CLOCK_OFFSET")).flatten();
-        let shift_micros =
-            shift.and_then(|seconds| seconds.parse::<i64>().ok()).unwrap_or(0) * 1_000_000;
-        Self { shift_micros, started_micros: Utc::now().timestamp_micros() + shift_micros }
+        let for_tests = |name| cfg!(feature = "testing").then(|| env.get(name)).flatten();
+        let shift = for_tests("EKS_TOKEN_TEST_CLOCK_OFFSET").and_then(|it| it.parse::<i64>().ok());
+        let shift_micros = shift.unwrap_or(0) * 1_000_000;
+        Self {
+            shift_micros,
+            started_micros: Utc::now().timestamp_micros() + shift_micros,
+            hurry: for_tests("EKS_TOKEN_TEST_HURRY").and_then(|it| it.parse().ok()).unwrap_or(1),
+        }
+    }
+
+    /// How long a timeout of `length` takes to run out.
+    pub fn timeout(&self, length: Duration) -> Duration {
+        length / self.hurry
     }
 
     /// Unix seconds.

@@ -245,7 +245,8 @@ fn parallel_callers_take_turns_and_under_reuse_run_it_once() {
 
 #[test]
 fn a_slow_helper_is_waited_for_by_everyone() {
-    let sandbox = with_helper("sleep 16");
+    let sandbox = with_helper(&format!("sleep {}", PAST_THE_DEADLINE.as_secs()));
+    sandbox.hurry();
     for output in stampede((0..3).map(|_| sandbox.get(AS_ADMIN).args(["--reuse-helper", "1m"]))) {
         assert_eq!(sandbox.caller_of(&output).principal, ADMIN);
     }

@@ -102,6 +102,7 @@ fn a_stopped_holder_delays_others_but_does_not_block_them() {
     sandbox.aws.wait_for_calls("AssumeRole", 1);
     holder.stop();
     sandbox.aws.release();
+    sandbox.hurry();
     let output = sandbox.get(AS_ADMIN).deadline(Duration::from_secs(25)).run();
     assert_eq!(sandbox.caller_of(output.is_quiet()).principal, ADMIN);
 

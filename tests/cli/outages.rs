@@ -46,6 +46,7 @@ fn a_lasting_fault_in_any_service_is_a_network_error_within_the_deadline() {
         let sandbox = sandbox();
         let options = source.sign_in(&sandbox, "alice").options;
         sandbox.aws.fail(source.service().unwrap_or(Service::Sts), fault.clone());
+        sandbox.hurry();
         sandbox.get(&format!("{options} {AS_ADMIN}")).deadline(DEADLINE).run().fails(NETWORK);
         assert!(sandbox.aws.calls().len() <= 10, "too many retries: {:?}", sandbox.aws.actions());
     });
@@ -89,6 +90,7 @@ fn the_deadline_covers_lock_waits_and_a_live_session_outlasts_silence() {
     let live = sandbox.caller(AS_ADMIN);
     sandbox.advance(20 * harness::time::MINUTE);
     sandbox.aws.fail(Service::Sts, Fault::Silence);
+    sandbox.hurry();
 
     let start = |options: &str| sandbox.get(options).deadline(DEADLINE).spawn();
     let chain = format!("{AS_ADMIN} --role-arn {next}");

@@ -78,10 +78,11 @@ fn parallel_callers_on_one_terminal_share_one_prompt() {
 #[test]
 fn others_wait_for_a_slow_person_and_the_person_is_not_held_to_the_networks_deadline() {
     let (sandbox, terminal) = (guarded(""), Terminal::open());
+    sandbox.hurry();
     let asker = sandbox.get("").controlled_by(&terminal).spawn();
     terminal.wait_for(PROMPT);
     let waiter = spawn_waiter(sandbox.get(""));
-    std::thread::sleep(std::time::Duration::from_secs(16));
+    std::thread::sleep(PAST_THE_DEADLINE);
     terminal.press(&good_code(&sandbox));
     assert_eq!(sandbox.caller_of(&waiter.wait()), sandbox.caller_of(&asker.wait()));
 }

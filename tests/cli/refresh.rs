@@ -37,10 +37,11 @@ fn a_slow_reply_is_awaited_even_while_the_sign_in_still_works() {
 fn callers_wait_for_a_reply_that_outlasts_their_own_deadline() {
     let sandbox = signed_in(-HOUR);
     sandbox.aws.hold_replies(Service::SsoOidc);
+    sandbox.hurry();
     let together = (0..5).map(|_| sandbox.get(WORK));
     let callers: Vec<_> = together.chain(apart(&sandbox, 5)).map(|get| get.spawn()).collect();
     sandbox.aws.wait_for_calls("CreateToken", 1);
-    sleep(Duration::from_secs(16));
+    sleep(PAST_THE_DEADLINE);
     sandbox.aws.release();
     for caller in callers {
         assert_eq!(sandbox.caller_of(&caller.wait()).origin, "alice");

@@ -16,6 +16,9 @@ pub const NETWORK: i32 = 6;
 pub const ADMIN: &str = "arn:aws:iam::111122223333:role/admin";
 pub const AS_ADMIN: &str = "--role-arn arn:aws:iam::111122223333:role/admin";
 
+/// Longer than the time that calls to AWS have, in a sandbox that is hurried.
+pub const PAST_THE_DEADLINE: std::time::Duration = std::time::Duration::from_secs(6);
+
 pub fn sandbox() -> Sandbox {
     Sandbox::new(env!("CARGO_BIN_EXE_eks-token"))
 }

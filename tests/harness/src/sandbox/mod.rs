@@ -156,6 +156,11 @@ impl Sandbox {
         self.aws.move_clock(seconds);
     }
 
+    /// Makes the product's timeouts run out three times as soon, for a test that must sit one out.
+    pub fn hurry(&self) {
+        self.set_env("EKS_TOKEN_TEST_HURRY", "3");
+    }
+
     /// Moves the product's clock alone.
     pub fn move_local_clock(&self, seconds: i64) {
         self.set_env(CLOCK_OFFSET, (self.local_offset() + seconds).to_string());

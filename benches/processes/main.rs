@@ -5,6 +5,8 @@ mod cases;
 #[cfg(target_os = "linux")]
 mod contexts;
 #[cfg(target_os = "linux")]
+mod day;
+#[cfg(target_os = "linux")]
 mod discovery;
 #[cfg(target_os = "linux")]
 mod measure;
@@ -35,6 +37,9 @@ fn main() {
         (contexts::CONTEXTS, 3),
     ] {
         measure::compare(table, rounds, &filters);
+    }
+    if measure::is_wanted(day::NAME, &filters) {
+        day::compare();
     }
     let binary = std::fs::metadata(support::sandbox().binary()).expect("the binary");
     println!("Binary: {:.2} MB", binary.len() as f64 / 1e6);

@@ -87,11 +87,14 @@ struct Figures {
     peak_mb: f64,
 }
 
+pub fn is_wanted(name: &str, filters: &[String]) -> bool {
+    filters.is_empty() || filters.iter().any(|it| name.contains(it))
+}
+
 /// Times the baseline and the cases that match a filter, and prints a Markdown table.
 pub fn compare(table: &[Case], round_count: usize, filters: &[String]) {
-    let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|it| name.contains(it));
     let mut cases = vec![table[0]];
-    cases.extend(table[1..].iter().filter(|(name, ..)| is_wanted(name)));
+    cases.extend(table[1..].iter().filter(|(name, ..)| is_wanted(name, filters)));
     if cases.len() == 1 {
         return;
     }

@@ -1,6 +1,6 @@
 //! Tokens and sessions on disk, one file each.
 //!
-//! A hit takes no lock and writes nothing. No fault here may cost a token:
+//! A hit takes no lock and replaces no file. No fault here may cost a token:
 //! whatever goes wrong is logged, and is a miss.
 
 pub mod entry;
@@ -9,6 +9,7 @@ mod keyring;
 mod locks;
 mod name;
 mod others;
+mod recipients;
 mod upkeep;
 
 use std::io::{self, ErrorKind};
@@ -27,6 +28,7 @@ use keyring::CacheCipher;
 pub use keyring::KeyringUse;
 pub use locks::Lock;
 pub use name::Name;
+pub use recipients::Delivery;
 
 #[derive(Clone, Debug, Default)]
 pub struct CacheOptions {

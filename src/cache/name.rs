@@ -22,6 +22,8 @@ pub enum Name {
     SignIn(Key),
     /// The last failed `get`, for `doctor`.
     LastFailure,
+    /// Which process was given which token.
+    Recipients,
     /// Empty, and only ever locked.
     Lock(Key),
 }
@@ -40,6 +42,7 @@ impl Name {
             "prompt" => Key::parse(digits).map(Self::Prompt),
             "note" => Key::parse(digits).map(Self::Note),
             "signin" => Key::parse(digits).map(Self::SignIn),
+            "recipients" if digits == "of-tokens" => Some(Self::Recipients),
             "lock" => Key::parse(digits).map(Self::Lock),
             _ => None,
         }
@@ -53,6 +56,7 @@ impl Name {
             Self::Prompt(_) => "prompt",
             Self::Note(_) => "note",
             Self::SignIn(_) => "signin",
+            Self::Recipients => "recipients",
             Self::Lock(_) => "lock",
         }
     }
@@ -66,6 +70,7 @@ impl Name {
             | Self::Note(_)
             | Self::SignIn(_)
             | Self::LastFailure
+            | Self::Recipients
             | Self::Lock(_) => None,
         }
     }
@@ -87,6 +92,7 @@ impl fmt::Display for Name {
             | Self::SignIn(key)
             | Self::Lock(key) => key.fmt(f),
             Self::LastFailure => f.write_str("last-get"),
+            Self::Recipients => f.write_str("of-tokens"),
         }
     }
 }
@@ -106,6 +112,7 @@ mod tests {
             Name::Note(a),
             Name::SignIn(a),
             Name::LastFailure,
+            Name::Recipients,
             Name::Lock(a),
         ] {
             assert_eq!(Name::parse(&name.to_string()), Some(name));

@@ -52,10 +52,10 @@ impl Cache<'_> {
         Ok(entries.collect())
     }
 
-    /// Drops a session, and the tokens that were signed with it. Returns how many entries went.
-    pub fn forget(&self, session: Key) -> usize {
+    /// Drops a session, and the tokens that were signed with it.
+    pub fn forget(&self, session: Key) {
         self.system.log.note(format_args!("dropping the cached session and its tokens"));
-        self.remove_where(|name, _| name.session() == Some(session))
+        self.remove_where(|name, _| name.session() == Some(session));
     }
 
     /// Drops the tokens that were signed before this run, with a session that it has replaced.
@@ -104,16 +104,13 @@ impl Cache<'_> {
             .filter(move |it| it.provenance.ends_with(&key))
     }
 
-    fn remove_where(
-        &self,
-        is_unwanted: impl Fn(Name, &dyn Fn() -> Option<Header>) -> bool,
-    ) -> usize {
+    fn remove_where(&self, is_unwanted: impl Fn(Name, &dyn Fn() -> Option<Header>) -> bool) {
         let files = self.writable_folder().and_then(|_| self.files().ok()).unwrap_or_default();
         let unwanted = files.into_iter().filter(|file| {
             file.name
                 .is_some_and(|name| is_unwanted(name, &|| read_header(name, &file.path).ok()?.ok()))
         });
-        unwanted.filter(|file| file.remove().is_ok()).count()
+        unwanted.for_each(|file| drop(file.remove()));
     }
 
     /// Removes dead entries, looking at no more than [`SWEEP_BATCH`] files. The next call goes on
@@ -182,7 +179,7 @@ impl CacheFile {
     }
 
     fn is_dead(&self, now: i64) -> bool {
-        let entry = self.name.filter(|name| !matches!(name, Name::Lock(_)));
+        let entry = self.name.filter(|name| !matches!(name, Name::Lock(_) | Name::Recipients));
         match entry.map(|name| read_header(name, &self.path)) {
             Some(Ok(Ok(header))) => header.expires <= now,
             Some(Ok(Err(Fault::Damaged))) => true,

@@ -166,13 +166,18 @@ impl Sessions<'_> {
         self.answer.borrow().as_ref()?.took
     }
 
+    /// The credentials of an answer that an earlier run was given.
+    pub(super) fn reused_session(&self) -> Option<Session> {
+        self.answer.borrow().as_ref().filter(|answer| answer.took.is_none())?.session.clone()
+    }
+
     /// Drops a reused answer whose credentials have proved dead.
-    pub(super) fn forget_answer(&self) -> bool {
+    pub(super) fn forget_answer(&self) {
         let mut answer = self.answer.borrow_mut();
         let reused = answer.as_mut().filter(|answer| answer.took.is_none());
-        let Some((answer, (helper, _))) = reused.zip(self.reused_helper()) else { return false };
+        let Some((answer, (helper, _))) = reused.zip(self.reused_helper()) else { return };
         self.cache.remove(Name::Session(helper.key));
-        answer.session.take().is_some()
+        answer.session = None;
     }
 
     fn answer(&self) -> Result<SourceAnswer> {

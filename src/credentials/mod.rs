@@ -5,6 +5,7 @@ mod caller;
 mod engine;
 mod locks;
 mod mfa_code;
+mod rejection;
 mod roles;
 mod session;
 pub mod sign_in;
@@ -17,10 +18,10 @@ mod token;
 use std::cell::{OnceCell, RefCell};
 
 use crate::aws::sdk::Aws;
-use crate::cache::{Cache, Mode, Name};
+use crate::cache::{Cache, Delivery, Mode, Name};
 use crate::error::Result;
 use crate::identity::{Identity, Inputs, Key, Step};
-use crate::sources::sts::Sts;
+use crate::sources::sts::{KeyStatus, Sts};
 use crate::sources::{Interaction, Io, Purpose};
 use crate::system::System;
 use crate::token::Token;
@@ -81,7 +82,17 @@ impl<'a> Sessions<'a> {
             cluster,
             life,
         };
-        let token = self.engine().obtain(&item, self.need(life))?.value;
+        let obtain = || self.engine().obtain(&item, self.need(life)).map(|entry| entry.value);
+        let mut token = obtain()?;
+        if let Some(name) = item.name
+            && self.note_recipient(&token) == Delivery::Repeated
+            && self.check_session().is_some_and(|status| status != KeyStatus::Unknown)
+        {
+            // Even beside a good session, the token may have been signed with an earlier one.
+            self.cache.remove(name);
+            token = obtain()?;
+            self.note_recipient(&token);
+        }
         self.drop_replaced_tokens()?;
         Ok(token)
     }
@@ -100,6 +111,14 @@ impl<'a> Sessions<'a> {
         let session = self.obtain(self.identity.last_step(), self.need(life))?.value;
         self.drop_replaced_tokens()?;
         Ok(session)
+    }
+
+    /// Gives those credentials to `work`, for calls to AWS, and new ones if it refuses what was cached.
+    pub fn with_session<T>(&self, life: i64, work: impl Fn(&Session) -> Result<T>) -> Result<T> {
+        self.replace_if_old(life)?;
+        let outcome = self.call_with(self.identity.last_step(), self.need(life), true, work)?;
+        self.drop_replaced_tokens()?;
+        Ok(outcome)
     }
 
     /// The credentials that the source gives, before any role.

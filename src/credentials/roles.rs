@@ -59,7 +59,7 @@ impl Sessions<'_> {
         }
     }
 
-    /// Assumes `target` with the credentials of `step`, and once more if a stored session that made the call may be to blame.
+    /// Assumes `target` with the credentials of `step`.
     fn assume_from(
         &self,
         step: Step,
@@ -68,37 +68,18 @@ impl Sessions<'_> {
         role: &AssumeRole,
         code: Option<&Secret>,
     ) -> Result<Session> {
-        let call = |base: Session| {
+        let call = |base: &Session| {
             let keys = assume_role::assume(
                 self.io(),
-                &self.sts_for(target, &base),
+                &self.sts_for(target, base),
                 role,
                 code,
                 &self.identity.source,
             )?;
-            self.unexpired(keys, base.instance_region)
+            self.unexpired(keys, base.instance_region.clone())
         };
-        let base = self.obtain(step, need)?;
-        let was_stored = !base.is_new;
-        let error = match call(base.value) {
-            Err(error) if was_stored => error,
-            outcome => return outcome,
-        };
-        match error.cause.blames_session() {
-            Blame::No => Err(error),
-            Blame::Yes => {
-                self.forget(step);
-                call(self.obtain(step, need)?.value)
-            }
-            Blame::Perhaps if self.costs_a_code(step) => Err(error),
-            Blame::Perhaps => {
-                match self.obtain(step, Need { may_prompt: false, only_new: true, ..need }) {
-                    // A code that AWS has seen is spent, so the new session is for the next try.
-                    Ok(base) if code.is_none() => call(base.value),
-                    _ => Err(error),
-                }
-            }
-        }
+        // A code that AWS has seen is spent, so a new session is then for the next try.
+        self.call_with(step, need, code.is_none(), call)
     }
 
     /// A session that takes a code must serve every region, which one from the global endpoint would not.

@@ -10,8 +10,19 @@ use crate::system::clock::MINUTE;
 use crate::token::MARGIN;
 use crate::token::host::StsHost;
 
-/// We cannot see that a session has been revoked, so one that is free to renew is kept no longer than this.
+/// Not every revocation shows, so a session that the AWS CLI would not keep is used no longer than this.
 pub const RENEW_AT_AGE: i64 = 15 * MINUTE;
+
+/// When a cached session is replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Renewal {
+    /// Once it is [`RENEW_AT_AGE`] old.
+    ByAge,
+    /// When it would not last as long as the caller needs.
+    NearItsEnd,
+    /// As late as can be, since a person may have to act.
+    AtTheLastMoment,
+}
 
 /// The body of a cache entry: a stored format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,21 +53,19 @@ impl Session {
     }
 }
 
-pub fn judge(
-    entry: &Entry<Session>,
-    renewal_needs_a_person: bool,
-    need: Need,
-    now: i64,
-) -> Freshness {
+pub fn judge(entry: &Entry<Session>, renewal: Renewal, need: Need, now: i64) -> Freshness {
     let life = entry.value.life(now);
-    let wanted = if renewal_needs_a_person { need.life.min(PROMPT_BELOW) } else { need.life };
+    let wanted = match renewal {
+        Renewal::AtTheLastMoment => need.life.min(PROMPT_BELOW),
+        Renewal::ByAge | Renewal::NearItsEnd => need.life,
+    };
     if life <= 0 {
         Freshness::Renew("it has expired")
     } else if entry.is_new {
         Freshness::Reuse
     } else if life < wanted {
         Freshness::Renew("it is about to expire")
-    } else if entry.age >= RENEW_AT_AGE && !renewal_needs_a_person {
+    } else if entry.age >= RENEW_AT_AGE && renewal == Renewal::ByAge {
         Freshness::Renew("it is 15 minutes old")
     } else {
         Freshness::Reuse
@@ -65,6 +74,7 @@ pub fn judge(
 
 #[cfg(test)]
 mod tests {
+    use super::Renewal::*;
     use super::*;
     use crate::secret::Secret;
 
@@ -72,17 +82,19 @@ mod tests {
     fn a_session_is_renewed_only_when_it_must_be() {
         const NOW: i64 = 1_900_000_000;
         const LONG: i64 = 13 * MINUTE;
-        for (case, age, life, is_new, mfa, wanted, want_reuse) in [
-            ("young", 899, 2000, false, false, LONG, true),
-            ("15 minutes old", 900, 2000, false, false, LONG, false),
-            ("old, but it took a code", 9000, 2000, false, true, LONG, true),
-            ("just long enough", 10, LONG, false, false, LONG, true),
-            ("just too short", 10, LONG - 1, false, false, LONG, false),
-            ("too short, but not worth a prompt", 10, PROMPT_BELOW, false, true, LONG, true),
-            ("worth a prompt", 10, PROMPT_BELOW - 1, false, true, LONG, false),
-            ("only needed for the next hop", 10, 1, false, true, 1, true),
-            ("short, but just fetched", 0, 1, true, false, LONG, true),
-            ("dead, though just fetched", 0, 0, true, false, LONG, false),
+        for (case, age, life, is_new, renewal, wanted, want_reuse) in [
+            ("young", 899, 2000, false, ByAge, LONG, true),
+            ("15 minutes old", 900, 2000, false, ByAge, LONG, false),
+            ("old, but the AWS CLI would keep it", 9000, LONG, false, NearItsEnd, LONG, true),
+            ("kept, but too short", 9000, LONG - 1, false, NearItsEnd, LONG, false),
+            ("old, but it took a code", 9000, 2000, false, AtTheLastMoment, LONG, true),
+            ("just long enough", 10, LONG, false, ByAge, LONG, true),
+            ("just too short", 10, LONG - 1, false, ByAge, LONG, false),
+            ("not worth a prompt", 10, PROMPT_BELOW, false, AtTheLastMoment, LONG, true),
+            ("worth a prompt", 10, PROMPT_BELOW - 1, false, AtTheLastMoment, LONG, false),
+            ("only needed for the next role", 10, 1, false, AtTheLastMoment, 1, true),
+            ("short, but just fetched", 0, 1, true, ByAge, LONG, true),
+            ("dead, though just fetched", 0, 0, true, ByAge, LONG, false),
         ] {
             let expires = Some(NOW + life + MARGIN + 100);
             let keys = Keys {
@@ -93,7 +105,7 @@ mod tests {
             };
             let entry =
                 Entry { value: Session { keys, offset: 100, instance_region: None }, age, is_new };
-            let verdict = judge(&entry, mfa, Need::of(wanted), NOW);
+            let verdict = judge(&entry, renewal, Need::of(wanted), NOW);
             assert_eq!(verdict == Freshness::Reuse, want_reuse, "{case}");
         }
     }

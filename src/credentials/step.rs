@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::engine::{Cacheable, Freshness, Need, RenewalLock, Renewed};
-use super::{Session, Sessions, session};
+use super::session::{self, Renewal};
+use super::{Session, Sessions};
 use crate::aws::sdk::LARGE_OFFSET;
 use crate::cache::entry::Header;
 use crate::cache::{Entry, Name};
@@ -48,10 +49,7 @@ impl Cacheable for CacheableSession<'_> {
         if is_the_last && entry.value.life(now) > 0 {
             return Ok(Freshness::Reuse);
         }
-        let comes_from_the_source = self.step.before().is_none_or(|step| !sessions.is_stored(step));
-        let needs_a_person = sessions.costs_a_code(self.step)
-            || comes_from_the_source && sessions.would_run_a_reused_helper();
-        Ok(session::judge(entry, needs_a_person, need, now))
+        Ok(session::judge(entry, sessions.renewal(self.step), need, now))
     }
 
     fn lock_renewal(&self) -> Result<Option<RenewalLock>> {
@@ -99,11 +97,24 @@ impl Sessions<'_> {
             .obtain(&CacheableSession { sessions: self, step, key: self.key(step)?, need }, need)
     }
 
-    /// Drops a session that has proved dead, with its tokens. Returns whether one was stored.
-    pub fn forget(&self, step: Step) -> bool {
-        let keys = self.key(step).ok().into_iter().chain(self.global_key(step));
-        let removed: usize = keys.map(|key| self.cache.forget(key)).sum();
-        step == Step::Source && self.forget_answer() || removed > 0
+    /// Drops a session that has proved dead, with its tokens.
+    pub(super) fn forget(&self, step: Step) {
+        self.keys_of(step).for_each(|key| self.cache.forget(key));
+        if step == Step::Source {
+            self.forget_answer();
+        }
+    }
+
+    /// What is cached for `step`, however old. Nothing is renewed.
+    pub(super) fn cached(&self, step: Step) -> Option<Session> {
+        if !self.is_stored(step) {
+            return self.reused_session();
+        }
+        self.keys_of(step).find_map(|key| self.cache.get(Name::Session(key))).map(|it| it.value)
+    }
+
+    fn keys_of(&self, step: Step) -> impl Iterator<Item = Key> {
+        self.key(step).ok().into_iter().chain(self.global_key(step))
     }
 
     fn global_key(&self, step: Step) -> Option<Key> {
@@ -114,6 +125,22 @@ impl Sessions<'_> {
         match step {
             Step::Source => self.identity.source.traits().is_stored,
             Step::MfaSession | Step::Role(_) => true,
+        }
+    }
+
+    pub(super) fn renewal(&self, step: Step) -> Renewal {
+        let comes_from_the_source = step.before().is_none_or(|step| !self.is_stored(step));
+        let is_kept_by_the_aws_cli = match step {
+            Step::Source => matches!(self.identity.source, Source::Sso(_)),
+            Step::MfaSession => false,
+            Step::Role(index) => self.identity.roles[index].is_from_profile,
+        };
+        if self.costs_a_code(step) || comes_from_the_source && self.would_run_a_reused_helper() {
+            Renewal::AtTheLastMoment
+        } else if is_kept_by_the_aws_cli {
+            Renewal::NearItsEnd
+        } else {
+            Renewal::ByAge
         }
     }
 

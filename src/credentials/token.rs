@@ -2,7 +2,7 @@
 
 use super::Sessions;
 use super::engine::{Cacheable, Freshness, Need, RenewalLock, Renewed};
-use super::session::RENEW_AT_AGE;
+use super::session::{RENEW_AT_AGE, Renewal};
 use crate::aws::sdk::LARGE_OFFSET;
 use crate::cache::{Entry, Name};
 use crate::error::Result;
@@ -76,7 +76,8 @@ impl Cacheable for CacheableToken<'_> {
         self.name.iter().for_each(|_| cache.sweep());
 
         // Served any longer, it would keep a revoked session in use past its renewal.
-        let is_renewed_by_age = age < RENEW_AT_AGE && !sessions.costs_a_code(identity.last_step());
+        let is_renewed_by_age =
+            age < RENEW_AT_AGE && sessions.renewal(identity.last_step()) == Renewal::ByAge;
         let renewal = if is_renewed_by_age { now + RENEW_AT_AGE - age } else { i64::MAX };
         // If our clock is far ahead and is then set right, a stored token would look valid long after it has expired.
         let keep_until = (offset >= -LARGE_OFFSET).then_some(token.expires.min(renewal));

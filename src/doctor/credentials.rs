@@ -140,7 +140,7 @@ fn prove(sessions: &Sessions<'_>, report: &mut Report) -> Result<Proven> {
     };
     let mut outcome = attempt()?;
     if outcome.as_ref().is_err_and(|error| error.cause.blames_session() == Blame::Yes)
-        && sessions.forget(identity.last_step())
+        && sessions.drop_dead_session()
     {
         let message =
             "AWS no longer accepted the cached session, so doctor has removed it, with its tokens.";

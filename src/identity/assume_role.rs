@@ -24,6 +24,8 @@ pub struct AssumeRole {
     pub tags: Vec<Tag>,
     pub transitive_tags: Vec<String>,
     pub mfa: Option<Mfa>,
+    /// The AWS CLI caches such a role's session, and assumes any other role on every call.
+    pub is_from_profile: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,6 +49,7 @@ impl AssumeRole {
             duration: duration.map(seconds).transpose()?,
             external_id: EXTERNAL_ID.check_any(profile.get("external_id")?)?,
             mfa: Mfa::from_profile(profile)?,
+            is_from_profile: true,
             ..Self::default()
         })
     }
@@ -89,6 +92,7 @@ impl AssumeRole {
             tags,
             transitive_tags,
             mfa,
+            is_from_profile: _,
         } = self;
         session_name.add_to(key);
         key.add(role_arn).add_optional(duration.map(i32::to_be_bytes));

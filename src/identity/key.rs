@@ -20,6 +20,10 @@ impl Key {
         builder
     }
 
+    pub fn bytes(self) -> [u8; Self::BYTES] {
+        self.0
+    }
+
     pub fn parse(digits: &str) -> Option<Self> {
         let mut key = [0; Self::BYTES];
         hex::decode_to_slice(digits, &mut key).ok()?;

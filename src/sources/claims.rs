@@ -35,13 +35,16 @@ impl Claims {
         })
     }
 
-    /// Names whoever the token is for, by the claims that IAM goes by. A token with no subject is
-    /// like no other.
+    /// Names whoever the token is for, by the claims that IAM goes by, and those that become the
+    /// session's tags and source identity. A token with no subject is like no other.
     pub fn holder(token: &Secret) -> Key {
         let mut key = Key::builder("holder of a token");
         match payload(token).filter(|claims| claims["sub"].is_string()) {
             Some(claims) => {
-                key.add_list(&["iss", "sub", "aud", "azp"].map(|it| claims[it].to_string()))
+                let all = claims.as_object().into_iter().flatten();
+                let for_aws = all.filter(|(name, _)| name.starts_with("https://aws.amazon.com/"));
+                key.add_list(&["iss", "sub", "aud", "azp"].map(|it| claims[it].to_string()));
+                for_aws.fold(&mut key, |key, (name, value)| key.add(name).add(value.to_string()))
             }
             None => key.add(token.expose()),
         }

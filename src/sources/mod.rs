@@ -1,6 +1,6 @@
 //! Gets credentials from where they are issued: one file for each source, and one for roles.
 //!
-//! Nothing here knows of a cache or a lock. `sessions` decides when to call it.
+//! Nothing here knows of a cache or a lock. `credentials` decides when to call it.
 
 pub mod assume_role;
 mod claims;

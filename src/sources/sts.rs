@@ -1,10 +1,12 @@
 //! The STS calls.
 
+use std::fmt;
+
 use aws_sdk_sts::types::{Credentials, Tag};
 
 use crate::aws::arn::Arn;
 use crate::aws::reply::unreadable;
-use crate::aws::sdk::Aws;
+use crate::aws::sdk::{Aws, call_once};
 use crate::aws::settings::Service;
 use crate::error::{Blame, Cause, Error, Refusal, Result};
 use crate::identity::{AssumeRole, Mfa, Source, WebIdentity};
@@ -24,6 +26,28 @@ pub struct CallerIdentity {
     pub arn: String,
     pub account: String,
     pub user_id: String,
+}
+
+/// What STS says of keys that a cluster may have refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyStatus {
+    Accepted,
+    /// Two regions refuse them, or the only one that the partition has.
+    Refused,
+    /// The second region gave no answer.
+    RefusedByOneRegion,
+    Unknown,
+}
+
+impl fmt::Display for KeyStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Accepted => "still accepts the session",
+            Self::Refused => "no longer accepts the session",
+            Self::RefusedByOneRegion => "refuses the session in one region",
+            Self::Unknown => "does not say whether the session works",
+        })
+    }
 }
 
 impl Sts {
@@ -48,6 +72,38 @@ impl Sts {
             }
             _ => Err(unreadable("STS", 200)),
         }
+    }
+
+    /// Makes one attempt in each region that it asks, since the caller can do without an answer.
+    pub fn key_status(&self) -> KeyStatus {
+        match self.are_keys_refused() {
+            None => KeyStatus::Unknown,
+            Some(false) => KeyStatus::Accepted,
+            Some(true) => match self.in_another_region().map(|sts| sts.are_keys_refused()) {
+                None | Some(Some(true)) => KeyStatus::Refused,
+                Some(Some(false)) => KeyStatus::Accepted,
+                Some(None) => KeyStatus::RefusedByOneRegion,
+            },
+        }
+    }
+
+    /// `None` if the answer, if any, was about something else.
+    fn are_keys_refused(&self) -> Option<bool> {
+        let ask =
+            || call_once(Service::Sts, &self.secrets(), self.client.get_caller_identity().send());
+        match self.aws.again_if_the_clock_was_wrong(|why| why == Refusal::BadSignature, ask) {
+            Ok(_) => Some(false),
+            Err(error) => (error.cause.blames_session() == Blame::Yes).then_some(true),
+        }
+    }
+
+    /// A client for a second opinion, from a region that every account has.
+    fn in_another_region(&self) -> Option<Self> {
+        let Self { aws, region, keys, .. } = self;
+        let mut others = regions::all_beside(Some(region), aws.settings.fips).into_iter();
+        let other = others.find(|other| other != region && !regions::needs_opt_in(other))?;
+        let host = StsHost::new(Some(other), aws.settings.fips, aws.settings.dual_stack);
+        Some(Self::new(aws, &host, keys.as_ref()))
     }
 
     pub fn assume_role(
@@ -111,19 +167,15 @@ impl Sts {
     /// A region that the account has not enabled refuses live keys just as it refuses dead ones. So
     /// they count as dead only if a region that every account has refuses them too.
     fn suspect_region(&self, mut error: Error) -> Error {
-        let (Self { aws, region, .. }, keys) = (self, self.keys.as_ref());
+        let region = &self.region;
         let Cause::Refused { who, why: why @ Refusal::UnknownCredentials, .. } = &mut *error.cause
         else {
             return error;
         };
-        let is_refused_in = |other: &&str| {
-            let host = StsHost::new(Some(other), aws.settings.fips, aws.settings.dual_stack);
-            let answer = Self::new(aws, &host, keys).caller();
-            answer.is_err_and(|error| error.cause.blames_session() == Blame::Yes)
+        let is_refused = |other: Self| {
+            other.caller().is_err_and(|error| error.cause.blames_session() == Blame::Yes)
         };
-        if !regions::needs_opt_in(region)
-            || regions::all_beside(Some(region), false).first().is_none_or(is_refused_in)
-        {
+        if !regions::needs_opt_in(region) || self.in_another_region().is_none_or(is_refused) {
             return error;
         }
         (*who, *why) = (format!("STS in {region}"), Refusal::RegionNotEnabled);

@@ -10,6 +10,7 @@ mod log;
 pub mod open_files;
 #[cfg(unix)]
 pub mod owner;
+pub mod parent;
 pub mod private;
 pub mod shell;
 pub mod signals;

@@ -99,10 +99,11 @@ fn plain_keys_touch_no_cache() {
 }
 
 #[test]
-fn a_hit_writes_nothing() {
+fn a_hit_writes_nothing_but_its_recipient() {
     let sandbox = alice();
     let times = || {
         let paths = sandbox.cache_files("").into_iter().chain([sandbox.cache_dir()]);
+        let paths = paths.filter(|path| !path.ends_with("recipients-of-tokens"));
         paths.map(|path| (path.metadata().unwrap().modified().unwrap(), path)).collect::<Vec<_>>()
     };
     let token = sandbox.get(AS_ADMIN).run().token();

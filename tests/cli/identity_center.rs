@@ -126,7 +126,7 @@ fn our_own_refresh_keeps_an_mfa_session_built_on_the_login() {
     let session = sandbox.caller(&format!("{guarded} --mfa-code {}", sandbox.aws.mfa_code(serial)));
 
     sandbox.advance(25 * MINUTE);
-    sandbox.caller(WORK);
+    sandbox.caller(&format!("{WORK} --refresh"));
     assert_eq!(sandbox.aws.count("CreateToken"), 1);
     assert_eq!(sandbox.caller(&guarded), session);
 }

@@ -45,6 +45,7 @@ mod prompts;
 mod protocol;
 #[cfg(unix)]
 mod refresh;
+mod rejection;
 mod roles;
 #[cfg(unix)]
 mod screens;

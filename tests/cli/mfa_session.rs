@@ -51,9 +51,9 @@ fn one_code_serves_every_role_all_day_with_no_option() {
 fn a_role_that_came_from_the_session_is_renewed_like_any_that_needs_no_person() {
     let sandbox = five_roles("mfa_session = 12h");
     let first = sandbox.caller(&format!("--profile r0 {}", code(&sandbox)));
-    sandbox.aws.revoke(&first.access_key_id);
-    sandbox.advance(16 * MINUTE);
-    assert_ne!(sandbox.caller("--profile r0"), first);
+    sandbox.advance(50 * MINUTE);
+    let output = sandbox.get("--profile r0 --output external").run();
+    assert_ne!(sandbox.caller_of(&output), first);
 }
 
 #[test]

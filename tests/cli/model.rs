@@ -1,4 +1,4 @@
-//! Random histories of sign-ins, sign-outs, clock moves, faults, signals and requests. Four things
+//! Random histories of sign-ins, sign-outs, revocations, clock moves, faults, signals and requests. Four things
 //! must hold. Every token served belongs to the identity of that moment, even where only a helper or
 //! a metadata service knows of a change. It lives as long as it claims. A sign-in that can be
 //! renewed is never lost. And after `logout` succeeds, what it named gets no token until a person acts.
@@ -111,7 +111,8 @@ impl History {
                 self.sign_in();
             }
             8..12 => self.sign_in(),
-            12..36 => self.let_time_pass(),
+            12..32 => self.let_time_pass(),
+            32..36 => self.revoke_a_session(),
             36..40 => self.damage_an_entry(),
             40..42 => self.request(Trouble::Sts(Fault::Unavailable)),
             42..46 => self.request(Trouble::Sts(Fault::Refuse(403, "AccessDenied", "Denied"))),
@@ -191,6 +192,26 @@ impl History {
         if !renews && self.sandbox.aws.now() > self.signed_in_at + SIGN_IN_LASTS {
             self.sign_in();
         }
+    }
+
+    /// The cluster then answers 401, so the client asks again, and that must give a token that works.
+    fn revoke_a_session(&mut self) {
+        if self.is_signed_out {
+            return;
+        }
+        let is_cached_itself =
+            matches!(self.source, Source::IdentityCenter | Source::PortalOptions);
+        let role = self.pick(&[AS_ADMIN, if is_cached_itself { "" } else { AS_ADMIN }]);
+        self.events.push(format!("the session is revoked ({role})"));
+        // A session is checked once a minute at most.
+        self.sandbox.advance(MINUTE);
+        let Self { sandbox, identity, .. } = self;
+        let options = format!("{} {role}", identity.options);
+        let get = || sandbox.get(&options).exec_info(false);
+        // Otherwise the token may be of a session that has since been replaced.
+        sandbox.caller_of(&get().arg("--refresh").run());
+        sandbox.aws.revoke(&sandbox.caller_of(&get().by_the_same_client().run()).access_key_id);
+        assert_eq!(sandbox.caller_of(&get().by_the_same_client().run()).origin, identity.origin);
     }
 
     fn damage_an_entry(&mut self) {

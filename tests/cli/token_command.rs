@@ -46,6 +46,21 @@ fn it_runs_on_every_call_and_its_session_is_reused() {
 }
 
 #[test]
+fn tokens_that_differ_in_their_session_tags_share_no_session() {
+    let sandbox = job("cat jwt");
+    let [blue, red] = ["blue", "red"].map(|team| {
+        let claims = json!({
+            "iss": CLUSTER_ISSUER, "aud": STS_AUDIENCE, "sub": "job",
+            "iat": sandbox.aws.now(), "exp": sandbox.aws.now() + 10 * MINUTE,
+            "https://aws.amazon.com/tags": {"principal_tags": {"team": [team]}},
+        });
+        sandbox.write("jwt", sandbox.aws.sign_jwt(&claims));
+        sandbox.caller_of(&get(&sandbox, "issue").run())
+    });
+    assert_ne!(blue.access_key_id, red.access_key_id);
+}
+
+#[test]
 fn many_callers_at_once_share_one_exchange() {
     let sandbox = job("cat jwt");
     for output in stampede((0..8).map(|_| get(&sandbox, "issue"))) {

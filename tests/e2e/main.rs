@@ -17,6 +17,7 @@ mod packages;
 mod peers;
 mod readme;
 mod recipes;
+mod rejection;
 mod setup;
 mod support;
 mod terraform;

@@ -123,7 +123,9 @@ impl Caller {
         &self,
         work: impl Fn(&Sessions<'_>, &Session) -> Result<T>,
     ) -> Result<T> {
-        self.with_sessions(|sessions| work(sessions, &sessions.session(LIFE_IF_RENEWED)?))
+        self.with_sessions(|sessions| {
+            sessions.with_session(LIFE_IF_RENEWED, |it| work(sessions, it))
+        })
     }
 
     pub fn with_sessions<T>(&self, work: impl Fn(&Sessions<'_>) -> Result<T>) -> Result<T> {

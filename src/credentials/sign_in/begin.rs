@@ -51,7 +51,7 @@ impl SignInRefresher<'_> {
         let Self { system, cache, .. } = self;
         let terminal = interaction.terminal().ok();
         // A browser often approves by itself, so after `logout` it is a person who must begin.
-        let is_signed_out = self.sign_in.file().contents.is_err()
+        let is_signed_out = self.sign_in.file().read_again().contents.is_err()
             && sign_outs::has_any(system, &[self.sign_in.provenance()]);
         let mode = if is_signed_out && mode == SignInMode::Auto { SignInMode::Ask } else { mode };
         let can_reach_a_person = match mode {

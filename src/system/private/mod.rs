@@ -22,6 +22,13 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     super::files::read_open(&file, &metadata, limit)
 }
 
+/// Opens a file that is ours alone, to change it in place.
+pub fn open(path: &Path) -> io::Result<File> {
+    let file = platform::no_follow(options().read(true).write(true)).open(path)?;
+    platform::check_file(&file, &file.metadata()?)?;
+    Ok(file)
+}
+
 /// Opens a file to lock. It is never given any contents.
 pub fn open_or_create(path: &Path) -> io::Result<File> {
     let file = platform::no_follow(options().read(true).write(true).create(true)).open(path)?;

@@ -158,11 +158,10 @@ const INTENDED_DIFFERENCES: &[(Case, &str)] = &[
     ((&[Config("[default]\n{keys:dave}s3 =\n  no separator")], "", "dave"), ERROR),
     ((&[Config("[default]\n{keys:dave}s3 =\n  addressing_style: path")], "", "dave"), ERROR),
     ((&[Config("[profile other]\ns3 =\n  no separator"), DEFAULT_KEYS], "", "dave"), ERROR),
-    ((&[Config("[default]\n{keys:dave}cli_history = disabled\n  role_arn = {role}/admin\n  source_profile = file-keys")], "", "bob > admin"), "dave"),
+    ((&[Config("[default]\n{keys:dave}cli_history = disabled\n  role_arn = {role}/admin\n  source_profile = file-keys")], "", ERROR), "dave"),
     ((&[Config("[default]\ncredential_process = ~/../bin/helper --team 'blue one'")], "", "helper-user"), ERROR),
     ((&[Config("[profiles a]\n{keys:dave}"), profile("a")], "", ERROR), "dave"),
     ((&[profile(""), DEFAULT_KEYS], "", "dave"), ERROR),
-    ((&[EnvKeys], "--role-arn=", "env-user"), ERROR),
 ];
 
 /// All that a cluster or a trust policy could tell two tokens apart by.

@@ -25,6 +25,7 @@ pub(super) struct IdentityCenter {
     /// By the code or refresh token that redeems each, once.
     grants: HashMap<String, Grant>,
     access_tokens: HashMap<String, Access>,
+    permission_set_duration: Option<i64>,
 }
 
 struct Access {
@@ -98,7 +99,8 @@ pub(super) fn role_credentials(world: &mut World, request: &Request) -> Outcome 
     )?;
 
     let role = super::sso_role_arn(&account, &name);
-    let keys = world.issue(Caller::session(&role, person, person), Some(HOUR));
+    let lifetime = world.identity_center.permission_set_duration.unwrap_or(HOUR);
+    let keys = world.issue(Caller::session(&role, person, person), Some(lifetime));
     let credentials = json!({
         "accessKeyId": keys.id,
         "secretAccessKey": keys.secret,
@@ -257,6 +259,11 @@ fn invalid_request(why: &str) -> Refusal {
 }
 
 impl FakeAws {
+    /// How long the role sessions issued from now on last. It is an hour until this is called.
+    pub fn set_permission_set_duration(&self, seconds: i64) {
+        self.world().identity_center.permission_set_duration = Some(seconds);
+    }
+
     /// The file that `aws sso login` would leave, with an access token good for `lifetime`.
     pub fn sso_login(&self, person: &str, lifetime: i64) -> Value {
         let world = &mut *self.world();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{self, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use super::{Output, Process, Sandbox};
@@ -14,6 +15,10 @@ pub(super) const METADATA_ENDPOINTS: [&str; 2] =
     ["AWS_EC2_METADATA_SERVICE_ENDPOINT", "AZURE_POD_IDENTITY_AUTHORITY_HOST"];
 /// The same for Google Cloud, whose variable holds a host and a port with no scheme.
 pub(super) const GOOGLE_METADATA_HOST: &str = "GCE_METADATA_HOST";
+
+/// Read by a build of the product with the `testing` feature. With it, each command stands for a
+/// client of its own, though the test starts them all.
+const PARENT: &str = "EKS_TOKEN_TEST_PARENT";
 
 /// Unless told otherwise it has no terminal, an empty stdin, and pipes for its output.
 #[must_use]
@@ -37,6 +42,9 @@ pub struct Command<'a> {
 
 impl<'a> Command<'a> {
     pub(super) fn new(sandbox: &'a Sandbox, program: &OsStr) -> Self {
+        static CLIENTS: AtomicU32 = AtomicU32::new(1);
+        let mut env = sandbox.env();
+        env.insert(PARENT.into(), CLIENTS.fetch_add(1, Ordering::Relaxed).to_string().into());
         Self {
             sandbox,
             words: vec![program.into()],
@@ -47,7 +55,7 @@ impl<'a> Command<'a> {
             unix: super::unix::Options::default(),
             #[cfg(windows)]
             windows: super::windows::Options::default(),
-            env: sandbox.env(),
+            env,
             directory: sandbox.home(),
             input: None,
             deadline: HANG,
@@ -67,6 +75,11 @@ impl<'a> Command<'a> {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.env.insert(name.into(), value.as_ref().into());
         self
+    }
+
+    /// Lets the product see its real parent, so that the test is one client that runs it again and again.
+    pub fn by_the_same_client(self) -> Self {
+        self.env_remove(PARENT)
     }
 
     pub fn env_remove(mut self, name: &str) -> Self {

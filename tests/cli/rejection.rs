@@ -1,0 +1,212 @@
+//! How long a session is used, and what happens when a cluster refuses its token.
+
+use harness::time::{HOUR, MINUTE};
+use harness::{ACCOUNT, Command, Fault, Output, Role, Sandbox, Service};
+
+use crate::identity_center::{WORK, signed_in};
+use crate::mfa::{SERIAL, guarded};
+use crate::support::*;
+
+const CHECK: &str = "GetCallerIdentity";
+
+/// A run by one client, which has no terminal.
+fn again<'a>(sandbox: &'a Sandbox, options: &str) -> Command<'a> {
+    sandbox.get(options).exec_info(false).by_the_same_client()
+}
+
+fn with_a_profiles_role() -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.aws.add_role(Role::with_arn(ADMIN));
+    sandbox.write_credentials(format!("[base]\n{}", sandbox.aws.user("alice").ini()));
+    sandbox.write_config(format!("[profile work]\nrole_arn = {ADMIN}\nsource_profile = base\n"));
+    sandbox
+}
+
+/// Gives the first run's output.
+fn with_a_session_that_took_a_code(options: &str) -> (Sandbox, Output) {
+    let sandbox = guarded("");
+    let code = sandbox.aws.mfa_code(SERIAL);
+    let first = again(&sandbox, &format!("{options} --mfa-code {code}")).run();
+    (sandbox, first)
+}
+
+#[test]
+fn what_the_aws_cli_keeps_is_used_until_near_its_end() {
+    for sandbox in [signed_in(HOUR), with_a_profiles_role()] {
+        let first = sandbox.caller(WORK);
+        for _ in 0..5 {
+            sandbox.advance(10 * MINUTE);
+            assert_eq!(sandbox.caller(WORK), first);
+        }
+        assert_eq!(sandbox.aws.calls().len(), 1);
+
+        sandbox.advance(5 * MINUTE);
+        let output = sandbox.get(WORK).run();
+        assert_near(output.expiry(), sandbox.local_now() + 14 * MINUTE);
+    }
+}
+
+#[test]
+fn a_live_session_needs_no_refresh_of_the_sign_in_and_ends_with_logout() {
+    let sandbox = signed_in(HOUR);
+    sandbox.aws.set_permission_set_duration(8 * HOUR);
+    sandbox.caller(WORK);
+    sandbox.advance(7 * HOUR);
+    sandbox.caller(WORK);
+    assert_eq!(sandbox.aws.actions(), ["GetRoleCredentials"]);
+
+    sandbox.run("logout --profile work").succeeds();
+    sandbox.get(WORK).exec_info(false).run().fails(NEEDS_LOGIN);
+}
+
+#[test]
+fn a_dead_session_is_replaced_when_its_client_asks_again() {
+    for (sandbox, options) in
+        [(signed_in(HOUR), WORK), (with_a_profiles_role(), WORK), (alice(), AS_ADMIN)]
+    {
+        sandbox.caller(options);
+        sandbox.run(&format!("get --cluster-name staging {options}")).succeeds();
+        sandbox.advance(5 * MINUTE);
+        sandbox.aws.revoke_sessions();
+        let refused = again(&sandbox, options).run();
+        assert!(sandbox.aws.verify(&refused.token(), "prod").is_err());
+
+        sandbox.caller_of(again(&sandbox, options).run().is_quiet());
+
+        sandbox.caller(options);
+        sandbox.who(&sandbox.run(&format!("get --cluster-name staging {options}")), "staging");
+    }
+}
+
+#[test]
+fn a_token_of_an_earlier_session_is_replaced_though_the_present_one_works() {
+    let sandbox = signed_in(HOUR);
+    sandbox.caller(WORK);
+    sandbox.advance(45 * MINUTE);
+    let earlier = sandbox.caller_of(&again(&sandbox, WORK).run());
+    sandbox.advance(2 * MINUTE);
+    sandbox.run(&format!("get --cluster-name staging {WORK} --output token")).succeeds();
+    assert_eq!(sandbox.aws.count("GetRoleCredentials"), 2);
+
+    assert_ne!(sandbox.caller_of(&again(&sandbox, WORK).run()), earlier);
+}
+
+#[test]
+fn a_dead_session_that_took_a_code_asks_for_another() {
+    let (sandbox, _) = with_a_session_that_took_a_code("");
+    sandbox.aws.revoke_sessions();
+    again(&sandbox, "").run().fails(NEEDS_LOGIN).mentions(&["MFA"]);
+}
+
+#[test]
+fn a_good_identity_that_is_refused_for_a_minute_costs_two_checks_and_no_code() {
+    let (sandbox, first) = with_a_session_that_took_a_code("");
+    for _ in 0..=12 {
+        assert_eq!(sandbox.caller_of(&again(&sandbox, "").run()), sandbox.caller_of(&first));
+        sandbox.advance(5);
+    }
+    assert_eq!(sandbox.aws.actions(), ["AssumeRole", CHECK, CHECK]);
+}
+
+#[test]
+fn two_hundred_calls_from_one_parent_cost_one_check() {
+    let sandbox = signed_in(HOUR);
+    let start = sandbox.local_now();
+    again(&sandbox, WORK).run().succeeds();
+    for _ in 0..20 {
+        let runs: Vec<_> = (0..10).map(|_| again(&sandbox, WORK).spawn()).collect();
+        for run in runs {
+            sandbox.caller_of(&run.wait());
+        }
+    }
+    // A slow machine may take more than a minute over them.
+    let minutes_begun = 1 + (sandbox.local_now() - start) / MINUTE;
+    assert!((1..=minutes_begun as usize).contains(&sandbox.aws.count(CHECK)));
+}
+
+#[test]
+fn other_clients_and_a_renewal_at_expiry_cost_no_check() {
+    let sandbox = signed_in(HOUR);
+    for _ in 0..3 {
+        again(&sandbox, WORK).run().succeeds();
+        sandbox.caller(WORK);
+        sandbox.caller(WORK);
+        // The Python client comes back five minutes before a token ends.
+        sandbox.advance(9 * MINUTE);
+    }
+    assert_eq!(sandbox.aws.actions(), ["GetRoleCredentials"]);
+}
+
+#[test]
+fn the_token_is_served_whatever_is_wrong_with_sts() {
+    let denied = Fault::Refuse(403, "AccessDenied", "A VPC endpoint's policy denies this");
+    let faults = [Fault::Silence, Fault::Unavailable, Fault::Throttle, Fault::Garbage, denied];
+    each_in_parallel(faults, |fault| {
+        let sandbox = signed_in(HOUR);
+        let first = again(&sandbox, WORK).run();
+        sandbox.aws.fail(Service::Sts, fault);
+        for _ in 0..3 {
+            assert_eq!(again(&sandbox, WORK).run().is_quiet().stdout, first.stdout);
+        }
+        assert_eq!(sandbox.aws.count(CHECK), 1);
+    });
+}
+
+#[test]
+fn one_regions_word_does_not_drop_a_session() {
+    let (sandbox, first) = with_a_session_that_took_a_code("--region eu-west-1");
+    let session = sandbox.caller_of(&first);
+    let refusal = Fault::Refuse(403, "InvalidClientTokenId", "The security token is invalid");
+    sandbox.aws.fail_next(1, Service::Sts, refusal.clone());
+    assert_eq!(sandbox.caller_of(&again(&sandbox, "--region eu-west-1").run()), session);
+    assert_eq!(sandbox.aws.count(CHECK), 2);
+
+    sandbox.advance(2 * MINUTE);
+    sandbox.aws.fail_next(1, Service::Sts, refusal);
+    sandbox.aws.fail_next(1, Service::Sts, Fault::Unavailable);
+    let rerun = again(&sandbox, "--region eu-west-1").run();
+    assert_eq!(sandbox.caller_of(&rerun), session);
+    assert_eq!(sandbox.aws.count(CHECK), 4);
+}
+
+#[test]
+fn where_only_one_region_answers_a_session_that_is_free_to_renew_is_replaced() {
+    let sandbox = signed_in(HOUR);
+    again(&sandbox, WORK).run().succeeds();
+    sandbox.aws.revoke_sessions();
+    sandbox.aws.fail_next(1, Service::Sts, Fault::Refuse(403, "InvalidClientTokenId", "Invalid"));
+    sandbox.aws.fail_next(1, Service::Sts, Fault::Unavailable);
+    sandbox.caller_of(&again(&sandbox, WORK).run());
+}
+
+#[test]
+fn eks_in_a_region_that_is_not_enabled_costs_no_session() {
+    let (sandbox, _) = with_a_session_that_took_a_code("");
+    sandbox.aws.disable_region(ACCOUNT, "ap-east-1");
+    sandbox.run("eks update-kubeconfig --name prod --region ap-east-1").fails(REFUSED);
+    sandbox.caller("");
+}
+
+#[test]
+fn eks_is_asked_with_a_young_session_or_else_with_the_old_one() {
+    let sandbox = signed_in(HOUR);
+    sandbox.aws.add_cluster(harness::Cluster::new("prod", "eu-west-1"));
+    let update = format!("eks update-kubeconfig --name prod --region eu-west-1 {WORK}");
+    sandbox.caller(WORK);
+    sandbox.advance(20 * MINUTE);
+    sandbox.run(&update).succeeds();
+    assert_eq!(sandbox.aws.count("GetRoleCredentials"), 2);
+
+    sandbox.advance(20 * MINUTE);
+    sandbox.aws.revoke_sso_logins();
+    sandbox.run(&update).succeeds();
+}
+
+#[test]
+fn whoami_replaces_a_dead_session() {
+    let sandbox = signed_in(HOUR);
+    sandbox.caller(WORK);
+    sandbox.aws.revoke_sessions();
+    sandbox.run(&format!("whoami {WORK}")).succeeds();
+    sandbox.caller(WORK);
+}

@@ -44,6 +44,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('kubeconfig', 'kubeconfig', [CompletionResultType]::ParameterValue, 'Add or update clusters, or switch them from the AWS CLI')
             [CompletionResult]::new('whoami', 'whoami', [CompletionResultType]::ParameterValue, 'Ask AWS who you are, and show the ARN to grant access to')
             [CompletionResult]::new('get', 'get', [CompletionResultType]::ParameterValue, 'Print a token for a cluster. This is what kubectl runs')
+            [CompletionResult]::new('tunnel', 'tunnel', [CompletionResultType]::ParameterValue, 'Show or stop the tunnels to private clusters')
             [CompletionResult]::new('cache', 'cache', [CompletionResultType]::ParameterValue, 'Show or remove cached tokens and sessions')
             [CompletionResult]::new('verify', 'verify', [CompletionResultType]::ParameterValue, 'Check a token as a cluster would')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print a shell''s completion script')
@@ -367,12 +368,40 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--reuse-helper', '--reuse-helper', [CompletionResultType]::ParameterName, 'Run a slow credential_process or command: only once in this time, such as 15m')
             [CompletionResult]::new('--mfa-code', '--mfa-code', [CompletionResultType]::ParameterName, 'The MFA code, in place of a prompt')
             [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'The cache folder [env: EKS_TOKEN_CACHE_DIR]')
+            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Keep this command running, to forward a local port to the cluster')
+            [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The local port, which is the command''s {port}')
+            [CompletionResult]::new('--tunnel-host', '--tunnel-host', [CompletionResultType]::ParameterName, 'The cluster''s endpoint, which is the command''s {host}')
+            [CompletionResult]::new('--tunnel-account', '--tunnel-account', [CompletionResultType]::ParameterName, 'The cluster''s account, if the command has {account}')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
             [CompletionResult]::new('--refresh', '--refresh', [CompletionResultType]::ParameterName, 'Get new credentials in place of the cached ones')
             [CompletionResult]::new('--no-cache', '--no-cache', [CompletionResultType]::ParameterName, 'Neither read nor write the cache')
             [CompletionResult]::new('--keyring', '--keyring', [CompletionResultType]::ParameterName, 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]')
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'eks-token;tunnel' {
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('list', 'list', [CompletionResultType]::ParameterValue, 'List the tunnels that are running')
+            [CompletionResult]::new('stop', 'stop', [CompletionResultType]::ParameterValue, 'Stop all tunnels, or that of one context')
+            break
+        }
+        'eks-token;tunnel;list' {
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'How to print the result')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'How to print the result')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'eks-token;tunnel;stop' {
+            [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'Stop only the tunnel that this context uses')
+            [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             break
         }
         'eks-token;cache' {

@@ -35,6 +35,7 @@ complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "logout" -d 'Sig
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "kubeconfig" -d 'Add or update clusters, or switch them from the AWS CLI'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "whoami" -d 'Ask AWS who you are, and show the ARN to grant access to'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "get" -d 'Print a token for a cluster. This is what kubectl runs'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "tunnel" -d 'Show or stop the tunnels to private clusters'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "cache" -d 'Show or remove cached tokens and sessions'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "verify" -d 'Check a token as a cluster would'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
@@ -299,11 +300,27 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sign-in -d '
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel-port -d 'The local port, which is the command\'s {port}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel-host -d 'The cluster\'s endpoint, which is the command\'s {host}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel-account -d 'The cluster\'s account, if the command has {account}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from list stop" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from list stop" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from list stop" -f -a "list" -d 'List the tunnels that are running'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from list stop" -f -a "stop" -d 'Stop all tunnels, or that of one context'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from list" -s o -l output -d 'How to print the result' -r -f -a "text\t''
+json\t''"
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from list" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from list" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from stop" -l context -d 'Stop only the tunnel that this context uses' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from stop" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from stop" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from stop" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand cache; and not __fish_seen_subcommand_from list clear" -f -a "list" -d 'List tokens and sessions, without their secrets'

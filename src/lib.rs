@@ -28,6 +28,7 @@ mod sources;
 mod subject;
 mod system;
 mod token;
+mod tunnel;
 
 use std::process::ExitCode;
 

@@ -17,6 +17,8 @@ mod scale;
 #[cfg(target_os = "linux")]
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
+#[cfg(target_os = "linux")]
+mod tunnel;
 
 #[cfg(target_os = "linux")]
 fn main() {
@@ -32,6 +34,7 @@ fn main() {
         (cases::SOURCES, 21),
         (cases::ASKED_SOURCES, 21),
         (scale::MISSES, 21),
+        (tunnel::TUNNEL, 21),
         (cases::KUBECTL, 21),
         (discovery::DISCOVERY, 1),
         (contexts::CONTEXTS, 3),

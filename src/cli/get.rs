@@ -7,12 +7,14 @@ use clap::{Args, ValueEnum};
 
 use super::cluster::{self, cluster_id, cluster_name};
 use super::identity::{CacheArgs, IdentityArgs};
+use super::tunnel::TunnelArgs;
 use crate::aws::settings::Service;
 use crate::cache;
 use crate::error::{Error, Result};
 use crate::exec::ExecInfo;
 use crate::identity::{Options, given};
 use crate::system::Env;
+use crate::tunnel::Tunnel;
 
 /// A request for a token, in our own arguments or in another tool's.
 pub struct Get {
@@ -22,6 +24,7 @@ pub struct Get {
     pub mfa_code: Option<String>,
     pub output: Output,
     pub query: Option<String>,
+    pub tunnel: Option<Tunnel>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -67,6 +70,15 @@ pub struct GetArgs {
 
     #[command(flatten)]
     pub cache: CacheArgs,
+}
+
+#[derive(Args)]
+pub struct OwnGetArgs {
+    #[command(flatten)]
+    get: GetArgs,
+
+    #[command(flatten)]
+    tunnel: TunnelArgs,
 }
 
 #[derive(Args)]
@@ -140,7 +152,21 @@ impl GetArgs {
             cache: self.cache.into_options(env)?,
             output,
             query,
+            tunnel: None,
         })
+    }
+}
+
+impl OwnGetArgs {
+    /// So that an entry with no tunnel does not pay for building those options.
+    pub fn without_a_tunnel(get: GetArgs) -> Self {
+        Self { get, tunnel: TunnelArgs::default() }
+    }
+
+    pub fn into_get(self, env: &Env) -> Result<Get> {
+        let get = self.get.into_get(env)?;
+        let tunnel = self.tunnel.into_tunnel(&get.cluster, get.options.region.as_deref())?;
+        Ok(Get { tunnel, ..get })
     }
 }
 

@@ -7,19 +7,21 @@ mod kubeconfig;
 mod parse;
 mod setup;
 mod subject;
+mod tunnel;
 mod words;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use crate::identity::{given, not_empty};
 pub use cluster::{cluster_name, eks_name};
-use get::{AuthenticatorArgs, AwsCliArgs, GetArgs};
+use get::{AuthenticatorArgs, AwsCliArgs, OwnGetArgs};
 pub use get::{Get, Output};
 pub use identity::{CacheArgs, FolderArgs, IdentityArgs};
 pub use kubeconfig::{AddArgs, EntryArgs, KubeconfigCommand, SwitchArgs, SyncArgs, UpdateArgs};
 pub use parse::{parse, parse_get, usage_error};
 pub use setup::SetupArgs;
 pub use subject::{DoctorArgs, LoginArgs, LogoutArgs, StatusArgs, SubjectArgs, WhoamiArgs};
+pub use tunnel::{TunnelCommand, TunnelStopArgs};
 pub use words::command_words;
 
 /// Sign kubectl, Helm and Terraform in to Amazon EKS
@@ -30,7 +32,7 @@ pub use words::command_words;
     version,
     args_override_self = true,
     after_help = "\
-More commands: cache, verify, completions, man, eks get-token, token
+More commands: tunnel, cache, verify, completions, man, eks get-token, token
 
 Example: eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1"
 )]
@@ -128,7 +130,20 @@ Examples:
   eks-token get --cluster-name prod --region eu-west-1
   eks-token get --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy --output token"
     )]
-    Get(GetArgs),
+    Get(OwnGetArgs),
+
+    /// Show or stop the tunnels to private clusters
+    #[command(
+        hide = true,
+        subcommand,
+        after_help = "\
+To give a cluster a tunnel, pass --tunnel to `eks-token kubeconfig add`.
+
+Examples:
+  eks-token tunnel list
+  eks-token tunnel stop --context prod"
+    )]
+    Tunnel(TunnelCommand),
 
     /// Show or remove cached tokens and sessions
     #[command(

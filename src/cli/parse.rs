@@ -4,23 +4,34 @@ use std::ffi::OsString;
 
 use clap::{Args, Parser};
 
-use super::{Cli, Command, EksCommand, Get, words};
+use super::{Cli, Command, EksCommand, Get, OwnGetArgs, TunnelCommand, words};
 use crate::error::{Error, Result};
 use crate::secret::{Secret, redact};
 use crate::system::Env;
+use crate::tunnel::supervisor;
 
 /// `arguments` lacks the program's name. Help and the version come back as clap's errors too.
 pub fn parse(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
     let arguments = words::command_first(arguments);
     let request = match &arguments[..] {
-        [get, rest @ ..] if get == "get" => parse_alone(rest, Command::Get),
+        [get, rest @ ..] if get == "get" => match rest.iter().any(is_about_a_tunnel) {
+            true => parse_alone(rest, Command::Get),
+            false => parse_alone(rest, |args| Command::Get(OwnGetArgs::without_a_tunnel(args))),
+        },
         [token, rest @ ..] if token == "token" => parse_alone(rest, Command::Token),
         [eks, get, rest @ ..] if eks == "eks" && get == "get-token" => {
             parse_alone(rest, |args| Command::Eks(EksCommand::GetToken(args)))
         }
+        words if words == supervisor::ARGUMENTS => {
+            Some(Cli { command: Command::Tunnel(TunnelCommand::Supervise), verbose: false })
+        }
         _ => None,
     };
     request.map_or_else(|| parse_in_full(arguments), Ok)
+}
+
+fn is_about_a_tunnel(word: &OsString) -> bool {
+    word.as_encoded_bytes().starts_with(b"--tunnel")
 }
 
 fn parse_in_full(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 
 use clap::{Arg, CommandFactory, Subcommand};
 
-use super::{CacheCommand, Cli, Command, EksCommand, KubeconfigCommand};
+use super::{CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TunnelCommand};
 
 type IsCommand = fn(&str) -> bool;
 
@@ -43,6 +43,7 @@ fn commands_under(command: &str) -> Option<IsCommand> {
         "eks" => Some(EksCommand::has_subcommand),
         "kubeconfig" => Some(KubeconfigCommand::has_subcommand),
         "cache" => Some(CacheCommand::has_subcommand),
+        "tunnel" => Some(TunnelCommand::has_subcommand),
         _ => None,
     }
 }

@@ -83,7 +83,12 @@ impl Job<'_> {
     }
 
     fn examine_identity(&self, subject: &Subject, cluster: Option<String>, report: &mut Report) {
-        let target = CheckedCluster { cluster, context: None, client_env: self.system.env.clone() };
+        let target = CheckedCluster {
+            cluster,
+            context: None,
+            tunnel: None,
+            client_env: self.system.env.clone(),
+        };
         match &subject.portal {
             Some(portal) => doctor::examine_sign_in(&subject.caller, portal, report),
             None => doctor::examine(&subject.caller, &target, report),
@@ -107,10 +112,15 @@ impl Job<'_> {
         let Some(invocation) = doctor::check_entry(context, &self.system.env, &mut report) else {
             return Ok(report);
         };
-        let cluster = Some(invocation.get.cluster.clone());
+        let (cluster, tunnel) =
+            (Some(invocation.get.cluster.clone()), invocation.get.tunnel.clone());
         let caller = self.asker.caller_of_entry(&context.selection.context.name, invocation)?;
-        let target =
-            CheckedCluster { cluster, context: Some(context), client_env: self.system.env.clone() };
+        let target = CheckedCluster {
+            cluster,
+            context: Some(context),
+            tunnel,
+            client_env: self.system.env.clone(),
+        };
         // Several contexts at once cannot share one terminal.
         match self.all || target.never_asks() {
             true => doctor::examine(

@@ -13,9 +13,10 @@ use crate::system::clock::format_time;
 use crate::system::{Env, System};
 use crate::token::host::region_of_server;
 use crate::token::{Token, size_warning};
+use crate::tunnel;
 
 pub fn run(get: Get, system: System) -> Result<()> {
-    let Get { cluster, mut options, cache, mfa_code, output, query } = get;
+    let Get { cluster, mut options, cache, mfa_code, output, query, tunnel } = get;
     let info = ExecInfo::read(&system.env);
     if let Some(path) = &query {
         // A mistyped path should not cost a prompt.
@@ -32,7 +33,13 @@ pub fn run(get: Get, system: System) -> Result<()> {
     let can_renew = info.present && output == Output::Json && query.is_none();
     let life = if can_renew { LIFE_IF_RENEWED } else { LIFE_IF_KEPT };
     let token = caller.token(&cluster, life, sign_in);
-    let token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
+    let mut token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
+    if let Some(tunnel) = &tunnel {
+        tunnel::open(tunnel, &caller)?;
+        if output == Output::Json && query.is_none() {
+            token.expires = token.expires.min(caller.system().clock.now() + tunnel::STATED_LIFE);
+        }
+    }
     if let Some(warning) = size_warning(token.value.expose()) {
         caller.system().log.warn_if_watched(format_args!("{warning}"));
     }

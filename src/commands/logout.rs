@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use super::tunnel;
 use crate::aws::sdk::Aws;
 use crate::cache::{self, Cache, Mode};
 use crate::cli::LogoutArgs;
 use crate::credentials::Caller;
 use crate::credentials::sign_in::{SignInRefresher, SignOutResult};
-use crate::credentials::{SessionStatus, SignOut, SignOutReport};
+use crate::credentials::{SessionStatus, SignOut, SignOutReport, check_not_signed_out};
 use crate::error::{Error, Result};
 use crate::identity::{self, Identity, SignIn};
 use crate::kubeconfig::{Kubeconfig, Paths, Selection};
@@ -36,8 +37,10 @@ pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
     }
     let ended: Vec<_> = subjects.iter().map(|subject| end(subject, &mut sign_out)).collect();
 
+    let stopped = stop_tunnels(args, is_named, system);
+
     let mut report = sign_out.finish();
-    report.failures.extend(ended.into_iter().filter_map(Result::err));
+    report.failures.extend(ended.into_iter().chain([stopped]).filter_map(Result::err));
     tell(&report, is_named, &system.log);
     Error::of_all("sign out completely", report.failures)?;
     subjects
@@ -87,6 +90,21 @@ fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
             return Ok(());
         }
     }
+}
+
+/// Those that were opened with what has just been signed out, and that of a context that is named.
+fn stop_tunnels(args: &LogoutArgs, is_named: bool, system: &System) -> Result<()> {
+    let (context, file) = (args.subject.context.as_deref(), args.subject.kubeconfig.as_deref());
+    let named = match args.subject.names_a_context() {
+        true => tunnel::of_context(context, file, &system.env)?,
+        false => None,
+    };
+    let stopped = tunnel::stop_each(system, |running| {
+        !is_named
+            || check_not_signed_out(system, &running.provenance).is_err()
+            || named.as_ref().is_some_and(|named| running.tunnel.is_in_the_place_of(named))
+    });
+    stopped.map(drop)
 }
 
 /// The environments and the cache folders of the kubeconfig's entries, from each file that can be read.

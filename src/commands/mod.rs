@@ -10,6 +10,7 @@ mod logout;
 mod man;
 mod setup;
 mod status;
+mod tunnel;
 mod verify;
 mod whoami;
 
@@ -37,6 +38,7 @@ pub fn run(command: Command, system: System) -> Result<ExitCode> {
         Command::Verify(args) => verify::run(args, &system),
         Command::Doctor(args) => return doctor::run(args, &system),
         Command::Kubeconfig(command) => kubeconfig::run(command, system),
+        Command::Tunnel(command) => tunnel::run(command, &system),
         Command::Cache(command) => cache::run(command, &system),
         Command::Completions(args) => completions::run(&args, &system.env),
         Command::Man => man::run(),

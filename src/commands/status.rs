@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::tunnel::{as_json, summary};
 use crate::cache::Cache;
 use crate::cli::{Format, StatusArgs};
 use crate::credentials::SessionStatus;
@@ -12,6 +13,7 @@ use crate::subject::{Asker, Command, Subject};
 use crate::system::System;
 use crate::system::clock::{format_span, format_time};
 use crate::system::text::printable;
+use crate::tunnel;
 
 pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
     let subject = Asker { command: Command::Status, args: &args.subject, system }.subject()?;
@@ -19,6 +21,7 @@ pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
     subject.passed_over.iter().for_each(|why| system.log.tell(format_args!("{why}")));
     let (description, status) = examine(&subject)?;
     let is_signed_in = !matches!(status, SessionStatus::NeedsPerson(_));
+    let tunnels = tunnel::running(&system.env);
     super::print(&match args.output {
         Format::Json => {
             let expires = match status {
@@ -33,6 +36,7 @@ pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
                 "expires": expires,
                 "renews": matches!(status, SessionStatus::Renews),
                 "chosen_by": origin.to_string(),
+                "tunnels": as_json(&tunnels, &system.env),
             });
             format!("{report:#}\n")
         }
@@ -47,7 +51,11 @@ pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
                 (_, None) => "Not signed in.".into(),
             };
             let description = printable(description.as_deref().unwrap_or("none"));
-            format!("{verdict}\n  Identity:  {description}\n  Chosen by: {origin}\n")
+            let tunnels: String = tunnels
+                .iter()
+                .map(|it| format!("  Tunnel:    {}\n", summary(it, system)))
+                .collect();
+            format!("{verdict}\n  Identity:  {description}\n  Chosen by: {origin}\n{tunnels}")
         }
     })?;
     match status {

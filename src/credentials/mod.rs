@@ -31,6 +31,7 @@ use engine::{Engine, Need};
 pub use session::Session;
 use sign_in::SignInRefresher;
 pub use sign_out::{SignOut, SignOutReport};
+pub use sign_outs::check_none_since_start as check_not_signed_out;
 pub use status::SessionStatus;
 
 pub struct Sessions<'a> {

@@ -23,6 +23,7 @@ mod stand_in;
 mod target;
 mod token;
 mod trust;
+mod tunnel;
 
 use crate::credentials::Caller;
 use crate::credentials::Sessions;
@@ -118,7 +119,12 @@ fn examine_cluster(
     };
 
     // The server is asked first. If it accepts the token, the name is right, whatever EKS lets us see.
-    let answer = cluster::ask(sessions.system, &registry, &token);
+    let way = match target.tunnel.as_ref().zip(target.context) {
+        Some((tunnel, context)) => tunnel::check(tunnel, context, env, report),
+        None => Ok(()),
+    };
+    let answer =
+        way.map_or_else(ServerAnswer::None, |()| cluster::ask(sessions.system, &registry, &token));
     let name = cluster_name::check(&registry, &answer);
     let region = cluster_name::check_region(proven.session.region(identity), target, &answer);
     let is_another_clusters = name.status == Status::Fault

@@ -7,6 +7,7 @@ use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{Exec, Selection};
 use crate::system::{Env, shell};
 use crate::token::host::region_of_server;
+use crate::tunnel::Tunnel;
 
 /// A kubeconfig's context, and how the person led us to it.
 pub struct CheckedContext<'a> {
@@ -47,6 +48,7 @@ pub struct CheckedCluster<'a> {
     /// The name that tokens are signed for.
     pub cluster: Option<String>,
     pub context: Option<&'a CheckedContext<'a>>,
+    pub tunnel: Option<Tunnel>,
     /// The environment that kubectl itself has, without the entry's variables.
     pub client_env: Env,
 }

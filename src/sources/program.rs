@@ -54,7 +54,7 @@ fn running(env: &Env) -> impl Iterator<Item = Key> {
 }
 
 /// Without control characters, or the secrets that we handed to the program.
-fn presentable(stderr: &str, env: &Env) -> String {
+pub fn presentable(stderr: &str, env: &Env) -> String {
     let secrets: Vec<_> = env.secrets().map(Secret::new).collect();
     redact(stderr, &secrets.iter().collect::<Vec<_>>())
         .replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")

@@ -51,7 +51,7 @@ pub fn run(
 
 /// Expands a leading `~`, and looks the program up. Windows by itself would miss the `.cmd` files
 /// that npm and pip install, and on Unix only a program with a path is started without a slow fork.
-fn program_path(program: &str, env: &Env) -> PathBuf {
+pub fn program_path(program: &str, env: &Env) -> PathBuf {
     let path = if program.starts_with('~') { env.expand_path(program) } else { program.into() };
     find(&path, env).unwrap_or(path)
 }

@@ -57,6 +57,7 @@ mod subject;
 #[cfg(unix)]
 mod token_command;
 mod tokens;
+mod tunnel;
 mod verify;
 mod web_identity;
 #[cfg(windows)]

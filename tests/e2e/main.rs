@@ -21,3 +21,4 @@ mod rejection;
 mod setup;
 mod support;
 mod terraform;
+mod tunnel;

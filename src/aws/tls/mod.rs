@@ -52,6 +52,13 @@ pub fn config(system: &System, bundle: Option<&CaBundle>, trust: &Trust) -> Resu
         .with_no_client_auth())
 }
 
+/// For a handshake that only has to show that a server is there. It ends at the certificate.
+pub fn config_that_trusts_nobody() -> std::result::Result<ClientConfig, rustls::Error> {
+    let builder =
+        ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+    Ok(builder.with_root_certificates(RootCertStore::empty()).with_no_client_auth())
+}
+
 /// Uses ring, since aws-lc spends 40 ms gathering entropy before its first handshake.
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange; docs/security.md says so")]
 fn provider() -> Arc<CryptoProvider> {

@@ -7,7 +7,7 @@ mod restraint;
 // Paths and the quoting of commands look different on Windows.
 #[cfg(unix)]
 mod screens;
-mod world;
+pub mod world;
 
 use harness::{Diagnosis, Sandbox};
 use serde_json::{Value, json};

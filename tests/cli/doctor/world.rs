@@ -88,7 +88,9 @@ impl World {
 
 fn answer(aws: &FakeAws, open: &Open, request: &Request) -> Response {
     let open = open.lock().unwrap();
-    let cluster = open.iter().find(|(host, _)| host == request.host());
+    // A request that comes through a tunnel does not say which cluster it is for.
+    let is_tunneled = request.host().starts_with("127.0.0.1");
+    let cluster = open.iter().find(|(host, _)| is_tunneled || host == request.host());
     let token = request.header("authorization").and_then(Token::find);
     let status =
         match cluster.zip(token).and_then(|((_, name), token)| aws.verify(&token, name).ok()) {

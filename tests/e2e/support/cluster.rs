@@ -70,6 +70,10 @@ impl Cluster {
         self.webhook.refusals()
     }
 
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
     pub fn server(&self) -> String {
         server_url(self.port)
     }

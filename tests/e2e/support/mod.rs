@@ -1,6 +1,7 @@
 //! The real programs that the end-to-end tests and the benchmark set around the product.
 #![allow(dead_code, unused_imports, reason = "the tests and the benchmark each use a part")]
 
+mod bastion;
 mod cluster;
 mod large_cache;
 mod large_kubeconfig;
@@ -13,6 +14,7 @@ use std::env;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+pub use bastion::Bastion;
 pub use cluster::{Cluster, V1, V1BETA1, exec_entry};
 use harness::{Command, Sandbox};
 pub use large_cache::fill_cache;

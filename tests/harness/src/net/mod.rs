@@ -5,5 +5,5 @@ mod server;
 mod tls;
 
 pub use http::{Delivery, Request, Response, Via};
-pub use server::{ClosedPort, Handler, Server};
+pub use server::{ClosedPort, Handler, Server, unused_port};
 pub use tls::Authority;

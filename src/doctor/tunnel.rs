@@ -1,0 +1,128 @@
+//! The first part of the `cluster` step, for an entry that has a tunnel: whether the entry leads
+//! into it, whether its command can run, and whether the cluster answers through it.
+//!
+//! The command is a program that the entry names, so it is never started here.
+
+use url::Url;
+
+use super::{Check, CheckedContext, Finding, Report};
+use crate::aws::proxy::is_loopback;
+use crate::error::{Cause, Error};
+use crate::kubeconfig::redact;
+use crate::system::{Env, child};
+use crate::tunnel::port::{self, ANSWER_PATIENCE, NoAnswer};
+use crate::tunnel::{Tunnel, TunnelFiles, errors};
+
+/// `env` is the one that the entry's plugin gets. An `Err` is why the server cannot be asked.
+pub fn check(
+    tunnel: &Tunnel,
+    context: &CheckedContext<'_>,
+    env: &Env,
+    report: &mut Report,
+) -> Result<(), Finding> {
+    let address = port::address(tunnel.port);
+    check_entry(tunnel, context)?;
+    report.add(
+        Check::Cluster,
+        Finding::ok(format!("The entry leads into its tunnel, at {address}.")),
+    );
+
+    let files = TunnelFiles::find(env, tunnel.port);
+    let running = files.as_ref().and_then(TunnelFiles::running).map(|it| it.request.tunnel);
+    let Some((running, files)) =
+        running.as_ref().filter(|it| it.has_the_ends_of(tunnel)).zip(files.as_ref())
+    else {
+        check_program(tunnel, env)?;
+        match &running {
+            Some(theirs) if theirs.is_in_the_place_of(tunnel) => {}
+            Some(theirs) => return Err(errors::port_taken(tunnel, Some(theirs)).into()),
+            None if port::is_taken(tunnel.port) => {
+                return Err(errors::port_taken(tunnel, None).into());
+            }
+            None => {}
+        }
+        let failure = files.and_then(|files| errors::last_failure(tunnel, &files));
+        return Err(not_running(tunnel, failure, context));
+    };
+    report.add(Check::Cluster, Finding::ok(format!("The tunnel is running {}.", running.words[0])));
+
+    port::ask(tunnel, ANSWER_PATIENCE).map_err(|why| no_answer(why, files, context))?;
+    report.add(Check::Cluster, Finding::ok("A server answers through the tunnel."));
+    Ok(())
+}
+
+fn check_entry(tunnel: &Tunnel, context: &CheckedContext<'_>) -> Result<(), Finding> {
+    let entry = context.selection.cluster;
+    let set = |fault: &str, setting: String| {
+        let lead = format!("Set this in the cluster at {}:", entry.origin);
+        Err(Finding::fault(fault).fix(lead).paste(setting))
+    };
+    let server = entry.server.as_deref().and_then(|server| Url::parse(server).ok());
+    if !server.is_some_and(|url| is_loopback(&url) && url.port() == Some(tunnel.port)) {
+        return set(
+            "The entry has a tunnel, but its server is not the tunnel's port.",
+            format!("server: https://{}", port::address(tunnel.port)),
+        );
+    }
+    if entry.tls_server_name.is_none() {
+        return set(
+            "The entry has a tunnel but no tls-server-name, so the cluster's certificate will not fit.",
+            format!("tls-server-name: {}", tunnel.host),
+        );
+    }
+    if entry.proxy_url.is_some() {
+        return Err(Finding::fault(
+            "The entry has a tunnel, but its proxy-url leads kubectl past it.",
+        )
+        .fix(format!("Remove proxy-url from the cluster at {}.", entry.origin)));
+    }
+    Ok(())
+}
+
+fn check_program(tunnel: &Tunnel, env: &Env) -> Result<(), Finding> {
+    let (program, path) = (&tunnel.words[0], child::program_path(&tunnel.words[0], env));
+    let from_home = env.home().filter(|_| path.components().count() > 1).unwrap_or_default();
+    child::find(from_home.join(path), env).map(drop).ok_or_else(|| {
+        Finding::fault(format!("The tunnel's program, {program}, cannot be found."))
+            .fix("Install it, or write its full path after --tunnel in the entry.")
+    })
+}
+
+fn not_running(tunnel: &Tunnel, failure: Option<Error>, context: &CheckedContext<'_>) -> Finding {
+    let finding = match failure {
+        Some(error) => Finding::fault(format!(
+            "{} That was at the last attempt.{}",
+            super::sentence(&error.message()),
+            last_line(&error).map(|line| format!(" Its last line was: {line}")).unwrap_or_default()
+        )),
+        None => Finding::unchecked(
+            "The cluster was not tried. Its tunnel is not running, and doctor runs no program that a kubeconfig names.",
+        ),
+    };
+    finding
+        .fix(format!("The tunnel's command is: {}", redact::words(&tunnel.command_line())))
+        .fix("If you trust that, let kubectl open the tunnel, and then run doctor again:")
+        .paste(kubectl(context))
+}
+
+fn last_line(error: &Error) -> Option<&str> {
+    let Cause::ProgramFailed { stderr, .. } = &*error.cause else { return None };
+    stderr.lines().last()
+}
+
+fn no_answer(why: NoAnswer, files: &TunnelFiles, context: &CheckedContext<'_>) -> Finding {
+    let problem = match why {
+        NoAnswer::NotListening => "it does not listen on its port",
+        NoAnswer::Closed => "its far end cannot reach the cluster",
+        NoAnswer::Silent => "it hangs, as a tunnel may after sleep",
+        NoAnswer::NotTls => "it leads to something other than a cluster",
+    };
+    Finding::fault(format!("The tunnel is running, but {problem}."))
+        .fix("kubectl replaces it, and says why if that fails:")
+        .paste(kubectl(context))
+        .detail(format!("The tunnel's log is {}.", files.log().display()))
+}
+
+fn kubectl(context: &CheckedContext<'_>) -> String {
+    context.command_of("kubectl", &["version", "--context", &context.selection.context.name])
+}

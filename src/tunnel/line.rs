@@ -1,0 +1,104 @@
+//! A tunnel's command as the user writes it: split into words first, and filled in afterwards, so
+//! that no value can become a second argument.
+
+use crate::error::{Error, Result};
+use crate::system::{shell, text};
+
+const NAMES: [&str; 5] = ["{port}", "{host}", "{cluster}", "{region}", "{account}"];
+const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 bastion.example.com";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TunnelLine {
+    words: Vec<String>,
+}
+
+pub struct Placeholders<'a> {
+    pub port: u16,
+    pub host: &'a str,
+    pub cluster: &'a str,
+    pub region: Option<&'a str>,
+    pub account: Option<&'a str>,
+}
+
+impl TunnelLine {
+    pub fn parse(line: &str) -> Result<Self> {
+        let refusal = |problem: &str| Error::usage(format!("the tunnel's command {problem}"));
+        let words = shell::split(text::trim(line))
+            .ok_or_else(|| refusal("has a quote that is never closed").remedy("Close it."))?;
+        let line = Self { words };
+        if let Some(unknown) = line.placeholders().find(|name| !NAMES.contains(name)) {
+            return Err(refusal(&format!("has an unknown placeholder, {unknown}"))
+                .remedy(format!("The placeholders are {}.", NAMES.join(", "))));
+        }
+        if !line.uses("{port}") {
+            return Err(refusal("has no {port}")
+                .remedy(format!("Put {{port}} where it takes the local port, as in: {EXAMPLE}")));
+        }
+        Ok(line)
+    }
+
+    pub fn uses(&self, placeholder: &str) -> bool {
+        self.placeholders().any(|name| name == placeholder)
+    }
+
+    pub fn fill(&self, values: &Placeholders<'_>) -> Result<Vec<String>> {
+        let port = values.port.to_string();
+        let lacks = |name: &str, option: &str| {
+            Error::usage(format!("the tunnel's command has {name}, and that is not known"))
+                .remedy(format!("Pass {option}."))
+        };
+        let fill = |piece| match piece {
+            "{port}" => Ok(port.as_str()),
+            "{host}" => Ok(values.host),
+            "{cluster}" => Ok(values.cluster),
+            "{region}" => values.region.ok_or_else(|| lacks(piece, "--region")),
+            "{account}" => values.account.ok_or_else(|| lacks(piece, "--tunnel-account")),
+            text => Ok(text),
+        };
+        self.words.iter().map(|word| pieces(word).map(fill).collect()).collect()
+    }
+
+    fn placeholders(&self) -> impl Iterator<Item = &str> {
+        self.words.iter().flat_map(|word| pieces(word)).filter(|piece| is_placeholder(piece))
+    }
+}
+
+/// Cuts a word before each `{` and after each `}`, so that a placeholder is a piece of its own.
+fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let is_cut = |&at: &usize| rest.as_bytes()[at] == b'{' || rest.as_bytes()[at - 1] == b'}';
+        let piece;
+        (piece, rest) = rest.split_at((1..rest.len()).find(is_cut).unwrap_or(rest.len()));
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+/// Other braces are text, as in the JSON that `aws ssm start-session --parameters` takes.
+fn is_placeholder(piece: &str) -> bool {
+    let name = piece.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_go_into_their_words_and_are_never_read_again() {
+        let values = Placeholders {
+            port: 20443,
+            host: "api.test",
+            cluster: "a b; {host}",
+            region: Some("eu-west-1"),
+            account: None,
+        };
+        for (line, want) in [
+            ("ssh -L {port}:{host}:443", vec!["ssh", "-L", "20443:api.test:443"]),
+            ("é{port}é {cluster} {region}", vec!["é20443é", "a b; {host}", "eu-west-1"]),
+            (r#"x "{\"p\":[\"{port}\"]}" "" {}"#, vec!["x", r#"{"p":["20443"]}"#, "", "{}"]),
+            ("x {{port}} }{", vec!["x", "{20443}", "}{"]),
+        ] {
+            assert_eq!(TunnelLine::parse(line).unwrap().fill(&values).unwrap(), want, "{line}");
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! On Windows, a tunnel's processes are one job, which ends with the supervisor.
+#![allow(unsafe_code, reason = "std has no jobs, and passes on every handle that we inherited")]
+
+use std::fs::File;
+use std::io;
+use std::os::windows::io::{AsHandle, AsRawHandle};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::ptr::null;
+
+use windows_sys::Win32::Foundation::{CloseHandle, HANDLE_FLAG_INHERIT, SetHandleInformation};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
+    SetInformationJobObject,
+};
+use windows_sys::Win32::System::Threading::{
+    CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, GetCurrentProcess, INFINITE, OpenProcess,
+    PROCESS_TERMINATE, TerminateProcess, WaitForSingleObject,
+};
+
+/// Starts the supervisor. It must keep none of our caller's pipes open, or their readers would hang.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    for stream in
+        [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
+    {
+        // SAFETY: this changes a flag of our own handle, and merely fails if there is none.
+        unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
+    }
+    // On a console of its own, Ctrl-C does not reach it. With none, each program would open a window.
+    // Our caller's job would end it with the caller, but not every job may be left.
+    let outside_the_job = command.creation_flags(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB);
+    outside_the_job.spawn().or_else(|_| command.creation_flags(CREATE_NO_WINDOW).spawn())
+}
+
+/// The supervisor, and all that it starts. However the supervisor ends, Windows ends the rest.
+pub struct ProcessGroup(());
+
+impl ProcessGroup {
+    pub fn lead() -> io::Result<Self> {
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        // SAFETY: `limits` is of the class and the size that are given. The job's handle is never
+        // closed, so it is valid in each call.
+        let is_set_up = unsafe {
+            let job = CreateJobObjectW(null(), null());
+            !job.is_null()
+                && SetInformationJobObject(job, class, (&raw const limits).cast(), size) != 0
+                && AssignProcessToJobObject(job, GetCurrentProcess()) != 0
+        };
+        if is_set_up { Ok(Self(())) } else { Err(io::Error::last_os_error()) }
+    }
+
+    pub fn stdin(&self, _lock: &File) -> io::Result<Stdio> {
+        Ok(Stdio::null())
+    }
+
+    /// Windows has no request to end that every program understands.
+    pub fn ask_to_end(&self) {}
+
+    /// This process ends here too.
+    pub fn kill(self) {
+        std::process::exit(0);
+    }
+}
+
+/// Gives a function that returns when `child` has exited.
+pub fn watcher(child: &Child) -> io::Result<impl FnOnce() + Send + use<>> {
+    let process = child.as_handle().try_clone_to_owned()?;
+    Ok(move || {
+        // SAFETY: the closure owns the handle.
+        unsafe { WaitForSingleObject(process.as_raw_handle(), INFINITE) };
+    })
+}
+
+/// For a tunnel whose supervisor does not respond. The id is sound only while its lock is held.
+pub fn kill_group(supervisor: u32) {
+    // SAFETY: the handle is checked, used and closed here.
+    unsafe {
+        let process = OpenProcess(PROCESS_TERMINATE, 0, supervisor);
+        if !process.is_null() {
+            TerminateProcess(process, 1);
+            CloseHandle(process);
+        }
+    }
+}

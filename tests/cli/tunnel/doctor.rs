@@ -1,0 +1,97 @@
+//! `doctor` checks a tunnel step by step.
+
+use std::net::{Ipv4Addr, TcpListener};
+
+use harness::Diagnosis;
+use harness::net::ClosedPort;
+use serde_json::{Value, json};
+
+use super::{Private, stand_in};
+
+#[track_caller]
+fn diagnose(private: &Private) -> Diagnosis {
+    private.sandbox().eks_token("doctor").diagnose()
+}
+
+#[test]
+fn a_tunnel_that_is_not_running_is_shown_and_one_that_is_passes_each_step() {
+    let private = Private::new();
+    let open_it = "kubectl version --context prod";
+    diagnose(&private).says("cluster", "skipped", &["not running", &private.host, open_it]);
+
+    private.open();
+
+    let steps = ["leads into its tunnel", "is running", "answers through", "knows you as alice"];
+    diagnose(&private).is_all_ok().says("cluster", "ok", &steps);
+}
+
+#[test]
+fn an_entry_that_does_not_lead_into_its_tunnel_is_told_what_to_set() {
+    let mut private = Private::new();
+    let sound = private.world.config.clone();
+    for (field, value, fact) in [
+        (
+            "server",
+            json!("https://127.0.0.1:1"),
+            format!("server: https://127.0.0.1:{}", private.port),
+        ),
+        ("tls-server-name", Value::Null, format!("tls-server-name: {}", private.host)),
+        ("proxy-url", json!("http://127.0.0.1:1"), "Remove proxy-url".into()),
+    ] {
+        private.world.config = sound.clone();
+        private.world.config["clusters"][0]["cluster"][field] = value;
+        private.world.save();
+
+        diagnose(&private).blames("cluster", &[&fact]);
+    }
+}
+
+#[test]
+fn a_missing_program_a_taken_port_and_the_last_failure_are_told_apart() {
+    let mut private = Private::new();
+    private.set_script("complain fail");
+    private.entry(0).run();
+    diagnose(&private)
+        .blames("cluster", &["255", "last attempt", "Permission denied (publickey)."]);
+
+    let stranger = TcpListener::bind((Ipv4Addr::LOCALHOST, private.port)).unwrap();
+    diagnose(&private).blames("cluster", &["taken by another program"]);
+    drop(stranger);
+
+    let arguments = private.world.config["users"][0]["user"]["exec"]["args"].as_array_mut();
+    arguments.unwrap().extend([json!("--tunnel"), json!("no-such-ssh {port}")]);
+    private.world.save();
+    diagnose(&private).blames("cluster", &["no-such-ssh, cannot be found"]);
+}
+
+#[test]
+fn a_tunnel_that_hangs_is_reported_and_left_as_it_is() {
+    let private = Private::new();
+    private.open();
+    private.runs()[0].tell("hang");
+
+    diagnose(&private).blames("cluster", &["is running, but it hangs", "kubectl version", ".log"]);
+
+    assert_eq!(private.alive(), [true]);
+}
+
+#[test]
+fn a_far_end_that_cannot_reach_the_cluster_is_told_from_a_hang() {
+    let (private, nowhere) = (Private::new(), ClosedPort::reserve());
+    let _get = private.entry(0).env(stand_in::FAR_END, &nowhere.url("x")["x://".len()..]).spawn();
+    harness::time::wait_for("a connection", || {
+        private.runs().pop().filter(|it| it.connections() > 0)
+    });
+
+    diagnose(&private).blames("cluster", &["its far end cannot reach the cluster"]);
+}
+
+#[test]
+fn the_certificate_behind_a_tunnel_is_checked_against_the_entrys_name() {
+    let mut private = Private::new();
+    private.open();
+    private.world.config["clusters"][0]["cluster"]["tls-server-name"] = "other.test".into();
+    private.world.save();
+
+    diagnose(&private).blames("cluster", &["certificate that does not fit"]);
+}

@@ -1,0 +1,175 @@
+//! A stand-in for ssh that runs on every system: this test program, started again.
+//!
+//! It works in the sandbox's home, where it finds what to do and leaves a trace of each run.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, process, thread};
+
+use harness::{Sandbox, time};
+use serde_json::{Value, json};
+
+use super::Private;
+
+/// The address of a proxy that answers as every cluster. Only a stand-in has this variable.
+pub const FAR_END: &str = "STAND_IN_FAR_END";
+/// To the test program, any further arguments are the names of tests that do not exist.
+const ARGUMENTS: [&str; 3] =
+    ["--exact", "tunnel::stand_in::the_stand_in_forwards_by_itself", "--nocapture"];
+const SCRIPT: &str = "stand-in-script";
+const RUNS: &str = "stand-in-runs";
+
+/// The tunnel's line. `more` are further arguments.
+pub fn line(more: &str) -> String {
+    let program = env::current_exe().unwrap();
+    format!("\"{}\" {} {{port}} {{host}} {more}", program.display(), ARGUMENTS.join(" "))
+}
+
+/// Has each later run take these steps, which [`act`] lists. By default it forwards.
+pub fn set_script(sandbox: &Sandbox, steps: &str) {
+    sandbox.write(SCRIPT, steps);
+}
+
+/// One process. Its trace is locked for as long as it lives.
+#[derive(Debug, PartialEq)]
+pub struct Run(PathBuf);
+
+impl Run {
+    /// The oldest first.
+    pub fn all(sandbox: &Sandbox) -> Vec<Self> {
+        let folders = fs::read_dir(sandbox.path(RUNS)).into_iter().flatten().flatten();
+        let mut folders: Vec<_> = folders.map(|it| it.path()).collect();
+        folders.retain(|folder| folder.join("facts").exists());
+        folders.sort();
+        folders.into_iter().map(Self).collect()
+    }
+
+    /// `pid`, `arguments`, and `env`.
+    pub fn facts(&self) -> Value {
+        serde_json::from_slice(&fs::read(self.0.join("facts")).unwrap()).unwrap()
+    }
+
+    pub fn is_alive(&self) -> bool {
+        let lock = File::open(self.0.join("lock")).unwrap();
+        matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock))
+    }
+
+    #[track_caller]
+    pub fn ends(&self) {
+        time::wait_for("the stand-in to end", || (!self.is_alive()).then_some(()));
+    }
+
+    /// `exit`; or `hang`, after which it accepts connections and forwards nothing.
+    pub fn tell(&self, order: &str) {
+        fs::write(self.0.join(order), "").unwrap();
+    }
+
+    pub fn connections(&self) -> u64 {
+        fs::metadata(self.0.join("connections")).map_or(0, |file| file.len())
+    }
+}
+
+/// With [`FAR_END`] set, this is the stand-in's `main`.
+#[test]
+fn the_stand_in_forwards_by_itself() {
+    if let Ok(far_end) = env::var(FAR_END) {
+        act(&far_end);
+    }
+    let private = Private::new();
+    let by_hand = private.sandbox().command(env::current_exe().unwrap()).args(ARGUMENTS);
+    let _stand_in = by_hand.args([private.port.to_string(), private.host.clone()]).spawn();
+
+    let mut client =
+        time::wait_for("its port", || TcpStream::connect((Ipv4Addr::LOCALHOST, private.port)).ok());
+    client.write_all(b"This is no TLS.").unwrap();
+
+    const TLS_ALERT: u8 = 21;
+    assert_eq!(BufReader::new(client).fill_buf().unwrap().first(), Some(&TLS_ALERT));
+}
+
+fn act(far_end: &str) -> ! {
+    let arguments: Vec<_> = env::args().skip(1 + ARGUMENTS.len()).collect();
+    let (folder, _lock) = leave_a_trace(&arguments);
+    let exit = folder.join("exit");
+    thread::spawn(move || {
+        // It must not outlive a test that fails.
+        time::poll(time::HANG, || exit.exists().then_some(()));
+        process::exit(255);
+    });
+    let script = fs::read_to_string(SCRIPT).unwrap_or("forward".into());
+    for step in script.split_whitespace().filter(|_| !arguments.is_empty()) {
+        match step {
+            "child" => start_a_child(),
+            "complain" => eprintln!("bastion: \x1b[31mPermission denied (publickey)."),
+            "leak" => eprintln!("using {}", env::var("AWS_SESSION_TOKEN").unwrap()),
+            "flood" => (0..50_000).for_each(|n| eprintln!("debug: packet {n:040}")),
+            "prompt" => eprint!("Password: "),
+            "fail" => process::exit(255),
+            "succeed" => process::exit(0),
+            "wait" => time::wait_for("the go-ahead", || Path::new("go").exists().then_some(())),
+            "forward" => forward(arguments[0].parse().unwrap(), &arguments[1], far_end, &folder),
+            other => panic!("no step is called {other}"),
+        }
+    }
+    loop {
+        thread::sleep(Duration::MAX);
+    }
+}
+
+fn leave_a_trace(arguments: &[String]) -> (PathBuf, File) {
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_nanos();
+    let folder = Path::new(RUNS).join(format!("{now}-{}", process::id()));
+    fs::create_dir_all(&folder).unwrap();
+    let lock = File::create(folder.join("lock")).unwrap();
+    lock.lock().unwrap();
+    let variables: Value = env::vars().collect();
+    let facts = json!({"pid": process::id(), "arguments": arguments, "env": variables});
+    fs::write(folder.join("staged"), facts.to_string()).unwrap();
+    fs::rename(folder.join("staged"), folder.join("facts")).unwrap();
+    (folder, lock)
+}
+
+/// As `aws ssm start-session` starts its plugin. With no port, the child only waits.
+#[allow(clippy::zombie_processes, reason = "it is for eks-token to end this one")]
+fn start_a_child() {
+    let traces = || {
+        let folders = fs::read_dir(RUNS).unwrap().flatten();
+        folders.filter(|it| it.path().join("facts").exists()).count()
+    };
+    let before = traces();
+    process::Command::new(env::current_exe().unwrap()).args(ARGUMENTS).spawn().unwrap();
+    time::wait_for("the child", || (traces() > before).then_some(()));
+}
+
+fn forward(port: u16, host: &str, far_end: &str, folder: &Path) {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).unwrap();
+    let mut count = File::create(folder.join("connections")).unwrap();
+    let mut ignored = Vec::new();
+    thread::scope(|scope| {
+        for client in listener.incoming().flatten() {
+            count.write_all(b".").unwrap();
+            match folder.join("hang").exists() {
+                true => ignored.push(client),
+                false => drop(scope.spawn(move || relay(&client, host, far_end))),
+            }
+        }
+    });
+}
+
+fn relay(client: &TcpStream, host: &str, far_end: &str) -> io::Result<()> {
+    let mut server = &TcpStream::connect(far_end)?;
+    server.write_all(format!("CONNECT {host}:443 HTTP/1.1\r\n\r\n").as_bytes())?;
+    BufReader::new(server).lines().map_while(Result::ok).find(String::is_empty);
+    let pump = |mut from: &TcpStream, mut to: &TcpStream| {
+        let _ = io::copy(&mut from, &mut to);
+        let _ = to.shutdown(Shutdown::Write);
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| pump(client, server));
+        pump(server, client);
+    });
+    Ok(())
+}

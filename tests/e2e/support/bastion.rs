@@ -1,0 +1,141 @@
+//! A real OpenSSH server in front of a cluster, and a laptop's network, from which that server is
+//! the only way to it.
+
+use std::os::unix::fs::symlink;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use harness::net::unused_port;
+use harness::{Command, Process, Sandbox, time};
+use serde_json::{Value, json};
+
+use super::{Cluster, V1BETA1, exec_entry, installed};
+
+/// sshd runs as this user, which every system has, so that it needs no account or folder of its own.
+const USER: (&str, u32) = ("nobody", 65534);
+
+pub struct Bastion {
+    /// The cluster's endpoint. Only the bastion can resolve it.
+    pub host: String,
+    /// The tunnel's local port.
+    pub port: u16,
+    api_port: u16,
+    ca_pem: String,
+    /// Keeps the laptop's network namespace in being.
+    laptop: Process,
+}
+
+impl Bastion {
+    /// Puts ssh on the sandbox's PATH, with the host `bastion` in the file `ssh_config` of its home.
+    pub fn start(sandbox: &Sandbox, cluster: &Cluster) -> Self {
+        let description = cluster.description();
+        let host = description.endpoint["https://".len()..].to_lowercase();
+        symlink(installed("ssh/bin/ssh"), sandbox.bin_dir().join("ssh")).expect("a link");
+        for key in ["host_key", "user_key"] {
+            let generate = sandbox.command(installed("ssh/bin/ssh-keygen"));
+            generate.args(["-q", "-t", "ed25519", "-N", "", "-f", key]).run().succeeds();
+        }
+        write_server_files(sandbox, &host);
+        write_client_files(sandbox);
+
+        let stay =
+            "PATH=$PATH:/usr/sbin:/sbin ip link set lo up && echo ready >&2 && exec sleep infinity";
+        let laptop = sandbox.command("unshare").args(["--net", "sh", "-c", stay]).spawn();
+        laptop.wait_for_word("ready");
+        let (port, api_port, ca_pem) = (unused_port(), cluster.port(), description.ca_pem);
+        Self { host, port, api_port, ca_pem, laptop }
+    }
+
+    /// The recipe of docs/private-clusters.md, but for the API server's port and ssh's own file.
+    pub fn line(&self) -> String {
+        format!(
+            "ssh -F ssh_config -N -o ExitOnForwardFailure=yes -o ControlPath=none -L 127.0.0.1:{{port}}:{{host}}:{} bastion",
+            self.api_port
+        )
+    }
+
+    /// `get`'s options for this tunnel.
+    pub fn options(&self) -> [String; 6] {
+        let (line, port) = (self.line(), self.port.to_string());
+        ["--tunnel", &line, "--tunnel-port", &port, "--tunnel-host", &self.host].map(String::from)
+    }
+
+    /// A kubeconfig whose one context runs `arguments`, with the tunnel.
+    pub fn kubeconfig(&self, arguments: &str) -> Value {
+        let mut exec = exec_entry(V1BETA1, arguments);
+        exec["args"].as_array_mut().expect("a list").extend(self.options().map(Value::from));
+        let cluster = json!({
+            "server": format!("https://127.0.0.1:{}", self.port),
+            "tls-server-name": self.host,
+            "certificate-authority-data": BASE64_STANDARD.encode(&self.ca_pem),
+        });
+        json!({
+            "current-context": "private",
+            "clusters": [{"name": "private", "cluster": cluster}],
+            "contexts": [{"name": "private", "context": {"cluster": "private", "user": "private"}}],
+            "users": [{"name": "private", "user": {"exec": exec}}],
+        })
+    }
+
+    /// A command line, split at whitespace, in the laptop's network. The fake AWS is not there.
+    pub fn on_laptop<'a>(&self, sandbox: &'a Sandbox, line: &str) -> Command<'a> {
+        let network = format!("--net=/proc/{}/ns/net", self.laptop.id());
+        sandbox.command("nsenter").arg(network).args(line.split_whitespace())
+    }
+
+    /// For each connection so far, the ids of ssh and of the sshd that serves it.
+    pub fn connections(&self, sandbox: &Sandbox) -> Vec<[u32; 2]> {
+        let ids = |line: &str| {
+            let (client, server) = line.split_once(' ').expect("two ids");
+            [client, server].map(|id| id.parse().expect("a process id"))
+        };
+        sandbox.read("connections").lines().map(ids).collect()
+    }
+
+    /// Waits until a process that this test has started is gone.
+    #[track_caller]
+    pub fn outlives(&self, process_id: u32) {
+        time::wait_for("a process to end", || {
+            let state = std::fs::read_to_string(format!("/proc/{process_id}/stat"));
+            (!state.is_ok_and(|state| !state.contains(") Z "))).then_some(())
+        });
+    }
+}
+
+/// Each connection gets an sshd in the test's own network, as inetd would start it.
+fn write_server_files(sandbox: &Sandbox, host: &str) {
+    let (home, sshd, id) = (sandbox.home(), installed("ssh/bin/sshd"), USER.1);
+    let (home, sshd, test) = (home.display(), sshd.display(), std::process::id());
+    sandbox.write("hosts", format!("127.0.0.1 {host}\n"));
+    sandbox.write("connections", "");
+    sandbox.write(
+        "sshd_config",
+        format!(
+            "HostKey {home}/host_key\nAuthorizedKeysFile {home}/user_key.pub\nStrictModes no\n"
+        ),
+    );
+    let as_user = format!(
+        "unshare --map-user={id} --map-group={id} {sshd} -i -f {home}/sshd_config -E {home}/sshd.log"
+    );
+    sandbox.script(
+        "connect-to-bastion",
+        &format!(
+            "echo $PPID $$ >>{home}/connections\n\
+             exec nsenter --net=/proc/{test}/ns/net unshare --mount \
+             sh -c 'mount --bind {home}/hosts /etc/hosts && exec {as_user}'"
+        ),
+    );
+}
+
+fn write_client_files(sandbox: &Sandbox) {
+    let (home, user) = (sandbox.home(), USER.0);
+    let home = home.display();
+    sandbox.write("known_hosts", format!("bastion {}", sandbox.read("host_key.pub")));
+    sandbox.write(
+        "ssh_config",
+        format!(
+            "Host bastion\nUser {user}\nProxyCommand connect-to-bastion\nIdentityFile {home}/user_key\n\
+             IdentitiesOnly yes\nUserKnownHostsFile {home}/known_hosts\n"
+        ),
+    );
+}

@@ -485,7 +485,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__eks__subcmd__get__subcmd__token)
-            opts="-i -r -s -e -h -V --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help --version"
+            opts="-i -r -s -e -h -V --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --tunnel-host --tunnel-account --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -734,6 +734,34 @@ _eks__token() {
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --tunnel)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel-port)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel-host)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel-account)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
                     fi
                     return 0
                     ;;
@@ -1154,7 +1182,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__kubeconfig__subcmd__add)
-            opts="-n -r -s -e -h --verbose --cluster-name --all --alias --namespace --proxy-url --tls-server-name --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --kubeconfig --dry-run --absolute --help"
+            opts="-n -r -s -e -h --verbose --cluster-name --all --alias --namespace --proxy-url --tls-server-name --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --no-tunnel --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1413,6 +1441,20 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --tunnel)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel-port)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --kubeconfig)
                     local oldifs
                     if [ -n "${IFS+x}" ]; then
@@ -1515,13 +1557,27 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__kubeconfig__subcmd__sync)
-            opts="-h --verbose --prune --context --kubeconfig --dry-run --help"
+            opts="-h --verbose --prune --context --tunnel --tunnel-port --no-tunnel --kubeconfig --dry-run --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --context)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel-port)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -2146,7 +2202,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__token)
-            opts="-i -r -s -e -h --verbose --token-only --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-i -r -s -e -h --verbose --token-only --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --tunnel-host --tunnel-account --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2402,6 +2458,34 @@ _eks__token() {
                     COMPREPLY=()
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o plusdirs
+                    fi
+                    return 0
+                    ;;
+                --tunnel)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel-port)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel-host)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --tunnel-account)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
                     fi
                     return 0
                     ;;

@@ -200,21 +200,27 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tunnel -d 'Reach the cluster through the local port that this command forwards' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tunnel-port -d 'The tunnel\'s local port [default: one from 20000 to 29999]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l all -d 'Add every cluster of each --profile in each --region'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l no-tunnel -d 'Remove the cluster\'s tunnel, and connect directly'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l context -d 'Sync only this context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l tunnel -d 'Reach the cluster through the local port that this command forwards' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l tunnel-port -d 'The tunnel\'s local port [default: one from 20000 to 29999]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l prune -d 'Remove the contexts of clusters that EKS says no longer exist'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l no-tunnel -d 'Remove the cluster\'s tunnel, and connect directly'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l sign-in -d 'Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
@@ -383,6 +389,10 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel-port -d 'The local port, which is the command\'s {port}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel-host -d 'The cluster\'s endpoint, which is the command\'s {host}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel-account -d 'The cluster\'s account, if the command has {account}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l no-cache -d 'Neither read nor write the cache'
@@ -441,6 +451,10 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sign-in -d
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel-port -d 'The local port, which is the command\'s {port}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel-host -d 'The cluster\'s endpoint, which is the command\'s {host}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel-account -d 'The cluster\'s account, if the command has {account}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l refresh -d 'Get new credentials in place of the cached ones'
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l no-cache -d 'Neither read nor write the cache'

@@ -49,6 +49,11 @@ impl Cluster {
             .then(|| format!("the cluster {name} is {status}, and must be ACTIVE or UPDATING"))
     }
 
+    /// Whether it has only a private endpoint.
+    pub fn is_private(&self) -> bool {
+        self.public_ranges.is_empty()
+    }
+
     pub fn account(&self) -> &str {
         Arn::parse(&self.arn).map_or("", |arn| arn.account)
     }

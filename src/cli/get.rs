@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::exec::ExecInfo;
 use crate::identity::{Options, given};
 use crate::system::Env;
-use crate::tunnel::Tunnel;
+use crate::tunnel::{Tunnel, TunnelOptions};
 
 /// A request for a token, in our own arguments or in another tool's.
 pub struct Get {
@@ -72,10 +72,11 @@ pub struct GetArgs {
     pub cache: CacheArgs,
 }
 
+// The arguments of any of the three commands, with those of a tunnel.
 #[derive(Args)]
-pub struct OwnGetArgs {
+pub struct WithTunnel<A: Args> {
     #[command(flatten)]
-    get: GetArgs,
+    request: A,
 
     #[command(flatten)]
     tunnel: TunnelArgs,
@@ -129,8 +130,13 @@ pub struct AuthenticatorArgs {
     config: Option<String>,
 }
 
-impl GetArgs {
-    pub fn into_get(self, env: &Env) -> Result<Get> {
+/// Arguments that ask for a token.
+pub trait IntoGet {
+    fn into_get(self, env: &Env) -> Result<Get>;
+}
+
+impl IntoGet for GetArgs {
+    fn into_get(self, env: &Env) -> Result<Get> {
         let (cluster, region) = match (given(self.cluster_name), given(self.cluster_id)) {
             (Some(name), None) => (cluster_name(name)?, None),
             (None, Some(id)) => (cluster_id(id)?, None),
@@ -157,21 +163,22 @@ impl GetArgs {
     }
 }
 
-impl OwnGetArgs {
-    /// So that an entry with no tunnel does not pay for building those options.
-    pub fn without_a_tunnel(get: GetArgs) -> Self {
-        Self { get, tunnel: TunnelArgs::default() }
-    }
-
-    pub fn into_get(self, env: &Env) -> Result<Get> {
-        let get = self.get.into_get(env)?;
-        let tunnel = self.tunnel.into_tunnel(&get.cluster, get.options.region.as_deref())?;
-        Ok(Get { tunnel, ..get })
+impl<A: Args> WithTunnel<A> {
+    pub(super) fn none(request: A) -> Self {
+        Self { request, tunnel: TunnelArgs::default() }
     }
 }
 
-impl AwsCliArgs {
-    pub fn into_get(self, env: &Env) -> Result<Get> {
+impl<A: Args + IntoGet> IntoGet for WithTunnel<A> {
+    fn into_get(self, env: &Env) -> Result<Get> {
+        let get = self.request.into_get(env)?;
+        let fill = |it: TunnelOptions| it.fill(&get.cluster, get.options.region.as_deref());
+        Ok(Get { tunnel: self.tunnel.into_options()?.map(fill).transpose()?, ..get })
+    }
+}
+
+impl IntoGet for AwsCliArgs {
+    fn into_get(self, env: &Env) -> Result<Get> {
         self.globals.check()?;
         self.get.into_get(env)
     }
@@ -201,8 +208,8 @@ impl AwsGlobalArgs {
     }
 }
 
-impl AuthenticatorArgs {
-    pub fn into_get(mut self, env: &Env) -> Result<Get> {
+impl IntoGet for AuthenticatorArgs {
+    fn into_get(mut self, env: &Env) -> Result<Get> {
         if given(self.config).is_some() {
             return Err(Error::usage("--config is not supported")
                 .remedy("Pass the file's clusterID as -i, and its role as -r."));

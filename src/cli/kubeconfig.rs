@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::context_name;
 use super::get::AwsGlobalArgs;
 use super::identity::{CacheArgs, RoleArgs};
+use super::{TunnelChoiceArgs, context_name};
 use crate::aws::settings::Service;
 use crate::error::Result;
 use crate::identity::{OptionArgs, Options, not_empty};
@@ -19,14 +19,16 @@ pub enum KubeconfigCommand {
 Examples:
   eks-token kubeconfig add --cluster-name prod --profile dev
   eks-token kubeconfig add --all --profile dev --region all
-  eks-token kubeconfig add --all --profile dev --profile ops --alias '{profile}/{cluster}'")]
+  eks-token kubeconfig add --all --profile dev --profile ops --alias '{profile}/{cluster}'
+  eks-token kubeconfig add --cluster-name prod --tunnel 'ssh -N -L 127.0.0.1:{port}:{host}:443 bastion'")]
     Add(Box<AddArgs>),
 
     /// Bring each cluster's address and certificate authority up to date
     #[command(after_help = "\
 Examples:
   eks-token kubeconfig sync --prune
-  eks-token kubeconfig sync --context prod --dry-run")]
+  eks-token kubeconfig sync --context prod --dry-run
+  eks-token kubeconfig sync --context prod --tunnel-port 20443")]
     Sync(SyncArgs),
 
     /// Switch entries from the AWS CLI or aws-iam-authenticator to eks-token
@@ -111,6 +113,9 @@ pub struct AddArgs {
     pub cache: CacheArgs,
 
     #[command(flatten)]
+    pub tunnel: TunnelChoiceArgs,
+
+    #[command(flatten)]
     pub file: FileArgs,
 }
 
@@ -138,6 +143,9 @@ pub struct SyncArgs {
     /// Sync only this context
     #[arg(long, value_name = "NAME", value_parser = context_name)]
     pub context: Option<String>,
+
+    #[command(flatten)]
+    pub tunnel: TunnelChoiceArgs,
 
     #[command(flatten)]
     pub edit: EditArgs,

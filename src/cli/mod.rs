@@ -14,14 +14,14 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use crate::identity::{given, not_empty};
 pub use cluster::{cluster_name, eks_name};
-use get::{AuthenticatorArgs, AwsCliArgs, OwnGetArgs};
-pub use get::{Get, Output};
+use get::{AuthenticatorArgs, AwsCliArgs, GetArgs, WithTunnel};
+pub use get::{Get, IntoGet, Output};
 pub use identity::{CacheArgs, FolderArgs, IdentityArgs};
 pub use kubeconfig::{AddArgs, EntryArgs, KubeconfigCommand, SwitchArgs, SyncArgs, UpdateArgs};
-pub use parse::{parse, parse_get, usage_error};
+pub use parse::{parse, parse_get, parse_tunnel, usage_error};
 pub use setup::SetupArgs;
 pub use subject::{DoctorArgs, LoginArgs, LogoutArgs, StatusArgs, SubjectArgs, WhoamiArgs};
-pub use tunnel::{TunnelCommand, TunnelStopArgs};
+pub use tunnel::{TunnelChoice, TunnelChoiceArgs, TunnelCommand, TunnelStopArgs};
 pub use words::command_words;
 
 /// Sign kubectl, Helm and Terraform in to Amazon EKS
@@ -130,7 +130,7 @@ Examples:
   eks-token get --cluster-name prod --region eu-west-1
   eks-token get --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy --output token"
     )]
-    Get(OwnGetArgs),
+    Get(WithTunnel<GetArgs>),
 
     /// Show or stop the tunnels to private clusters
     #[command(
@@ -199,7 +199,7 @@ Example:
 Example:
   eks-token token -i prod -r arn:aws:iam::111122223333:role/deploy"
     )]
-    Token(AuthenticatorArgs),
+    Token(WithTunnel<AuthenticatorArgs>),
 }
 
 #[derive(Subcommand)]
@@ -214,7 +214,7 @@ pub enum EksCommand {
 Example:
   eks-token --region eu-west-1 eks get-token --cluster-name prod --output json"
     )]
-    GetToken(AwsCliArgs),
+    GetToken(WithTunnel<AwsCliArgs>),
 
     /// Add a cluster to a kubeconfig, with the arguments of `aws eks update-kubeconfig`
     #[command(

@@ -4,23 +4,21 @@ use std::ffi::OsString;
 
 use clap::{Args, Parser};
 
-use super::{Cli, Command, EksCommand, Get, OwnGetArgs, TunnelCommand, words};
+use super::tunnel::TunnelArgs;
+use super::{Cli, Command, EksCommand, Get, IntoGet, TunnelCommand, WithTunnel, words};
 use crate::error::{Error, Result};
 use crate::secret::{Secret, redact};
 use crate::system::Env;
-use crate::tunnel::supervisor;
+use crate::tunnel::{TunnelOptions, supervisor};
 
 /// `arguments` lacks the program's name. Help and the version come back as clap's errors too.
 pub fn parse(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
     let arguments = words::command_first(arguments);
     let request = match &arguments[..] {
-        [get, rest @ ..] if get == "get" => match rest.iter().any(is_about_a_tunnel) {
-            true => parse_alone(rest, Command::Get),
-            false => parse_alone(rest, |args| Command::Get(OwnGetArgs::without_a_tunnel(args))),
-        },
-        [token, rest @ ..] if token == "token" => parse_alone(rest, Command::Token),
+        [get, rest @ ..] if get == "get" => parse_request(rest, Command::Get),
+        [token, rest @ ..] if token == "token" => parse_request(rest, Command::Token),
         [eks, get, rest @ ..] if eks == "eks" && get == "get-token" => {
-            parse_alone(rest, |args| Command::Eks(EksCommand::GetToken(args)))
+            parse_request(rest, |args| Command::Eks(EksCommand::GetToken(args)))
         }
         words if words == supervisor::ARGUMENTS => {
             Some(Cli { command: Command::Tunnel(TunnelCommand::Supervise), verbose: false })
@@ -30,23 +28,39 @@ pub fn parse(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> 
     request.map_or_else(|| parse_in_full(arguments), Ok)
 }
 
-fn is_about_a_tunnel(word: &OsString) -> bool {
-    word.as_encoded_bytes().starts_with(b"--tunnel")
-}
-
 fn parse_in_full(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
     Cli::try_parse_from(std::iter::once("eks-token".into()).chain(arguments))
 }
 
 /// Reads a request for a token by that command's definitions alone, which spares a cache hit a
 /// fifth of its instructions. Whatever they do not cover, such as help, `--verbose` or a mistake, gives `None`.
-fn parse_alone<A: Args>(arguments: &[OsString], wrap: fn(A) -> Command) -> Option<Cli> {
+fn parse_request<A: Args>(
+    arguments: &[OsString],
+    wrap: fn(WithTunnel<A>) -> Command,
+) -> Option<Cli> {
+    // An entry with no tunnel does not pay for building those options.
+    let request =
+        match arguments.iter().any(|word| word.as_encoded_bytes().starts_with(b"--tunnel")) {
+            true => parse_alone(arguments)?,
+            false => WithTunnel::none(parse_alone(arguments)?),
+        };
+    Some(Cli { command: wrap(request), verbose: false })
+}
+
+fn parse_alone<A: Args>(arguments: &[OsString]) -> Option<A> {
     let command = clap::Command::new("")
         .no_binary_name(true)
         .args_override_self(true)
         .disable_help_flag(true);
-    let mut matches = A::augment_args(command).try_get_matches_from(arguments).ok()?;
-    Some(Cli { command: wrap(A::from_arg_matches_mut(&mut matches).ok()?), verbose: false })
+    A::from_arg_matches_mut(&mut A::augment_args(command).try_get_matches_from(arguments).ok()?)
+        .ok()
+}
+
+/// The tunnel among an entry's arguments, if they describe one.
+pub fn parse_tunnel(arguments: &[String]) -> Option<TunnelOptions> {
+    let words = TunnelOptions::remove_from(&mut arguments.to_vec());
+    let words: Vec<_> = words.into_iter().map(OsString::from).collect();
+    (!words.is_empty()).then(|| parse_alone::<TunnelArgs>(&words))??.into_options().ok()?
 }
 
 /// What a kubeconfig's entry asks for, whichever tool's arguments it has.

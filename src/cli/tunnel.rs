@@ -7,10 +7,10 @@ use rustls::pki_types::ServerName;
 
 use super::{Format, context_name};
 use crate::error::{Error, Result};
-use crate::token::host::{host_of, region_of_server};
-use crate::tunnel::{Placeholders, Tunnel, TunnelLine};
+use crate::identity::given;
+use crate::token::host::host_of;
+use crate::tunnel::{TunnelLine, TunnelOptions};
 
-// They repeat what the cluster's entry says, because not every client tells its plugin of that.
 #[derive(Args, Default)]
 #[command(next_help_heading = "Private clusters")]
 pub struct TunnelArgs {
@@ -34,26 +34,70 @@ pub struct TunnelArgs {
 }
 
 impl TunnelArgs {
-    /// `region` is the one that the other options name.
-    pub fn into_tunnel(self, cluster: &str, region: Option<&str>) -> Result<Option<Tunnel>> {
+    pub(super) fn into_options(self) -> Result<Option<TunnelOptions>> {
         let Self {
-            tunnel: Some(line), tunnel_port: Some(port), tunnel_host: Some(endpoint), ..
-        } = &self
+            tunnel: Some(line),
+            tunnel_port: Some(port),
+            tunnel_host: Some(endpoint),
+            tunnel_account,
+        } = self
         else {
             return Ok(None);
         };
-        let (port, host) = (*port, host_of(endpoint.trim()));
+        let host = host_of(endpoint.trim());
         // This also keeps it from being read as an option of the command.
         if ServerName::try_from(host.as_str()).is_err() {
             return Err(Error::usage(format!("--tunnel-host {endpoint:.80?} is not a host name"))
                 .remedy("Pass the cluster's endpoint, as EKS gives it."));
         }
-        let region_of_host = region_of_server(&host);
-        let region = region_of_host.as_deref().or(region);
-        let account = self.tunnel_account.as_deref().filter(|id| !id.is_empty());
-        let values = Placeholders { port, host: &host, cluster, region, account };
-        let words = TunnelLine::parse(line)?.fill(&values)?;
-        Ok(Some(Tunnel { cluster: cluster.into(), host, port, words }))
+        let (line, account) = (TunnelLine::parse(&line)?, given(tunnel_account));
+        Ok(Some(TunnelOptions { line, port, host, account }))
+    }
+}
+
+// For the commands that write entries.
+#[derive(Args, Default)]
+#[command(next_help_heading = "Private clusters")]
+pub struct TunnelChoiceArgs {
+    /// Reach the cluster through the local port that this command forwards
+    ///
+    /// It must hold {port}, and may hold {host}, {cluster}, {region} and {account}. It runs without
+    /// a shell whenever the cluster is used, and it cannot prompt.
+    #[arg(long, value_name = "LINE")]
+    tunnel: Option<String>,
+
+    /// The tunnel's local port [default: one from 20000 to 29999]
+    #[arg(long, value_name = "PORT", value_parser = value_parser!(u16).range(1..))]
+    tunnel_port: Option<u16>,
+
+    /// Remove the cluster's tunnel, and connect directly
+    #[arg(long, conflicts_with_all = ["tunnel", "tunnel_port"])]
+    no_tunnel: bool,
+}
+
+/// What a person wants of a cluster's tunnel.
+#[derive(Clone, PartialEq, Eq)]
+pub enum TunnelChoice {
+    Keep,
+    /// With a port, if one is named.
+    Set(TunnelLine, Option<u16>),
+    Move(u16),
+    Remove,
+}
+
+impl TunnelChoiceArgs {
+    /// `has_proxy` says that a proxy is named, which is another way to the cluster.
+    pub fn to_choice(&self, has_proxy: bool) -> Result<TunnelChoice> {
+        Ok(match (&self.tunnel, self.tunnel_port) {
+            (None, None) if self.no_tunnel || has_proxy => TunnelChoice::Remove,
+            (None, None) => TunnelChoice::Keep,
+            _ if has_proxy => {
+                return Err(Error::usage("a tunnel cannot be used with --proxy-url")
+                    .remedy("Remove one of the two."));
+            }
+            (Some(line), port) => TunnelChoice::Set(TunnelLine::parse(line)?, port),
+            (None, Some(port)) => TunnelChoice::Move(port),
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::outdated_tunnels::TunnelsInUse;
 use super::report::Report;
 use crate::error::Result;
 use crate::kubeconfig::{Draft, Editor, Paths};
@@ -18,7 +19,7 @@ pub fn apply<T>(
     report: &mut Report,
     change: impl FnOnce(&mut Draft<'_>, &mut Report) -> Result<T>,
 ) -> Result<T> {
-    Editor::edit(paths, home, report.is_dry_run(), system, |editor| {
+    let (outcome, tunnels) = Editor::edit(paths, home, report.is_dry_run(), system, |editor| {
         let mut draft = Draft::new(&editor.config, home.unwrap_or(paths.first()));
         let outcome = change(&mut draft, report)?;
         if editor.config.current_context().is_some_and(|name| draft.has_removed(name)) {
@@ -32,6 +33,8 @@ pub fn apply<T>(
         for (file, saved) in editor.save_all(&draft.documents()?)? {
             report.saved(&file.path, saved);
         }
-        Ok(outcome)
-    })
+        Ok((outcome, TunnelsInUse::of(&editor.config, &system.env)))
+    })?;
+    tunnels.stop_the_outdated(paths, &system.env, report);
+    Ok(outcome)
 }

@@ -6,6 +6,7 @@ mod alias;
 mod apply;
 mod caller;
 pub mod entry;
+mod outdated_tunnels;
 mod overlap;
 pub mod phrases;
 mod regions;
@@ -13,6 +14,7 @@ mod report;
 mod search;
 pub mod setup;
 pub mod sync;
+pub mod tunnels;
 
 pub use apply::apply;
 pub use caller::EksCaller;

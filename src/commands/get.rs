@@ -28,17 +28,19 @@ pub fn run(get: Get, system: System) -> Result<()> {
     let purpose =
         if info.interactive == Some(false) { Purpose::Unattended } else { Purpose::Attended };
     let interaction = Interaction::new(purpose, mfa_code.as_deref())?;
-    let caller = Caller::new(system, options, cache, interaction);
+    let is_credential = output == Output::Json && query.is_none();
+    let stated_life = (is_credential && tunnel.is_some()).then_some(tunnel::STATED_LIFE);
+    let caller = Caller::new(system, options, cache, interaction).with_stated_life(stated_life);
 
-    let can_renew = info.present && output == Output::Json && query.is_none();
+    let can_renew = info.present && is_credential;
     let life = if can_renew { LIFE_IF_RENEWED } else { LIFE_IF_KEPT };
     let token = caller.token(&cluster, life, sign_in);
     let mut token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
     if let Some(tunnel) = &tunnel {
         tunnel::open(tunnel, &caller)?;
-        if output == Output::Json && query.is_none() {
-            token.expires = token.expires.min(caller.system().clock.now() + tunnel::STATED_LIFE);
-        }
+    }
+    if let Some(life) = stated_life {
+        token.expires = token.expires.min(caller.system().clock.now() + life);
     }
     if let Some(warning) = size_warning(token.value.expose()) {
         caller.system().log.warn_if_watched(format_args!("{warning}"));

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use serde_json::Value;
 
-use crate::cli::{Command, EksCommand, Format};
+use crate::cli::{Command, EksCommand, Format, IntoGet};
 use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::text::printable;

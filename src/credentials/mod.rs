@@ -42,6 +42,8 @@ pub struct Sessions<'a> {
     interaction: &'a Interaction,
     /// Credentials from before this run are to be replaced.
     is_refreshing: bool,
+    /// The seconds after which the client is told to run us again, if that is before its token ends.
+    stated_life: Option<i64>,
     /// Made on first use, so that a cache hit pays nothing for it.
     aws: OnceCell<Aws>,
     /// What a source that is never stored has given us, so that one run asks it once.
@@ -69,6 +71,7 @@ impl<'a> Sessions<'a> {
             interaction,
             is_refreshing: mode == Mode::Refresh
                 || mode == Mode::Normal && interaction.purpose == Purpose::Login,
+            stated_life: None,
             aws,
             unstored,
             answer,

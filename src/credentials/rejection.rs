@@ -28,6 +28,10 @@ impl Sessions<'_> {
     pub(super) fn note_recipient(&self, token: &Token) -> Delivery {
         parent::id(&self.system.env).map_or(Delivery::First, |parent| {
             let mut key = Key::builder("delivery");
+            // A client that comes back when it was told to is in a later period, and has met no 401.
+            if let Some(life) = self.stated_life {
+                key.add((self.system.clock.now() / life).to_be_bytes());
+            }
             self.cache
                 .note_delivery(key.add(parent.to_be_bytes()).add(token.value.expose()).finish())
         })

@@ -58,6 +58,10 @@ impl<'a> Draft<'a> {
         draft
     }
 
+    pub fn home(&self) -> &Path {
+        &self.config.files[self.home].path
+    }
+
     pub fn set_home(&mut self, home: &Path) {
         self.home = self.config.files.iter().position(|file| file.path == home).unwrap_or(0);
     }
@@ -254,8 +258,14 @@ impl<'a> Draft<'a> {
         others.map(|other| other.name.as_str())
     }
 
+    /// Null if there is no such entry.
+    pub(super) fn fields(&self, kind: &'static str, name: &str) -> &Value {
+        let place = self.places.get(&(kind, name.into()));
+        place.map_or(&Value::Null, |&(file, at)| &list(&self.data[file], kind)[at][kind])
+    }
+
     /// Lets `write` change the fields of an entry, which is made if need be. Gives its file, and whether it changed.
-    fn merge(
+    pub(super) fn merge(
         &mut self,
         kind: &'static str,
         name: &str,

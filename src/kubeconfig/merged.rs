@@ -21,6 +21,7 @@ pub struct Kubeconfig {
 type Index = HashMap<String, (usize, usize)>;
 
 /// A context, with the entries that it names.
+#[derive(Clone, Copy)]
 pub struct Selection<'a> {
     pub context: &'a Context,
     pub cluster: &'a Cluster,

@@ -19,6 +19,7 @@ mod reading;
 pub mod redact;
 mod replacement;
 mod switch;
+mod tunnel;
 pub mod wrapper;
 pub mod yaml;
 

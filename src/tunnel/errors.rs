@@ -52,7 +52,8 @@ pub fn port_taken(tunnel: &Tunnel, holder: Option<&Tunnel>) -> Error {
     let holder =
         holder.map_or("another program".into(), |it| format!("the tunnel to {}", it.cluster));
     let error = Error::config(format!("port {} is taken by {holder}", tunnel.port)).remedy(
-        "End that, or move this tunnel: write another port in the entry's `server` and after its --tunnel-port.",
+        "End that, or move this tunnel to a free port:\n\
+         eks-token kubeconfig sync --context NAME --tunnel-port PORT",
     );
     while_opening(tunnel, error)
 }

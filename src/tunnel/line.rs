@@ -9,6 +9,7 @@ const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 bastion.example.com
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TunnelLine {
+    text: String,
     words: Vec<String>,
 }
 
@@ -23,9 +24,14 @@ pub struct Placeholders<'a> {
 impl TunnelLine {
     pub fn parse(line: &str) -> Result<Self> {
         let refusal = |problem: &str| Error::usage(format!("the tunnel's command {problem}"));
-        let words = shell::split(text::trim(line))
+        let text = text::trim(line).to_owned();
+        let words = shell::split(&text)
             .ok_or_else(|| refusal("has a quote that is never closed").remedy("Close it."))?;
-        let line = Self { words };
+        let line = Self { text, words };
+        if line.text.starts_with('-') {
+            return Err(refusal("begins with an option")
+                .remedy(format!("Begin it with the program, as in: {EXAMPLE}")));
+        }
         if let Some(unknown) = line.placeholders().find(|name| !NAMES.contains(name)) {
             return Err(refusal(&format!("has an unknown placeholder, {unknown}"))
                 .remedy(format!("The placeholders are {}.", NAMES.join(", "))));
@@ -35,6 +41,10 @@ impl TunnelLine {
                 .remedy(format!("Put {{port}} where it takes the local port, as in: {EXAMPLE}")));
         }
         Ok(line)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
     }
 
     pub fn uses(&self, placeholder: &str) -> bool {

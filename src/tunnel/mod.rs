@@ -8,6 +8,7 @@ mod files;
 mod line;
 mod log;
 mod open;
+mod options;
 pub mod port;
 #[cfg_attr(unix, path = "process/unix.rs")]
 #[cfg_attr(windows, path = "process/windows.rs")]
@@ -22,8 +23,9 @@ use serde::{Deserialize, Serialize};
 use crate::identity::Key;
 use crate::system::shell;
 pub use files::{RunningTunnel, TunnelFiles, running};
-pub use line::{Placeholders, TunnelLine};
+pub use line::TunnelLine;
 pub use open::{STATED_LIFE, open};
+pub use options::TunnelOptions;
 pub use stop::stop;
 
 /// How long a command has to make its port answer. With the time that it takes to find that an

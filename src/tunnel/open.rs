@@ -117,7 +117,8 @@ impl Opening<'_> {
 
     /// Waits for a tunnel that is starting. Its supervisor gives up first, unless that is frozen.
     fn comes_to_answer(&self) -> bool {
-        let (started, patience) = (Instant::now(), START_PATIENCE + Duration::from_secs(3));
+        let (started, patience) =
+            (Instant::now(), self.system.clock.timeout(START_PATIENCE) + Duration::from_secs(3));
         while let Some(left) = patience.checked_sub(started.elapsed())
             && self.files.running().is_some_and(|it| it.request.tunnel.has_the_ends_of(self.tunnel))
         {

@@ -103,7 +103,7 @@ impl Forwarder {
                 return None;
             }
             has_answered = has_answered || files.answered().is_some();
-            if !has_answered && started.elapsed() > START_PATIENCE {
+            if !has_answered && started.elapsed() > system.clock.timeout(START_PATIENCE) {
                 // Whoever was waiting for it may have left.
                 if port::ask(tunnel, LAST_CHANCE).is_err() {
                     return Some(NotStarted::NeverAnswered);

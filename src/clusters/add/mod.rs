@@ -12,8 +12,9 @@ use super::alias::Alias;
 use super::entry::{self, EntryTemplate};
 use super::regions::Regions;
 use super::report::Report;
+use super::tunnels::{self, TunnelChange, TunnelPlanner};
 use crate::aws::settings::Service;
-use crate::cli::{self, AddArgs, EntryArgs, given};
+use crate::cli::{self, AddArgs, EntryArgs, TunnelChoice, given};
 use crate::credentials::Caller;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Added, Addition, Draft, Effect};
@@ -32,14 +33,17 @@ pub struct AddRequest {
     name: Option<String>,
     alias: Option<Alias<4>>,
     options: EntryArgs,
+    tunnel: TunnelChoice,
     template: EntryTemplate,
 }
 
 impl AddRequest {
     pub fn parse(args: AddArgs, system: &System) -> Result<Self> {
-        let AddArgs { cluster_name, all, alias, entry, profile, region, role, cache, file } = args;
+        let AddArgs { cluster_name, all, alias, entry, profile, region, role, cache, tunnel, file } =
+            args;
         let alias = given(alias).map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
         let options = entry::checked(entry)?;
+        let tunnel = tunnel.to_choice(options.proxy_url.is_some())?;
         let (profiles, regions) = (distinct(profile)?, Regions::parse(&region));
         let name = match (given(cluster_name), all) {
             (None, true) => None,
@@ -58,7 +62,7 @@ impl AddRequest {
         let own_cache = cache.clone().into_options(&system.env)?;
         let template = EntryTemplate::new(file.absolute, &own_cache, &cache.folder, &system.env)?;
         let caller = Caller::new(system.clone(), identity, own_cache, interaction);
-        Ok(Self { caller, profiles, regions, name, alias, options, template })
+        Ok(Self { caller, profiles, regions, name, alias, options, tunnel, template })
     }
 
     pub fn search(&self, report: &mut Report) -> Result<Vec<FoundCluster>> {
@@ -75,12 +79,25 @@ impl AddRequest {
 
     pub fn write(&self, found: &[FoundCluster], draft: &mut Draft<'_>, report: &mut Report) {
         let (mut taken, mut contexts) = (HashMap::new(), Vec::new());
-        for found in found {
-            match self.addition(found, &mut taken).and_then(|it| add_context(it, draft, report)) {
+        let (mut planner, mut unreachable) = (TunnelPlanner::new(draft.config), None);
+        for found @ FoundCluster { cluster, .. } in found {
+            let add = |addition| {
+                let tunnel = planner.plan(&cluster.arn, cluster, &self.tunnel)?;
+                let added = add_context(addition, tunnel.as_ref(), draft, report)?;
+                if cluster.is_private() {
+                    report.say("  The cluster has only a private endpoint.");
+                    if !draft.has_a_way_to(cluster) {
+                        unreachable.get_or_insert(added.context.clone());
+                    }
+                }
+                Ok(added)
+            };
+            match self.addition(found, &mut taken).and_then(add) {
                 Ok(added) => contexts.push(added.context),
                 Err(error) => report.fail(error),
             }
         }
+        report.say_all(unreachable.iter().flat_map(|context| tunnels::how_to_reach(context)));
         match &contexts[..] {
             [only] if self.name.is_some() => draft.set_current_context(only),
             [first, ..] if draft.current_context().is_none() => {
@@ -125,6 +142,7 @@ impl AddRequest {
 /// Writes one context over whatever has its name, and says so.
 pub fn add_context(
     mut addition: Addition,
+    tunnel: Option<&TunnelChange<'_>>,
     draft: &mut Draft<'_>,
     report: &mut Report,
 ) -> Result<Added> {
@@ -133,7 +151,13 @@ pub fn add_context(
     if let Some(entry) = rerouted {
         addition.address = addition.address.corrections_for(entry);
     }
-    let added = draft.add(&addition)?;
+    tunnel.iter().for_each(|tunnel| tunnel.give_to(&mut addition, draft, report));
+    let mut added = draft.add(&addition)?;
+    if tunnel.is_some_and(|tunnel| tunnel.write(draft, report, Some(&added.context)))
+        && added.effect == Effect::Unchanged
+    {
+        added.effect = Effect::Updated;
+    }
     let (context, path) = (&added.context, draft.config.files[added.file].path.display());
     // The first two are the AWS CLI's lines, from which scripts take the path.
     report.say(match added.effect {
@@ -141,7 +165,9 @@ pub fn add_context(
         Effect::Updated => format!("Updated context {context} in {path}"),
         Effect::Unchanged => format!("Context {context} in {path} is up to date."),
     });
-    if let Some(entry) = rerouted {
+    if let Some(tunnel) = tunnel {
+        report.say_all(tunnel.describe(&addition.args));
+    } else if let Some(entry) = rerouted {
         report
             .say(format!("  It still reaches the cluster through the server at {}.", entry.origin));
     }

@@ -8,8 +8,9 @@ use target::SyncTarget;
 
 use super::phrases::{all_of, count_are};
 use super::report::Report;
+use super::tunnels::{TunnelChange, TunnelPlanner};
 use crate::aws::eks::Cluster;
-use crate::cli::SyncArgs;
+use crate::cli::{SyncArgs, TunnelChoice};
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Address, Draft, Kubeconfig};
 use crate::system::System;
@@ -17,6 +18,7 @@ use crate::system::System;
 /// What EKS says of each cluster entry. No lock is held meanwhile, so the kubeconfig may have changed since.
 pub struct SyncPlan<'a> {
     args: &'a SyncArgs,
+    tunnel: TunnelChoice,
     targets: Vec<(SyncTarget<'a>, ClusterState)>,
     /// The number of contexts that are not for EKS.
     unrelated: usize,
@@ -27,6 +29,11 @@ struct Left(String, Option<String>);
 
 impl<'a> SyncPlan<'a> {
     pub fn ask_eks(config: &'a Kubeconfig, args: &'a SyncArgs, system: &System) -> Result<Self> {
+        let tunnel = args.tunnel.to_choice(false)?;
+        if tunnel != TunnelChoice::Keep && args.context.is_none() {
+            return Err(Error::usage("the options for a tunnel need --context")
+                .remedy("Name a context of the cluster. Its other contexts follow."));
+        }
         config.require_a_file()?;
         let chosen = match args.context.as_deref() {
             Some(name) => vec![config.select(Some(name))?],
@@ -38,11 +45,12 @@ impl<'a> SyncPlan<'a> {
                 .remedy("Name another, or leave out --context to sync all that are."));
         }
         let states = ask::ask_about(&targets, system);
-        Ok(Self { args, targets: targets.into_iter().zip(states).collect(), unrelated })
+        Ok(Self { args, tunnel, targets: targets.into_iter().zip(states).collect(), unrelated })
     }
 
     pub fn write(&self, draft: &mut Draft<'_>, report: &mut Report) {
         let (config, mut gone, mut up_to_date) = (draft.config, Vec::new(), 0);
+        let mut planner = TunnelPlanner::new(config);
         for (target, state) in &self.targets {
             let names = target.contexts.iter().map(|selection| &selection.context.name);
             let entry = config.cluster(&target.entry.name);
@@ -56,12 +64,11 @@ impl<'a> SyncPlan<'a> {
                     );
                 }
                 ClusterState::Exists(cluster) => match corrections(target, cluster) {
-                    Ok(changes) if changes.parts().is_empty() => up_to_date += names.len(),
-                    Ok(changes) => {
-                        draft.set_address(&target.entry.name, &changes);
-                        let parts = all_of(changes.parts());
-                        report.say(format!("Updated the {parts} of {}.", target.names()));
-                    }
+                    Ok(changes) => match planner.plan(&target.entry.name, cluster, &self.tunnel) {
+                        Ok(tunnel) if update(target, &changes, tunnel.as_ref(), draft, report) => {}
+                        Ok(_) => up_to_date += names.len(),
+                        Err(error) => report.fail(error),
+                    },
                     Err(left) => self.leave(target, left, report),
                 },
                 ClusterState::Gone if self.args.prune => {
@@ -109,6 +116,25 @@ impl<'a> SyncPlan<'a> {
         report.say(format!("Left {} unchanged: {why}.", target.names()));
         report.say_all(advice.map(|advice| format!("  {advice}")));
     }
+}
+
+/// Gives whether anything had to change.
+fn update(
+    target: &SyncTarget<'_>,
+    changes: &Address,
+    tunnel: Option<&TunnelChange<'_>>,
+    draft: &mut Draft<'_>,
+    report: &mut Report,
+) -> bool {
+    draft.set_address(&target.entry.name, changes);
+    let tunnel = tunnel.filter(|tunnel| tunnel.write(draft, report, None));
+    let parts: Vec<_> = changes.parts().into_iter().chain(tunnel.map(|_| "tunnel")).collect();
+    if !parts.is_empty() {
+        report.say(format!("Updated the {} of {}.", all_of(&parts), target.names()));
+        let arguments = target.contexts[0].user.exec.as_ref().map_or(&[][..], |exec| &exec.args);
+        report.say_all(tunnel.and_then(|tunnel| tunnel.describe(arguments)));
+    }
+    !parts.is_empty()
 }
 
 fn corrections(target: &SyncTarget<'_>, cluster: &Cluster) -> std::result::Result<Address, Left> {

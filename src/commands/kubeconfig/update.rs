@@ -1,8 +1,10 @@
 //! `eks update-kubeconfig`: `add` with the AWS CLI's flags, entry names and choice of file.
 
-use crate::cli::{self, CacheArgs, EntryArgs, UpdateArgs, given};
+use crate::aws::eks::Cluster;
+use crate::cli::{self, CacheArgs, EntryArgs, TunnelChoiceArgs, UpdateArgs, given};
 use crate::clusters::add::{self, FoundCluster};
 use crate::clusters::entry::EntryTemplate;
+use crate::clusters::tunnels::TunnelPlanner;
 use crate::clusters::{self, Report};
 use crate::commands::print;
 use crate::credentials::Caller;
@@ -15,12 +17,14 @@ use crate::system::System;
 pub fn run(args: UpdateArgs, system: &System) -> Result<()> {
     args.globals.check()?;
     let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
-    let addition = look_up(&args, system)?;
+    let (addition, cluster) = look_up(&args, system)?;
+    let tunnel = TunnelChoiceArgs::default().to_choice(addition.address.proxy_url.is_some())?;
     let arn = addition.cluster_arn.clone();
     let mut report = Report::new("add the cluster", args.file.edit.dry_run);
     let write = |draft: &mut Draft<'_>, report: &mut Report| {
         draft.set_home(draft.config.file_of_cluster(&arn).unwrap_or(paths.first()));
-        add::add_context(addition, draft, report)
+        let tunnel = TunnelPlanner::new(draft.config).plan(&arn, &cluster, &tunnel)?;
+        add::add_context(addition, tunnel.as_ref(), draft, report)
             .map(|added| draft.set_current_context(&added.context))
     };
     if report.is_dry_run() {
@@ -37,7 +41,7 @@ pub fn run(args: UpdateArgs, system: &System) -> Result<()> {
     report.finish(&system.log, print)
 }
 
-fn look_up(args: &UpdateArgs, system: &System) -> Result<Addition> {
+fn look_up(args: &UpdateArgs, system: &System) -> Result<(Addition, Cluster)> {
     let name = cli::eks_name(args.name.clone())?;
     let (identity, finder) = args.identities()?;
     let template = EntryTemplate {
@@ -55,9 +59,10 @@ fn look_up(args: &UpdateArgs, system: &System) -> Result<Addition> {
 
     let [alias, user, proxy_url] =
         [&args.alias, &args.user_alias, &args.proxy_url].map(|it| given(it.clone()));
-    Ok(Addition {
+    let addition = Addition {
         context: alias.or(user.clone()).unwrap_or_else(|| cluster.arn.clone()),
         user: user.map_or(UserName::ClusterArn, UserName::Given),
         ..template.addition(&cluster, &pinned, &EntryArgs { proxy_url, ..EntryArgs::default() })
-    })
+    };
+    Ok((addition, cluster))
 }

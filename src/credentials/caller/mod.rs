@@ -36,6 +36,7 @@ pub struct Caller {
     cache: cache::CacheOptions,
     interaction: Interaction,
     untrusted: Option<UntrustedEntry>,
+    stated_life: Option<i64>,
 }
 
 /// The kubeconfig entry that the options come from, when it may be a stranger's.
@@ -54,12 +55,17 @@ impl Caller {
         cache: cache::CacheOptions,
         interaction: Interaction,
     ) -> Self {
-        Self { system, options, cache, interaction, untrusted: None }
+        Self { system, options, cache, interaction, untrusted: None, stated_life: None }
     }
 
     /// A caller whose options come from `entry`. Its `system` must have the safe environment.
     pub fn restrained_by(self, entry: UntrustedEntry) -> Self {
         Self { untrusted: Some(entry), ..self }
+    }
+
+    /// A caller whose client is told to come back after these seconds, while its token is still good.
+    pub fn with_stated_life(self, stated_life: Option<i64>) -> Self {
+        Self { stated_life, ..self }
     }
 
     /// A caller for another identity, in the same surroundings.
@@ -198,14 +204,10 @@ impl Caller {
     }
 
     pub fn sessions<'a>(&'a self, identity: &'a Identity, cache: &'a Cache<'a>) -> Sessions<'a> {
-        Sessions::new(
-            &self.system,
-            identity,
-            self.inputs(),
-            cache,
-            self.cache.mode,
-            &self.interaction,
-        )
+        let Self { system, interaction, stated_life, .. } = self;
+        let sessions =
+            Sessions::new(system, identity, self.inputs(), cache, self.cache.mode, interaction);
+        Sessions { stated_life: *stated_life, ..sessions }
     }
 
     fn inputs(&self) -> Inputs<'_> {

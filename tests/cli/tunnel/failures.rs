@@ -48,6 +48,7 @@ fn a_command_that_exits_gives_its_last_lines_and_leaves_no_process() {
 fn a_command_that_never_listens_is_ended_and_waited_for_only_once() {
     let private = Private::new();
     private.set_script("child prompt");
+    private.sandbox().hurry();
 
     let mut outputs = stampede((0..3).map(|_| private.entry(0)));
     outputs.push(private.entry(0).run());

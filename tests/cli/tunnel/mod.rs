@@ -2,6 +2,7 @@
 
 mod commands;
 mod doctor;
+mod entries;
 mod failures;
 mod opening;
 mod stand_in;

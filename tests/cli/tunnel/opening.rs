@@ -130,6 +130,23 @@ fn a_client_is_told_to_come_back_within_a_minute_and_a_script_is_told_the_truth(
 }
 
 #[test]
+fn a_client_that_comes_back_when_it_was_told_to_is_not_taken_to_have_met_a_401() {
+    let private = Private::new();
+    let sandbox = private.sandbox();
+    let again = || private.entry(0).by_the_same_client().run();
+    for _ in 0..5 {
+        sandbox.advance(again().expiry() - sandbox.local_now());
+    }
+    assert_eq!(sandbox.aws.count("GetCallerIdentity"), 0);
+
+    sandbox.aws.revoke_sessions();
+    // Two of these runs are within one stated life of each other.
+    let tokens = [(); 3].map(|()| again().token());
+    assert!(sandbox.aws.verify(&tokens[0], "prod").is_err());
+    assert!(sandbox.aws.verify(&tokens[2], "prod").is_ok());
+}
+
+#[test]
 fn each_value_stays_one_argument_and_no_shell_reads_it() {
     let private = Private::new();
     let name = "a;b&$(c)'{host}\"";

@@ -1,0 +1,82 @@
+//! Reads and edits the parts of entries that make a tunnel: the cluster's address, and each user's arguments.
+
+use serde_json::{Map, Value};
+use url::Url;
+
+use super::draft::Draft;
+use super::entries::{Cluster, User};
+use crate::aws::eks;
+use crate::aws::proxy::is_loopback;
+use crate::cli;
+use crate::token::host::{host_of, region_of_server};
+use crate::tunnel::{TunnelOptions, port};
+
+impl Cluster {
+    /// The port of its server, if that is on this machine.
+    pub fn local_port(&self) -> Option<u16> {
+        Url::parse(self.server.as_deref()?).ok().filter(is_loopback)?.port()
+    }
+}
+
+impl User {
+    pub fn tunnel(&self) -> Option<TunnelOptions> {
+        cli::parse_tunnel(&self.exec.as_ref().filter(|exec| exec.is_direct())?.args)
+    }
+}
+
+impl Draft<'_> {
+    /// Whether the entry of `cluster` names a proxy, or another server than the endpoint.
+    pub fn has_a_way_to(&self, cluster: &eks::Cluster) -> bool {
+        let server = self.fields("cluster", &cluster.arn)["server"].as_str();
+        self.has_proxy(&cluster.arn)
+            || server.map(host_of) != cluster.endpoint.as_deref().map(host_of)
+    }
+
+    pub fn has_proxy(&self, cluster: &str) -> bool {
+        self.fields("cluster", cluster)["proxy-url"].as_str().is_some_and(|url| !url.is_empty())
+    }
+
+    /// Leads `cluster` to `endpoint` through a local port, or with no `port` directly. Gives whether
+    /// that changed anything.
+    pub fn set_tunnel_port(&mut self, cluster: &str, endpoint: &str, port: Option<u16>) -> bool {
+        let write = |fields: &mut Map<String, Value>| {
+            let host = host_of(endpoint);
+            // Any other name has been chosen by a person.
+            let name = fields.get("tls-server-name").and_then(Value::as_str);
+            let is_ours =
+                name.is_none_or(|it| it.is_empty() || it == host || region_of_server(it).is_some());
+            match port {
+                Some(port) => {
+                    fields
+                        .insert("server".into(), format!("https://{}", port::address(port)).into());
+                    // kubectl would ask the proxy for that port.
+                    fields.shift_remove("proxy-url");
+                    fields.extend(is_ours.then(|| ("tls-server-name".into(), host.into())));
+                }
+                None => {
+                    fields.insert("server".into(), endpoint.into());
+                    fields.retain(|key, _| !is_ours || key != "tls-server-name");
+                }
+            }
+        };
+        self.merge("cluster", cluster, write).1
+    }
+
+    /// Changes no other argument of `user`. Gives whether that changed anything.
+    pub fn set_tunnel(&mut self, user: &str, tunnel: Option<&TunnelOptions>) -> bool {
+        let write = |fields: &mut Map<String, Value>| {
+            let Some(slot) = fields.get_mut("exec").and_then(|it| it.get_mut("args")) else {
+                return;
+            };
+            // A port that was written by hand may be a number.
+            let text = |word: &Value| word.as_str().map_or_else(|| word.to_string(), Into::into);
+            let mut arguments: Vec<_> = slot.as_array().into_iter().flatten().map(text).collect();
+            if cli::parse_tunnel(&arguments).as_ref() != tunnel {
+                TunnelOptions::remove_from(&mut arguments);
+                arguments.extend(tunnel.into_iter().flat_map(TunnelOptions::to_arguments));
+                *slot = arguments.into();
+            }
+        };
+        self.merge("user", user, write).1
+    }
+}

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use crate::aws::{Reply, proxy, tls};
 use crate::cache::{Cache, Name, entry};
+use crate::clusters::setup::TeamFile;
 use crate::credentials::sign_in::SignInRefresher;
 use crate::exec::ExecInfo;
 use crate::identity::{Identity, Options, Portal, SignIn, is_same_portal};
@@ -23,7 +24,7 @@ use crate::token::{PREFIX, decode, host};
 
 pub type Target = fn(&[u8]);
 
-pub const TARGETS: [(&str, Target); 11] = [
+pub const TARGETS: [(&str, Target); 12] = [
     ("config", config),
     ("kubeconfig", kubeconfig),
     ("arguments", arguments),
@@ -35,6 +36,7 @@ pub const TARGETS: [(&str, Target); 11] = [
     ("switch", switch),
     ("sign_in", sign_in),
     ("client", client),
+    ("team_file", team_file),
 ];
 
 static HOME: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a temporary folder"));
@@ -219,6 +221,13 @@ fn client(input: &[u8]) {
         assert!(get.options.server_region.as_deref().is_none_or(host::is_region));
         assert_eq!(Options { server_region: None, ..get.options }, Options::default());
     }
+}
+
+/// What `setup --print` makes of a team's file gives the same choices again.
+fn team_file(input: &[u8]) {
+    let Ok(file) = TeamFile::parse("team", text::decode(input.into())) else { return };
+    let printed = file.to_yaml().expect("YAML");
+    assert!(TeamFile::parse("printed", printed).is_ok_and(|again| again == file));
 }
 
 #[cfg(test)]

@@ -57,7 +57,7 @@ Example:
     Revert(SwitchArgs),
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "File")]
 pub struct EditArgs {
     /// The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]
@@ -70,7 +70,7 @@ pub struct EditArgs {
 }
 
 // For the commands that write an entry's `command`.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "File")]
 pub struct FileArgs {
     #[command(flatten)]

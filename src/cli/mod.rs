@@ -54,7 +54,9 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1
-  eks-token setup --account Shop --role-name Admin --alias '{account_name}/{cluster}'")]
+  eks-token setup --from acme.yaml
+  eks-token setup --account 'acme-*,!acme-audit' --role-name Developer --write-profiles
+  eks-token setup --prune")]
     Setup(SetupArgs),
 
     /// Sign in, or enter an MFA code

@@ -1,24 +1,49 @@
 //! The command that goes from a start URL to a context for every cluster.
 
 use clap::Args;
+use clap::builder::BoolishValueParser;
 
 use super::identity::FolderArgs;
 use super::kubeconfig::FileArgs;
 
-#[derive(Args)]
+/// The options that make no sense unless `setup` looks for clusters.
+const SEARCH: [&str; 7] =
+    ["account", "role_name", "region", "alias", "current_context", "write_profiles", "prune"];
+
+#[derive(Args, Clone)]
 pub struct SetupArgs {
-    /// The address of your AWS access portal [default: that of the only [sso-session] in your AWS config file]
+    /// The address of your AWS access portal [default: repeat the last run, else the portal in your AWS config file]
     pub start_url: Option<String>,
 
     /// The region of IAM Identity Center, which need not be that of your clusters
     #[arg(long, value_name = "REGION")]
     pub sso_region: Option<String>,
 
-    /// Look only in this account. Repeat the option for more
+    /// Use the portal and the sign-in of this [sso-session] in your AWS config file
+    #[arg(long, value_name = "NAME")]
+    pub sso_session: Option<String>,
+
+    /// Take the choices from your team's YAML file. Options win over it
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<String>,
+
+    /// Print the last run's choices as a file for --from, and do nothing else
+    #[arg(long, conflicts_with_all = SEARCH, conflicts_with_all = ["from", "remove"])]
+    pub print: bool,
+
+    /// Also remove the contexts and profiles of clusters, roles and accounts that AWS says are gone
+    #[arg(long)]
+    pub prune: bool,
+
+    /// Remove the contexts, profiles and choices that setup wrote
+    #[arg(long, conflicts_with_all = SEARCH)]
+    pub remove: bool,
+
+    /// Look only in these accounts. It takes commas, *, and a leading ! to leave one out
     #[arg(long, value_name = "ID_OR_NAME", help_heading = "Where to look")]
     pub account: Vec<String>,
 
-    /// Use only this role. Repeat the option for more
+    /// Use only these roles. It takes commas, *, and a leading ! to leave one out
     #[arg(long, value_name = "NAME", help_heading = "Where to look")]
     pub role_name: Vec<String>,
 
@@ -26,9 +51,18 @@ pub struct SetupArgs {
     #[arg(long, value_name = "NAME", help_heading = "Where to look")]
     pub region: Vec<String>,
 
-    /// Name the contexts with {cluster}, {account}, {account_name}, {region} and {role} [default: the shortest name that is unique]
+    /// Name the contexts with {cluster}, {account}, {account_name}, {region} and {role} [default: {account_name}/{cluster}@{role}]
     #[arg(long, value_name = "TEMPLATE", help_heading = "Entries")]
     pub alias: Option<String>,
+
+    /// Select this context, if there is no current one
+    #[arg(long, value_name = "NAME", help_heading = "Entries")]
+    pub current_context: Option<String>,
+
+    /// Also keep a profile for each account and role in your AWS config file, for the AWS CLI and Terraform
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL", value_parser = BoolishValueParser::new(), hide_possible_values = true, help_heading = "Entries")]
+    pub write_profiles: Option<bool>,
 
     /// What the contexts do when your sign-in has ended: ask, auto or never. Use auto for k9s, Lens and IDEs
     #[arg(long, value_name = "WHEN", help_heading = "Entries")]

@@ -1,12 +1,13 @@
-//! Changes the kubeconfig: lock, edit, save and report.
+//! Changes a person's files: lock, edit, save and report.
 
 use std::path::Path;
 
 use super::outdated_tunnels::TunnelsInUse;
 use super::report::Report;
-use crate::error::Result;
-use crate::kubeconfig::{Draft, Editor, Paths};
-use crate::system::System;
+use crate::error::{Error, Result};
+use crate::kubeconfig::{Draft, Editor, Locks, Paths, Replacement, Saved, changed_lines};
+use crate::system::files::{self, MIB};
+use crate::system::{System, private};
 
 /// Lets `change` edit the kubeconfig as it is now, and saves all of that or none.
 ///
@@ -28,7 +29,9 @@ pub fn apply<T>(
                 Some(next) => format!("The current context was removed, so it is now {next}."),
                 None => "The current context was removed, and now there is none.".into(),
             });
-            report.say("  Choose another with: kubectl config use-context NAME");
+            if draft.has_any_context() {
+                report.say("  Choose another with: kubectl config use-context NAME");
+            }
         }
         for (file, saved) in editor.save_all(&draft.documents()?)? {
             report.saved(&file.path, saved);
@@ -37,4 +40,47 @@ pub fn apply<T>(
     })?;
     tunnels.stop_the_outdated(paths, &system.env, report);
     Ok(outcome)
+}
+
+/// The same care for a file that is no kubeconfig. To `change`, `None` stands for no file.
+pub fn edit_file(
+    path: &Path,
+    may_create: bool,
+    dry_run: bool,
+    system: &System,
+    change: impl FnOnce(Option<&[u8]>) -> Result<Option<Vec<u8>>>,
+) -> Result<Saved> {
+    if let Some(folder) = path.parent().filter(|_| may_create && !dry_run) {
+        // If this fails, so does the lock, which is reported if the file is ever saved.
+        let _ = private::create_folder(folder);
+    }
+    let locks = (!dry_run).then(|| Locks::take([path].into_iter(), system)).transpose()?;
+    let old = read_file(path)?;
+    let new = change(old.as_deref())?;
+    let contents = new.as_deref().unwrap_or_default();
+    let backup = match locks {
+        _ if new == old => return Ok(Saved::Unchanged),
+        None => return Ok(Saved::Preview(changed_lines(path, &old.unwrap_or_default(), contents))),
+        Some(locks) => {
+            Replacement::prepare(path, old.map(Into::into), contents.into(), &locks, &system.env)
+                .and_then(Replacement::publish)
+                .and_then(|backup| match new {
+                    Some(_) => Ok(backup),
+                    None => std::fs::remove_file(files::behind_links(path)).map(|()| None),
+                })
+        }
+    };
+    let backup = backup
+        .map_err(|cause| Error::other(format!("left {} as it is: {cause}", path.display())))?;
+    Ok(Saved::Written { backup })
+}
+
+/// `None` if there is no such file.
+pub fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
+    match files::read(path, 16 * MIB) {
+        Ok(bytes) => Ok(Some(bytes)),
+        // That includes /dev/null, and the folder that a container engine mounts for a missing file.
+        Err(_) if !path.is_file() => Ok(None),
+        Err(cause) => Err(Error::config(format!("cannot read {}: {cause}", path.display()))),
+    }
 }

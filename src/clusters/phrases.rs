@@ -37,10 +37,12 @@ pub fn all_of(names: impl IntoIterator<Item = impl ToString>) -> String {
 
 /// "a, b or c".
 pub fn one_of(names: impl IntoIterator<Item = impl ToString>) -> String {
-    joined(names.into_iter().map(|name| name.to_string()).collect(), "or")
+    joined(names, "or")
 }
 
-fn joined(names: Vec<String>, conjunction: &str) -> String {
+/// Every name, however many there are.
+pub fn joined(names: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
+    let names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
     match &names[..] {
         [front @ .., last] if !front.is_empty() => {
             format!("{} {conjunction} {last}", front.join(", "))

@@ -15,6 +15,8 @@ pub struct Report {
     job: &'static str,
     dry_run: bool,
     lines: Vec<String>,
+    /// What to do next. It follows all other lines.
+    closing: Vec<String>,
     /// What a dry run prints on stdout.
     preview: String,
     warnings: Vec<String>,
@@ -47,6 +49,10 @@ impl Report {
 
     pub fn say_all(&mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) {
         lines.into_iter().for_each(|line| self.say(line));
+    }
+
+    pub fn close_with(&mut self, lead: &str, command: &str) {
+        self.closing = vec![String::new(), lead.into(), format!("  {command}")];
     }
 
     pub fn warn(&mut self, warning: impl AsRef<str>) {
@@ -84,7 +90,9 @@ impl Report {
     }
 
     /// Prints everything. In a dry run, stdout gets the preview alone.
-    pub fn finish(self, log: &Log, stdout: fn(&str) -> Result<()>) -> Result<()> {
+    pub fn finish(mut self, log: &Log, stdout: fn(&str) -> Result<()>) -> Result<()> {
+        let closing = std::mem::take(&mut self.closing);
+        self.say_all(closing);
         let printed = if self.dry_run {
             self.lines.iter().for_each(|line| log.tell(format_args!("(dry run) {line}")));
             stdout(&self.preview)

@@ -30,7 +30,7 @@ pub fn run(command: Command, system: System) -> Result<ExitCode> {
         Command::Eks(EksCommand::GetToken(args)) => get::run(args.into_get(&system.env)?, system),
         Command::Eks(EksCommand::UpdateKubeconfig(args)) => kubeconfig::update::run(args, &system),
         Command::Token(args) => get::run(args.into_get(&system.env)?, system),
-        Command::Setup(args) => setup::run(args, &system),
+        Command::Setup(args) => setup::run(&args, &system),
         Command::Login(args) => login::run(args, &system),
         Command::Status(args) => status::run(&args, &system),
         Command::Logout(args) => logout::run(&args, &system),

@@ -1,13 +1,36 @@
-//! `setup`: from a start URL to a context for every cluster and role.
+//! `setup`: from a start URL, or a team's file, to a context for every cluster and role.
 
 use super::print;
 use crate::cli::SetupArgs;
-use crate::clusters::{Report, setup};
-use crate::error::Result;
+use crate::clusters::Report;
+use crate::clusters::setup::{self, Choices, SetupRequest, SetupRun};
+use crate::error::{Error, Result};
+use crate::sources::sso::Method;
 use crate::system::System;
 
-pub fn run(args: SetupArgs, system: &System) -> Result<()> {
-    let mut report = Report::new("add every cluster", args.file.edit.dry_run);
-    setup::add_clusters(args, system, &mut report)?;
-    report.finish(&system.log, print)
+pub fn run(args: &SetupArgs, system: &System) -> Result<()> {
+    let typed = &Choices::of(args, &system.env)?;
+    if args.print {
+        return print(&setup::last_choices(typed, &system.env)?);
+    }
+    let reporting = |job, work: &mut dyn FnMut(&mut Report) -> Result<()>| {
+        let mut report = Report::new(job, args.file.edit.dry_run);
+        work(&mut report).unwrap_or_else(|error| report.fail(error));
+        report.finish(&system.log, print)
+    };
+    if args.remove {
+        return reporting("remove everything", &mut |report| setup::remove(typed, system, report));
+    }
+    let mut requests = SetupRequest::all(typed, system)?;
+    let method = Method::chosen(&system.env, args.use_device_code, args.no_browser);
+    let run =
+        SetupRun { typed, method, prune: args.prune, has_several_portals: requests.len() > 1 };
+    // One portal that fails must not keep the person from the others.
+    let failures = requests.iter_mut().filter_map(|request| {
+        if run.has_several_portals {
+            system.log.tell(format_args!("Setting up {}.", request.portal.name()));
+        }
+        reporting("add every cluster", &mut |report| run.run(request, report)).err()
+    });
+    Error::of_all("set up every access portal", failures.collect())
 }

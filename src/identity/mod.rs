@@ -39,7 +39,7 @@ pub use oidc_token::OidcToken;
 pub use options::{OptionArgs, Options, SignInMode, given, not_empty};
 use profiles::Profiles;
 use sign_in::ProfileSettings;
-pub use sign_in::{Console, Portal, SignIn, is_same_portal};
+pub use sign_in::{ACCOUNT_SCOPE, Console, Portal, SignIn, is_same_portal};
 pub use source::{Container, Instance, KeysOrigin, Source, Sso, WebIdentity};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -239,4 +239,9 @@ pub fn named_portal(options: &Options, env: &Env) -> Result<Option<Portal>> {
     let (profile, _) = profiles.select(options, env)?;
     let settings = ProfileSettings::find(&profiles, &profile, ["sso_session", "sso_start_url"])?;
     settings.map(|settings| settings.portal(env)).transpose()
+}
+
+/// `~/.aws/config`, or the file that the environment names instead.
+pub fn config_file(env: &Env) -> Result<std::path::PathBuf> {
+    Ok(Profiles::load(env)?.config_path().into())
 }

@@ -125,6 +125,10 @@ impl Profiles {
             .remedy("Put a header, such as [default], above it."))
     }
 
+    pub fn config_path(&self) -> &Path {
+        &self.config.path
+    }
+
     pub fn credentials_path(&self) -> &std::path::Path {
         &self.credentials.path
     }

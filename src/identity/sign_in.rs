@@ -13,7 +13,7 @@ use crate::system::Env;
 use crate::token::host::is_region;
 
 /// Lets a client list the person's accounts, get their roles, and refresh the sign-in.
-const DEFAULT_SCOPE: &str = "sso:account:access";
+pub const ACCOUNT_SCOPE: &str = "sso:account:access";
 
 #[derive(Clone, Copy, Debug)]
 pub enum SignIn<'a> {
@@ -82,6 +82,23 @@ impl Portal {
         Ok(sessions.iter().filter_map(|session| Self::of_session(env, session).ok()).collect())
     }
 
+    /// The portal of each profile that has its own start URL, in the AWS CLI's legacy layout.
+    pub fn all_in_legacy_profiles(env: &Env) -> Result<Vec<Self>> {
+        let profiles = Profiles::load(env)?;
+        let of_profile = |name| {
+            let profile = profiles.find(name).ok()?.filter(|it| !it.has("sso_session"))?;
+            let settings =
+                ProfileSettings::find(&profiles, &profile, ["sso_start_url"; 2]).ok()??;
+            settings.portal(env).ok()
+        };
+        Ok(profiles.names().into_iter().filter_map(of_profile).collect())
+    }
+
+    /// An editor's `[sso-session]` may be for other things, and give no role.
+    pub fn gives_accounts(&self) -> bool {
+        self.scopes.iter().any(|scope| scope == ACCOUNT_SCOPE)
+    }
+
     /// The portal of a sign-in file that no setting need name. `None` if the file is something else.
     pub fn of_file(path: PathBuf) -> Option<Self> {
         let login = LoginFile::read(path);
@@ -126,10 +143,14 @@ impl Portal {
         region: String,
     ) -> Result<Self> {
         let sessions = profiles.sections("sso-session")?;
-        let mut matching =
-            sessions.iter().filter_map(|session| Self::of_session(env, session).ok()).filter(
-                |portal| is_same_portal(&portal.start_url, &start_url) && portal.region == region,
-            );
+        let mut matching = sessions
+            .iter()
+            .filter_map(|session| Self::of_session(env, session).ok())
+            .filter(|portal| {
+                is_same_portal(&portal.start_url, &start_url)
+                    && portal.region == region
+                    && portal.gives_accounts()
+            });
         let shared = matching.next().filter(|_| matching.next().is_none());
         let login = LoginFile::for_sso(env, &start_url)?;
         Ok(match shared {
@@ -210,7 +231,7 @@ impl<'a> ProfileSettings<'a> {
 fn scopes(setting: Option<Setting<'_>>) -> Vec<String> {
     let listed = setting.iter().flat_map(|setting| setting.value.split(',')).map(str::trim);
     let listed: Vec<_> = listed.filter(|scope| !scope.is_empty()).map(String::from).collect();
-    if listed.is_empty() { vec![DEFAULT_SCOPE.into()] } else { listed }
+    if listed.is_empty() { vec![ACCOUNT_SCOPE.into()] } else { listed }
 }
 
 /// People copy a start URL with or without the `/` and `#` that the portal's page adds.

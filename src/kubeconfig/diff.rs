@@ -13,8 +13,17 @@ use crate::system::text::printable;
 /// A unified diff, with secrets masked and control characters escaped.
 pub fn unified(path: &Path, old: &Document, new: &Document) -> String {
     let (old, new) = (redact::document(old), redact::document(new));
+    shown(path, &hunks(&old.tokenize_lines(), &new.tokenize_lines(), 3))
+}
+
+/// The same for another kind of file. We cannot tell its secrets, so no line is shown that stays.
+pub fn changed_lines(path: &Path, old: &[u8], new: &[u8]) -> String {
+    let [old, new] = [old, new].map(String::from_utf8_lossy);
+    shown(path, &hunks(&Vec::from_iter(old.lines()), &Vec::from_iter(new.lines()), 0))
+}
+
+fn shown(path: &Path, diff: &str) -> String {
     let name = printable(&path.to_string_lossy()).into_owned();
-    let diff = hunks(&old.tokenize_lines(), &new.tokenize_lines());
     let lines = diff.split(['\n', '\r']).filter_map(|line| line.split_at_checked(1));
     let shown = lines.map(|(sign, line)| {
         let masked = redact::words(line);
@@ -25,11 +34,11 @@ pub fn unified(path: &Path, old: &Document, new: &Document) -> String {
 }
 
 /// The library's `TextDiff` would bring all its algorithms into the binary, several times over: 400 KB.
-fn hunks(old: &[&str], new: &[&str]) -> String {
+fn hunks(old: &[&str], new: &[&str], context: usize) -> String {
     let mut changes = Compact::new(Replace::new(Capture::new()), old, new);
     let Ok(()) = myers::diff(&mut changes, old, 0..old.len(), new, 0..new.len());
     let mut text = String::new();
-    for hunk in group_diff_ops(changes.into_inner().into_inner().into_ops(), 3) {
+    for hunk in group_diff_ops(changes.into_inner().into_inner().into_ops(), context) {
         text += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
         for line in hunk.iter().flat_map(|change| change.iter_changes(old, new)) {
             text += &format!("{}{}\n", line.tag(), line.value());

@@ -75,6 +75,10 @@ impl<'a> Draft<'a> {
         self.places.contains_key(&("context", name.into()))
     }
 
+    pub fn has_any_context(&self) -> bool {
+        self.data.iter().any(|data| !list(data, "context").is_empty())
+    }
+
     pub fn has_removed(&self, context: &str) -> bool {
         self.removed_contexts.contains(context)
     }
@@ -144,6 +148,24 @@ impl<'a> Draft<'a> {
             exec.extend([("command".into(), command.into()), ("args".into(), args.into())]);
         };
         self.merge("user", user, write).1
+    }
+
+    /// The current context follows. `new` must be free.
+    pub fn rename_context(&mut self, old: &str, new: &str) {
+        let Some((file, at)) = self.places.remove(&("context", old.into())) else { return };
+        self.data[file]["contexts"][at]["name"] = new.into();
+        self.places.insert(("context", new.into()), (file, at));
+        for data in self.data.iter_mut().filter(|data| data["current-context"] == old) {
+            data["current-context"] = new.into();
+        }
+    }
+
+    /// Sets one field of a `cluster` or a `context`, or removes it.
+    pub fn set_field(&mut self, kind: &'static str, name: &str, key: &str, value: Option<&str>) {
+        self.merge(kind, name, |fields| match value {
+            Some(value) => drop(fields.insert(key.into(), value.into())),
+            None => drop(fields.shift_remove(key)),
+        });
     }
 
     /// Gives whether that changed anything.

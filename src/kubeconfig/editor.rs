@@ -37,15 +37,15 @@ impl Editor {
         paths: &Paths,
         may_create: Option<&Path>,
         dry_run: bool,
-        System { env, log, .. }: &System,
+        system: &System,
         work: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
         if let Some(path) = may_create.filter(|_| !dry_run) {
             // If this fails, so does the lock, which is reported if the file is ever saved.
             let _ = std::fs::create_dir_all(folder_of(&follow_links(path)));
         }
-        let locks = (!dry_run).then(|| Locks::take(paths.iter(), log)).transpose()?;
-        work(&Self { config: Kubeconfig::load(paths)?, locks, env: env.clone() })
+        let locks = (!dry_run).then(|| Locks::take(paths.iter(), system)).transpose()?;
+        work(&Self { config: Kubeconfig::load(paths)?, locks, env: system.env.clone() })
     }
 
     pub fn is_dry_run(&self) -> bool {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::publish::{beside, folder_of, follow_links};
 use crate::error::{Advice, Error, Result};
 use crate::system::signals::{self, Deferred};
-use crate::system::{Log, shell};
+use crate::system::{System, shell};
 
 /// Writers hold the lock for milliseconds, so one that outlasts this has almost surely died.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -25,9 +25,10 @@ pub struct Locks {
 impl Locks {
     /// Waits for other writers. It holds nothing while it waits, so it can be interrupted at once.
     /// A lock file does not say whose it is, so it is never broken.
-    pub fn take<'a>(paths: impl Iterator<Item = &'a Path>, log: &Log) -> Result<Self> {
+    pub fn take<'a>(paths: impl Iterator<Item = &'a Path>, system: &System) -> Result<Self> {
+        let System { clock, log, .. } = system;
         let wanted: BTreeSet<_> = paths.flat_map(lock_paths).collect();
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + clock.timeout(PATIENCE);
         let mut has_waited = false;
         loop {
             let busy = match Self::take_all_or_none(&wanted) {
@@ -103,11 +104,9 @@ fn lock_path(kubeconfig: &Path) -> PathBuf {
 
 fn still_locked(lock: &Path) -> Error {
     let (seconds, name) = (PATIENCE.as_secs(), lock.to_string_lossy());
-    Error::other(format!(
-        "the kubeconfig was not changed, because it stayed locked for {seconds} s"
-    ))
-    .remedy(Advice::command(
-        "If no kubectl or eks-token is running, the lock was left behind. Remove it with:",
-        shell::command_line(&[], &["rm", &name]),
-    ))
+    Error::other(format!("the file was not changed, because it stayed locked for {seconds} s"))
+        .remedy(Advice::command(
+            "If no kubectl or eks-token is running, the lock was left behind. Remove it with:",
+            shell::command_line(&[], &["rm", &name]),
+        ))
 }

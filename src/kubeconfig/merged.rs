@@ -61,6 +61,12 @@ impl Kubeconfig {
         self.contexts().filter(|it| self.context(&it.name).is_some_and(|first| ptr::eq(first, *it)))
     }
 
+    /// Every user that kubectl would use.
+    pub fn visible_users(&self) -> impl Iterator<Item = &User> {
+        let users = self.files.iter().flat_map(|file| &file.users);
+        users.filter(|it| self.user(&it.name).is_some_and(|first| ptr::eq(first, *it)))
+    }
+
     pub fn context(&self, name: &str) -> Option<&Context> {
         self.contexts.get(name).map(|&(file, at)| &self.files[file].contexts[at])
     }

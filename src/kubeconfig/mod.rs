@@ -26,13 +26,15 @@ pub mod yaml;
 pub use addition::{Addition, UserName};
 pub use address::Address;
 pub use arguments::converted;
+pub use diff::changed_lines;
 pub use draft::{Added, Draft, Effect};
 pub use editor::{Editor, Saved};
 pub use entries::{Cluster, Context, Exec, User};
 #[cfg(any(test, feature = "testing"))]
 pub use file::File;
-pub use lock::lock_paths;
+pub use lock::{Locks, lock_paths};
 pub use merged::{Kubeconfig, Selection};
 pub use paths::Paths;
 pub use reading::{Invocation, Reading};
+pub use replacement::Replacement;
 pub use switch::{Direction, Switch, SwitchOutcome, Switched};

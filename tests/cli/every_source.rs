@@ -60,10 +60,6 @@ fn a_change_of_identity_shows_at_once() {
             let options = format!("{} {hop}", alice.options);
             assert_eq!(sandbox.caller(&options).origin, alice.origin);
             let bob = source.sign_in(sandbox, "bob");
-            // Nothing on the machine shows that its role or its service account was swapped.
-            if matches!(source, Source::Instance | Source::Google) {
-                sandbox.advance(16 * MINUTE);
-            }
             assert_eq!(sandbox.caller(&options).origin, bob.origin);
         });
     }

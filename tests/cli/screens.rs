@@ -23,6 +23,10 @@ impl Transcript {
         sandbox.use_real_host_names();
         let output = sandbox.eks_token(arguments).in_shell(r#""$@" 2>&1"#).run();
         let text = output.stdout.replace(&sandbox.home().display().to_string(), "~");
+        // A backup's name has a digest of the file's path.
+        let text = sandbox.backups().iter().fold(text, |text, path| {
+            text.replace(&*path.file_name().unwrap().to_string_lossy(), "config-1234abcd.bak")
+        });
         let mut pieces = text.split("****");
         // The end of a key's id is random.
         let first = pieces.next().unwrap_or_default().to_owned();
@@ -65,6 +69,25 @@ fn a_day() {
         day.run(&sandbox, command);
     }
     day.is("day");
+}
+
+#[test]
+fn a_team() {
+    let sandbox = signed_in(HOUR);
+    sandbox.aws.assign(ACCOUNT, "Shop", &["Admin", "View"]);
+    sandbox.aws.add_cluster(harness::Cluster::new("prod", "eu-west-1"));
+    let file = format!("start-url: {START_URL}\nregion: eu-west-1\naccount: [Shop, Pay]\n");
+    let mut team = Transcript::default();
+    sandbox.write("acme.yaml", file.clone() + "write-profile: true");
+    team.note("A slip in the file").run(&sandbox, "setup --from ~/acme.yaml");
+    sandbox.write("acme.yaml", file + "write-profiles: true");
+    team.run(&sandbox, "setup --from ~/acme.yaml").run(&sandbox, "setup --print");
+    sandbox.aws.assign(ACCOUNT, "Shop", &["View"]);
+    team.note("A role has been taken away");
+    for command in ["setup", "setup --prune", "setup --remove", "setup -h"] {
+        team.run(&sandbox, command);
+    }
+    team.is("team");
 }
 
 #[test]

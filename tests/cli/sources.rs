@@ -206,6 +206,8 @@ impl Source {
                 origin = own_role;
             }
             Self::Instance => {
+                // A busy machine's fake may need more than the usual second.
+                sandbox.set_env("AWS_METADATA_SERVICE_TIMEOUT", "5");
                 aws.set_instance_role(&own_role);
                 origin = own_role;
             }

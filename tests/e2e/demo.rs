@@ -16,8 +16,10 @@ fn the_picture_shows_what_the_programs_print() {
     sandbox.use_real_host_names();
     let _cluster = company(&sandbox);
 
-    let setup = format!("setup {START_URL} --sso-region {SSO_REGION}");
-    let running = sandbox.eks_token(&setup).in_shell(MERGED).spawn();
+    let portal = format!("start-url: {START_URL}\nsso-region: {SSO_REGION}\n");
+    sandbox.write("acme.yaml", portal + "current-context: Shop/prod@Developer\n");
+    let setup = "setup --from acme.yaml";
+    let running = sandbox.eks_token(setup).current_dir(sandbox.home()).in_shell(MERGED).spawn();
     approve_tab(&sandbox, 1);
     let mut screen = format!("$ eks-token {setup}\n{}", running.wait().succeeds().stdout);
 

@@ -5,7 +5,7 @@ mod random_edits;
 
 use harness::{SSO_REGION, START_URL, Sandbox, sso_principal};
 
-use crate::support::{Cluster, kubectl, sandbox};
+use crate::support::{Cluster, aws_cli, kubectl, sandbox};
 
 const SHOP: &str = "100000000001";
 const DATA: &str = "100000000002";
@@ -61,7 +61,10 @@ fn setup_reaches_every_cluster_as_each_role_and_sync_follows_them() {
     sandbox.aws.approve_sign_in(&setup.wait_for_word("user_code="), "alice");
     setup.wait().succeeds();
 
-    kubectl(&sandbox, "get namespaces").run().succeeds().prints(&["kube-system"]);
+    kubectl(&sandbox, "get namespaces --context Shop/web@View")
+        .run()
+        .succeeds()
+        .prints(&["kube-system"]);
     let everyone = [
         format!("Data/lake@View: View-in-{DATA}"),
         format!("Shop/web@Admin: Admin-in-{SHOP}"),
@@ -81,6 +84,47 @@ fn setup_reaches_every_cluster_as_each_role_and_sync_follows_them() {
         .prints(&["Removed Data/lake@View", "Updated the address"]);
 
     assert_eq!(users(&sandbox), everyone[1..]);
+}
+
+#[test]
+fn a_teams_file_sets_up_kubectl_and_the_aws_cli_and_remove_undoes_it() {
+    let sandbox = sandbox();
+    sandbox.use_real_host_names();
+    sandbox.aws.assign(SHOP, "Shop", &["Admin", "BreakGlass", "View"]);
+    let _web = start(&sandbox, "web", SHOP, "eu-west-1");
+    let own_config = "# Mine.\r\n[profile home]\r\nregion = us-west-2";
+    sandbox.write_config(own_config);
+    kubectl(&sandbox, "config set-context kind --cluster kind").run().succeeds();
+    let file = format!(
+        "start-url: {START_URL}\nsso-region: {SSO_REGION}\nregion: eu-west-1\n\
+         role-name: '!Break*'\ncurrent-context: Shop/web@View\nwrite-profiles: true\n\
+         clusters:\n- match: Shop/*\n  namespace: kube-system\n"
+    );
+    let file = sandbox.write("acme.yaml", file);
+    let as_profile = |name| aws_cli(&sandbox, "sts get-caller-identity --profile").arg(name).run();
+
+    let setup = sandbox.eks_token("setup --use-device-code --from").arg(file).spawn();
+    sandbox.aws.approve_sign_in(&setup.wait_for_word("user_code="), "alice");
+    setup.wait().succeeds();
+
+    kubectl(&sandbox, "get services").run().succeeds().mentions(&["in kube-system namespace"]);
+    as_profile("Shop/Admin").succeeds().prints(&[SHOP, "AWSReservedSSO_Admin"]);
+
+    let _api = start(&sandbox, "api", SHOP, "eu-west-1");
+    sandbox.aws.assign(SHOP, "Shop", &["BreakGlass", "View"]);
+    sandbox.run("setup --prune").succeeds();
+
+    assert_eq!(contexts(&sandbox), ["Shop/api@View", "Shop/web@View", "kind"]);
+    kubectl(&sandbox, "auth whoami --context Shop/api@View").run().succeeds().prints(&["View-in"]);
+    as_profile("Shop/View").succeeds();
+    assert!(as_profile("Shop/Admin").stderr.contains("could not be found"));
+    assert_eq!(sandbox.aws.count("StartDeviceAuthorization"), 1);
+
+    sandbox.run("setup --remove").succeeds();
+
+    assert_eq!(sandbox.read(".aws/config"), own_config);
+    assert_eq!(contexts(&sandbox), ["kind"]);
+    assert!(!sandbox.read(".kube/config").contains("arn:"));
 }
 
 #[test]

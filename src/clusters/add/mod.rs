@@ -77,8 +77,14 @@ impl AddRequest {
         Ok(found)
     }
 
-    pub fn write(&self, found: &[FoundCluster], draft: &mut Draft<'_>, report: &mut Report) {
-        let (mut taken, mut contexts) = (HashMap::new(), Vec::new());
+    /// Gives the new contexts, if it is still open which is to be the current one.
+    pub fn write(
+        &self,
+        found: &[FoundCluster],
+        draft: &mut Draft<'_>,
+        report: &mut Report,
+    ) -> Vec<String> {
+        let (mut taken, mut written) = (HashMap::new(), Vec::new());
         let (mut planner, mut unreachable) = (TunnelPlanner::new(draft.config), None);
         for found @ FoundCluster { cluster, .. } in found {
             let add = |addition| {
@@ -93,19 +99,17 @@ impl AddRequest {
                 Ok(added)
             };
             match self.addition(found, &mut taken).and_then(add) {
-                Ok(added) => contexts.push(added.context),
+                Ok(added) => written.push(added),
                 Err(error) => report.fail(error),
             }
         }
         report.say_all(unreachable.iter().flat_map(|context| tunnels::how_to_reach(context)));
-        match &contexts[..] {
-            [only] if self.name.is_some() => draft.set_current_context(only),
-            [first, ..] if draft.current_context().is_none() => {
-                draft.set_current_context(first);
-                report.say(format!("The current context is now {first}."));
-            }
-            _ => {}
+        // To name one cluster is to choose it.
+        if let (Some(_), [only]) = (&self.name, &written[..]) {
+            draft.set_current_context(&only.context);
+            return Vec::new();
         }
+        written.into_iter().filter(|it| it.effect == Effect::New).map(|it| it.context).collect()
     }
 
     /// `taken` has each name that this run has given, with its user, so that none is overwritten.

@@ -2,48 +2,69 @@
 
 use std::collections::HashMap;
 
-use super::names::{self, NameParts};
-use super::portal::Account;
-use super::search::RoleCluster;
+use super::names::{self, NameParts, PLACEHOLDERS};
+use super::portal::{Account, Role};
+use super::request::SetupRequest;
+use super::rules::ClusterRules;
+use super::saved::Applied;
 use super::user;
+use crate::aws::eks::Cluster;
 use crate::cli::EntryArgs;
 use crate::clusters::alias::Alias;
-use crate::clusters::entry::EntryTemplate;
 use crate::clusters::report::Report;
 use crate::error::{Error, Result};
 use crate::identity::Options;
 use crate::kubeconfig::{Addition, Draft, Effect, UserName};
-use crate::system::Env;
 
 pub struct ContextWriter<'a> {
-    pub template: &'a EntryTemplate,
-    /// The identity options of every entry, but for its account and role.
-    pub options: &'a Options,
-    pub alias: Option<&'a Alias<5>>,
-    pub env: &'a Env,
+    request: &'a SetupRequest,
+    rules: ClusterRules<'a>,
+    /// What earlier runs went by. A name or a value that came from those is ours to change.
+    earlier_rules: Vec<ClusterRules<'a>>,
+    earlier_aliases: Vec<Option<Alias<5>>>,
 }
 
 pub struct WrittenContext<'a> {
     pub context: String,
+    /// Set if it has been renamed.
+    pub old_name: Option<String>,
     pub effect: Effect,
-    pub found: &'a RoleCluster,
+    pub role: &'a Role,
+    pub cluster: &'a Cluster,
 }
 
-impl ContextWriter<'_> {
-    pub fn write_all<'a>(
+impl<'a> ContextWriter<'a> {
+    pub fn new(request: &'a SetupRequest) -> Self {
+        const NOTHING: &[Applied] = &[Applied { alias: None, clusters: Vec::new() }];
+        let applied =
+            Some(&request.last.applied[..]).filter(|it| !it.is_empty()).unwrap_or(NOTHING);
+        let aliases =
+            applied.iter().map(|it| it.alias.clone()).filter(|it| *it != request.choices.alias);
+        let parse =
+            |alias: Option<_>| alias.map(|it| Alias::parse(it, PLACEHOLDERS)).transpose().ok();
+        Self {
+            request,
+            rules: ClusterRules::new(&request.rules),
+            earlier_rules: applied.iter().map(|it| ClusterRules::new(&it.clusters)).collect(),
+            earlier_aliases: aliases.filter_map(parse).collect(),
+        }
+    }
+
+    pub fn write_all<'f>(
         &self,
-        found: &'a [RoleCluster],
+        found: &[(&'f Role, &'f Cluster)],
         accounts: &[Account],
         draft: &mut Draft<'_>,
         report: &mut Report,
-    ) -> Vec<WrittenContext<'a>> {
+    ) -> Vec<WrittenContext<'f>> {
         let words = names::account_words(accounts);
         let mut only_region = HashMap::new();
-        for RoleCluster { role, cluster } in found {
+        for (role, cluster) in found {
             let region = only_region.entry((&role.account.id, &cluster.name));
             region.or_insert(Some(&cluster.region)).take_if(|region| **region != cluster.region);
         }
-        let write = |found @ RoleCluster { role, cluster }: &'a RoleCluster| {
+        let (mut written, mut all_names) = (Vec::new(), Vec::new());
+        for &(role, cluster) in found {
             let parts = NameParts {
                 account_id: &role.account.id,
                 account: &words[role.account.id.as_str()],
@@ -52,64 +73,140 @@ impl ContextWriter<'_> {
                 role: &role.name,
                 needs_region: only_region[&(&role.account.id, &cluster.name)].is_none(),
             };
-            self.write(found, parts, draft).map_err(|error| report.fail(error)).ok()
-        };
-        found.iter().filter_map(write).collect()
+            let accounts =
+                names::of_account(&role.account).into_iter().chain([parts.account.into()]);
+            let names: Vec<_> =
+                accounts.map(|account| format!("{account}/{}", cluster.name)).collect();
+            match self.write(role, cluster, parts, &names, draft) {
+                Ok(context) => written.push(context),
+                Err(error) => report.fail(error),
+            }
+            all_names.push(names);
+        }
+        if !report.has_failed() && !found.is_empty() {
+            for pattern in self.rules.unused(&all_names) {
+                report.warn(format!("the rule for {pattern:?} matches none of your clusters"));
+            }
+        }
+        written
     }
 
-    fn write<'a>(
+    /// `names` are those by which a rule may match the cluster.
+    fn write<'f>(
         &self,
-        found: &'a RoleCluster,
+        role: &'f Role,
+        cluster: &'f Cluster,
         parts: NameParts<'_>,
+        names: &[String],
         draft: &mut Draft<'_>,
-    ) -> Result<WrittenContext<'a>> {
-        let (RoleCluster { role, cluster }, config) = (found, draft.config);
-        let user = user::name(&role.name, &cluster.arn);
+    ) -> Result<WrittenContext<'f>> {
+        let SetupRequest { template, caller, .. } = self.request;
+        let (config, arn, user) =
+            (draft.config, &cluster.arn, user::name(&role.name, &cluster.arn));
         let identity = Options {
             sso_account_id: Some(role.account.id.clone()),
             sso_role_name: Some(role.name.clone()),
-            ..self.options.clone()
+            ..caller.options().clone()
         };
-        let mut addition = self.template.addition(cluster, &identity, &EntryArgs::default());
-        if let Some(entry) = config.cluster(&cluster.arn) {
+        let mut addition = template.addition(cluster, &identity, &EntryArgs::default());
+        let entry = config.cluster(arn);
+        if let Some(entry) = entry {
             addition.address = addition.address.corrections_for(entry);
         }
-        let existing = draft.contexts_using(&user).first().map(|context| context.name.clone());
-        let is_new = existing.is_none();
-        let context = existing.map_or_else(|| self.free_name(parts, draft), Ok)?;
+        let (old_name, context) = self.name(&user, arn, parts, draft)?;
 
-        let Some(old) = config.user(&user) else {
-            let added =
-                draft.add(&Addition { context, user: UserName::Given(user), ..addition })?;
-            return Ok(WrittenContext { context: added.context, effect: added.effect, found });
-        };
-        let mut has_changed = draft.set_address(&cluster.arn, &addition.address);
-        if let Some((command, args)) = user::amended(old, &identity, self.template, self.env) {
-            has_changed |= draft.set_command(&user, command, &args);
-        }
-        let effect = if is_new {
-            draft.set_context(&context, &cluster.arn, &user, None);
-            Effect::New
-        } else if has_changed {
-            Effect::Updated
+        let mut has_changed = false;
+        if let Some(old) = config.user(&user) {
+            has_changed |= draft.set_address(arn, &addition.address);
+            if let Some((command, args)) =
+                user::amended(old, &identity, template, &caller.system().env)
+            {
+                has_changed |= draft.set_command(&user, command, &args);
+            }
+            if old_name.is_none() {
+                draft.set_context(&context, arn, &user, None);
+            }
         } else {
-            Effect::Unchanged
+            draft.add(&Addition {
+                context: context.clone(),
+                user: UserName::Given(user),
+                ..addition
+            })?;
+            has_changed = true;
+        }
+
+        let old = old_name.as_ref().and_then(|name| config.context(name));
+        for (kind, name, key, present) in [
+            ("context", &context, "namespace", old.and_then(|it| it.namespace.as_deref())),
+            ("cluster", arn, "proxy-url", entry.and_then(|it| it.proxy_url.as_deref())),
+            ("cluster", arn, "tls-server-name", entry.and_then(|it| it.tls_server_name.as_deref())),
+        ] {
+            let wanted = self.rules.get(names, key);
+            let is_ours = present.is_none() && old.is_none()
+                || self.earlier_rules.iter().any(|rules| rules.get(names, key) == present);
+            if is_ours && wanted != present {
+                draft.set_field(kind, name, key, wanted);
+                has_changed = true;
+            }
+        }
+        let effect = match old {
+            None => Effect::New,
+            Some(_) if has_changed => Effect::Updated,
+            Some(_) => Effect::Unchanged,
         };
-        Ok(WrittenContext { context, effect, found })
+        Ok(WrittenContext {
+            old_name: old_name.filter(|it| *it != context),
+            context,
+            effect,
+            role,
+            cluster,
+        })
+    }
+
+    /// Gives the name that the context had, if there was one, and the name that it has now.
+    fn name(
+        &self,
+        user: &str,
+        arn: &str,
+        parts: NameParts<'_>,
+        draft: &mut Draft<'_>,
+    ) -> Result<(Option<String>, String)> {
+        let config = draft.config;
+        let usual = parts.names(self.request.alias.as_ref()).next().unwrap_or_default();
+        let existing: Vec<_> = draft.contexts_using(user).iter().map(|it| &it.name).collect();
+        // A person may have given our context another user.
+        let is_taken_over = config.user(user).is_some()
+            && config.context(&usual).is_some_and(|it| it.cluster.as_deref() == Some(arn));
+        if existing.contains(&&usual) || existing.is_empty() && is_taken_over {
+            return Ok((Some(usual.clone()), usual));
+        }
+        let is_outdated = |name: &&&String| {
+            self.earlier_aliases.iter().any(|it| parts.could_have(name, it.as_ref()))
+        };
+        match (existing.iter().find(is_outdated), existing.first()) {
+            (Some(&old), _) => {
+                let new = self.free_name(parts, draft)?;
+                draft.rename_context(old, &new);
+                Ok((Some(old.clone()), new))
+            }
+            (None, Some(&name)) => Ok((Some(name.clone()), name.clone())),
+            (None, None) => Ok((None, self.free_name(parts, draft)?)),
+        }
     }
 
     fn free_name(&self, parts: NameParts<'_>, draft: &Draft<'_>) -> Result<String> {
-        let is_free = |name: &String| !draft.has_context(name);
-        let Some(alias) = self.alias else {
-            return Ok(parts.usual_names().find(is_free).unwrap_or_default());
-        };
-        let (name, NameParts { account, cluster, role, .. }) = (parts.by_alias(alias), parts);
-        if is_free(&name) {
-            return Ok(name);
-        }
-        Err(Error::other(format!(
-            "left out {cluster} in {account} as {role}: another context has the name {name}"
-        ))
-        .remedy(format!("Tell them apart in --alias, with {}.", alias.choices())))
+        let alias = self.request.alias.as_ref();
+        parts.names(alias).find(|name| !draft.has_context(name)).ok_or_else(|| {
+            let (NameParts { account, cluster, role, .. }, name) =
+                (parts, parts.names(alias).next());
+            Error::other(format!(
+                "left out {cluster} in {account} as {role}: another context has the name {}",
+                name.unwrap_or_default()
+            ))
+            .remedy(format!(
+                "Tell them apart in --alias, with {}.",
+                alias.map(Alias::choices).unwrap_or_default()
+            ))
+        })
     }
 }

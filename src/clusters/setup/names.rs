@@ -22,15 +22,28 @@ pub struct NameParts<'a> {
 }
 
 impl NameParts<'_> {
-    /// `ACCOUNT/CLUSTER[.REGION]@ROLE`, and then longer names without end, in case that is taken.
-    pub fn usual_names(self) -> impl Iterator<Item = String> + use<> {
+    /// The names to try. With no alias they are `ACCOUNT/CLUSTER[.REGION]@ROLE`, and then longer ones
+    /// without end.
+    pub fn names(self, alias: Option<&Alias<5>>) -> Box<dyn Iterator<Item = String>> {
+        let Self { account_id, account, cluster, region, role, needs_region } = self;
+        if let Some(alias) = alias {
+            return Box::new(
+                [alias.fill([cluster, account_id, account, region, role])].into_iter(),
+            );
+        }
         let whole = self.name(true, true, true);
-        let shorter = [self.name(true, self.needs_region, true), whole.clone()];
-        shorter.into_iter().chain((2..).map(move |number: u32| format!("{whole}-{number}")))
+        let shorter = [self.name(true, needs_region, true), whole.clone()];
+        Box::new(
+            shorter.into_iter().chain((2..).map(move |number: u32| format!("{whole}-{number}"))),
+        )
     }
 
-    pub fn by_alias(self, alias: &Alias<5>) -> String {
-        alias.fill([self.cluster, self.account_id, self.account, self.region, self.role])
+    /// Whether a run with this alias may have given `name`, and not a person. Release 0.1.0 left out
+    /// any part that it could.
+    pub fn could_have(self, name: &str, alias: Option<&Alias<5>>) -> bool {
+        let mut short = (0..8).map(|parts| self.name(parts & 1 > 0, parts & 2 > 0, parts & 4 > 0));
+        self.names(alias).take(4).any(|it| it == name)
+            || alias.is_none() && short.any(|it| it == name)
     }
 
     fn name(self, account: bool, region: bool, role: bool) -> String {
@@ -45,9 +58,22 @@ impl NameParts<'_> {
 }
 
 /// Free text as one word that needs no quotes in a shell: `R&D (EU)` becomes `R-D-EU`.
-fn word(text: &str) -> String {
+pub fn word(text: &str) -> String {
     let pieces = text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.'));
     pieces.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("-")
+}
+
+/// All that a pattern may call the account. The console shows an ID as 1111-2222-3333, and a program
+/// that took it for a number drops its leading zeros.
+pub fn of_account(Account { id, name }: &Account) -> Vec<String> {
+    let grouped: Vec<_> = id.as_bytes().chunks(4).map(String::from_utf8_lossy).collect();
+    vec![
+        name.trim().into(),
+        word(name),
+        id.clone(),
+        grouped.join("-"),
+        id.trim_start_matches('0').into(),
+    ]
 }
 
 /// A word for each account, by its ID. Names that are alike get the ID as well.
@@ -73,11 +99,11 @@ mod tests {
             ["1", "shop", "web", "eu-west-1", "Admin"];
         let parts = NameParts { account_id, account, cluster, region, role, needs_region: false };
         assert_eq!(
-            parts.usual_names().take(3).collect::<Vec<_>>(),
+            parts.names(None).take(3).collect::<Vec<_>>(),
             ["shop/web@Admin", "shop/web.eu-west-1@Admin", "shop/web.eu-west-1@Admin-2"]
         );
         let namesake = NameParts { needs_region: true, ..parts };
-        assert_eq!(namesake.usual_names().next().unwrap(), "shop/web.eu-west-1@Admin");
+        assert_eq!(namesake.names(None).next().unwrap(), "shop/web.eu-west-1@Admin");
     }
 
     #[test]

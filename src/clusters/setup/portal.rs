@@ -38,6 +38,19 @@ pub struct Role {
     pub name: String,
 }
 
+/// All that an entry or a profile says of its role.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RoleId {
+    pub account: String,
+    pub name: String,
+}
+
+impl Role {
+    pub fn id(&self) -> RoleId {
+        RoleId { account: self.account.id.clone(), name: self.name.clone() }
+    }
+}
+
 impl fmt::Display for Account {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", printable(&self.name), self.id)
@@ -101,11 +114,11 @@ impl PortalClient {
     }
 
     /// Credentials for each of `roles`. They are not cached, because most will never be used again.
-    pub fn credentials(&self, roles: &[Role]) -> Vec<Result<EksCaller>> {
+    pub fn credentials(&self, roles: &[RoleId]) -> Vec<Result<EksCaller>> {
         each("Getting credentials", roles, |role| {
             let reply = self.call(|client, token| {
                 let request = client.get_role_credentials().access_token(token);
-                request.account_id(&role.account.id).role_name(&role.name).send()
+                request.account_id(&role.account).role_name(&role.name).send()
             })?;
             let keys = reply.role_credentials.and_then(|issued| {
                 Keys::temporary(

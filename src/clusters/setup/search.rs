@@ -1,103 +1,80 @@
-//! From the access portal's accounts to each role's clusters, with an account of what was skipped.
+//! Each role's clusters, with an account of what was skipped.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::portal::{Account, PortalClient, Role};
+use super::portal::{PortalClient, Role};
 use crate::aws::eks::Cluster;
 use crate::clusters::overlap::Progress;
-use crate::clusters::phrases::{all_of, skipped};
+use crate::clusters::phrases::skipped;
 use crate::clusters::report::Report;
 use crate::clusters::search::{Findings, Miss, SearchScope, Skip, search};
-use crate::error::{Error, Refusal, Result};
-use crate::system::text;
+use crate::error::{Error, Refusal};
 
-/// The accounts that `wanted` names by ID or by name; all of them, if it is empty.
-pub fn chosen_accounts<'a>(accounts: &'a [Account], wanted: &[String]) -> Result<Vec<&'a Account>> {
-    let is_named = |account: &Account, wanted: &str| {
-        // The console shows an ID as 1111-2222-3333.
-        account.id == wanted.replace('-', "")
-            || account.name.trim().to_lowercase() == wanted.to_lowercase()
-    };
-    if let Some(unknown) =
-        wanted.iter().find(|it| !accounts.iter().any(|account| is_named(account, it)))
-    {
-        let hint = text::suggestion(unknown, accounts.iter().map(|account| &*account.name));
-        return Err(Error::config(format!("the access portal shows you no account {unknown:?}"))
-            .remedy(hint.unwrap_or_else(|| format!("It shows {}.", all_of(accounts)))));
-    }
-    let is_chosen =
-        |account: &&Account| wanted.is_empty() || wanted.iter().any(|it| is_named(account, it));
-    Ok(accounts.iter().filter(is_chosen).collect())
-}
-
-/// The roles in `accounts` that `wanted` names; all of them, if it is empty.
-pub fn chosen_roles(
-    portal: &PortalClient,
-    accounts: &[&Account],
-    wanted: &[String],
-    report: &mut Report,
-) -> Result<Vec<Role>> {
-    let mut roles = Vec::new();
-    for (account, listed) in accounts.iter().zip(portal.roles(accounts)) {
-        match listed {
-            Ok(listed) => roles.extend(listed),
-            Err(error) => report.fail_for("cannot list your roles in", account.to_string(), error),
-        }
-    }
-    let is_named = |role: &Role, wanted: &String| role.name.eq_ignore_ascii_case(wanted);
-    let unknown = wanted.iter().find(|it| !roles.iter().any(|role| is_named(role, it)));
-    if let Some(unknown) = unknown.filter(|_| !report.has_failed()) {
-        let names: BTreeSet<_> = roles.iter().map(|role| &*role.name).collect();
-        let hint = text::suggestion(unknown, names.iter().copied());
-        return Err(Error::config(format!("the access portal shows you no role {unknown:?}"))
-            .remedy(hint.unwrap_or_else(|| format!("It shows {}.", all_of(names)))));
-    }
-    roles.retain(|role| wanted.is_empty() || wanted.iter().any(|it| is_named(role, it)));
-    Ok(roles)
-}
-
-/// A cluster, and a role that can list it.
-pub struct RoleCluster {
+pub struct SearchedRole {
     pub role: Role,
-    pub cluster: Cluster,
+    pub scope: SearchScope,
+    pub findings: Findings,
 }
 
-/// Gives the clusters by account, name, region and role, and a line for each kind of place that
-/// had nothing to add, which is no failure.
-pub fn find_clusters(
-    portal: PortalClient,
+pub struct RoleClusters {
+    found: Vec<(Role, Vec<Cluster>)>,
+    /// A line for each kind of place that had nothing to add, which is no failure.
+    pub skipped: Vec<String>,
+}
+
+pub fn as_each(
+    portal: &PortalClient,
     all_roles: &[Role],
     regions: &[String],
     report: &mut Report,
-) -> (Vec<RoleCluster>, Vec<String>) {
+) -> Vec<SearchedRole> {
     let (mut roles, mut scopes) = (Vec::new(), Vec::new());
-    for (role, caller) in all_roles.iter().zip(portal.credentials(all_roles)) {
+    let callers = portal.credentials(&Vec::from_iter(all_roles.iter().map(Role::id)));
+    for (role, caller) in all_roles.iter().zip(callers) {
         match caller.map_err(explain_denial) {
             Ok(caller) => {
                 let account = Some(role.account.id.clone());
                 scopes.push(SearchScope { caller, regions: regions.to_vec(), only: None, account });
-                roles.push(role);
+                roles.push(role.clone());
             }
             Err(error) => report.fail_for("cannot get credentials for", role.to_string(), error),
         }
     }
-    let (mut found, mut skips) = (Vec::new(), Skips::default());
-    for (role, findings) in roles.into_iter().zip(search(&scopes, Progress::Shown)) {
-        skips.note(role, &findings);
-        for Miss { region, cluster, error } in findings.failed {
-            let (cannot, name) = match cluster {
-                Some(cluster) => ("cannot look up", format!("{cluster} of {}", role.account)),
-                None => ("cannot list the clusters of", role.account.to_string()),
-            };
-            report.fail_for(cannot, format!("{name} in {region}"), error);
+    let searched = search(&scopes, Progress::Shown).into_iter().zip(scopes).zip(roles);
+    searched.map(|((findings, scope), role)| SearchedRole { role, scope, findings }).collect()
+}
+
+impl RoleClusters {
+    pub fn sort(searched: Vec<SearchedRole>, report: &mut Report) -> Self {
+        let (mut found, mut skips) = (Vec::new(), Skips::default());
+        for SearchedRole { role, findings, .. } in searched {
+            skips.note(&role, &findings);
+            for Miss { region, cluster, error } in findings.failed {
+                let (cannot, name) = match cluster {
+                    Some(cluster) => ("cannot look up", format!("{cluster} of {}", role.account)),
+                    None => ("cannot list the clusters of", role.account.to_string()),
+                };
+                report.fail_for(cannot, format!("{name} in {region}"), error);
+            }
+            found.push((role, findings.found));
         }
-        let with_role = |cluster| RoleCluster { role: role.clone(), cluster };
-        found.extend(findings.found.into_iter().map(with_role));
+        Self { found, skipped: skips.lines() }
     }
-    found.sort_by_cached_key(|RoleCluster { role, cluster }| {
-        (role.account.id.clone(), cluster.name.clone(), cluster.region.clone())
-    });
-    (found, skips.lines())
+
+    pub fn is_empty(&self) -> bool {
+        self.found.iter().all(|(_, clusters)| clusters.is_empty())
+    }
+
+    /// Each cluster with each role that can list it: by account, cluster, region and role.
+    pub fn pairs(&self) -> Vec<(&Role, &Cluster)> {
+        let pairs = self
+            .found
+            .iter()
+            .flat_map(|(role, clusters)| clusters.iter().map(move |it| (role, it)));
+        let mut pairs: Vec<_> = pairs.collect();
+        pairs.sort_by_key(|(role, cluster)| (&role.account.id, &cluster.name, &cluster.region));
+        pairs
+    }
 }
 
 fn explain_denial(error: Error) -> Error {

@@ -1,64 +1,167 @@
-//! Which access portal to sign in to: from the arguments, the AWS config file, or the person.
-
-use std::time::Duration;
+//! Which access portal to sign in to, and whose sign-in to use there.
 
 use url::Url;
 
+use super::choices::Choices;
+use super::portal::PortalClient;
+use super::profiles;
+use super::saved::SavedRun;
+use crate::cache::{Cache, CacheOptions};
 use crate::clusters::phrases::one_of;
-use crate::error::{Error, Result};
-use crate::identity::{Options, Portal, is_same_portal};
-use crate::system::Env;
-use crate::system::terminal::{self, Terminal};
-use crate::system::text::{self, printable};
-use crate::token::host::is_region;
+use crate::clusters::prompt::Prompt;
+use crate::credentials::Caller;
+use crate::credentials::sign_in::SignInRefresher;
+use crate::error::{Cause, Error, Result};
+use crate::identity::{self, ACCOUNT_SCOPE, Options, Portal, SignIn, is_same_portal};
+use crate::sources::sso::Method;
+use crate::system::{Env, System, text};
+use crate::token::host::{host_of, is_region};
+use crate::token::regions;
 
-const PATIENCE: Duration = Duration::from_secs(600);
 const WHERE_IT_IS: &str = "Your AWS access portal shows it under \"Access keys\".";
 
-/// The identity options that name the portal, as entries are to have them.
-pub fn options(start_url: Option<String>, region: Option<String>, env: &Env) -> Result<Options> {
-    let configured = Portal::all_configured(env)?;
-    let region = region.as_deref().map(checked_region).transpose()?;
-    let mut known: Vec<_> = configured.iter().map(|portal| portal.start_url.as_str()).collect();
-    known.sort_unstable();
-    known.dedup_by(|a, b| is_same_portal(a, b));
-    let start_url = match (start_url, &known[..]) {
-        (Some(url), _) => checked_url(&url)?,
-        (None, [only]) => (*only).to_owned(),
-        (None, known) => ask_for_url(known)?,
-    };
+/// The identity options that name the portal, as entries are to have them, and its last run.
+pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Options, SavedRun)> {
+    let region = choices.sso_region.as_deref().map(checked_region).transpose()?;
+    let url = choices.start_url.as_deref().map(checked_url).transpose()?;
+    let last_run = |url: &str| saved.iter().find(|it| is_same_portal(&it.start_url, url)).cloned();
+    if let Some(name) = &choices.sso_session {
+        let portal = session(name, env)?;
+        check_session(name, &portal, url.as_deref(), region.as_deref())?;
+        return Ok((by_session(name), last_run(&portal.start_url).unwrap_or_default()));
+    }
 
-    let sessions: Vec<_> =
-        configured.iter().filter(|it| is_same_portal(&it.start_url, &start_url)).collect();
-    let region = match (region, sessions.first()) {
-        (Some(region), _) => region,
-        (None, Some(session)) => session.region.clone(),
-        (None, None) => ask_for_region()?,
+    let configured = Portal::all_configured(env)?;
+    let mut sessions: Vec<_> = configured.iter().filter(|it| it.gives_accounts()).collect();
+    let legacy = Portal::all_in_legacy_profiles(env)?;
+    let url = match url {
+        Some(url) => url,
+        None if sessions.is_empty() => only_or_ask(legacy.iter())?,
+        None => only_or_ask(sessions.iter().copied())?,
     };
-    let mut sessions = sessions.into_iter().filter(|session| session.region == region);
-    Ok(match (sessions.next(), sessions.next()) {
-        (Some(only), None) => Options { sso_session: only.session.clone(), ..Options::default() },
-        // Several sections for one portal are there to keep people apart, so none of them is taken.
-        _ => Options {
-            sso_start_url: Some(start_url),
-            sso_region: Some(region),
-            ..Options::default()
-        },
-    })
+    let last = last_run(&url).unwrap_or_default();
+    let known = configured.iter().chain(&legacy).find(|it| is_same_portal(&it.start_url, &url));
+    let region = region.or(known.map(|it| it.region.clone())).or(last.options.sso_region.clone());
+    let region = region.or_else(|| region_in(&url)).map_or_else(ask_for_region, Ok)?;
+    sessions.retain(|it| is_same_portal(&it.start_url, &url) && it.region == region);
+    let names: Vec<_> = sessions.iter().filter_map(|it| it.session.as_deref()).collect();
+
+    // A legacy profile's sign-in is filed under the URL as that profile spells it.
+    let spelled = legacy.iter().find(|it| is_same_portal(&it.start_url, &url));
+    let by_address = by_address(spelled.map_or(&url, |it| &it.start_url), &region);
+    let is_ours = |name| {
+        profiles::written(env).iter().any(|it| it.kind == profiles::SESSION && it.name == name)
+    };
+    let has_own_sign_in = || {
+        let own = identity::named_portal(&by_address, env).ok().flatten();
+        own.is_some_and(|it| it.login.contents.is_ok()) && choices.write_profiles != Some(true)
+    };
+    let options = match (&names[..], last.session.as_deref()) {
+        ([], _) => by_address,
+        // The address finds it too, and means the same on a machine that lacks the section.
+        ([only], _) if is_ours(*only) => by_address,
+        ([only], _) => by_session(only),
+        (several, Some(used)) if several.contains(&used) => by_session(used),
+        _ if has_own_sign_in() => by_address,
+        // They are there to keep people apart, so none of them is taken.
+        (several, _) => {
+            return Err(Error::config(
+                "your AWS config file has several sso-sessions for this access portal",
+            )
+            .remedy(format!("Choose one with --sso-session: {}.", one_of(several))));
+        }
+    };
+    Ok((options, last))
 }
 
-fn ask_for_url(known: &[&str]) -> Result<String> {
-    let hint = match known {
+pub fn session(name: &str, env: &Env) -> Result<Portal> {
+    identity::named_portal(&by_session(name), env)?
+        .ok_or_else(|| Error::other("no access portal was named"))
+}
+
+/// Signs in, if that is needed.
+pub fn connect(caller: &Caller, portal: &Portal, method: Method) -> Result<PortalClient> {
+    let access = caller.portal_access(portal, None).or_else(|error| match *error.cause {
+        Cause::SignInEnded { .. } => {
+            let (system, sign_in) = (caller.system(), SignIn::IdentityCenter(portal));
+            SignInRefresher { system, cache: &caller.open_cache(), sign_in }
+                .in_turn(|| caller.portal_access(portal, Some(method)))
+        }
+        _ => Err(error),
+    });
+    let (aws, token) = access.map_err(|error| suspect_region(error, &portal.region))?;
+    Ok(PortalClient::new(aws, &portal.region, token))
+}
+
+/// Hands the portal's sign-in to the `[sso-session]` that has just been written for it.
+pub fn share_with(name: &str, caller: &Caller, portal: &Portal) -> Result<()> {
+    let (system, sign_in) = (caller.system(), SignIn::IdentityCenter(portal));
+    let legacy = Portal::all_in_legacy_profiles(&system.env)?;
+    let is_in_use = legacy.iter().any(|it| it.login.path == portal.login.path);
+    let refresher = SignInRefresher { system, cache: &caller.open_cache(), sign_in };
+    refresher.move_to(&session(name, &system.env)?.login, is_in_use)
+}
+
+/// Files the sign-in of a section that has been removed under its address, where `setup` and `login` find it.
+pub fn keep_if_orphaned(old: &Portal, system: &System) {
+    let is_gone = old.session.as_ref().is_some_and(|name| session(name, &system.env).is_err());
+    let new = identity::named_portal(&by_address(&old.start_url, &old.region), &system.env);
+    if let Some(new) = new.ok().flatten().filter(|new| is_gone && new.session.is_none()) {
+        let cache = &Cache::open_unsealed(system, &CacheOptions::default());
+        // If it stays where it is, `logout` still ends it.
+        let _ = SignInRefresher { system, cache, sign_in: SignIn::IdentityCenter(old) }
+            .move_to(&new.login, false);
+    }
+}
+
+fn by_session(name: &str) -> Options {
+    Options { sso_session: Some(name.into()), ..Options::default() }
+}
+
+fn by_address(start_url: &str, region: &str) -> Options {
+    Options {
+        sso_start_url: Some(start_url.into()),
+        sso_region: Some(region.into()),
+        ..Options::default()
+    }
+}
+
+fn check_session(
+    name: &str,
+    portal: &Portal,
+    url: Option<&str>,
+    region: Option<&str>,
+) -> Result<()> {
+    let is_same = url.is_none_or(|url| is_same_portal(url, &portal.start_url))
+        && region.is_none_or(|it| it == portal.region);
+    if !is_same {
+        return Err(Error::config(format!(
+            "[sso-session {name}] is for another portal: {} in {}",
+            portal.start_url, portal.region
+        ))
+        .remedy("Name another session, or leave out the start URL and --sso-region."));
+    }
+    if !portal.gives_accounts() {
+        return Err(Error::config(format!("[sso-session {name}] may not list your accounts"))
+            .remedy(format!(
+                "Add {ACCOUNT_SCOPE} to its sso_registration_scopes, or leave out --sso-session."
+            )));
+    }
+    Ok(())
+}
+
+fn only_or_ask<'a>(portals: impl Iterator<Item = &'a Portal>) -> Result<String> {
+    let mut known: Vec<_> = portals.map(|portal| portal.start_url.as_str()).collect();
+    known.sort_unstable();
+    known.dedup_by(|a, b| is_same_portal(a, b));
+    let hint = match known[..] {
+        [only] => return Ok(only.into()),
         [] => "It looks like https://COMPANY.awsapps.com/start, and is in your invitation to AWS."
             .into(),
         _ => format!("Your AWS config file has {}.", one_of(known)),
     };
-    ask(
-        "Start URL",
-        &format!("What is the address of your AWS access portal?\n{hint}"),
-        checked_url,
-    )
-    .ok_or_else(|| {
+    let question = format!("What is the address of your AWS access portal?\n{hint}");
+    Prompt::open().and_then(|it| it.ask("Start URL", &question, checked_url)).ok_or_else(|| {
         Error::config("setup needs the start URL of your AWS access portal")
             .remedy(format!("Run: eks-token setup START_URL --sso-region REGION\n{hint}"))
     })
@@ -66,28 +169,31 @@ fn ask_for_url(known: &[&str]) -> Result<String> {
 
 fn ask_for_region() -> Result<String> {
     let question = format!("In which region is your IAM Identity Center?\n{WHERE_IT_IS}");
-    ask("Region", &question, checked_region).ok_or_else(|| {
+    Prompt::open().and_then(|it| it.ask("Region", &question, checked_region)).ok_or_else(|| {
         Error::config("setup needs the region of your IAM Identity Center")
             .remedy(format!("Pass --sso-region REGION. {WHERE_IT_IS}"))
     })
 }
 
-/// Asks until the answer passes `check`. `None` if nobody is there, or they give up.
-fn ask(label: &str, question: &str, check: fn(&str) -> Result<String>) -> Option<String> {
-    let terminal = Terminal::open().ok().filter(|_| terminal::stderr_is_terminal())?;
-    let say =
-        |text: &str| text.lines().for_each(|line| terminal.say(&format!("{}\n", printable(line))));
-    say(question);
-    loop {
-        match check(&terminal.ask(&format!("{label}: "), PATIENCE, || true)?) {
-            Ok(answer) => return Some(answer),
-            Err(error) => say(&error.advice().unwrap_or_default().to_string()),
+/// An address such as `ssoins-1234.portal.eu-west-1.app.aws` has it.
+fn region_in(url: &str) -> Option<String> {
+    let host = host_of(url);
+    host.strip_prefix("ssoins-")?.split('.').skip(1).find(|label| is_region(label)).map(Into::into)
+}
+
+/// A region that does not exist has no host name, which looks like a fault of the network.
+fn suspect_region(error: Error, region: &str) -> Error {
+    let is_known = regions::all_beside(Some(region), false).contains(&region);
+    match *error.cause {
+        Cause::Unreachable { .. } if !is_known => {
+            error.remedy(format!("Check --sso-region: eks-token knows of no region {region}."))
         }
+        _ => error,
     }
 }
 
 /// Without what the portal's page adds to its address, so that every copy of it shares one sign-in.
-fn checked_url(text: &str) -> Result<String> {
+pub fn checked_url(text: &str) -> Result<String> {
     let text = text::unquote(text);
     let is_bare_host = !text.contains("://") && text.contains('.');
     let url = Url::parse(&if is_bare_host { format!("https://{text}") } else { text.into() });
@@ -106,7 +212,7 @@ fn checked_url(text: &str) -> Result<String> {
     Ok(format!("{}{path}", crate::aws::origin(&url)))
 }
 
-fn checked_region(text: &str) -> Result<String> {
+pub fn checked_region(text: &str) -> Result<String> {
     Some(text::unquote(text).to_lowercase()).filter(|name| is_region(name)).ok_or_else(|| {
         Error::usage(format!("--sso-region is not a region: {text:.80?}"))
             .remedy("Use a name such as eu-west-1.")

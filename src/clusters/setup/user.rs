@@ -1,19 +1,87 @@
 //! The kubeconfig users that `setup` writes, and how a later run knows them.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::portal::RoleId;
+use crate::aws::arn::Arn;
 use crate::cli::{self, Get};
 use crate::clusters::entry::EntryTemplate;
-use crate::identity::Options;
-use crate::kubeconfig::User;
+use crate::identity::{self, Options};
 use crate::kubeconfig::program::is_path;
+use crate::kubeconfig::{Context, Draft, Kubeconfig, User};
 use crate::system::Env;
+
+/// A user that `setup` wrote, and that still has the identity which it was given.
+pub struct SetupUser {
+    name: String,
+    pub role: RoleId,
+    pub cluster_arn: String,
+    /// This and the file are empty if its `[sso-session]` is missing.
+    pub start_url: String,
+    pub sign_in_file: PathBuf,
+}
 
 /// It holds nothing that may change, so a later run finds its contexts under any name.
 pub fn name(role: &str, cluster_arn: &str) -> String {
     format!("sso/{role}@{cluster_arn}")
 }
 
+/// Also gives the names of those that a person has made someone else.
+pub fn all<'a>(config: &'a Kubeconfig, env: &Env) -> (Vec<SetupUser>, Vec<&'a str>) {
+    let (mut users, mut changed, mut sign_ins) = (Vec::new(), Vec::new(), HashMap::new());
+    for user in config.visible_users() {
+        let Some((role, arn)) = parts_of(&user.name) else { continue };
+        let Some((get, exec)) = request(user, arn.account, role, env).zip(user.exec.as_ref())
+        else {
+            changed.push(user.name.as_str());
+            continue;
+        };
+        let Options { sso_session, sso_start_url, sso_region, .. } = get.options.clone();
+        // Thousands of users share a few sign-ins, and each takes a reading of the AWS config file.
+        let sign_in = sign_ins
+            .entry((sso_session, sso_start_url, sso_region, &exec.env))
+            .or_insert_with(|| {
+                let portal =
+                    identity::named_portal(&get.options, &exec.environment(env)).ok().flatten();
+                portal.map(|portal| (portal.start_url, portal.login.path)).unwrap_or_default()
+            });
+        let (start_url, sign_in_file) = sign_in.clone();
+        let role = RoleId { account: arn.account.into(), name: role.into() };
+        users.push(SetupUser {
+            name: user.name.clone(),
+            role,
+            cluster_arn: arn.to_string(),
+            start_url,
+            sign_in_file,
+        });
+    }
+    (users, changed)
+}
+
+/// A context that a person has pointed at another cluster entry is theirs.
+pub fn contexts<'a>(users: &[&SetupUser], draft: &Draft<'a>) -> Vec<&'a Context> {
+    let of_user = |user: &&SetupUser| {
+        let contexts = draft.contexts_using(&user.name).iter().copied();
+        contexts.filter(|it| it.cluster.as_ref() == Some(&user.cluster_arn)).collect::<Vec<_>>()
+    };
+    users.iter().flat_map(of_user).collect()
+}
+
+/// Removes their contexts, and the users and clusters that no other context needs.
+pub fn remove(users: &[&SetupUser], draft: &mut Draft<'_>) {
+    draft.remove_contexts(&contexts(users, draft));
+    draft.remove_unused(users.iter().map(|it| &*it.name), users.iter().map(|it| &*it.cluster_arn));
+}
+
+/// The role and the cluster in a [`name`].
+fn parts_of(name: &str) -> Option<(&str, Arn<'_>)> {
+    let (role, arn) = name.strip_prefix("sso/")?.rsplit_once('@')?;
+    Some((role, Arn::of_cluster(arn)?))
+}
+
 /// What the user asks for, unless a person has made it someone other than this role.
-pub fn request(user: &User, account: &str, role: &str, env: &Env) -> Option<Get> {
+fn request(user: &User, account: &str, role: &str, env: &Env) -> Option<Get> {
     let exec =
         user.exec.as_ref().filter(|it| it.is_direct() && user.other_credentials.is_none())?;
     let get = cli::parse_get(&exec.args, env).ok()?;

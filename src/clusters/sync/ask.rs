@@ -9,7 +9,7 @@ use crate::cli::SubjectArgs;
 use crate::clusters::caller::{EksCaller, EksCallers};
 use crate::clusters::overlap::Progress;
 use crate::clusters::search::{Findings, SearchScope, search};
-use crate::error::{Cause, Error, Kind, Refusal, Result};
+use crate::error::{Advice, Cause, Error, Kind, Refusal, Result};
 use crate::kubeconfig::Selection;
 use crate::sources::sts::Sts;
 use crate::subject::{Asker, Command};
@@ -107,6 +107,7 @@ impl EntryIdentities<'_> {
             ));
         };
         invocation.get.options.region = Some(region.clone());
+        let is_from_setup = invocation.get.options.names_identity_center();
         let variables = selection.user.exec.as_ref().map(|exec| &exec.env);
         let key = format!("{:?}", (&invocation.get.options, &invocation.get.cache, variables));
         let caller = self.known.entry(key).or_insert_with(|| {
@@ -117,6 +118,12 @@ impl EntryIdentities<'_> {
         });
         let caller = caller.clone().map_err(|error| match *error.cause {
             Cause::Untrusted { .. } => unknown(error.message()),
+            Cause::Refused { why: Refusal::Denied, .. } if is_from_setup => {
+                ClusterState::Failed(error.remedy(Advice::command(
+                    "If the role was taken away, remove its contexts with:",
+                    "eks-token setup --prune",
+                )))
+            }
             _ => ClusterState::Failed(error),
         })?;
         Ok(SearchScope::in_region(caller, region, Some(name)))

@@ -4,6 +4,7 @@
 mod begin;
 mod end;
 mod file;
+mod share;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -65,6 +65,37 @@ impl Document {
         &self.text[scalar.span()]
     }
 
+    /// The keys that are written in `map`, each with its line.
+    pub fn keys<'a>(&self, map: &'a Node) -> Vec<(&'a str, usize)> {
+        let tree::NodeKind::Map(pairs) = &map.kind else { return Vec::new() };
+        let line = |pair: &tree::Member| {
+            let up_to_value = self.text.get(pair.start..pair.value.span.start).unwrap_or_default();
+            pair.value.line.saturating_sub(text::line_breaks(up_to_value))
+        };
+        pairs.members.iter().map(|pair| (&*pair.key, line(pair))).collect()
+    }
+
+    /// Whether a tag such as `!name` stands before the value.
+    pub fn has_local_tag(&self, node: &Node) -> bool {
+        let start = node.span().start;
+        let before = self.text[text::line_start(&self.text, start)..start].trim_end();
+        let word = before.rsplit([' ', '\t', '[', ',']).next().unwrap_or_default();
+        word.starts_with('!') && !word.starts_with("!!")
+    }
+
+    /// Where the text that is ignored begins, if there is any but comments.
+    pub fn line_of_a_later_document(&self) -> Option<usize> {
+        let end = text::line_end(&self.text, self.root.span.end);
+        let is_content = |line: &str| {
+            let line = line.trim_start_matches(['-', '.']).trim();
+            !line.is_empty() && !line.starts_with('#')
+        };
+        Some(
+            1 + text::line_breaks(&self.text[..end])
+                + self.text[end..].lines().position(is_content)?,
+        )
+    }
+
     /// The document that holds `wanted`, with the text of all that is already right left alone.
     pub fn with_data(&self, wanted: &Value) -> Result<Self, Problem> {
         self.spliced(reconcile::splices(&self.text, &self.root, wanted), |root| {

@@ -42,6 +42,10 @@ fn first_line_break(text: &str) -> &'static str {
     }
 }
 
+pub fn line_breaks(text: &str) -> usize {
+    text.matches(LINE_BREAKS).count() - text.matches("\r\n").count()
+}
+
 pub fn line_start(text: &str, at: usize) -> usize {
     text[..at].rfind(LINE_BREAKS).map_or(0, |found| found + 1)
 }

@@ -106,6 +106,7 @@ fn an_abandoned_lock_is_named_and_not_broken() {
     let sandbox = sandbox();
     sandbox.write(CONFIG, MIXED);
     let lock = sandbox.write(".kube/config.lock", "");
+    sandbox.hurry();
 
     sandbox.run("kubeconfig convert --dry-run").succeeds();
     sandbox.run("kubeconfig convert").fails(1).mentions(&["config.lock", "rm "]);

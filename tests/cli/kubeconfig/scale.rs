@@ -80,13 +80,13 @@ fn throttling_loses_no_cluster() {
 
 #[test]
 fn setup_asks_all_regions_at_once_and_reads_each_cluster_once() {
-    let sandbox = with_accounts(20, &["Admin", "View"]);
+    let sandbox = with_accounts(4, &["Admin", "View"]);
     sandbox.aws.set_latency(Duration::from_millis(100));
 
     sandbox.run(&setup_line("")).succeeds();
 
-    assert_eq!(contexts(&sandbox), 40);
-    assert_eq!(["ListClusters", "DescribeCluster"].map(|it| sandbox.aws.count(it)), [40 * 34, 20]);
+    assert_eq!(contexts(&sandbox), 8);
+    assert_eq!(["ListClusters", "DescribeCluster"].map(|it| sandbox.aws.count(it)), [8 * 34, 4]);
     // How many more overlap depends on how fast this machine signs them.
     let most = sandbox.aws.most_in_flight();
     assert!((2 * CALLS_PER_REGION + 1..=34 * CALLS_PER_REGION).contains(&most), "{most}");

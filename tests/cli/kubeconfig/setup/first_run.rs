@@ -1,49 +1,10 @@
-//! `setup`.
+//! `setup` for one person: what it finds, writes and says.
 
 use harness::time::HOUR;
-use harness::{
-    Cluster, Fault, Output, SSO_REGION, START_URL, Sandbox, Service, sso_config, sso_principal,
-};
+use harness::{Cluster, Fault, SSO_REGION, START_URL, Sandbox, Service, sso_config, sso_principal};
 use serde_json::json;
 
-use super::{CONFIG, Config, REGION, cluster_in, setup_line, signed_in, start_as_json};
-use crate::support::*;
-
-const SIGN_IN_PAGE: &str = "user_code=";
-const SHOP: &str = "100000000001";
-const DATA: &str = "100000000002";
-const CONTEXTS: [&str; 5] = [
-    "Shop/main@Admin",
-    "Shop/main@View",
-    "Shop/web@Admin",
-    "Shop/web@View",
-    "Data-Lake/main@Admin",
-];
-
-fn add_company(sandbox: &Sandbox) {
-    sandbox.aws.assign(SHOP, "Shop", &["Admin", "View"]);
-    sandbox.aws.assign(DATA, "Data Lake", &["Admin"]);
-    sandbox.aws.add_cluster(cluster_in(SHOP, "main", REGION));
-    sandbox.aws.add_cluster(cluster_in(SHOP, "web", "us-east-2"));
-    sandbox.aws.add_cluster(cluster_in(DATA, "main", "ap-southeast-7"));
-}
-
-fn company() -> Sandbox {
-    let sandbox = signed_in();
-    add_company(&sandbox);
-    start_as_json(&sandbox);
-    sandbox
-}
-
-fn setup(sandbox: &Sandbox, options: &str) -> Output {
-    sandbox.run(&setup_line(options))
-}
-
-fn setup_as(person: &str, sandbox: &Sandbox) -> Output {
-    let process = sandbox.eks_token(&setup_line("--use-device-code")).spawn();
-    sandbox.aws.approve_sign_in(&process.wait_for_word(SIGN_IN_PAGE), person);
-    process.wait()
-}
+use super::*;
 
 #[test]
 fn a_start_url_becomes_a_context_for_each_cluster_and_role() {
@@ -61,10 +22,9 @@ Shop/web@Admin        web      Shop (100000000001)       us-east-2       Admin
 Shop/web@View         web      Shop (100000000001)       us-east-2       View
 Data-Lake/main@Admin  main     Data Lake (100000000002)  ap-southeast-7  Admin
 ";
-    output.succeeds().prints(&[table, "Found 3 clusters in 2 accounts", "kubectl get namespaces"]);
+    output.succeeds().prints(&[table, "Found 3 clusters in 2 accounts", "config use-context"]);
     let config = Config::read(&sandbox);
     assert_eq!(config.names("context"), CONTEXTS);
-    assert_eq!(config.0["current-context"], CONTEXTS[0]);
     assert_eq!(config.who(&sandbox, "Shop/web@View", "web").principal, sso_principal(SHOP, "View"));
     assert_eq!(
         config.who(&sandbox, "Data-Lake/main@Admin", "main").principal,
@@ -334,11 +294,8 @@ fn a_dry_run_prints_the_change_and_writes_no_kubeconfig() {
     let sandbox = signed_in();
     add_company(&sandbox);
     let output = setup(&sandbox, "--dry-run");
-    output
-        .succeeds()
-        .prints(&["+current-context: Shop/main@Admin"])
-        .mentions(&["Data-Lake/main@Admin"]);
-    assert!(!sandbox.path(".kube").exists());
+    output.succeeds().prints(&["name: Shop/main@Admin"]).mentions(&["Data-Lake/main@Admin"]);
+    assert!(!sandbox.path(".kube").exists() && !saved_choices(&sandbox).exists());
 }
 
 #[test]
@@ -406,6 +363,10 @@ fn at_a_terminal_it_asks_for_what_is_missing_and_shows_progress() {
     terminal.press(&format!(" {START_URL} \n"));
     terminal.wait_for("Region");
     terminal.press(&format!("{SSO_REGION}\n"));
+    terminal.wait_for("Roles (");
+    terminal.press("all\n");
+    terminal.wait_for("Context: ");
+    terminal.press("\n");
 
     process.wait().succeeds();
     assert!(terminal.screen().contains("Listing clusters"), "{}", terminal.screen());

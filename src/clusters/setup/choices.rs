@@ -1,0 +1,88 @@
+//! What a run of `setup` is told: by its options, by a team's file, or by the run before it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::cli::{SetupArgs, given, not_empty};
+use crate::clusters::entry::absolute;
+use crate::error::Result;
+use crate::system::Env;
+
+/// Each field is the option of the same name. This is a part of the stored format.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Choices {
+    pub start_url: Option<String>,
+    pub sso_region: Option<String>,
+    pub region: Vec<String>,
+    pub account: Vec<String>,
+    pub role_name: Vec<String>,
+    pub alias: Option<String>,
+    pub current_context: Option<String>,
+    pub write_profiles: Option<bool>,
+
+    // These belong to one person or one machine, so no file can set them.
+    pub from: Option<String>,
+    pub sso_session: Option<String>,
+    pub sign_in: Option<String>,
+    pub keyring: bool,
+    pub cache_dir: Option<String>,
+    pub ca_bundle: Option<String>,
+    pub kubeconfig: Option<String>,
+    pub absolute: bool,
+}
+
+impl Choices {
+    /// Paths become absolute, since the next run may be in another folder.
+    pub fn of(args: &SetupArgs, env: &Env) -> Result<Self> {
+        let args = args.clone();
+        let list =
+            |values: Vec<String>| values.into_iter().filter_map(|it| given(Some(it))).collect();
+        let path = |path: Option<String>| given(path).map(|path| absolute(env.expand_path(&path)));
+        Ok(Self {
+            start_url: given(args.start_url),
+            sso_region: not_empty("--sso-region", args.sso_region)?,
+            region: list(args.region),
+            account: list(args.account),
+            role_name: list(args.role_name),
+            // An empty one brings back the default names.
+            alias: args.alias.map(|alias| given(Some(alias)).unwrap_or_default()),
+            current_context: given(args.current_context),
+            write_profiles: args.write_profiles,
+            from: path(not_empty("--from", args.from)?),
+            sso_session: not_empty("--sso-session", args.sso_session)?,
+            sign_in: given(args.sign_in),
+            keyring: args.keyring,
+            cache_dir: path(args.folder.cache_dir),
+            ca_bundle: path(args.ca_bundle),
+            kubeconfig: path(args.file.edit.kubeconfig.map(|it| it.to_string_lossy().into())),
+            absolute: args.file.absolute,
+        })
+    }
+
+    /// These, with whatever they leave open taken from `other`.
+    pub fn or(self, other: Self) -> Self {
+        let list = |own: Vec<String>, other| if own.is_empty() { other } else { own };
+        Self {
+            start_url: self.start_url.or(other.start_url),
+            sso_region: self.sso_region.or(other.sso_region),
+            region: list(self.region, other.region),
+            account: list(self.account, other.account),
+            role_name: list(self.role_name, other.role_name),
+            alias: self.alias.or(other.alias),
+            current_context: self.current_context.or(other.current_context),
+            write_profiles: self.write_profiles.or(other.write_profiles),
+            from: self.from.or(other.from),
+            sso_session: self.sso_session.or(other.sso_session),
+            sign_in: self.sign_in.or(other.sign_in),
+            keyring: self.keyring || other.keyring,
+            cache_dir: self.cache_dir.or(other.cache_dir),
+            ca_bundle: self.ca_bundle.or(other.ca_bundle),
+            kubeconfig: self.kubeconfig.or(other.kubeconfig),
+            absolute: self.absolute || other.absolute,
+        }
+    }
+
+    pub fn names_a_portal(&self) -> bool {
+        self.start_url.is_some() || self.sso_session.is_some() || self.from.is_some()
+    }
+}

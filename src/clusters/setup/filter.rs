@@ -1,0 +1,109 @@
+//! Which of a person's accounts and roles `setup` uses.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::names;
+use super::pattern::Pattern;
+use super::portal::{Account, Role};
+use crate::clusters::phrases::{all_of, count};
+use crate::clusters::prompt::{self, Prompt};
+use crate::clusters::report::Report;
+use crate::error::{Error, Result};
+use crate::system::text;
+
+/// The values of `--account` or of `--role-name`.
+pub struct Filter<'a> {
+    pub values: &'a [String],
+    /// Whether they were typed for this run. A team's file, and the last run, may well name what
+    /// this person does not have.
+    pub is_typed: bool,
+}
+
+impl Filter<'_> {
+    pub fn accounts<'a>(
+        &self,
+        all: &'a [Account],
+        report: &mut Report,
+    ) -> Result<Vec<&'a Account>> {
+        let shown = all.iter().map(|it| (it.name.as_str(), it.to_string())).collect();
+        self.choose("account", all, names::of_account, &shown, report)
+    }
+
+    pub fn roles<'a>(&self, all: &'a [Role], report: &mut Report) -> Result<Vec<&'a Role>> {
+        let shown = all.iter().map(|it| (it.name.as_str(), it.name.clone())).collect();
+        self.choose("role", all, |role| vec![role.name.clone()], &shown, report)
+    }
+
+    /// `shown` has each name with its form for a list.
+    fn choose<'a, T>(
+        &self,
+        noun: &str,
+        all: &'a [T],
+        names_of: impl Fn(&T) -> Vec<String>,
+        shown: &BTreeSet<(&str, String)>,
+        report: &mut Report,
+    ) -> Result<Vec<&'a T>> {
+        let names: Vec<_> = all.iter().map(names_of).collect();
+        let matches_any = |pattern: &Pattern| names.iter().any(|it| pattern.matches(it));
+        let patterns = self.values.iter().flat_map(|value| match Pattern::exactly(value) {
+            whole if matches_any(&whole) => vec![whole],
+            _ => Pattern::list(value).collect(),
+        });
+        let patterns: Vec<_> = patterns.collect();
+        let chosen = all.iter().zip(&names).filter(|(_, names)| Pattern::choose(&patterns, names));
+        let chosen: Vec<_> = chosen.map(|(item, _)| item).collect();
+        // What could not be listed may be the very thing that is named.
+        if all.is_empty() || report.has_failed() {
+            return Ok(chosen);
+        }
+
+        let list = || format!("It shows {}.", all_of(shown.iter().map(|(_, title)| title)));
+        for Pattern { text, leaves_out, .. } in patterns.iter().filter(|it| !matches_any(it)) {
+            let hint = text::suggestion(text, shown.iter().map(|(name, _)| *name));
+            let error = Error::config(format!("the access portal shows you no {noun} {text:?}"));
+            match hint {
+                _ if self.is_typed => return Err(error.remedy(hint.unwrap_or_else(list))),
+                _ if chosen.is_empty() && !leaves_out => {
+                    report.fail(error.remedy(hint.unwrap_or_else(list)))
+                }
+                _ => report.warn(error.message()),
+            }
+        }
+        if chosen.is_empty() && !report.has_failed() {
+            let patterns = all_of(self.values.iter().map(|value| format!("{value:?}")));
+            report.fail(
+                Error::config(format!("no {noun} in the access portal fits {patterns}"))
+                    .remedy(list()),
+            );
+        }
+        Ok(chosen)
+    }
+}
+
+/// Asks which role names to use, if there are several and a person is there. Each session that is
+/// taken shows in an account's audit trail, and an emergency role's may page someone.
+pub fn ask_for_roles(roles: &[Role]) -> Result<Vec<String>> {
+    let mut accounts = BTreeMap::<_, usize>::new();
+    roles.iter().for_each(|role| *accounts.entry(role.name.as_str()).or_default() += 1);
+    let Some(prompt) = Prompt::open().filter(|_| accounts.len() > 1) else { return Ok(Vec::new()) };
+    let names: Vec<_> = accounts.keys().copied().collect();
+    let lines =
+        accounts.iter().map(|(name, number)| format!("{name}, in {}", count(*number, "account")));
+    let question = format!(
+        "You have these roles:\n{}Which do you use with Kubernetes? setup gets credentials for those only.",
+        prompt::numbered(lines)
+    );
+    let answer = prompt.ask("Roles (numbers, or all)", &question, |answer| {
+        let words = answer.split([',', ' ']).filter(|word| !word.is_empty());
+        let all = |word: &str| (word == "*" || word.eq_ignore_ascii_case("all")).then_some("*");
+        let picked = words.map(|word| prompt::pick(word, &names).or(all(word)).map(String::from));
+        picked.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty()).ok_or_else(|| {
+            Error::usage("that names no role")
+                .remedy("Type numbers from the list, such as 1 2, or the word all.")
+        })
+    });
+    answer.ok_or_else(|| {
+        Error::config("no role was chosen")
+            .remedy("Pass --role-name NAME, or --role-name '*' for all.")
+    })
+}

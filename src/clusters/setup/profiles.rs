@@ -1,0 +1,193 @@
+//! The `[sso-session]` and the profiles that `--write-profiles` keeps, for the AWS CLI and the SDKs.
+
+use std::collections::HashSet;
+
+use super::aws_config::{Author, AwsConfig, ConfigSection};
+use super::names;
+use super::portal::RoleId;
+use crate::clusters::apply::{edit_file, read_file};
+use crate::clusters::phrases::{all_of, count};
+use crate::clusters::report::Report;
+use crate::error::Result;
+use crate::identity::profiles::Profiles;
+use crate::identity::{self, ACCOUNT_SCOPE, Portal, is_same_portal};
+use crate::system::{Env, System};
+
+pub const PROFILE: &str = "profile";
+pub const SESSION: &str = "sso-session";
+
+pub struct NewProfile {
+    pub name: String,
+    pub role: RoleId,
+    pub region: String,
+}
+
+/// The sections of the AWS config file that `setup` wrote, and that nobody has changed.
+pub fn written(env: &Env) -> Vec<ConfigSection> {
+    // Whoever needs the file reports that it cannot be read.
+    let bytes = identity::config_file(env).and_then(|path| read_file(&path)).unwrap_or_default();
+    let sections = AwsConfig::parse(bytes.as_deref()).sections();
+    sections.into_iter().filter(|it| it.author == Author::Setup).collect()
+}
+
+pub fn role_of(profile: &ConfigSection) -> RoleId {
+    RoleId {
+        account: profile.get("sso_account_id").into(),
+        name: profile.get("sso_role_name").into(),
+    }
+}
+
+/// Adds those of `wanted` that are missing, and removes the profiles of the roles that are `gone`.
+/// Gives the name of their session.
+pub fn update(
+    portal: &Portal,
+    wanted: &[NewProfile],
+    gone: &HashSet<RoleId>,
+    system: &System,
+    report: &mut Report,
+) -> Result<String> {
+    edit(!wanted.is_empty(), system, report, |config, notes| {
+        let sections = config.sections();
+        let session = match &portal.session {
+            Some(name) => name.clone(),
+            None => session_for(portal, &sections, config)?,
+        };
+        let (mut present, mut removed) = (HashSet::new(), Vec::new());
+        for section in
+            sections.iter().filter(|it| it.kind == PROFILE && it.get("sso_session") == session)
+        {
+            if section.author == Author::Setup && gone.contains(&role_of(section)) {
+                config.remove(section);
+                removed.push(&section.name);
+            } else if section.author != Author::Person {
+                present.insert(role_of(section));
+            }
+        }
+        // This has the credentials file's too, whose keys a profile of the same name would hide.
+        let mut taken: HashSet<String> =
+            Profiles::load(&system.env)?.names().into_iter().map(Into::into).collect();
+        let (mut added, mut left) = (Vec::new(), Vec::new());
+        for NewProfile { name, role, region } in
+            wanted.iter().filter(|it| !present.contains(&it.role))
+        {
+            if !taken.insert(name.clone()) {
+                left.push(name);
+                continue;
+            }
+            let values = [
+                ("sso_session", session.as_str()),
+                ("sso_account_id", &role.account),
+                ("sso_role_name", &role.name),
+                ("region", region),
+            ];
+            config.append(PROFILE, name, &values)?;
+            added.push(name);
+        }
+        notes.extend(listed("Added", &added, " for the AWS CLI and the SDKs"));
+        notes.extend(listed("Removed", &removed, " whose role you no longer have"));
+        notes.extend(listed("Left", &left, " that you wrote or changed"));
+        Ok(session)
+    })
+}
+
+/// Removes all that `setup` wrote for the portals that `is_meant` accepts. Gives whether there was any.
+pub fn remove(
+    is_meant: impl Fn(&str) -> bool,
+    system: &System,
+    report: &mut Report,
+) -> Result<bool> {
+    edit(false, system, report, |config, notes| {
+        let sections = config.sections();
+        let is_for_portal = |profile: &ConfigSection| {
+            let mut sessions = sections.iter().filter(|it| it.kind == SESSION);
+            let session = sessions.find(|it| it.name == profile.get("sso_session"));
+            is_meant(session.map_or("", |it| it.get("sso_start_url")))
+        };
+        let (mut removed, mut left, mut in_use) = (Vec::new(), Vec::new(), HashSet::new());
+        for section in sections.iter().filter(|it| it.kind != SESSION) {
+            match section.author {
+                Author::Setup if is_for_portal(section) => {
+                    config.remove(section);
+                    removed.push(&section.name);
+                    continue;
+                }
+                Author::Both if is_for_portal(section) => left.push(&section.name),
+                Author::Setup | Author::Both | Author::Person => {}
+            }
+            in_use.insert(section.get("sso_session"));
+        }
+        notes.extend(listed("Removed", &removed, ""));
+        notes.extend(listed("Left", &left, " that you changed"));
+        let mut has_removed = !removed.is_empty();
+        for session in sections.iter().filter(|it| it.kind == SESSION && it.author == Author::Setup)
+        {
+            match is_meant(session.get("sso_start_url")) {
+                true if in_use.contains(session.name.as_str()) => {
+                    notes.push(format!(
+                        "Left [{SESSION} {}], which your own profiles use.",
+                        session.name
+                    ));
+                }
+                true => {
+                    config.remove(session);
+                    has_removed = true;
+                }
+                false => {}
+            }
+        }
+        Ok(has_removed)
+    })
+}
+
+/// What `change` has to say is told only if the file could be saved.
+fn edit<T: Default>(
+    may_create: bool,
+    system: &System,
+    report: &mut Report,
+    change: impl FnOnce(&mut AwsConfig, &mut Vec<String>) -> Result<T>,
+) -> Result<T> {
+    let path = identity::config_file(&system.env)?;
+    let (mut notes, mut outcome) = (Vec::new(), T::default());
+    let saved = edit_file(&path, may_create, report.is_dry_run(), system, |old| {
+        let mut config = AwsConfig::parse(old);
+        outcome = change(&mut config, &mut notes)?;
+        Ok(config.into_bytes())
+    })?;
+    report.say_all(notes);
+    report.saved(&path, saved);
+    Ok(outcome)
+}
+
+/// Writes one, unless another run has just done so.
+fn session_for(
+    portal: &Portal,
+    sections: &[ConfigSection],
+    config: &mut AwsConfig,
+) -> Result<String> {
+    let sessions: Vec<_> = sections.iter().filter(|it| it.kind == SESSION).collect();
+    let is_for_portal = |it: &ConfigSection| {
+        is_same_portal(it.get("sso_start_url"), &portal.start_url)
+            && it.get("sso_region") == portal.region
+    };
+    if let Some(ours) = sessions.iter().find(|it| it.author != Author::Person && is_for_portal(it))
+    {
+        return Ok(ours.name.clone());
+    }
+    let word = names::word(portal.name().trim_start_matches("https://"));
+    let mut candidates =
+        [word.clone()].into_iter().chain((2..).map(|number: u32| format!("{word}-{number}")));
+    let name =
+        candidates.find(|name| sessions.iter().all(|it| it.name != *name)).unwrap_or_default();
+    let values = [
+        ("sso_start_url", portal.start_url.as_str()),
+        ("sso_region", &portal.region),
+        ("sso_registration_scopes", ACCOUNT_SCOPE),
+    ];
+    config.append(SESSION, &name, &values)?;
+    Ok(name)
+}
+
+fn listed(verb: &str, names: &[&String], which: &str) -> Option<String> {
+    (!names.is_empty())
+        .then(|| format!("{verb} {}{which}: {}.", count(names.len(), PROFILE), all_of(names)))
+}

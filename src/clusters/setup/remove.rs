@@ -1,0 +1,72 @@
+//! `setup --remove`: takes away what `setup` wrote. It asks AWS nothing.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::choices::Choices;
+use super::request::named_portal;
+use super::{profiles, saved, sign_in, user};
+use crate::clusters::apply::apply;
+use crate::clusters::phrases::{all_of, count};
+use crate::clusters::report::Report;
+use crate::error::Result;
+use crate::identity::{Portal, is_same_portal};
+use crate::kubeconfig::Paths;
+use crate::system::System;
+
+pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<()> {
+    let env = &system.env;
+    let only = named_portal(given, env)?;
+    let is_meant = |url: &str| only.as_ref().is_none_or(|only| is_same_portal(only, url));
+    let runs: Vec<_> =
+        saved::load(env)?.into_iter().filter(|run| is_meant(&run.start_url)).collect();
+    let mut files = BTreeSet::from([&given.kubeconfig]);
+    files.extend(
+        runs.iter().map(|run| &run.options.kubeconfig).filter(|_| given.kubeconfig.is_none()),
+    );
+
+    let mut has_removed = !runs.is_empty();
+    for file in files {
+        let paths = Paths::to_edit(file.as_deref().map(Path::new), env)?;
+        has_removed |= apply(&paths, None, system, report, |draft, report| {
+            let (users, changed) = user::all(draft.config, env);
+            let meant: Vec<_> = users.iter().filter(|it| is_meant(&it.start_url)).collect();
+            let names: Vec<_> = user::contexts(&meant, draft).iter().map(|it| &it.name).collect();
+            if !names.is_empty() {
+                report.say(format!(
+                    "Removed {}: {}.",
+                    count(names.len(), "context"),
+                    all_of(names)
+                ));
+            }
+            let left: Vec<_> =
+                changed.iter().flat_map(|it| draft.contexts_using(it)).map(|it| &it.name).collect();
+            if !left.is_empty() && only.is_none() {
+                let number = count(left.len(), "context");
+                report.say(format!("Left {number} whose identity you changed: {}.", all_of(left)));
+            }
+            user::remove(&meant, draft);
+            Ok(!meant.is_empty())
+        })?;
+    }
+
+    let sessions = Portal::all_configured(env).unwrap_or_default();
+    match profiles::remove(is_meant, system, report) {
+        Ok(had_any) => has_removed |= had_any,
+        Err(error) => report.fail(error),
+    }
+    if !report.is_dry_run() && !report.has_failed() {
+        sessions.iter().for_each(|session| sign_in::keep_if_orphaned(session, system));
+        let urls: Vec<_> = runs.iter().map(|run| run.start_url.as_str()).collect();
+        if !urls.is_empty() {
+            saved::replace(&urls, None, system).unwrap_or_else(|error| report.fail(error));
+        }
+    }
+    match has_removed {
+        _ if report.has_failed() => {}
+        true => report
+            .say("setup has forgotten your choices. To sign out as well, run: eks-token logout"),
+        false => report.say("There is nothing that setup wrote to remove."),
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! Which runs the arguments ask for. All that can fail without the person's effort fails here,
+//! before any sign-in and any change.
+
+use std::path::Path;
+
+use super::choices::Choices;
+use super::names::PLACEHOLDERS;
+use super::rules::ClusterRule;
+use super::saved::{self, Applied, SavedRun};
+use super::sign_in;
+use super::team_file::TeamFile;
+use crate::cli::{CacheArgs, FolderArgs};
+use crate::clusters::alias::Alias;
+use crate::clusters::entry::EntryTemplate;
+use crate::clusters::phrases::one_of;
+use crate::clusters::regions::Regions;
+use crate::credentials::Caller;
+use crate::error::{Error, Result};
+use crate::identity::{self, OptionArgs, Options, Portal, is_same_portal};
+use crate::kubeconfig::{Kubeconfig, Paths};
+use crate::sources::{Interaction, Purpose};
+use crate::system::{Env, System};
+use crate::token::host::{Partition, is_region};
+use crate::token::regions;
+
+/// One access portal's run.
+pub struct SetupRequest {
+    /// From all sources together.
+    pub choices: Choices,
+    /// Those that the next run is to repeat.
+    pub remembered: Choices,
+    pub rules: Vec<ClusterRule>,
+    /// Empty if there was none.
+    pub last: SavedRun,
+    pub portal: Portal,
+    /// Its options are those of every entry, but for the account and the role.
+    pub caller: Caller,
+    pub regions: Vec<String>,
+    pub alias: Option<Alias<5>>,
+    pub template: EntryTemplate,
+    pub paths: Paths,
+}
+
+impl SetupRequest {
+    /// `given` are the options. Unless they name a portal, they go on top of each portal's last run.
+    pub fn all(given: &Choices, system: &System) -> Result<Vec<Self>> {
+        let saved = saved::load(&system.env)?;
+        if given.names_a_portal() || saved.is_empty() {
+            return Ok(vec![Self::new(given.clone(), &saved, system)?]);
+        }
+        let is_for_one =
+            given.sso_region.is_some() || !given.account.is_empty() || !given.role_name.is_empty();
+        if is_for_one && saved.len() > 1 {
+            return Err(needs_a_portal(&saved));
+        }
+        let repeat = |last: &SavedRun| {
+            let request = Self::new(given.clone().or(last.options.clone()), &saved, system);
+            request.map(|request| Self { last: last.clone(), ..request })
+        };
+        saved.iter().map(repeat).collect()
+    }
+
+    fn new(mut remembered: Choices, saved: &[SavedRun], system: &System) -> Result<Self> {
+        let env = &system.env;
+        let TeamFile { mut choices, rules } = with_file(&remembered)?;
+        let (portal_options, last) = sign_in::options(&choices, saved, env)?;
+        let for_entries = OptionArgs {
+            sign_in: choices.sign_in.clone(),
+            ca_bundle: choices.ca_bundle.clone(),
+            ..OptionArgs::default()
+        };
+        let Options { sign_in, ca_bundle, .. } = for_entries.parse(None, None)?;
+        let options = Options { sign_in, ca_bundle, ..portal_options };
+        let portal = identity::named_portal(&options, env)?;
+        let portal = portal.ok_or_else(|| Error::other("no access portal was named"))?;
+
+        // What was asked for is not asked for again, and names stay until another alias is given.
+        remembered.start_url =
+            remembered.start_url.or(choices.start_url.is_none().then(|| portal.start_url.clone()));
+        remembered.sso_region =
+            remembered.sso_region.or(choices.sso_region.is_none().then(|| portal.region.clone()));
+        if choices.alias.is_none() && choices.from.is_none() {
+            choices.alias = last.applied.last().and_then(|applied| applied.alias.clone());
+            remembered.alias.clone_from(&choices.alias);
+        }
+        choices.alias.take_if(|alias| alias.is_empty());
+        let alias = choices.alias.clone().map(|it| Alias::parse(it, PLACEHOLDERS)).transpose()?;
+
+        let paths = Paths::to_edit(choices.kubeconfig.as_deref().map(Path::new), env)?;
+        Kubeconfig::load(&paths)?;
+        let folder = FolderArgs { cache_dir: choices.cache_dir.clone() };
+        let cache =
+            CacheArgs { keyring: choices.keyring, folder: folder.clone(), ..CacheArgs::default() };
+        let cache = cache.into_options(env)?;
+        let template = EntryTemplate::new(choices.absolute, &cache, &folder, env)?;
+        let fips = identity::network_settings(&options, env)?.fips;
+        let regions = regions_to_search(Regions::parse(&choices.region), &portal.region, fips)?;
+        let caller =
+            Caller::new(system.clone(), options, cache, Interaction::new(Purpose::Attended, None)?);
+        Ok(Self {
+            choices,
+            remembered,
+            rules,
+            last,
+            portal,
+            caller,
+            regions,
+            alias,
+            template,
+            paths,
+        })
+    }
+
+    /// `is_complete` says that no part of the run failed.
+    pub fn save(&self, is_complete: bool) -> Result<()> {
+        let now = Applied { alias: self.choices.alias.clone(), clusters: self.rules.clone() };
+        let mut applied = self.last.applied.clone();
+        applied.retain(|earlier| !is_complete && *earlier != now);
+        applied.push(now);
+        let Portal { start_url, session, .. } = self.portal.clone();
+        let run = SavedRun { start_url, session, options: self.remembered.clone(), applied };
+        saved::replace(
+            &[&self.portal.start_url, &self.last.start_url],
+            Some(run),
+            self.caller.system(),
+        )
+    }
+}
+
+/// The last run's choices, as a file for `--from`.
+pub fn last_choices(given: &Choices, env: &Env) -> Result<String> {
+    let only = named_portal(given, env)?;
+    let mut saved = saved::load(env)?;
+    saved.retain(|run| only.as_ref().is_none_or(|url| is_same_portal(url, &run.start_url)));
+    match &saved[..] {
+        [run] => with_file(&run.options)?.to_yaml(),
+        [] => Err(Error::config("there is no earlier run of setup to print")
+            .remedy("First run: eks-token setup START_URL")),
+        several => Err(needs_a_portal(several)),
+    }
+}
+
+/// The start URL that the options or their file give, if any.
+pub fn named_portal(given: &Choices, env: &Env) -> Result<Option<String>> {
+    let Choices { start_url, sso_session, .. } = with_file(given)?.choices;
+    match sso_session {
+        Some(name) => Ok(Some(sign_in::session(&name, env)?.start_url)),
+        None => start_url.as_deref().map(sign_in::checked_url).transpose(),
+    }
+}
+
+fn with_file(options: &Choices) -> Result<TeamFile> {
+    let file = options.from.as_deref().map(TeamFile::load).transpose()?.unwrap_or_default();
+    Ok(TeamFile { choices: options.clone().or(file.choices), ..file })
+}
+
+fn needs_a_portal(saved: &[SavedRun]) -> Error {
+    Error::usage("setup has been run for several access portals, and these options are for one")
+        .remedy(format!("Add its start URL: {}.", one_of(saved.iter().map(|run| &run.start_url))))
+}
+
+fn regions_to_search(wanted: Regions, home: &str, fips: bool) -> Result<Vec<String>> {
+    let Regions::Named(names) = wanted else {
+        return Ok(regions::all_beside(Some(home), fips).into_iter().map(Into::into).collect());
+    };
+    let is_near =
+        |name: &str| is_region(name) && Partition::of(Some(name)) == Partition::of(Some(home));
+    match names.iter().find(|name| !is_near(name)) {
+        Some(name) => Err(Error::usage(format!(
+            "--region has {name:.80?}, which is not a region that this sign-in can use"
+        ))
+        .remedy(format!("Use a name such as {home}."))),
+        None => Ok(names),
+    }
+}

@@ -1,0 +1,206 @@
+//! One access portal's run: sign in, ask AWS, and then write the contexts, the profiles and the choices.
+
+use std::collections::{HashMap, HashSet};
+
+use super::choices::Choices;
+use super::entries::ContextWriter;
+use super::filter::{self, Filter};
+use super::lost::{self, Lost};
+use super::portal::{Account, Role};
+use super::profiles::{self, NewProfile};
+use super::request::SetupRequest;
+use super::search::{self, RoleClusters};
+use super::user::{self, SetupUser};
+use super::{names, sign_in, summary};
+use crate::aws::settings::Service;
+use crate::clusters::current::CurrentContext;
+use crate::clusters::phrases::count;
+use crate::clusters::report::Report;
+use crate::error::{Error, Result};
+use crate::identity::{self, is_same_portal};
+use crate::kubeconfig::{Effect, Kubeconfig};
+use crate::sources::sso::Method;
+
+/// What holds for every portal of one command, and is not remembered.
+pub struct SetupRun<'a> {
+    pub typed: &'a Choices,
+    pub method: Method,
+    pub prune: bool,
+    pub has_several_portals: bool,
+}
+
+/// All that AWS had to say.
+struct Survey {
+    accounts: Vec<Account>,
+    roles: Vec<Role>,
+    clusters: RoleClusters,
+    lost: Lost,
+}
+
+impl SetupRun<'_> {
+    pub fn run(&self, request: &mut SetupRequest, report: &mut Report) -> Result<()> {
+        let survey = self.survey(request, report)?;
+        let settings =
+            identity::network_settings(request.caller.options(), &request.caller.system().env)?;
+        let to_keep = match [Service::Sso, Service::Eks]
+            .iter()
+            .any(|it| settings.endpoints.contains_key(it))
+        {
+            true => Some(
+                "An endpoint override is set, so that answer may not be AWS's, and --prune removes nothing.",
+            ),
+            false => {
+                (!self.prune).then_some("To remove what is gone, run: eks-token setup --prune")
+            }
+        };
+        if survey.clusters.is_empty() && !report.has_failed() && !survey.accounts.is_empty() {
+            report.say("Found no cluster to add.");
+        }
+        if survey.clusters.is_empty() && survey.lost.is_empty() {
+            report.say_all(&survey.clusters.skipped);
+        } else {
+            self.write_contexts(request, &survey, to_keep, report)?;
+        }
+        write_profiles(request, &survey, to_keep, report)
+            .unwrap_or_else(|error| report.fail(error));
+        if !survey.roles.is_empty()
+            && !report.is_dry_run()
+            && let Err(error) = request.save(!report.has_failed())
+        {
+            report.warn(format!("setup cannot remember your choices: {}", error.message()));
+        }
+        Ok(())
+    }
+
+    /// Its connections are closed when it returns, before any file is written.
+    fn survey(&self, request: &mut SetupRequest, report: &mut Report) -> Result<Survey> {
+        let portal = sign_in::connect(&request.caller, &request.portal, self.method)?;
+        request.portal.login = request.portal.login.read_again();
+        let accounts =
+            portal.accounts().map_err(|error| error.context("cannot list your accounts"))?;
+        if accounts.is_empty() {
+            report.say(
+                "The access portal shows you no account. Ask an administrator to assign you one.",
+            );
+        }
+        let filter =
+            Filter { values: &request.choices.account, is_typed: !self.typed.account.is_empty() };
+        let chosen = filter.accounts(&accounts, report)?;
+        let (mut offered, mut listed) = (Vec::new(), HashMap::new());
+        for (account, roles) in chosen.iter().zip(portal.roles(&chosen)) {
+            match roles {
+                Ok(roles) => {
+                    listed.insert(
+                        account.id.clone(),
+                        roles.iter().map(|it| it.name.clone()).collect(),
+                    );
+                    offered.extend(roles);
+                }
+                Err(error) => {
+                    report.fail_for("cannot list your roles in", account.to_string(), error)
+                }
+            }
+        }
+        if request.choices.role_name.is_empty() {
+            request.choices.role_name = filter::ask_for_roles(&offered)?;
+            request.remembered.role_name.clone_from(&request.choices.role_name);
+        }
+        let filter = Filter {
+            values: &request.choices.role_name,
+            is_typed: !self.typed.role_name.is_empty(),
+        };
+        let roles: Vec<_> = filter.roles(&offered, report)?.into_iter().cloned().collect();
+        let searched = search::as_each(&portal, &roles, &request.regions, report);
+
+        let (users, others) = users_of(request, &Kubeconfig::load(&request.paths)?);
+        if !others.is_empty() {
+            report.warn(format!(
+                "left {} with another sign-in to this portal. To replace them, first run: eks-token setup --remove",
+                count(others.len(), "context")
+            ));
+        }
+        let written = profiles::written(&request.caller.system().env);
+        let of_session = written
+            .iter()
+            .filter(|it| Some(it.get("sso_session")) == request.portal.session.as_deref());
+        let known = users.iter().map(|it| it.role.clone()).chain(of_session.map(profiles::role_of));
+        let lost_roles = lost::roles(&portal, known.collect(), &accounts, &listed);
+        let lost = Lost::with_clusters(lost_roles, &users, &searched);
+        Ok(Survey { accounts, roles, clusters: RoleClusters::sort(searched, report), lost })
+    }
+
+    fn write_contexts(
+        &self,
+        request: &SetupRequest,
+        survey: &Survey,
+        to_keep: Option<&str>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let SetupRequest { choices, paths, caller, .. } = request;
+        let (writer, found) = (ContextWriter::new(request), survey.clusters.pairs());
+        let current = CurrentContext {
+            wanted: choices.current_context.as_deref(),
+            is_one_of_several: self.has_several_portals,
+            needs_path: choices.kubeconfig.is_some(),
+        };
+        current.apply(paths, caller.system(), report, |draft, report| {
+            // First, since that may free a name.
+            let pruned = match survey.lost.is_empty() {
+                true => Vec::new(),
+                false => survey.lost.prune(&users_of(request, draft.config).0, to_keep, draft),
+            };
+            let written = writer.write_all(&found, &survey.accounts, draft, report);
+            summary::tell(&written, paths.for_new_entries(), report);
+            report.say_all(pruned.iter().chain(&survey.clusters.skipped));
+            written.into_iter().filter(|it| it.effect == Effect::New).map(|it| it.context).collect()
+        })
+    }
+}
+
+/// The users that have this run's sign-in, and those that have another at the same portal. What one
+/// person lacks says nothing about another.
+fn users_of(request: &SetupRequest, config: &Kubeconfig) -> (Vec<SetupUser>, Vec<SetupUser>) {
+    let (users, _) = user::all(config, &request.caller.system().env);
+    let of_portal =
+        users.into_iter().filter(|it| is_same_portal(&it.start_url, &request.portal.start_url));
+    of_portal.partition(|user| user.sign_in_file == request.portal.login.path)
+}
+
+fn write_profiles(
+    request: &SetupRequest,
+    survey: &Survey,
+    to_keep: Option<&str>,
+    report: &mut Report,
+) -> Result<()> {
+    let SetupRequest { choices, portal, caller, .. } = request;
+    let words = names::account_words(&survey.accounts);
+    let pairs = survey.clusters.pairs().into_iter().rev();
+    let regions: HashMap<_, _> =
+        pairs.map(|(role, cluster)| (&role.account.id, &cluster.region)).collect();
+    let profile = |role: &Role| {
+        // On Windows the AWS CLI reads the file in the local code page, and may fail on anything else.
+        let word = Some(&words[role.account.id.as_str()]).filter(|word| word.is_ascii());
+        NewProfile {
+            name: format!("{}/{}", word.unwrap_or(&role.account.id), role.name),
+            role: role.id(),
+            region: regions.get(&role.account.id).copied().unwrap_or(&portal.region).clone(),
+        }
+    };
+    let roles = survey.roles.iter().filter(|_| choices.write_profiles == Some(true));
+    let wanted: Vec<_> = roles.map(profile).collect();
+    let can_prune = to_keep.is_none() && portal.session.is_some();
+    let gone = if can_prune { &survey.lost.roles } else { &HashSet::new() };
+    if wanted.is_empty() && gone.is_empty() {
+        return Ok(());
+    }
+    let session = profiles::update(portal, &wanted, gone, caller.system(), report).map_err(
+        |error: Error| match error.advice() {
+            Some(_) => error,
+            None => error.remedy("To go without profiles, pass --write-profiles=false."),
+        },
+    )?;
+    match portal.session {
+        None if !report.is_dry_run() => sign_in::share_with(&session, caller, portal),
+        _ => Ok(()),
+    }
+}

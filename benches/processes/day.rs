@@ -59,7 +59,8 @@ fn replay(tool: Tool, session_seconds: i64) -> (usize, usize) {
     let profiles = [ACCOUNTS[0], ACCOUNTS[3], ACCOUNTS[5]]
         .map(|account| profile.replace("NAME", account).replace(ACCOUNT, account));
     sandbox.write_config(profiles.concat() + session);
-    sandbox.aws.set_permission_set_duration(session_seconds);
+    ACCOUNTS.iter().for_each(|account| sandbox.aws.assign(account, account, &["Admin"]));
+    sandbox.aws.set_permission_set_duration("Admin", session_seconds);
     sandbox.write_sso_login("acme", &sandbox.aws.sso_login("alice", HOUR));
 
     let (start, mut waits) = (sandbox.local_now(), 0);

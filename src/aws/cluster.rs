@@ -30,6 +30,11 @@ impl Server {
         Ok(Self { url, trust, proxy: proxy.transpose()? })
     }
 
+    /// In PEM, if the entry names one.
+    pub fn authority(&self) -> Option<&str> {
+        self.trust.authority.as_deref()
+    }
+
     /// The proxy that kubectl would use. Unlike the AWS CLI, it prefers the upper-case variables,
     /// and never reads the system's settings.
     pub(super) fn proxy(&self, env: &Env) -> Result<Option<Url>> {

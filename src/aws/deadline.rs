@@ -19,12 +19,13 @@ const WAITERS_RESERVE: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub struct Deadline {
     left: Arc<Mutex<Duration>>,
-    clock: Clock,
+    allowance: Duration,
 }
 
 impl Deadline {
     pub fn of(allowance: Duration, clock: Clock) -> Self {
-        Self { left: Arc::new(Mutex::new(clock.timeout(allowance))), clock }
+        let allowance = clock.timeout(allowance);
+        Self { left: Arc::new(Mutex::new(allowance)), allowance }
     }
 
     pub fn left(&self) -> Duration {
@@ -32,7 +33,7 @@ impl Deadline {
     }
 
     pub(super) fn begin_job(&self) {
-        *locked(&self.left) = self.clock.timeout(USUAL);
+        *locked(&self.left) = self.allowance;
     }
 
     /// Gives `wait` the time that is left, and takes off what it used.

@@ -1,5 +1,7 @@
 //! The EKS API's read-only calls, as plain values.
 
+use std::time::Duration;
+
 use aws_sdk_eks::Client;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
@@ -33,6 +35,8 @@ pub struct Cluster {
     pub outpost_id: Option<String>,
     /// The address ranges that may reach its public endpoint. Empty if it has only a private one.
     pub public_ranges: Vec<String>,
+    /// It runs elsewhere, and is only registered with EKS through the EKS Connector.
+    pub is_connected: bool,
 }
 
 impl Cluster {
@@ -43,10 +47,24 @@ impl Cluster {
 
     /// Why no entry should be written for it now.
     pub fn why_unusable(&self) -> Option<String> {
-        let Self { name, status, endpoint, .. } = self;
-        let is_ready = matches!(status.as_str(), "ACTIVE" | "UPDATING") && endpoint.is_some();
-        (!is_ready)
-            .then(|| format!("the cluster {name} is {status}, and must be ACTIVE or UPDATING"))
+        let Self { name, status, .. } = self;
+        if self.is_connected {
+            Some(format!(
+                "the cluster {name} runs outside EKS and is only registered through the EKS Connector, so it takes no EKS token"
+            ))
+        } else if !matches!(status.as_str(), "ACTIVE" | "UPDATING") {
+            Some(format!("the cluster {name} is {status}, and must be ACTIVE or UPDATING"))
+        } else {
+            self.endpoint.is_none().then(|| format!("EKS gives no address for the cluster {name}"))
+        }
+    }
+
+    /// What to do about [`Self::why_unusable`].
+    pub fn way_to_use_it(&self) -> &'static str {
+        match self.is_connected {
+            true => "Get its kubeconfig from whoever runs it.",
+            false => "Try again when it is ready.",
+        }
     }
 
     /// Whether it has only a private endpoint.
@@ -70,7 +88,15 @@ pub struct Eks<'a> {
 
 impl<'a> Eks<'a> {
     pub fn new(aws: &Aws, region: &str, keys: &'a Keys) -> Self {
-        let aws = aws.anew();
+        Self::with_deadline_of(aws.anew(), region, keys)
+    }
+
+    /// For a question that is not worth a long wait.
+    pub fn within(&self, allowance: Duration) -> Self {
+        Self::with_deadline_of(self.aws.within(allowance), &self.region, self.keys)
+    }
+
+    fn with_deadline_of(aws: Aws, region: &str, keys: &'a Keys) -> Self {
         Self {
             client: Client::new(&aws.config(Service::Eks, region, Some(keys))),
             aws,
@@ -119,6 +145,7 @@ impl<'a> Eks<'a> {
             authentication_mode: cluster
                 .access_config
                 .and_then(|access| Some(access.authentication_mode?.as_str().to_owned())),
+            is_connected: cluster.connector_config.is_some(),
             outpost_id: cluster.id.filter(|_| is_local),
             public_ranges: match cluster.resources_vpc_config {
                 Some(vpc) if !vpc.endpoint_public_access => Vec::new(),

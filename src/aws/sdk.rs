@@ -20,6 +20,7 @@ use aws_types::sdk_config::{
     RetryConfig, StalledStreamProtectionConfig, TimeSource, TimeoutConfig,
 };
 
+use super::reply::AwsError;
 use super::settings::{Service, Settings};
 use super::{Net, Reply, Request, Route, innermost, reply};
 use crate::error::{Error, Refusal, Result};
@@ -180,11 +181,19 @@ pub fn call_once<T, E: ProvideErrorMetadata>(
 ) -> Result<T> {
     pollster::block_on(call).map_err(|error| match error {
         SdkError::ServiceError(failure) => {
-            let (status, error) = (failure.raw().status().as_u16(), failure.err());
-            reply::from_aws(service, status, error.code(), error.message(), secrets)
+            let (raw, summary) = (failure.raw(), failure.err());
+            let error = AwsError {
+                status: raw.status().as_u16(),
+                code: summary.code().map(Into::into),
+                reason: None,
+                message: summary.message().map(Into::into),
+            };
+            let body = raw.body().bytes().unwrap_or_default();
+            reply::from_aws(service, &error.with_fields_of(service, body), secrets)
         }
         SdkError::ResponseError(failure) => {
-            reply::from_aws(service, failure.raw().status().as_u16(), None, None, secrets)
+            let error = AwsError { status: failure.raw().status().as_u16(), ..AwsError::default() };
+            reply::from_aws(service, &error, secrets)
         }
         SdkError::DispatchFailure(failure) => {
             explain_unsent(service, failure.as_connector_error(), secrets)

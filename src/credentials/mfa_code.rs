@@ -28,6 +28,10 @@ impl Sessions<'_> {
         mfa: &Mfa,
         spend: impl FnOnce(&Secret) -> Result<T>,
     ) -> Result<T> {
+        if !mfa.has_codes() {
+            return Err(Error::config(format!("the {mfa} is a security key or a passkey, which gives no code, and STS takes only codes"))
+                .remedy("Add an authenticator app to your IAM user, and put its ARN in mfa_serial or --mfa-serial."));
+        }
         // One question at a time for a device, and each code is noted before the next is sought.
         let wait_for_device = || Some(self.cache.lock(mfa.key(), PATIENCE_FOR_A_PERSON));
         let (lock, code) = match (self.interaction.take_code(), &mfa.command) {

@@ -9,7 +9,7 @@ use super::{Finding, Registry, Status, rewrite};
 use crate::aws::cluster::{Server, Trust};
 use crate::aws::eks::EVERYWHERE;
 use crate::aws::proxy::is_loopback;
-use crate::aws::{self, Net};
+use crate::aws::{self, Net, tls};
 use crate::clusters::tunnels;
 use crate::error::{Cause, Error, Result, Stage};
 use crate::kubeconfig::Cluster;
@@ -78,6 +78,27 @@ pub fn judge(answer: &ServerAnswer, name: &Finding, registry: &Registry<'_>) -> 
     }
 }
 
+/// EKS publishes a cluster's next certificate authority beside the present one, and switches later.
+pub fn check_next_authority(answer: &ServerAnswer, registry: &Registry<'_>) -> Option<Finding> {
+    let (ServerAnswer::Accepted(api, _), Some(context)) = (answer, registry.target.context) else {
+        return None;
+    };
+    let trusted = tls::only_roots(api.server.authority()?).roots;
+    let cluster = registry.description_if_quick()?;
+    let published =
+        tls::only_roots(&decode(cluster.certificate_authority_data.as_ref()?).ok()?).roots;
+    // With none in common, the entry is for a gateway, or for another account's cluster of this name.
+    let known = published.iter().filter(|root| trusted.contains(root)).count();
+    (1..published.len()).contains(&known).then(|| {
+        let warning = Finding::warning(format!(
+            "EKS has published another certificate authority for {}, which the kubeconfig lacks. kubectl will stop working if the cluster switches to it.",
+            registry.name
+        ));
+        let origin = &context.selection.cluster.origin;
+        rewrite::offer(warning, registry, &format!("Copy the cluster's certificate authority from EKS to the entry at {origin}."))
+    })
+}
+
 fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Finding> {
     if let Some(context) = registry.target.context {
         let entry = context.selection.cluster;
@@ -106,6 +127,9 @@ fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Findin
     }
     let Ok(Some(cluster)) = registry.description() else { return Ok(None) };
     let Some(address) = &cluster.endpoint else {
+        if let Some(why) = cluster.why_unusable().filter(|_| cluster.is_connected) {
+            return Err(Finding::fault(super::sentence(&why)).fix(cluster.way_to_use_it()));
+        }
         let message =
             format!("The cluster {} has no address yet: it is {}.", cluster.name, cluster.status);
         return Err(Finding::fault(message).fix("Try again when it is ACTIVE."));

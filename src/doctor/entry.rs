@@ -1,11 +1,11 @@
 //! The `entry` step: whether kubectl would run the plugin, and understand its answer.
 
-use super::{Check, CheckedContext, Finding, Report, kuberc, program, stand_in};
+use super::{Check, CheckedContext, Finding, Report, program, stand_in};
 use crate::cli::{Get, Output};
 use crate::error::Result;
 use crate::exec::{V1, V1BETA1};
 use crate::kubeconfig::program::{Program, crosses_to_windows};
-use crate::kubeconfig::{Exec, Invocation, Kubeconfig, Reading, Selection, converted};
+use crate::kubeconfig::{Exec, Invocation, Kubeconfig, Kuberc, Reading, Selection, converted};
 use crate::subject::Subject;
 use crate::system::Env;
 
@@ -45,7 +45,13 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
     interactive_mode(context, exec).into_iter().for_each(&mut add);
     let repair = can_convert.then(|| context.command(&["kubeconfig", "convert", "--absolute"]));
     let found = program::locate(exec, env, repair.as_deref()).map_err(&mut add).ok();
-    kuberc::check(exec, found.as_deref(), env).into_iter().for_each(&mut add);
+    match Kuberc::load(env).map(|kuberc| kuberc?.check_found(&exec.command, found.as_deref()).err())
+    {
+        Ok(blocked) => blocked.into_iter().for_each(|error| add(error.into())),
+        Err(error) => {
+            add(Finding::warning(super::sentence(&error.message())).advised(error.advice()))
+        }
+    }
 
     let invocation = match reading {
         Reading::Direct(invocation) => *invocation,

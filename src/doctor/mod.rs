@@ -11,7 +11,6 @@ mod cluster;
 mod cluster_name;
 mod credentials;
 mod entry;
-mod kuberc;
 mod pod;
 mod principal;
 mod program;
@@ -141,6 +140,9 @@ fn examine_cluster(
         report.add(Check::Token, size);
     }
     report.add(Check::Access, access);
+    if let Some(warning) = cluster::check_next_authority(&answer, &registry) {
+        report.add(Check::Cluster, warning);
+    }
     if let ServerAnswer::Accepted(..) = answer {
         report.conclude(format!("The cluster {} accepts {}.", registry.name, principal.title));
     }

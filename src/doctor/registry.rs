@@ -1,6 +1,7 @@
 //! What the EKS API knows of the cluster, if this identity may ask.
 
 use std::cell::OnceCell;
+use std::time::Duration;
 
 use super::CheckedCluster;
 use crate::aws::eks::{Cluster, Eks};
@@ -70,6 +71,12 @@ impl<'a> Registry<'a> {
     pub fn description(&self) -> Result<Option<&Cluster>> {
         let outcome = self.description.get_or_init(|| self.client()?.cluster(self.name));
         outcome.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// The same for a cluster that works, where EKS's answer is not worth a long wait.
+    pub fn description_if_quick(&self) -> Option<&Cluster> {
+        let ask = || self.client()?.within(Duration::from_secs(3)).cluster(self.name);
+        self.description.get_or_init(ask).as_ref().ok()?.as_ref()
     }
 
     /// Call this only for a cluster whose server has answered, so that it cannot be gone.

@@ -140,9 +140,21 @@ pub enum Refusal {
     SignInRejected,
     /// The person has yet to confirm a device code.
     ApprovalPending,
+    /// Identity Center is encrypted with the company's own KMS key, and cannot use it.
+    KmsKeyUnusable,
+    /// The person behind an `aws login` lacks the permission to renew it.
+    MayNotRenew,
+    /// A value is outside its limits.
     InvalidParameter,
+    InvalidRequest,
+    InvalidScope,
+    /// The session tags would make the session token too large.
+    SessionTooLarge,
     NotFound,
+    /// The service's own words say all that there is to say.
     Other,
+    /// An error code that is in none of the API models that we know. Nothing is concluded from it.
+    Unknown,
 }
 
 /// Whether a failure is the fault of the session that made the call.
@@ -270,9 +282,15 @@ impl Cause {
                 | Refusal::BadWebToken
                 | Refusal::SignInRejected
                 | Refusal::ApprovalPending
+                | Refusal::KmsKeyUnusable
+                | Refusal::MayNotRenew
                 | Refusal::InvalidParameter
+                | Refusal::InvalidRequest
+                | Refusal::InvalidScope
+                | Refusal::SessionTooLarge
                 | Refusal::NotFound
-                | Refusal::Other => Blame::No,
+                | Refusal::Other
+                | Refusal::Unknown => Blame::No,
             },
             Self::Usage(_)
             | Self::Misconfigured(_)

@@ -21,11 +21,13 @@ pub struct Error {
     doing: Vec<String>,
     /// Advice that knows more of the situation than the cause's own.
     remedy: Option<Advice>,
+    /// What a service answered, if the cause is our conclusion from that.
+    answer: Option<String>,
 }
 
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
-        Self { cause: cause.into(), doing: Vec::new(), remedy: None }
+        Self { cause: cause.into(), doing: Vec::new(), remedy: None, answer: None }
     }
 }
 
@@ -67,6 +69,22 @@ impl Error {
         self
     }
 
+    /// Quotes the refusal from which this was concluded.
+    pub fn concluded_from(self, refusal: &Self) -> Self {
+        let Cause::Refused { who, said, .. } = &*refusal.cause else { return self };
+        Self { answer: Some(format!("{who} answered {said}")), ..self }
+    }
+
+    /// For an error code that means something else in answer to one call than it usually does.
+    pub fn reading(mut self, usual: Refusal, here: Refusal) -> Self {
+        if let Cause::Refused { why, .. } = &mut *self.cause
+            && *why == usual
+        {
+            *why = here;
+        }
+        self
+    }
+
     /// The same words with another exit code.
     pub fn with_kind(self, kind: Kind) -> Self {
         Self { remedy: self.advice(), ..Self::new(kind, self.message()) }
@@ -83,7 +101,11 @@ impl Error {
 
     /// What happened, on one line.
     pub fn message(&self) -> String {
-        self.doing.iter().cloned().chain([self.cause.to_string()]).collect::<Vec<_>>().join(": ")
+        let cause = match &self.answer {
+            Some(answer) => format!("{} ({answer})", self.cause),
+            None => self.cause.to_string(),
+        };
+        self.doing.iter().cloned().chain([cause]).collect::<Vec<_>>().join(": ")
     }
 
     /// What to do about it.

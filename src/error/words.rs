@@ -70,6 +70,9 @@ impl fmt::Display for Cause {
             }
             Self::Failing { who, said } => write!(f, "{who} is failing: {said}"),
             Self::Throttled { who, said } => write!(f, "{who} is limiting requests: {said}"),
+            Self::Refused { who, why: Refusal::Unknown, said } => {
+                write!(f, "{who} answered with an error that eks-token does not know: {said}")
+            }
             Self::Refused { who, why, said } => match why.in_plain_words() {
                 Some(words) => write!(f, "{words} ({who} answered {said})"),
                 None => write!(f, "{who} answered {said}"),
@@ -89,12 +92,51 @@ impl Refusal {
             Self::BadWebToken => "AWS does not accept the OIDC token",
             Self::RegionNotEnabled => "your account does not seem to have enabled this region",
             Self::SignInRejected => "AWS no longer accepts your sign-in",
+            Self::KmsKeyUnusable => "Identity Center cannot use its KMS key",
+            Self::MayNotRenew => "you lack the permission to renew it",
             Self::Denied
             | Self::RegionDisabled
             | Self::ApprovalPending
             | Self::InvalidParameter
+            | Self::InvalidRequest
+            | Self::InvalidScope
+            | Self::SessionTooLarge
             | Self::NotFound
-            | Self::Other => return None,
+            | Self::Other
+            | Self::Unknown => return None,
+        })
+    }
+
+    fn usual_remedy(self) -> Option<&'static str> {
+        Some(match self {
+            Self::RegionDisabled => {
+                "Activate STS for this region in the IAM console, or use another --region."
+            }
+            Self::KmsKeyUnusable => {
+                "Ask an administrator of IAM Identity Center to check that key and its policy. Signing in again will not help."
+            }
+            Self::MayNotRenew => {
+                "Ask an administrator to allow you signin:CreateOAuth2Token. Then try again."
+            }
+            Self::InvalidScope => {
+                "Correct sso_registration_scopes in the [sso-session]. For roles, it must have sso:account:access."
+            }
+            Self::SessionTooLarge => "Use fewer session tags, or shorter ones.",
+            // Only the place where these arise knows what would help.
+            Self::Denied
+            | Self::WrongMfaCode
+            | Self::ExpiredCredentials
+            | Self::UnknownCredentials
+            | Self::BadSignature
+            | Self::RegionNotEnabled
+            | Self::BadWebToken
+            | Self::SignInRejected
+            | Self::ApprovalPending
+            | Self::InvalidParameter
+            | Self::InvalidRequest
+            | Self::NotFound
+            | Self::Other
+            | Self::Unknown => return None,
         })
     }
 }
@@ -125,6 +167,7 @@ impl Cause {
                 "Try again in a moment. If it keeps happening, look for a proxy, a Wi-Fi sign-in page or a wrong AWS_ENDPOINT_URL."
             }
             Self::Failing { .. } | Self::Throttled { .. } => "Try again in a moment.",
+            Self::Refused { why, .. } => return why.usual_remedy(),
             // Only the place where these arise knows what would help.
             Self::Usage(_)
             | Self::Misconfigured(_)
@@ -134,8 +177,7 @@ impl Cause {
             | Self::SignInEnded { .. }
             | Self::SignInAbandoned(_)
             | Self::SignedOut
-            | Self::NeedsMfaCode { .. }
-            | Self::Refused { .. } => return None,
+            | Self::NeedsMfaCode { .. } => return None,
         })
     }
 }

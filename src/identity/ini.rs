@@ -48,7 +48,8 @@ impl Ini {
         };
         let header = |open: usize| {
             let length = bytes[open..].iter().position(|byte| matches!(byte, b']' | b'\n' | b'\r'));
-            open..length.map_or(bytes.len(), |length| open + length)
+            let first = length.map_or(bytes.len(), |length| open + length);
+            open..first + rest_of_title(&text[open + 1..first], &text[first..])
         };
         let headers =
             text.match_indices('[').map(|(at, _)| at).filter(starts_line).map(header).collect();
@@ -238,6 +239,23 @@ impl Drop for Ini {
     }
 }
 
+/// How far a title goes on after its first `]`, at which `rest` begins. To Python it ends at the
+/// line's last one, so that a name may hold brackets. We leave out those of a comment.
+fn rest_of_title(start: &str, rest: &str) -> usize {
+    if !rest.starts_with(']') || rest[1..].starts_with(is_line_end) {
+        return 0;
+    }
+    let line = rest.split(is_line_end).next().unwrap_or_default();
+    let mut depth = start.matches('[').count() + 1;
+    let balanced = line.find(|c| {
+        depth = depth + usize::from(c == '[') - usize::from(c == ']');
+        depth == 0
+    });
+    let before_a_comment =
+        balanced.filter(|end| text::trim(&line[end + 1..]).starts_with(['#', ';']));
+    before_a_comment.or(line.rfind(']')).unwrap_or(0)
+}
+
 /// A value without its trailing comment.
 pub fn before_comment(value: &str) -> &str {
     let starts_comment = |&(at, _): &(usize, &str)| value[..at].ends_with(text::is_blank);
@@ -278,6 +296,21 @@ mod tests {
             "[DEFAULT]\nkey = 2\n[a]\nkey = v=1",
         ] {
             assert_eq!(read(text, None, "key").unwrap().as_deref(), Some("v=1"), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_title_may_hold_brackets_and_so_may_a_comment_after_it() {
+        for (line, want) in [
+            ("[profile Acme-[live]/Admin]", "profile Acme-[live]/Admin"),
+            ("[profile a[1]] ; was [b]\r", "profile a[1]"),
+            ("[profile \"a[1] #2\"]", "profile \"a[1] #2\""),
+            ("[a] # was [b]", "a"),
+            ("[a]b]", "a]b"),
+            ("[a[b] ", "a[b"),
+        ] {
+            let ini = Ini::new("config".into(), format!("{line}\nkey = [v]"));
+            assert_eq!(Vec::from_iter(ini.titles().map(|(title, _)| title)), [want]);
         }
     }
 

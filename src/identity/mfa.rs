@@ -5,6 +5,7 @@ use std::fmt;
 use super::profiles::Profile;
 use super::values::MFA_SERIAL;
 use super::{Key, Options};
+use crate::aws::arn::Arn;
 use crate::error::Result;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +36,27 @@ impl Mfa {
         let Some(serial) = serial else { return Ok(None) };
         let command = profile.verbatim("mfa_process")?.map(|setting| setting.value);
         Ok(Some(Self { serial, command }))
+    }
+
+    /// A command belongs to its device, so any profile of the chain that names this one can give it.
+    pub(super) fn adopt_command(
+        &mut self,
+        of_roles: &[Self],
+        source: Option<&Profile<'_>>,
+    ) -> Result<()> {
+        let same = of_roles.iter().filter(|other| other.serial == self.serial);
+        self.command = self.command.take().or_else(|| same.rev().find_map(|it| it.command.clone()));
+        if let Some(source) = source.filter(|it| self.command.is_none() && it.has("mfa_process"))
+            && source.get("mfa_serial")?.is_some_and(|serial| serial.value == self.serial)
+        {
+            self.command = source.verbatim("mfa_process")?.map(|setting| setting.value);
+        }
+        Ok(())
+    }
+
+    /// A security key or a passkey works only in a browser.
+    pub fn has_codes(&self) -> bool {
+        !Arn::parse(&self.serial).is_some_and(|arn| arn.resource.starts_with("u2f/"))
     }
 
     /// Names the device, for whatever concerns all the roles that use it.

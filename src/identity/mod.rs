@@ -13,6 +13,7 @@ mod login_file;
 mod mfa;
 mod oidc_token;
 mod options;
+mod partition;
 mod precedence;
 pub mod profiles;
 mod provenance;
@@ -93,7 +94,15 @@ impl Identity {
         let name = is_named.then(|| profile.name.clone());
         let (source, roles, mfa_session) =
             precedence::choose(options, env, &profiles, profile, region.name.as_deref())?;
-        Ok(Self { source, roles, mfa_session, region: region.name, settings, profile: name })
+        let identity =
+            Self { source, roles, mfa_session, region: region.name, settings, profile: name };
+        match partition::better_region(&identity, options)? {
+            // The region also decides an OIDC token's audience.
+            Some(region) => {
+                Self::resolve(&Options { region: Some(region), ..options.clone() }, env)
+            }
+            None => Ok(identity),
+        }
     }
 
     pub fn sts_host(&self) -> StsHost {

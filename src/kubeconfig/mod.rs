@@ -10,6 +10,7 @@ mod editor;
 mod encoding;
 mod entries;
 mod file;
+mod kuberc;
 mod lock;
 mod merged;
 mod paths;
@@ -32,6 +33,7 @@ pub use editor::{Editor, Saved};
 pub use entries::{Cluster, Context, Exec, User};
 #[cfg(any(test, feature = "testing"))]
 pub use file::File;
+pub use kuberc::Kuberc;
 pub use lock::{Locks, lock_paths};
 pub use merged::{Kubeconfig, Selection};
 pub use paths::Paths;

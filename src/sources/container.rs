@@ -1,10 +1,11 @@
 //! EKS Pod Identity, and ECS task roles.
 
 use http::Method;
+use serde_json::Value;
 
 use super::fetch::{Fetch, role_credentials};
-use crate::aws::{self, Net, Route};
-use crate::error::Result;
+use crate::aws::{self, Net, Route, reply};
+use crate::error::{Cause, Result};
 use crate::identity::Container;
 use crate::secret::Keys;
 
@@ -20,5 +21,13 @@ pub fn credentials(net: &Net, container: &Container) -> Result<Keys> {
         remedy: "On EKS, check that the Pod Identity agent runs on this node, that the service account has an association,\n\
                  and that its role trusts pods.eks.amazonaws.com for sts:AssumeRole and sts:TagSession. On ECS, check the task role.",
     };
-    fetch.json(net, &request, role_credentials)
+    let read = |json: &Value| match reply::from_document(fetch.who, json, fetch.secrets) {
+        Some(error) => Some(Err(error)),
+        None => role_credentials(json).map(Ok),
+    };
+    fetch.json(net, &request, read).flatten().map_err(|error| match *error.cause {
+        // The agent is there, and nothing speaks against the association.
+        busy @ (Cause::Failing { .. } | Cause::Throttled { .. }) => busy.into(),
+        _ => error,
+    })
 }

@@ -13,11 +13,15 @@ use crate::aws::{self, Net, Reply, Request, Route, reply};
 use crate::error::{Cause, Error, InstanceRole, Refusal, Result};
 use crate::identity::Instance;
 use crate::secret::{Keys, Secret, SecretJson};
+use crate::system::clock::MINUTE;
+use crate::token::MARGIN;
 use crate::token::host::is_region;
 
 const WHO: &str = "the instance metadata service";
 const REMEDY: &str = "Check that the instance has a role and serves IMDSv2. From a container, its hop limit must be at least 2.";
 const ROLES: &str = "/latest/meta-data/iam/security-credentials/";
+/// Short, since nothing says how long AWS will accept them.
+const LIFE_OF_OVERDUE_KEYS: i64 = 6 * MINUTE;
 const TOKEN_HEADER: &str = "x-aws-ec2-metadata-token";
 
 pub struct Metadata {
@@ -42,7 +46,7 @@ impl Metadata {
         Ok(Self { client: client.build(), is_last_resort: instance.last_resort })
     }
 
-    pub fn credentials(&self) -> Result<Keys> {
+    pub fn credentials(&self, now: i64) -> Result<Keys> {
         let roles = self.get(ROLES)?;
         let role = roles.as_ref().and_then(|roles| roles.expose().lines().next());
         let role = role.ok_or(Cause::NoCredentials(InstanceRole::NotAttached))?;
@@ -52,7 +56,21 @@ impl Metadata {
         }
         let document = self.get(&format!("{ROLES}{role}"))?;
         let json = document.and_then(|text| serde_json::from_str::<SecretJson>(text.expose()).ok());
-        json.as_deref().and_then(role_credentials).ok_or_else(unreadable)
+        let json = json.ok_or_else(unreadable)?;
+        if let Some(error) = reply::from_document(WHO, &json, &[]) {
+            return Err(match error.refusal() {
+                Some(Refusal::Denied) => error.remedy(format!(
+                    "Check that the role {role} exists, and that its trust policy allows sts:AssumeRole to ec2.amazonaws.com."
+                )),
+                _ => error,
+            });
+        }
+        let mut keys = role_credentials(&json).ok_or_else(unreadable)?;
+        // While EC2 cannot get new keys it serves the old ones, and AWS goes on accepting them.
+        if keys.expires.is_some_and(|end| end <= now + 2 * MARGIN) {
+            keys.expires = Some(now + LIFE_OF_OVERDUE_KEYS);
+        }
+        Ok(keys)
     }
 
     pub fn region(&self) -> Result<Option<String>> {
@@ -75,8 +93,9 @@ impl Metadata {
         let ours = aws::innermost(&failure).downcast_ref::<Error>().cloned();
         let error = ours.unwrap_or_else(|| reply::unreadable(WHO, 200));
         match failure {
-            // Most likely this is no EC2 instance. A service that says it is busy is there, though.
-            ImdsError::FailedToLoadToken(_) if self.is_last_resort && !is_busy(&error.cause) => {
+            _ if is_busy(&error.cause) => Err(error),
+            // Most likely this is no EC2 instance.
+            ImdsError::FailedToLoadToken(_) if self.is_last_resort => {
                 Err(Cause::NoCredentials(InstanceRole::NoAnswer(error.message())).into())
             }
             ImdsError::FailedToLoadToken(_) => Err(error.remedy(REMEDY)),

@@ -58,7 +58,7 @@ pub fn fetch(io: Io<'_>, identity: &Identity, sign_in: &Value) -> Result<Issued>
             if identity.region.is_none() {
                 instance_region = metadata.region()?;
             }
-            metadata.credentials()?
+            metadata.credentials(io.aws.now())?
         }
     };
     Ok(Issued { keys, instance_region })

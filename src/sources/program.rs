@@ -31,7 +31,21 @@ pub fn run(io: Io<'_>, role: &str, words: &[String], key: Key) -> Result<Secret>
         return Ok(stdout);
     }
     let (status, stderr) = (output.status.to_string(), presentable(&output.stderr, &system.env));
-    Err(Cause::ProgramFailed { program, status, stderr }.into())
+    let error = Error::from(Cause::ProgramFailed { program, status, stderr });
+    Err(match shell_syntax_in(words) {
+        // By hand it would work, which explains nothing.
+        Some(syntax) => error.remedy(format!(
+            "It runs without a shell, so the {syntax} in it was passed on as plain text. Put the line in a script, and name that script instead."
+        )),
+        None => error,
+    })
+}
+
+/// A word that has a space was quoted, and the word after `-c` is for a shell that the line names.
+fn shell_syntax_in(words: &[String]) -> Option<&'static str> {
+    let bare = words.windows(2).filter(|pair| pair[0] != "-c" && !pair[1].contains(' '));
+    let mut bare = bare.map(|pair| &pair[1]);
+    bare.find_map(|word| ["|", "&&", ";", ">", "$", "`"].into_iter().find(|it| word.contains(it)))
 }
 
 /// Fails if one of these programs has started us. Waiting for its lock would be a deadlock.

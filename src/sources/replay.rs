@@ -5,7 +5,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::sts::{self, CallerIdentity};
-use crate::aws::reply::{from_aws, unreadable};
+use crate::aws::reply::{AwsError, from_aws, unreadable};
 use crate::aws::sdk::Aws;
 use crate::aws::settings::Service;
 use crate::aws::{self, Reply, Route};
@@ -31,13 +31,9 @@ pub fn identify(aws: &Aws, token: &Decoded, cluster: &str) -> Result<CallerIdent
         let (status, field) = (reply.status(), |name| field(&reply, name));
         if !status.is_success() {
             let secrets: Vec<_> = token.secrets.iter().collect();
-            return Err(from_aws(
-                Service::Sts,
-                status.as_u16(),
-                field("Code").as_deref(),
-                field("Message").as_deref(),
-                &secrets,
-            ));
+            let (code, message) = (field("Code"), field("Message"));
+            let error = AwsError { status: status.as_u16(), code, reason: None, message };
+            return Err(from_aws(Service::Sts, &error, &secrets));
         }
         match ["Arn", "Account", "UserId"].map(field) {
             [Some(arn), Some(account), Some(user_id)] => {

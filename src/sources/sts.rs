@@ -161,7 +161,11 @@ impl Sts {
             .role_session_name(session_name)
             .set_duration_seconds(web.duration)
             .web_identity_token(token.expose());
-        keys_from(self.aws.call(Service::Sts, &[token], || request.clone().send())?.credentials)
+        let reply = self.aws.call(Service::Sts, &[token], || request.clone().send());
+        // The call carries no credentials, so it is the token that has expired.
+        let of_token =
+            |error: Error| error.reading(Refusal::ExpiredCredentials, Refusal::BadWebToken);
+        keys_from(reply.map_err(of_token)?.credentials)
     }
 
     /// A region that the account has not enabled refuses live keys just as it refuses dead ones. So
@@ -208,15 +212,15 @@ pub fn explain(error: Error, source: &Source) -> Error {
             format!("Get new credentials in place of the {source}.")
         }
         Some(Refusal::UnknownCredentials) => {
-            format!("Check that the {source} is still active and was copied whole.")
+            format!(
+                "Check that the {source} is still active and was copied whole.\n\
+                 Keys for GovCloud, China or the European Sovereign Cloud work only with a --region there."
+            )
         }
         Some(Refusal::BadSignature) => format!("Check the secret key that goes with the {source}."),
         Some(Refusal::WrongMfaCode) => {
             "An MFA code works only once. Wait for the next one, and check the device's serial."
                 .into()
-        }
-        Some(Refusal::RegionDisabled) => {
-            "Activate STS for this region in the IAM console, or use another --region.".into()
         }
         _ => return error,
     };

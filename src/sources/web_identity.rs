@@ -49,7 +49,7 @@ pub fn is_spent(source: &Source, now: i64) -> bool {
 }
 
 fn explain(error: Error, token: &Secret, now: i64) -> Error {
-    if error.refusal().is_none() {
+    if !matches!(error.refusal(), Some(Refusal::Denied | Refusal::BadWebToken)) {
         return error;
     }
     let Some(claims) = Claims::of(token) else {

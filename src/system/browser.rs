@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use super::{Env, shell};
 
@@ -16,27 +16,88 @@ pub fn can_be_shown(env: &Env) -> bool {
     has_desktop || has(&["BROWSER"])
 }
 
+/// The programs that may open one page. Each is tried when the one before it has failed.
+pub struct Launch {
+    running: Option<(Child, Command)>,
+    untried: std::vec::IntoIter<Command>,
+}
+
 /// Does not wait: a browser may run for as long as its window is open.
-pub fn open(env: &Env, url: &str) -> io::Result<()> {
-    match env.raw("BROWSER").and_then(|line| line.to_str()) {
-        Some(line) => run(line, url),
-        None => open::that_detached(url),
+///
+/// The AWS CLI honours `BROWSER` on every system. The libraries read it on Linux at most, split a
+/// path such as `/mnt/c/Program Files/…` at its spaces, and do not tell when the program fails.
+pub fn open(env: &Env, url: &str) -> io::Result<Launch> {
+    let commands = match env.raw("BROWSER").and_then(|list| list.to_str()) {
+        Some(list) => {
+            lines_in(list, env).into_iter().filter_map(|line| command(line, url)).collect()
+        }
+        // These report a failure at once.
+        None if cfg!(any(windows, target_os = "macos")) => {
+            open::that_detached(url)?;
+            return Ok(Launch { running: None, untried: Vec::new().into_iter() });
+        }
+        None => open::commands(url),
+    };
+    let mut launch = Launch { running: None, untried: commands.into_iter() };
+    launch.start_next(None).map(|()| launch)
+}
+
+impl Launch {
+    /// Fails, once, when the last of the programs has failed.
+    pub fn check(&mut self) -> io::Result<()> {
+        let Some((child, command)) = &mut self.running else { return Ok(()) };
+        let Ok(Some(status)) = child.try_wait() else { return Ok(()) };
+        let program = Path::new(command.get_program());
+        // Explorer exits with 1 when it has opened the page, too.
+        let is_explorer = program.file_stem().is_some_and(|it| it.eq_ignore_ascii_case("explorer"));
+        let failure = io::Error::other(format!("{} ended with {status}", program.display()));
+        self.running = None;
+        if status.success() || is_explorer { Ok(()) } else { self.start_next(Some(failure)) }
+    }
+
+    fn start_next(&mut self, mut failure: Option<io::Error>) -> io::Result<()> {
+        for mut command in self.untried.by_ref() {
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            // Ctrl-C at our terminal must not close the person's browser.
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+            match command.spawn() {
+                Ok(child) => {
+                    self.running = Some((child, command));
+                    return Ok(());
+                }
+                Err(cause) => failure = failure.or(Some(cause)),
+            }
+        }
+        Err(failure.unwrap_or_else(|| io::Error::other("BROWSER is not a command")))
     }
 }
 
-/// The AWS CLI honours `BROWSER` on every system. The libraries read it on Linux at most, and
-/// split a path such as `/mnt/c/Program Files/…` at its spaces.
-fn run(line: &str, url: &str) -> io::Result<()> {
+/// `BROWSER` is a list, as `PATH` is. But an argument may hold the separator too, as in `--proxy=host:80`.
+fn lines_in<'a>(list: &'a str, env: &Env) -> Vec<&'a str> {
+    let lines: Vec<_> = list.split(if cfg!(windows) { ';' } else { ':' }).collect();
+    let is_installed = |line: &&str| {
+        let found = |words: Vec<String>| which::which_in(&words[0], env.raw("PATH"), ".").is_ok();
+        words_of(line).is_some_and(found)
+    };
+    let ends_in_an_argument =
+        words_of(lines[0]).is_none_or(|words| words[1..].last().is_some_and(|last| last != "%s"));
+    if ends_in_an_argument && !lines[1..].iter().any(is_installed) { vec![list] } else { lines }
+}
+
+fn words_of(line: &str) -> Option<Vec<String>> {
     let words =
         if Path::new(line).is_file() { Some(vec![line.into()]) } else { shell::split(line) };
-    let mut words = words
-        .filter(|words| !words.is_empty())
-        .ok_or_else(|| io::Error::other("BROWSER is not a command"))?;
+    words.filter(|words| !words.is_empty())
+}
+
+fn command(line: &str, url: &str) -> Option<Command> {
+    let mut words = words_of(line)?;
     match words.iter_mut().find(|word| word.contains("%s")) {
         Some(word) => *word = word.replace("%s", url),
         None => words.push(url.into()),
     }
-    let mut browser = Command::new(&words[0]);
-    browser.args(&words[1..]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    browser.spawn().map(drop)
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    Some(command)
 }

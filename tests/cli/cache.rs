@@ -44,7 +44,6 @@ fn whatever_shapes_a_session_is_in_its_key() {
     let variants = [
         "--region eu-west-1",
         "--region aws-global",
-        "--region us-gov-west-1",
         "--session-name ab",
         "--session-name ab --external-id cde",
         "--session-name abc --external-id de",

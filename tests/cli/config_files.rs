@@ -194,3 +194,14 @@ fn an_indented_key_that_decides_the_identity_is_an_error_with_its_line() {
         }
     }
 }
+
+#[test]
+fn a_profile_may_have_brackets_in_its_name() {
+    let sandbox = sandbox();
+    let profile =
+        |name: &str, person| format!("[profile {name}]\n{}", sandbox.aws.user(person).ini());
+    sandbox
+        .write_config(profile("Acme-[live]/Admin", "alice") + &profile("Acme-[live]/View", "bob"));
+    assert_eq!(sandbox.caller("--profile Acme-[live]/Admin").arn, user("alice"));
+    assert_eq!(sandbox.caller("--profile Acme-[live]/View").arn, user("bob"));
+}

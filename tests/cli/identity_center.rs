@@ -45,6 +45,8 @@ fn asks_the_portal_for_the_profiles_role_and_leaves_a_fresh_login_alone() {
 fn each_account_and_permission_set_has_its_own_session() {
     let sandbox = signed_in(HOUR);
     sandbox.caller(WORK);
+    sandbox.aws.assign("111122223333", "Acme", &["Admin", "Viewer"]);
+    sandbox.aws.assign("444455556666", "Other", &["Admin"]);
     sandbox.write_config(sso_config("work").replace("Admin", "Viewer"));
     assert!(sandbox.caller(WORK).arn.contains("Viewer"));
     sandbox.write_config(sso_config("work").replace("111122223333", "444455556666"));
@@ -140,6 +142,7 @@ fn many_profiles_on_one_login_refresh_it_once() {
         )
     };
     sandbox.write_config(sso_config("work") + &(0..5).map(profile).collect::<String>());
+    (0..5).for_each(|index| sandbox.aws.assign(&format!("11112222333{index}"), "Team", &["Admin"]));
     let outputs = stampede((0..20).map(|index| sandbox.get(&format!("--profile p{}", index % 5))));
     for (index, output) in outputs.iter().enumerate() {
         assert_eq!(sandbox.caller_of(output).account, format!("11112222333{}", index % 5));
@@ -231,13 +234,6 @@ fn a_role_session_outlives_the_login_that_it_came_from() {
 }
 
 #[test]
-fn a_role_that_is_not_assigned_is_a_refusal() {
-    let sandbox = signed_in(HOUR);
-    sandbox.aws.fail(Service::Sso, Fault::Refuse(403, "ForbiddenException", "No access"));
-    sandbox.get(WORK).run().fails(REFUSED).mentions(&["Admin", "111122223333"]);
-}
-
-#[test]
 fn reads_the_expiry_as_older_clis_wrote_it() {
     let sandbox = sandbox();
     sandbox.write_config(format!("[profile work]\n{}", legacy_sso_lines()));
@@ -286,7 +282,7 @@ fn each_service_follows_its_own_rule_for_fips() {
         sandbox.write_config(sso_config("work").replace("us-east-2", region));
         edit_login(&sandbox, "region", json!(region));
         sandbox.set_env("AWS_USE_FIPS_ENDPOINT", fips);
-        sandbox.caller(&format!("{WORK} --region us-west-2"));
+        sandbox.caller(&format!("{WORK} --region {region}"));
         let hosts: Vec<_> =
             sandbox.aws.calls().iter().map(|call| call.request.host().to_owned()).collect();
         assert_eq!(hosts, [oidc, portal]);

@@ -24,6 +24,7 @@ fn it_ends_the_sign_in_at_aws_and_removes_every_role_and_token_of_it() {
         let sandbox = signed_in(HOUR);
         sandbox.aws.add_role(Role::with_arn(ADMIN));
         sandbox.caller(&format!("{WORK} {AS_ADMIN}"));
+        sandbox.aws.assign("444455556666", "Other", &["Other"]);
         sandbox.caller("--sso-session acme --sso-account-id 444455556666 --sso-role-name Other");
         let copy = saved_login(&sandbox);
         sandbox.write(

@@ -5,6 +5,7 @@ mod support;
 
 mod ambient;
 mod arguments;
+mod aws_errors;
 mod backups;
 mod cache;
 #[cfg(unix)]
@@ -34,12 +35,14 @@ mod logout;
 mod manual;
 mod metadata;
 mod mfa;
+mod mfa_devices;
 mod mfa_session;
 mod model;
 mod network;
 mod outages;
 #[cfg(unix)]
 mod owners;
+mod partitions;
 mod precedence;
 mod prompts;
 mod protocol;
@@ -51,6 +54,7 @@ mod roles;
 mod screens;
 mod secrets;
 mod sign_in_from_get;
+mod start_url;
 mod status;
 mod stored_format;
 mod subject;

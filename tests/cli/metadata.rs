@@ -59,18 +59,15 @@ fn a_hop_refused_after_pod_identity_mentions_tag_session() {
 }
 
 #[test]
-fn short_credentials_bound_the_token_and_expired_ones_are_not_used() {
+fn short_credentials_bound_the_token_and_a_pods_expired_ones_are_not_used() {
     for is_pod in [true, false] {
         let sandbox = sandbox();
         sandbox.aws.set_instance_role(WORKLOAD);
         if is_pod {
             sandbox.inject_pod_identity(WORKLOAD);
+            sandbox.aws.add_role(Role::with_arn(WORKLOAD).sessions_last(-MINUTE));
+            sandbox.get("").run().fails(CONFIGURATION).mentions(&["expired"]);
         }
-        sandbox.aws.add_role(Role::with_arn(WORKLOAD).sessions_last(-MINUTE));
-        let output = sandbox.get("").run();
-        assert!(output.code != Some(0) && output.stdout.is_empty(), "{output}");
-        output.mentions(&["expired"]);
-
         sandbox.aws.add_role(Role::with_arn(WORKLOAD).sessions_last(4 * MINUTE));
         assert_near(sandbox.get("").run().expiry(), sandbox.local_now() + 3 * MINUTE);
     }

@@ -49,7 +49,7 @@ fn what_the_aws_cli_keeps_is_used_until_near_its_end() {
 #[test]
 fn a_live_session_needs_no_refresh_of_the_sign_in_and_ends_with_logout() {
     let sandbox = signed_in(HOUR);
-    sandbox.aws.set_permission_set_duration(8 * HOUR);
+    sandbox.aws.set_permission_set_duration("Admin", 8 * HOUR);
     sandbox.caller(WORK);
     sandbox.advance(7 * HOUR);
     sandbox.caller(WORK);

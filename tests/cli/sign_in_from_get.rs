@@ -274,3 +274,45 @@ fn a_question_that_was_overtaken_does_not_swallow_the_next_answer() {
     terminal.press(&format!("{}\n", sandbox.aws.mfa_code(crate::mfa::SERIAL)));
     assert_eq!(sandbox.caller_of(&get.wait()).origin, "bobby");
 }
+
+#[cfg(unix)]
+#[test]
+fn browser_is_a_list_and_the_first_that_works_opens_one_tab() {
+    let lists = [
+        "browser:other",
+        "missing:browser",
+        "broken:browser:other",
+        "missing %s:browser %s",
+        "flagged --proxy=host:80",
+    ];
+    each_in_parallel(lists, |list| {
+        let sandbox = signed_out();
+        sandbox.script("broken", "exit 3");
+        sandbox.script("other", "echo > tabs/other");
+        sandbox.script("flagged", r#"[ "$1" = --proxy=host:80 ] && exec browser "$2""#);
+        let get = sandbox.get(&format!("{WORK} --sign-in auto")).env("BROWSER", list).spawn();
+        sandbox.aws.approve_sign_in(&wait_for_tab(&sandbox, 1), "alice");
+        sandbox.caller_of(&get.wait());
+        assert_eq!(tabs(&sandbox).len(), 1);
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn an_opener_that_exits_with_an_error_ends_the_wait_where_nobody_sees_the_address() {
+    let ways = [
+        "BROWSER",
+        #[cfg(target_os = "linux")]
+        "DISPLAY",
+    ];
+    each_in_parallel(ways, |variable| {
+        let sandbox = signed_out();
+        sandbox.script("xdg-open", "/bin/sleep 0.5; exit 3");
+        sandbox.unset_env("BROWSER");
+        // With this PATH, no opener of the machine's own can be found.
+        let get = sandbox.get(&format!("{WORK} --sign-in auto")).env("PATH", sandbox.bin_dir());
+        let output =
+            get.env(variable, if variable == "BROWSER" { "xdg-open" } else { ":99" }).run();
+        output.fails(NEEDS_LOGIN).mentions(&["xdg-open ended", "eks-token login --profile work"]);
+    });
+}

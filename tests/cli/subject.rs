@@ -80,6 +80,7 @@ fn while_another_cluster_is_current_each_takes_the_only_sign_in_of_the_contexts(
             "--sso-start-url {START_URL} --sso-region {SSO_REGION} --sso-account-id 111122223333 --sso-role-name {name}"
         )
     };
+    sandbox.aws.assign("111122223333", "Acme", &["Admin", "Viewer"]);
     let said = ["the only sign-in that your contexts use"];
     write_contexts(&sandbox, &[role("Admin")]);
     sandbox.run("status").exits(NEEDS_LOGIN).prints(&said).mentions(&["eks-token login"]);
@@ -157,6 +158,7 @@ fn a_portal_with_no_role_is_enough_to_sign_in_and_its_sign_in_is_shared() {
 fn the_sso_options_need_no_file_and_override_keys_in_the_environment() {
     let sandbox = alice();
     let portal = format!("--sso-start-url {START_URL} --sso-region {SSO_REGION}");
+    sandbox.aws.assign("444455556666", "Other", &["Viewer"]);
     let role = format!("{portal} --sso-account-id 444455556666 --sso-role-name Viewer");
     sandbox.get(&role).run().fails(NEEDS_LOGIN).mentions(&[&format!("eks-token login {portal}\n")]);
     log_in(&sandbox, &role).succeeds();
@@ -180,6 +182,7 @@ fn the_sso_options_need_no_file_and_override_keys_in_the_environment() {
 fn several_profiles_of_one_portal_open_one_page() {
     let sandbox = sandbox();
     sandbox.write_config(sso_config("work") + "[profile view]\nsso_session = acme\nsso_account_id = 111122223333\nsso_role_name = Viewer\n");
+    sandbox.aws.assign("111122223333", "Acme", &["Admin", "Viewer"]);
     log_in(&sandbox, "--profile work --profile view").succeeds().mentions(&["Admin", "Viewer"]);
     assert_eq!(sandbox.aws.count("RegisterClient"), 1);
 }

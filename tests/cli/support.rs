@@ -12,6 +12,9 @@ pub const NEEDS_LOGIN: i32 = 4;
 pub const REFUSED: i32 = 5;
 pub const NETWORK: i32 = 6;
 
+/// How many regions the commercial partition has.
+pub const REGION_COUNT: usize = 36;
+
 /// The role that [`alice`] may assume, and the option that does so.
 pub const ADMIN: &str = "arn:aws:iam::111122223333:role/admin";
 pub const AS_ADMIN: &str = "--role-arn arn:aws:iam::111122223333:role/admin";

@@ -46,7 +46,18 @@ fn names_the_host_of_each_partition() {
     ] {
         sandbox.set_env("AWS_USE_FIPS_ENDPOINT", fips.to_string());
         sandbox.set_env("AWS_USE_DUALSTACK_ENDPOINT", dual_stack.to_string());
-        for role in ["", AS_ADMIN] {
+        let starts = [
+            ("us-gov", "-us-gov"),
+            ("cn", "-cn"),
+            ("eusc", "-eusc"),
+            ("us-iso-", "-iso"),
+            ("us-isob", "-iso-b"),
+            ("eu-isoe", "-iso-e"),
+            ("us-isof", "-iso-f"),
+        ];
+        let partition = starts.iter().find(|it| region.starts_with(it.0)).map_or("", |it| it.1);
+        let role = harness::Role::with_arn(&ADMIN.replace("aws", &format!("aws{partition}")));
+        for role in [String::new(), format!("--role-arn {}", sandbox.aws.add_role(role))] {
             let output = sandbox.get(&format!("--region {region} {role}")).run();
             assert_eq!(output.token().host(), host);
             sandbox.caller_of(&output);

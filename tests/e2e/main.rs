@@ -1,6 +1,7 @@
 //! The shipped binary among the real programs that call it. Run these with `tests/e2e/run`.
 #![cfg(target_os = "linux")]
 
+mod aws_data;
 mod callers;
 mod completions;
 mod day;

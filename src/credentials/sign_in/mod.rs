@@ -84,11 +84,13 @@ impl SignInRefresher<'_> {
             contents = self.refresh(aws, region, &contents, false)?;
             outcome = work(&contents);
         }
-        if is_rejected(&outcome) {
-            self.note_refusal(&contents, Refused::Everything);
-            return Err(ended(self.sign_in, Ending::Rejected));
+        match outcome {
+            Err(refusal) if refusal.refusal() == Some(Refusal::SignInRejected) => {
+                self.note_refusal(&contents, Refused::Everything);
+                Err(ended(self.sign_in, Ending::Rejected).concluded_from(&refusal))
+            }
+            outcome => outcome,
         }
-        outcome
     }
 
     /// When the sign-in ends, as far as local files show. `None` if it renews itself.
@@ -185,11 +187,16 @@ impl SignInRefresher<'_> {
             }
             std::thread::sleep(Duration::from_millis(100));
         }
-        // Anything else may be a proxy's answer, and is worth another try next time.
-        if matches!(refusal.refusal(), Some(Refusal::SignInRejected | Refusal::Denied)) {
-            self.note_refusal(seen, Refused::Refresh);
+        match refusal.refusal() {
+            Some(Refusal::SignInRejected | Refusal::Denied) => {
+                self.note_refusal(seen, Refused::Refresh)
+            }
+            // A new sign-in would help, and so may another try next time.
+            Some(Refusal::InvalidRequest | Refusal::InvalidParameter) => {}
+            _ if refusal.advice().is_some() => return Err(refusal.clone()),
+            _ => return Err(refusal.clone().remedy("If it keeps happening, sign in again.")),
         }
-        Err(ended(self.sign_in, Ending::Rejected))
+        Err(ended(self.sign_in, Ending::Rejected).concluded_from(refusal))
     }
 
     /// A sign-in in a read-only file is someone else's to refresh, and spending its token would sign them out.

@@ -236,9 +236,11 @@ fn apply_mfa_settings(
     if let (None, Some(_), Some(profile)) = (&first, &wish, source_profile) {
         first = Mfa::from_profile(profile)?;
     }
+    let named: Vec<_> = chain.roles.iter().flat_map(|role| role.mfa.clone()).collect();
     let later = chain.roles.iter_mut().skip(1).flat_map(|role| &mut role.mfa);
     for mfa in first.iter_mut().chain(later) {
         mfa.command = options.mfa_command.clone().or(mfa.command.take());
+        mfa.adopt_command(&named, source_profile)?;
     }
     if let Some(role) = chain.roles.first_mut() {
         role.mfa.clone_from(&first);

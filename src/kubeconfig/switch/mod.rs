@@ -6,7 +6,7 @@ mod originals;
 mod revert;
 mod sign_in;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub use entry::SwitchOutcome;
 use entry::{Change, Decision, ExecEntry, left_with};
@@ -16,6 +16,7 @@ use sign_in::SignInChange;
 use super::editor::{Editor, Saved};
 use super::entries::User;
 use super::file::File;
+use super::kuberc::Kuberc;
 use super::program::OwnCommand;
 use super::yaml::{Document, Node, Respelling};
 use crate::error::Result;
@@ -52,7 +53,11 @@ impl<'a> Switch<'a> {
         let before = Originals::load(&file.path);
         let mut after = before.clone();
         let (mut outcomes, mut values, mut sign_ins) = (Vec::new(), Vec::new(), HashMap::new());
-        for (user, decision) in self.decide_all(file, &before) {
+        let decisions = self.decide_all(file, &before);
+        self.check_kubectl_would_run(&decisions).map_err(|error| {
+            error.context(format_args!("left {} as it is", file.path.display()))
+        })?;
+        for (user, decision) in decisions {
             let outcome = decision.map(|change| {
                 let outcome = describe(&change);
                 after.set(&user.name, change.original);
@@ -85,6 +90,20 @@ impl<'a> Switch<'a> {
             editor.save(file, &edited).inspect_err(|_| drop(before.store()))
         };
         Ok(Switched { outcomes, saved: saved? })
+    }
+
+    /// Fails if kubectl's preferences allow an entry's command, and would block its new one.
+    fn check_kubectl_would_run(&self, decisions: &[(&User, Decision<'_>)]) -> Result<()> {
+        let Ok(Some(kuberc)) = Kuberc::load(self.env) else { return Ok(()) };
+        let replacements = decisions.iter().filter_map(|(user, decision)| {
+            let old = user.exec.as_ref()?.command.as_str();
+            let mut values = decision.as_ref().ok()?.values.iter();
+            Some((old, values.find(|it| it.node.text() == Some(old))?.value.as_str()))
+        });
+        let distinct = BTreeSet::from_iter(replacements).into_iter();
+        distinct
+            .filter(|(old, _)| kuberc.check(old).is_ok())
+            .try_for_each(|(_, new)| kuberc.check(new))
     }
 
     fn decide_all(&self, file: &'a File, originals: &Originals) -> Vec<(&'a User, Decision<'a>)> {

@@ -14,7 +14,21 @@ use crate::error::{Refusal, Result};
 use crate::identity::{Portal, Sso};
 use crate::secret::{Keys, Secret};
 use crate::system::clock::parse_time;
+use crate::token::host::{Partition, is_region};
 pub use sign_in::{Method, SignInPrompter, sign_in};
+
+/// A new sign-in takes over the browser's session, and with it the roles that it began with.
+pub const IF_JUST_ASSIGNED: &str = "If it was assigned only just now, run `eks-token logout`, sign out of the AWS access portal in your browser, and sign in again.";
+
+/// The region that issued a sign-in, and alone accepts it. A company's own start URL may have
+/// led to another than the one that is configured.
+pub fn region_of<'a>(portal: &'a Portal, contents: &'a Value) -> &'a str {
+    let is_near = |region: &&str| {
+        is_region(region) && Partition::of(Some(region)) == Partition::of(Some(&portal.region))
+    };
+    let kept = contents["region"].as_str().filter(is_near);
+    kept.filter(|_| start_url::may_redirect(&portal.start_url)).unwrap_or(&portal.region)
+}
 
 pub fn access_token(contents: &Value) -> Secret {
     Secret::new(contents["accessToken"].as_str().unwrap_or_default())
@@ -35,7 +49,7 @@ fn time(contents: &Value, field: &str) -> i64 {
 pub(super) fn credentials(aws: &Aws, sso: &Sso, contents: &Value) -> Result<Keys> {
     let Sso { portal, account_id, role_name } = sso;
     let token = access_token(contents);
-    let request = portal_client(aws, portal)
+    let request = portal_client(aws, portal, contents)
         .get_role_credentials()
         .account_id(account_id)
         .role_name(role_name)
@@ -44,10 +58,10 @@ pub(super) fn credentials(aws: &Aws, sso: &Sso, contents: &Value) -> Result<Keys
         let error =
             error.context(format_args!("cannot use Identity Center at {}", portal.start_url));
         match error.refusal() {
-            None | Some(Refusal::SignInRejected) => error,
-            Some(_) => error.remedy(format!(
-                "Check that you are assigned the role {role_name} in account {account_id}."
+            Some(Refusal::Denied | Refusal::NotFound) => error.remedy(format!(
+                "Check that you are assigned the role {role_name} in account {account_id}.\n{IF_JUST_ASSIGNED}"
             )),
+            _ => error,
         }
     })?;
     let keys = reply.role_credentials.and_then(|issued| {
@@ -64,7 +78,7 @@ pub(super) fn credentials(aws: &Aws, sso: &Sso, contents: &Value) -> Result<Keys
 pub(super) fn refresh(aws: &Aws, portal: &Portal, contents: &mut Value) -> Result<()> {
     let [client_id, client_secret, refresh_token] = ["clientId", "clientSecret", "refreshToken"]
         .map(|field| Secret::new(contents[field].as_str().unwrap_or_default()));
-    let request = tokens::client(aws, portal)
+    let request = tokens::client(aws, region_of(portal, contents))
         .create_token()
         .grant_type("refresh_token")
         .client_id(client_id.expose())
@@ -77,18 +91,20 @@ pub(super) fn refresh(aws: &Aws, portal: &Portal, contents: &mut Value) -> Resul
 /// Asks the portal whether it accepts the sign-in.
 pub fn check(aws: &Aws, portal: &Portal, contents: &Value) -> Result<()> {
     let token = access_token(contents);
-    let request =
-        portal_client(aws, portal).list_accounts().max_results(1).access_token(token.expose());
+    let request = portal_client(aws, portal, contents)
+        .list_accounts()
+        .max_results(1)
+        .access_token(token.expose());
     aws.call(Service::Sso, &[&token], || request.clone().send()).map(drop)
 }
 
 /// Ends the sign-in at AWS. Role sessions that it has issued live on until they expire.
 pub fn sign_out(aws: &Aws, portal: &Portal, contents: &Value) -> Result<()> {
     let token = access_token(contents);
-    let request = portal_client(aws, portal).logout().access_token(token.expose());
+    let request = portal_client(aws, portal, contents).logout().access_token(token.expose());
     aws.call(Service::Sso, &[&token], || request.clone().send()).map(drop)
 }
 
-pub fn portal_client(aws: &Aws, portal: &Portal) -> aws_sdk_sso::Client {
-    aws_sdk_sso::Client::new(&aws.config(Service::Sso, &portal.region, None))
+fn portal_client(aws: &Aws, portal: &Portal, contents: &Value) -> aws_sdk_sso::Client {
+    aws_sdk_sso::Client::new(&aws.config(Service::Sso, region_of(portal, contents), None))
 }

@@ -1,5 +1,7 @@
 //! A new Identity Center sign-in, by a browser on this machine or by a code on any device.
 
+use std::cell::{Cell, RefCell};
+use std::io;
 use std::time::{Duration, Instant};
 
 use aws_sdk_ssooidc::Client;
@@ -12,15 +14,18 @@ use serde_json::json;
 use url::Url;
 
 use super::callback::{self, Callback};
-use super::{start_url, tokens};
+use super::start_url::{self, RegionalHost};
+use super::tokens;
 use crate::aws::reply;
 use crate::aws::sdk::{Aws, call_once};
 use crate::aws::settings::Service;
-use crate::error::{Cause, Error, Kind, Refusal, Result};
+use crate::error::{Cause, Error, Refusal, Result};
 use crate::identity::Portal;
 use crate::secret::{Secret, SecretJson, quote_safely, random};
+use crate::system::browser::{self, Launch};
 use crate::system::clock::format_time;
-use crate::system::{Env, System, browser};
+use crate::system::{Env, System};
+use crate::token::host::Partition;
 
 const PATIENCE: Duration = Duration::from_secs(600);
 const USUAL_POLL_SECONDS: u64 = 5;
@@ -66,8 +71,11 @@ struct SignInFlow<'a> {
     aws: &'a Aws,
     portal: &'a Portal,
     client: Client,
+    region: &'a str,
     start_url: String,
     open_browser: bool,
+    browser: RefCell<Option<Launch>>,
+    is_address_shown: Cell<bool>,
     prompter: &'a dyn SignInPrompter,
     started: Instant,
 }
@@ -86,34 +94,68 @@ pub fn sign_in(
     method: Method,
     prompter: &dyn SignInPrompter,
 ) -> Result<SecretJson> {
+    let redirect = start_url::redirect(&aws.net, &portal.start_url)?;
+    let region = region_for(portal, redirect.as_deref(), prompter)?;
+    let start_url = redirect.unwrap_or_else(|| portal.start_url.clone());
+    // The legacy layout has only ever had the device flow.
+    let with_pkce = !portal.scopes.is_empty() && !method.use_device_code;
+    // A device code's page is of the same kind as the endpoint that issued it, and the company's
+    // identity provider may know only the kind that its start URL has.
+    let mut aws = aws.clone();
+    aws.settings.dual_stack |=
+        !with_pkce && RegionalHost::of(&start_url).is_some_and(|host| host.is_dual_stack);
     let flow = SignInFlow {
         system,
-        aws,
+        aws: &aws,
         portal,
-        client: tokens::client(aws, portal),
-        start_url: start_url::resolve(&aws.net, &portal.start_url)?,
+        client: tokens::client(&aws, &region),
+        region: &region,
+        start_url,
         open_browser: method.open_browser,
+        browser: RefCell::default(),
+        is_address_shown: Cell::new(false),
         prompter,
         started: Instant::now(),
     };
-    // The legacy layout has only ever had the device flow.
-    let with_pkce = !portal.scopes.is_empty() && !method.use_device_code;
     let registration = flow.register(with_pkce)?;
     let issued = if with_pkce {
         flow.authorize_with_pkce(&registration)
     } else {
         flow.authorize_device(&registration)
-    }?;
+    };
+    // There is no sign-in yet that AWS could have stopped accepting.
+    let issued = issued.map_err(|error| error.reading(Refusal::SignInRejected, Refusal::Other))?;
 
     let mut contents = SecretJson(json!({
         "startUrl": portal.start_url,
-        "region": portal.region,
+        "region": region,
         "clientId": registration.id,
         "clientSecret": registration.secret.expose(),
         "registrationExpiresAt": format_time(registration.expires),
     }));
     tokens::record(&mut contents, issued, system.clock.now())?;
     Ok(contents)
+}
+
+/// A company points its start URL at another region's portal when its own region is down.
+fn region_for(
+    portal: &Portal,
+    redirect: Option<&str>,
+    prompter: &dyn SignInPrompter,
+) -> Result<String> {
+    let configured = &portal.region;
+    let host = redirect.and_then(RegionalHost::of).filter(|host| host.region != *configured);
+    let Some(RegionalHost { region, .. }) = host else { return Ok(configured.clone()) };
+    if Partition::of(Some(&region)) != Partition::of(Some(configured)) {
+        return Err(Error::config(format!(
+            "it leads to a portal in {region}, which is in another partition than {configured}"
+        ))
+        .remedy(format!("If that is right, set sso_region or --sso-region to {region}.")));
+    }
+    prompter.show(&format!(
+        "Your start URL leads to the portal in {region}, so you sign in there. The AWS CLI can share this sign-in only with sso_region = {region}."
+    ));
+    Ok(region)
 }
 
 impl SignInFlow<'_> {
@@ -186,7 +228,7 @@ impl SignInFlow<'_> {
         let settings = &self.aws.settings;
         let endpoint = settings.endpoints.get(&Service::SsoOidc).cloned().or_else(|| {
             let params = Params::builder()
-                .region(&self.portal.region)
+                .region(self.region)
                 .use_fips(settings.fips)
                 .use_dual_stack(settings.dual_stack)
                 .build()
@@ -202,9 +244,8 @@ impl SignInFlow<'_> {
             Url::parse(&format!("{}/authorize", endpoint.trim_end_matches('/'))).ok()
         });
         url.ok_or_else(|| {
-            self.suspect_settings(Error::config(
-                "Identity Center has no sign-in page in this region",
-            ))
+            Error::config("Identity Center has no sign-in page in this region")
+                .remedy("Check sso_region or --sso-region, and the FIPS and dual-stack settings.")
         })
     }
 
@@ -242,7 +283,7 @@ impl SignInFlow<'_> {
         // A person may take minutes, and one lost reply should not make them start again.
         let mut misses = 0;
         loop {
-            let client = tokens::client(&self.aws.anew(), self.portal);
+            let client = tokens::client(&self.aws.anew(), self.region);
             let poll = client
                 .create_token()
                 .client_id(&registration.id)
@@ -255,7 +296,8 @@ impl SignInFlow<'_> {
             };
             match *error.cause {
                 Cause::Refused { why: Refusal::ApprovalPending, .. } => misses = 0,
-                Cause::Refused { .. } => {
+                Cause::Refused { why: Refusal::Denied | Refusal::SignInRejected, .. } => {
+                    let error = error.reading(Refusal::SignInRejected, Refusal::Other);
                     let problem = format!("the code was not confirmed ({})", error.message());
                     return Err(Cause::SignInAbandoned(problem).into());
                 }
@@ -276,6 +318,8 @@ impl SignInFlow<'_> {
                 Cause::SignInAbandoned("it was not approved within ten minutes".into()).into()
             );
         }
+        let failure = self.browser.borrow_mut().as_mut().and_then(|launch| launch.check().err());
+        failure.map_or(Ok(()), |cause| self.go_on_without_browser(&cause))?;
         self.prompter.keep_waiting()
     }
 
@@ -285,29 +329,37 @@ impl SignInFlow<'_> {
             true => format!("Opening your browser to sign in to {name}. If nothing opens, go to:"),
             false => format!("To sign in to {name}, open:"),
         };
-        let is_shown = self.prompter.show(&format!("{lead}\n{url}\n{advice}\n"));
-        let problem = match self.open_browser.then(|| browser::open(&self.system.env, url.as_str()))
-        {
-            Some(Ok(())) => return Ok(()),
-            None if is_shown => return Ok(()),
-            Some(Err(cause)) if is_shown => {
-                self.prompter.show(&format!(
-                    "Your browser could not be started ({cause}), so open that address yourself."
-                ));
-                return Ok(());
+        self.is_address_shown.set(self.prompter.show(&format!("{lead}\n{url}\n{advice}\n")));
+        match self.open_browser.then(|| browser::open(&self.system.env, url.as_str())) {
+            Some(Ok(launch)) => *self.browser.borrow_mut() = Some(launch),
+            Some(Err(cause)) => self.go_on_without_browser(&cause)?,
+            None if self.is_address_shown.get() => {}
+            None => {
+                let problem = "there is neither a browser nor a terminal";
+                return Err(Cause::SignInAbandoned(problem.into()).into());
             }
-            Some(Err(cause)) => format!("your browser could not be started ({cause})"),
-            None => "there is neither a browser nor a terminal".into(),
-        };
-        Err(Cause::SignInAbandoned(problem).into())
+        }
+        Ok(())
+    }
+
+    /// Fails unless the person has been shown the address.
+    fn go_on_without_browser(&self, cause: &io::Error) -> Result<()> {
+        if !self.is_address_shown.get() {
+            let problem = format!("your browser could not be started ({cause})");
+            return Err(Cause::SignInAbandoned(problem).into());
+        }
+        self.prompter.show(&format!(
+            "Your browser could not be started ({cause}), so open that address yourself."
+        ));
+        Ok(())
     }
 
     /// Identity Center refuses a wrong start URL and a wrong region alike, so the URL's shape decides.
     fn suspect_settings(&self, error: Error) -> Error {
-        if error.kind() == Kind::Network {
+        if error.refusal() != Some(Refusal::InvalidRequest) {
             return error;
         }
-        let region = &self.portal.region;
+        let region = self.region;
         let suspicion = match start_url::is_well_formed(&self.start_url) {
             true => format!(
                 "The region is most likely wrong: it must be that of Identity Center itself, and not of your clusters. \

@@ -8,11 +8,10 @@ use crate::aws::reply::unreadable;
 use crate::aws::sdk::Aws;
 use crate::aws::settings::Service;
 use crate::error::Result;
-use crate::identity::Portal;
 use crate::system::clock::format_time;
 
-pub fn client(aws: &Aws, portal: &Portal) -> Client {
-    Client::new(&aws.config(Service::SsoOidc, &portal.region, None))
+pub fn client(aws: &Aws, region: &str) -> Client {
+    Client::new(&aws.config(Service::SsoOidc, region, None))
 }
 
 /// Writes them as the AWS CLI does, with the expiry by this machine's clock.

@@ -35,9 +35,10 @@ fn a_plugin_that_kuberc_blocks() {
         (
             "credentialPluginPolicy: DenyAll".into(),
             "fault",
-            &["kuberc", "every credential plugin"][..],
+            &["kuberc", "every credential plugin", "- name: \"eks-token\""][..],
         ),
         (allowing("command: aws"), "fault", &["allowlist", "- command: \"eks-token\""]),
+        (allowing("name: aws"), "fault", &["- name: \"eks-token\""]),
         (allowing("command: eks-token"), "ok", &[]),
         (allowing("name: eks-token"), "ok", &[]),
         (allowing(&by_path), "ok", &[]),

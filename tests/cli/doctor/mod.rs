@@ -1,5 +1,6 @@
 //! `doctor`, against stand-ins. tests/e2e/doctor.rs and doctor_fixes.rs use a real API server and kubectl.
 
+mod authority;
 mod cluster;
 mod entry;
 mod identity;

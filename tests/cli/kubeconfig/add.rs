@@ -329,3 +329,20 @@ fn a_cache_folder_goes_in_only_if_a_flag_names_it() {
     let [.., "--cache-dir", folder] = config.args("b")[..] else { panic!("{}", config.0) };
     assert!(std::path::Path::new(folder).is_absolute() && folder.ends_with("mine"));
 }
+
+#[test]
+fn a_connected_cluster_is_called_what_it_is() {
+    let (sandbox, ..) = account();
+    let extra = json!({"endpoint": null, "certificateAuthority": null, "connectorConfig": {"provider": "GKE"}});
+    sandbox.aws.add_cluster(Cluster { extra, ..Cluster::new("elsewhere", REGION) });
+    let options = format!("--cluster-name elsewhere --region {REGION} --profile dev");
+
+    sandbox
+        .run(&format!("kubeconfig add {options}"))
+        .fails(1)
+        .mentions(&["EKS Connector", "whoever runs it"]);
+    sandbox
+        .eks_token(&format!("doctor {options}"))
+        .diagnose()
+        .blames("cluster", &["EKS Connector"]);
+}

@@ -24,7 +24,7 @@ fn every_region_is_searched_and_closed_ones_are_no_failure() {
     let config = Config::read(&sandbox);
     assert_eq!(config.names("context"), ["far", "prod"]);
     assert_eq!(config.who(&sandbox, "far", "far").principal, dev.principal);
-    assert_eq!(sandbox.aws.count("ListClusters"), 34);
+    assert_eq!(sandbox.aws.count("ListClusters"), REGION_COUNT);
 }
 
 #[test]

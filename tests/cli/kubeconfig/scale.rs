@@ -86,10 +86,13 @@ fn setup_asks_all_regions_at_once_and_reads_each_cluster_once() {
     sandbox.run(&setup_line("")).succeeds();
 
     assert_eq!(contexts(&sandbox), 8);
-    assert_eq!(["ListClusters", "DescribeCluster"].map(|it| sandbox.aws.count(it)), [8 * 34, 4]);
+    assert_eq!(
+        ["ListClusters", "DescribeCluster"].map(|it| sandbox.aws.count(it)),
+        [8 * REGION_COUNT, 4]
+    );
     // How many more overlap depends on how fast this machine signs them.
     let most = sandbox.aws.most_in_flight();
-    assert!((2 * CALLS_PER_REGION + 1..=34 * CALLS_PER_REGION).contains(&most), "{most}");
+    assert!((2 * CALLS_PER_REGION + 1..=REGION_COUNT * CALLS_PER_REGION).contains(&most), "{most}");
 }
 
 #[test]
@@ -120,7 +123,7 @@ fn a_low_limit_on_open_files_loses_no_region() {
         let setup = sandbox.eks_token(&setup_line(""));
         setup.in_shell(&format!(r#"ulimit {limit} && exec "$@""#)).run().succeeds();
 
-        assert_eq!((contexts(&sandbox), sandbox.aws.count("ListClusters")), (6, 6 * 34));
+        assert_eq!((contexts(&sandbox), sandbox.aws.count("ListClusters")), (6, 6 * REGION_COUNT));
     }
 }
 

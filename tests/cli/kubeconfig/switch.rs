@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{CONFIG, Config, MIXED, account, converted, many_users, with_exec};
+use crate::support::CONFIGURATION;
 use crate::support::sandbox;
 
 const GET_TOKEN: [&str; 4] = ["eks", "get-token", "--cluster-name", "prod"];
@@ -368,4 +369,30 @@ fn control_characters_are_shown_escaped() {
         assert!(shown.contains(r"cli\u{1b}[2J\nConverted all"), "{shown}");
         assert!(!shown.contains(['\u{1b}', '\u{202e}']), "{shown}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_entry_is_switched_to_a_program_that_kuberc_would_block() {
+    let sandbox = sandbox();
+    let allow = |names: &str| {
+        let items: String = names.split(' ').map(|name| format!("- name: {name}\n")).collect();
+        sandbox.write(
+            ".kube/kuberc",
+            format!("credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist:\n{items}"),
+        )
+    };
+    sandbox.write(CONFIG, MIXED);
+    allow("aws");
+    sandbox
+        .run("kubeconfig convert")
+        .fails(CONFIGURATION)
+        .mentions(&["kuberc", "- name: \"eks-token\""]);
+    assert_eq!(sandbox.read(CONFIG), MIXED);
+
+    allow("aws eks-token");
+    sandbox.run("kubeconfig convert").succeeds();
+    allow("eks-token");
+    sandbox.run("kubeconfig revert").fails(CONFIGURATION).mentions(&["- name: \"aws\""]);
+    assert_eq!(sandbox.read(CONFIG), converted(MIXED));
 }

@@ -309,6 +309,7 @@ fn a_kubeconfig_that_cannot_be_read_is_found_before_any_sign_in() {
 #[test]
 fn a_person_with_no_account_is_told_so() {
     let sandbox = signed_in();
+    sandbox.aws.unassign(harness::ACCOUNT);
     setup(&sandbox, "").succeeds().prints(&["no account", "administrator"]);
     assert!(!sandbox.path(".kube").exists());
 }

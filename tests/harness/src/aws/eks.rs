@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::iam::{ACCOUNT, last_segment};
 use super::refusal::{Outcome, Refusal, ensure, refusal};
-use super::{FakeAws, Fault, Service, World, sha256, sigv4};
+use super::{FakeAws, Fault, Service, World, partitions, sha256, sigv4};
 use crate::net::{Request, Response};
 
 /// Small, so that a handful of clusters makes a client page.
@@ -55,11 +55,12 @@ pub struct AccessEntry {
 impl Cluster {
     pub fn new(name: &str, region: &str) -> Self {
         let id = hex::encode_upper(sha256(format!("{region}/{name}")));
+        let (_, domain) = partitions::of_region(region);
         Self {
             name: name.into(),
             region: region.into(),
             account: ACCOUNT.into(),
-            endpoint: format!("https://{}.gr7.{region}.eks.amazonaws.com", &id[..32]),
+            endpoint: format!("https://{}.gr7.{region}.eks.{domain}", &id[..32]),
             ca_pem: String::new(),
             status: "ACTIVE",
             authentication_mode: "API_AND_CONFIG_MAP",
@@ -70,7 +71,8 @@ impl Cluster {
     }
 
     pub fn arn(&self) -> String {
-        format!("arn:aws:eks:{}:{}:cluster/{}", self.region, self.account, self.name)
+        let (partition, _) = partitions::of_region(&self.region);
+        format!("arn:{partition}:eks:{}:{}:cluster/{}", self.region, self.account, self.name)
     }
 
     fn describe(&self) -> Value {

@@ -1,7 +1,7 @@
 //! Ways to make a service misbehave.
 
-use super::refusal::{Outcome, refusal};
-use super::{FakeAws, Service};
+use super::refusal::{Outcome, Refusal, refusal};
+use super::{Call, FakeAws, ModelledError, Service};
 use crate::net::{Delivery, Response};
 
 #[derive(Clone, Debug)]
@@ -11,6 +11,7 @@ pub enum Fault {
     Unavailable,
     /// An error in the service's own format: status, code and message.
     Refuse(u16, &'static str, &'static str),
+    Modelled(ModelledError),
     /// Accepts the request and never answers.
     Silence,
     HangUp,
@@ -36,6 +37,10 @@ impl Fault {
             Self::Throttle => Err(refusal(429, "TooManyRequestsException", "Rate exceeded"))?,
             Self::Unavailable => Err(refusal(503, "ServiceUnavailable", "Try again later"))?,
             Self::Refuse(status, code, message) => Err(refusal(status, code, message))?,
+            Self::Modelled(error) => Err(Refusal {
+                reason: error.reason,
+                ..refusal(error.status, error.code, error.message())
+            })?,
             Self::Silence => page.delivered(Delivery::Never),
             Self::HangUp => page.delivered(Delivery::HangUp),
             Self::Trickle => page.delivered(Delivery::Trickle),
@@ -51,6 +56,8 @@ impl Fault {
 pub(super) struct Faults {
     /// Each with the number of calls that it has yet to spoil.
     pending: Vec<(Service, Fault, usize)>,
+    /// Each spoils every call of its own operation.
+    errors: Vec<ModelledError>,
     held: Vec<Service>,
     replies_held: Vec<Service>,
 }
@@ -64,7 +71,11 @@ impl Faults {
         self.replies_held.contains(&service)
     }
 
-    pub fn take(&mut self, service: Service) -> Option<Fault> {
+    pub fn take(&mut self, call: &Call) -> Option<Fault> {
+        if let Some(error) = self.errors.iter().find(|error| error.action == call.action) {
+            return Some(Fault::Modelled(*error));
+        }
+        let service = call.service;
         let mut pending = self.pending.iter_mut();
         let (_, fault, left) = pending.find(|(target, _, left)| *target == service && *left > 0)?;
         *left -= 1;
@@ -82,8 +93,15 @@ impl FakeAws {
         self.world().faults.pending.push((service, fault, calls));
     }
 
+    /// Gives this error to every call of its operation, until [`Self::heal`].
+    pub fn fail_with(&self, error: ModelledError) {
+        self.world().faults.errors.push(error);
+    }
+
     pub fn heal(&self) {
-        self.world().faults.pending.clear();
+        let faults = &mut self.world().faults;
+        faults.pending.clear();
+        faults.errors.clear();
     }
 
     /// Records calls to `service` but answers none until [`Self::release`].

@@ -7,9 +7,8 @@ use std::net::{Ipv4Addr, TcpStream};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::iam::Caller;
 use super::refusal::{Outcome, Refusal, ensure, refusal};
-use super::{FakeAws, World, jwt, random_text, sha256};
+use super::{FakeAws, World, jwt, partitions, random_text, sha256};
 use crate::net::{Request, Response};
 use crate::time::{self, HOUR};
 
@@ -25,7 +24,6 @@ pub(super) struct IdentityCenter {
     /// By the code or refresh token that redeems each, once.
     grants: HashMap<String, Grant>,
     access_tokens: HashMap<String, Access>,
-    permission_set_duration: Option<i64>,
 }
 
 struct Access {
@@ -38,6 +36,17 @@ struct Client {
     secret: String,
     expires: i64,
     registration: Value,
+    /// Where it was registered, if the host showed that. No other region knows it or its tokens.
+    region: Option<String>,
+}
+
+impl Client {
+    fn is_known_to(&self, request: &Request) -> bool {
+        self.region
+            .as_deref()
+            .zip(partitions::region_in(request.host()))
+            .is_none_or(|(a, b)| a == b)
+    }
 }
 
 struct Grant {
@@ -55,7 +64,9 @@ enum Proof {
 
 pub(super) fn oidc(world: &mut World, request: &Request) -> Outcome {
     let reply = match &*request.path {
-        "/client/register" => register(world, request.json())?,
+        "/client/register" => {
+            register(world, request.json(), partitions::region_in(request.host()))?
+        }
         "/device_authorization" => start_device(world, request)?,
         "/token" => create_token(world, request)?,
         _ => {
@@ -78,6 +89,7 @@ fn access<'w>(world: &'w World, request: &Request) -> Outcome<&'w Access> {
     let access = world.identity_center.access_tokens.get(token);
     access
         .filter(|access| world.now() < access.expires)
+        .filter(|access| world.identity_center.clients[&access.client_id].is_known_to(request))
         .ok_or_else(|| refusal(401, "UnauthorizedException", "Session token not found or invalid"))
 }
 
@@ -90,37 +102,26 @@ pub(super) fn logout(world: &mut World, request: &Request) -> Outcome {
     Ok(Response::text(200, ""))
 }
 
-pub(super) fn role_credentials(world: &mut World, request: &Request) -> Outcome {
-    let person = &person(world, request)?;
-    let (account, name) = (request.param("account_id"), request.param("role_name"));
-    ensure(
-        account.len() == 12 && !name.is_empty(),
-        refusal(403, "ForbiddenException", "No access"),
-    )?;
-
-    let role = super::sso_role_arn(&account, &name);
-    let lifetime = world.identity_center.permission_set_duration.unwrap_or(HOUR);
-    let keys = world.issue(Caller::session(&role, person, person), Some(lifetime));
-    let credentials = json!({
-        "accessKeyId": keys.id,
-        "secretAccessKey": keys.secret,
-        "sessionToken": keys.session_token,
-        "expiration": keys.expires.map(|seconds| seconds * 1000),
-    });
-    Ok(Response::json(200, &json!({"roleCredentials": credentials})))
-}
-
-fn register(world: &mut World, registration: Value) -> Outcome<Value> {
+fn register(world: &mut World, registration: Value, region: Option<&str>) -> Outcome<Value> {
     ensure(
         registration["clientType"] == "public" && registration["clientName"].is_string(),
         invalid_request("clientName and a public clientType are required"),
+    )?;
+    let mut scopes =
+        registration["scopes"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    ensure(
+        scopes.all(|scope| scope == "sso:account:access" || !scope.starts_with("sso:")),
+        refusal(400, "InvalidScopeException", "Invalid scope provided"),
     )?;
     let (id, secret) = (random_text(22), world.secret("clientsecret"));
     let expires = world.now() + REGISTRATION_LIFETIME;
     let reply = json!({
         "clientId": id, "clientSecret": secret, "clientIdIssuedAt": world.now(), "clientSecretExpiresAt": expires,
     });
-    world.identity_center.clients.insert(id, Client { secret, expires, registration });
+    world
+        .identity_center
+        .clients
+        .insert(id, Client { secret, expires, registration, region: region.map(Into::into) });
     Ok(reply)
 }
 
@@ -129,7 +130,9 @@ fn authenticate_client(world: &World, request: &Request) -> Outcome<String> {
     let client = world.identity_center.clients.get(&id);
     ensure(
         client.is_some_and(|client| {
-            client.secret == request.param("clientSecret") && world.now() < client.expires
+            client.secret == request.param("clientSecret")
+                && world.now() < client.expires
+                && client.is_known_to(request)
         }),
         refusal(401, "InvalidClientException", "Invalid client"),
     )?;
@@ -259,17 +262,12 @@ fn invalid_request(why: &str) -> Refusal {
 }
 
 impl FakeAws {
-    /// How long the role sessions issued from now on last. It is an hour until this is called.
-    pub fn set_permission_set_duration(&self, seconds: i64) {
-        self.world().identity_center.permission_set_duration = Some(seconds);
-    }
-
     /// The file that `aws sso login` would leave, with an access token good for `lifetime`.
     pub fn sso_login(&self, person: &str, lifetime: i64) -> Value {
         let world = &mut *self.world();
         let registration =
             json!({"clientName": "cli", "clientType": "public", "scopes": ["sso:account:access"]});
-        let client = register(world, registration).expect("a valid registration");
+        let client = register(world, registration, None).expect("a valid registration");
         let client_id = client["clientId"].as_str().unwrap_or_default();
         let tokens = issue_tokens(world, client_id.into(), person.into(), lifetime);
         json!({

@@ -22,6 +22,7 @@ pub(super) struct Metadata {
     /// The role's keys, and when they are rotated.
     instance_keys: Option<(Value, i64)>,
     instance_tokens: HashSet<String>,
+    are_keys_overdue: bool,
 }
 
 pub(super) fn container(world: &mut World, request: &Request) -> Outcome {
@@ -65,6 +66,9 @@ pub(super) fn instance(world: &mut World, request: &Request) -> Outcome {
                 }
             };
             world.metadata.instance_keys = Some((reply.clone(), rotation));
+            if world.metadata.are_keys_overdue {
+                reply["Expiration"] = json!(time::rfc3339(world.now() - HOUR));
+            }
             reply["Code"] = json!("Success");
             reply["Type"] = json!("AWS-HMAC");
             reply.to_string()
@@ -109,6 +113,11 @@ impl FakeAws {
     pub fn set_task_role(&self, role: &str) {
         let caller = Caller::session(role, "ecs-task", role);
         self.world().metadata.containers.insert(None, caller);
+    }
+
+    /// As in an outage: metadata serves keys whose expiry has passed, and AWS accepts them still.
+    pub fn let_instance_keys_be_overdue(&self) {
+        self.world().metadata.are_keys_overdue = true;
     }
 
     /// Makes the machine an EC2 instance in ap-south-1. Until then, metadata holds nothing.

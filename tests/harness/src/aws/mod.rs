@@ -10,6 +10,8 @@ mod identity_center;
 mod identity_providers;
 mod jwt;
 mod metadata;
+mod modelled;
+mod partitions;
 mod portal;
 mod refusal;
 mod signin;
@@ -32,6 +34,7 @@ pub use identity_providers::{
     GOOGLE_ISSUER,
 };
 pub use jwt::CLUSTER_ISSUER;
+pub use modelled::ModelledError;
 pub use portal::{sso_principal, sso_role_arn};
 
 use crate::net::{Authority, Handler, Request, Response, Server};
@@ -192,7 +195,7 @@ fn handle(world: &Mutex<World>, request: &Request) -> Response {
 /// `index` is the call's place in the record.
 fn answer(world: &mut World, request: &Request, service: Service, index: usize) -> Response {
     let known = world.secrets.len();
-    let outcome = match (world.faults.take(service), service) {
+    let outcome = match (world.faults.take(&world.calls[index]), service) {
         (Some(fault), _) => fault.outcome(service),
         (None, Service::Sts) => sts::handle(world, request),
         (None, Service::Sso) => portal::handle(world, request),

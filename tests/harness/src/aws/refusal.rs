@@ -7,17 +7,21 @@ use serde_json::json;
 use super::Service;
 use crate::net::Response;
 
+const REQUEST_ID: &str = "00000000-0000-4000-8000-000000000000";
+
 pub(super) type Outcome<T = Response> = Result<T, Refusal>;
 
 #[derive(Debug)]
 pub(super) struct Refusal {
     pub status: u16,
     pub code: String,
+    /// OIDC's `reason`, or Sign-In's `error`.
+    pub reason: Option<&'static str>,
     pub message: String,
 }
 
 pub(super) fn refusal(status: u16, code: &str, message: impl Into<String>) -> Refusal {
-    Refusal { status, code: code.into(), message: message.into() }
+    Refusal { status, code: code.into(), reason: None, message: message.into() }
 }
 
 pub(super) fn ensure(holds: bool, otherwise: Refusal) -> Outcome<()> {
@@ -26,33 +30,68 @@ pub(super) fn ensure(holds: bool, otherwise: Refusal) -> Outcome<()> {
 
 impl Refusal {
     pub fn render(&self, service: Service) -> Response {
-        let Self { status, code, message } = self;
-        let aws_json = |body| Response::json(*status, &body).header("x-amzn-ErrorType", code);
+        let Self { status, code, reason, message } = self;
+        let aws_json = |kind: &str, body| {
+            let reply = Response::json(*status, &body).header("x-amzn-RequestId", REQUEST_ID);
+            reply.header("x-amzn-ErrorType", kind)
+        };
+        let in_namespace = |name| format!("{code}:http://internal.amazon.com/coral/{name}/");
         match service {
             Service::Sts => {
-                let message = xml_text(message);
+                let (side, message) =
+                    (if *status < 500 { "Sender" } else { "Receiver" }, xml_text(message));
                 let error =
-                    format!("<Type>Sender</Type><Code>{code}</Code><Message>{message}</Message>");
-                sts_xml(*status, "ErrorResponse", &format!("<Error>{error}</Error>"))
+                    format!("<Type>{side}</Type><Code>{code}</Code><Message>{message}</Message>");
+                let content = format!("<Error>{error}</Error><RequestId>{REQUEST_ID}</RequestId>");
+                sts_xml(*status, "ErrorResponse", &content)
             }
-            Service::Sso | Service::Eks => aws_json(json!({"message": message})),
+            Service::Eks => aws_json(code, json!({"message": message})),
+            Service::Sso => {
+                let name = "com.amazonaws.switchboard.portal";
+                aws_json(
+                    &in_namespace(name),
+                    json!({"message": message, "__type": format!("{name}#{code}")}),
+                )
+            }
             Service::SsoOidc => {
-                aws_json(json!({"error": oauth_code(code), "error_description": message}))
+                let mut body = json!({"error": oauth_code(code), "error_description": message});
+                if let Some(reason) = reason {
+                    body["reason"] = json!(reason);
+                }
+                aws_json(&in_namespace("com.amazonaws.sso.oidc"), body)
             }
             Service::Signin => {
-                let (error, message) =
-                    message.split_once(": ").unwrap_or(("server_error", message));
-                aws_json(json!({"error": error, "message": message}))
+                let usual = if *status < 500 { "INVALID_REQUEST" } else { "server_error" };
+                aws_json(code, json!({"error": reason.unwrap_or(usual), "message": message}))
             }
+            // The Pod Identity agent.
+            Service::Container if code.ends_with("Exception") => {
+                let side = if *status < 500 { "client" } else { "server" };
+                Response::text(
+                    *status,
+                    format!("[{REQUEST_ID}]: ({code}): {message}, fault: {side}\n"),
+                )
+            }
+            // The ECS agent.
+            Service::Container => Response::json(
+                *status,
+                &json!({"code": code, "message": message, "HTTPErrorCode": status}),
+            ),
+            Service::Imds if *status == 200 => {
+                let body = json!({"Code": code, "Message": message, "LastUpdated": "2026-01-01T00:00:00Z"});
+                Response::text(200, format!("{body:#}"))
+            }
+            Service::Imds => Response::text(
+                *status,
+                format!("<html><head><title>{status} - {code}</title></head></html>"),
+            ),
             Service::Entra | Service::AzureMsi => {
                 Response::json(*status, &json!({"error": code, "error_description": message}))
             }
             Service::GitHub | Service::AzureDevOps => {
                 Response::json(*status, &json!({"message": message}))
             }
-            Service::Container | Service::Imds | Service::Google => {
-                Response::text(*status, message.as_str())
-            }
+            Service::Google => Response::text(*status, message.as_str()),
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::iam::{ACCOUNT, Caller};
 use super::jwt::{self, Jwt};
-use super::refusal::{Outcome, ensure, refusal};
+use super::refusal::{Outcome, Refusal, ensure, refusal};
 use super::{FakeAws, World};
 use crate::net::{Request, Response};
 use crate::time::{self, MINUTE};
@@ -32,15 +32,16 @@ impl Signin {
 }
 
 pub(super) fn refresh(world: &mut World, request: &Request) -> Outcome {
-    let invalid =
-        |why: &str| refusal(400, "ValidationException", format!("INVALID_REQUEST: {why}"));
+    let invalid = |why: &str| refusal(400, "ValidationException", why);
     ensure(
         request.param("clientId") == CLIENT_ID && request.param("grantType") == "refresh_token",
         invalid("wrong clientId or grantType"),
     )?;
     let refresh_token = request.param("refreshToken");
-    let expired =
-        || refusal(401, "AccessDeniedException", "TOKEN_EXPIRED: The refresh token has expired.");
+    let expired = || Refusal {
+        reason: Some("TOKEN_EXPIRED"),
+        ..refusal(401, "AccessDeniedException", "The refresh token has expired.")
+    };
     let (caller, key) = world.signin.logins.get(&refresh_token).cloned().ok_or_else(expired)?;
 
     let host = request.host();

@@ -3,9 +3,9 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::hmac;
 
-use super::iam::{Caller, Iam};
+use super::iam::{Caller, Iam, arn_field};
 use super::refusal::{Outcome, ensure, refusal};
-use super::sha256;
+use super::{partitions, sha256};
 use crate::net::Request;
 use crate::time::{self, AMZ_DATE, MINUTE};
 use crate::token::sts_region;
@@ -58,6 +58,9 @@ pub(super) fn authenticate(
         !region.is_empty() && scope == format!("{day}/{region}/{service}/aws4_request"),
         mismatch("Credential should be scoped to a valid region and the correct service."),
     )?;
+    // The users and roles that a test makes by name alone are known everywhere.
+    let partition = arn_field(&caller.arn, 1);
+    ensure(partition == "aws" || partition == partitions::of_region(region).0, unknown())?;
     if let Some(why) = skew(signed_at, now) {
         return Err(mismatch(&why));
     }

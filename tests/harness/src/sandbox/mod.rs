@@ -5,6 +5,7 @@ mod diagnosis;
 mod identities;
 mod output;
 mod process;
+mod regions;
 #[cfg_attr(windows, path = "console.rs")]
 mod terminal;
 #[cfg(unix)]

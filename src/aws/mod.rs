@@ -14,10 +14,14 @@ pub mod reply;
 mod resolver;
 pub mod sdk;
 pub mod settings;
+pub mod silence;
 pub mod tls;
 
 use std::collections::HashMap;
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::task::Poll;
 use std::time::Duration;
 
 use tokio::runtime::{Builder, Runtime};
@@ -29,6 +33,7 @@ use crate::system::{System, locked};
 use cluster::{Server, Trust};
 use deadline::Deadline;
 use settings::CaBundle;
+use silence::RegionWatch;
 
 pub type Request = http::Request<Vec<u8>>;
 pub type Reply = http::Response<Vec<u8>>;
@@ -54,6 +59,8 @@ pub struct Net {
     /// Which set of connections to use. Threads that call one host through the same set take each
     /// other's connections while their own are being opened, and so keep opening more.
     pub pool: usize,
+    /// Set if the calls go to one of several regions that are asked at once.
+    pub watch: Option<Arc<RegionWatch>>,
     shared: Arc<Connections>,
 }
 
@@ -87,6 +94,7 @@ impl Net {
         Self {
             deadline: Deadline::of(deadline::USUAL, system.clock),
             pool: 0,
+            watch: None,
             shared: Arc::new(shared),
         }
     }
@@ -116,6 +124,9 @@ impl Net {
             let jitter = u64::from(std::process::id()) % (pause / 2);
             let pause = Duration::from_millis(pause - jitter);
             match attempt() {
+                outcome if self.watch.as_ref().is_some_and(|it| it.is_given_up()) => {
+                    return outcome;
+                }
                 Err(error) if may_pass(&error.cause) && self.deadline.left() > pause * 2 => {
                     let log = &self.shared.system.log;
                     log.note(format_args!("retrying in {pause:?}: {}", error.message()));
@@ -161,18 +172,31 @@ impl Net {
         let runtime = self.runtime()?;
         let outcome = self.deadline.spend(|left| {
             runtime.block_on(async {
-                tokio::time::timeout(timeout.min(left), exchange(&client, request)).await
+                let exchange = self.unless_given_up(exchange(&client, request));
+                tokio::time::timeout(timeout.min(left), exchange).await.ok().flatten()
             })
         });
         let reply = outcome
-            .unwrap_or_else(|_| Err((Stage::AwaitingReply, "it did not answer in time".into())))
+            .unwrap_or_else(|| Err((Stage::AwaitingReply, "it did not answer in time".into())))
             .map_err(|(stage, detail)| Cause::Unreachable {
                 target: target.clone(),
                 stage,
                 detail,
             })?;
         self.shared.system.log.note(format_args!("{target} answered {}", reply.status()));
+        self.watch.iter().for_each(|watch| watch.note_answer());
         Ok(reply)
+    }
+
+    async fn unless_given_up<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let Some(watch) = &self.watch else { return Some(work.await) };
+        let patience = self.shared.system.clock.timeout(silence::PATIENCE);
+        let (mut work, mut given_up) = (pin!(work), pin!(watch.given_up(patience)));
+        poll_fn(|context| match given_up.as_mut().poll(context) {
+            Poll::Ready(()) => Poll::Ready(None),
+            Poll::Pending => work.as_mut().poll(context).map(Some),
+        })
+        .await
     }
 
     fn runtime(&self) -> Result<&Runtime> {

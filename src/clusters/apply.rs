@@ -5,9 +5,10 @@ use std::path::Path;
 use super::outdated_tunnels::TunnelsInUse;
 use super::report::Report;
 use crate::error::{Error, Result};
-use crate::kubeconfig::{Draft, Editor, Locks, Paths, Replacement, Saved, changed_lines};
+use crate::kubeconfig::program::OwnCommand;
+use crate::kubeconfig::{Draft, Editor, Kuberc, Locks, Paths, Replacement, Saved, changed_lines};
 use crate::system::files::{self, MIB};
-use crate::system::{System, private};
+use crate::system::{Env, System, private};
 
 /// Lets `change` edit the kubeconfig as it is now, and saves all of that or none.
 ///
@@ -38,8 +39,20 @@ pub fn apply<T>(
         }
         Ok((outcome, TunnelsInUse::of(&editor.config, &system.env)))
     })?;
+    if home.is_some() {
+        warn_if_kubectl_would_block_us(&system.env, report);
+    }
     tunnels.stop_the_outdated(paths, &system.env, report);
     Ok(outcome)
+}
+
+fn warn_if_kubectl_would_block_us(env: &Env, report: &mut Report) {
+    if let Ok(Some(kuberc)) = Kuberc::load(env)
+        && let Ok(own) = OwnCommand::find(env)
+        && let Err(blocked) = kuberc.check(own.spelled(false))
+    {
+        report.warn(format!("{}. {}", blocked.message(), blocked.advice().unwrap_or_default()));
+    }
 }
 
 /// The same care for a file that is no kubeconfig. To `change`, `None` stands for no file.

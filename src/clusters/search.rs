@@ -3,6 +3,7 @@
 //! Each region has its own threads and its own pace, so a slow or failing one holds back no other.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::caller::EksCaller;
@@ -10,7 +11,8 @@ use super::overlap::{Progress, overlap, overlap_numbered};
 use crate::aws::Net;
 use crate::aws::eks::{Cluster, Eks};
 use crate::aws::pace::Pace;
-use crate::error::{Error, Refusal, Result};
+use crate::aws::silence::RegionWatch;
+use crate::error::{Cause, Error, Refusal, Result, Stage};
 use crate::system::open_files;
 use crate::token::regions;
 
@@ -36,7 +38,7 @@ pub struct Findings {
     pub found: Vec<Cluster>,
     /// They exist, but no entry should be written for them now.
     pub unready: Vec<Cluster>,
-    /// What a company may well have closed on purpose.
+    /// What a company may well have closed on purpose, or never opened.
     pub skipped: Vec<(Skip, Miss)>,
     pub failed: Vec<Miss>,
     /// Whether any region let the identity look.
@@ -46,6 +48,8 @@ pub struct Findings {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Skip {
     RegionNotEnabled,
+    /// It needs an opt-in, which few accounts have made, and gives no answer while others do.
+    RegionSilent,
     /// The identity may look in other regions.
     RegionClosed,
     MayNotLook,
@@ -60,14 +64,20 @@ pub struct Miss {
     pub error: Error,
 }
 
+type Watches<'a> = BTreeMap<&'a str, Arc<RegionWatch>>;
+
 /// Gives the findings of each scope, in their order.
 pub fn search(scopes: &[SearchScope], progress: Progress) -> Vec<Findings> {
     let mut findings: Vec<_> = scopes.iter().map(|_| Findings::default()).collect();
     let places = scopes.iter().enumerate();
     let places = places.flat_map(|(at, scope)| scope.regions.iter().map(move |it| (&**it, at)));
     let (unnamed, named): (Vec<_>, Vec<_>) = places.partition(|&(_, at)| scopes[at].only.is_none());
+    let (first, mut watches) = (RegionWatch::default(), Watches::new());
+    for (region, _) in unnamed.iter().chain(&named) {
+        watches.entry(*region).or_insert_with(|| first.beside().into());
+    }
 
-    let lists = in_regions(progress, "Listing clusters", &unnamed, |&at, worker| {
+    let lists = in_regions(progress, "Listing clusters", &watches, &unnamed, |&at, worker| {
         worker.eks(&scopes[at].caller).cluster_names()
     });
     let given = named.iter().map(|&(_, at)| Ok(scopes[at].only.iter().cloned().collect()));
@@ -89,14 +99,23 @@ pub fn search(scopes: &[SearchScope], progress: Progress) -> Vec<Findings> {
 
     let seen: Vec<_> =
         seen_by.iter().map(|((_, region, name), by)| (*region, (name, by))).collect();
-    let descriptions = in_regions(progress, "Reading clusters", &seen, |(name, by), worker| {
-        describe(by.iter().map(|&at| worker.eks(&scopes[at].caller)), name)
-    });
+    let descriptions =
+        in_regions(progress, "Reading clusters", &watches, &seen, |(name, by), worker| {
+            describe(by.iter().map(|&at| worker.eks(&scopes[at].caller)), name)
+        });
     for ((region, (name, by)), description) in seen.into_iter().zip(descriptions) {
         by.iter().for_each(|&at| findings[at].note(region, name, description.clone()));
     }
-    findings.iter_mut().zip(scopes).for_each(|(findings, scope)| findings.sort_out_skips(scope));
     findings
+        .iter_mut()
+        .zip(scopes)
+        .for_each(|(findings, scope)| findings.sort_out_skips(scope, &watches));
+    findings
+}
+
+impl Skip {
+    /// Why [`Self::RegionSilent`] regions were skipped.
+    pub const NOT_CHECKED: &str = "did not answer, and could not be checked";
 }
 
 impl SearchScope {
@@ -131,10 +150,19 @@ impl Findings {
         }
     }
 
-    fn sort_out_skips(&mut self, scope: &SearchScope) {
-        for miss in std::mem::take(&mut self.failed) {
+    fn sort_out_skips(&mut self, scope: &SearchScope, watches: &Watches<'_>) {
+        for mut miss in std::mem::take(&mut self.failed) {
+            let is_silent = watches[&*miss.region].is_silent()
+                && matches!(*miss.error.cause, Cause::Unreachable { stage, .. } if stage != Stage::CheckingCertificate);
+            if is_silent {
+                miss.error = miss.error.remedy(format!(
+                    "Other regions answered, so {} may be down or blocked, and was not checked. Try again later.",
+                    miss.region
+                ));
+            }
             let is_first_call = miss.cluster == scope.only;
             let skip = match miss.error.refusal() {
+                None if is_silent && regions::needs_opt_in(&miss.region) => Skip::RegionSilent,
                 // Such a region does not know the account's keys. Anywhere else, they are dead.
                 Some(Refusal::UnknownCredentials | Refusal::RegionDisabled)
                     if is_first_call && regions::needs_opt_in(&miss.region) =>
@@ -170,13 +198,14 @@ fn describe<'a>(askers: impl Iterator<Item = Eks<'a>>, name: &str) -> Result<Opt
 struct Worker<'a> {
     region: &'a str,
     pace: &'a Pace,
+    watch: &'a Arc<RegionWatch>,
     pool: usize,
 }
 
 impl<'a> Worker<'a> {
     fn eks(&self, caller: &'a EksCaller) -> Eks<'a> {
         let mut aws = caller.aws.clone();
-        aws.net.pool = self.pool;
+        (aws.net.pool, aws.net.watch) = (self.pool, Some(self.watch.clone()));
         Eks::new(&aws, self.region, &caller.keys).paced_by(self.pace)
     }
 }
@@ -185,6 +214,7 @@ impl<'a> Worker<'a> {
 fn in_regions<T: Sync, R: Send + Sync>(
     progress: Progress,
     doing: &'static str,
+    watches: &Watches<'_>,
     jobs: &[(&str, T)],
     work: impl Fn(&T, Worker<'_>) -> R + Sync,
 ) -> Vec<R> {
@@ -201,7 +231,7 @@ fn in_regions<T: Sync, R: Send + Sync>(
         let pace = Pace::new(Duration::ZERO);
         overlap_numbered(queue, kept_per_region, |&(index, job), number| {
             let pool = if kept_per_region == 0 { Net::NO_POOL } else { number };
-            let result = work(job, Worker { region, pace: &pace, pool });
+            let result = work(job, Worker { region, pace: &pace, watch: &watches[region], pool });
             bar.inc(1);
             (index, result)
         })

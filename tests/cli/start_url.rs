@@ -68,6 +68,17 @@ fn a_redirect_to_another_region_moves_the_whole_sign_in_there() {
 }
 
 #[test]
+fn setup_asks_the_portal_that_the_redirect_led_to() {
+    let (sandbox, redirect) = redirected_to(IN_IRELAND);
+    sandbox.write_config("");
+    sandbox.aws.add_cluster(harness::Cluster::new("prod", "eu-west-1"));
+    let line = format!("setup {} --sso-region us-east-2 --region eu-west-1", redirect.server.url());
+    approved(&sandbox, &line).succeeds().prints(&["Acme/prod@Admin"]);
+    sandbox.run("whoami").succeeds().prints(&["AWSReservedSSO_Admin"]);
+    assert!(hosts(&sandbox).iter().all(|host| host.contains("eu-west-1")), "{:?}", hosts(&sandbox));
+}
+
+#[test]
 fn a_redirect_chooses_only_among_the_hosts_of_aws_in_the_partition() {
     for location in [
         "https://ssoins-1.eu-west-1.portal.amazonaws.com.example",

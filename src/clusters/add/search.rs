@@ -87,9 +87,12 @@ pub fn find_many(
         let with_identity = |cluster| FoundCluster { cluster, identity: identity.pinned.clone() };
         found.extend(findings.found.into_iter().map(with_identity));
     }
-    for (is_enabled, why) in [(false, "are not enabled"), (true, "a policy closes")] {
-        let of_kind =
-            closed.iter().filter(|(skip, _)| is_enabled == (*skip != Skip::RegionNotEnabled));
+    for (kinds, why) in [
+        (&[Skip::RegionNotEnabled][..], "are not enabled"),
+        (&[Skip::RegionClosed, Skip::MayNotLook], "a policy closes"),
+        (&[Skip::RegionSilent], Skip::NOT_CHECKED),
+    ] {
+        let of_kind = closed.iter().filter(|(skip, _)| kinds.contains(skip));
         report.say_all(skipped(&of_kind.map(|(_, region)| region).collect(), "region", why));
     }
 
@@ -182,11 +185,12 @@ fn report_misses(
     let is_everywhere = matches!(regions, Regions::All);
     let sorted = findings.skipped.iter().map(|(skip, miss)| (Some(*skip), miss));
     let sorted = sorted.chain(findings.failed.iter().map(|miss| (None, miss)));
-    let is_refused = findings.misses().all(|miss| miss.error.refusal().is_some());
+    let mut answered = sorted.clone().filter(|(skip, _)| *skip != Some(Skip::RegionSilent));
+    let is_refused = answered.all(|(_, miss)| miss.error.refusal().is_some());
     if is_everywhere && is_refused && !findings.could_look {
-        if let Some((_, miss)) =
-            sorted.min_by_key(|(skip, _)| *skip == Some(Skip::RegionNotEnabled))
-        {
+        if let Some((_, miss)) = sorted.min_by_key(|(skip, _)| {
+            matches!(skip, Some(Skip::RegionNotEnabled | Skip::RegionSilent))
+        }) {
             report.fail_for(CANNOT_SEARCH, title.into(), explain(miss.error.clone(), source));
         }
         return Vec::new();

@@ -9,6 +9,7 @@ use crate::clusters::phrases::skipped;
 use crate::clusters::report::Report;
 use crate::clusters::search::{Findings, Miss, SearchScope, Skip, search};
 use crate::error::{Error, Refusal};
+use crate::sources::sso::IF_JUST_ASSIGNED;
 
 pub struct SearchedRole {
     pub role: Role,
@@ -79,9 +80,9 @@ impl RoleClusters {
 
 fn explain_denial(error: Error) -> Error {
     match error.refusal() {
-        Some(Refusal::Denied) => error.remedy(
-            "The role is assigned to you, but cannot be used. Ask an administrator to provision it again.",
-        ),
+        Some(Refusal::Denied) => error.remedy(format!(
+            "The role is assigned to you, but cannot be used. Ask an administrator to provision it again.\n{IF_JUST_ASSIGNED}"
+        )),
         _ => error,
     }
 }
@@ -90,6 +91,7 @@ fn explain_denial(error: Error) -> Error {
 struct Skips {
     disabled_regions: BTreeSet<String>,
     closed_regions: BTreeSet<String>,
+    silent_regions: BTreeSet<String>,
     roles: BTreeSet<String>,
     /// For each account in which a role could look, whether it may have a cluster.
     accounts: BTreeMap<String, bool>,
@@ -104,6 +106,7 @@ impl Skips {
             match skip {
                 Skip::RegionNotEnabled => self.disabled_regions.insert(region.clone()),
                 Skip::RegionClosed => self.closed_regions.insert(region.clone()),
+                Skip::RegionSilent => self.silent_regions.insert(region.clone()),
                 Skip::MayNotLook => self.roles.insert(role.to_string()),
                 Skip::MayNotDescribe => {
                     let name = cluster.as_deref().unwrap_or_default();
@@ -114,7 +117,9 @@ impl Skips {
         self.unready_clusters
             .extend(unready.iter().map(|it| format!("{} ({})", it.name, it.status)));
         let may_have_one = found.len() + unready.len() + failed.len() > 0
-            || skipped.iter().any(|(skip, _)| *skip == Skip::MayNotDescribe);
+            || skipped
+                .iter()
+                .any(|(skip, _)| matches!(skip, Skip::MayNotDescribe | Skip::RegionSilent));
         if *could_look || may_have_one {
             *self.accounts.entry(role.account.to_string()).or_default() |= may_have_one;
         }
@@ -125,6 +130,7 @@ impl Skips {
         let kinds = [
             (self.disabled_regions, "region", "are not enabled in one or more accounts"),
             (self.closed_regions, "region", "a policy closes to one or more roles"),
+            (self.silent_regions, "region", Skip::NOT_CHECKED),
             (self.roles, "role", "may not list clusters"),
             (empty.map(|(account, _)| account).collect(), "account", "are without a cluster"),
             (self.unreadable_clusters, "cluster", "no role may describe"),

@@ -13,9 +13,10 @@ use crate::credentials::Caller;
 use crate::credentials::sign_in::SignInRefresher;
 use crate::error::{Cause, Error, Result};
 use crate::identity::{self, ACCOUNT_SCOPE, Options, Portal, SignIn, is_same_portal};
-use crate::sources::sso::Method;
+use crate::sources::sso::start_url::RegionalHost;
+use crate::sources::sso::{self, Method};
 use crate::system::{Env, System, text};
-use crate::token::host::{host_of, is_region};
+use crate::token::host::is_region;
 use crate::token::regions;
 
 const WHERE_IT_IS: &str = "Your AWS access portal shows it under \"Access keys\".";
@@ -42,7 +43,8 @@ pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Opti
     let last = last_run(&url).unwrap_or_default();
     let known = configured.iter().chain(&legacy).find(|it| is_same_portal(&it.start_url, &url));
     let region = region.or(known.map(|it| it.region.clone())).or(last.options.sso_region.clone());
-    let region = region.or_else(|| region_in(&url)).map_or_else(ask_for_region, Ok)?;
+    let region =
+        region.or_else(|| Some(RegionalHost::of(&url)?.region)).map_or_else(ask_for_region, Ok)?;
     sessions.retain(|it| is_same_portal(&it.start_url, &url) && it.region == region);
     let names: Vec<_> = sessions.iter().filter_map(|it| it.session.as_deref()).collect();
 
@@ -90,7 +92,9 @@ pub fn connect(caller: &Caller, portal: &Portal, method: Method) -> Result<Porta
         _ => Err(error),
     });
     let (aws, token) = access.map_err(|error| suspect_region(error, &portal.region))?;
-    Ok(PortalClient::new(aws, &portal.region, token))
+    let contents = portal.login.read_again().contents;
+    let region = contents.as_ref().map_or(&*portal.region, |it| sso::region_of(portal, it));
+    Ok(PortalClient::new(aws, region, token))
 }
 
 /// Hands the portal's sign-in to the `[sso-session]` that has just been written for it.
@@ -173,12 +177,6 @@ fn ask_for_region() -> Result<String> {
         Error::config("setup needs the region of your IAM Identity Center")
             .remedy(format!("Pass --sso-region REGION. {WHERE_IT_IS}"))
     })
-}
-
-/// An address such as `ssoins-1234.portal.eu-west-1.app.aws` has it.
-fn region_in(url: &str) -> Option<String> {
-    let host = host_of(url);
-    host.strip_prefix("ssoins-")?.split('.').skip(1).find(|label| is_region(label)).map(Into::into)
 }
 
 /// A region that does not exist has no host name, which looks like a fault of the network.

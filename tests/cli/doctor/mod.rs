@@ -4,6 +4,7 @@ mod authority;
 mod cluster;
 mod entry;
 mod identity;
+mod partitions;
 mod restraint;
 // Paths and the quoting of commands look different on Windows.
 #[cfg(unix)]

@@ -48,6 +48,19 @@ impl World {
         cluster
     }
 
+    /// Creates a cluster that lets the caller in, and no context. It is reached by [`Self::proxy_url`].
+    pub fn serve(&self, cluster: Cluster) -> Cluster {
+        let cluster = Cluster { ca_pem: self.authority.pem(), ..cluster };
+        self.sandbox.aws.add_cluster(cluster.clone());
+        let host = cluster.endpoint["https://".len()..].to_lowercase();
+        self.open.lock().unwrap().push((host, cluster.name.clone()));
+        cluster
+    }
+
+    pub fn proxy_url(&self) -> String {
+        self.servers.url()
+    }
+
     /// Creates a cluster that lets nobody in, and its context.
     pub fn add_closed(&mut self, name: &str, options: &str) -> Cluster {
         let cluster = Cluster { ca_pem: self.authority.pem(), ..Cluster::new(name, REGION) };

@@ -346,3 +346,15 @@ fn a_connected_cluster_is_called_what_it_is() {
         .diagnose()
         .blames("cluster", &["EKS Connector"]);
 }
+
+#[test]
+fn a_new_context_that_kuberc_would_block_comes_with_the_line_to_add() {
+    let (sandbox, ..) = account();
+    sandbox.write(
+        ".kube/kuberc",
+        "credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [{name: aws}]",
+    );
+    let output =
+        sandbox.run(&format!("kubeconfig add --cluster-name prod --region {REGION} --profile dev"));
+    output.succeeds().mentions(&["kuberc", "- name: "]);
+}

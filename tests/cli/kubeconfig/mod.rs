@@ -11,6 +11,7 @@ mod regions;
 mod scale;
 mod sequences;
 mod setup;
+mod silent_regions;
 mod switch;
 mod sync;
 mod update;

@@ -183,7 +183,7 @@ fn handle(world: &Mutex<World>, request: &Request) -> Response {
         world.calls.push(call);
         world.calls.len() - 1
     };
-    traffic::travel(world, || {
+    traffic::travel(world, request, || {
         time::poll(time::HANG, || (!lock(world).faults.holds(service)).then_some(()));
     });
 

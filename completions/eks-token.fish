@@ -93,6 +93,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l forward-se
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l verbose -d 'Explain each step on stderr'
@@ -149,6 +150,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l forward-s
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l verbose -d 'Explain each step on stderr'
@@ -206,6 +208,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tunnel -d 'Reach the cluster through the local port that this command forwards' -r -f
@@ -272,6 +275,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l forward-s
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l verbose -d 'Explain each step on stderr'
@@ -312,6 +316,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l forward-sess
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f
@@ -395,6 +400,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f
@@ -457,6 +463,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l forward-se
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f

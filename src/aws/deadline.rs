@@ -32,7 +32,7 @@ impl Deadline {
         *locked(&self.left)
     }
 
-    pub(super) fn begin_job(&self) {
+    pub fn begin_job(&self) {
         *locked(&self.left) = self.allowance;
     }
 

@@ -3,6 +3,7 @@
 //! A hit takes no lock and replaces no file. No fault here may cost a token:
 //! whatever goes wrong is logged, and is a miss.
 
+mod cipher;
 pub mod entry;
 mod folder;
 mod keyring;
@@ -21,10 +22,11 @@ use zeroize::Zeroizing;
 
 use crate::error::{Cause, Error, Result};
 use crate::identity::Key;
+use crate::secret::Secret;
 use crate::system::{System, files, private};
+use cipher::CacheCipher;
 use entry::{Header, MAX_ENTRY_BYTES, StoredEntry};
 use folder::Folder;
-use keyring::CacheCipher;
 pub use keyring::KeyringUse;
 pub use locks::Lock;
 pub use name::Name;
@@ -89,17 +91,28 @@ impl<T> Entry<T> {
 }
 
 impl<'a> Cache<'a> {
-    /// Opens the keyring too, if `options` ask for it.
-    pub fn open(system: &'a System, options: &CacheOptions, keyring: KeyringUse) -> Self {
+    /// Opens the keyring too, if `options` ask for it. With a `job_secret`, no credentials that are
+    /// stored can be read without it.
+    pub fn open(
+        system: &'a System,
+        options: &CacheOptions,
+        keyring: KeyringUse,
+        job_secret: Option<&Secret>,
+    ) -> Self {
         let mut cache = Self::open_unsealed(system, options);
+        let sealed = |folder, key| match CacheCipher::new(key, job_secret) {
+            Some(cipher) => Store::Sealed(folder, cipher.into()),
+            None => Store::NotesOnly(folder, None),
+        };
         cache.store = match cache.store {
             Store::Plain(folder) if options.keyring => {
                 let keyring = if cache.is_read_only { KeyringUse::ReadOnly } else { keyring };
-                match CacheCipher::from_keyring(system, &folder, keyring) {
-                    Ok(Some(cipher)) => Store::Sealed(folder, cipher.into()),
+                match keyring::key(system, &folder, keyring) {
+                    Ok(Some(key)) => sealed(folder, Some(key)),
                     no_key => Store::NotesOnly(folder, no_key.err()),
                 }
             }
+            Store::Plain(folder) if job_secret.is_some() => sealed(folder, None),
             store => store,
         };
         if let Some(error) = cache.fault().filter(|_| options.mode != Mode::Off) {

@@ -115,7 +115,7 @@ impl Login {
             caller.portal_access(portal, Some(self.method))?;
         } else {
             let aws = Aws::new(system, &identity::network_settings(options, &system.env)?);
-            let refresher = SignInRefresher { system, cache: &caller.open_cache(), sign_in };
+            let refresher = SignInRefresher { system, cache: &caller.open_cache(None), sign_in };
             refresher.begin(&aws, self.method)?;
         }
         self.made.push(sign_in.provenance());

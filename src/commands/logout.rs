@@ -33,7 +33,7 @@ pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
     let mut sign_out = SignOut::new(system, folders);
     if !is_named {
         let settings = identity::network_settings_of_a_sign_in(&system.env).unwrap_or_default();
-        sign_out.everything(&own.open_cache(), &Aws::new(system, &settings), &environments);
+        sign_out.everything(&own.open_cache(None), &Aws::new(system, &settings), &environments);
     }
     let ended: Vec<_> = subjects.iter().map(|subject| end(subject, &mut sign_out)).collect();
 
@@ -55,7 +55,7 @@ pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
 fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
     subject.announce();
     let Subject { caller, portal, .. } = subject;
-    let (system, options, cache) = (caller.system(), caller.options(), caller.open_cache());
+    let (system, options, cache) = (caller.system(), caller.options(), caller.open_cache(None));
     let mut ended = Vec::new();
     loop {
         let count = ended.len();

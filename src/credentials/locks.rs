@@ -41,7 +41,9 @@ impl Sessions<'_> {
             .add(key.to_string())
             .add(self.identity.sts_host().name)
             .finish();
-        Ok(Some(RenewalLock { lock, failure: Some(Name::Failure(failure)) }))
+        // Another caller may have given up on a role that we are to wait for.
+        let failure = self.role_wait.is_none().then_some(Name::Failure(failure));
+        Ok(Some(RenewalLock { lock, failure }))
     }
 
     /// Runs of one helper take turns, so that only the first prompts. Each may end differently.

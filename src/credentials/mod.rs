@@ -16,13 +16,14 @@ mod step;
 mod token;
 
 use std::cell::{OnceCell, RefCell};
+use std::time::Duration;
 
 use crate::aws::sdk::Aws;
 use crate::cache::{Cache, Delivery, Mode, Name};
 use crate::error::Result;
 use crate::identity::{Identity, Inputs, Key, Step};
 use crate::sources::sts::{KeyStatus, Sts};
-use crate::sources::{Interaction, Io, Purpose};
+use crate::sources::{Interaction, Io, Purpose, RoleWait};
 use crate::system::System;
 use crate::token::Token;
 use answer::SourceAnswer;
@@ -44,6 +45,7 @@ pub struct Sessions<'a> {
     is_refreshing: bool,
     /// The seconds after which the client is told to run us again, if that is before its token ends.
     stated_life: Option<i64>,
+    role_wait: Option<RoleWait>,
     /// Made on first use, so that a cache hit pays nothing for it.
     aws: OnceCell<Aws>,
     /// What a source that is never stored has given us, so that one run asks it once.
@@ -63,6 +65,9 @@ impl<'a> Sessions<'a> {
         interaction: &'a Interaction,
     ) -> Self {
         let (aws, unstored, answer) = Default::default();
+        let role_wait = (inputs.options.wait_for_role.as_ref())
+            .filter(|_| interaction.purpose != Purpose::Diagnosis)
+            .map(|span| Duration::from_secs(span.seconds.unsigned_abs().into()));
         Self {
             system,
             identity,
@@ -72,6 +77,7 @@ impl<'a> Sessions<'a> {
             is_refreshing: mode == Mode::Refresh
                 || mode == Mode::Normal && interaction.purpose == Purpose::Login,
             stated_life: None,
+            role_wait: role_wait.map(|length| RoleWait::begin(length, system.clock)),
             aws,
             unstored,
             answer,
@@ -139,7 +145,8 @@ impl<'a> Sessions<'a> {
     }
 
     pub fn io(&self) -> Io<'_> {
-        Io { system: self.system, aws: self.aws(), interaction: self.interaction }
+        let Self { system, interaction, role_wait, .. } = *self;
+        Io { system, aws: self.aws(), interaction, role_wait }
     }
 
     /// Looks after the identity's sign-in, if it has one.

@@ -21,9 +21,10 @@ pub enum SessionStatus {
 }
 
 impl Sessions<'_> {
-    /// It runs no program and reads only the entries' headers, which need no keyring. `is_sealed`
+    /// It runs no program and reads only the entries' headers, which need no keyring. `uses_keyring`
     /// says which entries `get` would accept.
-    pub fn status(&self, is_sealed: bool) -> SessionStatus {
+    pub fn status(&self, uses_keyring: bool) -> SessionStatus {
+        let is_sealed = uses_keyring || self.identity.job_secret().is_some();
         self.status_of(self.identity.last_step(), is_sealed)
     }
 

@@ -37,9 +37,9 @@ pub use target::{CheckedCluster, CheckedContext};
 
 /// Runs every step after `entry`.
 pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report) {
-    let cache = caller.open_cache();
-    report.add(Check::Cache, cache::check(caller, &cache));
     let identity = caller.identity();
+    let cache = caller.open_cache(identity.as_ref().ok());
+    report.add(Check::Cache, cache::check(caller, &cache));
     let mut has_credentials = false;
     match &identity {
         Ok(identity) => {

@@ -20,12 +20,12 @@ pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
         return refusal;
     }
     let claims = fetch_token(sessions.io(), &web.token).ok().and_then(|token| Claims::of(&token));
-    let Some(claims) = claims else { return refusal };
+    let Some(claims) = claims.filter(|claims| !claims.subject.is_empty()) else { return refusal };
     let lead =
         format!("This statement in the trust policy of {} would accept this token:", web.role_arn);
     let statement = Advice::document(lead, statement(&web.role_arn, &claims));
     let advice = refusal.advice().unwrap_or_default().and(statement);
-    refusal.remedy(advice)
+    refusal.remedy(caveats(&claims).into_iter().fold(advice, Advice::and))
 }
 
 fn statement(role_arn: &str, claims: &Claims) -> Value {
@@ -61,15 +61,13 @@ fn statement(role_arn: &str, claims: &Claims) -> Value {
 /// those would refuse the pipeline's next run.
 fn pattern_for_every_run(issuer: &str, subject: &str) -> Option<String> {
     let subject = literal(subject).replace('*', "${*}").replace('?', "${?}");
-    let up_to = |mark| Some(format!("{}{mark}*", subject.rsplit_once(mark)?.0));
     match issuer.split('/').next()? {
         // A Git ref cannot hold a colon, but a step's key can.
         "agent.buildkite.com" => {
             let (pipeline, rest) = subject.split_once(":ref:")?;
             Some(format!("{pipeline}:ref:{}:*", rest.split_once(":commit:")?.0))
         }
-        "api.bitbucket.org" => up_to(":"),
-        "app.terraform.io" | "app.eu.terraform.io" => up_to(":run_phase:"),
+        "api.bitbucket.org" => Some(format!("{}:*", subject.rsplit_once(':')?.0)),
         "oidc.circleci.com" => {
             let (project, rest) = subject.split_once("/user/")?;
             let (user, origin) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
@@ -78,6 +76,70 @@ fn pattern_for_every_run(issuer: &str, subject: &str) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// What the reader must know before pasting the statement.
+fn caveats(claims: &Claims) -> Vec<String> {
+    let others = others_admitted(claims.issuer_name(), &claims.subject);
+    let others =
+        others.map(|(who, advice)| format!("Warning: it gives the role to {who}. {advice}"));
+    let audiences = (claims.audiences.len() > 1 && claims.authorized_party.is_none()).then(|| {
+        "Warning: it accepts a token for any one of these audiences. Keep only the one that is meant for AWS.".into()
+    });
+    let phase = claims.subject.contains(":run_phase:").then(|| {
+        "It accepts this run phase only. Add the other phase's subject if that needs the role too, \
+         but remember that a pull request can start a plan."
+            .into()
+    });
+    [others, audiences, phase].into_iter().flatten().collect()
+}
+
+/// Who else has a subject that the statement matches, and what to do about them. Platforms that
+/// can be self-hosted are known by the form of their subjects.
+fn others_admitted(issuer: &str, subject: &str) -> Option<(&'static str, &'static str)> {
+    let host = issuer.split('/').next()?;
+    let parts: Vec<_> = subject.split(':').collect();
+    let is_github = host.contains("actions.githubusercontent.com") || parts[0] == "repo";
+    Some(match (host, &parts[..]) {
+        (_, ["repo", _, "pull_request", ..]) => (
+            "every pull request in this repository, whatever code it runs",
+            "Unless the role is harmless, give the job a protected environment, and run doctor again.",
+        ),
+        (_, ["repo", _, "environment", ..]) => (
+            "every job that names this environment, on any branch",
+            "Limit the environment's deployment branches in the repository's settings.",
+        ),
+        (_, ["repo", _, "ref", ..]) => return None,
+        _ if is_github => (
+            "every job whose customised subject is the same, which may be on any branch or in another repository",
+            "Check that the subject's template names the repository, and a branch or an environment.",
+        ),
+        (_, ["system", "serviceaccount", _, "default"]) => (
+            "every pod in this namespace that names no service account",
+            "Give the workload a service account of its own, and run doctor again.",
+        ),
+        ("agent.buildkite.com", _) => (
+            "every step of every build of this branch",
+            "If the pipeline builds pull requests from forks, have it prefix their branch names.",
+        ),
+        ("api.bitbucket.org", [_, _, _]) => (
+            "every step that deploys to this environment, on any branch",
+            "Limit the environment's branches in the repository's settings.",
+        ),
+        ("api.bitbucket.org", _) => (
+            "every step in this repository, on any branch",
+            "To narrow it, make the step a deployment, and run doctor again.",
+        ),
+        ("oidc.circleci.com", _) if subject.contains("/vcs-ref/") => (
+            "every job on this branch, whoever starts it",
+            "Check who can start the project's pipelines.",
+        ),
+        ("oidc.circleci.com", _) => (
+            "every job of this project, on any branch",
+            "The subject of CIRCLE_OIDC_TOKEN_V2 may name the branch as well.",
+        ),
+        _ => return None,
+    })
 }
 
 /// IAM would read `${…}` as a policy variable.
@@ -91,10 +153,10 @@ mod tests {
 
     #[test]
     fn nothing_in_a_subject_becomes_a_wildcard_or_a_policy_variable() {
-        let subject = "organization:a:project:*?${aws:userid}:workspace:w:run_phase:plan";
+        let subject = "organization:a:pipeline:*?${aws:userid}:ref:main:commit:1:step:a";
         assert_eq!(
-            pattern_for_every_run("app.terraform.io", subject).unwrap(),
-            "organization:a:project:${*}${?}${$}{aws:userid}:workspace:w:run_phase:*"
+            pattern_for_every_run("agent.buildkite.com", subject).unwrap(),
+            "organization:a:pipeline:${*}${?}${$}{aws:userid}:ref:main:*"
         );
     }
 }

@@ -54,11 +54,11 @@ impl AssumeRole {
         })
     }
 
-    /// One role for each `--role-arn`.
-    pub(super) fn from_flags(options: &Options) -> Vec<Self> {
+    /// One role for each `--role-arn`. `usual_name` is for a session that no option names.
+    pub(super) fn from_flags(options: &Options, usual_name: &str) -> Vec<Self> {
         let session_name = match &options.session_name {
             None if options.forward_session_name => SessionName::Forwarded,
-            name => SessionName::Fixed(name.as_deref().unwrap_or(DEFAULT_SESSION_NAME).into()),
+            name => SessionName::Fixed(name.as_deref().unwrap_or(usual_name).into()),
         };
         let role = |arn: &String| Self {
             role_arn: arn.clone(),
@@ -74,9 +74,9 @@ impl AssumeRole {
         Self { duration, mfa: None, ..self.clone() }
     }
 
-    pub(super) fn take_last_role_flags(&mut self, options: &Options) {
+    pub(super) fn take_last_role_flags(&mut self, options: &Options, duration: Option<i32>) {
         self.external_id = options.external_id.clone().or(self.external_id.take());
-        self.duration = options.duration.or(self.duration);
+        self.duration = duration.or(self.duration);
         self.source_identity.clone_from(&options.source_identity);
         self.tags.clone_from(&options.tags);
         self.transitive_tags.clone_from(&options.transitive_tags);

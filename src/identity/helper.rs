@@ -1,5 +1,6 @@
 //! A program that the user has named, and for how long they trust it to give one identity.
 
+use super::job;
 use super::key::{Key, KeyBuilder};
 use super::setting::Setting;
 use crate::error::Result;
@@ -12,7 +13,7 @@ pub const RUNNING_VARIABLE: &str = "EKS_TOKEN_RUNNING_HELPERS";
 pub struct Helper {
     /// Never empty. The arguments may hold secrets, so only the program is ever shown.
     pub words: Vec<String>,
-    /// A digest of the words, the working folder and the `AWS_` variables, to which a reuse is bound.
+    /// A digest of the words, the working folder, the `AWS_` variables and the job, to which a reuse is bound.
     pub key: Key,
     /// The seconds for which one answer may be reused. Without it, the helper runs on every call.
     pub reuse: Option<i64>,
@@ -33,6 +34,9 @@ impl Helper {
         let mut key = Key::builder("run of a helper");
         key.add_list(&words).add_list(variables.as_flattened());
         key.add(folder.as_os_str().as_encoded_bytes());
+        if let Some(secret) = job::secret(env) {
+            key.add(secret.expose());
+        }
         Ok(Self { key: key.finish(), words, reuse: None })
     }
 

@@ -8,6 +8,7 @@ mod entry;
 mod helper;
 pub mod ini;
 mod issuer;
+mod job;
 mod key;
 mod login_file;
 mod mfa;
@@ -28,6 +29,7 @@ use std::fmt;
 
 use crate::aws::settings::{Service, Settings};
 use crate::error::Result;
+use crate::secret::Secret;
 use crate::system::Env;
 use crate::token::host::{Partition, StsHost};
 pub use assume_role::{AssumeRole, CHAINED_SECONDS, DEFAULT_SESSION_NAME, SessionName};
@@ -54,6 +56,8 @@ pub struct Identity {
     pub settings: Settings,
     /// The profile that a flag or a variable named.
     pub profile: Option<String>,
+    /// The surrounding CI job's secret, for a source that has none of its own.
+    ambient_job_secret: Option<Secret>,
 }
 
 /// One of the sets of credentials that an identity passes through.
@@ -94,8 +98,18 @@ impl Identity {
         let name = is_named.then(|| profile.name.clone());
         let (source, roles, mfa_session) =
             precedence::choose(options, env, &profiles, profile, region.name.as_deref())?;
-        let identity =
-            Self { source, roles, mfa_session, region: region.name, settings, profile: name };
+        let mut identity = Self {
+            source,
+            roles,
+            mfa_session,
+            region: region.name,
+            settings,
+            profile: name,
+            ambient_job_secret: job::secret(env),
+        };
+        if !identity.needs_ambient_job_secret() {
+            identity.ambient_job_secret = None;
+        }
         match partition::better_region(&identity, options)? {
             // The region also decides an OIDC token's audience.
             Some(region) => {
@@ -152,13 +166,24 @@ impl Identity {
     }
 
     fn key_of(&self, step: Step, answer: Option<Key>, is_global: bool) -> Key {
-        let Self { source, roles: _, mfa_session, region, settings, profile: _ } = self;
+        let Self {
+            source,
+            roles: _,
+            mfa_session,
+            region,
+            settings,
+            profile: _,
+            ambient_job_secret,
+        } = self;
         let mut key = Key::builder("session");
         key.add(Partition::of(region.as_deref()).name).add_flag(is_global);
         for service in [Service::Sts, Service::Sso, Service::SsoOidc, Service::Signin] {
             key.add_optional(settings.endpoints.get(&service));
         }
         source.add_to(&mut key, answer);
+        if let Some(secret) = ambient_job_secret {
+            key.add("job").add(secret.expose());
+        }
         if let (Step::MfaSession, Some(MfaSession { mfa, duration: _ })) = (step, mfa_session) {
             key.add("mfa session").add(&mfa.serial);
         }

@@ -25,6 +25,17 @@ impl OidcToken {
         if let Self::Command(helper) = self { Some(helper) } else { None }
     }
 
+    pub(super) fn own_secret(&self) -> Option<&Secret> {
+        match self {
+            Self::AtHand { token: secret, .. }
+            | Self::Github { request_token: secret, .. }
+            | Self::Entra { assertion: secret, .. }
+            | Self::AzureDevOps { access_token: secret, .. } => Some(secret),
+            // These give a new token each time, which could not decrypt anything later.
+            Self::Command(_) | Self::Google { .. } | Self::AzureManaged { .. } => None,
+        }
+    }
+
     /// The others are bound to a secret of one job or pod, and that is in the key.
     pub(super) fn can_change_unseen(&self) -> bool {
         match self {

@@ -108,6 +108,8 @@ options! {
     "role-arn" role_arns: Vec<String> => Vec<String> = values::role_arn,
 
     /// The session name for each --role-arn [default: EKSGetTokenAuth]
+    ///
+    /// With --web-identity, the default is AWS_ROLE_SESSION_NAME if that is set.
     #[arg(short = 's', value_name = "NAME", help_heading = ROLES, hide_short_help = true)]
     "session-name" session_name: Option<String> => Option<String> = |it| SESSION_NAME.check(it),
 
@@ -116,6 +118,8 @@ options! {
     "external-id" external_id: Option<String> => Option<String> = |it| EXTERNAL_ID.check(it),
 
     /// How long the last role's session lasts, from 900 to 43200
+    ///
+    /// AWS gives a role in a chain 3600 at most, so with an OIDC token, more goes to the first role.
     #[arg(value_name = "SECONDS", help_heading = ROLES, hide_short_help = true)]
     "duration" duration: Option<String> => Option<i32> = values::seconds,
 
@@ -173,6 +177,13 @@ options! {
     /// and the AWS_ variables stay the same. The profile key is reuse_helper.
     #[arg(value_name = "DURATION", help_heading = "Cache", hide_short_help = true)]
     "reuse-helper" reuse_helper: Option<String> => Option<Span> = values::reuse_span,
+
+    /// Go on trying a role that AWS refuses for this long, such as 60s
+    ///
+    /// A role that has just been made, as by the same `terraform apply`, takes some seconds to work.
+    /// It takes up to 10m. No other failure is waited out.
+    #[arg(value_name = "DURATION", help_heading = ROLES, hide_short_help = true)]
+    "wait-for-role" wait_for_role: Option<String> => Option<Span> = values::role_wait_span,
 }
 
 impl Options {

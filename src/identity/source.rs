@@ -76,6 +76,9 @@ pub struct Traits<'a> {
     pub can_change_unseen: bool,
     /// The program that it runs, which may ask a person for something.
     pub program: Option<&'a Helper>,
+    /// The secret of one job or pod that buys its credentials: an OIDC token, or the token that
+    /// requests one. It must be part of the cache key.
+    pub own_secret: Option<&'a Secret>,
     /// The sign-in that it needs, and that only a person can make anew.
     pub sign_in: Option<SignIn<'a>>,
     /// Where it sends a request, apart from AWS's endpoints.
@@ -93,6 +96,7 @@ impl Source {
                 is_stored: false,
                 can_change_unseen: false,
                 program: None,
+                own_secret: None,
                 sign_in: None,
                 address: None,
                 may_be_long_term: keys.session_token.is_none(),
@@ -102,6 +106,7 @@ impl Source {
                 is_stored: true,
                 can_change_unseen: web.token.can_change_unseen(),
                 program: web.token.program(),
+                own_secret: web.token.own_secret(),
                 sign_in: None,
                 address: web.token.address(),
                 may_be_long_term: false,
@@ -115,6 +120,7 @@ impl Source {
                 is_stored: true,
                 can_change_unseen: false,
                 program: None,
+                own_secret: None,
                 sign_in: Some(SignIn::IdentityCenter(&sso.portal)),
                 address: None,
                 may_be_long_term: false,
@@ -124,6 +130,7 @@ impl Source {
                 is_stored: false,
                 can_change_unseen: false,
                 program: None,
+                own_secret: None,
                 sign_in: Some(SignIn::Console(console)),
                 address: None,
                 may_be_long_term: false,
@@ -133,6 +140,7 @@ impl Source {
                 is_stored: false,
                 can_change_unseen: true,
                 program: Some(helper),
+                own_secret: None,
                 sign_in: None,
                 address: None,
                 may_be_long_term: true,
@@ -147,6 +155,7 @@ impl Source {
                 is_stored: false,
                 can_change_unseen: !container.is_an_agent_of_aws(),
                 program: None,
+                own_secret: None,
                 sign_in: None,
                 address: Some(&container.url),
                 may_be_long_term: false,
@@ -159,6 +168,7 @@ impl Source {
                 is_stored: false,
                 can_change_unseen: true,
                 program: None,
+                own_secret: None,
                 sign_in: None,
                 address: Some(&instance.endpoint),
                 may_be_long_term: false,

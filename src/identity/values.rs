@@ -9,7 +9,7 @@ use url::Url;
 use super::setting::{Setting, Span};
 use crate::aws::arn::Arn;
 use crate::error::{Error, Result};
-use crate::system::clock::HOUR;
+use crate::system::clock::{HOUR, MINUTE};
 use crate::token::host::is_region;
 
 const DURATION_SECONDS: RangeInclusive<i64> = 900..=43_200;
@@ -17,6 +17,7 @@ const MAX_TAGS: usize = 50;
 /// What STS allows for `GetSessionToken`.
 const SESSION_SECONDS: RangeInclusive<i32> = 900..=129_600;
 const LONGEST_REUSE: i32 = 36 * HOUR as i32;
+const LONGEST_ROLE_WAIT: i32 = 10 * MINUTE as i32;
 
 /// A parameter's length, and what it may hold beside ASCII letters and digits.
 pub struct Rule {
@@ -171,4 +172,8 @@ pub fn session_span(setting: Setting<'_>) -> Result<Span> {
 /// Zero is allowed, so that an option can switch a profile's setting off.
 pub fn reuse_span(setting: Setting<'_>) -> Result<Span> {
     setting.span(0..=LONGEST_REUSE, "Use up to 36h, written like 8h, 15m or 900.")
+}
+
+pub fn role_wait_span(setting: Setting<'_>) -> Result<Span> {
+    setting.span(0..=LONGEST_ROLE_WAIT, "Use up to 10m, written like 2m, 30s or 30.")
 }

@@ -1,6 +1,7 @@
 //! Assuming one role, and what its refusals mean.
 
 use super::Io;
+use super::role_wait::until_assumable;
 use super::sts::{self, Sts};
 use crate::aws::arn::Arn;
 use crate::error::{Error, Refusal, Result};
@@ -24,7 +25,9 @@ pub fn assume(
             }
         };
         io.system.log.note(format_args!("calling AssumeRole for {}", role.role_arn));
-        sts.assume_role(role, &session_name, code)
+        let assume = || sts.assume_role(role, &session_name, code);
+        // An MFA code works only once.
+        if code.is_some() { assume() } else { until_assumable(io, &role.role_arn, assume) }
     };
     call().map_err(|error| {
         explain(error, role, sts, source).context(format_args!("cannot assume {}", role.role_arn))

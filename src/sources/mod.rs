@@ -14,6 +14,7 @@ pub mod issuers;
 pub mod program;
 pub mod renewal;
 pub mod replay;
+mod role_wait;
 pub mod sso;
 pub mod sts;
 pub mod web_identity;
@@ -26,6 +27,7 @@ use crate::identity::{Identity, Source};
 use crate::secret::Keys;
 use crate::system::System;
 pub use interaction::{Interaction, Purpose, parse_code};
+pub use role_wait::RoleWait;
 
 /// What a source may use to reach the world.
 #[derive(Clone, Copy)]
@@ -33,6 +35,7 @@ pub struct Io<'a> {
     pub system: &'a System,
     pub aws: &'a Aws,
     pub interaction: &'a Interaction,
+    pub role_wait: Option<RoleWait>,
 }
 
 pub struct Issued {

@@ -2,9 +2,10 @@
 
 use super::Io;
 pub use super::claims::Claims;
+use super::role_wait::until_assumable;
 use super::sts::{self, Sts};
 use crate::error::{Error, Refusal, Result};
-use crate::identity::{OidcToken, SessionName, Source, WebIdentity};
+use crate::identity::{CHAINED_SECONDS, OidcToken, SessionName, Source, WebIdentity};
 use crate::secret::{Keys, Secret};
 use crate::system::clock::format_time;
 use crate::token::host::StsHost;
@@ -24,8 +25,9 @@ pub fn exchange(
     };
     let attempt = || {
         let token = token()?;
-        sts.assume_role_with_web_identity(web, &session_name, &token)
-            .map_err(|error| explain(error, &token, aws.now()))
+        let assume = || sts.assume_role_with_web_identity(web, &session_name, &token);
+        until_assumable(io, &web.role_arn, assume)
+            .map_err(|error| explain(error, web, &token, aws.now()))
     };
     let can_fetch_anew = !matches!(web.token, OidcToken::AtHand { .. });
     let outcome = match attempt() {
@@ -48,9 +50,15 @@ pub fn is_spent(source: &Source, now: i64) -> bool {
     Claims::of(token).and_then(|claims| claims.expires).is_some_and(|end| end <= now)
 }
 
-fn explain(error: Error, token: &Secret, now: i64) -> Error {
-    if !matches!(error.refusal(), Some(Refusal::Denied | Refusal::BadWebToken)) {
-        return error;
+fn explain(error: Error, web: &WebIdentity, token: &Secret, now: i64) -> Error {
+    match error.refusal() {
+        Some(Refusal::Denied | Refusal::BadWebToken) => {}
+        Some(Refusal::InvalidParameter) if web.duration > Some(CHAINED_SECONDS) => {
+            return error.remedy(
+                "Lower --duration, or raise the role's maximum session duration, which is an hour by default.",
+            );
+        }
+        _ => return error,
     }
     let Some(claims) = Claims::of(token) else {
         return error.remedy("The token is not a JWT. Check what puts it there.");

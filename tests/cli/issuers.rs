@@ -212,7 +212,7 @@ fn doctors_statement_holds_for_the_next_run_of_the_same_pipeline() {
         (bitbucket, ["{r}:{env}:{1}", "{r}:{env}:{2}", "{r}:{other}:{1}"].map(String::from)),
         (
             "https://app.terraform.io",
-            ["prod:run_phase:plan", "prod:run_phase:apply", "dev:run_phase:plan"]
+            ["prod:run_phase:apply", "prod:run_phase:apply", "prod:run_phase:plan"]
                 .map(|end| format!("organization:acme:project:shop:workspace:{end}")),
         ),
     ] {
@@ -228,6 +228,41 @@ fn doctors_statement_holds_for_the_next_run_of_the_same_pipeline() {
         run_as(&stranger);
         sandbox.get(&options).run().fails(REFUSED);
     }
+}
+
+#[test]
+fn doctor_says_who_else_its_statement_would_let_in() {
+    let (github, circleci) = (harness::GITHUB_ISSUER, "https://oidc.circleci.com/org/1");
+    let bitbucket = "https://api.bitbucket.org/2.0/workspaces/acme/pipelines-config/identity/oidc";
+    let buildkite = "organization:acme:pipeline:shop:ref:refs/heads/main:commit:1:step:a";
+    let sandbox = sandbox();
+    let advice_for = |issuer, audience: Value, subject: &str| {
+        let end = sandbox.aws.now() + 5 * MINUTE;
+        let claims = json!({"iss": issuer, "aud": audience, "sub": subject, "exp": end});
+        let doctor = sandbox.eks_token(&format!("doctor -r {WORKLOAD} --web-identity env:JWT"));
+        doctor.env("JWT", sandbox.aws.sign_jwt(&claims)).diagnose().text("sts")
+    };
+    for (issuer, subject, others) in [
+        (github, "repo:acme/shop:pull_request", Some("every pull request")),
+        ("https://git.acme.test/_services/token", "repo:a/b:pull_request", Some("every pull")),
+        (github, "repo:acme/shop:environment:prod", Some("every job that names this environment")),
+        (github, "repository_owner:acme", Some("every job whose customised subject")),
+        (github, "repo:acme/shop:ref:refs/heads/main", None),
+        (harness::CLUSTER_ISSUER, "system:serviceaccount:ci:default", Some("every pod")),
+        (harness::CLUSTER_ISSUER, "system:serviceaccount:default:runner", None),
+        ("https://agent.buildkite.com", buildkite, Some("every step of every build")),
+        (bitbucket, "{r}:{1}", Some("every step in this repository")),
+        (bitbucket, "{r}:{env}:{1}", Some("every step that deploys")),
+        (circleci, "org/1/project/2/user/3", Some("every job of this project")),
+        (circleci, "org/1/project/2/user/3/vcs-origin/a/vcs-ref/b", Some("every job on this")),
+    ] {
+        let advice = advice_for(issuer, json!("a"), subject);
+        assert!(advice.contains("sts:AssumeRoleWithWebIdentity"), "{advice}");
+        let warning = advice.split_once("Warning: it gives the role to ").map(|(_, rest)| rest);
+        assert_eq!(warning.is_some(), others.is_some(), "{advice}");
+        assert!(warning.unwrap_or_default().starts_with(others.unwrap_or_default()), "{advice}");
+    }
+    assert!(advice_for(github, json!(["a", "b"]), "a").contains("any one of these audiences"));
 }
 
 #[test]

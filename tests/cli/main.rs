@@ -20,6 +20,7 @@ mod every_source;
 mod helpers;
 mod identity_center;
 mod issuers;
+mod job_secrets;
 // Elsewhere, `--keyring` would reach the developer's own keyring.
 #[cfg(target_os = "linux")]
 mod keyring;
@@ -49,6 +50,7 @@ mod protocol;
 #[cfg(unix)]
 mod refresh;
 mod rejection;
+mod role_wait;
 mod roles;
 #[cfg(unix)]
 mod screens;

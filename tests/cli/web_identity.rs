@@ -36,6 +36,40 @@ fn the_option_assumes_its_first_role_whatever_else_is_configured() {
 }
 
 #[test]
+fn the_environment_names_each_session_of_the_option_unless_an_option_does() {
+    let (sandbox, options) = signed_in(Source::GitHub);
+    sandbox.aws.add_role(Role::with_arn(ADMIN));
+    sandbox.set_env("AWS_ROLE_SESSION_NAME", "job-7");
+    for (more, want) in [
+        (String::new(), "job-7"),
+        (AS_ADMIN.into(), "job-7"),
+        (format!("{AS_ADMIN} --forward-session-name"), "job-7"),
+        ("--session-name mine".into(), "mine"),
+    ] {
+        assert_eq!(sandbox.caller(&format!("{options} {more}")).session_name.unwrap(), want);
+    }
+    let get = sandbox.get(&options).env("AWS_ROLE_SESSION_NAME", "acme/shop");
+    get.run().fails(CONFIGURATION).mentions(&["AWS_ROLE_SESSION_NAME", "'/'"]);
+}
+
+#[test]
+fn a_long_duration_goes_to_the_first_role_of_a_chain_and_carries_the_job() {
+    let sandbox = sandbox();
+    sandbox.aws.set_web_token_lifetime(5 * MINUTE);
+    let options = Source::TokenVariable.sign_in(&sandbox, ARGO).options;
+    let options = format!("{options} {AS_ADMIN} --duration 14400");
+    sandbox.aws.add_role(Role::with_arn(ADMIN));
+    let first = Role::with_arn(WORKLOAD).trusts_web(CLUSTER_ISSUER, STS_AUDIENCE, ARGO);
+    sandbox.aws.add_role(first.clone().max_duration(HOUR));
+    sandbox.get(&options).run().fails(REFUSED).mentions(&[WORKLOAD, "maximum session duration"]);
+
+    sandbox.aws.add_role(first.max_duration(4 * HOUR));
+    assert_eq!(sandbox.caller(&options).principal, ADMIN);
+    sandbox.advance(3 * HOUR + 30 * MINUTE);
+    assert_eq!(sandbox.caller(&options).principal, ADMIN);
+}
+
+#[test]
 fn an_option_that_the_exchange_cannot_carry_is_an_error() {
     let (sandbox, options) = signed_in(Source::TokenFile);
     for (option, value) in [

@@ -86,7 +86,7 @@ pub fn connect(caller: &Caller, portal: &Portal, method: Method) -> Result<Porta
     let access = caller.portal_access(portal, None).or_else(|error| match *error.cause {
         Cause::SignInEnded { .. } => {
             let (system, sign_in) = (caller.system(), SignIn::IdentityCenter(portal));
-            SignInRefresher { system, cache: &caller.open_cache(), sign_in }
+            SignInRefresher { system, cache: &caller.open_cache(None), sign_in }
                 .in_turn(|| caller.portal_access(portal, Some(method)))
         }
         _ => Err(error),
@@ -102,7 +102,7 @@ pub fn share_with(name: &str, caller: &Caller, portal: &Portal) -> Result<()> {
     let (system, sign_in) = (caller.system(), SignIn::IdentityCenter(portal));
     let legacy = Portal::all_in_legacy_profiles(&system.env)?;
     let is_in_use = legacy.iter().any(|it| it.login.path == portal.login.path);
-    let refresher = SignInRefresher { system, cache: &caller.open_cache(), sign_in };
+    let refresher = SignInRefresher { system, cache: &caller.open_cache(None), sign_in };
     refresher.move_to(&session(name, &system.env)?.login, is_in_use)
 }
 

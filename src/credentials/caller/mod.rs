@@ -107,7 +107,7 @@ impl Caller {
             }
             let cache = match identity.caches_nothing() {
                 true => Cache::open_unsealed(&self.system, &self.cache),
-                false => self.open_cache(),
+                false => self.open_cache(Some(identity)),
             };
             let sessions = self.sessions(identity, &cache);
             sessions.token(cluster, life).map_err(|error| {
@@ -135,7 +135,9 @@ impl Caller {
     }
 
     pub fn with_sessions<T>(&self, work: impl Fn(&Sessions<'_>) -> Result<T>) -> Result<T> {
-        self.with_identity(|identity| work(&self.sessions(identity, &self.open_cache())))
+        self.with_identity(|identity| {
+            work(&self.sessions(identity, &self.open_cache(Some(identity))))
+        })
     }
 
     /// Resolves the identity for `work`, and again if its files change meanwhile.
@@ -166,7 +168,7 @@ impl Caller {
     ) -> Result<(Aws, Secret)> {
         let aws =
             Aws::new(&self.system, &identity::network_settings(&self.options, &self.system.env)?);
-        let (cache, mut portal) = (self.open_cache(), portal.clone());
+        let (cache, mut portal) = (self.open_cache(None), portal.clone());
         for _ in 0..MAX_RESOLUTIONS {
             portal.login = portal.login.read_again();
             let refresher = SignInRefresher {
@@ -194,13 +196,15 @@ impl Caller {
         Err(Cause::FilesChanged.into())
     }
 
-    pub fn open_cache(&self) -> Cache<'_> {
+    /// Work on sign-ins alone needs no `identity`.
+    pub fn open_cache(&self, identity: Option<&Identity>) -> Cache<'_> {
         let keyring = match self.interaction.purpose {
             Purpose::Unattended => KeyringUse::Unattended,
             Purpose::Attended | Purpose::Login => KeyringUse::Attended,
             Purpose::Diagnosis => KeyringUse::ReadOnly,
         };
-        Cache::open(&self.system, &self.cache, keyring)
+        let job_secret = identity.and_then(Identity::job_secret);
+        Cache::open(&self.system, &self.cache, keyring, job_secret)
     }
 
     pub fn sessions<'a>(&'a self, identity: &'a Identity, cache: &'a Cache<'a>) -> Sessions<'a> {

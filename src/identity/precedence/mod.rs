@@ -6,7 +6,7 @@
 mod keys;
 mod sign_ins;
 
-use super::assume_role::DEFAULT_SESSION_NAME;
+use super::assume_role::{CHAINED_SECONDS, DEFAULT_SESSION_NAME};
 use super::profiles::{Profile, Profiles};
 use super::setting::{Origin, Setting};
 use super::{
@@ -41,7 +41,8 @@ pub fn choose<'a>(
     profile: Profile<'a>,
     region: Option<&str>,
 ) -> Result<(Source, Vec<AssumeRole>, Option<MfaSession>)> {
-    let mut flag_roles = AssumeRole::from_flags(options);
+    let usual_name = usual_session_name(options, env)?;
+    let mut flag_roles = AssumeRole::from_flags(options, &usual_name);
     let flag_mfa = Mfa::from_flag(options, &profile)?;
     let reuse_of_profile = profile.get("reuse_helper")?;
     let mut chain = match &options.web_identity {
@@ -52,7 +53,7 @@ pub fn choose<'a>(
             }
             let AssumeRole { role_arn, mut session_name, .. } = flag_roles.remove(0);
             if session_name == SessionName::Forwarded {
-                session_name = SessionName::Fixed(DEFAULT_SESSION_NAME.into());
+                session_name = SessionName::Fixed(usual_name);
             }
             let token = issuer::token(choice, options.audience.as_deref(), env, region)?;
             Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None })
@@ -80,6 +81,13 @@ pub fn choose<'a>(
     source.program_mut().into_iter().for_each(|helper| helper.reuse = reuse);
     apply_role_flags(options, mfa_session.is_some(), &mut source, &mut roles)?;
     Ok((source, roles, mfa_session))
+}
+
+/// `AWS_ROLE_SESSION_NAME` is for web identities only, as in the AWS CLI.
+fn usual_session_name(options: &Options, env: &Env) -> Result<String> {
+    let applies = options.web_identity.is_some() && options.session_name.is_none();
+    let variable = applies.then(|| Setting::variable(env, &["AWS_ROLE_SESSION_NAME"])).flatten();
+    Ok(values::SESSION_NAME.check_any(variable)?.unwrap_or_else(|| DEFAULT_SESSION_NAME.into()))
 }
 
 fn default_chain<'a>(
@@ -268,17 +276,21 @@ fn apply_role_flags(
     source: &mut Source,
     roles: &mut [AssumeRole],
 ) -> Result<()> {
+    let mut duration = options.duration;
+    // A later role gets an hour at most, and is assumed anew for as long as the first one lasts.
+    if let Source::WebIdentity(web) = source
+        && (roles.is_empty() || duration > Some(CHAINED_SECONDS))
+    {
+        web.duration = duration.take();
+    }
     if let Some(last) = roles.last_mut() {
-        last.take_last_role_flags(options);
+        last.take_last_role_flags(options, duration);
         return Ok(());
     }
 
     let is_web_identity = matches!(source, Source::WebIdentity(_));
-    if let Source::WebIdentity(web) = source {
-        web.duration = options.duration;
-    }
     let flags = [
-        ("--duration", options.duration.is_some() && !is_web_identity),
+        ("--duration", duration.is_some()),
         ("--external-id", options.external_id.is_some()),
         ("--source-identity", options.source_identity.is_some()),
         ("--tag", !options.tags.is_empty()),

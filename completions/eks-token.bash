@@ -189,7 +189,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__doctor)
-            opts="-i -o -r -s -e -h --verbose --cluster-id --cluster-name --all --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-i -o -r -s -e -h --verbose --cluster-id --cluster-name --all --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --wait-for-role --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -449,6 +449,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --wait-for-role)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -485,7 +492,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__eks__subcmd__get__subcmd__token)
-            opts="-i -r -s -e -h -V --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --tunnel-host --tunnel-account --help --version"
+            opts="-i -r -s -e -h -V --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --wait-for-role --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --tunnel-host --tunnel-account --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -717,6 +724,13 @@ _eks__token() {
                     return 0
                     ;;
                 --reuse-helper)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --wait-for-role)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -880,7 +894,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__get)
-            opts="-i -r -s -e -h --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --tunnel-host --tunnel-account --help"
+            opts="-i -r -s -e -h --verbose --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --wait-for-role --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --tunnel-host --tunnel-account --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1118,6 +1132,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --wait-for-role)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -1182,7 +1203,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__kubeconfig__subcmd__add)
-            opts="-n -r -s -e -h --verbose --cluster-name --all --alias --namespace --proxy-url --tls-server-name --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --no-tunnel --kubeconfig --dry-run --absolute --help"
+            opts="-n -r -s -e -h --verbose --cluster-name --all --alias --namespace --proxy-url --tls-server-name --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --wait-for-role --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --no-tunnel --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1427,6 +1448,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --wait-for-role)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -1607,7 +1635,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__login)
-            opts="-r -s -e -h --verbose --use-device-code --no-browser --if-needed --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-r -s -e -h --verbose --use-device-code --no-browser --if-needed --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --wait-for-role --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1826,6 +1854,13 @@ _eks__token() {
                     return 0
                     ;;
                 --reuse-helper)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --wait-for-role)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -2238,7 +2273,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__token)
-            opts="-i -r -s -e -h --verbose --token-only --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --tunnel-host --tunnel-account --help"
+            opts="-i -r -s -e -h --verbose --token-only --cluster-name --cluster-id --output --query --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --wait-for-role --mfa-code --refresh --no-cache --keyring --cache-dir --tunnel --tunnel-port --tunnel-host --tunnel-account --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2483,6 +2518,13 @@ _eks__token() {
                     fi
                     return 0
                     ;;
+                --wait-for-role)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
                 --mfa-code)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -2674,7 +2716,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__whoami)
-            opts="-o -r -s -e -h --verbose --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --mfa-code --refresh --no-cache --keyring --cache-dir --help"
+            opts="-o -r -s -e -h --verbose --output --context --kubeconfig --profile --region --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --audience --role-arn --session-name --external-id --duration --source-identity --tag --transitive-tag --mfa-serial --mfa-command --mfa-session --ca-bundle --endpoint-url --forward-session-name --sign-in --reuse-helper --wait-for-role --mfa-code --refresh --no-cache --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2907,6 +2949,13 @@ _eks__token() {
                     return 0
                     ;;
                 --reuse-helper)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --wait-for-role)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace

@@ -16,7 +16,10 @@ inputs:
   region:
     description: The cluster's region.
   role-arn:
-    description: The role to assume, or a chain of roles, one on each line.
+    description: >-
+      The role to assume, or a chain of roles, one on each line. An empty one is an error, since a
+      missing secret is its usual cause.
+    default: none
   web-identity:
     description: >-
       How the first role is assumed: github uses the job's OIDC token, and needs the permission
@@ -25,7 +28,20 @@ inputs:
   audience:
     description: Audience of the OIDC token. By default, sts.amazonaws.com.
   alias:
-    description: Name of the context.
+    description: Name of the context. By default, the cluster's ARN.
+  namespace:
+    description: The context's namespace.
+  session-name:
+    description: Name of each role's session, which CloudTrail and the cluster's audit log show.
+  duration:
+    description: Seconds that the role's session lasts, from 900 to 43200.
+  external-id:
+    description: External ID for the last role. A role that the OIDC token assumes takes none.
+
+outputs:
+  context:
+    description: Name of the context, for kubectl --context and helm --kube-context.
+    value: ${{ steps.context.outputs.name }}
 
 runs:
   using: composite
@@ -39,6 +55,7 @@ runs:
         INPUT_SHA256: ${{ inputs.sha256 }}
         INPUT_REPOSITORY: ${{ inputs.repository || format('{0}/{1}', github.server_url, github.action_repository || github.repository) }}
     - name: Set up the context
+      id: context
       if: inputs.cluster-name != ''
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/add-context"
@@ -49,3 +66,7 @@ runs:
         INPUT_WEB_IDENTITY: ${{ inputs.web-identity }}
         INPUT_AUDIENCE: ${{ inputs.audience }}
         INPUT_ALIAS: ${{ inputs.alias }}
+        INPUT_NAMESPACE: ${{ inputs.namespace }}
+        INPUT_SESSION_NAME: ${{ inputs.session-name }}
+        INPUT_DURATION: ${{ inputs.duration }}
+        INPUT_EXTERNAL_ID: ${{ inputs.external-id }}

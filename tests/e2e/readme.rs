@@ -1,6 +1,6 @@
-//! The README's snippets, as they stand, reach a real cluster.
+//! The README's snippets, as they stand, reach a real cluster. The one for CI is in `pipelines`.
 
-use harness::{GITHUB_ISSUER, Role, Sandbox};
+use harness::{Role, Sandbox};
 use serde_json::json;
 
 use crate::support::{Cluster, REGION, aws_cli, kubectl, provider_dir, repository, sandbox};
@@ -77,19 +77,4 @@ fn terraform() {
 
     cluster.admin("get configmap from-the-readme");
     assert_eq!(sandbox.aws.count("AssumeRole"), 1);
-}
-
-#[test]
-fn ci() {
-    let (sandbox, _cluster) = account();
-    sandbox.inject_github_job("a job");
-    sandbox.aws.add_role(Role::with_arn(DEPLOY).trusts_web(
-        GITHUB_ISSUER,
-        "sts.amazonaws.com",
-        "a job",
-    ));
-    let workflow = snippet("id-token: write");
-    let (_, script) = workflow.split_once("run: |\n").expect("a script");
-
-    sandbox.command("sh").args(["-ec", script]).run().succeeds().prints(&["kube-system"]);
 }

@@ -1,6 +1,6 @@
 //! The Terraform modules, under OpenTofu with the real providers.
 
-use harness::{Command, Role, Sandbox};
+use harness::{Command, Fault, Role, Sandbox, Service};
 use serde_json::json;
 
 use crate::support::{Cluster, provider_dir, repository, sandbox};
@@ -41,10 +41,13 @@ fn cluster_auth_reaches_the_cluster_as_a_role_by_exec_and_by_token() {
         json!({"server": cluster.server(), "ca_file": sandbox.ca_file(), "role_arn": role});
     sandbox.write("terraform.tfvars.json", variables.to_string());
     init(&sandbox, "");
+    // As for a role that IAM does not show yet.
+    sandbox.aws.fail_next(2, Service::Sts, Fault::Refuse(403, "AccessDenied", "Not authorized"));
 
     for (fetch_token, way) in [(false, "exec"), (true, "token")] {
-        let apply =
-            tofu(&sandbox, &format!("apply -auto-approve -var fetch_token={fetch_token}")).run();
+        let log = format!("{way}.log");
+        let apply = tofu(&sandbox, &format!("apply -auto-approve -var fetch_token={fetch_token}"));
+        let apply = apply.env("TF_LOG", "debug").env("TF_LOG_PATH", &log).run();
 
         assert_eq!(apply.succeeds().stdout.contains("expiration = "), fetch_token, "{apply}");
         sandbox.aws.assert_no_secret_in(&apply.stdout);
@@ -53,8 +56,14 @@ fn cluster_auth_reaches_the_cluster_as_a_role_by_exec_and_by_token() {
             way
         );
         assert_eq!(sandbox.read("terraform.tfstate").contains("k8s-aws-v1."), fetch_token);
+        // What docs/terraform.md says of where a token shows.
+        assert!(sandbox.read(&log).contains("Bearer k8s-aws-v1."), "{way}");
+        for show in ["show", "show -json"] {
+            let shown = tofu(&sandbox, show).run();
+            assert_eq!(shown.succeeds().stdout.contains("k8s-aws-v1."), fetch_token, "{show}");
+        }
     }
-    assert_eq!(sandbox.aws.count("AssumeRole"), 1);
+    assert_eq!(sandbox.aws.count("AssumeRole"), 3);
     assert_eq!(
         sandbox.aws.last("AssumeRole").param("RoleSessionName").as_deref(),
         Some("terraform")
@@ -63,13 +72,13 @@ fn cluster_auth_reaches_the_cluster_as_a_role_by_exec_and_by_token() {
 
 #[test]
 fn each_module_passes_its_own_tests() {
-    for module in ["cluster-auth", "workload-access"] {
-        let sandbox = sandbox();
-        copy(&sandbox, &format!("packaging/terraform/{module}"), "module");
-        init(&sandbox, "-chdir=module");
+    for module in ["cluster-auth", "workload-access", "examples/hub-and-spoke"] {
+        let (sandbox, chdir) = (sandbox(), format!("-chdir=terraform/{module}"));
+        copy(&sandbox, "packaging/terraform", ".");
+        init(&sandbox, &chdir);
 
-        let test =
-            tofu(&sandbox, "-chdir=module test -no-color").deadline(harness::time::HANG * 6).run();
+        let test = tofu(&sandbox, &format!("{chdir} test -no-color"));
+        let test = test.deadline(harness::time::HANG * 12).run();
 
         test.succeeds().prints(&["... pass", " passed, 0 failed."]);
     }

@@ -1,18 +1,19 @@
 locals {
   options = {
-    "cluster-name" = var.name
-    "region"       = var.region
-    "profile"      = var.profile
-    "role-arn"     = var.role_arn
-    "web-identity" = var.web_identity
-    "audience"     = var.web_identity == "" ? "" : var.audience
-    # These describe the role's session, so they go when a conditional drops the role.
+    "cluster-name"  = var.name
+    "region"        = var.region
+    "profile"       = var.profile
+    "role-arn"      = var.role_arn
+    "web-identity"  = var.web_identity
+    "audience"      = var.web_identity == "" ? "" : var.audience
+    "wait-for-role" = var.wait_for_role
+    # These describe a role's session, so they go when a conditional drops the role.
     "external-id"  = var.role_arn == "" ? "" : var.external_id
-    "session-name" = var.role_arn == "" ? "" : var.session_name
+    "session-name" = var.role_arn == "" && var.web_identity_role_arn == "" ? "" : var.session_name
   }
 
   # eks-token assumes roles in the order given, and the OIDC token assumes the first.
-  first_role = var.web_identity == "" ? [] : compact([var.web_identity_role_arn])
+  first_role = compact([var.web_identity_role_arn])
 
   # One word per option keeps a value that starts with '-' from being read as a flag.
   args = concat(

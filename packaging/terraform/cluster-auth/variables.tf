@@ -55,7 +55,7 @@ variable "external_id" {
 }
 
 variable "session_name" {
-  description = "Session name for role_arn. By default, EKSGetTokenAuth."
+  description = "Session name for each role. By default, EKSGetTokenAuth."
   type        = string
   default     = ""
   nullable    = false
@@ -80,6 +80,10 @@ variable "web_identity" {
     condition     = var.web_identity == "" || var.role_arn != "" || var.web_identity_role_arn != ""
     error_message = "web_identity needs a role to assume. Set role_arn."
   }
+  validation {
+    condition     = var.web_identity != "" || var.web_identity_role_arn == ""
+    error_message = "web_identity_role_arn needs web_identity. Without it, you would be whoever the machine's own credentials are."
+  }
 }
 
 variable "audience" {
@@ -98,6 +102,18 @@ variable "web_identity_role_arn" {
   validation {
     condition     = can(regex("^(arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+)?$", var.web_identity_role_arn))
     error_message = "web_identity_role_arn must look like arn:aws:iam::111122223333:role/NAME."
+  }
+}
+
+variable "wait_for_role" {
+  description = "How long to go on trying a role that AWS refuses, such as 60s for one that the same apply makes."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^(([0-9]{1,2}|[1-5][0-9]{2}|600)s?|([0-9]|10)m)?$", var.wait_for_role))
+    error_message = "wait_for_role must be at most 10 minutes, written like 90s or 2m."
   }
 }
 

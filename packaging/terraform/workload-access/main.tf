@@ -11,40 +11,53 @@ locals {
   create_role = var.role_name != null
   role_arn    = local.create_role ? aws_iam_role.this[0].arn : var.role_arn
 
-  pod_identity_trust = var.pod_identity == null ? null : jsonencode({
-    Version = "2012-10-17"
-    Statement = [{
-      Effect    = "Allow"
-      Principal = { Service = "pods.eks.amazonaws.com" }
-      Action    = ["sts:AssumeRole", "sts:TagSession"]
-      Condition = {
-        StringEquals = {
-          "aws:RequestTag/eks-cluster-arn"            = "arn:${local.partition}:eks:${local.region}:${local.account}:cluster/${var.pod_identity.cluster}"
-          "aws:RequestTag/kubernetes-namespace"       = var.pod_identity.namespace
-          "aws:RequestTag/kubernetes-service-account" = var.pod_identity.service_account
-        }
-      }
-    }]
-  })
+  trusted_role_statements = [
+    for roles in [var.trusted_role_arns] : merge(
+      {
+        Effect    = "Allow"
+        Principal = { AWS = roles }
+        # A session from Pod Identity passes its tags along.
+        Action = ["sts:AssumeRole", "sts:TagSession"]
+      },
+      { for id in var.external_id[*] : "Condition" => { StringEquals = { "sts:ExternalId" = id } } },
+    ) if length(roles) > 0
+  ]
 }
 
 resource "aws_iam_role" "this" {
   count = local.create_role ? 1 : 0
 
   name                 = var.role_name
-  assume_role_policy   = coalesce(local.pod_identity_trust, local.oidc_trust)
+  max_session_duration = var.max_session_duration
   permissions_boundary = var.permissions_boundary
   tags                 = var.tags
+
+  assume_role_policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = concat(local.pod_identity_statements, local.oidc_statements, local.trusted_role_statements)
+  })
 
   depends_on = [aws_iam_openid_connect_provider.this]
 }
 
-resource "aws_eks_pod_identity_association" "this" {
-  count = var.pod_identity == null ? 0 : 1
+resource "aws_iam_role_policy" "assume_roles" {
+  count = length(var.assumable_role_arns) > 0 ? 1 : 0
 
-  cluster_name    = var.pod_identity.cluster
-  namespace       = var.pod_identity.namespace
-  service_account = var.pod_identity.service_account
-  role_arn        = local.role_arn
-  tags            = var.tags
+  name = "assume-roles"
+  role = aws_iam_role.this[0].name
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Effect   = "Allow"
+      Action   = ["sts:AssumeRole", "sts:TagSession"]
+      Resource = var.assumable_role_arns
+    }]
+  })
+}
+
+resource "aws_iam_role_policy_attachment" "this" {
+  for_each = var.iam_policy_arns
+
+  role       = aws_iam_role.this[0].name
+  policy_arn = each.value
 }

@@ -24,17 +24,14 @@ locals {
   }
 
   # Every condition of a statement must hold, so exact subjects and patterns get a statement each.
-  oidc_trust = var.oidc == null ? null : jsonencode({
-    Version = "2012-10-17"
-    Statement = concat(
-      [for subjects in [var.oidc.subjects] : merge(local.oidc_statement, {
-        Condition = { StringEquals = merge(local.audience_conditions, { "${local.issuer}:sub" = subjects }) }
-      }) if length(subjects) > 0],
-      [for patterns in [var.oidc.subject_patterns] : merge(local.oidc_statement, {
-        Condition = { StringEquals = local.audience_conditions, StringLike = { "${local.issuer}:sub" = patterns } }
-      }) if length(patterns) > 0],
-    )
-  })
+  oidc_statements = concat(
+    [for oidc in var.oidc[*] : merge(local.oidc_statement, {
+      Condition = { StringEquals = merge(local.audience_conditions, { "${local.issuer}:sub" = oidc.subjects }) }
+    }) if length(oidc.subjects) > 0],
+    [for oidc in var.oidc[*] : merge(local.oidc_statement, {
+      Condition = { StringEquals = local.audience_conditions, StringLike = { "${local.issuer}:sub" = oidc.subject_patterns } }
+    }) if length(oidc.subject_patterns) > 0],
+  )
 }
 
 resource "aws_iam_openid_connect_provider" "this" {

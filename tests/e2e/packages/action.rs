@@ -1,9 +1,9 @@
-//! The GitHub Action's scripts, given the variables that a runner sets.
+//! The GitHub Action's install step on other platforms. The whole action runs in `pipelines`.
 
-use harness::{Command, GITHUB_ISSUER, Role, Sandbox};
+use harness::{Command, Sandbox};
 
 use super::{ADDRESS, VERSION, release, sha256};
-use crate::support::{Cluster, REGION, kubectl, repository, sandbox};
+use crate::support::{repository, sandbox};
 
 fn runner(other_platforms: &[&str]) -> Sandbox {
     let sandbox = sandbox();
@@ -44,46 +44,4 @@ fn an_arm_runner_gets_an_archive_that_exists() {
         let folders = sandbox.read("path");
         assert!(sandbox.path(folders.lines().last().expect("a folder")).join(program).is_file());
     }
-}
-
-#[test]
-fn it_installs_a_checked_release_and_sets_up_a_context() {
-    let sandbox = runner(&[]);
-    sandbox.inject_github_job("repo:acme/shop:environment:prod");
-    let role = Role::named("ci").trusts_web(
-        GITHUB_ISSUER,
-        "sts.amazonaws.com",
-        "repo:acme/shop:environment:prod",
-    );
-    let role = sandbox.aws.add_role(role);
-    let cluster = Cluster::start(&sandbox, "prod");
-    cluster.add_admin(&role);
-    sandbox
-        .aws
-        .add_cluster(harness::Cluster { endpoint: cluster.server(), ..cluster.description() });
-    for (name, value) in [
-        ("INPUT_CLUSTER_NAME", "prod"),
-        ("INPUT_REGION", REGION),
-        ("INPUT_ROLE_ARN", &role),
-        ("INPUT_WEB_IDENTITY", "github"),
-        ("INPUT_AUDIENCE", ""),
-        ("INPUT_ALIAS", ""),
-    ] {
-        sandbox.set_env(name, value);
-    }
-
-    step(&sandbox, "install")
-        .env("INPUT_SHA256", "0".repeat(64))
-        .run()
-        .fails(1)
-        .mentions(&["nothing was installed"]);
-    assert!(!sandbox.path("path").exists());
-    step(&sandbox, "install").run().succeeds();
-    sandbox.set_env("PATH", format!("{}:/usr/bin:/bin", sandbox.read("path").trim()));
-    step(&sandbox, "add-context").run().succeeds();
-    for (name, value) in sandbox.read("env").lines().filter_map(|line| line.split_once('=')) {
-        sandbox.set_env(name, value);
-    }
-
-    kubectl(&sandbox, "auth whoami").run().succeeds().prints(&[&role]);
 }

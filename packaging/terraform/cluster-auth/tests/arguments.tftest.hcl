@@ -53,7 +53,7 @@ run "null_and_empty_mean_unset" {
 
     web_identity          = null
     audience              = "only-with-a-web-identity"
-    web_identity_role_arn = "arn:aws:iam::111122223333:role/only-with-a-web-identity"
+    web_identity_role_arn = ""
   }
   assert {
     condition     = jsonencode(output.exec.args) == jsonencode(["get", "--cluster-name=prod"])
@@ -91,6 +91,30 @@ run "google_takes_an_audience" {
     ])
     error_message = "Unexpected arguments: ${jsonencode(output.exec.args)}"
   }
+}
+
+run "a_first_role_alone_keeps_its_session_name_and_can_be_waited_for" {
+  variables {
+    web_identity          = "github"
+    web_identity_role_arn = "arn:aws:iam::111122223333:role/ci"
+    session_name          = "job-7"
+    wait_for_role         = "90s"
+  }
+  assert {
+    condition = jsonencode(output.exec.args) == jsonencode([
+      "get", "--role-arn=arn:aws:iam::111122223333:role/ci", "--cluster-name=prod",
+      "--session-name=job-7", "--wait-for-role=90s", "--web-identity=github",
+    ])
+    error_message = "Unexpected arguments: ${jsonencode(output.exec.args)}"
+  }
+}
+
+run "a_first_role_needs_a_web_identity" {
+  command = plan
+  variables {
+    web_identity_role_arn = "arn:aws:iam::111122223333:role/ci"
+  }
+  expect_failures = [var.web_identity]
 }
 
 run "a_web_identity_needs_a_role" {
@@ -136,6 +160,8 @@ run "bad_values_are_refused" {
     external_id  = "two words"
     session_name = "CORP\\Robin Lee"
     command      = " "
+
+    wait_for_role = "1h"
   }
-  expect_failures = [var.name, var.role_arn, var.region, var.external_id, var.session_name, var.command]
+  expect_failures = [var.name, var.role_arn, var.region, var.external_id, var.session_name, var.command, var.wait_for_role]
 }

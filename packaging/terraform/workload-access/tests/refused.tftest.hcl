@@ -183,7 +183,176 @@ run "namespaces_that_limit_nothing" {
 run "an_iam_policy_as_access_policy" {
   command = plan
   variables {
-    targets = { prod = { policy = "arn:aws:iam::aws:policy/AdministratorAccess" } }
+    targets = { prod = { policy = "arn:aws:iam::aws:policy/AdministratorAccess", cluster_wide = true } }
   }
   expect_failures = [var.targets]
+}
+
+run "a_misspelt_namespaces" {
+  command = plan
+  variables {
+    targets = { prod = { policy = "AmazonEKSEditPolicy", namespace = "shop" } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "null_namespaces" {
+  command = plan
+  variables {
+    targets = { prod = { policy = "AmazonEKSEditPolicy", namespaces = null } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "both_scopes" {
+  command = plan
+  variables {
+    targets = { prod = { policy = "AmazonEKSEditPolicy", namespaces = ["shop"], cluster_wide = true } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "a_wildcard_for_every_namespace" {
+  command = plan
+  variables {
+    targets = { prod = { policy = "AmazonEKSEditPolicy", namespaces = ["*"] } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "one_of_several_policies_without_a_scope" {
+  command = plan
+  variables {
+    targets = { prod = { policies = { AmazonEKSViewPolicy = { cluster_wide = true }, AmazonEKSEditPolicy = { namespace = "shop" } } } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "one_policy_twice" {
+  command = plan
+  variables {
+    targets = { prod = { policy = "AmazonEKSEditPolicy", namespaces = ["a"], policies = { AmazonEKSEditPolicy = { namespaces = ["b"] } } } }
+  }
+  expect_failures = [var.targets]
+}
+
+run "two_targets_for_one_cluster" {
+  command = plan
+  variables {
+    targets = {
+      prod  = { groups = ["deployers"] }
+      again = { cluster = "prod", region = "eu-west-1", groups = ["readers"] }
+    }
+  }
+  expect_failures = [aws_eks_access_entry.this]
+}
+
+run "every_service_account" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://issuer.example.com", subject_patterns = ["system:serviceaccount:*"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "a_service_account_in_every_namespace" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://issuer.example.com", subject_patterns = ["system:serviceaccount:*:runner"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "every_github_repository" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://issuer.example.com", subject_patterns = ["repo:acme/*"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "every_repository_of_an_owner" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://issuer.example.com", subject_patterns = ["repository_owner:acme:*"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "every_gitlab_project" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://issuer.example.com", subject_patterns = ["project_path:acme/team/*:ref_type:branch:ref:main"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "every_circleci_project" {
+  command = plan
+  variables {
+    oidc = { issuer = "https://issuer.example.com", subject_patterns = ["org/1/project/*"] }
+  }
+  expect_failures = [var.oidc]
+}
+
+run "no_service_account" {
+  command = plan
+  variables {
+    oidc         = null
+    pod_identity = { cluster = "hub", namespace = "ci", serviceaccount = "runner" }
+  }
+  expect_failures = [var.pod_identity]
+}
+
+run "a_wildcard_among_service_accounts" {
+  command = plan
+  variables {
+    oidc         = null
+    pod_identity = { cluster = "hub", namespace = "ci", service_accounts = ["runner", "*"] }
+  }
+  expect_failures = [var.pod_identity]
+}
+
+run "a_whole_account_as_trusted" {
+  command = plan
+  variables {
+    trusted_role_arns = ["arn:aws:iam::444455556666:root"]
+  }
+  expect_failures = [var.trusted_role_arns]
+}
+
+run "every_role_as_assumable" {
+  command = plan
+  variables {
+    assumable_role_arns = ["arn:aws:iam::444455556666:role/*"]
+  }
+  expect_failures = [var.assumable_role_arns]
+}
+
+run "an_external_id_that_guards_nothing" {
+  command = plan
+  variables {
+    external_id = "hub"
+  }
+  expect_failures = [var.external_id]
+}
+
+run "an_access_policy_as_iam_policy" {
+  command = plan
+  variables {
+    iam_policy_arns = { view = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy" }
+  }
+  expect_failures = [var.iam_policy_arns]
+}
+
+run "a_policy_for_an_existing_role" {
+  command = plan
+  variables {
+    role_name       = null
+    role_arn        = "arn:aws:iam::111122223333:role/existing"
+    oidc            = null
+    pod_identity    = { cluster = "hub", namespace = "ci", service_account = "runner" }
+    iam_policy_arns = { read = "arn:aws:iam::aws:policy/ReadOnlyAccess" }
+  }
+  expect_failures = [var.iam_policy_arns]
 }

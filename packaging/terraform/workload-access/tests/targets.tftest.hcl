@@ -18,7 +18,7 @@ variables {
   pod_identity = { cluster = "hub", namespace = "argocd", service_account = "argocd-server" }
   targets = {
     prod    = { policy = "AmazonEKSEditPolicy", namespaces = ["shop"] }
-    staging = { policy = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy" }
+    staging = { policy = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy", cluster_wide = true }
     us      = { cluster = "prod", region = "us-east-2", groups = ["deployers"] }
   }
 }
@@ -56,5 +56,35 @@ run "each_target_gets_exactly_what_it_names" {
       ]
     }]
     error_message = "Unexpected permissions: ${aws_iam_role_policy.describe_targets[0].policy}"
+  }
+}
+
+run "several_policies_on_one_cluster_share_one_access_entry" {
+  variables {
+    targets = {
+      prod = {
+        policy     = "AmazonEKSEditPolicy"
+        namespaces = ["shop"]
+        policies = {
+          AmazonEKSViewPolicy  = { cluster_wide = true }
+          AmazonEKSAdminPolicy = { namespaces = ["previews"] }
+        }
+      }
+    }
+  }
+  assert {
+    condition     = join(",", keys(aws_eks_access_entry.this)) == "prod"
+    error_message = "Unexpected access entries: ${jsonencode(aws_eks_access_entry.this)}"
+  }
+  assert {
+    condition = {
+      for key, it in aws_eks_access_policy_association.this :
+      key => [it.cluster_name, basename(it.policy_arn), it.access_scope[0].type, try(join(",", it.access_scope[0].namespaces), "")]
+      } == {
+      "prod"                      = ["prod", "AmazonEKSEditPolicy", "namespace", "shop"]
+      "prod/AmazonEKSViewPolicy"  = ["prod", "AmazonEKSViewPolicy", "cluster", ""]
+      "prod/AmazonEKSAdminPolicy" = ["prod", "AmazonEKSAdminPolicy", "namespace", "previews"]
+    }
+    error_message = "Unexpected policies: ${jsonencode(aws_eks_access_policy_association.this)}"
   }
 }

@@ -211,3 +211,46 @@ run "patterns_get_a_statement_of_their_own" {
     error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
   }
 }
+
+run "a_pattern_may_cover_one_namespace_or_one_repository" {
+  command = plan
+  variables {
+    oidc = {
+      issuer = "https://issuer.example.com"
+      subject_patterns = [
+        "system:serviceaccount:ci:*", "repo:acme/shop:*", "repository_owner_id:1:repository_id:2:*", "project_path:acme/team/shop:*",
+      ]
+    }
+  }
+  assert {
+    condition     = length(jsondecode(aws_iam_role.this[0].assume_role_policy).Statement[0].Condition.StringLike["issuer.example.com:sub"]) == 4
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+}
+
+run "a_workload_can_share_its_role_with_roles_that_give_an_external_id" {
+  variables {
+    oidc                 = { issuer = "https://issuer.example.com", subjects = ["exact"] }
+    trusted_role_arns    = ["arn:aws:iam::444455556666:role/hub"]
+    external_id          = "from-the-hub"
+    iam_policy_arns      = { images = "arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly" }
+    max_session_duration = 14400
+  }
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement[1] == {
+      Effect    = "Allow"
+      Principal = { AWS = ["arn:aws:iam::444455556666:role/hub"] }
+      Action    = ["sts:AssumeRole", "sts:TagSession"]
+      Condition = { StringEquals = { "sts:ExternalId" = "from-the-hub" } }
+    }
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+  assert {
+    condition = [
+      aws_iam_role.this[0].max_session_duration,
+      aws_iam_role_policy_attachment.this["images"].role,
+      aws_iam_role_policy_attachment.this["images"].policy_arn,
+    ] == [14400, "deployer", var.iam_policy_arns.images]
+    error_message = "The role lacks its policy or its session duration."
+  }
+}

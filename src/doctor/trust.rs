@@ -21,11 +21,15 @@ pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
     }
     let claims = fetch_token(sessions.io(), &web.token).ok().and_then(|token| Claims::of(&token));
     let Some(claims) = claims.filter(|claims| !claims.subject.is_empty()) else { return refusal };
-    let lead =
-        format!("This statement in the trust policy of {} would accept this token:", web.role_arn);
+    // On one line, since a short report keeps only the line that leads up to the statement.
+    let lead = format!(
+        "{}This statement in the trust policy of {} would accept this token:",
+        caveats(&claims).map(|caveat| caveat + " ").collect::<String>(),
+        web.role_arn
+    );
     let statement = Advice::document(lead, statement(&web.role_arn, &claims));
     let advice = refusal.advice().unwrap_or_default().and(statement);
-    refusal.remedy(caveats(&claims).into_iter().fold(advice, Advice::and))
+    refusal.remedy(advice)
 }
 
 fn statement(role_arn: &str, claims: &Claims) -> Value {
@@ -79,19 +83,20 @@ fn pattern_for_every_run(issuer: &str, subject: &str) -> Option<String> {
 }
 
 /// What the reader must know before pasting the statement.
-fn caveats(claims: &Claims) -> Vec<String> {
+fn caveats(claims: &Claims) -> impl Iterator<Item = String> {
     let others = others_admitted(claims.issuer_name(), &claims.subject);
-    let others =
-        others.map(|(who, advice)| format!("Warning: it gives the role to {who}. {advice}"));
+    let others = others.map(|(who, advice)| {
+        format!("Warning: the statement below gives the role to {who}. {advice}")
+    });
     let audiences = (claims.audiences.len() > 1 && claims.authorized_party.is_none()).then(|| {
-        "Warning: it accepts a token for any one of these audiences. Keep only the one that is meant for AWS.".into()
+        "Warning: the statement below accepts a token for any one of these audiences. Keep only the one that is meant for AWS.".into()
     });
     let phase = claims.subject.contains(":run_phase:").then(|| {
-        "It accepts this run phase only. Add the other phase's subject if that needs the role too, \
+        "The statement below accepts this run phase only. Add the other phase's subject if that needs the role too, \
          but remember that a pull request can start a plan."
             .into()
     });
-    [others, audiences, phase].into_iter().flatten().collect()
+    [others, audiences, phase].into_iter().flatten()
 }
 
 /// Who else has a subject that the statement matches, and what to do about them. Platforms that

@@ -240,7 +240,8 @@ fn doctor_says_who_else_its_statement_would_let_in() {
         let end = sandbox.aws.now() + 5 * MINUTE;
         let claims = json!({"iss": issuer, "aud": audience, "sub": subject, "exp": end});
         let doctor = sandbox.eks_token(&format!("doctor -r {WORKLOAD} --web-identity env:JWT"));
-        doctor.env("JWT", sandbox.aws.sign_jwt(&claims)).diagnose().text("sts")
+        let screen = doctor.env("JWT", sandbox.aws.sign_jwt(&claims)).run().stdout;
+        screen.split_whitespace().collect::<Vec<_>>().join(" ")
     };
     for (issuer, subject, others) in [
         (github, "repo:acme/shop:pull_request", Some("every pull request")),
@@ -258,7 +259,9 @@ fn doctor_says_who_else_its_statement_would_let_in() {
     ] {
         let advice = advice_for(issuer, json!("a"), subject);
         assert!(advice.contains("sts:AssumeRoleWithWebIdentity"), "{advice}");
-        let warning = advice.split_once("Warning: it gives the role to ").map(|(_, rest)| rest);
+        let warning = advice
+            .split_once("Warning: the statement below gives the role to ")
+            .map(|(_, rest)| rest);
         assert_eq!(warning.is_some(), others.is_some(), "{advice}");
         assert!(warning.unwrap_or_default().starts_with(others.unwrap_or_default()), "{advice}");
     }

@@ -1,6 +1,6 @@
 //! Gives a cluster's entries a tunnel, and keeps all its contexts leading into the same one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::report::Report;
@@ -58,13 +58,7 @@ impl<'a> TunnelPlanner<'a> {
         choice: &TunnelChoice,
     ) -> Result<Option<TunnelChange<'a>>> {
         let contexts = self.contexts.get(entry).cloned().unwrap_or_default();
-        // A tunnel counts only if the entry leads into it. Another is left over, or a stranger's.
-        let present = self.config.cluster(entry).and_then(kubeconfig::Cluster::local_port);
-        let old = contexts
-            .iter()
-            .filter_map(|it| it.user.tunnel())
-            .map(|it| it.port)
-            .find(|it| Some(*it) == present);
+        let old = self.present(entry).next().map(|it| it.port);
         let (line, port) = match (choice, old) {
             (TunnelChoice::Keep | TunnelChoice::Remove, None) => return Ok(None),
             (TunnelChoice::Move(_), None) => {
@@ -91,6 +85,18 @@ impl<'a> TunnelPlanner<'a> {
         }))
     }
 
+    /// The commands that the contexts of the cluster entry named `entry` have for its tunnel.
+    pub fn lines(&self, entry: &str) -> BTreeSet<String> {
+        self.present(entry).map(|it| it.line.as_str().into()).collect()
+    }
+
+    /// A tunnel counts only if the entry leads into it. Another is left over, or a stranger's.
+    fn present(&self, entry: &str) -> impl Iterator<Item = TunnelOptions> {
+        let port = self.config.cluster(entry).and_then(kubeconfig::Cluster::local_port);
+        let contexts = self.contexts.get(entry).into_iter().flatten();
+        contexts.filter_map(|it| it.user.tunnel()).filter(move |it| Some(it.port) == port)
+    }
+
     /// It follows from the ARN, so that a cluster mostly has the same one in every kubeconfig.
     fn usual_port(&self, entry: &str, arn: &str) -> u16 {
         let digest = Key::builder("tunnel's port").add(arn).finish().to_string();
@@ -114,16 +120,37 @@ impl<'a> TunnelPlanner<'a> {
 impl TunnelChange<'_> {
     /// Gives the tunnel to a context that is about to be added.
     pub fn give_to(&self, addition: &mut Addition, draft: &Draft<'_>, report: &mut Report) {
+        let options = self.for_new_context(&addition.context, draft, report);
+        addition.args.extend(options.iter().flat_map(TunnelOptions::to_arguments));
+    }
+
+    /// The same, for one that has just been added with this `user`.
+    pub fn give_to_user(
+        &self,
+        user: &str,
+        context: &str,
+        draft: &mut Draft<'_>,
+        report: &mut Report,
+    ) {
+        let options = self.for_new_context(context, draft, report);
+        draft.set_tunnel(user, options.as_ref());
+    }
+
+    fn for_new_context(
+        &self,
+        context: &str,
+        draft: &Draft<'_>,
+        report: &mut Report,
+    ) -> Option<TunnelOptions> {
         // Another file of KUBECONFIG may be a stranger's, and its command must not become ours.
-        let is_ours = |it: &&Selection<'_>| {
-            it.context.name == addition.context || it.user.origin.file == draft.home()
-        };
+        let is_ours =
+            |it: &&Selection<'_>| it.context.name == context || it.user.origin.file == draft.home();
         let inherited = self.contexts.iter().filter(is_ours).find_map(|it| it.user.tunnel());
-        match self.options(inherited) {
-            Some(options) => addition.args.extend(options.to_arguments()),
-            None if self.port.is_some() => report.warn(self.cannot_open(&addition.context)),
-            None => {}
+        let options = self.options(inherited);
+        if options.is_none() && self.port.is_some() {
+            report.warn(self.cannot_open(context));
         }
+        options
     }
 
     /// Brings the cluster's entry and its contexts into line, but for one that has been `added`.
@@ -163,15 +190,14 @@ impl TunnelChange<'_> {
         match self.port {
             Some(_) => Some(format!(
                 "  When you use it, it opens a tunnel with: {}",
-                self.command_line(arguments)?
+                self.command_line(&self.options(cli::parse_tunnel(arguments))?)?
             )),
             None => Some("  It no longer has a tunnel.".into()),
         }
     }
 
-    /// What such an entry runs, as a person would type it.
-    pub fn command_line(&self, arguments: &[String]) -> Option<String> {
-        let options = self.options(cli::parse_tunnel(arguments))?;
+    /// What an entry with these options runs, as a person would type it.
+    pub fn command_line(&self, options: &TunnelOptions) -> Option<String> {
         let tunnel = options.fill(self.cluster.signed_name(), Some(&self.cluster.region));
         Some(tunnel.ok()?.command_line())
     }

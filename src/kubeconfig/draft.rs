@@ -75,6 +75,10 @@ impl<'a> Draft<'a> {
         self.places.contains_key(&("context", name.into()))
     }
 
+    pub fn has_cluster(&self, name: &str) -> bool {
+        self.places.contains_key(&("cluster", name.into()))
+    }
+
     pub fn has_any_context(&self) -> bool {
         self.data.iter().any(|data| !list(data, "context").is_empty())
     }

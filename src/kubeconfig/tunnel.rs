@@ -27,9 +27,13 @@ impl User {
 impl Draft<'_> {
     /// Whether the entry of `cluster` names a proxy, or another server than the endpoint.
     pub fn has_a_way_to(&self, cluster: &eks::Cluster) -> bool {
+        let place = |url: &str| (host_of(url), Url::parse(url).ok().and_then(|url| url.port()));
         let server = self.fields("cluster", &cluster.arn)["server"].as_str();
-        self.has_proxy(&cluster.arn)
-            || server.map(host_of) != cluster.endpoint.as_deref().map(host_of)
+        self.has_proxy(&cluster.arn) || server.map(place) != cluster.endpoint.as_deref().map(place)
+    }
+
+    pub fn tunnel_of(&self, user: &str) -> Option<TunnelOptions> {
+        cli::parse_tunnel(&words(&self.fields("user", user)["exec"]["args"]))
     }
 
     pub fn has_proxy(&self, cluster: &str) -> bool {
@@ -68,9 +72,7 @@ impl Draft<'_> {
             let Some(slot) = fields.get_mut("exec").and_then(|it| it.get_mut("args")) else {
                 return;
             };
-            // A port that was written by hand may be a number.
-            let text = |word: &Value| word.as_str().map_or_else(|| word.to_string(), Into::into);
-            let mut arguments: Vec<_> = slot.as_array().into_iter().flatten().map(text).collect();
+            let mut arguments = words(slot);
             if cli::parse_tunnel(&arguments).as_ref() != tunnel {
                 TunnelOptions::remove_from(&mut arguments);
                 arguments.extend(tunnel.into_iter().flat_map(TunnelOptions::to_arguments));
@@ -79,4 +81,10 @@ impl Draft<'_> {
         };
         self.merge("user", user, write).1
     }
+}
+
+/// A port that was written by hand may be a number.
+fn words(arguments: &Value) -> Vec<String> {
+    let text = |word: &Value| word.as_str().map_or_else(|| word.to_string(), Into::into);
+    arguments.as_array().into_iter().flatten().map(text).collect()
 }

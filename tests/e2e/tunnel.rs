@@ -24,7 +24,13 @@ impl Laptop {
         let cluster = Cluster::start(&sandbox, "prod");
         cluster.add_admin(&format!("arn:aws:iam::{}:user/alice", harness::ACCOUNT));
         let bastion = Bastion::start(&sandbox, &cluster);
-        sandbox.write(".kube/config", bastion.kubeconfig("get --cluster-name prod").to_string());
+        let description = cluster.description();
+        let add = format!(
+            "kubeconfig add --cluster-name prod --region {} --tunnel-port {}",
+            description.region, bastion.port
+        );
+        sandbox.aws.add_cluster(description);
+        sandbox.eks_token(&add).args(["--tunnel", &bastion.line()]).run().succeeds();
         Self { sandbox, cluster, bastion }
     }
 

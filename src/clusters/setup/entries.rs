@@ -7,14 +7,16 @@ use super::portal::{Account, Role};
 use super::request::SetupRequest;
 use super::rules::ClusterRules;
 use super::saved::Applied;
+use super::tunnels::TunnelWriter;
 use super::user;
+use super::written::WrittenContext;
 use crate::aws::eks::Cluster;
 use crate::cli::EntryArgs;
 use crate::clusters::alias::Alias;
 use crate::clusters::report::Report;
 use crate::error::{Error, Result};
 use crate::identity::Options;
-use crate::kubeconfig::{Addition, Draft, Effect, UserName};
+use crate::kubeconfig::{Addition, Draft, Effect, User, UserName};
 
 pub struct ContextWriter<'a> {
     request: &'a SetupRequest,
@@ -22,15 +24,6 @@ pub struct ContextWriter<'a> {
     /// What earlier runs went by. A name or a value that came from those is ours to change.
     earlier_rules: Vec<ClusterRules<'a>>,
     earlier_aliases: Vec<Option<Alias<5>>>,
-}
-
-pub struct WrittenContext<'a> {
-    pub context: String,
-    /// Set if it has been renamed.
-    pub old_name: Option<String>,
-    pub effect: Effect,
-    pub role: &'a Role,
-    pub cluster: &'a Cluster,
 }
 
 impl<'a> ContextWriter<'a> {
@@ -83,6 +76,11 @@ impl<'a> ContextWriter<'a> {
             }
             all_names.push(names);
         }
+        TunnelWriter { rules: &self.rules, earlier_rules: &self.earlier_rules }.write_all(
+            &mut written,
+            draft,
+            report,
+        );
         if !report.has_failed() && !found.is_empty() {
             for pattern in self.rules.unused(&all_names) {
                 report.warn(format!("the rule for {pattern:?} matches none of your clusters"));
@@ -109,11 +107,18 @@ impl<'a> ContextWriter<'a> {
             ..caller.options().clone()
         };
         let mut addition = template.addition(cluster, &identity, &EntryArgs::default());
-        let entry = config.cluster(arn);
+        // Pruning may have just removed it, with the last of its other roles.
+        let entry = config.cluster(arn).filter(|_| draft.has_cluster(arn));
         if let Some(entry) = entry {
             addition.address = addition.address.corrections_for(entry);
         }
         let (old_name, context) = self.name(&user, arn, parts, draft)?;
+
+        // A tunnel brings the endpoint's name with it, so that one is nobody's choice.
+        let tunnel = config.user(&user).and_then(User::tunnel);
+        let tls_server_name = entry
+            .and_then(|it| it.tls_server_name.as_deref())
+            .filter(|name| tunnel.is_none_or(|tunnel| tunnel.host != *name));
 
         let mut has_changed = false;
         if let Some(old) = config.user(&user) {
@@ -139,7 +144,7 @@ impl<'a> ContextWriter<'a> {
         for (kind, name, key, present) in [
             ("context", &context, "namespace", old.and_then(|it| it.namespace.as_deref())),
             ("cluster", arn, "proxy-url", entry.and_then(|it| it.proxy_url.as_deref())),
-            ("cluster", arn, "tls-server-name", entry.and_then(|it| it.tls_server_name.as_deref())),
+            ("cluster", arn, "tls-server-name", tls_server_name),
         ] {
             let wanted = self.rules.get(names, key);
             let is_ours = present.is_none() && old.is_none()
@@ -160,6 +165,8 @@ impl<'a> ContextWriter<'a> {
             effect,
             role,
             cluster,
+            names: names.into(),
+            new_tunnel: None,
         })
     }
 

@@ -18,7 +18,9 @@ mod search;
 mod sign_in;
 mod summary;
 mod team_file;
+mod tunnels;
 mod user;
+mod written;
 
 pub use choices::Choices;
 pub use remove::remove;

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::pattern::Pattern;
 
 /// The keys that a rule can set.
-pub const SETTINGS: [&str; 3] = ["namespace", "proxy-url", "tls-server-name"];
+pub const SETTINGS: [&str; 4] = ["namespace", "proxy-url", "tls-server-name", TUNNEL];
+pub const TUNNEL: &str = "tunnel";
+/// A cluster can be reached in only one of these ways, so each takes the other's place.
+pub const WAYS_IN: [&str; 2] = ["proxy-url", TUNNEL];
 
 /// One item of `clusters` in a team's file. This is a part of the stored format.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,8 +32,11 @@ impl<'a> ClusterRules<'a> {
 
     /// The value of `key` for the cluster that goes by `names`. A later rule wins.
     pub fn get(&self, names: &[String], key: &str) -> Option<&'a str> {
+        let rivals = if WAYS_IN.contains(&key) { &WAYS_IN[..] } else { &[key] };
         let mut matching = self.0.iter().rev().filter(|(it, _)| Pattern::choose(it, names));
-        matching.find_map(|(_, rule)| rule.settings.get(key)).map(String::as_str)
+        let (_, rule) =
+            matching.find(|(_, rule)| rivals.iter().any(|it| rule.settings.contains_key(*it)))?;
+        rule.settings.get(key).map(String::as_str)
     }
 
     /// The patterns of the rules that fit none of `clusters`.

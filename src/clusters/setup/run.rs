@@ -150,7 +150,7 @@ impl SetupRun<'_> {
                 false => survey.lost.prune(&users_of(request, draft.config).0, to_keep, draft),
             };
             let written = writer.write_all(&found, &survey.accounts, draft, report);
-            summary::tell(&written, paths.for_new_entries(), report);
+            summary::tell(&written, draft, report);
             report.say_all(pruned.iter().chain(&survey.clusters.skipped));
             written.into_iter().filter(|it| it.effect == Effect::New).map(|it| it.context).collect()
         })

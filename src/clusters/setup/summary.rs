@@ -1,15 +1,15 @@
 //! What `setup` says of the contexts that it wrote.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use super::entries::WrittenContext;
+use super::written::WrittenContext;
 use crate::clusters::phrases::{all_of, count};
 use crate::clusters::report::Report;
-use crate::kubeconfig::Effect;
+use crate::clusters::tunnels;
+use crate::kubeconfig::{Draft, Effect};
 use crate::system::text::printable;
 
-pub fn tell(written: &[WrittenContext<'_>], file: &Path, report: &mut Report) {
+pub fn tell(written: &[WrittenContext<'_>], draft: &Draft<'_>, report: &mut Report) {
     let with = |effect| written.iter().filter(move |it| it.effect == effect);
     let added: Vec<_> = with(Effect::New).collect();
     let clusters: BTreeSet<_> = written.iter().map(|it| &it.cluster.arn).collect();
@@ -25,7 +25,7 @@ pub fn tell(written: &[WrittenContext<'_>], file: &Path, report: &mut Report) {
         report.say(format!(
             "{found}, and added {} to {}.",
             count(added.len(), "context"),
-            file.display()
+            draft.home().display()
         ));
     } else if !written.is_empty() {
         report.say(format!("{found}. There is nothing new to add."));
@@ -39,18 +39,44 @@ pub fn tell(written: &[WrittenContext<'_>], file: &Path, report: &mut Report) {
             report.say(format!("{verb} {}: {}.", count(names.len(), "context"), all_of(names)));
         }
     }
+    tell_of_tunnels(written, report);
+    let unreachable =
+        added.iter().find(|it| it.cluster.is_private() && !draft.has_a_way_to(it.cluster));
+    report.say_all(unreachable.iter().flat_map(|it| tunnels::how_to_reach(&it.context)));
+}
+
+/// A team's file can have any program run, so every command is shown in full.
+fn tell_of_tunnels(written: &[WrittenContext<'_>], report: &mut Report) {
+    let tunnels: BTreeSet<_> =
+        written.iter().filter_map(|it| it.names.last().zip(it.new_tunnel.as_ref())).collect();
+    match tunnels.len() {
+        0 => {}
+        1 => report.say("1 cluster opens a tunnel when you use it, with this command:"),
+        many => report
+            .say(format!("{many} clusters open a tunnel when you use them, with these commands:")),
+    }
+    report.say_all(tunnels.iter().map(|(name, command)| format!("  {name}: {command}")));
 }
 
 fn table(rows: &[&WrittenContext<'_>]) -> Vec<String> {
-    let heading = ["CONTEXT", "CLUSTER", "ACCOUNT", "REGION", "ROLE"].map(String::from);
+    let endpoint = if rows.iter().any(|it| it.cluster.is_private()) { "ENDPOINT" } else { "" };
+    let heading = ["CONTEXT", "CLUSTER", "ACCOUNT", "REGION", "ROLE", endpoint].map(String::from);
     let cells = rows.iter().map(|WrittenContext { context, cluster, role, .. }| {
-        [context, &cluster.name, &role.account.to_string(), &cluster.region, &role.name]
-            .map(|text| printable(text).into_owned())
+        let endpoint = if cluster.is_private() { "private" } else { "" };
+        [
+            context.as_str(),
+            &cluster.name,
+            &role.account.to_string(),
+            &cluster.region,
+            &role.name,
+            endpoint,
+        ]
+        .map(|text| printable(text).into_owned())
     });
     let lines: Vec<_> = [heading].into_iter().chain(cells).collect();
     let width = |column: usize| lines.iter().map(|cells| cells[column].chars().count()).max();
     let widths: Vec<_> = (0..lines[0].len()).filter_map(width).collect();
-    let aligned = |cells: &[String; 5]| {
+    let aligned = |cells: &[String; 6]| {
         let padded = cells.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
         padded.collect::<String>().trim_end().to_owned()
     };

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::choices::Choices;
 use super::names::PLACEHOLDERS;
-use super::rules::{ClusterRule, SETTINGS};
+use super::rules::{ClusterRule, SETTINGS, TUNNEL, WAYS_IN};
 use super::sign_in::{checked_region, checked_url};
 use crate::cli::EntryArgs;
 use crate::clusters::alias::Alias;
@@ -18,6 +18,7 @@ use crate::kubeconfig::yaml::{Document, Node};
 use crate::system::files::{self, MIB};
 use crate::system::text;
 use crate::token::host::is_region;
+use crate::tunnel::TunnelLine;
 
 const KEYS: [&str; 9] = [
     "start-url",
@@ -110,6 +111,11 @@ impl Reader<'_> {
         for (key, node) in self.pairs(item, &keys, "- match: acme-prod/*")? {
             if key == "match" {
                 rule.patterns = self.list(key, node, cluster_patterns)?.join(", ");
+            } else if key == TUNNEL {
+                // Quotes at its two ends belong to its first and last words.
+                let line =
+                    self.value(key, node, |_| TunnelLine::parse(node.text().unwrap_or_default()))?;
+                rule.settings.insert(key.into(), line.as_str().into());
             } else {
                 rule.settings.insert(key.into(), self.value(key, node, |it| setting(key, it))?);
             }
@@ -118,6 +124,11 @@ impl Reader<'_> {
             return Err(self.error(item.line(), "this rule has no match").remedy(
                 "Say which clusters it is for, as in `match: acme-prod/*`. Only a rule's first line has a dash.",
             ));
+        }
+        if WAYS_IN.iter().all(|key| rule.settings.contains_key(*key)) {
+            return Err(self
+                .error(item.line(), "this rule has both a tunnel and a proxy-url")
+                .remedy("Remove one of the two."));
         }
         Ok(rule)
     }

@@ -5,6 +5,7 @@ mod doctor;
 mod entries;
 mod failures;
 mod opening;
+mod setup;
 mod stand_in;
 
 use harness::net::unused_port;

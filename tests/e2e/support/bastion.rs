@@ -3,13 +3,10 @@
 
 use std::os::unix::fs::symlink;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use harness::net::unused_port;
 use harness::{Command, Process, Sandbox, time};
-use serde_json::{Value, json};
 
-use super::{Cluster, V1BETA1, exec_entry, installed};
+use super::{Cluster, installed};
 
 /// sshd runs as this user, which every system has, so that it needs no account or folder of its own.
 const USER: (&str, u32) = ("nobody", 65534);
@@ -20,7 +17,6 @@ pub struct Bastion {
     /// The tunnel's local port.
     pub port: u16,
     api_port: u16,
-    ca_pem: String,
     /// Keeps the laptop's network namespace in being.
     laptop: Process,
 }
@@ -28,8 +24,7 @@ pub struct Bastion {
 impl Bastion {
     /// Puts ssh on the sandbox's PATH, with the host `bastion` in the file `ssh_config` of its home.
     pub fn start(sandbox: &Sandbox, cluster: &Cluster) -> Self {
-        let description = cluster.description();
-        let host = description.endpoint["https://".len()..].to_lowercase();
+        let host = cluster.description().endpoint["https://".len()..].to_lowercase();
         symlink(installed("ssh/bin/ssh"), sandbox.bin_dir().join("ssh")).expect("a link");
         for key in ["host_key", "user_key"] {
             let generate = sandbox.command(installed("ssh/bin/ssh-keygen"));
@@ -42,8 +37,7 @@ impl Bastion {
             "PATH=$PATH:/usr/sbin:/sbin ip link set lo up && echo ready >&2 && exec sleep infinity";
         let laptop = sandbox.command("unshare").args(["--net", "sh", "-c", stay]).spawn();
         laptop.wait_for_word("ready");
-        let (port, api_port, ca_pem) = (unused_port(), cluster.port(), description.ca_pem);
-        Self { host, port, api_port, ca_pem, laptop }
+        Self { host, port: unused_port(), api_port: cluster.port(), laptop }
     }
 
     /// The recipe of docs/private-clusters.md, but for the API server's port and ssh's own file.
@@ -58,23 +52,6 @@ impl Bastion {
     pub fn options(&self) -> [String; 6] {
         let (line, port) = (self.line(), self.port.to_string());
         ["--tunnel", &line, "--tunnel-port", &port, "--tunnel-host", &self.host].map(String::from)
-    }
-
-    /// A kubeconfig whose one context runs `arguments`, with the tunnel.
-    pub fn kubeconfig(&self, arguments: &str) -> Value {
-        let mut exec = exec_entry(V1BETA1, arguments);
-        exec["args"].as_array_mut().expect("a list").extend(self.options().map(Value::from));
-        let cluster = json!({
-            "server": format!("https://127.0.0.1:{}", self.port),
-            "tls-server-name": self.host,
-            "certificate-authority-data": BASE64_STANDARD.encode(&self.ca_pem),
-        });
-        json!({
-            "current-context": "private",
-            "clusters": [{"name": "private", "cluster": cluster}],
-            "contexts": [{"name": "private", "context": {"cluster": "private", "user": "private"}}],
-            "users": [{"name": "private", "user": {"exec": exec}}],
-        })
     }
 
     /// A command line, split at whitespace, in the laptop's network. The fake AWS is not there.

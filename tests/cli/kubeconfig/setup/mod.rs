@@ -8,6 +8,7 @@ mod profiles;
 mod properties;
 mod repeating;
 mod team_file;
+mod tunnels;
 
 use harness::{Output, SSO_REGION, START_URL, Sandbox};
 

@@ -1,0 +1,84 @@
+//! Gives each cluster the tunnel that a team's rules name, unless a person has chosen another way to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::rules::{ClusterRules, TUNNEL};
+use super::user;
+use super::written::WrittenContext;
+use crate::cli::TunnelChoice;
+use crate::clusters::report::Report;
+use crate::clusters::tunnels::{TunnelChange, TunnelPlanner};
+use crate::error::Result;
+use crate::kubeconfig::{Draft, Effect};
+use crate::tunnel::TunnelLine;
+
+pub struct TunnelWriter<'a> {
+    pub rules: &'a ClusterRules<'a>,
+    pub earlier_rules: &'a [ClusterRules<'a>],
+}
+
+impl TunnelWriter<'_> {
+    /// A tunnel is shared by all the contexts of its cluster, so this comes after they are written.
+    pub fn write_all(
+        &self,
+        written: &mut [WrittenContext<'_>],
+        draft: &mut Draft<'_>,
+        report: &mut Report,
+    ) {
+        let mut by_cluster = BTreeMap::<_, Vec<_>>::new();
+        for context in written {
+            by_cluster.entry(&context.cluster.arn).or_default().push(context);
+        }
+        let mut planner = TunnelPlanner::new(draft.config);
+        for (arn, contexts) in by_cluster {
+            let choice = self.choose(&contexts, &planner.lines(arn), draft);
+            match choice.and_then(|choice| planner.plan(arn, contexts[0].cluster, &choice)) {
+                Ok(Some(change)) => write(&change, contexts, draft, report),
+                Ok(None) => {}
+                Err(error) => report.fail(error),
+            }
+        }
+    }
+
+    /// `contexts` are those of one cluster, and `present` has the commands of its tunnel.
+    fn choose(
+        &self,
+        contexts: &[&mut WrittenContext<'_>],
+        present: &BTreeSet<String>,
+        draft: &Draft<'_>,
+    ) -> Result<TunnelChoice> {
+        let WrittenContext { cluster, names, .. } = &*contexts[0];
+        let was_wanted =
+            |line| self.earlier_rules.iter().any(|rules| rules.get(names, TUNNEL) == line);
+        let is_new = contexts.iter().all(|it| it.effect == Effect::New);
+        let is_ours = match present.is_empty() {
+            true => !draft.has_a_way_to(cluster) && (is_new || was_wanted(None)),
+            false => present.iter().all(|line| was_wanted(Some(line))),
+        };
+        Ok(match self.rules.get(names, TUNNEL) {
+            _ if !is_ours => TunnelChoice::Keep,
+            Some(line) => TunnelChoice::Set(TunnelLine::parse(line)?, None),
+            None => TunnelChoice::Remove,
+        })
+    }
+}
+
+fn write(
+    change: &TunnelChange<'_>,
+    contexts: Vec<&mut WrittenContext<'_>>,
+    draft: &mut Draft<'_>,
+    report: &mut Report,
+) {
+    let has_changed = change.write(draft, report, None);
+    for written in contexts {
+        let user = user::name(&written.role.name, &written.cluster.arn);
+        match written.effect {
+            Effect::New => change.give_to_user(&user, &written.context, draft, report),
+            _ if has_changed => written.effect = Effect::Updated,
+            _ => {}
+        }
+        let before = draft.config.user(&user).and_then(|user| user.tunnel());
+        let new = draft.tunnel_of(&user).filter(|now| Some(now) != before.as_ref());
+        written.new_tunnel = new.and_then(|options| change.command_line(&options));
+    }
+}

@@ -18,6 +18,7 @@ use crate::tunnel::{TunnelLine, TunnelOptions};
 
 /// Below the ports that systems hand out to connections, and Kubernetes to services.
 const PORTS: Range<u16> = 20_000..30_000;
+const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 BASTION";
 
 /// The tunnels of a kubeconfig that is being edited.
 pub struct TunnelPlanner<'a> {
@@ -231,13 +232,9 @@ impl TunnelChange<'_> {
     }
 }
 
-/// The words after `eks-token` that would give a context a tunnel, but for its `--context`.
-pub const EXAMPLE_COMMAND: [&str; 4] =
-    ["kubeconfig", "sync", "--tunnel", "ssh -N -L 127.0.0.1:{port}:{host}:443 BASTION"];
-
 /// For private clusters to which the kubeconfig knows no way. `context` is that of one of them.
 pub fn how_to_reach(context: &str) -> [String; 2] {
-    let words = [&["eks-token"][..], &EXAMPLE_COMMAND, &["--context", context]].concat();
+    let words = ["eks-token", "kubeconfig", "sync", "--tunnel", EXAMPLE, "--context", context];
     [
         "To reach a private cluster, use a VPN or a proxy into its VPC, or give it a tunnel:"
             .into(),

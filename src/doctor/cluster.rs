@@ -10,7 +10,6 @@ use crate::aws::cluster::{Server, Trust};
 use crate::aws::eks::EVERYWHERE;
 use crate::aws::proxy::is_loopback;
 use crate::aws::{self, Net, tls};
-use crate::clusters::tunnels;
 use crate::error::{Cause, Error, Result, Stage};
 use crate::kubeconfig::Cluster;
 use crate::system::files::{self, MIB};
@@ -181,16 +180,10 @@ fn unreachable(error: &Error, registry: &Registry<'_>) -> Finding {
     }
     let fault = |why: &str| Finding::fault(format!("The cluster {name} cannot be reached{why}"));
     let finding = match registry.description().ok().flatten().map(|it| &it.public_ranges[..]) {
-        Some([]) => {
-            let finding = fault(": it has only a private endpoint.")
-                .fix(format!("Connect through {WAY_IN}."));
-            match registry.target.context {
-                Some(context) => finding
-                    .fix("Or give it a tunnel, which kubectl then opens by itself:")
-                    .paste(context.command(&tunnels::EXAMPLE_COMMAND)),
-                None => finding,
-            }
-        }
+        Some([]) => fault(": it has only a private endpoint.")
+            .fix(format!("Connect through {WAY_IN}."))
+            .fix("Or give it a tunnel, which kubectl then opens by itself. See --tunnel in:")
+            .paste("eks-token kubeconfig sync --help"),
         Some(ranges) if !ranges.iter().any(|range| range == EVERYWHERE) => {
             fault(&format!(": its public endpoint admits only {}.", ranges.join(", "))).fix(
                 format!("Have this machine's public address added, or connect through {WAY_IN}."),

@@ -100,7 +100,8 @@ fn not_running(tunnel: &Tunnel, failure: Option<Error>, context: &CheckedContext
         ),
     };
     finding
-        .fix(format!("The tunnel's command is: {}", redact::words(&tunnel.command_line())))
+        .fix("The tunnel's command is:")
+        .paste(redact::words(&tunnel.command_line()))
         .fix("If you trust that, let kubectl open the tunnel, and then run doctor again:")
         .paste(kubectl(context))
 }

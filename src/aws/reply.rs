@@ -93,6 +93,11 @@ fn refusal_for_code(service: Service, code: &str, message: &str) -> Refusal {
         | (_, "RequestExpired" | "RequestTimeTooSkewed") => Refusal::BadSignature,
         (_, "RegionDisabledException") => Refusal::RegionDisabled,
         (_, "AuthorizationPendingException") => Refusal::ApprovalPending,
+        (Service::Sts, "ValidationError")
+            if !message.to_lowercase().contains("durationseconds") =>
+        {
+            Refusal::Other
+        }
         (_, "ValidationError" | "ValidationException") => Refusal::InvalidParameter,
         (_, "InvalidRequestException") => Refusal::InvalidRequest,
         (_, "InvalidScopeException") => Refusal::InvalidScope,

@@ -144,7 +144,7 @@ pub enum Refusal {
     KmsKeyUnusable,
     /// The person behind an `aws login` lacks the permission to renew it.
     MayNotRenew,
-    /// A value is outside its limits.
+    /// A value is outside its limits. From STS, it is the session's duration.
     InvalidParameter,
     InvalidRequest,
     InvalidScope,

@@ -417,3 +417,21 @@ fn a_role_is_given_only_to_its_people_and_for_as_long_as_its_permission_set_says
     let [long_later, short_later] = sessions();
     assert_eq!((long == long_later, short == short_later), (true, false));
 }
+
+#[test]
+fn a_long_duration_is_blamed_only_if_sts_names_it() {
+    for (words, is_blamed) in [
+        ("The requested DurationSeconds exceeds the MaxSessionDuration set for this role.", true),
+        ("Value '50000' at 'durationSeconds' failed to satisfy constraint", true),
+        ("Value at 'externalId' failed to satisfy constraint", false),
+    ] {
+        let sandbox = alice();
+        sandbox.aws.fail(Service::Sts, harness::Fault::Refuse(400, "ValidationError", words));
+        let output = sandbox.get(&format!("{AS_ADMIN} --duration 7200")).run();
+        assert_eq!(
+            output.fails(REFUSED).stderr.contains("Lower --duration"),
+            is_blamed,
+            "{output}"
+        );
+    }
+}

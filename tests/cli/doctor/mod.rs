@@ -2,6 +2,7 @@
 
 mod authority;
 mod cluster;
+mod eks_errors;
 mod entry;
 mod identity;
 mod partitions;

@@ -30,11 +30,12 @@ fn accepts_the_aws_clis_token_for_its_cluster_keys_and_time_alone() {
     let (aws, token) = (FakeAws::start(), Token::from_url(CLI_URL));
     let verify = |secret: &str, cluster: &str, age: i64| {
         let keys = Keys { secret: secret.into(), ..aws.user("alice") };
-        aws.world().iam.credentials.insert("AKIAFAKE".into(), (keys, Caller::default()));
-        aws.verify_at(&token, cluster, token.signed_at() + age).err().unwrap_or("ok".into())
+        let caller = Caller { arn: keys.principal.clone(), ..Caller::default() };
+        aws.world().iam.credentials.insert("AKIAFAKE".into(), (keys, caller));
+        aws.verify_at(&token, cluster, token.signed_at() + age).err().unwrap_or("accepted".into())
     };
     for (secret, cluster, age, verdict) in [
-        ("made-up", "prod", 15 * MINUTE, "ok"),
+        ("made-up", "prod", 15 * MINUTE, "accepted"),
         ("made-up", "prod", 15 * MINUTE + 1, "X-Amz-Date parameter is expired"),
         ("made-up", "prod", -16 * MINUTE, "Signature not yet current"),
         ("made-up", "staging", 0, "SignatureDoesNotMatch"),
@@ -71,10 +72,10 @@ fn a_web_identity_must_be_signed_current_and_trusted() {
     let exchange = |token: String| {
         let action = "Action=AssumeRoleWithWebIdentity&Version=2011-06-15&RoleSessionName=pod";
         let target = format!("/?{action}&RoleArn={role}&WebIdentityToken={token}");
-        send(&aws, Request::new("GET", &target)).err().unwrap_or("ok".into())
+        send(&aws, Request::new("GET", &target)).err().unwrap_or("accepted".into())
     };
     let good = aws.web_token(CLUSTER_ISSUER, "aud", "sub");
-    assert_eq!(exchange(good.clone()), "ok");
+    assert_eq!(exchange(good.clone()), "accepted");
     assert_eq!(exchange(aws.web_token(CLUSTER_ISSUER, "aud", "other")), "AccessDenied");
     assert_eq!(exchange(aws.web_token(GITHUB_ISSUER, "aud", "sub")), "AccessDenied");
     assert_eq!(exchange(aws.web_token(CLUSTER_ISSUER, "other", "sub")), "InvalidIdentityToken");

@@ -244,7 +244,9 @@ fn profile_name(title: &str) -> Option<&str> {
 }
 
 fn is_titled(title: &str, kind: &str, name: &str) -> bool {
-    name_after(title, kind) == Some(name)
+    // There may be thousands of titles, and only a quote or a blank can follow the name.
+    let may_fit = title.ends_with(name) || !title.ends_with(|c: char| c.is_ascii_alphanumeric());
+    may_fit && name_after(title, kind) == Some(name)
 }
 
 fn name_after<'t>(title: &'t str, kind: &str) -> Option<&'t str> {

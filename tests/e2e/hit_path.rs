@@ -33,7 +33,8 @@ fn warmed(source: Source) -> (Sandbox, String) {
 
 fn run_under(sandbox: &Sandbox, tracer: Command, get: &str) {
     let product = tracer.arg(sandbox.binary()).args(get.split_whitespace());
-    sandbox.who(&product.exec_info(false).run(), "prod");
+    // Each run needs a parent of its own, as under kubectl. A repeat for one parent is checked with STS.
+    sandbox.who(&product.in_shell(r#""$@"; exit"#).exec_info(false).run(), "prod");
 }
 
 /// One line each, but for the `execve` that starts the product.

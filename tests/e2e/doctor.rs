@@ -31,7 +31,7 @@ fn diagnose(sandbox: &Sandbox, cluster: &Cluster, options: &str, changes: Value)
         entry[key] = value.clone();
     }
     sandbox.write(".kube/config", config.to_string());
-    sandbox.eks_token("doctor").diagnose()
+    sandbox.eks_token("doctor --context prod").diagnose()
 }
 
 #[track_caller]

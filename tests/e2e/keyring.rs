@@ -136,12 +136,17 @@ fn a_locked_or_mute_keyring_gives_a_token_and_stores_nothing() {
         let keyring = SecretService::start(&sandbox);
         let get = Source::Role.set_up(&sandbox);
         sealed_get(&sandbox, &get);
-        let before = cache_text(&sandbox);
+        let entries = || {
+            let files = ["session-", "token-"].map(|kind| sandbox.cache_files(kind)).concat();
+            files.into_iter().map(|file| fs::read(file).unwrap()).collect::<Vec<_>>()
+        };
+        let before = entries();
 
         disable(&keyring);
         sealed_get(&sandbox, &get);
 
         assert_eq!(sandbox.aws.count("AssumeRole"), 2);
-        assert_eq!(cache_text(&sandbox), before);
+        assert_eq!(entries(), before);
+        assert_nothing_in_clear(&sandbox);
     }
 }

@@ -222,7 +222,7 @@ fn a_kubeconfig_that_is_mounted_as_one_file_is_written_in_place() {
 
     assert_eq!(sandbox.read("on-the-host"), before.replace("aws-iam-authenticator", "eks-token"));
     assert_eq!(sandbox.read(sandbox.backup()), before);
-    assert_eq!(std::fs::read_dir(sandbox.path(".kube")).unwrap().count(), 2);
+    assert_eq!(std::fs::read_dir(sandbox.path(".kube")).unwrap().count(), 1);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::identity::given;
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::sources::Interaction;
-use crate::subject::{Asker, Command, Subject};
+use crate::subject::{Asker, CommandName, Subject};
 use crate::system::{System, shell};
 
 /// Checking a context is mostly waiting. More at once would only risk AWS's rate limits.
@@ -28,7 +28,7 @@ pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
         return Err(Error::usage("identity options and --mfa-code cannot be used with --all")
             .remedy("Each context's entry supplies its own identity."));
     }
-    let asker = Asker { command: Command::Doctor, args: &args, system };
+    let asker = Asker { command: CommandName::Doctor, args: &args, system };
     let job = Job { asker, args: &args, system, all, output };
     let mut report = Report::default();
     if cluster.is_some() || args.names_an_identity() {

@@ -10,7 +10,7 @@ use crate::error::{Advice, Cause, Error, Kind, Result};
 use crate::identity::{self, Identity, Key, Portal, SignIn, Step};
 use crate::sources::sso::Method;
 use crate::sources::{Interaction, sts};
-use crate::subject::{Asker, ChosenBy, Command, Subject};
+use crate::subject::{Asker, ChosenBy, CommandName, Subject};
 use crate::system::System;
 
 struct Login {
@@ -23,7 +23,7 @@ struct Login {
 pub fn run(args: LoginArgs, system: &System) -> Result<()> {
     let method = Method::chosen(&system.env, args.use_device_code, args.no_browser);
     let mut login = Login { method, is_only_if_needed: args.if_needed, made: Vec::new() };
-    let asker = Asker { command: Command::Login, args: &args.subject, system };
+    let asker = Asker { command: CommandName::Login, args: &args.subject, system };
     let mut subjects = asker.subjects()?;
     subjects.extend(profile_of_the_shell(&asker, &subjects[0]));
     // One that fails must not keep the person from the others.

@@ -13,7 +13,7 @@ use crate::credentials::{SessionStatus, SignOut, SignOutReport, check_not_signed
 use crate::error::{Error, Result};
 use crate::identity::{self, Identity, SignIn};
 use crate::kubeconfig::{Kubeconfig, Paths, Selection};
-use crate::subject::{Asker, Command, Subject};
+use crate::subject::{Asker, CommandName, Subject};
 use crate::system::{Env, Log, System};
 
 pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
@@ -22,7 +22,7 @@ pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
         return Err(Error::usage("--all cannot be used with a context or with identity options")
             .remedy("Remove one or the other."));
     }
-    let asker = Asker { command: Command::Logout, args: &args.subject, system };
+    let asker = Asker { command: CommandName::Logout, args: &args.subject, system };
     let subjects = if is_named { asker.subjects()? } else { Vec::new() };
     let own = asker.caller_of_options()?;
 

@@ -3,11 +3,11 @@
 use crate::cli::WhoamiArgs;
 use crate::error::Result;
 use crate::sources::sts;
-use crate::subject::{Asker, Command};
+use crate::subject::{Asker, CommandName};
 use crate::system::System;
 
 pub fn run(args: &WhoamiArgs, system: &System) -> Result<()> {
-    let subject = Asker { command: Command::Whoami, args: &args.subject, system }.subject()?;
+    let subject = Asker { command: CommandName::Whoami, args: &args.subject, system }.subject()?;
     subject.announce();
     if let Some(portal) = &subject.portal {
         return Err(subject.lacks_a_role(portal));

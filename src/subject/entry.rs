@@ -13,13 +13,13 @@ use crate::system::{System, shell};
 /// A command that needs an identity.
 #[derive(Clone, Copy)]
 pub struct Asker<'a> {
-    pub command: Command,
+    pub command: CommandName,
     pub args: &'a SubjectArgs,
     pub system: &'a System,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Command {
+pub enum CommandName {
     Status,
     Whoami,
     Login,
@@ -76,14 +76,16 @@ impl Asker<'_> {
     fn command_that_would_trust(&self, context: &str) -> Option<String> {
         let command = match self.command {
             // It runs and sends nothing.
-            Command::Status => return None,
-            Command::Whoami | Command::Login | Command::Logout if self.args.context.is_some() => {
+            CommandName::Status => return None,
+            CommandName::Whoami | CommandName::Login | CommandName::Logout
+                if self.args.context.is_some() =>
+            {
                 return None;
             }
             // People run these two on kubeconfigs that they doubt, and we advise them to.
-            Command::Whoami | Command::Doctor | Command::Sync => "whoami",
-            Command::Login => "login",
-            Command::Logout => "logout",
+            CommandName::Whoami | CommandName::Doctor | CommandName::Sync => "whoami",
+            CommandName::Login => "login",
+            CommandName::Logout => "logout",
         };
         let file = self.args.kubeconfig.as_ref().map(|file| file.to_string_lossy());
         let mut words = vec!["eks-token", command, "--context", context];
@@ -94,7 +96,7 @@ impl Asker<'_> {
     fn for_this_command(&self, cache: cache::CacheOptions) -> cache::CacheOptions {
         let mode = match (self.command, cache.mode) {
             // To doctor, --refresh means to look past the cache, and not to replace what is in it.
-            (Command::Doctor, Mode::Refresh) => Mode::Off,
+            (CommandName::Doctor, Mode::Refresh) => Mode::Off,
             (_, mode) => mode,
         };
         cache::CacheOptions { mode, ..cache }
@@ -102,9 +104,9 @@ impl Asker<'_> {
 
     fn interaction(&self) -> Result<Interaction> {
         let purpose = match self.command {
-            Command::Login => Purpose::Login,
-            Command::Doctor => Purpose::Diagnosis,
-            Command::Status | Command::Whoami | Command::Logout | Command::Sync => {
+            CommandName::Login => Purpose::Login,
+            CommandName::Doctor => Purpose::Diagnosis,
+            CommandName::Status | CommandName::Whoami | CommandName::Logout | CommandName::Sync => {
                 Purpose::Attended
             }
         };

@@ -14,7 +14,7 @@ use crate::identity::{self, Identity, Options, Portal};
 use crate::kubeconfig::{Context, Kubeconfig, Paths, Reading};
 use crate::system::System;
 use crate::system::text::printable;
-pub use entry::{Asker, Command};
+pub use entry::{Asker, CommandName};
 
 pub struct Subject {
     pub caller: Caller,

@@ -12,7 +12,7 @@ use crate::clusters::search::{Findings, SearchScope, search};
 use crate::error::{Advice, Cause, Error, Kind, Refusal, Result};
 use crate::kubeconfig::Selection;
 use crate::sources::sts::Sts;
-use crate::subject::{Asker, Command};
+use crate::subject::{Asker, CommandName};
 use crate::system::System;
 use crate::token::host::StsHost;
 
@@ -112,7 +112,7 @@ impl EntryIdentities<'_> {
         let key = format!("{:?}", (&invocation.get.options, &invocation.get.cache, variables));
         let caller = self.known.entry(key).or_insert_with(|| {
             let args = &SubjectArgs::default();
-            let asker = Asker { command: Command::Sync, args, system: self.system };
+            let asker = Asker { command: CommandName::Sync, args, system: self.system };
             let caller = asker.caller_of_entry(&selection.context.name, invocation)?;
             Ok(self.callers.get(&caller)?.0)
         });

@@ -47,12 +47,11 @@ impl Ini {
             before.find(|&c| is_line_end(c) || !text::is_blank(c)).is_none_or(is_line_end)
         };
         let header = |open: usize| {
-            let length = bytes[open..].iter().position(|byte| matches!(byte, b']' | b'\n' | b'\r'));
+            let length = memchr::memchr3(b']', b'\n', b'\r', &bytes[open..]);
             let first = length.map_or(bytes.len(), |length| open + length);
             open..first + rest_of_title(&text[open + 1..first], &text[first..])
         };
-        let headers =
-            text.match_indices('[').map(|(at, _)| at).filter(starts_line).map(header).collect();
+        let headers = memchr::memchr_iter(b'[', bytes).filter(starts_line).map(header).collect();
         Self { path, text, headers }
     }
 

@@ -14,6 +14,7 @@ fn ask_the_system() -> Option<u32> {
 }
 
 #[cfg(windows)]
+#[allow(unsafe_code, reason = "the standard library does not name the parent there")]
 fn ask_the_system() -> Option<u32> {
     use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
     use windows_sys::Win32::System::Threading::{GetCurrentProcess, PROCESS_BASIC_INFORMATION};

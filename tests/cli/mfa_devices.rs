@@ -4,6 +4,7 @@ use harness::{Role, Sandbox};
 
 use crate::support::*;
 
+#[cfg(unix)]
 const DEVICE: &str = "arn:aws:iam::111122223333:mfa/alice";
 
 /// The profile `admin` assumes a role with the keys of `base`. Each gets these further lines.

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{CONFIG, Config, MIXED, account, converted, many_users, with_exec};
+#[cfg(unix)]
 use crate::support::CONFIGURATION;
 use crate::support::sandbox;
 

@@ -4,12 +4,14 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::files::{NotStarted, RunningTunnel, StartFailure, TunnelFiles};
+use super::log::TunnelLog;
 use super::process::{self, ProcessGroup};
-use super::{START_PATIENCE, StartRequest, Tunnel, log, port};
+use super::{START_PATIENCE, StartRequest, Tunnel, port};
 use crate::system::{Env, System, child, private, signals};
 
 /// The arguments that make eks-token a supervisor. They are for no person, so no help lists them.
@@ -65,7 +67,8 @@ struct Forwarder {
     child: Child,
     /// Disconnects when the command no longer runs.
     ended: Receiver<()>,
-    /// Disconnects when all that its processes have written is in the log.
+    log: Arc<TunnelLog>,
+    /// Disconnects when all that its processes have written has been read.
     logged: Receiver<()>,
 }
 
@@ -78,16 +81,16 @@ impl Forwarder {
         env: &Env,
     ) -> io::Result<Self> {
         let (program, arguments) = tunnel.words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-        let (path, (output, writer)) = (files.log(), io::pipe()?);
-        let (log, log_env) = (private::append(&path)?, env.clone());
-        let logged = in_background(move || log::keep(output, log, &path, &log_env))?;
+        let (log, (output, writer)) = (Arc::new(TunnelLog::open(files.log(), env)?), io::pipe()?);
+        let shared_log = log.clone();
+        let logged = in_background(move || shared_log.keep(output))?;
         let child = Command::new(child::program_path(program, env))
             .args(arguments)
             .stdin(group.stdin(lock)?)
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()?;
-        Ok(Self { ended: in_background(process::watcher(&child)?)?, child, logged })
+        Ok(Self { ended: in_background(process::watcher(&child)?)?, child, log, logged })
     }
 
     /// Returns when the tunnel is over, with the reason if it never answered.
@@ -129,8 +132,7 @@ impl Forwarder {
         let _ = self.logged.recv_timeout(GRACE);
         let _ = self.child.kill();
         let _ = self.child.wait();
-        // A prompt ends in no line break, so it reaches the log only now.
-        let _ = self.logged.recv_timeout(CHECK_EVERY);
+        self.log.finish();
     }
 }
 

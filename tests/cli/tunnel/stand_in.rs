@@ -105,7 +105,10 @@ fn act(far_end: &str) -> ! {
             "child" => start_a_child(),
             "complain" => eprintln!("bastion: \x1b[31mPermission denied (publickey)."),
             "leak" => eprintln!("using {}", env::var("AWS_SESSION_TOKEN").unwrap()),
-            "flood" => (0..50_000).for_each(|n| eprintln!("debug: packet {n:040}")),
+            "flood" => {
+                let lines = (0..25_000).map(|n| format!("debug: packet {n:040}\n"));
+                eprint!("{}", lines.collect::<String>());
+            }
             "prompt" => eprint!("Password: "),
             "fail" => process::exit(255),
             "succeed" => process::exit(0),

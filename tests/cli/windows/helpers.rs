@@ -30,13 +30,14 @@ fn a_path_keeps_its_backslashes_and_a_quoted_argument_its_spaces() {
 }
 
 #[test]
-fn parallel_callers_run_it_once_and_a_hit_does_not_run_it() {
+fn parallel_callers_run_a_reused_helper_once() {
     let sandbox = with_helper("");
-    for output in stampede((0..10).map(|_| sandbox.get(""))) {
+    for output in stampede((0..10).map(|_| sandbox.get("--reuse-helper 15m"))) {
         assert_eq!(sandbox.caller_of(&output).principal, STAFF);
     }
-    sandbox.caller("");
     assert_eq!(sandbox.read("runs").lines().count(), 1);
+    sandbox.caller("");
+    assert_eq!(sandbox.read("runs").lines().count(), 2);
 }
 
 #[test]

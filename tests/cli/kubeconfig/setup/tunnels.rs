@@ -88,7 +88,8 @@ fn a_private_cluster_is_marked_and_the_way_that_is_offered_outlasts_the_next_run
 
     let output = setup(&sandbox, IN_USE);
 
-    output.succeeds().prints(&["VPN", "kubeconfig sync --tunnel ", "--context Shop/web@Admin"]);
+    output.succeeds().prints(&["VPN", "kubeconfig sync --tunnel "]);
+    assert!(output.stdout.replace('\'', "").contains("--context Shop/web@Admin"), "{output}");
     let marked = output.stdout.lines().filter(|line| line.ends_with("  private"));
     assert_eq!(Vec::from_iter(marked.filter_map(|line| line.split(' ').next())), WEB);
     sandbox

@@ -30,6 +30,8 @@ pub fn sandbox() -> Sandbox {
     for name in ["kubectl", "helm", "tofu"] {
         symlink(tool(name), sandbox.bin_dir().join(name)).expect("a link");
     }
+    // Whichever run of the AWS CLI first compiles one of its libraries would warn on stderr.
+    sandbox.set_env("PYTHONWARNINGS", "ignore::SyntaxWarning");
     sandbox
 }
 

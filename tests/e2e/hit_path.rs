@@ -9,7 +9,7 @@ const MAX_INSTRUCTIONS: u64 = 1_250_000;
 const MAX_SYSTEM_CALLS: usize = 70;
 const MAX_SYSTEM_CALLS_OF_A_SWEEPING_MISS: usize = 720;
 const MAX_INSTRUCTIONS_PER_PROFILE: u64 = 720;
-const MAX_PEAK_BYTES: u64 = 3_000_000;
+const MAX_PEAK_BYTES: u64 = 2_800_000;
 
 /// The goal itself.
 const MAX_BINARY_BYTES: u64 = 8_000_000;
@@ -32,7 +32,11 @@ fn warmed(source: Source) -> (Sandbox, String) {
 }
 
 fn run_under(sandbox: &Sandbox, tracer: Command, get: &str) {
-    let product = tracer.arg(sandbox.binary()).args(get.split_whitespace());
+    run(sandbox, tracer.arg(sandbox.binary()), get);
+}
+
+fn run(sandbox: &Sandbox, product: Command, get: &str) {
+    let product = product.args(get.split_whitespace());
     // Each run needs a parent of its own, as under kubectl. A repeat for one parent is checked with STS.
     sandbox.who(&product.in_shell(r#""$@"; exit"#).exec_info(false).run(), "prod");
 }
@@ -90,13 +94,12 @@ fn a_hit_stays_within_its_instruction_budget() {
 fn a_hit_maps_little_of_the_binary() {
     for source in cached_sources() {
         let (sandbox, get) = warmed(source);
-        let peak = |_| {
-            let time = sandbox.command("time").args(["--format=%M", "--output=peak"]);
-            run_under(&sandbox, time, &get);
-            sandbox.read("peak").trim().parse::<u64>().expect("a number")
-        };
-        // How much the kernel maps around each page varies with the binary's random address.
-        let kibibytes = (0..5).map(peak).min().expect("a run");
+        // Linux maps more of a file that was written in large pieces, as a linker writes it.
+        let copy = r#"dd if="$0" of=copy bs=4k && chmod +x copy"#;
+        sandbox.command("sh").args(["-c", copy]).arg(sandbox.binary()).run().succeeds();
+        let time = sandbox.command("time").args(["--format=%M", "--output=peak", "./copy"]);
+        run(&sandbox, time, &get);
+        let kibibytes: u64 = sandbox.read("peak").trim().parse().expect("a number");
         println!("{source:?}: {kibibytes} KiB");
         assert!(kibibytes * 1024 <= MAX_PEAK_BYTES, "see packaging/link");
     }

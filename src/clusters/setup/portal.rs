@@ -10,13 +10,13 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use crate::aws::pace::Pace;
 use crate::aws::paging::all_pages;
-use crate::aws::reply;
 use crate::aws::sdk::Aws;
 use crate::aws::settings::Service;
 use crate::clusters::caller::EksCaller;
 use crate::clusters::overlap::{Progress, overlap};
 use crate::error::Result;
-use crate::secret::{Keys, Secret};
+use crate::secret::Secret;
+use crate::sources::sso;
 use crate::system::text::printable;
 
 /// The portal allows 20 calls a second. This makes 18, since calls do not arrive evenly.
@@ -120,16 +120,7 @@ impl PortalClient {
                 let request = client.get_role_credentials().access_token(token);
                 request.account_id(&role.account).role_name(&role.name).send()
             })?;
-            let keys = reply.role_credentials.and_then(|issued| {
-                Keys::temporary(
-                    issued.access_key_id()?,
-                    issued.secret_access_key()?,
-                    issued.session_token()?,
-                    issued.expiration / 1000,
-                )
-            });
-            let keys = keys.ok_or_else(|| reply::unreadable(Service::Sso.title(), 200))?;
-            Ok(EksCaller { aws: self.aws.clone(), keys })
+            Ok(EksCaller { aws: self.aws.clone(), keys: sso::role_keys(reply)? })
         })
     }
 

@@ -5,6 +5,7 @@ mod sign_in;
 pub mod start_url;
 mod tokens;
 
+use aws_sdk_sso::operation::get_role_credentials::GetRoleCredentialsOutput;
 use serde_json::Value;
 
 use crate::aws::reply::unreadable;
@@ -64,6 +65,10 @@ pub(super) fn credentials(aws: &Aws, sso: &Sso, contents: &Value) -> Result<Keys
             _ => error,
         }
     })?;
+    role_keys(reply)
+}
+
+pub fn role_keys(reply: GetRoleCredentialsOutput) -> Result<Keys> {
     let keys = reply.role_credentials.and_then(|issued| {
         Keys::temporary(
             issued.access_key_id()?,

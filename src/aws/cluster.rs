@@ -5,7 +5,7 @@ use url::Url;
 pub use super::tls::Trust;
 use super::{proxy, tls};
 use crate::error::{Error, Result};
-use crate::system::Env;
+use crate::system::{Env, address};
 
 pub struct Server {
     pub url: Url,
@@ -15,10 +15,8 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(address: &str, trust: Trust, proxy_url: Option<&str>) -> Result<Self> {
-        let address =
-            if address.contains("://") { address.into() } else { format!("https://{address}") };
-        let url = Url::parse(&address).ok().filter(|url| url.scheme() == "https");
+    pub fn new(server: &str, trust: Trust, proxy_url: Option<&str>) -> Result<Self> {
+        let url = address::parse(server, "https").filter(|url| url.scheme() == "https");
         let url = url.ok_or_else(|| {
             Error::config("its server is not an https address, and a token goes to no other")
         })?;
@@ -50,12 +48,15 @@ impl Server {
     }
 }
 
-fn parse_proxy(address: &str) -> Option<Url> {
-    match address.strip_prefix("socks5://").or(address.strip_prefix("socks5h://")) {
+fn parse_proxy(value: &str) -> Option<Url> {
+    let mut url = address::parse(value, "http")?;
+    match url.scheme() {
+        "http" | "https" => {}
         // kubectl leaves the name look-up to a SOCKS proxy, which is how private endpoints resolve.
-        Some(rest) => Url::parse(&format!("socks5h://{rest}")).ok(),
-        None => proxy::parse(address),
+        "socks5" | "socks5h" => url.set_scheme("socks5h").ok()?,
+        _ => return None,
     }
+    Some(url)
 }
 
 // Windows does not tell the two spellings of a variable apart.

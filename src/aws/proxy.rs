@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use url::{Host, Url};
 
 use crate::error::{Error, Result};
-use crate::system::Env;
+use crate::system::{Env, address};
 
 /// The proxy that the AWS CLI would use for `target`.
 pub fn choose(env: &Env, target: &Url) -> Result<Option<Url>> {
@@ -68,13 +68,8 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
-pub(super) fn parse(value: &str) -> Option<Url> {
-    let url = if value.contains("://") {
-        Url::parse(value)
-    } else {
-        Url::parse(&format!("http://{value}"))
-    };
-    url.ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+fn parse(value: &str) -> Option<Url> {
+    address::parse(value, "http").filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 /// Whether a `NO_PROXY` list covers `target`. It may hold `*`, domains (with

@@ -8,7 +8,7 @@ use rustls::pki_types::ServerName;
 use super::{Format, context_name};
 use crate::error::{Error, Result};
 use crate::identity::given;
-use crate::token::host::host_of;
+use crate::system::address::host_of;
 use crate::tunnel::{TunnelLine, TunnelOptions};
 
 #[derive(Args, Default)]

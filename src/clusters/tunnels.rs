@@ -12,8 +12,8 @@ use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{
     self, Addition, Address, Context, Draft, Exec, Kubeconfig, Selection, User,
 };
+use crate::system::address::host_of;
 use crate::system::shell;
-use crate::token::host::host_of;
 use crate::tunnel::{TunnelLine, TunnelOptions};
 
 /// Below the ports that systems hand out to connections, and Kubernetes to services.

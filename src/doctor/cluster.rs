@@ -15,7 +15,7 @@ use crate::kubeconfig::Cluster;
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
 use crate::token::Token;
-use crate::token::host::region_of_server;
+use crate::token::host::region_of_url;
 
 pub enum ServerAnswer {
     /// With the name and the groups that the cluster gives the caller.
@@ -139,7 +139,7 @@ fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Findin
 
 /// The entry also says which certificates to trust, so its proxy could read the token as well as its server.
 fn stranger_on_the_way(server: &Server) -> Option<String> {
-    let is_eks = region_of_server(server.url.as_str()).is_some();
+    let is_eks = region_of_url(&server.url).is_some();
     let mut others = server.proxy.iter().chain(Some(&server.url).filter(|_| !is_eks));
     others.find(|url| !is_loopback(url)).and_then(Url::host_str).map(Into::into)
 }

@@ -4,7 +4,8 @@ use super::{CheckedCluster, Finding, Registry, ServerAnswer, Status, rewrite};
 use crate::aws::eks::Cluster;
 use crate::clusters::{Progress, search};
 use crate::error::Result;
-use crate::token::host::{Partition, host_of};
+use crate::system::address::host_of;
+use crate::token::host::Partition;
 
 pub fn check(registry: &Registry<'_>, answer: &ServerAnswer) -> Finding {
     if let ServerAnswer::Accepted(..) = answer {

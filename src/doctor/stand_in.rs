@@ -3,6 +3,7 @@
 use crate::cli;
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{Exec, redact, wrapper};
+use crate::secret::is_secret_variable;
 use crate::system::{Env, shell};
 
 /// The entry's own command line, with `eks-token doctor` in place of the command that gets a token.
@@ -20,17 +21,14 @@ pub fn command(exec: &Exec, env: &Env) -> Option<String> {
     words.extend(["eks-token", "doctor", "--cluster-name", &get.cluster].map(String::from));
     words.extend(get.options.to_arguments());
 
-    // Only a variable's value can be quoted, and only for names that we know is it no secret.
-    let is_known = |name: &str| {
+    // A variable's name cannot be quoted, and one that is not AWS's may steer any program.
+    let is_for_aws = |name: &str| {
         name.starts_with("AWS_")
             && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-            && ["PROFILE", "REGION", "_FILE", "_BUNDLE", "_ENDPOINTS", "_URL", "_STS"]
-                .iter()
-                .any(|end| name.ends_with(end))
     };
     let variables: Vec<_> = exec.env.iter().map(|(name, value)| (&**name, &**value)).collect();
     let line = shell::command_line(&variables, &words);
     let is_fit =
-        variables.iter().all(|(name, value)| is_known(name) && !value.contains(['@', '?']));
+        variables.iter().all(|(name, value)| is_for_aws(name) && !is_secret_variable(name, value));
     (is_fit && redact::words(&line) == line).then_some(line)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use url::Url;
+use url::{Position, Url};
 
 use super::profiles::{Profile, Profiles};
 use super::setting::Setting;
@@ -236,6 +236,11 @@ fn scopes(setting: Option<Setting<'_>>) -> Vec<String> {
 
 /// People copy a start URL with or without the `/` and `#` that the portal's page adds.
 pub fn is_same_portal(a: &str, b: &str) -> bool {
-    let bare = |url| str::split(url, '#').next().unwrap_or_default().trim_end_matches('/');
-    bare(a).eq_ignore_ascii_case(bare(b))
+    a == b || normal_form(a) == normal_form(b)
+}
+
+fn normal_form(start_url: &str) -> String {
+    let url = Url::parse(start_url);
+    let without_fragment = url.as_ref().map_or(start_url, |url| &url[..Position::AfterQuery]);
+    without_fragment.trim_end_matches('/').to_ascii_lowercase()
 }

@@ -3,12 +3,12 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
-use url::Url;
 
 use super::entries::Cluster;
 use crate::aws::eks;
+use crate::system::address::{host_of, port_of};
 use crate::system::files::{self, MIB};
-use crate::token::host::{host_of, region_of_server};
+use crate::token::host::region_of_server;
 
 /// Values to write. A field that is `None` stays as the entry has it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -110,10 +110,6 @@ impl Address {
             cluster.shift_remove("insecure-skip-tls-verify");
         }
     }
-}
-
-fn port_of(address: &str) -> Option<u16> {
-    Url::parse(address).ok()?.port()
 }
 
 fn with_port_of(old: &str, endpoint: &str) -> String {

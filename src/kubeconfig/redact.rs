@@ -5,20 +5,13 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::yaml::{Document, Node, Problem, Splice};
+use crate::secret::is_secret_name;
 
 /// As `kubectl config view` has it.
 const MASK: &str = "REDACTED";
 
-/// Fields, variables and flags of any tool: `token`, `client-key-data`, `AWS_SECRET_ACCESS_KEY`, `--client-secret`.
-fn names_a_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let endings =
-        ["token", "secret", "password", "access_key", "api_key", "api-key", "key-data", "mfa-code"];
-    endings.iter().any(|ending| name.ends_with(ending))
-}
-
 fn is_secret_flag(word: &str) -> bool {
-    word.starts_with("--") && !word.contains('=') && names_a_secret(word)
+    word.starts_with("--") && !word.contains('=') && is_secret_name(word)
 }
 
 /// The text with every secret value masked, on the same number of lines.
@@ -57,16 +50,21 @@ pub fn data(data: &Value) -> Result<Value, Problem> {
 
 fn find_secrets(node: &Node, found: &mut dyn FnMut(&Node)) {
     let pairs = node.pairs();
-    let is_secret_variable = node.get("name").and_then(Node::text).is_some_and(names_a_secret);
+    let is_secret_variable = node.get("name").and_then(Node::text).is_some_and(is_secret_name);
     for (key, value) in pairs {
-        if names_a_secret(key) || (is_secret_variable && key == "value") {
+        if is_secret_name(key) || (is_secret_variable && key == "value") {
             found(value);
         }
         find_secrets(value, found);
     }
     let mut after_secret_flag = false;
     for item in node.items().unwrap_or_default() {
-        if after_secret_flag {
+        // In `env NAME=VALUE`, all the rest of the argument is the value.
+        let assigns_several_words = item
+            .text()
+            .and_then(|text| text.split_once(' '))
+            .is_some_and(|(first, _)| start_of_secret(first).is_some());
+        if after_secret_flag || assigns_several_words {
             found(item);
         }
         after_secret_flag = item.text().is_some_and(is_secret_flag);
@@ -79,17 +77,21 @@ fn find_secrets(node: &Node, found: &mut dyn FnMut(&Node)) {
 pub fn words(line: &str) -> String {
     let mut masked = String::with_capacity(line.len());
     let mut secret_is_next = false;
+    // Set while we are inside a secret that is in quotes and has spaces in it.
+    let mut open_quote = None;
     for piece in line.split_inclusive(char::is_whitespace) {
         let word = piece.trim_end();
-        let assigned =
-            word.match_indices('=').map(|(at, _)| at).find(|&at| names_a_secret(&word[..at]));
         if word.is_empty() {
             masked.push_str(piece);
             continue;
+        } else if let Some(quote) = open_quote {
+            open_quote = open_quote.filter(|_| unpaired_quote(word) != Some(quote));
         } else if secret_is_next && !word.starts_with(MASK) {
             masked.push_str(MASK);
-        } else if let Some(at) = assigned {
-            masked.extend([&word[..=at], MASK]);
+            open_quote = unpaired_quote(word);
+        } else if let Some(at) = start_of_secret(word) {
+            masked.extend([&word[..at], MASK]);
+            open_quote = unpaired_quote(word);
         } else {
             // JSON on one line is a single word, with many values in it.
             for value in word.split_inclusive('"') {
@@ -100,11 +102,27 @@ pub fn words(line: &str) -> String {
             }
         }
         masked.push_str(&piece[word.len()..]);
-        secret_is_next = is_secret_flag(word) || word.strip_suffix(':').is_some_and(names_a_secret);
+        secret_is_next = is_secret_flag(word) || word.strip_suffix(':').is_some_and(is_secret_name);
     }
     masked
 }
 
+/// Where the value begins, if `word` has `NAME=VALUE` for a secret in it.
+fn start_of_secret(word: &str) -> Option<usize> {
+    let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    let assigns_a_secret = |&at: &usize| {
+        let name = word[..at].rsplit(|c| !is_in_a_name(c)).next().unwrap_or_default();
+        // Base64, such as a certificate's, ends in `=` too.
+        is_secret_name(name) && !word[at..].trim_start_matches('=').is_empty()
+    };
+    word.match_indices('=').map(|(at, _)| at).find(assigns_a_secret).map(|at| at + 1)
+}
+
+fn unpaired_quote(word: &str) -> Option<char> {
+    ['"', '\''].into_iter().find(|&quote| word.matches(quote).count() % 2 == 1)
+}
+
+/// The text before and after a URL's user part. It may be any text, and need not be a valid URL.
 fn around_credentials(word: &str) -> Option<(&str, &str)> {
     let (scheme, rest) = word.split_once("://")?;
     Some((scheme, rest.rsplit_once('@')?.1))

@@ -1,20 +1,20 @@
 //! Reads and edits the parts of entries that make a tunnel: the cluster's address, and each user's arguments.
 
 use serde_json::{Map, Value};
-use url::Url;
 
 use super::draft::Draft;
 use super::entries::{Cluster, User};
 use crate::aws::eks;
 use crate::aws::proxy::is_loopback;
 use crate::cli;
-use crate::token::host::{host_of, region_of_server};
+use crate::system::address::{self, host_of, port_of};
+use crate::token::host::region_of_server;
 use crate::tunnel::{TunnelOptions, port};
 
 impl Cluster {
     /// The port of its server, if that is on this machine.
     pub fn local_port(&self) -> Option<u16> {
-        Url::parse(self.server.as_deref()?).ok().filter(is_loopback)?.port()
+        address::parse(self.server.as_deref()?, "https").filter(is_loopback)?.port()
     }
 }
 
@@ -27,7 +27,7 @@ impl User {
 impl Draft<'_> {
     /// Whether the entry of `cluster` names a proxy, or another server than the endpoint.
     pub fn has_a_way_to(&self, cluster: &eks::Cluster) -> bool {
-        let place = |url: &str| (host_of(url), Url::parse(url).ok().and_then(|url| url.port()));
+        let place = |url: &str| (host_of(url), port_of(url));
         let server = self.fields("cluster", &cluster.arn)["server"].as_str();
         self.has_proxy(&cluster.arn) || server.map(place) != cluster.endpoint.as_deref().map(place)
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use zeroize::Zeroize;
 
 use super::text;
+use crate::secret::is_secret_name;
 
 /// Clones share one copy of the variables.
 #[derive(Clone, Default)]
@@ -72,20 +73,14 @@ impl Env {
         names.iter().find_map(|&name| Some((name, self.get(name)?)))
     }
 
-    /// The values of variables whose names suggest a secret.
+    /// The values of the variables that hold secrets.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        let values = self.iter().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
         // Shorter ones are switches, and masking "1" or "true" would garble a message.
-        let values = self.iter().filter(|(name, _)| Self::is_secret(&name.to_string_lossy()));
         values
             .filter_map(|(_, value)| value.to_str())
             .map(text::unquote)
             .filter(|value| value.len() >= 8)
-    }
-
-    fn is_secret(name: &str) -> bool {
-        let is_a_setting = name.starts_with("EKS_TOKEN_") || name.ends_with("_FILE");
-        let words = ["TOKEN", "SECRET", "PASSWORD", "PASSPHRASE", "API_KEY"];
-        !is_a_setting && words.iter().any(|word| name.contains(word))
     }
 
     pub fn is_true(&self, name: &str) -> bool {

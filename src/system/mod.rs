@@ -1,5 +1,6 @@
 //! The process's surroundings, passed in so that a caller can replace them.
 
+pub mod address;
 pub mod browser;
 pub mod child;
 pub mod clock;

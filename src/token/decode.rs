@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use chrono::NaiveDateTime;
-use url::form_urlencoded;
+use url::{Url, form_urlencoded};
 
 use super::host::StsHost;
 use super::{ACCEPTED_FOR, CLUSTER_HEADER, PREFIX};
@@ -35,18 +35,24 @@ pub struct Decoded {
 /// The error is the rule that the token breaks at time `now`, and never quotes a secret part.
 pub fn decode(token: &str, now: i64) -> Result<Decoded, String> {
     let encoded = token.strip_prefix(PREFIX).ok_or(format!("it lacks the prefix {PREFIX}"))?;
-    let url =
-        BASE64_URL_SAFE_NO_PAD.decode(encoded).ok().and_then(|url| String::from_utf8(url).ok());
+    let text =
+        BASE64_URL_SAFE_NO_PAD.decode(encoded).ok().and_then(|it| String::from_utf8(it).ok());
+    let url = text.as_deref().and_then(|text| Url::parse(text).ok());
     let url = url.ok_or("it is not a URL in unpadded base64url")?;
-    let url = url.strip_prefix("https://").ok_or("its URL's scheme is not https")?;
-    let (location, query) = url.split_once('?').ok_or("its URL has no query")?;
-    let (host, path) = location.split_at(location.find('/').unwrap_or(location.len()));
-    let host = StsHost::parse(host).ok_or_else(|| {
-        let without_user = host.rsplit('@').next().unwrap_or_default();
-        format!("its host, {}, is not a public STS host", quote_safely(without_user, &[]))
+    if url.scheme() != "https" {
+        return Err("its URL's scheme is not https".into());
+    }
+    let query = url.query().ok_or("its URL has no query")?;
+    let host = StsHost::parse(url.authority()).ok_or_else(|| {
+        let host = quote_safely(url.host_str().unwrap_or_default(), &[]);
+        format!("its host, {host}, is not a public STS host")
     })?;
-    if path != "/" {
+    if url.path() != "/" {
         return Err("its URL's path is not /".into());
+    }
+    // A cluster compares the host and the path as they are written, where `url` corrects them.
+    if text.as_deref() != Some(url.as_str()) {
+        return Err("its URL's host or path is not written exactly as STS's".into());
     }
 
     let parameters = parameters(query)?;
@@ -118,6 +124,8 @@ mod tests {
             (".com/", ".com.example.org/", "not a public STS host"),
             ("https://", "https://sts.amazonaws.com@", "not a public STS host"),
             (".com/", ".com/x", "path"),
+            (".com/", ".com:443/", "not written exactly"),
+            (".com/", ".com", "not written exactly"),
             ("Version", "Other", "not allowed"),
             ("Version", "ACTION", "repeats"),
             ("GetCallerIdentity", "AssumeRole", "action"),

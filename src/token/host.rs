@@ -3,6 +3,10 @@
 //! The SDK's resolver knows these too, but compiles regular expressions on
 //! every run. A test holds this table to its answers.
 
+use url::Url;
+
+use crate::system::address;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Partition {
     pub name: &'static str,
@@ -101,14 +105,15 @@ pub fn is_region(text: &str) -> bool {
         && made_of(number, u8::is_ascii_digit)
 }
 
-pub fn host_of(address: &str) -> String {
-    let authority = address.split_once("://").map_or(address, |(_, rest)| rest);
-    authority.split(['/', ':']).next().unwrap_or_default().to_ascii_lowercase()
-}
-
 /// The region in the address of an EKS API server, such as `https://ID.gr7.eu-west-1.eks.amazonaws.com`.
 pub fn region_of_server(server: &str) -> Option<String> {
-    let host = host_of(server);
+    region_of_url(&address::parse(server, "https")?)
+}
+
+/// As [`region_of_server`], for an address that has been parsed. `None` means that the host is not
+/// one that EKS gives to an API server.
+pub fn region_of_url(server: &Url) -> Option<String> {
+    let host = server.domain()?;
     PARTITIONS.iter().flat_map(Partition::suffixes).find_map(|suffix| {
         let front = host.strip_suffix(suffix)?.strip_suffix('.')?;
         let is_dual_stack = suffix.starts_with("api.");
@@ -191,6 +196,8 @@ mod tests {
             ("https://ab12.gr7.cn-north-1.api.amazonwebservices.com.cn", Some("cn-north-1")),
             ("https://api.eu-west-1.example.com", None),
             ("https://127.0.0.1:6443", None),
+            ("https://ab12.gr7.eu-west-1.eks.amazonaws.com:443@example.com", None),
+            ("https://example.com?.eu-west-1.eks.amazonaws.com", None),
         ] {
             assert_eq!(region_of_server(server).as_deref(), want, "{server}");
         }

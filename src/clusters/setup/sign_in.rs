@@ -15,7 +15,7 @@ use crate::error::{Cause, Error, Result};
 use crate::identity::{self, ACCOUNT_SCOPE, Options, Portal, SignIn, is_same_portal};
 use crate::sources::sso::start_url::RegionalHost;
 use crate::sources::sso::{self, Method};
-use crate::system::{Env, System, text};
+use crate::system::{Env, System, address, text};
 use crate::token::host::is_region;
 use crate::token::regions;
 
@@ -193,12 +193,12 @@ fn suspect_region(error: Error, region: &str) -> Error {
 /// Without what the portal's page adds to its address, so that every copy of it shares one sign-in.
 pub fn checked_url(text: &str) -> Result<String> {
     let text = text::unquote(text);
-    let is_bare_host = !text.contains("://") && text.contains('.');
-    let url = Url::parse(&if is_bare_host { format!("https://{text}") } else { text.into() });
+    // A single word would pass for a host name.
+    let url = address::parse(text, "https").filter(|_| text.contains(['.', ':']));
     let is_usable = |url: &Url| {
         url.scheme() == "https" && url.username().is_empty() && url.password().is_none()
     };
-    let url = url.ok().filter(is_usable).ok_or_else(|| {
+    let url = url.filter(is_usable).ok_or_else(|| {
         Error::usage("that is not a start URL")
             .remedy("Use an address such as https://acme.awsapps.com/start.")
     })?;

@@ -5,6 +5,7 @@ use crate::error::{Advice, Cause, Error, Kind};
 use crate::identity::{
     Identity, KeysOrigin, OidcToken, Options, Portal, SignIn, Source, WebIdentity,
 };
+use crate::secret::is_secret_variable;
 use crate::system::shell;
 
 /// The variables that steer any identity, have no flag, and hold no secret.
@@ -85,11 +86,9 @@ impl Caller {
             options.profile.is_none() && variable_that_names(&identity.source).is_some();
         let names = STEERING.iter().chain(identity.source.traits().variables);
         let names = names.chain(is_from_environment.then_some(&"AWS_PROFILE"));
-        let has_no_password = |value: &&str| !(value.contains("://") && value.contains(['@', '?']));
         let mut variables: Vec<_> = names
-            .filter_map(|&name| {
-                Some((name, self.identity_env().raw(name)?.to_str().filter(has_no_password)?))
-            })
+            .filter_map(|&name| Some((name, self.identity_env().raw(name)?.to_str()?)))
+            .filter(|(name, value)| !is_secret_variable(name, value))
             .collect();
         variables.sort_unstable();
 

@@ -1,5 +1,6 @@
 //! `doctor`, against stand-ins. tests/e2e/doctor.rs and doctor_fixes.rs use a real API server and kubectl.
 
+mod addresses;
 mod authority;
 mod cluster;
 mod eks_errors;

@@ -2,6 +2,7 @@
 
 mod add;
 mod all;
+mod dry_runs;
 mod escapes;
 #[cfg(unix)]
 mod files;

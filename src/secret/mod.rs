@@ -1,5 +1,7 @@
 //! Values that cannot be printed by accident, and are wiped from memory when they are dropped.
 
+mod names;
+
 use std::ops::{Deref, DerefMut};
 use std::{fmt, io};
 
@@ -7,6 +9,8 @@ use ring::rand::{SecureRandom, SystemRandom};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use zeroize::{Zeroize, Zeroizing};
+
+pub use names::{is_secret_name, is_secret_variable};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -69,6 +69,7 @@ fn kubeconfig(input: &[u8]) {
     }
     let config = Kubeconfig::merge(vec![file]);
     let addition = Addition {
+        env: Vec::new(),
         cluster_arn: "c".into(),
         address: kubeconfig::Address {
             server: Some("https://a: #b".into()),

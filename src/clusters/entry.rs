@@ -13,6 +13,13 @@ use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Address, UserName};
 use crate::system::Env;
 
+/// All that an entry must say to be one identity in any shell, but for its region.
+#[derive(Clone)]
+pub struct PinnedIdentity {
+    pub options: Options,
+    pub env: Vec<(String, String)>,
+}
+
 /// What the entries of one run have in common.
 pub struct EntryTemplate {
     pub own: OwnCommand,
@@ -36,8 +43,14 @@ impl EntryTemplate {
         Ok(Self { own: OwnCommand::find(env)?, absolute, verb: &["get"], cache })
     }
 
-    /// The context is named by the ARN. `identity` has no region.
-    pub fn addition(&self, cluster: &Cluster, identity: &Options, options: &EntryArgs) -> Addition {
+    /// The context is named by the ARN.
+    pub fn addition(
+        &self,
+        cluster: &Cluster,
+        pinned: &PinnedIdentity,
+        options: &EntryArgs,
+    ) -> Addition {
+        let PinnedIdentity { options: identity, env } = pinned;
         let flag = if cluster.outpost_id.is_some() { "--cluster-id" } else { "--cluster-name" };
         let front = [self.verb, &[flag, cluster.signed_name(), "--region", &cluster.region]];
         let front = front.concat().into_iter().map(String::from);
@@ -50,6 +63,7 @@ impl EntryTemplate {
             user: UserName::PerIdentity,
             command: self.own.spelled(self.absolute).into(),
             args: front.chain(identity.to_arguments()).chain(self.cache.to_arguments()).collect(),
+            env: env.clone(),
             identity: Options { sign_in: None, ..identity.clone() }.to_arguments(),
         }
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::tunnel;
 use crate::aws::sdk::Aws;
+use crate::aws::settings::Settings;
 use crate::cache::{self, Cache, Mode};
 use crate::cli::LogoutArgs;
 use crate::credentials::Caller;
@@ -51,45 +52,33 @@ pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
     Ok(())
 }
 
-/// With one sign-in gone, the same options may lead to another, so this goes on until they do not.
 fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
     subject.announce();
     let Subject { caller, portal, .. } = subject;
-    let (system, options, cache) = (caller.system(), caller.options(), caller.open_cache(None));
-    let mut ended = Vec::new();
-    loop {
-        let count = ended.len();
-        let mut end_sign_in = |sign_out: &mut SignOut<'_>, sign_in: SignIn<'_>, settings| {
-            if !ended.contains(&sign_in.provenance()) {
-                ended.push(sign_in.provenance());
-                sign_out.sign_in(
-                    &SignInRefresher { system, cache: &cache, sign_in },
-                    &Aws::new(system, &settings),
-                );
-            }
-        };
-        if portal.is_none() {
-            let identity = caller.identity()?;
-            for identity in caller
-                .hidden_profile(&identity)
-                .map(|hidden| hidden.meant)
-                .into_iter()
-                .chain([identity])
-            {
-                match identity.source.traits().sign_in {
-                    Some(sign_in) => end_sign_in(sign_out, sign_in, identity.settings.clone()),
-                    None => sign_out.sessions(&identity),
-                }
-                sign_out.sessions_of_the_aws_cli(&identity);
-            }
-        } else if let Some(portal) = identity::named_portal(options, &system.env)? {
-            let settings = identity::network_settings(options, &system.env)?;
-            end_sign_in(sign_out, SignIn::IdentityCenter(&portal), settings);
+    let (system, cache) = (caller.system(), caller.open_cache(None));
+    let end_sign_in = |sign_out: &mut SignOut<'_>, sign_in: SignIn<'_>, settings: &Settings| {
+        // With its file gone, the start URL would otherwise lead to another sign-in.
+        if let SignIn::IdentityCenter(portal) = sign_in {
+            portal.keep_for_start_url(system);
         }
-        if ended.len() == count {
-            return Ok(());
-        }
+        let refresher = SignInRefresher { system, cache: &cache, sign_in };
+        sign_out.sign_in(&refresher, &Aws::new(system, settings));
+    };
+    if let Some(portal) = portal {
+        let settings = identity::network_settings(caller.options(), &system.env)?;
+        end_sign_in(sign_out, SignIn::IdentityCenter(portal), &settings);
+        return Ok(());
     }
+    let identity = caller.identity()?;
+    let hidden = caller.hidden_profile(&identity).map(|hidden| hidden.meant);
+    for identity in hidden.into_iter().chain([identity]) {
+        match identity.source.traits().sign_in {
+            Some(sign_in) => end_sign_in(sign_out, sign_in, &identity.settings),
+            None => sign_out.sessions(&identity),
+        }
+        sign_out.sessions_of_the_aws_cli(&identity);
+    }
+    Ok(())
 }
 
 /// Those that were opened with what has just been signed out, and that of a context that is named.

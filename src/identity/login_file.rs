@@ -129,6 +129,11 @@ impl fmt::Debug for LoginFile {
     }
 }
 
+/// `~/.aws/eks-token`, for what every user of a sign-in must agree on, whatever their cache.
+pub fn own_aws_folder(env: &Env) -> Result<PathBuf> {
+    Ok(aws_folder(env)?.join("eks-token"))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

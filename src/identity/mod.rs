@@ -15,6 +15,7 @@ mod mfa;
 mod oidc_token;
 mod options;
 mod partition;
+mod pinning;
 mod precedence;
 pub mod profiles;
 mod provenance;
@@ -22,6 +23,7 @@ mod setting;
 mod settings;
 mod sign_in;
 mod source;
+mod start_url_record;
 mod values;
 mod workload;
 
@@ -36,13 +38,14 @@ pub use assume_role::{AssumeRole, CHAINED_SECONDS, DEFAULT_SESSION_NAME, Session
 pub use entry::safe_environment;
 pub use helper::{Helper, RUNNING_VARIABLE};
 pub use key::Key;
-pub use login_file::{LoginFile, aws_folder};
+pub use login_file::{LoginFile, aws_folder, own_aws_folder};
 pub use mfa::{Mfa, MfaSession};
 pub use oidc_token::OidcToken;
 pub use options::{OptionArgs, Options, SignInMode, given, not_empty};
+pub use pinning::{PINNED_VARIABLES, pinned_files};
 use profiles::Profiles;
 use sign_in::ProfileSettings;
-pub use sign_in::{ACCOUNT_SCOPE, Console, Portal, SignIn, is_same_portal};
+pub use sign_in::{ACCOUNT_SCOPE, Console, Portal, SETUP_PREFIX, SignIn, is_same_portal};
 pub use source::{Container, Instance, KeysOrigin, Source, Sso, WebIdentity};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,15 +5,19 @@ use std::path::PathBuf;
 use url::{Position, Url};
 
 use super::profiles::{Profile, Profiles};
-use super::setting::Setting;
+use super::setting::{Origin, Setting};
 use super::values::region_name;
-use super::{LoginFile, Options};
+use super::{LoginFile, Options, start_url_record};
 use crate::error::{Error, Result};
-use crate::system::Env;
+use crate::system::{Env, System};
 use crate::token::host::is_region;
 
 /// Lets a client list the person's accounts, get their roles, and refresh the sign-in.
 pub const ACCOUNT_SCOPE: &str = "sso:account:access";
+
+/// Begins the name that `setup` gives to a new sign-in. No `[sso-session]` that a person writes later
+/// will have such a name by chance, and so take that sign-in's place.
+pub const SETUP_PREFIX: &str = "eks-token-";
 
 #[derive(Clone, Copy, Debug)]
 pub enum SignIn<'a> {
@@ -26,8 +30,11 @@ pub enum SignIn<'a> {
 pub struct Portal {
     pub start_url: String,
     pub region: String,
-    /// The `[sso-session]` that describes it, if one does.
+    /// The name that picks the sign-in's file, as an `[sso-session]`'s does. The AWS config file need
+    /// not have such a section. With no name, the start URL picks the file.
     pub session: Option<String>,
+    /// Only a start URL was given, and the sign-in that it means has not been recorded yet.
+    pub is_inferred: bool,
     /// Empty for a profile in the AWS CLI's legacy layout, whose sign-in cannot be refreshed.
     pub scopes: Vec<String>,
     pub login: LoginFile,
@@ -72,7 +79,30 @@ impl Portal {
             let url = Url::parse(&self.start_url).ok()?;
             Some(url.host_str()?.strip_suffix(".awsapps.com")?.to_owned())
         };
-        self.session.clone().or_else(company).unwrap_or_else(|| self.start_url.clone())
+        let is_a_persons_choice =
+            |name: &String| !name.starts_with(SETUP_PREFIX) && *name != self.start_url;
+        let chosen = self.session.clone().filter(is_a_persons_choice);
+        chosen.or_else(company).unwrap_or_else(|| self.start_url.clone())
+    }
+
+    /// The name whose digest is that of the sign-in's file.
+    pub fn sign_in_name(&self) -> &str {
+        self.session.as_ref().unwrap_or(&self.start_url)
+    }
+
+    /// Records a sign-in that was inferred from a start URL, once there is one to keep.
+    pub fn keep_for_start_url(&self, system: &System) {
+        if self.is_inferred && self.login.contents.is_ok() {
+            self.record_for_start_url(system);
+        }
+    }
+
+    /// Makes this the sign-in that its start URL means from now on, when no name is given.
+    pub fn record_for_start_url(&self, system: &System) {
+        let (url, name) = (&self.start_url, self.sign_in_name());
+        if let Err(cause) = start_url_record::write(&system.env, url, &self.region, name) {
+            system.log.note(format_args!("cannot record which sign-in {url} means: {cause}"));
+        }
     }
 
     /// The portal of each `[sso-session]` that is complete.
@@ -96,7 +126,7 @@ impl Portal {
 
     /// An editor's `[sso-session]` may be for other things, and give no role.
     pub fn gives_accounts(&self) -> bool {
-        self.scopes.iter().any(|scope| scope == ACCOUNT_SCOPE)
+        has_account_scope(&self.scopes)
     }
 
     /// The portal of a sign-in file that no setting need name. `None` if the file is something else.
@@ -107,55 +137,98 @@ impl Portal {
         contents.get("accessToken")?;
         let (start_url, region) =
             (field("startUrl")?, field("region").filter(|name| is_region(name))?);
-        Some(Self { start_url, region, session: None, scopes: Vec::new(), login })
+        Some(Self {
+            start_url,
+            region,
+            session: None,
+            is_inferred: false,
+            scopes: Vec::new(),
+            login,
+        })
     }
 
-    /// What `--sso-session`, or `--sso-start-url` and `--sso-region`, name.
+    /// What `--sso-session`, `--sso-start-url` and `--sso-region` name.
     pub(super) fn from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Result<Self> {
-        let session = Setting::flag("--sso-session", options.sso_session.as_ref());
-        profiles.check_readable()?;
-        match (session, &options.sso_start_url, &options.sso_region) {
-            (Some(name), None, None) => {
-                Self::of_session(env, &profiles.section("sso-session", &name)?)
+        match (&options.sso_session, &options.sso_start_url, &options.sso_region) {
+        (Some(name), Some(url), Some(region)) => Self::in_full(env, profiles, name, url, region),
+        (Some(name), None, None) => {
+            profiles.check_readable()?;
+            Self::of_session(env, &session_section(profiles, name)?)
+        }
+        (None, Some(url), Some(region)) => Self::of_address(env, profiles, url, region),
+        _ => Err(Error::usage("the --sso options do not say where to sign in").remedy(
+            "Pass --sso-session NAME, or both --sso-start-url URL and --sso-region REGION, or all three.",
+        )),
+    }
+    }
+
+    /// A sign-in that needs no config file. If a section shares it, a new sign-in gets that section's
+    /// scopes, since the section's other users may need them.
+    fn in_full(
+        env: &Env,
+        profiles: &Profiles,
+        name: &str,
+        start_url: &str,
+        region: &str,
+    ) -> Result<Self> {
+        let section = session_section(profiles, name).ok();
+        let listed = section.and_then(|it| it.get("sso_registration_scopes").ok()?);
+        Ok(Self {
+            start_url: start_url.into(),
+            region: region.into(),
+            session: Some(name.into()),
+            is_inferred: false,
+            scopes: Some(scopes(listed))
+                .filter(|it| has_account_scope(it))
+                .unwrap_or_else(|| scopes(None)),
+            login: LoginFile::for_sso(env, name)?,
+        })
+    }
+
+    /// The sign-in that is recorded for this address, unless its name has gone to another portal.
+    fn of_address(env: &Env, profiles: &Profiles, start_url: &str, region: &str) -> Result<Self> {
+        let is_for_another_portal = |name: &str| {
+            let section = session_section(profiles, name).ok();
+            let url = section.and_then(|it| it.get("sso_start_url").ok()?);
+            url.is_some_and(|url| !is_same_portal(&url.value, start_url))
+        };
+        match start_url_record::read(env, start_url, region) {
+            Some(name) if !is_for_another_portal(&name) => {
+                Self::in_full(env, profiles, &name, start_url, region)
             }
-            (Some(_), ..) => Err(Error::usage(
-                "--sso-session cannot be used with --sso-start-url or --sso-region",
-            )
-            .remedy(
-                "The [sso-session] has its own start URL and region. Remove one or the other.",
-            )),
-            (None, Some(url), Some(region)) => {
-                Self::of_address(env, profiles, url.clone(), region.clone())
+            _ => {
+                Ok(Self { is_inferred: true, ..Self::inferred(env, profiles, start_url, region)? })
             }
-            (None, ..) => Err(Error::usage("the --sso options do not say where to sign in")
-                .remedy(
-                    "Pass --sso-session NAME, or both --sso-start-url URL and --sso-region REGION.",
-                )),
         }
     }
 
-    /// Shares the sign-in of the `[sso-session]` for this address. Several such sections are there
-    /// to keep people apart, so then none of them is taken.
-    fn of_address(
-        env: &Env,
-        profiles: &Profiles,
-        start_url: String,
-        region: String,
-    ) -> Result<Self> {
+    /// A sign-in that was made with this address alone, or else that of its `[sso-session]`. Several
+    /// such sections are there to keep people apart, so then none of them is taken.
+    fn inferred(env: &Env, profiles: &Profiles, start_url: &str, region: &str) -> Result<Self> {
+        profiles.check_readable()?;
         let sessions = profiles.sections("sso-session")?;
         let mut matching = sessions
             .iter()
             .filter_map(|session| Self::of_session(env, session).ok())
             .filter(|portal| {
-                is_same_portal(&portal.start_url, &start_url)
+                is_same_portal(&portal.start_url, start_url)
                     && portal.region == region
                     && portal.gives_accounts()
             });
         let shared = matching.next().filter(|_| matching.next().is_none());
-        let login = LoginFile::for_sso(env, &start_url)?;
+        let own = Self::in_full(env, profiles, start_url, start_url, region)?;
+        // The AWS CLI files the sign-in of a legacy profile under the same name, with no refresh token.
+        // Many of those are long dead, so one counts only if the section has no sign-in.
+        let comes_before = |shared: &Self| {
+            let contents = own.login.contents.as_ref();
+            contents
+                .is_ok_and(|it| it["refreshToken"].is_string() || shared.login.contents.is_err())
+        };
         Ok(match shared {
-            Some(shared) if shared.login.contents.is_ok() || login.contents.is_err() => shared,
-            _ => Self { start_url, region, session: None, scopes: scopes(None), login },
+            Some(shared) if !comes_before(&shared) => {
+                Self { start_url: start_url.into(), ..shared }
+            }
+            _ => own,
         })
     }
 
@@ -170,6 +243,7 @@ impl Portal {
             start_url: require("sso_start_url")?.value,
             region: region_name(&require("sso_region")?)?,
             session: Some(session.name.clone()),
+            is_inferred: false,
             scopes: scopes(session.get("sso_registration_scopes")?),
             login: LoginFile::for_sso(env, &session.name)?,
         })
@@ -220,12 +294,24 @@ impl<'a> ProfileSettings<'a> {
             login: LoginFile::for_sso(env, session.as_ref().unwrap_or(&start_url))?,
             start_url,
             session,
+            is_inferred: false,
         })
     }
 
     fn in_session(&self, key: &str) -> Result<Option<Setting<'a>>> {
         self.session.as_ref().map_or(Ok(None), |session| session.get(key))
     }
+}
+
+fn session_section<'p>(profiles: &'p Profiles, name: &str) -> Result<Profile<'p>> {
+    profiles.section(
+        "sso-session",
+        &Setting { value: name.into(), origin: Origin::Flag("--sso-session") },
+    )
+}
+
+fn has_account_scope(scopes: &[String]) -> bool {
+    scopes.iter().any(|scope| scope == ACCOUNT_SCOPE)
 }
 
 fn scopes(setting: Option<Setting<'_>>) -> Vec<String> {

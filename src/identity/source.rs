@@ -220,7 +220,8 @@ impl Source {
                 token.add_to(key, answer);
             }
             Self::Sso(Sso { portal, account_id, role_name }) => {
-                let Portal { start_url, region, session: _, scopes: _, login } = portal;
+                let Portal { start_url, region, session: _, is_inferred: _, scopes: _, login } =
+                    portal;
                 key.add("sso")
                     .add_list(&[start_url, region, account_id, role_name])
                     .add(login.lineage());

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::addition::{Addition, PROFILE_VARIABLES, UserName};
+use super::addition::{Addition, UserName, chooses_identity};
 use super::address::Address;
 use super::entries::Context;
 use super::file::File;
@@ -115,6 +115,20 @@ impl<'a> Draft<'a> {
                 }),
             );
         }
+
+        let old_variables =
+            self.config.user(&user).into_iter().flat_map(|it| &it.exec).flat_map(|it| &it.env);
+        // The profile is in the arguments now, but nothing takes the place of any other.
+        let is_lost = |name: &&String| {
+            chooses_identity(name)
+                && !name.ends_with("PROFILE")
+                && addition.env.iter().all(|(kept, _)| kept != *name)
+        };
+        notes.extend(
+            old_variables.map(|(name, _)| name).filter(is_lost).map(|name| {
+                format!("its user no longer sets {name}, which is not set in this shell")
+            }),
+        );
 
         let cluster_changed = self.set_address(cluster_arn, &addition.address);
         let (_, user_changed) = self.merge("user", &user, |user| {
@@ -274,7 +288,7 @@ impl<'a> Draft<'a> {
         self.config.user(user).is_some_and(|user| {
             user.exec.as_ref().is_none_or(|exec| {
                 exec.args != addition.args
-                    || exec.env.iter().any(|(name, _)| PROFILE_VARIABLES.contains(&name.as_str()))
+                    || !exec.env.iter().filter(|(name, _)| chooses_identity(name)).eq(&addition.env)
             })
         })
     }

@@ -1,13 +1,13 @@
 //! The identity that an added entry is to have.
 
-use crate::clusters::entry::absolute;
-use crate::error::{Error, Refusal};
+use crate::clusters::entry::{PinnedIdentity, absolute};
+use crate::error::{Error, Refusal, Result};
 use crate::identity::{Identity, KeysOrigin, Options, Source};
 use crate::sources::sts;
 use crate::system::{Env, System};
 
-/// The options that give this identity from any folder, whatever is exported later.
-pub fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Options {
+/// What gives this identity from any folder and in any shell.
+pub fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Result<PinnedIdentity> {
     let needs_profile = options.web_identity.is_none() && !options.names_identity_center();
     let profile = resolved.profile.clone().or(needs_profile.then(|| "default".into()));
     let named = Options { profile, ..options.clone() };
@@ -18,7 +18,7 @@ pub fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Options {
     options.region = None;
     options.ca_bundle = options.ca_bundle.map(absolute);
     options.web_identity = options.web_identity.map(|source| source.for_any_folder(env));
-    options
+    Ok(PinnedIdentity { env: resolved.pinned_variables(&options, env)?, options })
 }
 
 pub fn warn_of_environment_keys(identity: &Options, system: &System) {

@@ -120,7 +120,7 @@ impl AddRequest {
     ) -> Result<Addition> {
         let FoundCluster { cluster, identity } = found;
         let mut addition = self.template.addition(cluster, identity, &self.options);
-        let (user, profile) = (addition.identity_name(), identity.profile.as_deref());
+        let (user, profile) = (addition.identity_name(), identity.options.profile.as_deref());
         addition.context = match &self.alias {
             Some(alias) => alias.fill([
                 profile.unwrap_or("default"),

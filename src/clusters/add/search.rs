@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::identity::{explain, pinned};
 use crate::aws::eks::{Cluster, Eks};
 use crate::clusters::caller::EksCallers;
+use crate::clusters::entry::PinnedIdentity;
 use crate::clusters::overlap::Progress;
 use crate::clusters::phrases::{all_of, skipped};
 use crate::clusters::regions::Regions;
@@ -21,13 +22,12 @@ const CANNOT_SEARCH: &str = "cannot look for clusters with";
 
 pub struct FoundCluster {
     pub cluster: Cluster,
-    /// What the entry's arguments must say, the region aside.
-    pub identity: Options,
+    pub identity: PinnedIdentity,
 }
 
 /// The identity behind a scope.
 struct ScopeIdentity {
-    pinned: Options,
+    pinned: PinnedIdentity,
     source: Source,
 }
 
@@ -129,7 +129,7 @@ fn scope(
     let (eks_caller, region) = callers.get(caller)?;
     Ok((
         SearchScope::in_region(eks_caller, &region.ok_or_else(no_region)?, only),
-        ScopeIdentity { pinned: pinned(identity, &resolved, env), source: resolved.source },
+        ScopeIdentity { pinned: pinned(identity, &resolved, env)?, source: resolved.source },
     ))
 }
 

@@ -13,6 +13,7 @@ use super::written::WrittenContext;
 use crate::aws::eks::Cluster;
 use crate::cli::EntryArgs;
 use crate::clusters::alias::Alias;
+use crate::clusters::entry::PinnedIdentity;
 use crate::clusters::report::Report;
 use crate::error::{Error, Result};
 use crate::identity::Options;
@@ -98,7 +99,7 @@ impl<'a> ContextWriter<'a> {
         names: &[String],
         draft: &mut Draft<'_>,
     ) -> Result<WrittenContext<'f>> {
-        let SetupRequest { template, caller, .. } = self.request;
+        let SetupRequest { template, caller, portal, .. } = self.request;
         let (config, arn, user) =
             (draft.config, &cluster.arn, user::name(&role.name, &cluster.arn));
         let identity = Options {
@@ -106,7 +107,9 @@ impl<'a> ContextWriter<'a> {
             sso_role_name: Some(role.name.clone()),
             ..caller.options().clone()
         };
-        let mut addition = template.addition(cluster, &identity, &EntryArgs::default());
+        let pinned =
+            PinnedIdentity { options: identity.clone(), env: self.request.pinned_files.clone() };
+        let mut addition = template.addition(cluster, &pinned, &EntryArgs::default());
         // Pruning may have just removed it, with the last of its other roles.
         let entry = config.cluster(arn).filter(|_| draft.has_cluster(arn));
         if let Some(entry) = entry {
@@ -124,7 +127,7 @@ impl<'a> ContextWriter<'a> {
         if let Some(old) = config.user(&user) {
             has_changed |= draft.set_address(arn, &addition.address);
             if let Some((command, args)) =
-                user::amended(old, &identity, template, &caller.system().env)
+                user::amended(old, &identity, portal, template, &caller.system().env)
             {
                 has_changed |= draft.set_command(&user, command, &args);
             }

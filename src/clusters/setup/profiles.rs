@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use super::aws_config::{Author, AwsConfig, ConfigSection};
-use super::names;
 use super::portal::RoleId;
 use crate::clusters::apply::{edit_file, read_file};
 use crate::clusters::phrases::{all_of, count};
 use crate::clusters::report::Report;
 use crate::error::Result;
 use crate::identity::profiles::Profiles;
-use crate::identity::{self, ACCOUNT_SCOPE, Portal, is_same_portal};
+use crate::identity::{self, ACCOUNT_SCOPE, Portal};
 use crate::system::{Env, System};
 
 pub const PROFILE: &str = "profile";
@@ -38,20 +37,24 @@ pub fn role_of(profile: &ConfigSection) -> RoleId {
 }
 
 /// Adds those of `wanted` that are missing, and removes the profiles of the roles that are `gone`.
-/// Gives the name of their session.
 pub fn update(
     portal: &Portal,
     wanted: &[NewProfile],
     gone: &HashSet<RoleId>,
     system: &System,
     report: &mut Report,
-) -> Result<String> {
+) -> Result<()> {
     edit(!wanted.is_empty(), system, report, |config, notes| {
-        let sections = config.sections();
-        let session = match &portal.session {
-            Some(name) => name.clone(),
-            None => session_for(portal, &sections, config)?,
-        };
+        let (sections, session) = (config.sections(), portal.sign_in_name());
+        if !wanted.is_empty() && !sections.iter().any(|it| it.kind == SESSION && it.name == session)
+        {
+            let values = [
+                ("sso_start_url", portal.start_url.as_str()),
+                ("sso_region", &portal.region),
+                ("sso_registration_scopes", ACCOUNT_SCOPE),
+            ];
+            config.append(SESSION, session, &values)?;
+        }
         let (mut present, mut removed) = (HashSet::new(), Vec::new());
         for section in
             sections.iter().filter(|it| it.kind == PROFILE && it.get("sso_session") == session)
@@ -75,7 +78,7 @@ pub fn update(
                 continue;
             }
             let values = [
-                ("sso_session", session.as_str()),
+                ("sso_session", session),
                 ("sso_account_id", &role.account),
                 ("sso_role_name", &role.name),
                 ("region", region),
@@ -86,7 +89,7 @@ pub fn update(
         notes.extend(listed("Added", &added, " for the AWS CLI and the SDKs"));
         notes.extend(listed("Removed", &removed, " whose role you no longer have"));
         notes.extend(listed("Left", &left, " that you wrote or changed"));
-        Ok(session)
+        Ok(())
     })
 }
 
@@ -156,35 +159,6 @@ fn edit<T: Default>(
     report.say_all(notes);
     report.saved(&path, saved);
     Ok(outcome)
-}
-
-/// Writes one, unless another run has just done so.
-fn session_for(
-    portal: &Portal,
-    sections: &[ConfigSection],
-    config: &mut AwsConfig,
-) -> Result<String> {
-    let sessions: Vec<_> = sections.iter().filter(|it| it.kind == SESSION).collect();
-    let is_for_portal = |it: &ConfigSection| {
-        is_same_portal(it.get("sso_start_url"), &portal.start_url)
-            && it.get("sso_region") == portal.region
-    };
-    if let Some(ours) = sessions.iter().find(|it| it.author != Author::Person && is_for_portal(it))
-    {
-        return Ok(ours.name.clone());
-    }
-    let word = names::word(portal.name().trim_start_matches("https://"));
-    let mut candidates =
-        [word.clone()].into_iter().chain((2..).map(|number: u32| format!("{word}-{number}")));
-    let name =
-        candidates.find(|name| sessions.iter().all(|it| it.name != *name)).unwrap_or_default();
-    let values = [
-        ("sso_start_url", portal.start_url.as_str()),
-        ("sso_region", &portal.region),
-        ("sso_registration_scopes", ACCOUNT_SCOPE),
-    ];
-    config.append(SESSION, &name, &values)?;
-    Ok(name)
 }
 
 fn listed(verb: &str, names: &[&String], which: &str) -> Option<String> {

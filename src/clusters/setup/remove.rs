@@ -50,13 +50,18 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
         })?;
     }
 
-    let sessions = Portal::all_configured(env).unwrap_or_default();
+    if !report.is_dry_run() {
+        // A sign-in outlives its section, and only this record can lead to it afterwards.
+        let sessions = Portal::all_configured(env).unwrap_or_default();
+        let meant =
+            sessions.iter().filter(|it| is_meant(&it.start_url) && it.login.contents.is_ok());
+        meant.for_each(|session| sign_in::record_for_start_url(session, system));
+    }
     match profiles::remove(is_meant, system, report) {
         Ok(had_any) => has_removed |= had_any,
         Err(error) => report.fail(error),
     }
     if !report.is_dry_run() && !report.has_failed() {
-        sessions.iter().for_each(|session| sign_in::keep_if_orphaned(session, system));
         let urls: Vec<_> = runs.iter().map(|run| run.start_url.as_str()).collect();
         if !urls.is_empty() {
             saved::replace(&urls, None, system).unwrap_or_else(|error| report.fail(error));

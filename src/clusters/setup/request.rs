@@ -38,6 +38,8 @@ pub struct SetupRequest {
     pub regions: Vec<String>,
     pub alias: Option<Alias<5>>,
     pub template: EntryTemplate,
+    /// The `env` of every new entry.
+    pub pinned_files: Vec<(String, String)>,
     pub paths: Paths,
 }
 
@@ -71,8 +73,7 @@ impl SetupRequest {
         };
         let Options { sign_in, ca_bundle, .. } = for_entries.parse(None, None)?;
         let options = Options { sign_in, ca_bundle, ..portal_options };
-        let portal = identity::named_portal(&options, env)?;
-        let portal = portal.ok_or_else(|| Error::other("no access portal was named"))?;
+        let portal = sign_in::portal_of(&options, env)?;
 
         // What was asked for is not asked for again, and names stay until another alias is given.
         remembered.start_url =
@@ -107,6 +108,7 @@ impl SetupRequest {
             regions,
             alias,
             template,
+            pinned_files: identity::pinned_files(env)?,
             paths,
         })
     }
@@ -143,9 +145,9 @@ pub fn last_choices(given: &Choices, env: &Env) -> Result<String> {
 /// The start URL that the options or their file give, if any.
 pub fn named_portal(given: &Choices, env: &Env) -> Result<Option<String>> {
     let Choices { start_url, sso_session, .. } = with_file(given)?.choices;
-    match sso_session {
-        Some(name) => Ok(Some(sign_in::session(&name, env)?.start_url)),
-        None => start_url.as_deref().map(sign_in::checked_url).transpose(),
+    match (start_url, sso_session) {
+        (None, Some(name)) => Ok(Some(sign_in::session(&name, env)?.start_url)),
+        (start_url, _) => start_url.as_deref().map(sign_in::checked_url).transpose(),
     }
 }
 

@@ -120,9 +120,8 @@ impl SetupRun<'_> {
             ));
         }
         let written = profiles::written(&request.caller.system().env);
-        let of_session = written
-            .iter()
-            .filter(|it| Some(it.get("sso_session")) == request.portal.session.as_deref());
+        let of_session =
+            written.iter().filter(|it| it.get("sso_session") == request.portal.sign_in_name());
         let known = users.iter().map(|it| it.role.clone()).chain(of_session.map(profiles::role_of));
         let lost_roles = lost::roles(&portal, known.collect(), &accounts, &listed);
         let lost = Lost::with_clusters(lost_roles, &users, &searched);
@@ -188,19 +187,14 @@ fn write_profiles(
     };
     let roles = survey.roles.iter().filter(|_| choices.write_profiles == Some(true));
     let wanted: Vec<_> = roles.map(profile).collect();
-    let can_prune = to_keep.is_none() && portal.session.is_some();
-    let gone = if can_prune { &survey.lost.roles } else { &HashSet::new() };
+    let gone = if to_keep.is_none() { &survey.lost.roles } else { &HashSet::new() };
     if wanted.is_empty() && gone.is_empty() {
         return Ok(());
     }
-    let session = profiles::update(portal, &wanted, gone, caller.system(), report).map_err(
-        |error: Error| match error.advice() {
+    profiles::update(portal, &wanted, gone, caller.system(), report).map_err(|error: Error| {
+        match error.advice() {
             Some(_) => error,
             None => error.remedy("To go without profiles, pass --write-profiles=false."),
-        },
-    )?;
-    match portal.session {
-        None if !report.is_dry_run() => sign_in::share_with(&session, caller, portal),
-        _ => Ok(()),
-    }
+        }
+    })
 }

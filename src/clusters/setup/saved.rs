@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 #[serde(default, rename_all = "kebab-case")]
 pub struct SavedRun {
     pub start_url: String,
-    /// The `[sso-session]` whose sign-in it used.
+    /// The name of the sign-in that its entries use. `None` if they give only the start URL.
     pub session: Option<String>,
     /// Only those of the options and the prompts. A team's file is read again each time.
     pub options: Choices,

@@ -3,16 +3,15 @@
 use url::Url;
 
 use super::choices::Choices;
+use super::names;
 use super::portal::PortalClient;
-use super::profiles;
 use super::saved::SavedRun;
-use crate::cache::{Cache, CacheOptions};
 use crate::clusters::phrases::one_of;
 use crate::clusters::prompt::Prompt;
 use crate::credentials::Caller;
 use crate::credentials::sign_in::SignInRefresher;
 use crate::error::{Cause, Error, Result};
-use crate::identity::{self, ACCOUNT_SCOPE, Options, Portal, SignIn, is_same_portal};
+use crate::identity::{self, ACCOUNT_SCOPE, Options, Portal, SETUP_PREFIX, SignIn, is_same_portal};
 use crate::sources::sso::start_url::RegionalHost;
 use crate::sources::sso::{self, Method};
 use crate::system::{Env, System, address, text};
@@ -21,19 +20,25 @@ use crate::token::regions;
 
 const WHERE_IT_IS: &str = "Your AWS access portal shows it under \"Access keys\".";
 
-/// The identity options that name the portal, as entries are to have them, and its last run.
+/// The options that name the sign-in in full, as entries are to have them, and the portal's last run.
 pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Options, SavedRun)> {
     let region = choices.sso_region.as_deref().map(checked_region).transpose()?;
     let url = choices.start_url.as_deref().map(checked_url).transpose()?;
     let last_run = |url: &str| saved.iter().find(|it| is_same_portal(&it.start_url, url)).cloned();
     if let Some(name) = &choices.sso_session {
-        let portal = session(name, env)?;
-        check_session(name, &portal, url.as_deref(), region.as_deref())?;
-        return Ok((by_session(name), last_run(&portal.start_url).unwrap_or_default()));
+        let (url, region) = match (session(name, env), url, region) {
+            (Ok(portal), url, region) => {
+                check_session(name, &portal, url.as_deref(), region.as_deref())?;
+                (portal.start_url, portal.region)
+            }
+            (Err(_), Some(url), Some(region)) => (url, region),
+            (Err(no_section), ..) => return Err(no_section),
+        };
+        return Ok((in_full(name, &url, &region), last_run(&url).unwrap_or_default()));
     }
 
     let configured = Portal::all_configured(env)?;
-    let mut sessions: Vec<_> = configured.iter().filter(|it| it.gives_accounts()).collect();
+    let sessions: Vec<_> = configured.iter().filter(|it| it.gives_accounts()).collect();
     let legacy = Portal::all_in_legacy_profiles(env)?;
     let url = match url {
         Some(url) => url,
@@ -45,40 +50,75 @@ pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Opti
     let region = region.or(known.map(|it| it.region.clone())).or(last.options.sso_region.clone());
     let region =
         region.or_else(|| Some(RegionalHost::of(&url)?.region)).map_or_else(ask_for_region, Ok)?;
-    sessions.retain(|it| is_same_portal(&it.start_url, &url) && it.region == region);
-    let names: Vec<_> = sessions.iter().filter_map(|it| it.session.as_deref()).collect();
-
     // A legacy profile's sign-in is filed under the URL as that profile spells it.
-    let spelled = legacy.iter().find(|it| is_same_portal(&it.start_url, &url));
-    let by_address = by_address(spelled.map_or(&url, |it| &it.start_url), &region);
-    let is_ours = |name| {
-        profiles::written(env).iter().any(|it| it.kind == profiles::SESSION && it.name == name)
-    };
-    let has_own_sign_in = || {
-        let own = identity::named_portal(&by_address, env).ok().flatten();
-        own.is_some_and(|it| it.login.contents.is_ok()) && choices.write_profiles != Some(true)
-    };
-    let options = match (&names[..], last.session.as_deref()) {
-        ([], _) => by_address,
-        // The address finds it too, and means the same on a machine that lacks the section.
-        ([only], _) if is_ours(*only) => by_address,
-        ([only], _) => by_session(only),
-        (several, Some(used)) if several.contains(&used) => by_session(used),
-        _ if has_own_sign_in() => by_address,
+    let legacy = legacy.iter().find(|it| is_same_portal(&it.start_url, &url));
+    let url = legacy.map_or(&url, |it| &it.start_url);
+    let by_address = portal_of(&by_address(url, &region), env)?;
+    let name = sign_in_name(&last, &configured, &by_address, legacy.is_some())?;
+    // Spelled as the section spells it, so that profiles and contexts share their cached sessions.
+    let section = configured.iter().find(|it| it.sign_in_name() == name);
+    Ok((in_full(&name, section.map_or(url, |it| &it.start_url), &region), last))
+}
+
+/// The first run settles the name, and later runs keep it, whatever sections have come or gone.
+/// `by_address` is the sign-in that the start URL alone would use.
+fn sign_in_name(
+    last: &SavedRun,
+    configured: &[Portal],
+    by_address: &Portal,
+    has_legacy_profile: bool,
+) -> Result<String> {
+    let (usable, unusable): (Vec<_>, Vec<_>) = configured.iter().partition(|it| {
+        is_same_portal(&it.start_url, &by_address.start_url)
+            && it.region == by_address.region
+            && it.gives_accounts()
+    });
+    let is_free = |name: &&str| unusable.iter().all(|it| it.sign_in_name() != *name);
+    let is_in_use = !by_address.is_inferred || by_address.login.contents.is_ok();
+    let has_run_by_address = !last.start_url.is_empty() && last.session.is_none();
+    let name = match (last.session.as_deref().filter(is_free), &usable[..]) {
+        (Some(settled), _) => settled,
+        _ if has_run_by_address => by_address.sign_in_name(),
+        (None, [only]) => only.sign_in_name(),
+        _ if is_in_use => by_address.sign_in_name(),
+        (None, []) if has_legacy_profile => by_address.sign_in_name(),
+        (None, []) => return Ok(new_sign_in_name(by_address)),
         // They are there to keep people apart, so none of them is taken.
-        (several, _) => {
+        (None, several) => {
+            let names = one_of(several.iter().map(|it| it.sign_in_name()));
             return Err(Error::config(
                 "your AWS config file has several sso-sessions for this access portal",
             )
-            .remedy(format!("Choose one with --sso-session: {}.", one_of(several))));
+            .remedy(format!("Choose one with --sso-session: {names}.")));
         }
     };
-    Ok((options, last))
+    Ok(name.into())
+}
+
+fn new_sign_in_name(portal: &Portal) -> String {
+    format!("{SETUP_PREFIX}{}", names::word(portal.name().trim_start_matches("https://")))
+}
+
+/// Lets `login --sso-start-url` and its kin go on finding the sign-in of the contexts. A section that
+/// a person chose among several is left out, since the start URL alone never means one of those.
+pub fn record_for_start_url(portal: &Portal, system: &System) {
+    let by_address = portal_of(&by_address(&portal.start_url, &portal.region), &system.env);
+    let is_meant = |by_address: Portal| {
+        let is_new =
+            portal.sign_in_name().starts_with(SETUP_PREFIX) && by_address.login.contents.is_err();
+        by_address.is_inferred && (is_new || by_address.login.path == portal.login.path)
+    };
+    if by_address.is_ok_and(is_meant) {
+        portal.record_for_start_url(system);
+    }
 }
 
 pub fn session(name: &str, env: &Env) -> Result<Portal> {
-    identity::named_portal(&by_session(name), env)?
-        .ok_or_else(|| Error::other("no access portal was named"))
+    portal_of(&Options { sso_session: Some(name.into()), ..Options::default() }, env)
+}
+
+pub fn portal_of(options: &Options, env: &Env) -> Result<Portal> {
+    identity::named_portal(options, env)?.ok_or_else(|| Error::other("no access portal was named"))
 }
 
 /// Signs in, if that is needed.
@@ -92,34 +132,14 @@ pub fn connect(caller: &Caller, portal: &Portal, method: Method) -> Result<Porta
         _ => Err(error),
     });
     let (aws, token) = access.map_err(|error| suspect_region(error, &portal.region))?;
+    record_for_start_url(portal, caller.system());
     let contents = portal.login.read_again().contents;
     let region = contents.as_ref().map_or(&*portal.region, |it| sso::region_of(portal, it));
     Ok(PortalClient::new(aws, region, token))
 }
 
-/// Hands the portal's sign-in to the `[sso-session]` that has just been written for it.
-pub fn share_with(name: &str, caller: &Caller, portal: &Portal) -> Result<()> {
-    let (system, sign_in) = (caller.system(), SignIn::IdentityCenter(portal));
-    let legacy = Portal::all_in_legacy_profiles(&system.env)?;
-    let is_in_use = legacy.iter().any(|it| it.login.path == portal.login.path);
-    let refresher = SignInRefresher { system, cache: &caller.open_cache(None), sign_in };
-    refresher.move_to(&session(name, &system.env)?.login, is_in_use)
-}
-
-/// Files the sign-in of a section that has been removed under its address, where `setup` and `login` find it.
-pub fn keep_if_orphaned(old: &Portal, system: &System) {
-    let is_gone = old.session.as_ref().is_some_and(|name| session(name, &system.env).is_err());
-    let new = identity::named_portal(&by_address(&old.start_url, &old.region), &system.env);
-    if let Some(new) = new.ok().flatten().filter(|new| is_gone && new.session.is_none()) {
-        let cache = &Cache::open_unsealed(system, &CacheOptions::default());
-        // If it stays where it is, `logout` still ends it.
-        let _ = SignInRefresher { system, cache, sign_in: SignIn::IdentityCenter(old) }
-            .move_to(&new.login, false);
-    }
-}
-
-fn by_session(name: &str) -> Options {
-    Options { sso_session: Some(name.into()), ..Options::default() }
+fn in_full(name: &str, start_url: &str, region: &str) -> Options {
+    Options { sso_session: Some(name.into()), ..by_address(start_url, region) }
 }
 
 fn by_address(start_url: &str, region: &str) -> Options {

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::portal::RoleId;
+use super::sign_in;
 use crate::aws::arn::Arn;
 use crate::cli::{self, Get};
 use crate::clusters::entry::EntryTemplate;
-use crate::identity::{self, Options};
+use crate::identity::{self, Options, Portal};
 use crate::kubeconfig::program::is_path;
 use crate::kubeconfig::{Context, Draft, Kubeconfig, User};
 use crate::system::Env;
@@ -92,17 +93,24 @@ fn request(user: &User, account: &str, role: &str, env: &Env) -> Option<Get> {
 }
 
 /// The command and the arguments of a user that an earlier run wrote. Only the options that this
-/// run was given change, and none of those decides the identity. `None` leaves the user as it is.
+/// run was given change, and none of those changes the identity. `None` leaves the user as it is.
 pub fn amended<'a>(
     user: &'a User,
     identity: &Options,
+    portal: &Portal,
     template: &'a EntryTemplate,
     env: &Env,
 ) -> Option<(&'a str, Vec<String>)> {
     let Options { sso_account_id, sso_role_name, sign_in, ca_bundle, .. } = identity.clone();
-    request(user, &sso_account_id?, &sso_role_name?, env)?;
+    let present = request(user, &sso_account_id?, &sso_role_name?, env)?.options;
     let exec = user.exec.as_ref()?;
-    let mut given = Options { sign_in, ca_bundle, ..Options::default() }.to_arguments();
+
+    let mut given = Options { sign_in, ca_bundle, ..Options::default() };
+    if names_in_part(&present, portal, &exec.environment(env)) {
+        let Options { sso_session, sso_start_url, sso_region, .. } = identity.clone();
+        given = Options { sso_session, sso_start_url, sso_region, ..given };
+    }
+    let mut given = given.to_arguments();
     given.extend(template.cache.to_arguments());
     let mut args = exec.args.clone();
     given.chunk_by(|_, next| !next.starts_with("--")).for_each(|option| set(&mut args, option));
@@ -110,6 +118,18 @@ pub fn amended<'a>(
     let has_moved = is_path(&exec.command) && !exec.program.exists();
     let is_replaced = template.absolute || has_moved;
     Some((if is_replaced { template.own.spelled(true) } else { &exec.command }, args))
+}
+
+/// Whether `options` lead to the sign-in of `portal` with only its name or only its address. Either
+/// depends on the AWS config file, so the entry should get the other half too.
+fn names_in_part(options: &Options, portal: &Portal, env: &Env) -> bool {
+    match (&options.sso_session, &options.sso_start_url) {
+        (Some(name), None) => name == portal.sign_in_name(),
+        (None, Some(_)) => {
+            sign_in::portal_of(options, env).is_ok_and(|it| it.login.path == portal.login.path)
+        }
+        _ => false,
+    }
 }
 
 /// `option` is a flag, with its value if it takes one. Of several in `args`, the last counts.

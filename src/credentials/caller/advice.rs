@@ -68,13 +68,20 @@ impl Caller {
     }
 
     pub fn portal_login_line(&self, portal: &Portal) -> Advice {
-        let address = ["--sso-start-url", &portal.start_url, "--sso-region", &portal.region];
-        let words =
-            portal.session.as_ref().map_or(address.to_vec(), |name| vec!["--sso-session", name]);
-        Advice::command(
-            "Run:",
-            shell::command_line(&[], &[&["eks-token", "login"], &words[..]].concat()),
-        )
+        let Options { sso_session, sso_start_url, sso_region, .. } = self.options.clone();
+        let naming = match (self.options.names_identity_center(), &portal.session) {
+            (true, _) => Options { sso_session, sso_start_url, sso_region, ..Options::default() },
+            (false, Some(name)) => {
+                Options { sso_session: Some(name.clone()), ..Options::default() }
+            }
+            (false, None) => Options {
+                sso_start_url: Some(portal.start_url.clone()),
+                sso_region: Some(portal.region.clone()),
+                ..Options::default()
+            },
+        };
+        let words = [vec!["eks-token".into(), "login".into()], naming.to_arguments()].concat();
+        Advice::command("Run:", shell::command_line(&[], &words))
     }
 
     /// It is run in a shell that lacks the kubeconfig's `env`, so all that chose the identity has

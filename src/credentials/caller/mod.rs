@@ -10,7 +10,9 @@ use crate::cache::{self, Cache, KeyringUse};
 use crate::credentials::sign_in::SignInRefresher;
 use crate::credentials::{Session, Sessions};
 use crate::error::{Cause, Error, Result};
-use crate::identity::{self, Identity, Inputs, Options, Portal, SignIn, SignInMode, Step};
+use crate::identity::{
+    self, Identity, Inputs, Options, Portal, SignIn, SignInMode, Source, Sso, Step,
+};
 use crate::secret::Secret;
 use crate::sources::sso::{self, Method};
 use crate::sources::{Interaction, Purpose};
@@ -98,6 +100,9 @@ impl Caller {
     pub fn token(&self, cluster: &str, life: i64, sign_in: SignInMode) -> Result<Token> {
         let has_offered = Cell::new(false);
         self.with_identity(|identity| {
+            if let Source::Sso(Sso { portal, .. }) = &identity.source {
+                portal.keep_for_start_url(&self.system);
+            }
             let now = self.system.clock.now();
             // Signing afresh is as fast as reading a file.
             if let (Step::Source, Some(keys)) =

@@ -39,6 +39,19 @@ impl SignInRefresher<'_> {
         self.run(aws, method, &AtStderr(&self.system.log))
     }
 
+    /// Runs `sign_in` while no other process does, so that the first opens a tab and the rest find its result.
+    pub fn in_turn<T>(&self, sign_in: impl FnOnce() -> T) -> T {
+        let Self { system, cache, .. } = self;
+        let explain = || {
+            system
+                .log
+                .tell(format_args!("Waiting for the sign-in that another eks-token has begun."))
+        };
+        let path = &self.sign_in.file().path;
+        let _lock = file::lock_for(system, cache, path, "begin", TURN_PATIENCE, explain);
+        sign_in()
+    }
+
     /// Offers a sign-in to whoever ran `get`, which has met `ending`. However many callers there
     /// are, one of them asks. Success means that the files have changed, and are worth another look.
     pub fn offer(

@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::identity::{Key, LoginFile, aws_folder};
+use crate::identity::{Key, LoginFile, own_aws_folder};
 use crate::system::lock::FileLock;
 use crate::system::signals::{self, Deferred};
 use crate::system::{System, files, private};
@@ -43,7 +43,7 @@ pub fn lock_for(
     let key =
         Key::builder(job).add(path.file_name().unwrap_or_default().as_encoded_bytes()).finish();
     let own = || {
-        let folder = aws_folder(&system.env).ok()?.join("eks-token");
+        let folder = own_aws_folder(&system.env).ok()?;
         private::create_folder(&folder).ok()?;
         Some(folder.join(format!("lock-{key}")))
     };

@@ -4,7 +4,6 @@
 mod begin;
 mod end;
 mod file;
-mod share;
 
 use std::io;
 use std::path::{Path, PathBuf};

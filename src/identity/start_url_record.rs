@@ -1,0 +1,30 @@
+//! Remembers which sign-in a start URL means when no `--sso-session` names one.
+//!
+//! The first time, the sign-in is inferred from the AWS config file. Without this record, a section
+//! that is added later for the same portal could turn every such entry into another person.
+//!
+//! This is a stored format: one file for each start URL and region, which holds the sign-in's name.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::Key;
+use super::login_file::own_aws_folder;
+use crate::system::files::{self, KIB};
+use crate::system::{Env, private};
+
+pub fn read(env: &Env, start_url: &str, region: &str) -> Option<String> {
+    let path = own_aws_folder(env).ok()?.join(file_name(start_url, region));
+    files::read_text(&path, 4 * KIB).ok().filter(|name| !name.is_empty())
+}
+
+pub fn write(env: &Env, start_url: &str, region: &str, name: &str) -> io::Result<()> {
+    let folder = own_aws_folder(env).map_err(io::Error::other)?;
+    private::create_folder(&folder)?;
+    let staged = files::stage(&folder, name.as_bytes())?;
+    files::replace(staged, &folder.join(file_name(start_url, region)))
+}
+
+fn file_name(start_url: &str, region: &str) -> PathBuf {
+    format!("start-url-{}", Key::builder("start URL").add(start_url).add(region).finish()).into()
+}

@@ -44,6 +44,11 @@ impl Folder {
         }
     }
 
+    /// The folder of a program that has no variable to name another.
+    pub fn default_path(env: &Env) -> Option<PathBuf> {
+        Self::usual(&env.with([("XDG_CACHE_HOME", "")])).ok().map(|folder| folder.path)
+    }
+
     fn usual(env: &Env) -> Result<Self> {
         let (variable, below_home) = match std::env::consts::OS {
             "windows" => (Some("LOCALAPPDATA"), "AppData/Local"),

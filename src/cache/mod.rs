@@ -9,9 +9,9 @@ mod folder;
 mod keyring;
 mod locks;
 mod name;
-mod others;
 mod recipients;
 mod upkeep;
+mod used_folders;
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -31,6 +31,7 @@ pub use keyring::KeyringUse;
 pub use locks::Lock;
 pub use name::Name;
 pub use recipients::Delivery;
+pub use used_folders::used_folders;
 
 #[derive(Clone, Debug, Default)]
 pub struct CacheOptions {
@@ -227,6 +228,11 @@ impl<'a> Cache<'a> {
             *body = cipher.close(&file_name, &header, std::mem::take(&mut body))?;
         }
         folder.prepare()?;
+        if name.holds_credentials()
+            && let Err(cause) = used_folders::add(&folder.path, &self.system.env)
+        {
+            self.system.log.note(format_args!("cannot note the cache folder for logout: {cause}"));
+        }
         // No fsync: an entry that a crash damages is only a miss.
         let staged = files::stage(&folder.path, &entry::encode(&file_name, &header, &body)?)?;
         files::replace(staged, &folder.path.join(file_name))

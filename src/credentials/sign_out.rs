@@ -37,7 +37,7 @@ pub struct SignOutReport {
 
 impl<'a> SignOut<'a> {
     pub fn new(system: &'a System, mut folders: Vec<PathBuf>) -> Self {
-        folders.extend(Cache::noted_folders(&system.env));
+        folders.extend(cache::used_folders(&system.env));
         folders.sort_unstable();
         folders.dedup();
         let open = |folder| {
@@ -55,7 +55,7 @@ impl<'a> SignOut<'a> {
         let (system, env) = (self.system, &self.system.env);
         self.record(None);
         let configured = Portal::all_configured(env).unwrap_or_default();
-        let own: Vec<_> = sign_in_folders(env).chain(LoginFile::own_folder(env)).collect();
+        let own: Vec<_> = sign_in_folders(env).chain(LoginFile::own_folders(env)).collect();
         let mut folders: Vec<_> =
             others.iter().flat_map(sign_in_folders).chain(own.clone()).collect();
         folders.sort_unstable();

@@ -15,7 +15,7 @@ const EVERYTHING: &str = "everything";
 
 /// `root` is a key of an entry's provenance, or `None` for all of them.
 pub fn record(system: &System, root: Option<Key>) -> io::Result<()> {
-    let folder = state::prepare(&system.env, FOLDER)?;
+    let folder = state::prepare_for_all(&system.env, FOLDER)?;
     let staged = files::stage(&folder, system.clock.now_micros().to_string().as_bytes())?;
     files::replace(staged, &folder.join(root.map_or(EVERYTHING.into(), |key| key.to_string())))
 }
@@ -33,9 +33,10 @@ pub fn has_any(system: &System, provenance: &[Key]) -> bool {
 }
 
 fn times(system: &System, provenance: &[Key]) -> impl Iterator<Item = i64> {
-    let folder = state::folder(&system.env, FOLDER).filter(|folder| folder.exists());
-    let names = provenance.iter().map(Key::to_string).chain([EVERYTHING.into()]);
-    names.filter_map(move |name| {
-        files::read_text(&folder.as_ref()?.join(name), KIB).ok()?.parse().ok()
-    })
+    let folders = state::all_folders(&system.env, FOLDER).into_iter().filter(|it| it.exists());
+    let paths = folders.flat_map(|folder| {
+        let names = provenance.iter().map(Key::to_string).chain([EVERYTHING.into()]);
+        names.map(move |name| folder.join(name))
+    });
+    paths.filter_map(|path| files::read_text(&path, KIB).ok()?.parse().ok())
 }

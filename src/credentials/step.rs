@@ -63,9 +63,6 @@ impl Cacheable for CacheableSession<'_> {
         }
         sessions.system.log.note(format_args!("getting credentials: {}", self.label()));
         let session = sessions.fetch(step, may_prompt)?;
-        if sessions.identity.device(step).is_some() {
-            sessions.cache.note_folder_for_logout();
-        }
         let keep_until = sessions.may_store(step).then(|| session.usable_until());
         Ok(Renewed { entry: Entry::new(session), keep_until })
     }

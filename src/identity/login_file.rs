@@ -18,6 +18,8 @@ use crate::system::{Env, state};
 /// token that the sign-in began with and of the one that we wrote.
 const LINEAGE_FIELD: &str = "eksTokenLineage";
 
+const OWN_FOLDER: &str = "sign-ins";
+
 #[derive(Clone, PartialEq, Eq)]
 pub struct LoginFile {
     /// The one of its [`Self::places`] that is in use.
@@ -44,11 +46,12 @@ impl LoginFile {
 
     fn named(env: &Env, folder: PathBuf, name: String) -> Self {
         let name = name + ".json";
-        Self::choose(folder.join(&name), Self::own_folder(env).map(|own| own.join(name)))
+        Self::choose(folder.join(&name), state::folder(env, OWN_FOLDER).map(|own| own.join(name)))
     }
 
-    pub fn own_folder(env: &Env) -> Option<PathBuf> {
-        state::folder(env, "sign-ins")
+    /// Where sign-ins may have been kept while `~/.aws` was read-only.
+    pub fn own_folders(env: &Env) -> Vec<PathBuf> {
+        state::all_folders(env, OWN_FOLDER)
     }
 
     pub fn sso_folder(env: &Env) -> Result<PathBuf> {

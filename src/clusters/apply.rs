@@ -70,18 +70,20 @@ pub fn edit_file(
     let locks = (!dry_run).then(|| Locks::take([path].into_iter(), system)).transpose()?;
     let old = read_file(path)?;
     let new = change(old.as_deref())?;
-    let contents = new.as_deref().unwrap_or_default();
     let backup = match locks {
         _ if new == old => return Ok(Saved::Unchanged),
-        None => return Ok(Saved::Preview(changed_lines(path, &old.unwrap_or_default(), contents))),
-        Some(locks) => {
-            Replacement::prepare(path, old.map(Into::into), contents.into(), &locks, &system.env)
-                .and_then(Replacement::publish)
-                .and_then(|backup| match new {
-                    Some(_) => Ok(backup),
-                    None => std::fs::remove_file(files::behind_links(path)).map(|()| None),
-                })
+        None => {
+            let [old, new] = [old, new].map(Option::unwrap_or_default);
+            return Ok(Saved::Preview(changed_lines(path, &old, &new)));
         }
+        Some(locks) => Replacement::prepare(
+            path,
+            old.map(Into::into),
+            new.map(Into::into),
+            &locks,
+            &system.env,
+        )
+        .and_then(Replacement::publish),
     };
     let backup = backup
         .map_err(|cause| Error::other(format!("left {} as it is: {cause}", path.display())))?;

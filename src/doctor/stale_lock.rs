@@ -12,10 +12,11 @@ const STALE_AFTER_SECONDS: i64 = 10;
 
 pub fn find(config: &Kubeconfig, system: &System) -> Option<Finding> {
     config.files.iter().flat_map(|file| lock_paths(&file.path)).find_map(|lock| {
-        let made = lock.symlink_metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        let made =
+            lock.symlink_metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
         let age = system.clock.now() - i64::try_from(made.as_secs()).ok()?;
         let message = format!(
-            "{} was left behind {} ago. Until it is removed, neither kubectl nor eks-token can change the kubeconfig.",
+            "{} was left behind {} ago. Until it is removed, kubectl cannot change the kubeconfig.",
             lock.display(),
             format_span(age)
         );

@@ -6,10 +6,11 @@ use super::file::File;
 use super::lock::Locks;
 use super::merged::Kubeconfig;
 use super::paths::Paths;
-use super::publish::{folder_of, follow_links};
+use super::publish::follow_links;
 use super::replacement::Replacement;
 use super::yaml::Document;
 use crate::error::Result;
+use crate::system::files::folder_of;
 use crate::system::{Env, System};
 
 pub struct Editor {
@@ -84,7 +85,7 @@ impl Editor {
         let has_changed = edited.text() != file.document.text();
         let replacement = self.locks.as_ref().filter(|_| has_changed).map(|locks| {
             let new = file.encoding.encode(edited.text());
-            Replacement::prepare(&file.path, file.bytes(), new, locks, &self.env)
+            Replacement::prepare(&file.path, file.bytes(), Some(new), locks, &self.env)
         });
         let replacement = replacement.transpose().map_err(failed)?;
         Ok(move || match replacement {

@@ -73,6 +73,10 @@ impl File {
 }
 
 fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    #[cfg(unix)]
+    if let Some(bytes) = files::read_pipe(path, MAX_BYTES) {
+        return bytes.map(Some);
+    }
     match files::read(path, MAX_BYTES) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),

@@ -1,22 +1,26 @@
 //! client-go's lock: a file named `<kubeconfig>.lock` that exists while a writer works.
+//!
+//! Such a file outlives a writer that is killed. So in our own we also write a mark, and hold an
+//! operating system's lock on it. If the mark is there and that lock is free, its writer is dead.
 
 use std::collections::BTreeSet;
-use std::fs::{self, OpenOptions};
-use std::io::{self, ErrorKind};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::publish::{beside, folder_of, follow_links};
+use super::publish::{beside, follow_links, remove_staged_copies};
 use crate::error::{Advice, Error, Result};
+use crate::system::files::folder_of;
 use crate::system::signals::{self, Deferred};
-use crate::system::{System, shell};
+use crate::system::{System, host_name, shell};
 
 /// Writers hold the lock for milliseconds, so one that outlasts this has almost surely died.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The locks of all the files of a kubeconfig. Ctrl-C takes effect only once they are released.
 pub struct Locks {
-    held: Vec<PathBuf>,
+    held: Vec<(PathBuf, File)>,
     /// Locks that could not be made, as in a read-only folder. Their files can still be read.
     impossible: Vec<(PathBuf, io::Error)>,
     _signals: Deferred,
@@ -24,15 +28,23 @@ pub struct Locks {
 
 impl Locks {
     /// Waits for other writers. It holds nothing while it waits, so it can be interrupted at once.
-    /// A lock file does not say whose it is, so it is never broken.
+    /// Another program's lock file does not say whether its writer lives, so it is never broken.
     pub fn take<'a>(paths: impl Iterator<Item = &'a Path>, system: &System) -> Result<Self> {
         let System { clock, log, .. } = system;
-        let wanted: BTreeSet<_> = paths.flat_map(lock_paths).collect();
+        let paths: Vec<_> = paths.collect();
+        let wanted: BTreeSet<_> = paths.iter().copied().flat_map(lock_paths).collect();
         let deadline = Instant::now() + clock.timeout(PATIENCE);
         let mut has_waited = false;
         loop {
             let busy = match Self::take_all_or_none(&wanted) {
-                Ok(locks) => return Ok(locks),
+                Ok(locks) => {
+                    let targets = paths
+                        .iter()
+                        .filter(|path| !lock_paths(path).is_empty())
+                        .map(|path| follow_links(path));
+                    targets.for_each(|target| remove_staged_copies(&target));
+                    return Ok(locks);
+                }
                 Err(busy) => busy,
             };
             if Instant::now() >= deadline {
@@ -50,8 +62,8 @@ impl Locks {
         let mut locks =
             Self { held: Vec::new(), impossible: Vec::new(), _signals: signals::defer() };
         for path in wanted {
-            match OpenOptions::new().write(true).create_new(true).open(path) {
-                Ok(_) => locks.held.push(path.clone()),
+            match create(path).or_else(|cause| take_over(path).ok_or(cause)) {
+                Ok(file) => locks.held.push((path.clone(), file)),
                 Err(cause) if is_held(&cause, path) => return Err(path),
                 Err(cause) => locks.impossible.push((path.clone(), cause)),
             }
@@ -73,10 +85,39 @@ impl Locks {
 
 impl Drop for Locks {
     fn drop(&mut self) {
-        for path in &self.held {
+        for (path, file) in self.held.drain(..) {
+            // A waiter may have the file open already, and must not find the mark once we have closed it.
+            let _ = file.set_len(0);
+            drop(file);
             let _ = fs::remove_file(path);
         }
     }
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    let mut file = OpenOptions::new().write(true).create_new(true).open(path)?;
+    // Without the operating system's lock, the mark would invite others to take ours over.
+    if file.try_lock().is_ok() {
+        let _ = file.write_all(mark().as_bytes());
+    }
+    Ok(file)
+}
+
+/// The lock file, if an eks-token on this machine was killed while it held it.
+fn take_over(path: &Path) -> Option<File> {
+    let mark = mark();
+    // A file with no mark is left unlocked, since its writer may be about to lock it.
+    path.symlink_metadata().ok().filter(|it| it.is_file() && it.len() == mark.len() as u64)?;
+    let mut file = OpenOptions::new().read(true).write(true).open(path).ok()?;
+    file.try_lock().ok()?;
+    let mut found = String::new();
+    file.read_to_string(&mut found).ok()?;
+    (found == mark).then_some(file)
+}
+
+/// It names the machine, because a lock on a shared folder may not reach the others.
+fn mark() -> String {
+    format!("eks-token on {}\n", host_name())
 }
 
 fn is_held(cause: &io::Error, path: &Path) -> bool {

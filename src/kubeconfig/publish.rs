@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::system::files;
+use crate::system::files::{self, folder_of};
 
 /// The file that `path` leads to, even through a link whose target does not exist yet.
 pub fn follow_links(path: &Path) -> PathBuf {
@@ -20,8 +20,13 @@ pub fn follow_links(path: &Path) -> PathBuf {
     path
 }
 
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// Removes the copies that a killed edit of `target` has left, which hold all its secrets. The caller
+/// holds the lock of the file that is being edited.
+pub fn remove_staged_copies(target: &Path) {
+    let without_target = files::staged_without_target(folder_of(target));
+    for copy in files::staged_for(target).into_iter().chain(without_target) {
+        let _ = fs::remove_file(copy);
+    }
 }
 
 /// A name in the same folder, built around the file's own.
@@ -41,7 +46,8 @@ pub struct Staged {
 impl Staged {
     /// For a file that only its owner may read.
     pub fn private(target: &Path, bytes: &[u8]) -> io::Result<Self> {
-        Ok(Self { file: files::stage(folder_of(target), bytes)?, target: target.to_owned() })
+        remove_staged_copies(target);
+        Ok(Self { file: files::stage_for(target, bytes)?, target: target.to_owned() })
     }
 
     /// Takes on the owner and permissions of `target`, if it exists.
@@ -54,9 +60,6 @@ impl Staged {
             old => old?,
         };
         let metadata = old.metadata()?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
         let staged = Self::private(target, bytes)?;
         #[cfg(unix)]
         unix::inherit(staged.file.as_file(), &old, &metadata)?;

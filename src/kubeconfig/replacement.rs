@@ -14,38 +14,46 @@ pub struct Replacement<'a> {
     target: PathBuf,
     /// `None` if there was no file.
     old: Option<Cow<'a, [u8]>>,
-    new: Cow<'a, [u8]>,
-    staged: Staged,
+    /// The new contents, also on disk. `None` if the file is to be removed.
+    new: Option<(Cow<'a, [u8]>, Staged)>,
     backup: Option<PathBuf>,
 }
 
 impl<'a> Replacement<'a> {
-    /// Meets every failure that can be foreseen, and leaves the file as it is.
+    /// Meets every failure that can be foreseen, and leaves the file as it is. With no `new`
+    /// contents, the file is to be removed.
     pub fn prepare(
         path: &Path,
         old: Option<Cow<'a, [u8]>>,
-        new: Cow<'a, [u8]>,
+        new: Option<Cow<'a, [u8]>>,
         locks: &Locks,
         env: &Env,
     ) -> io::Result<Self> {
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
         let target = follow_links(path);
         locks.require(&target)?;
-        let staged = Staged::successor(&target, &new)?;
+        // This also finds out whether we may change the file, which removing it must respect too.
+        let staged = Staged::successor(&target, new.as_deref().unwrap_or_default())?;
         let backup = old.as_ref().map(|old| backup::keep(&target, old, env)).transpose();
         let backup =
             backup.map_err(|cause| io::Error::other(format!("cannot keep a backup: {cause}")))?;
-        Ok(Self { target, old, new, staged, backup })
+        Ok(Self { target, old, new: new.map(|new| (new, staged)), backup })
     }
 
     /// Gives the path of the backup, if there was a file to back up.
     pub fn publish(self) -> io::Result<Option<PathBuf>> {
-        let Self { target, old, new, staged, backup } = self;
+        let Self { target, old, new, backup } = self;
         // The AWS CLI and text editors take no lock.
         if !holds(&target, old.as_deref())? {
             return Err(io::Error::other(
                 "another program changed it meanwhile; run this command again",
             ));
         }
+        let Some((new, staged)) = new else {
+            return std::fs::remove_file(&target).map(|()| backup);
+        };
         match (staged.publish(), old.as_ref().zip(backup.as_ref())) {
             (Err(cause), Some((old, backup))) if cause.kind() == ErrorKind::ResourceBusy => {
                 overwrite(&target, &new).map_err(|cause| match overwrite(&target, old) {

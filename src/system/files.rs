@@ -12,18 +12,47 @@ pub const MIB: u64 = 1024 * KIB;
 
 /// What [`stage`] calls its files, so that a killed writer's can be found.
 pub const STAGED_PREFIX: &str = ".eks-token-staged-";
+/// How many of them end a staged file's name.
+const RANDOM_LETTERS: usize = 6;
 
 /// Reads a regular file of at most `limit` bytes. Anything else is `InvalidInput`.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = open_without_waiting(path)?;
+    read_open(&file, &file.metadata()?, limit)
+}
+
+/// Reads a pipe, such as a shell's `<(command)`, to its end. `None` if `path` is no pipe.
+///
+/// A pipe gives its contents only once, so they are kept for any later call.
+#[cfg(unix)]
+pub fn read_pipe(path: &Path, limit: u64) -> Option<io::Result<Vec<u8>>> {
+    use std::collections::BTreeMap;
+    use std::os::unix::fs::FileTypeExt;
+    use std::sync::Mutex;
+
+    static READ: Mutex<BTreeMap<PathBuf, Vec<u8>>> = Mutex::new(BTreeMap::new());
+
+    path.metadata().ok().filter(|metadata| metadata.file_type().is_fifo())?;
+    let mut read = super::locked(&READ);
+    let first_reading = || {
+        let pipe = open_without_waiting(path)?;
+        rustix::io::ioctl_fionbio(&pipe, false)?;
+        let bytes = Some(read_stream(pipe, limit)?).filter(|bytes| !bytes.is_empty());
+        bytes.ok_or_else(|| io::Error::other("it is a pipe, and nothing was written to it"))
+    };
+    let bytes = read.get(path).cloned().map_or_else(first_reading, Ok);
+    Some(bytes.inspect(|bytes| drop(read.insert(path.into(), bytes.clone()))))
+}
+
+/// Opening a pipe that nobody writes to would otherwise hang.
+fn open_without_waiting(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
-    // Opening a pipe that nobody writes to would otherwise hang.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(
         &mut options,
         rustix::fs::OFlags::NONBLOCK.bits() as i32,
     );
-    let file = options.read(true).open(path)?;
-    read_open(&file, &file.metadata()?, limit)
+    options.read(true).open(path)
 }
 
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
@@ -63,8 +92,41 @@ pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     stage_as(STAGED_PREFIX, folder, bytes)
 }
 
-pub fn stage_as(prefix: &str, folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut staged = tempfile::Builder::new().prefix(prefix).tempfile_in(folder)?;
+/// As [`stage`], beside `target` and named after it, so that [`staged_for`] finds the file if this
+/// process is killed.
+pub fn stage_for(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    stage_as(&staged_prefix(target), folder_of(target), bytes)
+}
+
+/// The files that are staged to replace `target`. While its lock is held, each was left by a
+/// process that was killed.
+pub fn staged_for(target: &Path) -> Vec<PathBuf> {
+    staged_with(&staged_prefix(target), folder_of(target))
+}
+
+/// The files in `folder` that [`stage`] has made, and whose names therefore show no target.
+pub fn staged_without_target(folder: &Path) -> Vec<PathBuf> {
+    staged_with(STAGED_PREFIX, folder)
+}
+
+fn staged_with(prefix: &str, folder: &Path) -> Vec<PathBuf> {
+    let files = folder.read_dir().into_iter().flatten().flatten();
+    let fits =
+        |name: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.len() == RANDOM_LETTERS);
+    files.filter(|file| fits(&file.file_name().to_string_lossy())).map(|file| file.path()).collect()
+}
+
+fn staged_prefix(target: &Path) -> String {
+    format!("{STAGED_PREFIX}{}-", target.file_name().unwrap_or_default().to_string_lossy())
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn stage_as(prefix: &str, folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut staged =
+        tempfile::Builder::new().prefix(prefix).rand_bytes(RANDOM_LETTERS).tempfile_in(folder)?;
     #[cfg(unix)]
     super::owner::hand_over(staged.as_file(), staged.path());
     staged.write_all(bytes)?;

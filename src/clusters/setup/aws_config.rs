@@ -2,10 +2,9 @@
 //!
 //! Each of ours has a comment with a digest of its lines, which shows whether a person has changed it.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use ring::digest::{SHA256, digest};
+use ring::digest::{Context, SHA256};
 
 use crate::error::{Error, Result};
 use crate::system::text;
@@ -14,8 +13,10 @@ const MARK: &str = "# eks-token setup wrote this section, and leaves it if you c
 const FIRST_LINE: &str = "# eks-token setup created this file.";
 
 pub struct AwsConfig {
-    /// Each with its line break. They are bytes, since a comment may be in any encoding.
-    lines: Vec<Vec<u8>>,
+    /// They are bytes, since a comment may be in any encoding. The last line has its line break.
+    bytes: Vec<u8>,
+    /// The parts of `bytes` to leave out.
+    removed: Vec<Range<usize>>,
     line_break: &'static str,
     lacks_last_break: bool,
 }
@@ -25,9 +26,10 @@ pub struct ConfigSection {
     pub kind: String,
     pub name: String,
     pub author: Author,
+    /// Only those of Identity Center.
     values: Vec<(String, String)>,
-    /// From its header to its last setting.
-    lines: Range<usize>,
+    /// The bytes from the blank line above its header, if there is one, to its last setting.
+    place: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,39 +43,50 @@ pub enum Author {
 impl AwsConfig {
     /// `None` stands for a file that does not exist.
     pub fn parse(bytes: Option<&[u8]>) -> Self {
-        let created = format!("{FIRST_LINE}\n");
-        let bytes = bytes.unwrap_or(created.as_bytes());
-        let is_one_line =
-            |&byte: &u8, &next: &u8| byte != b'\n' && (byte != b'\r' || next == b'\n');
-        let mut lines: Vec<_> = bytes.chunk_by(is_one_line).map(Vec::from).collect();
+        let mut bytes = bytes.map_or_else(|| format!("{FIRST_LINE}\n").into_bytes(), Vec::from);
         let break_of =
             |line: &[u8]| ["\r\n", "\n", "\r"].into_iter().find(|it| line.ends_with(it.as_bytes()));
-        let line_break = lines.first().and_then(|line| break_of(line)).unwrap_or("\n");
-        let unfinished = lines.last_mut().filter(|line| break_of(line).is_none());
-        let lacks_last_break = unfinished.map(|line| line.extend(line_break.bytes())).is_some();
-        Self { lines, line_break, lacks_last_break }
+        let line_break = lines(&bytes).next().and_then(|(_, line)| break_of(line)).unwrap_or("\n");
+        let lacks_last_break = !bytes.is_empty() && break_of(&bytes).is_none();
+        if lacks_last_break {
+            bytes.extend(line_break.bytes());
+        }
+        Self { bytes, removed: Vec::new(), line_break, lacks_last_break }
     }
 
     /// `None` if `setup` created the file, and nothing is left in it.
-    pub fn into_bytes(self) -> Option<Vec<u8>> {
-        let mut bytes = self.lines.concat();
+    pub fn into_bytes(mut self) -> Option<Vec<u8>> {
+        self.removed.sort_by_key(|place| place.start);
+        let (mut bytes, mut kept_from) = (Vec::with_capacity(self.bytes.len()), 0);
+        for place in &self.removed {
+            bytes.extend(&self.bytes[kept_from..place.start]);
+            kept_from = place.end;
+        }
+        bytes.extend(&self.bytes[kept_from..]);
         if self.lacks_last_break && bytes.ends_with(self.line_break.as_bytes()) {
             bytes.truncate(bytes.len() - self.line_break.len());
         }
         Some(bytes).filter(|bytes| bytes.trim_ascii() != FIRST_LINE.as_bytes())
     }
 
+    /// The sections that have to do with Identity Center, or that `setup` wrote.
     pub fn sections(&self) -> Vec<ConfigSection> {
-        let texts: Vec<Cow<'_, str>> =
-            self.lines.iter().map(|line| String::from_utf8_lossy(line)).collect();
-        let lines: Vec<_> = texts.iter().map(|line| text::trim(line)).collect();
-        let starts: Vec<_> = (0..lines.len()).filter(|&at| lines[at].starts_with('[')).collect();
-        let ends = starts.iter().skip(1).copied().chain([lines.len()]);
-        starts
-            .iter()
-            .zip(ends)
-            .map(|(&start, end)| ConfigSection::read(start, &lines[start..end]))
-            .collect()
+        let is_header = |line: &[u8]| text::trim(&String::from_utf8_lossy(line)).starts_with('[');
+        let (mut sections, mut current, mut gap) = (Vec::new(), None, 0);
+        // An empty header stands for the end of the file.
+        for (at, line) in lines(&self.bytes).chain([(self.bytes.len(), &b"["[..])]) {
+            if is_header(line)
+                && let Some((start, gap)) = current.replace((at, gap))
+            {
+                let section = ConfigSection::read(&self.bytes[start..at], start, gap);
+                let matters = section.kind == "sso-session"
+                    || section.author != Author::Person
+                    || !section.values.is_empty();
+                sections.extend(matters.then_some(section));
+            }
+            gap = if line.trim_ascii().is_empty() { line.len() } else { 0 };
+        }
+        sections
     }
 
     pub fn append(&mut self, kind: &str, name: &str, values: &[(&str, &str)]) -> Result<()> {
@@ -87,7 +100,7 @@ impl AwsConfig {
                 "left out the {kind} {name:.80?}, which an AWS config file cannot hold"
             )));
         }
-        if self.lines.iter().take(2).any(|line| line.contains(&0)) {
+        if lines(&self.bytes).take(2).any(|(_, line)| line.contains(&0)) {
             return Err(
                 Error::config("the AWS config file is not UTF-8 text").remedy(text::SAVE_AS_UTF8)
             );
@@ -95,44 +108,48 @@ impl AwsConfig {
         let header = format!("[{kind} {name}]");
         let settings: Vec<_> =
             values.iter().map(|(key, value)| format!("{key} = {value}")).collect();
-        let mark = mark(&header, &settings);
+        let mark = mark(std::iter::once(&header).chain(&settings));
         let lines = [String::new(), header, mark].into_iter().chain(settings);
-        self.lines.extend(lines.map(|line| (line + self.line_break).into_bytes()));
+        self.bytes.extend(lines.flat_map(|line| (line + self.line_break).into_bytes()));
         Ok(())
     }
 
     /// Each goes with the blank line above it. The other sections' places stay valid.
     pub fn remove(&mut self, section: &ConfigSection) {
-        let Range { start, end } = section.lines;
-        let has_gap = start > 0 && self.lines[start - 1].trim_ascii().is_empty();
-        self.lines[start - usize::from(has_gap)..end].iter_mut().for_each(Vec::clear);
+        self.removed.push(section.place.clone());
     }
 }
 
 impl ConfigSection {
-    fn read(start: usize, lines: &[&str]) -> Self {
-        let is_setting = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']);
-        let lines = &lines[..=lines.iter().rposition(is_setting).unwrap_or(0)];
-        let title = text::trim(lines[0][1..].split(']').next().unwrap_or_default());
+    /// `bytes` go from its header, at `start`, to the next one. `gap` is the length of a blank line above.
+    fn read(bytes: &[u8], start: usize, gap: usize) -> Self {
+        let is_setting = |line: &str| !line.is_empty() && !line.starts_with(['#', ';']);
+        let last_setting = lines(bytes).filter(|(_, line)| is_setting(&trimmed(line))).last();
+        let length = last_setting.map_or(0, |(at, line)| at + line.len());
+        let texts = || lines(&bytes[..length]).map(|(_, line)| trimmed(line));
+
+        let header = texts().next().unwrap_or_default();
+        let title =
+            text::trim(header.trim_start_matches('[').split(']').next().unwrap_or_default());
         let (kind, name) = title.split_once(text::is_blank).unwrap_or(("", title));
-        let author = match lines {
-            [header, comment, settings @ ..] if *comment == mark(header, settings) => Author::Setup,
-            _ if lines.iter().any(|line| line.starts_with(MARK)) => Author::Both,
-            _ => Author::Person,
+        let author = match texts().position(|line| line.starts_with(MARK)) {
+            Some(1) if texts().nth(1) == Some(mark(texts().take(1).chain(texts().skip(2)))) => {
+                Author::Setup
+            }
+            Some(_) => Author::Both,
+            None => Author::Person,
         };
-        let pairs = lines[1..]
-            .iter()
-            .copied()
-            .filter(is_setting)
-            .filter_map(|it| it.split_once(['=', ':']));
+        let pair = |line: String| {
+            let (key, value) = line.split_once(['=', ':'])?;
+            let key = text::trim(key).to_lowercase();
+            key.starts_with("sso_").then(|| (key, text::unquote(value).into()))
+        };
         Self {
             kind: kind.into(),
             name: text::unquote(name).into(),
             author,
-            values: pairs
-                .map(|(key, it)| (text::trim(key).to_lowercase(), text::unquote(it).into()))
-                .collect(),
-            lines: start..start + lines.len(),
+            values: texts().skip(1).filter_map(pair).collect(),
+            place: start - gap..start + length,
         }
     }
 
@@ -142,9 +159,26 @@ impl ConfigSection {
     }
 }
 
-fn mark(header: &str, settings: &[impl AsRef<str>]) -> String {
-    let lines: Vec<_> = [header].into_iter().chain(settings.iter().map(AsRef::as_ref)).collect();
-    format!("{MARK} {}", hex::encode(&digest(&SHA256, lines.join("\n").as_bytes()).as_ref()[..4]))
+/// Each line with its line break, and where it begins. Nothing is copied, as there may be millions.
+fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let is_one_line = |&byte: &u8, &next: &u8| byte != b'\n' && (byte != b'\r' || next == b'\n');
+    bytes
+        .chunk_by(is_one_line)
+        .scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)))
+}
+
+fn trimmed(line: &[u8]) -> String {
+    text::trim(&String::from_utf8_lossy(line)).into()
+}
+
+/// The comment for a section that has these lines, the first of which is its header.
+fn mark(lines: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let mut digest = Context::new(&SHA256);
+    for (index, line) in lines.enumerate() {
+        digest.update(if index == 0 { b"" } else { b"\n" });
+        digest.update(line.as_ref().as_bytes());
+    }
+    format!("{MARK} {}", hex::encode(&digest.finish().as_ref()[..4]))
 }
 
 #[cfg(test)]

@@ -63,7 +63,10 @@ pub fn replace(start_urls: &[&str], new: Option<SavedRun>, system: &System) -> R
 }
 
 fn parse(bytes: Option<&[u8]>) -> Result<Vec<SavedRun>> {
-    let Some(text) = bytes.map(|bytes| text::decode(bytes.into())) else { return Ok(Vec::new()) };
+    let text = text::decode(bytes.unwrap_or_default().into());
+    if text.is_empty() {
+        return Ok(Vec::new());
+    }
     let damaged = |cause: serde_json::Error| {
         Error::config(format!("it is damaged at line {}", cause.line()))
             .remedy("Delete it, and run setup with your start URL or with --from.")

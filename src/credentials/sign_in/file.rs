@@ -80,11 +80,10 @@ pub struct Room {
 impl Room {
     pub fn make(path: &Path) -> io::Result<Self> {
         let (target, _signals) = (files::behind_links(path), signals::defer());
-        let folder = target.parent().unwrap_or(Path::new("."));
-        private::create_folder(folder)?;
+        private::create_folder(files::folder_of(&target))?;
         // Other tools read every file in the folder as JSON.
         let padding = format!("{{}}{}", " ".repeat(ROOM_BYTES));
-        let staged = files::stage_as(&staged_prefix(&target), folder, padding.as_bytes())?;
+        let staged = files::stage_for(&target, padding.as_bytes())?;
         staged.as_file().sync_all()?;
         Ok(Self { staged, target, _signals })
     }
@@ -110,15 +109,11 @@ pub fn finish_interrupted_write(login: &LoginFile) {
 /// The files that killed processes were about to put at `path`.
 pub fn left_behind(path: &Path) -> Vec<PathBuf> {
     let target = files::behind_links(path);
-    let prefix = staged_prefix(&target);
     let client = |path: &Path| LoginFile::read(path.into()).contents.ok()?.get("clientId").cloned();
-    let mut staged = staged_in(target.parent().unwrap_or(Path::new(".")));
-    staged.retain(|file| {
-        // Release 0.1.0 did not name them for their place.
-        name_of(file).starts_with(&prefix)
-            || client(file).is_some_and(|id| client(path) == Some(id))
-    });
-    staged
+    // Release 0.1.0 did not name them for their place.
+    let mut staged = files::staged_without_target(files::folder_of(&target));
+    staged.retain(|file| client(file).is_some_and(|id| client(path) == Some(id)));
+    [files::staged_for(&target), staged].concat()
 }
 
 pub fn staged_in(folder: &Path) -> Vec<PathBuf> {
@@ -148,10 +143,6 @@ pub fn named_by_digest(folder: &Path, extension: &str) -> Vec<PathBuf> {
         .collect();
     paths.sort_unstable();
     paths
-}
-
-fn staged_prefix(target: &Path) -> String {
-    format!("{}{}-", files::STAGED_PREFIX, name_of(target))
 }
 
 fn name_of(path: &Path) -> Cow<'_, str> {

@@ -39,6 +39,7 @@ pub struct Aws {
     pub settings: Settings,
     clock: Clock,
     offset: Arc<Mutex<Option<i64>>>,
+    on_offset: Arc<dyn Fn(i64) + Send + Sync>,
 }
 
 impl Aws {
@@ -48,7 +49,13 @@ impl Aws {
             settings: settings.clone(),
             clock: system.clock,
             offset: Arc::default(),
+            on_offset: Arc::new(|_| {}),
         }
+    }
+
+    /// Calls `listener` with [`Self::offset`] when a reply first shows it, and whenever it jumps.
+    pub fn on_offset(self, listener: impl Fn(i64) + Send + Sync + 'static) -> Self {
+        Self { on_offset: Arc::new(listener), ..self }
     }
 
     /// The same connections and clock, with a deadline of their own.
@@ -83,7 +90,11 @@ impl Aws {
             date.and_then(clock::parse_time).filter(|_| !reply.status().is_server_error())
         {
             let offset = date - self.clock.now();
-            *locked(&self.offset) = Some(if offset.abs() > OFFSET_NOISE { offset } else { 0 });
+            let offset = if offset.abs() > OFFSET_NOISE { offset } else { 0 };
+            let before = locked(&self.offset).replace(offset);
+            if before.is_none_or(|before| (offset - before).abs() > LARGE_OFFSET) {
+                (self.on_offset)(offset);
+            }
         }
     }
 

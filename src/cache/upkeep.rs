@@ -58,6 +58,10 @@ impl Cache<'_> {
         self.remove_where(|name, _| name.session() == Some(session));
     }
 
+    pub fn forget_all_tokens(&self) {
+        self.remove_where(|name, _| matches!(name, Name::Token { .. }));
+    }
+
     /// Drops the tokens that were signed before this run, with a session that it has replaced.
     pub fn forget_old_tokens(&self, session: Key) {
         let is_old = |header: Header| header.written_micros < self.system.clock.started_micros();

@@ -66,7 +66,9 @@ impl Report {
 
     /// The same, where one cause may spoil many parts. It is then told once, with all their names.
     pub fn fail_for(&mut self, cannot: &'static str, name: String, error: Error) {
-        let at = *self.alike.entry((cannot, error.cause.to_string())).or_insert_with(|| {
+        // Two runs of one program may have failed for different reasons.
+        let cause = format!("{} {:?}", error.cause, error.program_output());
+        let at = *self.alike.entry((cannot, cause)).or_insert_with(|| {
             self.failures.push(FailedPart { error, cannot, names: Vec::new() });
             self.failures.len() - 1
         });

@@ -1,13 +1,12 @@
 //! `login`: does whatever an identity needs from a person, so that `get` will need nothing.
 
 use super::status::how_long;
-use crate::aws::sdk::Aws;
 use crate::cli::LoginArgs;
 use crate::credentials::Sessions;
 use crate::credentials::sign_in::SignInRefresher;
 use crate::credentials::{Caller, LIFE_IF_KEPT};
 use crate::error::{Advice, Cause, Error, Kind, Result};
-use crate::identity::{self, Identity, Key, Portal, SignIn, Step};
+use crate::identity::{Identity, Key, Portal, SignIn, Step};
 use crate::sources::sso::Method;
 use crate::sources::{Interaction, sts};
 use crate::subject::{Asker, ChosenBy, CommandName, Subject};
@@ -109,12 +108,12 @@ impl Login {
     }
 
     fn log_in_to_portal(&mut self, caller: &Caller, portal: &Portal) -> Result<()> {
-        let (system, options) = (caller.system(), caller.options());
+        let system = caller.system();
         let sign_in = SignIn::IdentityCenter(portal);
         if self.is_only_if_needed || self.made.contains(&sign_in.provenance()) {
             caller.portal_access(portal, Some(self.method))?;
         } else {
-            let aws = Aws::new(system, &identity::network_settings(options, &system.env)?);
+            let aws = caller.portal_client()?;
             let refresher = SignInRefresher { system, cache: &caller.open_cache(None), sign_in };
             refresher.begin(&aws, self.method)?;
         }

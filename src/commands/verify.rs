@@ -2,8 +2,8 @@
 
 use std::io::{self, IsTerminal};
 
-use crate::aws::sdk::Aws;
-use crate::cli::{Format, VerifyArgs};
+use crate::cli::{FolderArgs, Format, VerifyArgs};
+use crate::credentials::aws_client;
 use crate::error::{Error, Kind, Refusal, Result};
 use crate::identity;
 use crate::sources::replay;
@@ -42,12 +42,13 @@ pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
             "the signature, and with it the cluster and the identity".into(),
         ));
     } else {
-        let aws = Aws::new(system, &identity::network_settings(&Default::default(), &system.env)?);
+        let settings = identity::network_settings(&Default::default(), &system.env)?;
+        let aws = aws_client(system, &settings, &FolderArgs::default().into_options(&system.env));
         let identity = replay::identify(&aws, &token, &args.cluster_id)
             .map_err(|error| explain(error, &args.cluster_id))?;
         facts.extend([
             ("arn", "AWS identity", identity.arn.clone()),
-            ("iamArn", "ARN to grant", identity.iam_arn()),
+            ("iamArn", "In aws-auth", identity.iam_arn()),
         ]);
     }
     super::print_facts(args.output, &facts)

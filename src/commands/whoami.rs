@@ -2,7 +2,7 @@
 
 use crate::cli::WhoamiArgs;
 use crate::error::Result;
-use crate::sources::sts;
+use crate::sources::{Principal, sts};
 use crate::subject::{Asker, CommandName};
 use crate::system::System;
 
@@ -17,14 +17,19 @@ pub fn run(args: &WhoamiArgs, system: &System) -> Result<()> {
         let caller = sessions.sts(session).caller().map_err(|error| {
             sts::explain(error, &identity.source).context(format_args!("cannot use the {identity}"))
         })?;
-        super::print_facts(
+        let principal = Principal::of(identity, &caller);
+if !principal.is_path_known {
+    system.log.tell(format_args!("AWS does not tell this role's IAM path. If it has one, an access entry needs it in the ARN to grant."));
+}
+super::print_facts(
             args.output,
             &[
                 ("plan", "Credentials", identity.to_string()),
                 ("stsHost", "STS host", session.sts_host(identity).name),
                 ("account", "Account", caller.account.clone()),
                 ("arn", "AWS identity", caller.arn.clone()),
-                ("iamArn", "ARN to grant", caller.iam_arn()),
+                ("principalArn", "ARN to grant", principal.arn),
+("iamArn", "In aws-auth", principal.path_free),
             ],
         )
     })

@@ -2,6 +2,7 @@
 
 mod answer;
 mod caller;
+mod clock_offset;
 mod engine;
 mod locks;
 mod mfa_code;
@@ -19,7 +20,7 @@ use std::cell::{OnceCell, RefCell};
 use std::time::Duration;
 
 use crate::aws::sdk::Aws;
-use crate::cache::{Cache, Delivery, Mode, Name};
+use crate::cache::{Cache, CacheOptions, Delivery, Mode, Name};
 use crate::error::Result;
 use crate::identity::{Identity, Inputs, Key, Step};
 use crate::sources::sts::{KeyStatus, Sts};
@@ -28,6 +29,7 @@ use crate::system::System;
 use crate::token::Token;
 use answer::SourceAnswer;
 pub use caller::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure, UntrustedEntry};
+pub use clock_offset::aws_client;
 use engine::{Engine, Need};
 pub use session::Session;
 use sign_in::SignInRefresher;
@@ -39,6 +41,7 @@ pub struct Sessions<'a> {
     pub system: &'a System,
     pub identity: &'a Identity,
     pub cache: &'a Cache<'a>,
+    cache_options: &'a CacheOptions,
     inputs: Inputs<'a>,
     interaction: &'a Interaction,
     /// Credentials from before this run are to be replaced.
@@ -55,16 +58,17 @@ pub struct Sessions<'a> {
 }
 
 impl<'a> Sessions<'a> {
-    /// `inputs` are what `identity` was made from, and `mode` is the one that `cache` was opened with.
+    /// `inputs` are what `identity` was made from, and `cache` was opened with `cache_options`.
     pub fn new(
         system: &'a System,
         identity: &'a Identity,
         inputs: Inputs<'a>,
         cache: &'a Cache<'a>,
-        mode: Mode,
+        cache_options: &'a CacheOptions,
         interaction: &'a Interaction,
     ) -> Self {
         let (aws, unstored, answer) = Default::default();
+        let mode = cache_options.mode;
         let role_wait = (inputs.options.wait_for_role.as_ref())
             .filter(|_| interaction.purpose != Purpose::Diagnosis)
             .map(|span| Duration::from_secs(span.seconds.unsigned_abs().into()));
@@ -72,6 +76,7 @@ impl<'a> Sessions<'a> {
             system,
             identity,
             cache,
+            cache_options,
             inputs,
             interaction,
             is_refreshing: mode == Mode::Refresh
@@ -137,7 +142,13 @@ impl<'a> Sessions<'a> {
     }
 
     pub fn aws(&self) -> &Aws {
-        self.aws.get_or_init(|| Aws::new(self.system, &self.identity.settings))
+        self.aws
+            .get_or_init(|| aws_client(self.system, &self.identity.settings, self.cache_options))
+    }
+
+    /// Whether a session of the identity is cached, by which its tokens follow AWS's clock.
+    pub fn follows_aws_clock(&self) -> bool {
+        self.is_stored(self.identity.last_step())
     }
 
     pub fn sts(&self, session: &Session) -> Sts {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::engine::{Cacheable, Freshness, Need, RenewalLock, Renewed};
 use super::session::{self, Renewal};
-use super::{Session, Sessions};
+use super::{Session, Sessions, clock_offset};
 use crate::aws::sdk::LARGE_OFFSET;
 use crate::cache::entry::Header;
 use crate::cache::{Entry, Name};
@@ -84,7 +84,11 @@ impl Sessions<'_> {
                 return self.unexpired(keys, None).map(Entry::new);
             }
             if self.identity.source.traits().can_change_unseen {
-                return self.answered_session(need);
+                let mut entry = self.answered_session(need)?;
+                if !entry.is_new {
+                    self.correct_for_the_clock(&mut entry)?;
+                }
+                return Ok(entry);
             }
             if let Some(session) = self.unstored.borrow().clone() {
                 return Ok(Entry::new(session));
@@ -193,7 +197,12 @@ impl Sessions<'_> {
     /// A session's expiry is by AWS's clock. If ours was far off, it may have been set since.
     fn correct_for_the_clock(&self, entry: &mut Entry<Session>) -> Result<()> {
         let aws = self.aws();
-        if entry.value.offset.abs() > LARGE_OFFSET && !entry.is_new && aws.offset().is_none() {
+        let is_unmeasured = !entry.is_new && aws.offset().is_none();
+        if is_unmeasured {
+            entry.value.offset =
+                clock_offset::last_measured(self.cache).unwrap_or(entry.value.offset);
+        }
+        if is_unmeasured && entry.value.offset.abs() > LARGE_OFFSET {
             // Any reply shows AWS's time, even a refusal.
             if let (Err(error), None) = (self.sts(&entry.value).caller(), aws.offset()) {
                 return Err(error.context("cannot check this machine's clock, which was wrong"));

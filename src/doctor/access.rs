@@ -1,10 +1,10 @@
 //! The `access` step: whether the cluster lets the identity in, and lets it do anything.
 
 use super::api::Api;
-use super::principal::Principal;
 use super::{Finding, Registry, ServerAnswer};
 use crate::aws::arn::Arn;
 use crate::error::{Refusal, Result};
+use crate::sources::Principal;
 use crate::system::shell;
 
 pub fn check(answer: &ServerAnswer, registry: &Registry<'_>, principal: &Principal) -> Finding {

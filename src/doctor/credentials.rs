@@ -89,12 +89,11 @@ pub fn report_failure(
             }
         }
         Cause::Untrusted { wish } => left_out(wish, target),
-        Cause::ProgramFailed { stderr, .. } if !stderr.trim().is_empty() => {
+        _ => {
             // What a program wrote may hold anything, so it stays out of the report, which people share.
-            stderr.lines().for_each(|line| caller.system().log.tell(format_args!("  | {line}")));
+            caller.system().log.show_program_output(&error);
             error.into()
         }
-        _ => error.into(),
     };
     report.add(Check::Identity, finding);
 }

@@ -1,11 +1,15 @@
 //! The `entry` step: whether kubectl would run the plugin, and understand its answer.
 
+use std::path::PathBuf;
+
 use super::{Check, CheckedContext, Finding, Report, program, stand_in};
 use crate::cli::{Get, Output};
 use crate::error::Result;
 use crate::exec::{V1, V1BETA1};
 use crate::kubeconfig::program::{Program, crosses_to_windows};
-use crate::kubeconfig::{Exec, Invocation, Kubeconfig, Kuberc, Reading, Selection, converted};
+use crate::kubeconfig::{
+    Exec, Invocation, Kubeconfig, Kuberc, Reading, Selection, User, converted,
+};
 use crate::subject::Subject;
 use crate::system::Env;
 
@@ -40,21 +44,12 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
         )
         .fix(format!("Change it to https:// in the cluster at {}.", cluster.origin)));
     }
-    let can_convert = can_convert(exec, env);
-    api_version(context, exec, can_convert).into_iter().for_each(&mut add);
-    interactive_mode(context, exec).into_iter().for_each(&mut add);
-    let repair = can_convert.then(|| context.command(&["kubeconfig", "convert", "--absolute"]));
-    let found = program::locate(exec, env, repair.as_deref()).map_err(&mut add).ok();
-    match Kuberc::load(env).map(|kuberc| kuberc?.check_found(&exec.command, found.as_deref()).err())
-    {
-        Ok(blocked) => blocked.into_iter().for_each(|error| add(error.into())),
-        Err(error) => {
-            add(Finding::warning(super::sentence(&error.message())).advised(error.advice()))
-        }
-    }
+    let found = check_kubectl_runs(context, exec, env, &mut add);
 
     let invocation = match reading {
         Reading::Direct(invocation) => *invocation,
+        // If the command cannot be run, that has been said, and may be all that is wrong.
+        Reading::Broken(_) if found.is_none() && !exec.is_direct() => return None,
         Reading::Broken(error) => {
             add(error.into());
             return None;
@@ -77,6 +72,28 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
     Some(invocation)
 }
 
+/// Reports each reason why kubectl would not run the plugin, and gives the plugin's file if there is one.
+fn check_kubectl_runs(
+    context: &CheckedContext<'_>,
+    exec: &Exec,
+    env: &Env,
+    mut add: impl FnMut(Finding),
+) -> Option<PathBuf> {
+    let can_convert = can_convert(exec, env);
+    api_version(context, exec, can_convert).into_iter().for_each(&mut add);
+    interactive_mode(context, exec).into_iter().for_each(&mut add);
+    let repair = can_convert.then(|| context.command(&["kubeconfig", "convert", "--absolute"]));
+    let found = program::locate(exec, env, repair.as_deref()).map_err(&mut add).ok();
+    match Kuberc::load(env).map(|kuberc| kuberc?.check_found(&exec.command, found.as_deref()).err())
+    {
+        Ok(blocked) => blocked.into_iter().for_each(|error| add(error.into())),
+        Err(error) => {
+            add(Finding::warning(super::sentence(&error.message())).advised(error.advice()))
+        }
+    }
+    found
+}
+
 /// For a kubeconfig whose `current` context tells no identity, so that `subject` was taken instead.
 /// Gives whether that is worth checking.
 pub fn check_other(
@@ -87,6 +104,13 @@ pub fn check_other(
 ) -> bool {
     let env = &subject.caller.system().env;
     let choice = subject.choice().filter(|_| !subject.is_nobody()).unwrap_or_default();
+    // Whatever cluster the current context is for, all is not well if kubectl cannot run its plugin.
+    if let Ok(context) = current
+        && let User { exec: Some(exec), other_credentials: None, .. } = context.selection.user
+        && !context.selection.read(env).is_for_eks()
+    {
+        check_kubectl_runs(context, exec, env, |finding| report.add(Check::Entry, finding));
+    }
     match current {
         // A pod has no kubeconfig, and still has an identity to look at.
         _ if config.require_a_file().is_err() => {

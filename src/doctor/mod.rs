@@ -12,7 +12,6 @@ mod cluster_name;
 mod credentials;
 mod entry;
 mod pod;
-mod principal;
 mod program;
 mod registry;
 pub mod report;
@@ -27,10 +26,10 @@ mod tunnel;
 use crate::credentials::Caller;
 use crate::credentials::Sessions;
 use crate::identity::{Options, Portal};
+use crate::sources::Principal;
 use cluster::ServerAnswer;
 use credentials::Proven;
 pub use entry::{check as check_entry, check_other as check_other_entry};
-use principal::Principal;
 use registry::Registry;
 use report::{Check, Finding, Report, Status, sentence};
 pub use target::{CheckedCluster, CheckedContext};
@@ -47,7 +46,9 @@ pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report
             let proven = credentials::check(caller, &sessions, target, report);
             if let Some(offset) = sessions.aws().offset() {
                 // Only credentials that came from a call to AWS carry its time with them.
-                let has_aws_time = proven.as_ref().is_some_and(|it| it.session.offset != 0);
+                let has_aws_time = proven
+                    .as_ref()
+                    .is_some_and(|it| it.session.offset != 0 || sessions.follows_aws_clock());
                 report.add(
                     Check::Clock,
                     clock::check(offset, has_aws_time && target.peer().is_none()),

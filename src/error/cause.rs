@@ -4,6 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Error;
+
 /// The discriminants are the exit codes, which are all that Terraform shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,6 +26,11 @@ pub enum Cause {
     Other(String),
     /// What a command concludes from other failures. Only its exit code is decided from it.
     Conclusion(Kind, String),
+    /// The failures of several parts of one `job`, which completes "could not …".
+    Several {
+        job: String,
+        errors: Vec<Error>,
+    },
 
     NoCredentials(InstanceRole),
     CredentialsExpired {
@@ -170,6 +177,11 @@ impl Cause {
     pub fn kind(&self) -> Kind {
         match self {
             Self::Conclusion(kind, _) => *kind,
+            Self::Several { errors, .. } => errors
+                .iter()
+                .map(Error::kind)
+                .reduce(|a, b| if a == b { a } else { Kind::Other })
+                .unwrap_or(Kind::Other),
             Self::Other(_) | Self::FilesChanged => Kind::Other,
             Self::Usage(_) => Kind::Usage,
             Self::Misconfigured(_)
@@ -203,6 +215,7 @@ impl Cause {
             | Self::Misconfigured(_)
             | Self::Other(_)
             | Self::Conclusion(..)
+            | Self::Several { .. }
             | Self::NoCredentials(_)
             | Self::CredentialsExpired { .. }
             | Self::ProgramFailed { .. }
@@ -235,6 +248,7 @@ impl Cause {
             | Self::Misconfigured(_)
             | Self::Other(_)
             | Self::Conclusion(..)
+            | Self::Several { .. }
             | Self::CredentialsExpired { .. }
             | Self::ProgramFailed { .. }
             | Self::Untrusted { .. }
@@ -261,6 +275,7 @@ impl Cause {
             // Another caller may have a terminal, a code or newer files.
             Self::Usage(_)
             | Self::Conclusion(..)
+            | Self::Several { .. }
             | Self::Untrusted { .. }
             | Self::FilesChanged
             | Self::SignInEnded { .. }
@@ -296,6 +311,7 @@ impl Cause {
             | Self::Misconfigured(_)
             | Self::Other(_)
             | Self::Conclusion(..)
+            | Self::Several { .. }
             | Self::NoCredentials(_)
             | Self::CredentialsExpired { .. }
             | Self::ProgramFailed { .. }

@@ -51,12 +51,22 @@ impl Error {
 
     /// One error for all, with their exit code if they agree on one. `job` is what they kept us from.
     pub fn of_all(job: &str, mut errors: Vec<Self>) -> Result<()> {
-        let [first, _, ..] = &errors[..] else { return errors.pop().map_or(Ok(()), Err) };
-        let agree = errors.iter().all(|error| error.kind() == first.kind());
-        let kind = if agree { first.kind() } else { Kind::Other };
+        if errors.len() < 2 {
+            return errors.pop().map_or(Ok(()), Err);
+        }
         let list: Vec<_> = errors.iter().map(|error| format!("- {error}")).collect();
-        Err(Self::new(kind, format!("could not {job}, for {} reasons:", list.len()))
-            .remedy(list.join("\n")))
+        Err(Self::from(Cause::Several { job: job.into(), errors }).remedy(list.join("\n")))
+    }
+
+    /// Each program whose failure is a cause of this error, with what it wrote on stderr.
+    pub fn program_output(&self) -> Vec<(&str, &str)> {
+        match &*self.cause {
+            Cause::ProgramFailed { program, stderr, .. } if !stderr.trim().is_empty() => {
+                vec![(program, stderr)]
+            }
+            Cause::Several { errors, .. } => errors.iter().flat_map(Self::program_output).collect(),
+            _ => Vec::new(),
+        }
     }
 
     pub fn remedy(self, remedy: impl Into<Advice>) -> Self {

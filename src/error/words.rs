@@ -20,6 +20,9 @@ impl fmt::Display for Cause {
             | Self::Other(text)
             | Self::Conclusion(_, text)
             | Self::SignInAbandoned(text) => f.write_str(text),
+            Self::Several { job, errors } => {
+                write!(f, "could not {job}, for {} reasons:", errors.len())
+            }
             Self::NoCredentials(instance) => {
                 f.write_str("found no AWS credentials in the environment or in a profile, and ")?;
                 match instance {
@@ -173,6 +176,7 @@ impl Cause {
             | Self::Misconfigured(_)
             | Self::Other(_)
             | Self::Conclusion(..)
+            | Self::Several { .. }
             | Self::Untrusted { .. }
             | Self::SignInEnded { .. }
             | Self::SignInAbandoned(_)

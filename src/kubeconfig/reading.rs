@@ -59,6 +59,9 @@ impl Selection<'_> {
         let is_eks_cluster =
             is_arn(&self.cluster.name) || self.server_name().and_then(region_of_server).is_some();
         match &self.user.exec {
+            Some(exec) if exec.is_a_whole_command_line() => {
+                Reading::Broken(self.with_arguments_in_command())
+            }
             Some(exec) if exec.is_direct() => match self.invocation(exec, inherited) {
                 Ok(invocation) => Reading::Direct(invocation.into()),
                 Err(error) => Reading::Broken(error),
@@ -86,6 +89,12 @@ impl Selection<'_> {
         let server = cluster.server.as_deref().filter(|_| exec.provide_cluster_info);
         get.options.server_region = server.and_then(region_of_server).or(get.options.server_region);
         Ok(Invocation { get, env })
+    }
+
+    /// The command is not quoted, since its arguments may hold secrets.
+    fn with_arguments_in_command(&self) -> Error {
+        Error::config(format!("the `command` of the user at {} holds arguments, and kubectl takes all of it for the name of one program", self.user.origin))
+        .remedy("Leave only the program there, and move each other word to the `args` list.")
     }
 
     fn without_a_command(&self) -> Error {
@@ -138,6 +147,15 @@ impl Exec {
     /// Whether it runs eks-token, the AWS CLI or aws-iam-authenticator, with no wrapper around it.
     pub fn is_direct(&self) -> bool {
         program_of(&self.command, &self.program).is_some()
+    }
+
+    /// Whether `command` holds a request for a token with its arguments, as a shell would take it.
+    fn is_a_whole_command_line(&self) -> bool {
+        let words: Vec<_> = self.command.split_whitespace().collect();
+        let asks_for_a_token =
+            || Program::named_by(words[0]).is_some() || words.contains(&"get-token");
+        // A program's path may have spaces in it too.
+        words.len() > 1 && asks_for_a_token() && !self.is_direct() && !self.program.exists()
     }
 
     /// The command may also stand in a script, or go by a name that we do not know.

@@ -11,6 +11,7 @@ pub mod helper;
 mod instance;
 mod interaction;
 pub mod issuers;
+mod principal;
 pub mod program;
 pub mod renewal;
 pub mod replay;
@@ -27,6 +28,7 @@ use crate::identity::{Identity, Source};
 use crate::secret::Keys;
 use crate::system::System;
 pub use interaction::{Interaction, Purpose, parse_code};
+pub use principal::Principal;
 pub use role_wait::RoleWait;
 
 /// What a source may use to reach the world.

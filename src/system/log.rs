@@ -68,10 +68,18 @@ impl Log {
 
     pub fn error(&self, error: &Error) {
         say(format_args!("error: {error}"));
-        if let Cause::ProgramFailed { stderr, .. } = &*error.cause {
+        self.show_program_output(error);
+        self.record(format_args!("error (exit {}): {error}", error.exit_code()));
+    }
+
+    /// What a program wrote may hold anything, so it never goes into the log file.
+    pub fn show_program_output(&self, error: &Error) {
+        for (program, stderr) in error.program_output() {
+            if matches!(*error.cause, Cause::Several { .. }) {
+                self.tell(format_args!("  This is what {program} wrote:"));
+            }
             stderr.lines().for_each(|line| self.tell(format_args!("  | {line}")));
         }
-        self.record(format_args!("error (exit {}): {error}", error.exit_code()));
     }
 
     fn record(&self, message: fmt::Arguments<'_>) {

@@ -5,6 +5,7 @@ mod last_failure;
 
 use std::cell::Cell;
 
+use super::aws_client;
 use crate::aws::sdk::Aws;
 use crate::cache::{self, Cache, KeyringUse};
 use crate::credentials::sign_in::SignInRefresher;
@@ -171,8 +172,7 @@ impl Caller {
         portal: &Portal,
         mut method: Option<Method>,
     ) -> Result<(Aws, Secret)> {
-        let aws =
-            Aws::new(&self.system, &identity::network_settings(&self.options, &self.system.env)?);
+        let aws = self.portal_client()?;
         let (cache, mut portal) = (self.open_cache(None), portal.clone());
         for _ in 0..MAX_RESOLUTIONS {
             portal.login = portal.login.read_again();
@@ -201,6 +201,12 @@ impl Caller {
         Err(Cause::FilesChanged.into())
     }
 
+    /// For the calls of a sign-in, which need no role.
+    pub fn portal_client(&self) -> Result<Aws> {
+        let settings = identity::network_settings(&self.options, &self.system.env)?;
+        Ok(aws_client(&self.system, &settings, &self.cache))
+    }
+
     /// Work on sign-ins alone needs no `identity`.
     pub fn open_cache(&self, identity: Option<&Identity>) -> Cache<'_> {
         let keyring = match self.interaction.purpose {
@@ -215,7 +221,7 @@ impl Caller {
     pub fn sessions<'a>(&'a self, identity: &'a Identity, cache: &'a Cache<'a>) -> Sessions<'a> {
         let Self { system, interaction, stated_life, .. } = self;
         let sessions =
-            Sessions::new(system, identity, self.inputs(), cache, self.cache.mode, interaction);
+            Sessions::new(system, identity, self.inputs(), cache, &self.cache, interaction);
         Sessions { stated_life: *stated_life, ..sessions }
     }
 

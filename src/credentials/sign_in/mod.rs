@@ -38,10 +38,18 @@ pub struct SignInRefresher<'a> {
 }
 
 /// What AWS has refused of one state of a sign-in. The file itself never shows it.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Refused {
+    access_token: bool,
+    refresh: Option<RefreshRefusal>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-enum Refused {
-    Refresh,
-    Everything,
+enum RefreshRefusal {
+    /// The refresh token is dead, and is not sent again.
+    Final,
+    /// The request may have been at fault, so the next `get` tries again.
+    MayPass,
 }
 
 impl SignInRefresher<'_> {
@@ -80,12 +88,15 @@ impl SignInRefresher<'_> {
         let mut outcome = work(&contents);
         // By AWS's clock the access token may have expired already.
         if is_rejected(&outcome) && self.term(&contents, aws.now()).can_refresh {
+            self.note_refusal(&contents, |refused| refused.access_token = true);
             contents = self.refresh(aws, region, &contents, false)?;
             outcome = work(&contents);
         }
         match outcome {
             Err(refusal) if refusal.refusal() == Some(Refusal::SignInRejected) => {
-                self.note_refusal(&contents, Refused::Everything);
+                let everything =
+                    Refused { access_token: true, refresh: Some(RefreshRefusal::Final) };
+                self.note_refusal(&contents, |refused| *refused = everything);
                 Err(ended(self.sign_in, Ending::Rejected).concluded_from(&refusal))
             }
             outcome => outcome,
@@ -100,10 +111,10 @@ impl SignInRefresher<'_> {
             return Ok(None);
         }
         let contents = self.contents(login)?;
-        match self.term(&contents, now) {
-            _ if self.refusal(&contents) == Some(Refused::Everything) => {
-                Err(self.ending(&contents))
-            }
+        let (term, refused) = (self.term(&contents, now), self.refused(&contents));
+        let can_refresh = term.can_refresh && refused.refresh.is_none();
+        let ends = if refused.access_token { now } else { term.ends };
+        match (Term { can_refresh, ends, ..term }) {
             Term { can_refresh: true, ends, .. } => {
                 match self.place_for_successor(login, &contents) {
                     Ok(_) => Ok(None),
@@ -188,10 +199,12 @@ impl SignInRefresher<'_> {
         }
         match refusal.refusal() {
             Some(Refusal::SignInRejected | Refusal::Denied) => {
-                self.note_refusal(seen, Refused::Refresh)
+                self.note_refusal(seen, |refused| refused.refresh = Some(RefreshRefusal::Final))
             }
             // A new sign-in would help, and so may another try next time.
-            Some(Refusal::InvalidRequest | Refusal::InvalidParameter) => {}
+            Some(Refusal::InvalidRequest | Refusal::InvalidParameter) => {
+                self.note_refusal(seen, |refused| refused.refresh = Some(RefreshRefusal::MayPass))
+            }
             _ if refusal.advice().is_some() => return Err(refusal.clone()),
             _ => return Err(refusal.clone().remedy("If it keeps happening, sign in again.")),
         }
@@ -237,19 +250,27 @@ impl SignInRefresher<'_> {
 
     fn term(&self, contents: &Value, now: i64) -> Term {
         let term = renewal::term(self.sign_in, contents, now);
-        Term { can_refresh: term.can_refresh && self.refusal(contents).is_none(), ..term }
+        let is_dead = self.refused(contents).refresh == Some(RefreshRefusal::Final);
+        Term { can_refresh: term.can_refresh && !is_dead, ..term }
     }
 
     fn ending(&self, contents: &Value) -> Error {
-        ended(self.sign_in, self.refusal(contents).map_or(Ending::Expired, |_| Ending::Rejected))
+        let Refused { access_token, refresh } = self.refused(contents);
+        ended(
+            self.sign_in,
+            if access_token || refresh.is_some() { Ending::Rejected } else { Ending::Expired },
+        )
     }
 
-    fn refusal(&self, contents: &Value) -> Option<Refused> {
+    fn refused(&self, contents: &Value) -> Refused {
         let name = Name::Note(digest("refused", contents));
-        self.cache.header(name).and_then(|_| self.cache.get(name)).map(|entry| entry.value)
+        let note = self.cache.header(name).and_then(|_| self.cache.get(name));
+        note.map(|entry| entry.value).unwrap_or_default()
     }
 
-    fn note_refusal(&self, contents: &Value, refused: Refused) {
+    fn note_refusal(&self, contents: &Value, add: impl FnOnce(&mut Refused)) {
+        let mut refused = self.refused(contents);
+        add(&mut refused);
         let until = self.system.clock.now() + LONGEST_SIGN_IN;
         self.cache.put(Name::Note(digest("refused", contents)), &refused, until, String::new());
     }

@@ -1,8 +1,8 @@
 //! The IAM user or role that a cluster must know.
 
+use super::sts::CallerIdentity;
 use crate::aws::arn::Arn;
 use crate::identity::{Identity, Source};
-use crate::sources::sts::CallerIdentity;
 
 pub struct Principal {
     /// For an access entry, which needs a role's IAM path.

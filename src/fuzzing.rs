@@ -201,7 +201,9 @@ fn sign_in(input: &[u8]) {
     std::fs::write(&path, input).expect("a written file");
     if let Some(portal) = Portal::of_file(path) {
         assert!(host::is_region(&portal.region));
-        assert!(is_same_portal(&portal.start_url, &format!("{}/#/", portal.start_url)));
+        if let Ok(url) = url::Url::parse(&portal.start_url) {
+            assert!(is_same_portal(&portal.start_url, &format!("{url}#/")));
+        }
         let system = &System { env: environment(), ..System::capture() };
         let cache = &Cache::open_unsealed(system, &Default::default());
         let refresher = SignInRefresher { system, cache, sign_in: SignIn::IdentityCenter(&portal) };

@@ -12,7 +12,11 @@ inputs:
   repository:
     description: Address of the repository or mirror that holds the release. By default, this action's.
   cluster-name:
-    description: The cluster to set up a context for. Without it, eks-token is only installed.
+    description: >-
+      The cluster to set up a context for. Without it, eks-token is only installed. An empty one is an
+      error, since a missing variable is its usual cause.
+    # No cluster can have this name.
+    default: (none)
   region:
     description: The cluster's region.
   role-arn:
@@ -56,7 +60,6 @@ runs:
         INPUT_REPOSITORY: ${{ inputs.repository || format('{0}/{1}', github.server_url, github.action_repository || github.repository) }}
     - name: Set up the context
       id: context
-      if: inputs.cluster-name != ''
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/add-context"
       env:

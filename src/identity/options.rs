@@ -65,7 +65,7 @@ macro_rules! options {
 
 // Kubeconfig users are named by a digest of their arguments, so do not reorder these.
 options! {
-    /// Use the sign-in of this [sso-session] in your AWS config file
+    /// Use this [sso-session] of your AWS config file
 ///
 /// With --sso-start-url and --sso-region, it only names the sign-in, and needs no config file.
     #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER)]

@@ -14,6 +14,11 @@ fn is_secret_flag(word: &str) -> bool {
     word.starts_with("--") && !word.contains('=') && is_secret_name(word)
 }
 
+/// A shell's `-c`, alone or as in `-ec`. In the script after it, a space ends a variable's value.
+fn is_script_flag(word: &str) -> bool {
+    word.starts_with('-') && !word.starts_with("--") && word.ends_with('c')
+}
+
 /// The text with every secret value masked, on the same number of lines.
 pub fn document(document: &Document) -> String {
     let mut spans = BTreeSet::new();
@@ -57,17 +62,16 @@ fn find_secrets(node: &Node, found: &mut dyn FnMut(&Node)) {
         }
         find_secrets(value, found);
     }
-    let mut after_secret_flag = false;
+    let mut previous = "";
     for item in node.items().unwrap_or_default() {
+        let text = item.text().unwrap_or_default();
         // In `env NAME=VALUE`, all the rest of the argument is the value.
-        let assigns_several_words = item
-            .text()
-            .and_then(|text| text.split_once(' '))
-            .is_some_and(|(first, _)| start_of_secret(first).is_some());
-        if after_secret_flag || assigns_several_words {
+        let assigns_several_words = !is_script_flag(previous)
+            && text.split_once(' ').is_some_and(|(first, _)| start_of_secret(first).is_some());
+        if is_secret_flag(previous) || assigns_several_words {
             found(item);
         }
-        after_secret_flag = item.text().is_some_and(is_secret_flag);
+        previous = text;
         find_secrets(item, found);
     }
 }
@@ -76,11 +80,13 @@ fn find_secrets(node: &Node, found: &mut dyn FnMut(&Node)) {
 /// `--token x` and a URL's password.
 pub fn words(line: &str) -> String {
     let mut masked = String::with_capacity(line.len());
-    let mut secret_is_next = false;
+    let mut previous = "";
     // Set while we are inside a secret that is in quotes and has spaces in it.
     let mut open_quote = None;
     for piece in line.split_inclusive(char::is_whitespace) {
         let word = piece.trim_end();
+        let secret_is_next =
+            is_secret_flag(previous) || previous.strip_suffix(':').is_some_and(is_secret_name);
         if word.is_empty() {
             masked.push_str(piece);
             continue;
@@ -91,7 +97,7 @@ pub fn words(line: &str) -> String {
             open_quote = unpaired_quote(word);
         } else if let Some(at) = start_of_secret(word) {
             masked.extend([&word[..at], MASK]);
-            open_quote = unpaired_quote(word);
+            open_quote = unpaired_quote(if is_script_flag(previous) { &word[at..] } else { word });
         } else {
             // JSON on one line is a single word, with many values in it.
             for value in word.split_inclusive('"') {
@@ -102,7 +108,7 @@ pub fn words(line: &str) -> String {
             }
         }
         masked.push_str(&piece[word.len()..]);
-        secret_is_next = is_secret_flag(word) || word.strip_suffix(':').is_some_and(is_secret_name);
+        previous = word;
     }
     masked
 }
@@ -150,6 +156,8 @@ user:
     - --oidc-client-secret=hush
     - --password
     - hush
+    - AWS_VAULT_FILE_PASSPHRASE=hush hush
+    - -c
     - AWS_SESSION_TOKEN=hush aws eks get-token --cluster-name prod
 ";
         let masked = document(&Document::parse(text.into()).unwrap());

@@ -1,6 +1,7 @@
 //! A local clock that is wrong, and then set right.
 
-use harness::time::MINUTE;
+use harness::Sandbox;
+use harness::time::{HOUR, MINUTE};
 
 use crate::sources::Source;
 use crate::support::*;
@@ -73,5 +74,52 @@ fn learns_the_offset_from_a_web_identity_exchange() {
         let output = sandbox.get("").run();
         sandbox.caller_of(&output);
         assert_near(output.token().signed_at(), sandbox.aws.now());
+    });
+}
+
+/// How many of twelve commands, on two clusters over 80 minutes, get a 401 after the clock has jumped.
+/// After a 401, kubectl runs its plugin once more.
+fn refusals_after_a_jump(jump: i64, first: impl Fn(&Sandbox, &str)) -> usize {
+    let sandbox = sandbox();
+    sandbox.aws.set_permission_set_duration("Admin", 8 * HOUR);
+    let options = Source::IdentityCenter.sign_in(&sandbox, "alice").options;
+    let get = |cluster| {
+        sandbox.eks_token(&format!("get --cluster-name {cluster} {options}")).exec_info(false)
+    };
+    get("prod").run().succeeds();
+    sandbox.advance(2 * HOUR);
+    get("prod").run().succeeds();
+    sandbox.move_local_clock(jump);
+    first(&sandbox, &options);
+
+    let mut refusals = 0;
+    for (client, cluster) in ["prod", "staging"].into_iter().cycle().take(12).enumerate() {
+        let run = || get(cluster).env("EKS_TOKEN_TEST_PARENT", format!("90000{client}")).run();
+        if sandbox.aws.verify(&run().token(), cluster).is_err() {
+            refusals += 1;
+            run().succeeds();
+        }
+        sandbox.advance(7 * MINUTE);
+    }
+    refusals
+}
+
+#[test]
+fn a_jump_under_a_long_session_costs_one_command() {
+    each_in_parallel([-HOUR, HOUR], |jump| assert_eq!(refusals_after_a_jump(jump, |_, _| {}), 1));
+}
+
+#[test]
+fn any_call_to_aws_corrects_the_session_and_its_tokens() {
+    each_in_parallel([-HOUR, HOUR], |jump| {
+        let whoami = |sandbox: &Sandbox, options: &str| {
+            sandbox.run(&format!("whoami {options}")).succeeds();
+        };
+        assert_eq!(refusals_after_a_jump(jump, whoami), 0);
+        let as_someone_else = |sandbox: &Sandbox, _: &str| {
+            sandbox.write_credentials(format!("[bob]\n{}", sandbox.aws.user("bob").ini()));
+            whoami(sandbox, "--profile bob");
+        };
+        assert_eq!(refusals_after_a_jump(jump, as_someone_else), 0);
     });
 }

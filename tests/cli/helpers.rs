@@ -357,3 +357,20 @@ fn it_is_whoever_its_working_folder_makes_it() {
         assert_eq!(sandbox.caller_of(&output).arn, user(name));
     }
 }
+
+#[test]
+fn each_failed_helpers_stderr_is_shown() {
+    let sandbox = sandbox();
+    let helper = sandbox.script("vault", r#"echo "the vault $1 is locked" >&2; exit 1"#);
+    let profile = |name| {
+        format!(
+            "[profile {name}]\nregion = eu-west-1\ncredential_process = {} {name}\n",
+            helper.display()
+        )
+    };
+    sandbox.write_config(profile("a") + &profile("b"));
+    for command in ["login", "kubeconfig add --all"] {
+        let output = sandbox.run(&format!("{command} --profile a --profile b"));
+        output.exits(CONFIGURATION).mentions(&["the vault a is locked", "the vault b is locked"]);
+    }
+}

@@ -171,14 +171,22 @@ fn a_refresh_that_is_under_way_does_not_put_the_sign_in_back() {
 }
 
 #[test]
-fn it_ends_every_sign_in_that_the_contexts_options_lead_to() {
+fn a_start_url_does_not_lead_to_another_persons_sign_in_afterwards() {
     for command in ["logout", "logout --context prod"] {
         let sandbox = sandbox();
         let options = Source::PortalOptions.sign_in(&sandbox, "alice").options;
         write_context(&sandbox, &options, serde_json::Value::Null);
         sandbox.caller(&options);
         sandbox.run(command).succeeds();
+        assert_eq!(sandbox.sso_login_file(harness::START_URL).exists(), command != "logout");
         sandbox.get(&options).run().fails(NEEDS_LOGIN);
+        sandbox
+            .run(&format!(
+                "logout --sso-session {0} --sso-start-url {0} --sso-region {1}",
+                harness::START_URL,
+                harness::SSO_REGION
+            ))
+            .succeeds();
         assert_nothing_left(&sandbox);
     }
 }
@@ -274,4 +282,23 @@ fn of_two_sessions_at_one_portal_it_leaves_the_other_its_entries() {
     let before = [WORK, "--profile other"].map(|options| sandbox.caller(options));
     sandbox.run("logout --sso-session acme").succeeds().mentions(&["Removed 2"]);
     assert_eq!(sandbox.caller("--profile other"), before[1]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn it_empties_the_cache_folders_of_other_environments() {
+    for named in ["", AS_ADMIN] {
+        let sandbox = alice();
+        let folders = ["shell", "client"].map(|name| sandbox.path(name));
+        let in_environment = |line: &str, folder: &std::path::Path| {
+            let command = sandbox.eks_token(line).env("XDG_CACHE_HOME", folder.join("cache"));
+            command.env("XDG_STATE_HOME", folder.join("state")).run().succeeds().clone()
+        };
+        let get = format!("get --cluster-name prod {AS_ADMIN}");
+        sandbox.run(&get).succeeds();
+        folders.iter().for_each(|folder| drop(in_environment(&get, folder)));
+
+        in_environment(&format!("logout {named}"), &folders[0]);
+        sandbox.aws.assert_no_secret_in(&all_text_under(&sandbox.home()));
+    }
 }

@@ -147,7 +147,10 @@ impl Source {
             }
             Self::PortalOptions => {
                 sandbox.write_config(sso_config("work"));
-                sandbox.write_sso_login(START_URL, &aws.sso_login("someone-else", HOUR));
+                // As the AWS CLI leaves it for a profile in the legacy layout.
+                let mut legacy = aws.sso_login("someone-else", HOUR);
+                legacy.as_object_mut().expect("an object").remove("refreshToken");
+                sandbox.write_sso_login(START_URL, &legacy);
                 sandbox.write_sso_login("acme", &aws.sso_login(person, HOUR));
                 options = portal_options();
             }

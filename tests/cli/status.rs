@@ -1,7 +1,7 @@
 //! `status`, which must agree with `get` without calling anyone.
 
 use harness::time::{HOUR, MINUTE, parse_rfc3339};
-use harness::{Output, START_URL, Sandbox};
+use harness::{Fault, Output, START_URL, Sandbox, Service, sso_config};
 use serde_json::Value;
 
 use crate::identity_center::{WORK, edit_login, signed_in};
@@ -133,5 +133,21 @@ fn its_help_and_that_of_logout_leave_out_the_options_that_they_only_accept() {
         let help = sandbox.run(&format!("{command} --help")).stdout;
         assert!(help.contains("--profile") && !help.contains("--refresh"), "{help}");
         sandbox.run(&format!("{command} --refresh --sign-in never")).succeeds();
+    }
+}
+
+#[test]
+fn it_agrees_with_doctor_that_a_sign_in_has_ended() {
+    let invalid = Fault::Refuse(400, "InvalidRequestException", "");
+    for (lifetime, fault) in [(8 * HOUR, None), (-HOUR, None), (-HOUR, Some(invalid))] {
+        let sandbox = sandbox();
+        sandbox.write_config(sso_config("work"));
+        sandbox.write_sso_login("acme", &sandbox.aws.sso_login("alice", lifetime));
+        match fault {
+            Some(fault) => sandbox.aws.fail(Service::SsoOidc, fault),
+            None => sandbox.aws.revoke_sso_logins(),
+        }
+        sandbox.run("doctor --profile work").exits(1).prints(&["has ended"]);
+        sandbox.run("status --profile work").exits(NEEDS_LOGIN).prints(&["Not signed in"]);
     }
 }

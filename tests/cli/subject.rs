@@ -171,7 +171,7 @@ fn the_sso_options_need_no_file_and_override_keys_in_the_environment() {
         (role.replace(&portal, ""), "--sso-session"),
         (role.replace("444455556666", "4444-5555-6666"), "twelve digits"),
         (role.replace("https://", ""), "URL"),
-        (format!("{role} --sso-session acme"), "one or the other"),
+        (role.replace("--sso-start-url", "--sso-session"), "or all three"),
         (format!("{role} --web-identity github"), "one or the other"),
     ] {
         sandbox.get(&options).run().fails(USAGE).mentions(&[advice]);

@@ -62,13 +62,14 @@ fn verify_sends_a_token_to_a_public_sts_host_and_to_no_other() {
 }
 
 #[test]
-fn whoami_shows_the_plan_the_caller_and_the_arn_without_its_path() {
+fn whoami_shows_the_source_the_caller_and_the_arn_with_and_without_its_path() {
     let sandbox = alice();
     let role = sandbox.aws.add_role(Role::with_arn("arn:aws:iam::111122223333:role/team/ops"));
     sandbox.run(&format!("whoami --role-arn {role}")).succeeds().is_quiet().prints(&[
         &format!("from the environment -> role {role}"),
         "arn:aws:sts::111122223333:assumed-role/ops/EKSGetTokenAuth",
-        "ARN to grant: arn:aws:iam::111122223333:role/ops\n",
+        "ARN to grant: arn:aws:iam::111122223333:role/team/ops\n",
+        "In aws-auth:  arn:aws:iam::111122223333:role/ops\n",
     ]);
 }
 
@@ -103,4 +104,13 @@ fn whoami_and_login_take_a_contexts_arguments_and_environment() {
     );
     assert_eq!(sandbox.aws.count("AssumeRole"), 1);
     sandbox.run("whoami --context prod --profile work").fails(USAGE);
+}
+
+#[test]
+fn whoami_gives_the_arn_for_an_access_entry_and_the_one_for_aws_auth() {
+    let sandbox = sandbox();
+    let options = crate::sources::Source::IdentityCenter.sign_in(&sandbox, "alice").options;
+    let facts = sandbox.run(&format!("whoami {options} --output json")).succeeds().json();
+    assert_eq!(facts["principalArn"], harness::sso_role_arn(harness::ACCOUNT, "Admin"));
+    assert_eq!(facts["iamArn"], harness::sso_principal(harness::ACCOUNT, "Admin"));
 }

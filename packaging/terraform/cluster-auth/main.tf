@@ -5,11 +5,11 @@ locals {
     "profile"       = var.profile
     "role-arn"      = var.role_arn
     "web-identity"  = var.web_identity
-    "audience"      = var.web_identity == "" ? "" : var.audience
+    "audience"      = var.web_identity == null ? null : var.audience
     "wait-for-role" = var.wait_for_role
     # These describe a role's session, so they go when a conditional drops the role.
-    "external-id"  = var.role_arn == "" ? "" : var.external_id
-    "session-name" = var.role_arn == "" && var.web_identity_role_arn == "" ? "" : var.session_name
+    "external-id"  = var.role_arn == null ? null : var.external_id
+    "session-name" = var.role_arn == null && var.web_identity_role_arn == null ? null : var.session_name
   }
 
   # eks-token assumes roles in the order given, and the OIDC token assumes the first.
@@ -19,7 +19,7 @@ locals {
   args = concat(
     ["get"],
     [for arn in local.first_role : "--role-arn=${arn}"],
-    [for flag, value in local.options : "--${flag}=${value}" if value != ""],
+    [for flag, value in local.options : "--${flag}=${value}" if value != null && value != ""],
   )
 }
 

@@ -1,4 +1,5 @@
-# An empty string counts as unset, since that is what a conditional often yields.
+# An input that chooses the identity refuses "", because an unset TF_VAR_ is its usual cause, and
+# leaving it out would give the machine's own identity. Null means none. Any other input takes both.
 
 variable "name" {
   description = "Name of the EKS cluster."
@@ -12,14 +13,13 @@ variable "name" {
 }
 
 variable "role_arn" {
-  description = "IAM role to assume before signing."
+  description = "IAM role to assume before signing, or null for none."
   type        = string
-  default     = ""
-  nullable    = false
+  default     = null
 
   validation {
-    condition     = can(regex("^(arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+)?$", var.role_arn))
-    error_message = "role_arn must look like arn:aws:iam::111122223333:role/NAME."
+    condition     = var.role_arn == null || can(regex("^arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+$", var.role_arn))
+    error_message = "role_arn must look like arn:aws:iam::111122223333:role/NAME. For no role, pass null, and not an empty string."
   }
 }
 
@@ -38,8 +38,12 @@ variable "region" {
 variable "profile" {
   description = "AWS profile to start from. The AWS provider's own profile is not inherited."
   type        = string
-  default     = ""
-  nullable    = false
+  default     = null
+
+  validation {
+    condition     = var.profile == null || can(regex("\\S", var.profile))
+    error_message = "profile is empty. For none, pass null."
+  }
 }
 
 variable "external_id" {
@@ -69,19 +73,18 @@ variable "session_name" {
 variable "web_identity" {
   description = "Where the OIDC token that assumes the role comes from, as for --web-identity."
   type        = string
-  default     = ""
-  nullable    = false
+  default     = null
 
   validation {
-    condition     = can(regex("^(github|gcp|azure|azure-msi|(azure-devops|command|file|env):.*\\S.*)?$", var.web_identity))
-    error_message = "web_identity must be github, gcp, azure, azure-msi, azure-devops:CONNECTION_ID, command:LINE, file:PATH or env:NAME."
+    condition     = var.web_identity == null || can(regex("^(github|gcp|azure|azure-msi|(azure-devops|command|file|env):.*\\S.*)$", var.web_identity))
+    error_message = "web_identity must be github, gcp, azure, azure-msi, azure-devops:CONNECTION_ID, command:LINE, file:PATH or env:NAME. For none, pass null, and not an empty string."
   }
   validation {
-    condition     = var.web_identity == "" || var.role_arn != "" || var.web_identity_role_arn != ""
+    condition     = var.web_identity == null || var.role_arn != null || var.web_identity_role_arn != null
     error_message = "web_identity needs a role to assume. Set role_arn."
   }
   validation {
-    condition     = var.web_identity != "" || var.web_identity_role_arn == ""
+    condition     = var.web_identity != null || var.web_identity_role_arn == null
     error_message = "web_identity_role_arn needs web_identity. Without it, you would be whoever the machine's own credentials are."
   }
 }
@@ -96,12 +99,11 @@ variable "audience" {
 variable "web_identity_role_arn" {
   description = "Role that the OIDC token assumes first, when role_arn does not trust the token itself."
   type        = string
-  default     = ""
-  nullable    = false
+  default     = null
 
   validation {
-    condition     = can(regex("^(arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+)?$", var.web_identity_role_arn))
-    error_message = "web_identity_role_arn must look like arn:aws:iam::111122223333:role/NAME."
+    condition     = var.web_identity_role_arn == null || can(regex("^arn:aws[a-z-]*:iam::[0-9]{12}:role/[!-~]+$", var.web_identity_role_arn))
+    error_message = "web_identity_role_arn must look like arn:aws:iam::111122223333:role/NAME. For none, pass null, and not an empty string."
   }
 }
 

@@ -157,3 +157,39 @@ fn a_command_that_exists_and_cannot_be_run_is_not_called_missing() {
         assert!(!text.contains("Install it"), "{text}");
     }
 }
+
+#[test]
+fn it_never_passes_while_kubectl_cannot_run_the_current_context() {
+    let sandbox = alice();
+    for (changes, fact) in [
+        (json!({"command": "aws eks get-token --cluster-name demo", "args": null}), "`args` list"),
+        (json!({"command": "aws-iam-authenticator token -i demo", "args": null}), "`args` list"),
+        (json!({"command": "another-clouds-plugin", "args": null}), "not on PATH"),
+    ] {
+        diagnose_context(&sandbox, "", changes).blames("entry", &[fact]);
+    }
+    write_context(
+        &sandbox,
+        "",
+        json!({"command": "aws eks get-token --cluster-name demo", "args": null}),
+    );
+    sandbox.run("whoami").fails(CONFIGURATION).mentions(&["`args` list"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_kubeconfig_may_come_through_a_pipe() {
+    let mut world = super::world::World::new();
+    world.add("prod", crate::identity_center::WORK);
+    let piped = |line| {
+        world
+            .sandbox
+            .eks_token(line)
+            .env("KUBECONFIG", "/dev/stdin")
+            .input(world.config.to_string())
+    };
+    piped("doctor").diagnose().is_all_ok();
+    piped("kubeconfig convert --sign-in auto").run().exits(1).mentions(&["not a regular file"]);
+    // This command reads its kubeconfig more than once.
+    piped("logout --context prod").run().succeeds().mentions(&["Signed out of acme"]);
+}

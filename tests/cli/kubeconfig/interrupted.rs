@@ -79,3 +79,43 @@ fn a_reader_that_stalls_and_then_leaves_holds_up_nothing() {
     editor.wait();
     assert_eq!(sandbox.read(".kube/second"), super::converted(MIXED));
 }
+
+#[test]
+fn after_sigkill_the_next_edit_works_and_removes_the_staged_copy() {
+    let sandbox = sandbox();
+    let before = many_users(2000);
+    let has_a_copy =
+        || files_beside_the_kubeconfig(&sandbox).iter().any(|it| it.contains("staged"));
+    // On a busy machine the edit can be over before we see its copy.
+    let editor = time::wait_for("a staged copy", || {
+        sandbox.write(CONFIG, &before);
+        let mut editor = sandbox.eks_token("kubeconfig convert").spawn();
+        while !has_a_copy() && editor.is_running() {}
+        editor.stop();
+        if has_a_copy() {
+            return Some(editor);
+        }
+        editor.resume();
+        editor.wait();
+        None
+    });
+    sandbox.command("sh").args(["-c", &format!("kill -KILL {}", editor.id())]).run().succeeds();
+    assert_eq!(editor.wait().code, None);
+
+    sandbox.run("kubeconfig convert").succeeds();
+    assert!(sandbox.read(CONFIG) == before.replace("command: aws", "command: eks-token"));
+    assert_eq!(files_beside_the_kubeconfig(&sandbox), ["config"]);
+    assert_eq!(sandbox.backups().len(), 1);
+}
+
+#[test]
+fn staged_copies_go_even_if_nothing_is_left_to_change_and_another_files_stay() {
+    let sandbox = sandbox();
+    sandbox.write(CONFIG, super::converted(MIXED));
+    let of_another_file = ".eks-token-staged-config-2-a1B2c3";
+    for copy in [".eks-token-staged-a1B2c3", ".eks-token-staged-config-a1B2c3", of_another_file] {
+        sandbox.write(format!(".kube/{copy}"), MIXED);
+    }
+    sandbox.run("kubeconfig convert").succeeds();
+    assert_eq!(files_beside_the_kubeconfig(&sandbox), [of_another_file, "config"]);
+}

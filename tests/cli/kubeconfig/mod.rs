@@ -8,6 +8,7 @@ mod escapes;
 mod files;
 #[cfg(unix)]
 mod interrupted;
+mod pinning;
 mod regions;
 mod scale;
 mod sequences;

@@ -44,6 +44,7 @@ fn the_action() {
     a_missing_secret_never_leaves_the_job_as_the_runner(&runner);
     a_release_with_another_hash_is_not_installed(&runner);
     it_serves_two_clusters_in_one_job(&runner);
+    a_missing_cluster_never_leaves_the_job_on_the_one_before(&runner);
     without_a_cluster_it_still_keeps_the_jobs_files_out_of_the_home_folder(&runner);
     assert_no_usable_secret_in(&runner);
 }
@@ -103,4 +104,21 @@ fn without_a_cluster_it_still_keeps_the_jobs_files_out_of_the_home_folder(runner
     );
     run(runner, &[action("", json!({})), json!({"run": script})]).succeeds();
     assert!(!runner.cache_dir().exists() && !runner.path(".kube/config").exists());
+}
+
+fn a_missing_cluster_never_leaves_the_job_on_the_one_before(runner: &Sandbox) {
+    let missing = "${{ vars.MISSING }}";
+    for (inputs, reason) in [
+        (json!({"cluster-name": missing, "role-arn": ROLE, "alias": "staging"}), "is empty"),
+        (json!({"cluster-name": missing}), "is empty"),
+        (json!({"role-arn": ROLE}), "is missing"),
+        (json!({"role-arn": missing}), "is missing"),
+        (json!({"alias": "staging"}), "is missing"),
+        (json!({"namespace": "shop"}), "is missing"),
+    ] {
+        let prod = action("prod", json!({"cluster-name": "prod", "role-arn": ROLE}));
+        let script = "kubectl --context '${{ steps.staging.outputs.context }}' get configmap prod";
+        let output = run(runner, &[prod, action("staging", inputs), json!({"run": script})]);
+        output.fails(1).mentions(&[&format!("cluster-name {reason}")]);
+    }
 }

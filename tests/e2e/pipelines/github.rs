@@ -39,12 +39,7 @@ pub fn run(job: &mut Job<'_>, definition: &Value, owner: &str) -> Output {
 fn run_steps(job: &mut Job<'_>, steps: &Value, context: &mut Value) -> Output {
     let mut last = None;
     for step in steps.as_array().expect("steps") {
-        if let Some(condition) = step["if"].as_str() {
-            let name = condition.strip_suffix(" != ''").expect("a known condition");
-            if evaluate(name, context).is_empty() {
-                continue;
-            }
-        }
+        assert!(step["if"].is_null(), "conditions are not known here");
         let (output, outputs) = match step["uses"].as_str() {
             Some(action) => run_action(job, action, &step["with"], context),
             None => run_script(job, step, context),

@@ -43,17 +43,45 @@ run "every_value_stays_one_argument" {
   }
 }
 
-run "null_and_empty_mean_unset" {
+run "an_empty_role_or_profile_is_refused" {
+  command = plan
   variables {
-    role_arn     = ""
-    region       = null
+    role_arn = ""
+    profile  = ""
+  }
+  expect_failures = [var.role_arn, var.profile]
+}
+
+run "an_empty_web_identity_is_refused" {
+  command = plan
+  variables {
+    web_identity = ""
+    role_arn     = "arn:aws:iam::111122223333:role/deploy"
+  }
+  expect_failures = [var.web_identity]
+}
+
+run "an_empty_first_role_is_refused" {
+  command = plan
+  variables {
+    web_identity          = "github"
+    web_identity_role_arn = ""
+    role_arn              = "arn:aws:iam::111122223333:role/deploy"
+  }
+  expect_failures = [var.web_identity_role_arn]
+}
+
+run "null_means_none" {
+  variables {
+    role_arn     = null
+    region       = ""
     profile      = null
     external_id  = "only-with-a-role"
     session_name = "only-with-a-role"
 
     web_identity          = null
     audience              = "only-with-a-web-identity"
-    web_identity_role_arn = ""
+    web_identity_role_arn = null
   }
   assert {
     condition     = jsonencode(output.exec.args) == jsonencode(["get", "--cluster-name=prod"])

@@ -71,3 +71,11 @@ fn remove_with_a_start_url_leaves_other_portals() {
     assert_eq!(contexts(&sandbox), CONTEXTS);
     assert!(saved_choices(&sandbox).exists() && sandbox.path(AWS_CONFIG).exists());
 }
+
+#[test]
+fn an_empty_file_of_choices_counts_as_none() {
+    let sandbox = company();
+    sandbox.write(saved_choices(&sandbox), "");
+    setup(&sandbox, IN_USE).succeeds();
+    sandbox.run("setup --print").succeeds().prints(&[START_URL]);
+}

@@ -7,6 +7,7 @@ mod portals;
 mod profiles;
 mod properties;
 mod repeating;
+mod sign_in_names;
 mod team_file;
 mod tunnels;
 

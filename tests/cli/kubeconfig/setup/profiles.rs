@@ -27,14 +27,15 @@ fn profiles_and_contexts_share_the_one_sign_in() {
     assert_eq!(
         headers(&sandbox)[1..],
         [
-            "[sso-session acme]",
+            "[sso-session https://acme.awsapps.com/start]",
             "[profile Shop/Admin]",
             "[profile Shop/View]",
             "[profile Data-Lake/Admin]"
         ]
     );
     assert!(sandbox.backups().iter().any(|backup| sandbox.read(backup) == MINE));
-    assert!(sandbox.sso_login_file("acme").exists() && !sandbox.sso_login_file(START_URL).exists());
+    let sign_ins = std::fs::read_dir(sandbox.path(".aws/sso/cache")).unwrap().flatten();
+    assert_eq!(Vec::from_iter(sign_ins.map(|it| it.path())), [sandbox.sso_login_file(START_URL)]);
     let by_profile = sandbox.run("get --cluster-name main --profile Shop/View");
     assert_eq!(sandbox.who(&by_profile, "main").principal, sso_principal(SHOP, "View"));
     assert_eq!(Config::read(&sandbox).who(&sandbox, "Shop/web@View", "web").origin, "alice");
@@ -147,4 +148,19 @@ fn runs_at_once_write_each_section_once() {
     }
     assert_eq!(headers(&sandbox).len(), 4);
     assert_eq!(Config::read(&sandbox).who(&sandbox, "Shop/main@View", "main").origin, "alice");
+}
+
+// Only Linux enforces the memory cap.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_config_file_of_millions_of_lines_takes_memory_in_proportion() {
+    let sandbox = company();
+    let mine = "\n".repeat(4 << 20);
+    sandbox.write_config(&mine);
+    for options in ["--dry-run", ""] {
+        let line = setup_line(&format!("--region {REGION} --write-profiles {options}"));
+        let capped = sandbox.eks_token(&line).in_shell(r#"ulimit -d 150000; exec "$@""#);
+        capped.run().succeeds();
+    }
+    assert!(sandbox.read(AWS_CONFIG).starts_with(&mine) && headers(&sandbox).len() == 4);
 }

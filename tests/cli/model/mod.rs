@@ -3,7 +3,10 @@
 //! a metadata service knows of a change. It lives as long as it claims. A sign-in that can be
 //! renewed is never lost. And after `logout` succeeds, what it named gets no token until a person acts.
 //!
-//! `MODEL_SEEDS=100..200 cargo test --test cli model` tries other histories.
+//! `contexts` has histories of the AWS config file. `MODEL_SEEDS=100..200 cargo test --test cli model`
+//! tries other histories of both kinds.
+
+mod contexts;
 
 use std::fs;
 use std::time::Duration;
@@ -57,15 +60,19 @@ impl Trouble {
 
 #[test]
 fn every_token_is_the_right_identitys_and_lives_as_long_as_it_claims() {
+    for_each_seed(|seed| {
+        let mut history = History::new(seed);
+        (0..STEPS).for_each(|_| history.step());
+        assert!(history.tokens > STEPS / 5, "only {} tokens were checked", history.tokens);
+    });
+}
+
+fn for_each_seed(check: impl Fn(u64) + Sync) {
     let range = std::env::var("MODEL_SEEDS").unwrap_or("0..8".into());
     let (first, end) = range.split_once("..").expect("MODEL_SEEDS=FIRST..END");
     let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
     for seeds in seeds.chunks(8) {
-        each_in_parallel(seeds, |&seed| {
-            let mut history = History::new(seed);
-            (0..STEPS).for_each(|_| history.step());
-            assert!(history.tokens > STEPS / 5, "only {} tokens were checked", history.tokens);
-        });
+        each_in_parallel(seeds, |&seed| check(seed));
     }
 }
 

@@ -134,3 +134,20 @@ fn kubectl_reads_the_file_after_any_sequence_of_edits() {
         random_edits::run(&sandbox, seed, || contexts(&sandbox));
     }
 }
+
+#[test]
+fn the_aws_cli_shares_and_refreshes_a_sign_in_that_is_named_by_its_start_url() {
+    let sandbox = sandbox();
+    sandbox.use_real_host_names();
+    sandbox.aws.assign(SHOP, "Shop", &["View"]);
+    let _web = start(&sandbox, "web", SHOP, "eu-west-1");
+    sandbox.write_sso_login(START_URL, &sandbox.aws.sso_login("alice", 8 * harness::time::HOUR));
+    let line = format!("setup {START_URL} --sso-region {SSO_REGION} --region eu-west-1");
+    sandbox.run(&line).succeeds();
+    sandbox.run("setup --write-profiles").succeeds();
+
+    sandbox.write_sso_login(START_URL, &sandbox.aws.sso_login("alice", 60));
+    aws_cli(&sandbox, "sts get-caller-identity --profile Shop/View").run().succeeds();
+    assert_eq!(sandbox.aws.count("CreateToken"), 1);
+    assert_eq!(users(&sandbox), [format!("Shop/web@View: View-in-{SHOP}")]);
+}

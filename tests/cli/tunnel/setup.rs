@@ -57,3 +57,24 @@ fn prune_and_remove_stop_the_tunnels_of_what_they_remove_and_no_others() {
     sandbox.run("setup --remove").succeeds().prints(&["Stopped the tunnel to web."]);
     assert_eq!(private.alive(), [true, false, false]);
 }
+
+#[test]
+fn logout_of_a_profile_that_was_written_later_stops_the_tunnels_of_its_sign_in() {
+    let private = Private::new();
+    let sandbox = private.sandbox();
+    let other_portal = "https://shop.awsapps.com/start";
+    sandbox.write_sso_login(other_portal, &sandbox.aws.sso_login("bob", 3600));
+    sandbox.aws.assign("100000000001", "Shop", &["View"]);
+    sandbox.aws.add_cluster(cluster("shop"));
+    let setup =
+        format!("setup {other_portal} --sso-region {SSO_REGION} --region eu-west-1 --account Shop");
+    sandbox.run(&format!("{setup} --alias {{cluster}}")).succeeds();
+    let sync =
+        format!("kubeconfig sync --context shop --tunnel-port {}", harness::net::unused_port());
+    sandbox.eks_token(&sync).args(["--tunnel", &stand_in::line("")]).run().succeeds();
+    private.use_context("shop");
+
+    sandbox.run("setup --write-profiles").succeeds();
+    sandbox.run("logout --profile Shop/View").succeeds();
+    assert_eq!(private.alive(), [false]);
+}

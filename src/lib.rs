@@ -1,6 +1,6 @@
 //! The eks-token program. No Rust API is promised.
 //!
-//! `credentials::caller` holds the flow, and docs/architecture.md the map.
+//! `auth` holds all that `get` needs, and docs/architecture.md the map.
 
 // Only Windows needs any, for its access lists and its console.
 #![cfg_attr(not(windows), forbid(unsafe_code))]
@@ -10,25 +10,21 @@ compile_error!(
     "The feature `testing` lets a variable move the clock, so it is for debug builds only."
 );
 
-mod aws;
-mod cache;
+mod auth;
 mod cli;
 mod clusters;
 mod commands;
-mod credentials;
 mod doctor;
 mod error;
-mod exec;
-#[cfg(feature = "testing")]
-pub mod fuzzing;
-mod identity;
 mod kubeconfig;
-mod secret;
-mod sources;
 mod subject;
 mod system;
-mod token;
 mod tunnel;
+
+// The targets call private parsers, so they must be compiled as a part of this crate.
+#[cfg(feature = "testing")]
+#[path = "../fuzz/targets.rs"]
+pub mod fuzzing;
 
 use std::process::ExitCode;
 
@@ -51,7 +47,7 @@ pub fn run() -> ExitCode {
         {
             help.exit()
         }
-        Err(error) => Err(cli::usage_error(&error, &arguments())),
+        Err(error) => Err(auth::arguments::usage_error(&error, &arguments())),
     };
     match outcome {
         Ok(code) => code,

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::get::AwsGlobalArgs;
-use super::identity::{CacheArgs, RoleArgs};
 use super::{TunnelChoiceArgs, context_name};
-use crate::aws::settings::Service;
-use crate::error::Result;
-use crate::identity::{OptionArgs, Options, not_empty};
+use crate::auth::arguments::{AwsGlobalArgs, CacheArgs, RoleArgs};
+use crate::auth::aws::settings::Service;
+use crate::auth::identity::{OptionArgs, Options, not_empty};
+use crate::clusters::entry::EntrySettings;
+use crate::clusters::sync::SyncRequest;
+use crate::clusters::tunnels::TunnelChoice;
+use crate::error::{Error, Result};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -211,6 +213,24 @@ pub struct UpdateArgs {
 
     #[command(flatten)]
     pub file: FileArgs,
+}
+
+impl EntryArgs {
+    pub fn into_settings(self) -> Result<EntrySettings> {
+        let Self { namespace, proxy_url, tls_server_name } = self;
+        EntrySettings { namespace, proxy_url, tls_server_name }.checked()
+    }
+}
+
+impl SyncArgs {
+    pub fn to_request(&self) -> Result<SyncRequest> {
+        let tunnel = self.tunnel.to_choice(false)?;
+        if tunnel != TunnelChoice::Keep && self.context.is_none() {
+            return Err(Error::usage("the options for a tunnel need --context")
+                .remedy("Name a context of the cluster. Its other contexts follow."));
+        }
+        Ok(SyncRequest { context: self.context.clone(), prune: self.prune, tunnel })
+    }
 }
 
 impl UpdateArgs {

@@ -1,28 +1,20 @@
 //! The command line, with the arguments of the AWS CLI and aws-iam-authenticator mapped onto `get`.
 
-mod cluster;
-mod get;
-mod identity;
 mod kubeconfig;
 mod parse;
 mod setup;
 mod subject;
 mod tunnel;
-mod words;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-pub use crate::identity::{given, not_empty};
-pub use cluster::{cluster_name, eks_name};
-use get::{AuthenticatorArgs, AwsCliArgs, GetArgs, WithTunnel};
-pub use get::{Get, IntoGet, Output};
-pub use identity::{CacheArgs, FolderArgs, IdentityArgs};
-pub use kubeconfig::{AddArgs, EntryArgs, KubeconfigCommand, SwitchArgs, SyncArgs, UpdateArgs};
-pub use parse::{parse, parse_get, parse_tunnel, usage_error};
+use crate::auth::arguments::{AuthenticatorArgs, AwsCliArgs, FolderArgs, GetArgs};
+
+pub use kubeconfig::{AddArgs, KubeconfigCommand, SwitchArgs, SyncArgs, UpdateArgs};
+pub use parse::parse;
 pub use setup::SetupArgs;
-pub use subject::{DoctorArgs, LoginArgs, LogoutArgs, StatusArgs, SubjectArgs, WhoamiArgs};
-pub use tunnel::{TunnelChoice, TunnelChoiceArgs, TunnelCommand, TunnelStopArgs};
-pub use words::command_words;
+pub use subject::{DoctorArgs, LoginArgs, LogoutArgs, StatusArgs, WhoamiArgs};
+pub use tunnel::{TunnelChoiceArgs, TunnelCommand, TunnelStopArgs};
 
 /// Sign kubectl, Helm and Terraform in to Amazon EKS
 #[derive(Parser)]
@@ -132,7 +124,7 @@ Examples:
   eks-token get --cluster-name prod --region eu-west-1
   eks-token get --cluster-name prod --role-arn arn:aws:iam::111122223333:role/deploy --output token"
     )]
-    Get(WithTunnel<GetArgs>),
+    Get(GetArgs),
 
     /// Show or stop the tunnels to private clusters
     #[command(
@@ -201,7 +193,7 @@ Example:
 Example:
   eks-token token -i prod -r arn:aws:iam::111122223333:role/deploy"
     )]
-    Token(WithTunnel<AuthenticatorArgs>),
+    Token(AuthenticatorArgs),
 }
 
 #[derive(Subcommand)]
@@ -216,7 +208,7 @@ pub enum EksCommand {
 Example:
   eks-token --region eu-west-1 eks get-token --cluster-name prod --output json"
     )]
-    GetToken(WithTunnel<AwsCliArgs>),
+    GetToken(AwsCliArgs),
 
     /// Add a cluster to a kubeconfig, with the arguments of `aws eks update-kubeconfig`
     #[command(

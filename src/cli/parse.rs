@@ -1,89 +1,69 @@
-//! From words to a command.
+//! Turns the program's arguments into a command.
 
 use std::ffi::OsString;
 
-use clap::{Args, Parser};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use super::tunnel::TunnelArgs;
-use super::{Cli, Command, EksCommand, Get, IntoGet, TunnelCommand, WithTunnel, words};
-use crate::error::{Error, Result};
-use crate::secret::{Secret, redact};
-use crate::system::Env;
-use crate::tunnel::{TunnelOptions, supervisor};
+use super::{CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TunnelCommand};
+use crate::auth::arguments::{CommandSet, TokenArgs, TokenCommand};
+use crate::tunnel::supervisor;
+
+const COMMANDS: CommandSet = CommandSet {
+    has_command: |group, word| match group {
+        None => Command::has_subcommand(word),
+        Some("eks") => EksCommand::has_subcommand(word),
+        Some("kubeconfig") => KubeconfigCommand::has_subcommand(word),
+        Some("cache") => CacheCommand::has_subcommand(word),
+        Some(_) => TunnelCommand::has_subcommand(word),
+    },
+    groups: &["eks", "kubeconfig", "cache", "tunnel"],
+    definitions: Cli::command,
+};
 
 /// `arguments` lacks the program's name. Help and the version come back as clap's errors too.
-pub fn parse(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
-    let arguments = words::command_first(arguments);
-    let request = match &arguments[..] {
-        [get, rest @ ..] if get == "get" => parse_request(rest, Command::Get),
-        [token, rest @ ..] if token == "token" => parse_request(rest, Command::Token),
-        [eks, get, rest @ ..] if eks == "eks" && get == "get-token" => {
-            parse_request(rest, |args| Command::Eks(EksCommand::GetToken(args)))
-        }
-        words if words == supervisor::ARGUMENTS => {
-            Some(Cli { command: Command::Tunnel(TunnelCommand::Supervise), verbose: false })
-        }
-        _ => None,
-    };
-    request.map_or_else(|| parse_in_full(arguments), Ok)
-}
-
-fn parse_in_full(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
+pub fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
+    let arguments = COMMANDS.command_first(arguments);
+    // A sound request for a token skips the full parser, which is left to explain any mistake.
+    if let Some(Ok(TokenCommand { args, verbose })) = TokenCommand::parse(&arguments) {
+        let command = match args {
+            TokenArgs::Get(args) => Command::Get(args),
+            TokenArgs::AwsCli(args) => Command::Eks(EksCommand::GetToken(args)),
+            TokenArgs::Authenticator(args) => Command::Token(args),
+        };
+        return Ok(Cli { command, verbose });
+    }
+    if arguments == supervisor::ARGUMENTS {
+        return Ok(Cli { command: Command::Tunnel(TunnelCommand::Supervise), verbose: false });
+    }
     Cli::try_parse_from(std::iter::once("eks-token".into()).chain(arguments))
 }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Reads a request for a token by that command's definitions alone, which spares a cache hit a
-/// fifth of its instructions. Whatever they do not cover, such as help, `--verbose` or a mistake, gives `None`.
-fn parse_request<A: Args>(
-    arguments: &[OsString],
-    wrap: fn(WithTunnel<A>) -> Command,
-) -> Option<Cli> {
-    // An entry with no tunnel does not pay for building those options.
-    let request =
-        match arguments.iter().any(|word| word.as_encoded_bytes().starts_with(b"--tunnel")) {
-            true => parse_alone(arguments)?,
-            false => WithTunnel::none(parse_alone(arguments)?),
-        };
-    Some(Cli { command: wrap(request), verbose: false })
-}
-
-fn parse_alone<A: Args>(arguments: &[OsString]) -> Option<A> {
-    let command = clap::Command::new("")
-        .no_binary_name(true)
-        .args_override_self(true)
-        .disable_help_flag(true);
-    A::from_arg_matches_mut(&mut A::augment_args(command).try_get_matches_from(arguments).ok()?)
-        .ok()
-}
-
-/// The tunnel among an entry's arguments, if they describe one.
-pub fn parse_tunnel(arguments: &[String]) -> Option<TunnelOptions> {
-    let words = TunnelOptions::remove_from(&mut arguments.to_vec());
-    let words: Vec<_> = words.into_iter().map(OsString::from).collect();
-    (!words.is_empty()).then(|| parse_alone::<TunnelArgs>(&words))??.into_options().ok()?
-}
-
-/// What a kubeconfig's entry asks for, whichever tool's arguments it has.
-pub fn parse_get(arguments: &[String], env: &Env) -> Result<Get> {
-    let arguments: Vec<_> = arguments.iter().map(OsString::from).collect();
-    match parse(arguments.clone()).map_err(|error| usage_error(&error, &arguments))?.command {
-        Command::Get(args) => args.into_get(env),
-        Command::Eks(EksCommand::GetToken(args)) => args.into_get(env),
-        Command::Token(args) => args.into_get(env),
-        _ => Err(Error::usage("these arguments do not ask for a token")
-            .remedy("Begin them with get, eks get-token or token.")),
+    #[test]
+    fn the_command_moves_to_the_front_and_values_stay_with_their_flags() {
+        for (given, want) in [
+            (
+                "--region r eks get-token --cluster-name c",
+                "eks get-token --region r --cluster-name c",
+            ),
+            (
+                "--profile eks --deb eks --output=json get-token",
+                "eks get-token --profile eks --deb --output=json",
+            ),
+            (
+                "--no-cli-pager eks --region token get-token",
+                "eks get-token --no-cli-pager --region token",
+            ),
+            ("-v 4 -iprod token -r arn", "token -v 4 -iprod -r arn"),
+            ("kubeconfig --absolute convert", "kubeconfig convert --absolute"),
+            ("--no-browser --profile cache login", "login --no-browser --profile cache"),
+            ("help eks get-token", "help eks get-token"),
+            ("--version", "--version"),
+        ] {
+            let arguments = COMMANDS.command_first(given.split(' ').map(Into::into).collect());
+            assert_eq!(arguments.join(" ".as_ref()), want);
+        }
     }
-}
-
-/// clap quotes what it does not understand, and that may be a token in the wrong place.
-pub fn usage_error(error: &clap::Error, arguments: &[OsString]) -> Error {
-    let words = arguments.iter().filter_map(|argument| argument.to_str()?.rsplit('=').next());
-    let tokens: Vec<_> = words
-        .filter(|word| word.starts_with(crate::token::PREFIX) || word.starts_with("eyJ"))
-        .map(Secret::new)
-        .collect();
-    let text = redact(&error.to_string(), &tokens.iter().collect::<Vec<_>>());
-    let (message, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
-    let remedy: Vec<_> = rest.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    Error::usage(message.trim_start_matches("error: ").trim_end()).remedy(remedy.join("\n"))
 }

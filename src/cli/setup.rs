@@ -3,8 +3,13 @@
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::identity::FolderArgs;
 use super::kubeconfig::FileArgs;
+use crate::auth::arguments::FolderArgs;
+use crate::auth::identity::{given, not_empty};
+use crate::clusters::entry::absolute;
+use crate::clusters::setup::Choices;
+use crate::error::Result;
+use crate::system::Env;
 
 /// The options that make no sense unless `setup` looks for clusters.
 const SEARCH: [&str; 7] =
@@ -89,4 +94,33 @@ pub struct SetupArgs {
 
     #[command(flatten)]
     pub file: FileArgs,
+}
+
+impl SetupArgs {
+    /// Paths become absolute, since the next run may be in another folder.
+    pub fn to_choices(&self, env: &Env) -> Result<Choices> {
+        let args = self.clone();
+        let list =
+            |values: Vec<String>| values.into_iter().filter_map(|it| given(Some(it))).collect();
+        let path = |path: Option<String>| given(path).map(|path| absolute(env.expand_path(&path)));
+        Ok(Choices {
+            start_url: given(args.start_url),
+            sso_region: not_empty("--sso-region", args.sso_region)?,
+            region: list(args.region),
+            account: list(args.account),
+            role_name: list(args.role_name),
+            // An empty one brings back the default names.
+            alias: args.alias.map(|alias| given(Some(alias)).unwrap_or_default()),
+            current_context: given(args.current_context),
+            write_profiles: args.write_profiles,
+            from: path(not_empty("--from", args.from)?),
+            sso_session: not_empty("--sso-session", args.sso_session)?,
+            sign_in: given(args.sign_in),
+            keyring: args.keyring,
+            cache_dir: path(args.folder.cache_dir),
+            ca_bundle: path(args.ca_bundle),
+            kubeconfig: path(args.file.edit.kubeconfig.map(|it| it.to_string_lossy().into())),
+            absolute: args.file.absolute,
+        })
+    }
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Arg, Args};
 
-use super::{CacheArgs, Format, IdentityArgs, context_name};
-use crate::error::{Error, Result};
-use crate::identity::OptionArgs;
+use super::{Format, context_name};
+use crate::auth::arguments::{CacheArgs, IdentityArgs};
+use crate::subject::IdentitySelector;
 
 // An identity, given by options or by a kubeconfig's entry.
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct SubjectArgs {
     /// Take the identity from this kubeconfig context
     #[arg(long, value_name = "NAME", value_parser = context_name)]
@@ -26,32 +26,9 @@ pub struct SubjectArgs {
     pub cache: CacheArgs,
 }
 
-impl SubjectArgs {
-    pub fn names_a_context(&self) -> bool {
-        self.context.is_some() || self.kubeconfig.is_some()
-    }
-
-    /// How an MFA code is got, and how long an answer serves, is no part of an identity.
-    pub fn names_an_identity(&self) -> bool {
-        let IdentityArgs { profile, region, role } = &self.identity;
-        let options = OptionArgs {
-            mfa_command: None,
-            mfa_session: None,
-            reuse_helper: None,
-            sign_in: None,
-            ..role.options.clone()
-        };
-        !profile.is_empty() || region.is_some() || options != OptionArgs::default()
-    }
-
-    pub fn check_no_context(&self) -> Result<()> {
-        if self.names_a_context() {
-            return Err(Error::usage(
-                "identity options cannot be used with --context or --kubeconfig",
-            )
-            .remedy("The context's entry supplies them."));
-        }
-        Ok(())
+impl From<SubjectArgs> for IdentitySelector {
+    fn from(SubjectArgs { context, kubeconfig, identity, cache }: SubjectArgs) -> Self {
+        Self { context, kubeconfig, identity, cache }
     }
 }
 

@@ -3,57 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, value_parser};
-use rustls::pki_types::ServerName;
 
 use super::{Format, context_name};
+use crate::clusters::tunnels::TunnelChoice;
 use crate::error::{Error, Result};
-use crate::identity::given;
-use crate::system::address::host_of;
-use crate::tunnel::{TunnelLine, TunnelOptions};
-
-#[derive(Args, Default)]
-#[command(next_help_heading = "Private clusters")]
-pub struct TunnelArgs {
-    /// Keep this command running, to forward a local port to the cluster
-    ///
-    /// `eks-token kubeconfig add --tunnel` writes this option, and those below.
-    #[arg(long, value_name = "LINE", requires_all = ["tunnel_port", "tunnel_host"], hide_short_help = true)]
-    tunnel: Option<String>,
-
-    /// The local port, which is the command's {port}
-    #[arg(long, value_name = "PORT", value_parser = value_parser!(u16).range(1..), requires = "tunnel", hide_short_help = true)]
-    tunnel_port: Option<u16>,
-
-    /// The cluster's endpoint, which is the command's {host}
-    #[arg(long, value_name = "HOST", requires = "tunnel", hide_short_help = true)]
-    tunnel_host: Option<String>,
-
-    /// The cluster's account, if the command has {account}
-    #[arg(long, value_name = "ID", requires = "tunnel", hide_short_help = true)]
-    tunnel_account: Option<String>,
-}
-
-impl TunnelArgs {
-    pub(super) fn into_options(self) -> Result<Option<TunnelOptions>> {
-        let Self {
-            tunnel: Some(line),
-            tunnel_port: Some(port),
-            tunnel_host: Some(endpoint),
-            tunnel_account,
-        } = self
-        else {
-            return Ok(None);
-        };
-        let host = host_of(endpoint.trim());
-        // This also keeps it from being read as an option of the command.
-        if ServerName::try_from(host.as_str()).is_err() {
-            return Err(Error::usage(format!("--tunnel-host {endpoint:.80?} is not a host name"))
-                .remedy("Pass the cluster's endpoint, as EKS gives it."));
-        }
-        let (line, account) = (TunnelLine::parse(&line)?, given(tunnel_account));
-        Ok(Some(TunnelOptions { line, port, host, account }))
-    }
-}
+use crate::tunnel::TunnelLine;
 
 // For the commands that write entries.
 #[derive(Args, Default)]
@@ -73,16 +27,6 @@ pub struct TunnelChoiceArgs {
     /// Remove the cluster's tunnel, and connect directly
     #[arg(long, conflicts_with_all = ["tunnel", "tunnel_port"])]
     no_tunnel: bool,
-}
-
-/// What a person wants of a cluster's tunnel.
-#[derive(Clone, PartialEq, Eq)]
-pub enum TunnelChoice {
-    Keep,
-    /// With a port, if one is named.
-    Set(TunnelLine, Option<u16>),
-    Move(u16),
-    Remove,
 }
 
 impl TunnelChoiceArgs {

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use super::outdated_tunnels::TunnelsInUse;
 use super::report::Report;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kubeconfig::program::OwnCommand;
-use crate::kubeconfig::{Draft, Editor, Kuberc, Locks, Paths, Replacement, Saved, changed_lines};
-use crate::system::files::{self, MIB};
-use crate::system::{Env, System, private};
+use crate::kubeconfig::{Draft, Editor, Kuberc, Paths};
+use crate::system::{Env, System};
 
 /// Lets `change` edit the kubeconfig as it is now, and saves all of that or none.
 ///
@@ -34,7 +33,7 @@ pub fn apply<T>(
                 report.say("  Choose another with: kubectl config use-context NAME");
             }
         }
-        for (file, saved) in editor.save_all(&draft.documents()?)? {
+        for (file, saved) in editor.save_all(draft.files())? {
             report.saved(&file.path, saved);
         }
         Ok((outcome, TunnelsInUse::of(&editor.config, &system.env)))
@@ -52,50 +51,5 @@ fn warn_if_kubectl_would_block_us(env: &Env, report: &mut Report) {
         && let Err(blocked) = kuberc.check(own.spelled(false))
     {
         report.warn(format!("{}. {}", blocked.message(), blocked.advice().unwrap_or_default()));
-    }
-}
-
-/// The same care for a file that is no kubeconfig. To `change`, `None` stands for no file.
-pub fn edit_file(
-    path: &Path,
-    may_create: bool,
-    dry_run: bool,
-    system: &System,
-    change: impl FnOnce(Option<&[u8]>) -> Result<Option<Vec<u8>>>,
-) -> Result<Saved> {
-    if let Some(folder) = path.parent().filter(|_| may_create && !dry_run) {
-        // If this fails, so does the lock, which is reported if the file is ever saved.
-        let _ = private::create_folder(folder);
-    }
-    let locks = (!dry_run).then(|| Locks::take([path].into_iter(), system)).transpose()?;
-    let old = read_file(path)?;
-    let new = change(old.as_deref())?;
-    let backup = match locks {
-        _ if new == old => return Ok(Saved::Unchanged),
-        None => {
-            let [old, new] = [old, new].map(Option::unwrap_or_default);
-            return Ok(Saved::Preview(changed_lines(path, &old, &new)));
-        }
-        Some(locks) => Replacement::prepare(
-            path,
-            old.map(Into::into),
-            new.map(Into::into),
-            &locks,
-            &system.env,
-        )
-        .and_then(Replacement::publish),
-    };
-    let backup = backup
-        .map_err(|cause| Error::other(format!("left {} as it is: {cause}", path.display())))?;
-    Ok(Saved::Written { backup })
-}
-
-/// `None` if there is no such file.
-pub fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
-    match files::read(path, 16 * MIB) {
-        Ok(bytes) => Ok(Some(bytes)),
-        // That includes /dev/null, and the folder that a container engine mounts for a missing file.
-        Err(_) if !path.is_file() => Ok(None),
-        Err(cause) => Err(Error::config(format!("cannot read {}: {cause}", path.display()))),
     }
 }

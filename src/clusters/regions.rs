@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::cli::given;
+use crate::auth::identity::given;
 
 pub enum Regions {
     Unnamed,

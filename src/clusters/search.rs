@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use super::caller::EksCaller;
 use super::overlap::{Progress, overlap, overlap_numbered};
-use crate::aws::Net;
-use crate::aws::eks::{Cluster, Eks};
-use crate::aws::pace::Pace;
-use crate::aws::silence::RegionWatch;
+use crate::auth::net::Pool;
+use crate::auth::token::regions;
+use crate::clusters::eks::{Cluster, Eks};
+use crate::clusters::pace::Pace;
+use crate::clusters::silence::RegionWatch;
 use crate::error::{Cause, Error, Refusal, Result, Stage};
 use crate::system::open_files;
-use crate::token::regions;
 
 /// Each needs a thread and a connection, which stays open, and all regions may be at work at once.
 const CALLS_PER_REGION: usize = 5;
@@ -72,7 +72,8 @@ pub fn search(scopes: &[SearchScope], progress: Progress) -> Vec<Findings> {
     let places = scopes.iter().enumerate();
     let places = places.flat_map(|(at, scope)| scope.regions.iter().map(move |it| (&**it, at)));
     let (unnamed, named): (Vec<_>, Vec<_>) = places.partition(|&(_, at)| scopes[at].only.is_none());
-    let (first, mut watches) = (RegionWatch::default(), Watches::new());
+    let Some(clock) = scopes.first().map(|scope| scope.caller.aws.clock()) else { return findings };
+    let (first, mut watches) = (RegionWatch::new(clock), Watches::new());
     for (region, _) in unnamed.iter().chain(&named) {
         watches.entry(*region).or_insert_with(|| first.beside().into());
     }
@@ -199,13 +200,13 @@ struct Worker<'a> {
     region: &'a str,
     pace: &'a Pace,
     watch: &'a Arc<RegionWatch>,
-    pool: usize,
+    pool: Pool,
 }
 
 impl<'a> Worker<'a> {
     fn eks(&self, caller: &'a EksCaller) -> Eks<'a> {
         let mut aws = caller.aws.clone();
-        (aws.net.pool, aws.net.watch) = (self.pool, Some(self.watch.clone()));
+        aws.net = aws.net.with_pool(self.pool).with_cancellation(self.watch.clone());
         Eks::new(&aws, self.region, &caller.keys).paced_by(self.pace)
     }
 }
@@ -230,7 +231,7 @@ fn in_regions<T: Sync, R: Send + Sync>(
     let results = overlap(&queues, connections, |(region, queue)| {
         let pace = Pace::new(Duration::ZERO);
         overlap_numbered(queue, kept_per_region, |&(index, job), number| {
-            let pool = if kept_per_region == 0 { Net::NO_POOL } else { number };
+            let pool = if kept_per_region == 0 { Pool::None } else { Pool::Numbered(number) };
             let result = work(job, Worker { region, pace: &pace, watch: &watches[region], pool });
             bar.inc(1);
             (index, result)

@@ -4,13 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::report::Report;
-use crate::aws::eks::Cluster;
-use crate::cli::{self, TunnelChoice};
+use crate::auth::identity::Key;
+use crate::clusters::eks::Cluster;
 use crate::error::{Error, Result};
-use crate::identity::Key;
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{
-    self, Addition, Address, Context, Draft, Exec, Kubeconfig, Selection, User,
+    self, Addition, Arguments, Context, Draft, Exec, Kubeconfig, Selection, User,
 };
 use crate::system::address::host_of;
 use crate::system::shell;
@@ -19,6 +18,16 @@ use crate::tunnel::{TunnelLine, TunnelOptions};
 /// Below the ports that systems hand out to connections, and Kubernetes to services.
 const PORTS: Range<u16> = 20_000..30_000;
 const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 BASTION";
+
+/// What a person wants of a cluster's tunnel.
+#[derive(Clone, PartialEq, Eq)]
+pub enum TunnelChoice {
+    Keep,
+    /// With a port, if one is named.
+    Set(TunnelLine, Option<u16>),
+    Move(u16),
+    Remove,
+}
 
 /// The tunnels of a kubeconfig that is being edited.
 pub struct TunnelPlanner<'a> {
@@ -122,7 +131,7 @@ impl TunnelChange<'_> {
     /// Gives the tunnel to a context that is about to be added.
     pub fn give_to(&self, addition: &mut Addition, draft: &Draft<'_>, report: &mut Report) {
         let options = self.for_new_context(&addition.context, draft, report);
-        addition.args.extend(options.iter().flat_map(TunnelOptions::to_arguments));
+        addition.exec.args.extend(options.iter().flat_map(TunnelOptions::to_arguments));
     }
 
     /// The same, for one that has just been added with this `user`.
@@ -161,12 +170,12 @@ impl TunnelChange<'_> {
         let present = draft.config.cluster(entry);
         // Whoever listens on the port would get the token, unless the cluster's own authority is checked.
         let lacks_its_authority = |it: &kubeconfig::Cluster| {
-            Address::of(cluster).is_behind_gateway(it)
+            cluster.address().is_behind_gateway(it)
                 || it.insecure_skip_tls_verify && self.line.is_some()
         };
         let mut has_changed = false;
         if present.is_some_and(lacks_its_authority) {
-            has_changed = draft.set_address(entry, &Address::of(cluster));
+            has_changed = draft.set_address(entry, &cluster.address());
         }
         if self.port.is_some() && draft.has_proxy(entry) {
             report.warn(format!("the tunnel to {} takes the place of its proxy-url", cluster.name));
@@ -191,7 +200,7 @@ impl TunnelChange<'_> {
         match self.port {
             Some(_) => Some(format!(
                 "  When you use it, it opens a tunnel with: {}",
-                self.command_line(&self.options(cli::parse_tunnel(arguments))?)?
+                self.command_line(&self.options(Arguments(arguments).tunnel())?)?
             )),
             None => Some("  It no longer has a tunnel.".into()),
         }

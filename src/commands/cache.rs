@@ -1,11 +1,11 @@
 //! `cache list` and `cache clear`.
 
-use crate::cache::Cache;
+use crate::auth::cache::Cache;
 use crate::cli::CacheCommand;
 use crate::error::Result;
-use crate::secret::quote_safely;
 use crate::system::System;
 use crate::system::clock::format_span;
+use crate::system::secret::quote_safely;
 
 pub fn run(command: CacheCommand, system: &System) -> Result<()> {
     match command {

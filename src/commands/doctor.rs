@@ -5,16 +5,17 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use crate::cli::{self, DoctorArgs, Format, SubjectArgs};
+use crate::auth::arguments;
+use crate::auth::identity::given;
+use crate::auth::sources::Interaction;
+use crate::cli::{DoctorArgs, Format};
 use crate::clusters::overlap;
 use crate::doctor::report::{self, Check, Finding, Report, Style};
 use crate::doctor::{self, CheckedCluster, CheckedContext, stale_lock};
 use crate::error::{Error, Kind, Result};
-use crate::identity::given;
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Kubeconfig, Paths};
-use crate::sources::Interaction;
-use crate::subject::{Asker, CommandName, Subject};
+use crate::subject::{Asker, CommandName, IdentitySelector, Subject};
 use crate::system::{System, shell};
 
 /// Checking a context is mostly waiting. More at once would only risk AWS's rate limits.
@@ -22,8 +23,9 @@ const CONTEXTS_AT_ONCE: usize = 16;
 
 /// The report is all that is said, so a failed check is an exit code and not an error.
 pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
-    let DoctorArgs { cluster_name, all, output, subject: args } = args;
-    let cluster = given(cluster_name).map(cli::cluster_name).transpose()?;
+    let DoctorArgs { cluster_name, all, output, subject } = args;
+    let args = IdentitySelector::from(subject);
+    let cluster = given(cluster_name).map(arguments::cluster_name).transpose()?;
     if all && (args.names_an_identity() || args.identity.role.mfa_code.is_some()) {
         return Err(Error::usage("identity options and --mfa-code cannot be used with --all")
             .remedy("Each context's entry supplies its own identity."));
@@ -50,7 +52,7 @@ pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
 
 struct Job<'a> {
     asker: Asker<'a>,
-    args: &'a SubjectArgs,
+    args: &'a IdentitySelector,
     system: &'a System,
     all: bool,
     output: Format,
@@ -112,8 +114,7 @@ impl Job<'_> {
         let Some(invocation) = doctor::check_entry(context, &self.system.env, &mut report) else {
             return Ok(report);
         };
-        let (cluster, tunnel) =
-            (Some(invocation.get.cluster.clone()), invocation.get.tunnel.clone());
+        let (cluster, tunnel) = (Some(invocation.get.cluster.clone()), invocation.tunnel.clone());
         let caller = self.asker.caller_of_entry(&context.selection.context.name, invocation)?;
         let target = CheckedCluster {
             cluster,

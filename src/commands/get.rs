@@ -2,21 +2,22 @@
 
 use serde_json::{Value, json};
 
-use crate::cli::{Get, Output};
-use crate::credentials::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure};
+use crate::auth::arguments::{Get, Output};
+use crate::auth::caller::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure};
+use crate::auth::exec_credential::ExecInfo;
+use crate::auth::identity::{Options, SignInMode};
+use crate::auth::sources::{Interaction, Purpose};
+use crate::auth::token::host::region_of_server;
+use crate::auth::token::{Token, size_warning};
 use crate::error::{Error, Result};
-use crate::exec::ExecInfo;
-use crate::identity::{Options, SignInMode};
-use crate::secret::Secret;
-use crate::sources::{Interaction, Purpose};
 use crate::system::clock::format_time;
+use crate::system::secret::Secret;
 use crate::system::{Env, System};
-use crate::token::host::region_of_server;
-use crate::token::{Token, size_warning};
-use crate::tunnel;
+use crate::tunnel::{self, Tunnel};
 
 pub fn run(get: Get, system: System) -> Result<()> {
-    let Get { cluster, mut options, cache, mfa_code, output, query, tunnel } = get;
+    let tunnel = Tunnel::of_request(&get)?;
+    let Get { cluster, mut options, cache, mfa_code, output, query, tunnel: _ } = get;
     let info = ExecInfo::read(&system.env);
     if let Some(path) = &query {
         // A mistyped path should not cost a prompt.

@@ -1,14 +1,14 @@
 //! `login`: does whatever an identity needs from a person, so that `get` will need nothing.
 
 use super::status::how_long;
+use crate::auth::caller::{Caller, LIFE_IF_KEPT};
+use crate::auth::identity::{Identity, Key, Portal, SignIn, Step};
+use crate::auth::sessions::Sessions;
+use crate::auth::sign_in::SignInRefresher;
+use crate::auth::sources::sso::Method;
+use crate::auth::sources::{Interaction, sts};
 use crate::cli::LoginArgs;
-use crate::credentials::Sessions;
-use crate::credentials::sign_in::SignInRefresher;
-use crate::credentials::{Caller, LIFE_IF_KEPT};
 use crate::error::{Advice, Cause, Error, Kind, Result};
-use crate::identity::{Identity, Key, Portal, SignIn, Step};
-use crate::sources::sso::Method;
-use crate::sources::{Interaction, sts};
 use crate::subject::{Asker, ChosenBy, CommandName, Subject};
 use crate::system::System;
 
@@ -22,7 +22,7 @@ struct Login {
 pub fn run(args: LoginArgs, system: &System) -> Result<()> {
     let method = Method::chosen(&system.env, args.use_device_code, args.no_browser);
     let mut login = Login { method, is_only_if_needed: args.if_needed, made: Vec::new() };
-    let asker = Asker { command: CommandName::Login, args: &args.subject, system };
+    let asker = Asker { command: CommandName::Login, args: &args.subject.into(), system };
     let mut subjects = asker.subjects()?;
     subjects.extend(profile_of_the_shell(&asker, &subjects[0]));
     // One that fails must not keep the person from the others.

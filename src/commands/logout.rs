@@ -4,26 +4,28 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::tunnel;
-use crate::aws::sdk::Aws;
-use crate::aws::settings::Settings;
-use crate::cache::{self, Cache, Mode};
+use crate::auth::aws::client::Aws;
+use crate::auth::aws::settings::Settings;
+use crate::auth::cache::{self, Cache, Mode};
+use crate::auth::caller::Caller;
+use crate::auth::identity::{self, Identity, SignIn};
+use crate::auth::sessions::SessionStatus;
+use crate::auth::sign_in::{SignInRefresher, SignOutResult, check_not_signed_out};
+use crate::auth::sign_out::{SignOut, SignOutReport};
 use crate::cli::LogoutArgs;
-use crate::credentials::Caller;
-use crate::credentials::sign_in::{SignInRefresher, SignOutResult};
-use crate::credentials::{SessionStatus, SignOut, SignOutReport, check_not_signed_out};
 use crate::error::{Error, Result};
-use crate::identity::{self, Identity, SignIn};
 use crate::kubeconfig::{Kubeconfig, Paths, Selection};
-use crate::subject::{Asker, CommandName, Subject};
+use crate::subject::{Asker, CommandName, IdentitySelector, Subject};
 use crate::system::{Env, Log, System};
 
-pub fn run(args: &LogoutArgs, system: &System) -> Result<()> {
-    let is_named = args.subject.names_a_context() || args.subject.names_an_identity();
-    if args.all && is_named {
+pub fn run(LogoutArgs { all, subject }: LogoutArgs, system: &System) -> Result<()> {
+    let args = &IdentitySelector::from(subject);
+    let is_named = args.names_a_context() || args.names_an_identity();
+    if all && is_named {
         return Err(Error::usage("--all cannot be used with a context or with identity options")
             .remedy("Remove one or the other."));
     }
-    let asker = Asker { command: CommandName::Logout, args: &args.subject, system };
+    let asker = Asker { command: CommandName::Logout, args, system };
     let subjects = if is_named { asker.subjects()? } else { Vec::new() };
     let own = asker.caller_of_options()?;
 
@@ -82,9 +84,9 @@ fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
 }
 
 /// Those that were opened with what has just been signed out, and that of a context that is named.
-fn stop_tunnels(args: &LogoutArgs, is_named: bool, system: &System) -> Result<()> {
-    let (context, file) = (args.subject.context.as_deref(), args.subject.kubeconfig.as_deref());
-    let named = match args.subject.names_a_context() {
+fn stop_tunnels(args: &IdentitySelector, is_named: bool, system: &System) -> Result<()> {
+    let (context, file) = (args.context.as_deref(), args.kubeconfig.as_deref());
+    let named = match args.names_a_context() {
         true => tunnel::of_context(context, file, &system.env)?,
         false => None,
     };
@@ -97,8 +99,8 @@ fn stop_tunnels(args: &LogoutArgs, is_named: bool, system: &System) -> Result<()
 }
 
 /// The environments and the cache folders of the kubeconfig's entries, from each file that can be read.
-fn places_of_contexts(args: &LogoutArgs, system: &System) -> (Vec<Env>, Vec<PathBuf>) {
-    let paths = Paths::find(args.subject.kubeconfig.as_deref(), &system.env);
+fn places_of_contexts(args: &IdentitySelector, system: &System) -> (Vec<Env>, Vec<PathBuf>) {
+    let paths = Paths::find(args.kubeconfig.as_deref(), &system.env);
     let config = paths.map(|paths| Kubeconfig::load_readable(&paths));
     let mut seen = HashSet::new();
     let place = |selection: Selection<'_>| {

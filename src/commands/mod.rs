@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use serde_json::Value;
 
-use crate::cli::{Command, EksCommand, Format, IntoGet};
+use crate::cli::{Command, EksCommand, Format};
 use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::text::printable;
@@ -32,9 +32,9 @@ pub fn run(command: Command, system: System) -> Result<ExitCode> {
         Command::Token(args) => get::run(args.into_get(&system.env)?, system),
         Command::Setup(args) => setup::run(&args, &system),
         Command::Login(args) => login::run(args, &system),
-        Command::Status(args) => status::run(&args, &system),
-        Command::Logout(args) => logout::run(&args, &system),
-        Command::Whoami(args) => whoami::run(&args, &system),
+        Command::Status(args) => status::run(args, &system),
+        Command::Logout(args) => logout::run(args, &system),
+        Command::Whoami(args) => whoami::run(args, &system),
         Command::Verify(args) => verify::run(args, &system),
         Command::Doctor(args) => return doctor::run(args, &system),
         Command::Kubeconfig(command) => kubeconfig::run(command, system),

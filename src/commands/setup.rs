@@ -1,15 +1,15 @@
 //! `setup`: from a start URL, or a team's file, to a context for every cluster and role.
 
 use super::print;
+use crate::auth::sources::sso::Method;
 use crate::cli::SetupArgs;
 use crate::clusters::Report;
-use crate::clusters::setup::{self, Choices, SetupRequest, SetupRun};
+use crate::clusters::setup::{self, SetupRequest, SetupRun};
 use crate::error::{Error, Result};
-use crate::sources::sso::Method;
 use crate::system::System;
 
 pub fn run(args: &SetupArgs, system: &System) -> Result<()> {
-    let typed = &Choices::of(args, &system.env)?;
+    let typed = &args.to_choices(&system.env)?;
     if args.print {
         return print(&setup::last_choices(typed, &system.env)?);
     }

@@ -3,20 +3,21 @@
 use serde_json::json;
 
 use super::tunnel::{as_json, summary};
-use crate::cache::Cache;
+use crate::auth::cache::Cache;
+use crate::auth::identity::SignIn;
+use crate::auth::sessions::SessionStatus;
+use crate::auth::sign_in::SignInRefresher;
 use crate::cli::{Format, StatusArgs};
-use crate::credentials::SessionStatus;
-use crate::credentials::sign_in::SignInRefresher;
 use crate::error::{Cause, Error, Kind, Result};
-use crate::identity::SignIn;
 use crate::subject::{Asker, CommandName, Subject};
 use crate::system::System;
 use crate::system::clock::{format_span, format_time};
 use crate::system::text::printable;
 use crate::tunnel;
 
-pub fn run(args: &StatusArgs, system: &System) -> Result<()> {
-    let subject = Asker { command: CommandName::Status, args: &args.subject, system }.subject()?;
+pub fn run(args: StatusArgs, system: &System) -> Result<()> {
+    let subject =
+        Asker { command: CommandName::Status, args: &args.subject.into(), system }.subject()?;
     let origin = &subject.chosen_by;
     subject.passed_over.iter().for_each(|why| system.log.tell(format_args!("{why}")));
     let (description, status) = examine(&subject)?;

@@ -81,7 +81,7 @@ pub fn stop_each(system: &System, is_meant: impl Fn(&StartRequest) -> bool) -> R
 pub fn of_context(name: Option<&str>, file: Option<&Path>, env: &Env) -> Result<Option<Tunnel>> {
     let config = Kubeconfig::load(&Paths::find(file, env)?)?;
     let context = config.require_context(name)?;
-    Ok(config.read(context, env).require_direct(context)?.get.tunnel)
+    Ok(config.read(context, env).require_direct(context)?.tunnel)
 }
 
 /// `prod on 127.0.0.1:20443, started 5 minutes ago`

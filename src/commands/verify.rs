@@ -2,16 +2,17 @@
 
 use std::io::{self, IsTerminal};
 
-use crate::cli::{FolderArgs, Format, VerifyArgs};
-use crate::credentials::aws_client;
+use crate::auth::arguments::FolderArgs;
+use crate::auth::identity;
+use crate::auth::sessions::aws_client;
+use crate::auth::sources::replay;
+use crate::auth::token::decode::decode;
+use crate::auth::token::{ACCEPTED_FOR, PREFIX, size_warning};
+use crate::cli::{Format, VerifyArgs};
 use crate::error::{Error, Kind, Refusal, Result};
-use crate::identity;
-use crate::sources::replay;
 use crate::system::clock::{format_span, format_time};
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
-use crate::token::decode::decode;
-use crate::token::{ACCEPTED_FOR, PREFIX, size_warning};
 
 pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
     let input = args.token.map_or_else(read_stdin, Ok)?;

@@ -1,13 +1,14 @@
 //! `whoami`: where the credentials come from, and who AWS says that they make the caller.
 
+use crate::auth::sources::{Principal, sts};
 use crate::cli::WhoamiArgs;
 use crate::error::Result;
-use crate::sources::{Principal, sts};
 use crate::subject::{Asker, CommandName};
 use crate::system::System;
 
-pub fn run(args: &WhoamiArgs, system: &System) -> Result<()> {
-    let subject = Asker { command: CommandName::Whoami, args: &args.subject, system }.subject()?;
+pub fn run(args: WhoamiArgs, system: &System) -> Result<()> {
+    let subject =
+        Asker { command: CommandName::Whoami, args: &args.subject.into(), system }.subject()?;
     subject.announce();
     if let Some(portal) = &subject.portal {
         return Err(subject.lacks_a_role(portal));

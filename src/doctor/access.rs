@@ -2,9 +2,9 @@
 
 use super::api::Api;
 use super::{Finding, Registry, ServerAnswer};
-use crate::aws::arn::Arn;
+use crate::auth::aws::arn::Arn;
+use crate::auth::sources::Principal;
 use crate::error::{Refusal, Result};
-use crate::sources::Principal;
 use crate::system::shell;
 
 pub fn check(answer: &ServerAnswer, registry: &Registry<'_>, principal: &Principal) -> Finding {

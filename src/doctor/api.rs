@@ -2,15 +2,19 @@
 
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
+use url::Url;
 
-use crate::aws::cluster::Server;
-use crate::aws::{self, Net, Route};
+use super::server::Server;
+use crate::auth::net::{self, Net, Route};
 use crate::error::{Error, Result};
-use crate::secret::{Secret, quote_safely};
+use crate::system::address::origin;
+use crate::system::secret::{Secret, quote_safely};
 
 pub struct Api {
     pub net: Net,
     pub server: Server,
+    /// The one that kubectl would use.
+    pub proxy: Option<Url>,
     pub token: Secret,
 }
 
@@ -34,7 +38,7 @@ impl Api {
             }
             _ => Err(Error::other(format!(
                 "{} did not answer as Kubernetes does (HTTP {status})",
-                aws::origin(&self.server.url)
+                origin(&self.server.url)
             ))
             .remedy("Check the server's address, and any proxy on the way; then try again.")),
         }
@@ -78,8 +82,9 @@ impl Api {
         }
         let bearer = format!("Bearer {}", self.token.expose());
         let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
-        let request = aws::request(Method::POST, &url, &headers, body.to_string().into())?;
-        let reply = self.net.anew().send(Route::Cluster(&self.server), request)?;
+        let request = net::request(Method::POST, &url, &headers, body.to_string().into())?;
+        let route = Route::Exactly { proxy: self.proxy.as_ref(), trust: &self.server.trust };
+        let reply = self.net.anew().send(route, request)?;
         let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
         Ok((reply.status(), json["status"].clone()))
     }

@@ -1,10 +1,10 @@
 //! The `cache` step: whether credentials can be stored, and what the last failed `get` left there.
 
 use super::{CheckedCluster, Finding, sentence};
-use crate::cache::{Cache, Mode};
-use crate::credentials::{Caller, LastFailure};
+use crate::auth::cache::{Cache, Mode};
+use crate::auth::caller::{Caller, LastFailure};
+use crate::auth::identity::Identity;
 use crate::error::Kind;
-use crate::identity::Identity;
 use crate::system::clock::format_span;
 
 pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {

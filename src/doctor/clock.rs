@@ -1,7 +1,7 @@
 //! The `clock` step. AWS refuses a token that was signed by a clock which is far off.
 
 use super::Finding;
-use crate::aws::sdk::LARGE_OFFSET;
+use crate::auth::aws::client::LARGE_OFFSET;
 use crate::system::clock::format_span;
 
 /// `offset` is AWS's clock minus ours. `is_corrected` says that tokens are signed by AWS's anyway.

@@ -5,17 +5,18 @@ use base64::prelude::BASE64_STANDARD;
 use url::Url;
 
 use super::api::Api;
+use super::server::Server;
 use super::{Finding, Registry, Status, rewrite};
-use crate::aws::cluster::{Server, Trust};
-use crate::aws::eks::EVERYWHERE;
-use crate::aws::proxy::is_loopback;
-use crate::aws::{self, Net, tls};
+use crate::auth::net::tls::Trust;
+use crate::auth::net::{Net, tls};
+use crate::auth::token::Token;
+use crate::auth::token::host::region_of_url;
+use crate::clusters::eks::EVERYWHERE;
 use crate::error::{Cause, Error, Result, Stage};
 use crate::kubeconfig::Cluster;
+use crate::system::address::{is_loopback, origin};
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
-use crate::token::Token;
-use crate::token::host::region_of_url;
 
 pub enum ServerAnswer {
     /// With the name and the groups that the cluster gives the caller.
@@ -35,7 +36,11 @@ pub fn ask(system: &System, registry: &Registry<'_>, token: &Token) -> ServerAns
         Err(finding) => return ServerAnswer::None(finding),
     };
     let net = Net::new(&System { env: registry.target.client_env.clone(), ..system.clone() }, None);
-    let api = Api { net, server, token: token.value.clone() };
+    let proxy = match server.proxy(&registry.target.client_env) {
+        Ok(proxy) => proxy,
+        Err(error) => return ServerAnswer::None(error.into()),
+    };
+    let api = Api { net, server, proxy, token: token.value.clone() };
     match api.user() {
         Ok(Some(user)) => ServerAnswer::Accepted(api.into(), user),
         Ok(None) => ServerAnswer::Refused,
@@ -51,7 +56,7 @@ pub fn judge(answer: &ServerAnswer, name: &Finding, registry: &Registry<'_>) -> 
     let is_explained = name.status == Status::Fault;
     match answer {
         ServerAnswer::Accepted(api, user) => {
-            Finding::ok(format!("{} knows you as {user}.", aws::origin(&api.server.url)))
+            Finding::ok(format!("{} knows you as {user}.", origin(&api.server.url)))
         }
         // The cluster tells only its own log why, so another step always has to explain it.
         ServerAnswer::Refused => {

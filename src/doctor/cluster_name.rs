@@ -1,11 +1,11 @@
 //! The `cluster-name` step: whether the token's cluster and region belong to the server's address.
 
 use super::{CheckedCluster, Finding, Registry, ServerAnswer, Status, rewrite};
-use crate::aws::eks::Cluster;
+use crate::auth::token::host::Partition;
+use crate::clusters::eks::Cluster;
 use crate::clusters::{Progress, search};
 use crate::error::Result;
 use crate::system::address::host_of;
-use crate::token::host::Partition;
 
 pub fn check(registry: &Registry<'_>, answer: &ServerAnswer) -> Finding {
     if let ServerAnswer::Accepted(..) = answer {

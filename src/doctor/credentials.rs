@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::{Check, CheckedCluster, Finding, Report, pod, stand_in, trust};
-use crate::credentials::Caller;
-use crate::credentials::{Session, Sessions};
+use crate::auth::caller::Caller;
+use crate::auth::identity::profiles::Profiles;
+use crate::auth::identity::{Identity, KeysOrigin, Source};
+use crate::auth::sessions::{Session, Sessions};
+use crate::auth::sources::sts::{self, CallerIdentity};
 use crate::error::{Blame, Cause, Error, Kind, Result};
-use crate::identity::profiles::Profiles;
-use crate::identity::{Identity, KeysOrigin, Source};
-use crate::sources::sts::{self, CallerIdentity};
 use crate::system::clock::format_span;
 use crate::system::shell;
 

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use super::{Check, CheckedContext, Finding, Report, program, stand_in};
-use crate::cli::{Get, Output};
+use crate::auth::arguments::Get;
+use crate::auth::exec_credential::{V1ALPHA1, V1BETA1};
 use crate::error::Result;
-use crate::exec::{V1, V1BETA1};
 use crate::kubeconfig::program::{Program, crosses_to_windows};
 use crate::kubeconfig::{
-    Exec, Invocation, Kubeconfig, Kuberc, Reading, Selection, User, converted,
+    Exec, Invocation, Kubeconfig, Kuberc, Reading, Selection, Unacceptable, User, converted,
 };
 use crate::subject::Subject;
 use crate::system::Env;
 
+const INTERACTIVE_MODE: &str = "interactiveMode: IfAvailable";
 const OTHER_CONTEXTS: &str =
     "Name another with --context, or pass --all to check every EKS context.";
 
@@ -44,7 +45,9 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
         )
         .fix(format!("Change it to https:// in the cluster at {}.", cluster.origin)));
     }
-    let found = check_kubectl_runs(context, exec, env, &mut add);
+    let request =
+        if let Reading::Direct(invocation) = &reading { Some(&invocation.get) } else { None };
+    let found = check_kubectl_runs(context, exec, request, env, &mut add);
 
     let invocation = match reading {
         Reading::Direct(invocation) => *invocation,
@@ -59,7 +62,6 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
             return None;
         }
     };
-    output(context, &invocation.get).into_iter().for_each(&mut add);
     let note = match Program::peer_named_by(&exec.command) {
         Some(_) => " doctor does not run it, but gets a token as it would.",
         None => "",
@@ -76,12 +78,20 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
 fn check_kubectl_runs(
     context: &CheckedContext<'_>,
     exec: &Exec,
+    request: Option<&Get>,
     env: &Env,
     mut add: impl FnMut(Finding),
 ) -> Option<PathBuf> {
     let can_convert = can_convert(exec, env);
-    api_version(context, exec, can_convert).into_iter().for_each(&mut add);
-    interactive_mode(context, exec).into_iter().for_each(&mut add);
+    for why in exec.why_unacceptable(request) {
+        add(unacceptable(why, context, can_convert));
+    }
+    if exec.interactive_mode.as_deref() == Some("Always") {
+        let warning = Finding::warning(
+            "The entry's interactiveMode is Always, so kubectl fails in scripts and wherever else it has no terminal.",
+        );
+        add(with_setting(warning, context, INTERACTIVE_MODE));
+    }
     let repair = can_convert.then(|| context.command(&["kubeconfig", "convert", "--absolute"]));
     let found = program::locate(exec, env, repair.as_deref()).map_err(&mut add).ok();
     match Kuberc::load(env).map(|kuberc| kuberc?.check_found(&exec.command, found.as_deref()).err())
@@ -109,7 +119,7 @@ pub fn check_other(
         && let User { exec: Some(exec), other_credentials: None, .. } = context.selection.user
         && !context.selection.read(env).is_for_eks()
     {
-        check_kubectl_runs(context, exec, env, |finding| report.add(Check::Entry, finding));
+        check_kubectl_runs(context, exec, None, env, |finding| report.add(Check::Entry, finding));
     }
     match current {
         // A pod has no kubeconfig, and still has an identity to look at.
@@ -148,51 +158,42 @@ fn can_convert(exec: &Exec, env: &Env) -> bool {
     }
 }
 
-fn api_version(context: &CheckedContext<'_>, exec: &Exec, can_convert: bool) -> Option<Finding> {
-    let version = exec.api_version.as_deref();
-    let fault = Finding::fault(match version {
-        Some(V1 | V1BETA1) => return None,
-        Some(other) => format!("kubectl does not accept the entry's apiVersion, {other}."),
-        None => "The kubeconfig entry has no apiVersion.".into(),
-    });
-    Some(match version {
-        Some("client.authentication.k8s.io/v1alpha1") if can_convert => fault
-            .fix("Upgrade the entry, and have it run eks-token:")
-            .paste(context.command(&["kubeconfig", "convert"])),
-        _ => fault
-            .fix(format!("Set this in {}:", place(context)))
-            .paste(format!("apiVersion: {V1BETA1}")),
-    })
-}
-
-fn interactive_mode(context: &CheckedContext<'_>, exec: &Exec) -> Option<Finding> {
-    let finding = match exec.interactive_mode.as_deref() {
-        Some("Never" | "IfAvailable") => return None,
-        None if exec.api_version.as_deref() != Some(V1) => return None,
-        None => Finding::fault(
-            "The kubeconfig entry has no interactiveMode, which apiVersion v1 requires.",
+fn unacceptable(why: Unacceptable<'_>, context: &CheckedContext<'_>, can_convert: bool) -> Finding {
+    let refused_version = |version| {
+        Finding::fault(format!("kubectl does not accept the entry's apiVersion, {version}."))
+    };
+    let api_version = format!("apiVersion: {V1BETA1}");
+    let (fault, setting) = match why {
+        Unacceptable::OutdatedApiVersion if can_convert => {
+            return refused_version(V1ALPHA1)
+                .fix("Upgrade the entry, and have it run eks-token:")
+                .paste(context.command(&["kubeconfig", "convert"]));
+        }
+        Unacceptable::OutdatedApiVersion => (refused_version(V1ALPHA1), &*api_version),
+        Unacceptable::ApiVersion(Some(other)) => (refused_version(other), &*api_version),
+        Unacceptable::ApiVersion(None) => {
+            (Finding::fault("The kubeconfig entry has no apiVersion."), &*api_version)
+        }
+        Unacceptable::InteractiveMode(Some(other)) => (
+            Finding::fault(format!("kubectl does not know the entry's interactiveMode, {other}.")),
+            INTERACTIVE_MODE,
         ),
-        Some("Always") => Finding::warning(
-            "The entry's interactiveMode is Always, so kubectl fails in scripts and wherever else it has no terminal.",
+        Unacceptable::InteractiveMode(None) => (
+            Finding::fault(
+                "The kubeconfig entry has no interactiveMode, which apiVersion v1 requires.",
+            ),
+            INTERACTIVE_MODE,
         ),
-        Some(other) => {
-            Finding::fault(format!("kubectl does not know the entry's interactiveMode, {other}."))
+        Unacceptable::Output => {
+            return Finding::fault("The entry's arguments change the output, but kubectl can read only an ExecCredential.")
+                .fix(format!("Remove --output, --query and --token-only from {}.", place(context)));
         }
     };
-    Some(
-        finding
-            .fix(format!("Set this in {}:", place(context)))
-            .paste("interactiveMode: IfAvailable"),
-    )
+    with_setting(fault, context, setting)
 }
 
-fn output(context: &CheckedContext<'_>, get: &Get) -> Option<Finding> {
-    (get.output != Output::Json || get.query.is_some()).then(|| {
-        Finding::fault(
-            "The entry's arguments change the output, but kubectl can read only an ExecCredential.",
-        )
-        .fix(format!("Remove --output, --query and --token-only from {}.", place(context)))
-    })
+fn with_setting(finding: Finding, context: &CheckedContext<'_>, setting: &str) -> Finding {
+    finding.fix(format!("Set this in {}:", place(context))).paste(setting)
 }
 
 fn place(context: &CheckedContext<'_>) -> String {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Finding, Registry, Status};
-use crate::secret::Secret;
-use crate::sources::web_identity::Claims;
+use crate::auth::sources::web_identity::Claims;
 use crate::system::files::{self, KIB};
+use crate::system::secret::Secret;
 use crate::system::{Env, shell};
 
 const TOKEN_FILE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";

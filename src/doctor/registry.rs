@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::CheckedCluster;
-use crate::aws::eks::{Cluster, Eks};
+use crate::auth::sessions::{Session, Sessions};
+use crate::clusters::eks::{Cluster, Eks};
 use crate::clusters::{EksCaller, SearchScope};
-use crate::credentials::{Session, Sessions};
 use crate::error::{Error, Kind, Result};
 
 pub struct Registry<'a> {

@@ -1,9 +1,8 @@
 //! The command that brings a context's address and certificate authority up to date.
 
 use super::{CheckedContext, Finding, Registry};
-use crate::aws::eks::Cluster;
-use crate::kubeconfig::Address;
-use crate::token::host::region_of_server;
+use crate::auth::token::host::region_of_server;
+use crate::clusters::eks::Cluster;
 
 /// An entry's variables that the options of `kubeconfig add` replace, or that have no effect.
 const CARRIED_OVER: [&str; 4] =
@@ -24,7 +23,7 @@ fn command(
     registry: &Registry<'_>,
 ) -> Option<String> {
     let entry = context.selection.cluster;
-    let address = Address::of(cluster);
+    let address = cluster.address();
     if address.is_behind_gateway(entry) || address.corrections_for(entry).parts().is_empty() {
         return None;
     }

@@ -1,9 +1,8 @@
 //! The `doctor` command that checks all that an entry asks for. It is the person who decides to run it.
 
-use crate::cli;
 use crate::kubeconfig::program::Program;
-use crate::kubeconfig::{Exec, redact, wrapper};
-use crate::secret::is_secret_variable;
+use crate::kubeconfig::{Arguments, Exec, redact, wrapper};
+use crate::system::secret::is_secret_variable;
 use crate::system::{Env, shell};
 
 /// The entry's own command line, with `eks-token doctor` in place of the command that gets a token.
@@ -17,7 +16,7 @@ pub fn command(exec: &Exec, env: &Env) -> Option<String> {
             ([std::slice::from_ref(&exec.command), &exec.args[..at]].concat(), &exec.args[at + 1..])
         }
     };
-    let get = cli::parse_get(args, &exec.environment(env)).ok()?;
+    let (get, _) = Arguments(args).request(&exec.environment(env)).ok()?;
     words.extend(["eks-token", "doctor", "--cluster-name", &get.cluster].map(String::from));
     words.extend(get.options.to_arguments());
 

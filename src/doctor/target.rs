@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use crate::aws::arn::Arn;
+use crate::auth::aws::arn::Arn;
+use crate::auth::token::host::region_of_server;
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{Exec, Selection};
 use crate::system::{Env, shell};
-use crate::token::host::region_of_server;
 use crate::tunnel::Tunnel;
 
 /// A kubeconfig's context, and how the person led us to it.

@@ -1,12 +1,12 @@
 //! The `token` step: the checks that a cluster makes of a token, and whose results it keeps to itself.
 
 use super::{Check, Finding, Report, ServerAnswer, Status};
-use crate::cache::Name;
-use crate::credentials::{Session, Sessions};
+use crate::auth::cache::Name;
+use crate::auth::sessions::{Session, Sessions};
+use crate::auth::sources::replay;
+use crate::auth::token::decode::decode;
+use crate::auth::token::{self, SHRINKING_ADVICE, Token};
 use crate::error::{Error, Kind, Result};
-use crate::sources::replay;
-use crate::token::decode::decode;
-use crate::token::{self, SHRINKING_ADVICE, Token};
 
 /// Gives a token that STS accepts. It is signed by AWS's clock, so that a wrong one does not hide later faults.
 pub fn check(

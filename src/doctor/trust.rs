@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::aws::arn::Arn;
-use crate::credentials::Sessions;
+use crate::auth::aws::arn::Arn;
+use crate::auth::identity::Source;
+use crate::auth::sessions::Sessions;
+use crate::auth::sources::issuers::fetch_token;
+use crate::auth::sources::web_identity::Claims;
 use crate::error::{Advice, Error, Kind, Refusal};
-use crate::identity::Source;
-use crate::sources::issuers::fetch_token;
-use crate::sources::web_identity::Claims;
 
 /// Adds the statement to `refusal` if it is the exchange that was refused, and not a later role.
 pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {

@@ -6,9 +6,9 @@
 use url::Url;
 
 use super::{Check, CheckedContext, Finding, Report};
-use crate::aws::proxy::is_loopback;
 use crate::error::{Cause, Error};
 use crate::kubeconfig::redact;
+use crate::system::address::is_loopback;
 use crate::system::{Env, child};
 use crate::tunnel::port::{self, ANSWER_PATIENCE, NoAnswer};
 use crate::tunnel::{Tunnel, TunnelFiles, errors};

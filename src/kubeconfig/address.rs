@@ -5,10 +5,9 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
 
 use super::entries::Cluster;
-use crate::aws::eks;
+use crate::auth::token::host::region_of_server;
 use crate::system::address::{host_of, port_of};
 use crate::system::files::{self, MIB};
-use crate::token::host::region_of_server;
 
 /// Values to write. A field that is `None` stays as the entry has it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,15 +20,6 @@ pub struct Address {
 }
 
 impl Address {
-    /// As EKS gives it.
-    pub fn of(cluster: &eks::Cluster) -> Self {
-        Self {
-            server: cluster.endpoint.clone(),
-            certificate_authority_data: cluster.certificate_authority_data.clone(),
-            ..Self::default()
-        }
-    }
-
     /// What must change for `entry` to reach the cluster that EKS says is at this address. A way
     /// of getting there that someone has chosen, such as a tunnel, is kept unless this has its own.
     pub fn corrections_for(&self, entry: &Cluster) -> Self {

@@ -4,9 +4,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::migration;
 use super::publish::{Staged, beside};
-use crate::identity::Key;
-use crate::system::files::{self, MIB};
+use crate::auth::identity::Key;
+use crate::system::files;
 use crate::system::{Env, private, state};
 
 const FOLDER: &str = "backups";
@@ -21,12 +22,7 @@ pub fn keep(target: &Path, contents: &[u8], env: &Env) -> io::Result<PathBuf> {
     let path = |ending: &str| beside(&name, "", &format!("-{:.8}{ending}", digest.to_string()));
 
     Staged::private(&path(".bak"), contents)?.publish()?;
-    // Release 0.1.0 kept it beside the kubeconfig. One that cannot be moved must not stop the edit.
-    let earlier = beside(target, "", ".eks-token.bak");
-    let _ = files::read(&earlier, 64 * MIB).and_then(|contents| {
-        Staged::private(&path(".earlier.bak"), &contents)?.publish()?;
-        std::fs::remove_file(&earlier)
-    });
+    migration::move_backup(target, &path(".earlier.bak"));
     Ok(path(".bak"))
 }
 

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::addition::{Addition, UserName, chooses_identity};
+use super::addition::{Addition, UserName};
 use super::address::Address;
 use super::entries::Context;
-use super::file::File;
+use super::file_draft::FileDraft;
 use super::merged::Kubeconfig;
-use super::redact;
 use super::yaml::Document;
+use super::{exec, redact};
 use crate::error::{Error, Result};
 
 pub struct Added {
@@ -35,7 +35,7 @@ const KINDS: [&str; 3] = ["cluster", "user", "context"];
 pub struct Draft<'a> {
     /// As it was read.
     pub config: &'a Kubeconfig,
-    data: Vec<Value>,
+    files: Vec<FileDraft<'a>>,
     /// The file for entries that exist nowhere yet. Others are edited where they are.
     home: usize,
     /// For each kind and name, the file whose entry counts, and its place in that file's list.
@@ -46,9 +46,9 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(config: &'a Kubeconfig, home: &Path) -> Self {
-        let data = config.files.iter().map(|file| file.document.root().data()).collect();
+        let files = config.files.iter().map(FileDraft::new).collect();
         let (places, contexts_by_user, removed_contexts) = Default::default();
-        let mut draft = Self { config, data, home: 0, places, contexts_by_user, removed_contexts };
+        let mut draft = Self { config, files, home: 0, places, contexts_by_user, removed_contexts };
         for context in config.visible_contexts() {
             let user = context.user.as_deref().unwrap_or_default();
             draft.contexts_by_user.entry(user).or_default().push(context);
@@ -80,7 +80,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn has_any_context(&self) -> bool {
-        self.data.iter().any(|data| !list(data, "context").is_empty())
+        self.data().any(|data| !list(data, "context").is_empty())
     }
 
     pub fn has_removed(&self, context: &str) -> bool {
@@ -88,10 +88,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn current_context(&self) -> Option<&str> {
-        self.data
-            .iter()
-            .filter_map(|data| data["current-context"].as_str())
-            .find(|it| !it.is_empty())
+        self.data().filter_map(|data| data["current-context"].as_str()).find(|it| !it.is_empty())
     }
 
     pub fn add(&mut self, addition: &Addition) -> Result<Added> {
@@ -116,24 +113,16 @@ impl<'a> Draft<'a> {
             );
         }
 
-        let old_variables =
-            self.config.user(&user).into_iter().flat_map(|it| &it.exec).flat_map(|it| &it.env);
-        // The profile is in the arguments now, but nothing takes the place of any other.
-        let is_lost = |name: &&String| {
-            chooses_identity(name)
-                && !name.ends_with("PROFILE")
-                && addition.env.iter().all(|(kept, _)| kept != *name)
-        };
+        let old_exec = self.config.user(&user).and_then(|it| it.exec.as_ref());
+        let lost = old_exec.into_iter().flat_map(|old| addition.exec.variables_lost_from(old));
         notes.extend(
-            old_variables.map(|(name, _)| name).filter(is_lost).map(|name| {
+            lost.map(|name| {
                 format!("its user no longer sets {name}, which is not set in this shell")
             }),
         );
 
         let cluster_changed = self.set_address(cluster_arn, &addition.address);
-        let (_, user_changed) = self.merge("user", &user, |user| {
-            addition.write_exec(object(user.entry("exec").or_insert(Value::Null)))
-        });
+        let (_, user_changed) = self.merge("user", &user, |user| addition.exec.write_to(user));
         let (file, context_changed) =
             self.set_context(context, cluster_arn, &user, addition.namespace.as_deref());
         let effect = match old {
@@ -162,8 +151,8 @@ impl<'a> Draft<'a> {
     /// Changes nothing else about the user. Gives whether that changed anything.
     pub fn set_command(&mut self, user: &str, command: &str, args: &[String]) -> bool {
         let write = |user: &mut Map<String, Value>| {
-            let exec = object(user.entry("exec").or_insert(Value::Null));
-            exec.extend([("command".into(), command.into()), ("args".into(), args.into())]);
+            exec::set_command(user, command);
+            exec::set_arguments(user, |_| args.into());
         };
         self.merge("user", user, write).1
     }
@@ -171,9 +160,14 @@ impl<'a> Draft<'a> {
     /// The current context follows. `new` must be free.
     pub fn rename_context(&mut self, old: &str, new: &str) {
         let Some((file, at)) = self.places.remove(&("context", old.into())) else { return };
-        self.data[file]["contexts"][at]["name"] = new.into();
+        self.files[file].data_mut()["contexts"][at]["name"] = new.into();
         self.places.insert(("context", new.into()), (file, at));
-        for data in self.data.iter_mut().filter(|data| data["current-context"] == old) {
+        for data in self
+            .files
+            .iter_mut()
+            .map(FileDraft::data_mut)
+            .filter(|data| data["current-context"] == old)
+        {
             data["current-context"] = new.into();
         }
     }
@@ -198,7 +192,7 @@ impl<'a> Draft<'a> {
         self.remove("context", contexts.iter().map(|context| context.name.as_str()));
         let users = contexts.iter().filter_map(|context| context.user.as_deref());
         self.remove_unused(users, contexts.iter().filter_map(|context| context.cluster.as_deref()));
-        for data in &mut self.data {
+        for data in self.files.iter_mut().map(FileDraft::data_mut) {
             if data["current-context"].as_str().is_some_and(|it| self.removed_contexts.contains(it))
             {
                 data["current-context"] = "".into();
@@ -214,7 +208,7 @@ impl<'a> Draft<'a> {
     ) {
         let users: Vec<_> = users.filter(|user| self.own_credentials(user).is_none()).collect();
         for (kind, names) in [("user", users), ("cluster", clusters.collect())] {
-            let contexts = self.data.iter().flat_map(|data| list(data, "context"));
+            let contexts = self.data().flat_map(|data| list(data, "context"));
             let in_use: HashSet<_> = contexts.filter_map(|it| text(&it["context"][kind])).collect();
             self.remove(kind, names.into_iter().filter(|name| !in_use.contains(*name)));
         }
@@ -231,7 +225,7 @@ impl<'a> Draft<'a> {
 
     /// The file for new entries, to be shown. Only the entry of `cluster` keeps its secrets.
     pub fn without_secrets(&self, cluster: &str) -> Result<String> {
-        let data = &self.data[self.home];
+        let data = self.files[self.home].data();
         let shown = redact::data(data).and_then(|mut shown| {
             if let Some(at) = list(data, "cluster").iter().position(|it| it["name"] == cluster) {
                 shown["clusters"][at] = data["clusters"][at].clone();
@@ -241,18 +235,12 @@ impl<'a> Draft<'a> {
         Ok(shown.map_err(|why| self.config.files[self.home].cannot_edit(why))?.text().into())
     }
 
-    /// The files that have changed.
-    pub fn documents(&self) -> Result<Vec<(&'a File, Document)>> {
-        let changed = self
-            .config
-            .files
-            .iter()
-            .zip(&self.data)
-            .filter(|(file, data)| file.document.root().data() != **data);
-        let edit = |(file, data): (&'a File, _)| {
-            Ok((file, file.document.with_data(data).map_err(|why| file.cannot_edit(why))?))
-        };
-        changed.map(edit).collect()
+    pub fn files(&self) -> &[FileDraft<'a>] {
+        &self.files
+    }
+
+    fn data(&self) -> impl Iterator<Item = &Value> {
+        self.files.iter().map(FileDraft::data)
     }
 
     fn choose_user(&self, addition: &Addition) -> Result<String> {
@@ -286,10 +274,7 @@ impl<'a> Draft<'a> {
 
     fn would_change_identity(&self, user: &str, addition: &Addition) -> bool {
         self.config.user(user).is_some_and(|user| {
-            user.exec.as_ref().is_none_or(|exec| {
-                exec.args != addition.args
-                    || !exec.env.iter().filter(|(name, _)| chooses_identity(name)).eq(&addition.env)
-            })
+            user.exec.as_ref().is_none_or(|old| !addition.exec.has_identity_of(old))
         })
     }
 
@@ -301,7 +286,7 @@ impl<'a> Draft<'a> {
     /// Null if there is no such entry.
     pub(super) fn fields(&self, kind: &'static str, name: &str) -> &Value {
         let place = self.places.get(&(kind, name.into()));
-        place.map_or(&Value::Null, |&(file, at)| &list(&self.data[file], kind)[at][kind])
+        place.map_or(&Value::Null, |&(file, at)| &list(self.files[file].data(), kind)[at][kind])
     }
 
     /// Lets `write` change the fields of an entry, which is made if need be. Gives its file, and whether it changed.
@@ -311,7 +296,7 @@ impl<'a> Draft<'a> {
         name: &str,
         write: impl FnOnce(&mut Map<String, Value>),
     ) -> (usize, bool) {
-        let end = (self.home, list(&self.data[self.home], kind).len());
+        let end = (self.home, list(self.files[self.home].data(), kind).len());
         let (file, at) = *self.places.entry((kind, name.into())).or_insert(end);
         let entries = array(self.root(file).entry(format!("{kind}s")).or_insert(Value::Null));
         if at == entries.len() {
@@ -325,7 +310,7 @@ impl<'a> Draft<'a> {
     fn remove<'n>(&mut self, kind: &'static str, names: impl Iterator<Item = &'n str>) {
         let places: HashSet<_> =
             names.filter_map(|it| self.places.remove(&(kind, it.into()))).collect();
-        for (file, data) in self.data.iter_mut().enumerate() {
+        for (file, data) in self.files.iter_mut().map(FileDraft::data_mut).enumerate() {
             if let Some(Value::Array(entries)) = data.get_mut(format!("{kind}s")) {
                 let mut positions = 0..;
                 entries
@@ -339,7 +324,7 @@ impl<'a> Draft<'a> {
 
     fn index(&mut self) {
         self.places.clear();
-        for (file, data) in self.data.iter().enumerate() {
+        for (file, data) in self.files.iter().map(FileDraft::data).enumerate() {
             for kind in KINDS {
                 for (at, entry) in list(data, kind).iter().enumerate() {
                     let name = text(&entry["name"]).unwrap_or_default();
@@ -350,7 +335,7 @@ impl<'a> Draft<'a> {
     }
 
     fn root(&mut self, file: usize) -> &mut Map<String, Value> {
-        let root = object(&mut self.data[file]);
+        let root = object(self.files[file].data_mut());
         if root.is_empty() {
             root.extend([("apiVersion".into(), "v1".into()), ("kind".into(), "Config".into())]);
         }

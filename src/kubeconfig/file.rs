@@ -6,7 +6,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::encoding::Encoding;
-use super::entries::{Cluster, Context, Fields, Location, User};
+use super::entries::{Cluster, Context, User};
+use super::fields::{Fields, Location};
 use super::yaml::{Document, Problem};
 use crate::error::{Error, Result};
 use crate::system::files::{self, MIB};

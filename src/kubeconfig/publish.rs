@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use super::migration;
 use crate::system::files::{self, folder_of};
 
 /// The file that `path` leads to, even through a link whose target does not exist yet.
@@ -23,8 +24,8 @@ pub fn follow_links(path: &Path) -> PathBuf {
 /// Removes the copies that a killed edit of `target` has left, which hold all its secrets. The caller
 /// holds the lock of the file that is being edited.
 pub fn remove_staged_copies(target: &Path) {
-    let without_target = files::staged_without_target(folder_of(target));
-    for copy in files::staged_for(target).into_iter().chain(without_target) {
+    migration::remove_temporary_files_beside(target);
+    for copy in files::staged_for(target) {
         let _ = fs::remove_file(copy);
     }
 }

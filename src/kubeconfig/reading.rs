@@ -1,20 +1,17 @@
 //! Whether a context is for EKS, and what it asks for. Every command goes by this one reading.
 
-use std::path::Path;
-
 use serde_json::Value;
 
-use super::arguments::program_meant;
-use super::entries::{Context, Exec};
+use super::entries::Context;
+use super::exec::Exec;
 use super::merged::{Kubeconfig, Selection};
-use super::program::{Program, is_path, same_file};
-use super::wrapper;
-use crate::aws::arn::Arn;
-use crate::cli::{self, Get};
+use crate::auth::arguments::Get;
+use crate::auth::aws::arn::Arn;
+use crate::auth::exec_credential::{ExecInfo, INFO_VARIABLE};
+use crate::auth::token::host::region_of_server;
 use crate::error::{Error, Kind, Result};
-use crate::exec::{ExecInfo, INFO_VARIABLE};
 use crate::system::Env;
-use crate::token::host::region_of_server;
+use crate::tunnel::Tunnel;
 
 pub enum Reading {
     /// It runs eks-token, the AWS CLI or aws-iam-authenticator, so its identity can be told.
@@ -29,15 +26,9 @@ pub enum Reading {
 /// An entry's request for a token.
 pub struct Invocation {
     pub get: Get,
+    pub tunnel: Option<Tunnel>,
     /// The environment that the plugin gets.
     pub env: Env,
-}
-
-/// The word of an entry that names the program which makes the token.
-pub struct TokenProgram {
-    pub program: Program,
-    /// Its position among a wrapper's arguments, if it is not the entry's `command`.
-    pub wrapped_at: Option<usize>,
 }
 
 impl Kubeconfig {
@@ -82,13 +73,13 @@ impl Selection<'_> {
         let env = exec.environment(inherited);
         let config = if exec.provide_cluster_info { &cluster.exec_extension } else { &Value::Null };
         let informed = env.with([(INFO_VARIABLE, ExecInfo::passing_on(config))]);
-        let mut get = cli::parse_get(&exec.args, &informed).map_err(|error| {
+        let (mut get, tunnel) = exec.arguments().request(&informed).map_err(|error| {
             let place = format!("the user {} ({})", user.name, user.origin);
             error.with_kind(Kind::Config).context(place)
         })?;
         let server = cluster.server.as_deref().filter(|_| exec.provide_cluster_info);
         get.options.server_region = server.and_then(region_of_server).or(get.options.server_region);
-        Ok(Invocation { get, env })
+        Ok(Invocation { get, tunnel, env })
     }
 
     /// The command is not quoted, since its arguments may hold secrets.
@@ -130,48 +121,6 @@ impl Reading {
         Err(Error::config(format!("the context {} {problem}", context.name))
             .remedy("Pass --profile and the other identity options instead."))
     }
-}
-
-impl Exec {
-    pub fn token_program(&self) -> Option<TokenProgram> {
-        if let Some(program) = program_of(&self.command, &self.program) {
-            return Some(TokenProgram { program, wrapped_at: None });
-        }
-        let of_argument = |word: &str| program_of(word, word.as_ref());
-        let at = wrapper::find_command(&self.args, |word, meant_for| {
-            of_argument(word).is_some_and(|it| it == meant_for || it == Program::EksToken)
-        })?;
-        Some(TokenProgram { program: of_argument(&self.args[at])?, wrapped_at: Some(at) })
-    }
-
-    /// Whether it runs eks-token, the AWS CLI or aws-iam-authenticator, with no wrapper around it.
-    pub fn is_direct(&self) -> bool {
-        program_of(&self.command, &self.program).is_some()
-    }
-
-    /// Whether `command` holds a request for a token with its arguments, as a shell would take it.
-    fn is_a_whole_command_line(&self) -> bool {
-        let words: Vec<_> = self.command.split_whitespace().collect();
-        let asks_for_a_token =
-            || Program::named_by(words[0]).is_some() || words.contains(&"get-token");
-        // A program's path may have spaces in it too.
-        words.len() > 1 && asks_for_a_token() && !self.is_direct() && !self.program.exists()
-    }
-
-    /// The command may also stand in a script, or go by a name that we do not know.
-    fn wraps_a_token_command(&self) -> bool {
-        let names_a_cluster = || self.args.iter().any(|word| word.starts_with("--cluster-"));
-        self.token_program().is_some()
-            || program_meant(&self.args).is_some() && names_a_cluster()
-            || self.args.iter().any(|word| word == "get-token" || word.contains("eks get-token"))
-    }
-}
-
-/// eks-token is known by its name, or as this very file under another.
-fn program_of(word: &str, path: &Path) -> Option<Program> {
-    let is_this_file = || std::env::current_exe().is_ok_and(|own| same_file(&own, path));
-    Program::named_by(word)
-        .or_else(|| (is_path(word) && is_this_file()).then_some(Program::EksToken))
 }
 
 fn is_arn(name: &str) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::yaml::{Document, Node, Problem, Splice};
-use crate::secret::is_secret_name;
+use crate::system::secret::is_secret_name;
 
 /// As `kubectl config view` has it.
 const MASK: &str = "REDACTED";

@@ -4,11 +4,9 @@ use serde_json::{Map, Value};
 
 use super::draft::Draft;
 use super::entries::{Cluster, User};
-use crate::aws::eks;
-use crate::aws::proxy::is_loopback;
-use crate::cli;
-use crate::system::address::{self, host_of, port_of};
-use crate::token::host::region_of_server;
+use super::exec::{self, Arguments};
+use crate::auth::token::host::region_of_server;
+use crate::system::address::{self, host_of, is_loopback, port_of};
 use crate::tunnel::{TunnelOptions, port};
 
 impl Cluster {
@@ -20,20 +18,20 @@ impl Cluster {
 
 impl User {
     pub fn tunnel(&self) -> Option<TunnelOptions> {
-        cli::parse_tunnel(&self.exec.as_ref().filter(|exec| exec.is_direct())?.args)
+        self.exec.as_ref().filter(|exec| exec.is_direct())?.arguments().tunnel()
     }
 }
 
 impl Draft<'_> {
-    /// Whether the entry of `cluster` names a proxy, or another server than the endpoint.
-    pub fn has_a_way_to(&self, cluster: &eks::Cluster) -> bool {
+    /// Whether the entry of `cluster` names a proxy, or another server than its `endpoint`.
+    pub fn has_a_way_to(&self, cluster: &str, endpoint: Option<&str>) -> bool {
         let place = |url: &str| (host_of(url), port_of(url));
-        let server = self.fields("cluster", &cluster.arn)["server"].as_str();
-        self.has_proxy(&cluster.arn) || server.map(place) != cluster.endpoint.as_deref().map(place)
+        let server = self.fields("cluster", cluster)["server"].as_str();
+        self.has_proxy(cluster) || server.map(place) != endpoint.map(place)
     }
 
     pub fn tunnel_of(&self, user: &str) -> Option<TunnelOptions> {
-        cli::parse_tunnel(&words(&self.fields("user", user)["exec"]["args"]))
+        Arguments(&exec::arguments_in(self.fields("user", user))).tunnel()
     }
 
     pub fn has_proxy(&self, cluster: &str) -> bool {
@@ -68,23 +66,13 @@ impl Draft<'_> {
 
     /// Changes no other argument of `user`. Gives whether that changed anything.
     pub fn set_tunnel(&mut self, user: &str, tunnel: Option<&TunnelOptions>) -> bool {
-        let write = |fields: &mut Map<String, Value>| {
-            let Some(slot) = fields.get_mut("exec").and_then(|it| it.get_mut("args")) else {
-                return;
-            };
-            let mut arguments = words(slot);
-            if cli::parse_tunnel(&arguments).as_ref() != tunnel {
-                TunnelOptions::remove_from(&mut arguments);
-                arguments.extend(tunnel.into_iter().flat_map(TunnelOptions::to_arguments));
-                *slot = arguments.into();
+        let change = |old: &[String]| {
+            if Arguments(old).tunnel().as_ref() == tunnel {
+                return old.into();
             }
+            let new = tunnel.map(TunnelOptions::to_arguments).unwrap_or_default();
+            [Arguments(old).without(&TunnelOptions::NAMES), new].concat()
         };
-        self.merge("user", user, write).1
+        self.merge("user", user, |fields| exec::set_arguments(fields, change)).1
     }
-}
-
-/// A port that was written by hand may be a number.
-fn words(arguments: &Value) -> Vec<String> {
-    let text = |word: &Value| word.as_str().map_or_else(|| word.to_string(), Into::into);
-    arguments.as_array().into_iter().flatten().map(text).collect()
 }

@@ -1,20 +1,21 @@
 //! Makes a caller from a command's arguments, and from a kubeconfig entry as far as it is trusted.
 
-use crate::aws::settings::Service;
-use crate::cache::{self, Mode};
-use crate::cli::{Get, SubjectArgs};
-use crate::credentials::{Caller, UntrustedEntry};
+use super::IdentitySelector;
+use crate::auth::arguments::Get;
+use crate::auth::aws::settings::Service;
+use crate::auth::cache::{self, Mode};
+use crate::auth::caller::{Caller, UntrustedEntry};
+use crate::auth::identity;
+use crate::auth::sources::{Interaction, Purpose};
 use crate::error::Result;
-use crate::identity;
 use crate::kubeconfig::Invocation;
-use crate::sources::{Interaction, Purpose};
 use crate::system::{System, shell};
 
 /// A command that needs an identity.
 #[derive(Clone, Copy)]
 pub struct Asker<'a> {
     pub command: CommandName,
-    pub args: &'a SubjectArgs,
+    pub args: &'a IdentitySelector,
     pub system: &'a System,
 }
 
@@ -39,7 +40,7 @@ impl Asker<'_> {
     /// The command's own MFA and cache options go on top of the entry's.
     pub fn caller_of_entry(&self, context: &str, invocation: Invocation) -> Result<Caller> {
         let Self { args, system, .. } = *self;
-        let Invocation { get: Get { mut options, cache: entry_cache, .. }, env } = invocation;
+        let Invocation { get: Get { mut options, cache: entry_cache, .. }, env, .. } = invocation;
         let own = args.identity.clone().into_options(Service::Sts)?;
         let explicit_command = self.command_that_would_trust(context);
         options.mfa_command =

@@ -4,17 +4,19 @@
 //! environment's, else the only sign-in that there is to choose.
 
 mod entry;
+mod selector;
 mod sign_in;
 
 use std::fmt;
 
-use crate::credentials::Caller;
+use crate::auth::caller::Caller;
+use crate::auth::identity::{self, Identity, Options, Portal};
 use crate::error::{Cause, Error, Result};
-use crate::identity::{self, Identity, Options, Portal};
 use crate::kubeconfig::{Context, Kubeconfig, Paths, Reading};
 use crate::system::System;
 use crate::system::text::printable;
 pub use entry::{Asker, CommandName};
+pub use selector::IdentitySelector;
 
 pub struct Subject {
     pub caller: Caller,

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::{Asker, ChosenBy, Subject};
-use crate::credentials::Caller;
-use crate::identity::{Identity, Options, Portal, SignIn};
+use crate::auth::caller::Caller;
+use crate::auth::identity::{Identity, Options, Portal, SignIn};
 use crate::kubeconfig::Kubeconfig;
 
 /// `own` is the caller that the command's arguments give by themselves.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use zeroize::Zeroize;
 
 use super::text;
-use crate::secret::is_secret_name;
+use crate::system::secret::is_secret_name;
 
 /// Clones share one copy of the variables.
 #[derive(Clone, Default)]

@@ -13,6 +13,7 @@ pub mod open_files;
 pub mod owner;
 pub mod parent;
 pub mod private;
+pub mod secret;
 pub mod shell;
 pub mod signals;
 pub mod state;

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::sources::program::presentable;
+use crate::auth::sources::program::presentable;
 use crate::system::files::{KIB, MIB};
 use crate::system::{Env, locked, private};
 

@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::identity::Key;
+use crate::auth::identity::Key;
 use crate::system::shell;
 pub use files::{RunningTunnel, TunnelFiles, running};
 pub use line::TunnelLine;

@@ -8,10 +8,12 @@ use super::files::{RunningTunnel, TunnelFiles};
 use super::port::{self, ANSWER_PATIENCE, NoAnswer};
 use super::stop::{stop, stop_in_turn};
 use super::{START_PATIENCE, StartRequest, Tunnel, errors, supervisor};
-use crate::credentials::{Caller, Session, check_not_signed_out};
+use crate::auth::caller::Caller;
+use crate::auth::exec_credential::INFO_VARIABLE;
+use crate::auth::identity::Identity;
+use crate::auth::sessions::Session;
+use crate::auth::sign_in::check_not_signed_out;
 use crate::error::Result;
-use crate::exec::INFO_VARIABLE;
-use crate::identity::Identity;
 use crate::system::{Env, System};
 
 /// The most seconds that we tell a client its token will last. A client does not run us again when

@@ -2,12 +2,15 @@
 //!
 //! The port and the host repeat the cluster's entry, because not every client tells its plugin of that.
 
+use rustls::pki_types::ServerName;
+
 use super::Tunnel;
 use super::line::{Placeholders, TunnelLine};
-use crate::error::Result;
-use crate::token::host::region_of_server;
-
-const FLAGS: [&str; 4] = ["--tunnel", "--tunnel-port", "--tunnel-host", "--tunnel-account"];
+use crate::auth::arguments::{Get, TunnelArgs};
+use crate::auth::identity::given;
+use crate::auth::token::host::region_of_server;
+use crate::error::{Error, Result};
+use crate::system::address::host_of;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TunnelOptions {
@@ -17,7 +20,44 @@ pub struct TunnelOptions {
     pub account: Option<String>,
 }
 
+impl Tunnel {
+    /// The tunnel that a request for a token asks for, if any.
+    pub fn of_request(request: &Get) -> Result<Option<Self>> {
+        let fill = |options: TunnelOptions| {
+            options.fill(&request.cluster, request.options.region.as_deref())
+        };
+        TunnelOptions::parse(request.tunnel.clone())?.map(fill).transpose()
+    }
+}
+
 impl TunnelOptions {
+    /// The options' long names, in the order of the fields.
+    pub const NAMES: [&str; 4] = ["tunnel", "tunnel-port", "tunnel-host", "tunnel-account"];
+
+    pub fn parse(args: TunnelArgs) -> Result<Option<Self>> {
+        let TunnelArgs {
+            tunnel: Some(line),
+            tunnel_port: Some(port),
+            tunnel_host: Some(endpoint),
+            tunnel_account,
+        } = args
+        else {
+            return Ok(None);
+        };
+        let host = host_of(endpoint.trim());
+        // This also keeps it from being read as an option of the command.
+        if ServerName::try_from(host.as_str()).is_err() {
+            return Err(Error::usage(format!("--tunnel-host {endpoint:.80?} is not a host name"))
+                .remedy("Pass the cluster's endpoint, as EKS gives it."));
+        }
+        Ok(Some(Self {
+            line: TunnelLine::parse(&line)?,
+            port,
+            host,
+            account: given(tunnel_account),
+        }))
+    }
+
     /// `region` stands in if the host's name has none.
     pub fn fill(&self, cluster: &str, region: Option<&str>) -> Result<Tunnel> {
         let Self { line, port, host, account } = self;
@@ -37,17 +77,7 @@ impl TunnelOptions {
             Some(host.clone()),
             account.clone(),
         ];
-        let given = FLAGS.into_iter().zip(values).filter_map(|(flag, it)| Some([flag.into(), it?]));
-        given.flatten().collect()
-    }
-
-    /// Takes these options out of an entry's arguments, and gives their words.
-    pub fn remove_from(arguments: &mut Vec<String>) -> Vec<String> {
-        let mut is_value = false;
-        let is_ours = |word: &mut String| {
-            let is_flag = FLAGS.contains(&word.split('=').next().unwrap_or_default());
-            std::mem::replace(&mut is_value, is_flag && !word.contains('=')) || is_flag
-        };
-        arguments.extract_if(.., is_ours).collect()
+        let named = Self::NAMES.into_iter().zip(values);
+        named.filter_map(|(name, value)| Some([format!("--{name}"), value?])).flatten().collect()
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustls::ClientConnection;
 
 use super::Tunnel;
-use crate::aws::tls;
+use crate::auth::net::tls;
 
 /// Long enough for a tunnel that is busy with a large download.
 pub const ANSWER_PATIENCE: Duration = Duration::from_secs(5);

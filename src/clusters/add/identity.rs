@@ -1,9 +1,9 @@
 //! The identity that an added entry is to have.
 
+use crate::auth::identity::{Identity, KeysOrigin, Options, Source};
+use crate::auth::sources::sts;
 use crate::clusters::entry::{PinnedIdentity, absolute};
 use crate::error::{Error, Refusal, Result};
-use crate::identity::{Identity, KeysOrigin, Options, Source};
-use crate::sources::sts;
 use crate::system::{Env, System};
 
 /// What gives this identity from any folder and in any shell.
@@ -16,7 +16,7 @@ pub fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Result<Pinne
 
     let mut options = if is_same { named } else { options.clone() };
     options.region = None;
-    options.ca_bundle = options.ca_bundle.map(absolute);
+    options.ca_bundle = options.ca_bundle.map(|path| absolute(env.expand_path(&path)));
     options.web_identity = options.web_identity.map(|source| source.for_any_folder(env));
     Ok(PinnedIdentity { env: resolved.pinned_variables(&options, env)?, options })
 }

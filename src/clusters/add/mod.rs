@@ -9,62 +9,33 @@ pub use identity::warn_of_environment_keys;
 pub use search::{FoundCluster, find_one};
 
 use super::alias::Alias;
-use super::entry::{self, EntryTemplate};
+use super::entry::EntryTemplate;
 use super::regions::Regions;
 use super::report::Report;
 use super::tunnels::{self, TunnelChange, TunnelPlanner};
-use crate::aws::settings::Service;
-use crate::cli::{self, AddArgs, EntryArgs, TunnelChoice, given};
-use crate::credentials::Caller;
+use crate::auth::caller::Caller;
+use crate::clusters::entry::EntrySettings;
+use crate::clusters::tunnels::TunnelChoice;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Added, Addition, Draft, Effect};
-use crate::sources::{Interaction, Purpose};
-use crate::system::System;
 
-const PLACEHOLDERS: [&str; 4] = ["profile", "cluster", "region", "account"];
+pub const PLACEHOLDERS: [&str; 4] = ["profile", "cluster", "region", "account"];
 
 /// The arguments of `kubeconfig add`, checked.
 pub struct AddRequest {
-    caller: Caller,
+    pub caller: Caller,
     /// Never empty: `None` stands for the default identity.
-    profiles: Vec<Option<String>>,
-    regions: Regions,
+    pub profiles: Vec<Option<String>>,
+    pub regions: Regions,
     /// `None` for every cluster.
-    name: Option<String>,
-    alias: Option<Alias<4>>,
-    options: EntryArgs,
-    tunnel: TunnelChoice,
-    template: EntryTemplate,
+    pub name: Option<String>,
+    pub alias: Option<Alias<4>>,
+    pub settings: EntrySettings,
+    pub tunnel: TunnelChoice,
+    pub template: EntryTemplate,
 }
 
 impl AddRequest {
-    pub fn parse(args: AddArgs, system: &System) -> Result<Self> {
-        let AddArgs { cluster_name, all, alias, entry, profile, region, role, cache, tunnel, file } =
-            args;
-        let alias = given(alias).map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
-        let options = entry::checked(entry)?;
-        let tunnel = tunnel.to_choice(options.proxy_url.is_some())?;
-        let (profiles, regions) = (distinct(profile)?, Regions::parse(&region));
-        let name = match (given(cluster_name), all) {
-            (None, true) => None,
-            (Some(name), false) if profiles.len() == 1 => Some(cli::eks_name(name)?),
-            (Some(_), false) => {
-                return Err(Error::usage("--profile can be repeated only with --all")
-                    .remedy("Name one profile."));
-            }
-            _ => {
-                return Err(Error::usage("exactly one of --cluster-name and --all is needed")
-                    .remedy("Pass --cluster-name NAME for one cluster, or --all for every one."));
-            }
-        };
-        let interaction = Interaction::new(Purpose::Attended, role.mfa_code.as_deref())?;
-        let identity = role.into_options(profiles[0].clone(), regions.single(), Service::Eks)?;
-        let own_cache = cache.clone().into_options(&system.env)?;
-        let template = EntryTemplate::new(file.absolute, &own_cache, &cache.folder, &system.env)?;
-        let caller = Caller::new(system.clone(), identity, own_cache, interaction);
-        Ok(Self { caller, profiles, regions, name, alias, options, tunnel, template })
-    }
-
     pub fn search(&self, report: &mut Report) -> Result<Vec<FoundCluster>> {
         let Self { caller, profiles, regions, name, .. } = self;
         let found = match name.as_deref() {
@@ -92,7 +63,7 @@ impl AddRequest {
                 let added = add_context(addition, tunnel.as_ref(), draft, report)?;
                 if cluster.is_private() {
                     report.say("  The cluster has only a private endpoint.");
-                    if !draft.has_a_way_to(cluster) {
+                    if !draft.has_a_way_to(&cluster.arn, cluster.endpoint.as_deref()) {
                         unreachable.get_or_insert(added.context.clone());
                     }
                 }
@@ -119,7 +90,7 @@ impl AddRequest {
         taken: &mut HashMap<String, String>,
     ) -> Result<Addition> {
         let FoundCluster { cluster, identity } = found;
-        let mut addition = self.template.addition(cluster, identity, &self.options);
+        let mut addition = self.template.addition(cluster, identity, &self.settings);
         let (user, profile) = (addition.identity_name(), identity.options.profile.as_deref());
         addition.context = match &self.alias {
             Some(alias) => alias.fill([
@@ -170,22 +141,11 @@ pub fn add_context(
         Effect::Unchanged => format!("Context {context} in {path} is up to date."),
     });
     if let Some(tunnel) = tunnel {
-        report.say_all(tunnel.describe(&addition.args));
+        report.say_all(tunnel.describe(&addition.exec.args));
     } else if let Some(entry) = rerouted {
         report
             .say(format!("  It still reaches the cluster through the server at {}.", entry.origin));
     }
     added.notes.iter().for_each(|note| report.warn(format!("context {context}: {note}")));
     Ok(added)
-}
-
-fn distinct(profiles: Vec<String>) -> Result<Vec<Option<String>>> {
-    let mut distinct = Vec::new();
-    for profile in profiles {
-        let profile = cli::not_empty("--profile", Some(profile))?;
-        if !distinct.contains(&profile) {
-            distinct.push(profile);
-        }
-    }
-    Ok(if distinct.is_empty() { vec![None] } else { distinct })
 }

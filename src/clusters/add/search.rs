@@ -3,20 +3,20 @@
 use std::collections::BTreeSet;
 
 use super::identity::{explain, pinned};
-use crate::aws::eks::{Cluster, Eks};
+use crate::auth::caller::Caller;
+use crate::auth::identity::{Identity, Options, Source};
+use crate::auth::token::host::Partition;
+use crate::auth::token::regions;
 use crate::clusters::caller::EksCallers;
+use crate::clusters::eks::{Cluster, Eks};
 use crate::clusters::entry::PinnedIdentity;
 use crate::clusters::overlap::Progress;
 use crate::clusters::phrases::{all_of, skipped};
 use crate::clusters::regions::Regions;
 use crate::clusters::report::Report;
 use crate::clusters::search::{Findings, Miss, SearchScope, Skip, search};
-use crate::credentials::Caller;
 use crate::error::{Error, Kind, Result};
-use crate::identity::{Identity, Options, Source};
 use crate::system::Env;
-use crate::token::host::Partition;
-use crate::token::regions;
 
 const CANNOT_SEARCH: &str = "cannot look for clusters with";
 

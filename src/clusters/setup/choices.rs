@@ -2,11 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::cli::{SetupArgs, given, not_empty};
-use crate::clusters::entry::absolute;
-use crate::error::Result;
-use crate::system::Env;
-
 /// Each field is the option of the same name. This is a part of the stored format.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -32,33 +27,6 @@ pub struct Choices {
 }
 
 impl Choices {
-    /// Paths become absolute, since the next run may be in another folder.
-    pub fn of(args: &SetupArgs, env: &Env) -> Result<Self> {
-        let args = args.clone();
-        let list =
-            |values: Vec<String>| values.into_iter().filter_map(|it| given(Some(it))).collect();
-        let path = |path: Option<String>| given(path).map(|path| absolute(env.expand_path(&path)));
-        Ok(Self {
-            start_url: given(args.start_url),
-            sso_region: not_empty("--sso-region", args.sso_region)?,
-            region: list(args.region),
-            account: list(args.account),
-            role_name: list(args.role_name),
-            // An empty one brings back the default names.
-            alias: args.alias.map(|alias| given(Some(alias)).unwrap_or_default()),
-            current_context: given(args.current_context),
-            write_profiles: args.write_profiles,
-            from: path(not_empty("--from", args.from)?),
-            sso_session: not_empty("--sso-session", args.sso_session)?,
-            sign_in: given(args.sign_in),
-            keyring: args.keyring,
-            cache_dir: path(args.folder.cache_dir),
-            ca_bundle: path(args.ca_bundle),
-            kubeconfig: path(args.file.edit.kubeconfig.map(|it| it.to_string_lossy().into())),
-            absolute: args.file.absolute,
-        })
-    }
-
     /// These, with whatever they leave open taken from `other`.
     pub fn or(self, other: Self) -> Self {
         let list = |own: Vec<String>, other| if own.is_empty() { other } else { own };

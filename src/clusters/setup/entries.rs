@@ -10,13 +10,12 @@ use super::saved::Applied;
 use super::tunnels::TunnelWriter;
 use super::user;
 use super::written::WrittenContext;
-use crate::aws::eks::Cluster;
-use crate::cli::EntryArgs;
+use crate::auth::identity::Options;
 use crate::clusters::alias::Alias;
-use crate::clusters::entry::PinnedIdentity;
+use crate::clusters::eks::Cluster;
+use crate::clusters::entry::{EntrySettings, PinnedIdentity};
 use crate::clusters::report::Report;
 use crate::error::{Error, Result};
-use crate::identity::Options;
 use crate::kubeconfig::{Addition, Draft, Effect, User, UserName};
 
 pub struct ContextWriter<'a> {
@@ -109,7 +108,7 @@ impl<'a> ContextWriter<'a> {
         };
         let pinned =
             PinnedIdentity { options: identity.clone(), env: self.request.pinned_files.clone() };
-        let mut addition = template.addition(cluster, &pinned, &EntryArgs::default());
+        let mut addition = template.addition(cluster, &pinned, &EntrySettings::default());
         // Pruning may have just removed it, with the last of its other roles.
         let entry = config.cluster(arn).filter(|_| draft.has_cluster(arn));
         if let Some(entry) = entry {

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::portal::{Account, PortalClient, RoleId};
 use super::search::SearchedRole;
 use super::user::{self, SetupUser};
-use crate::aws::arn::Arn;
+use crate::auth::aws::arn::Arn;
 use crate::clusters::overlap::Progress;
 use crate::clusters::phrases::{all_of, count};
 use crate::clusters::search::{SearchScope, search};

@@ -8,15 +8,15 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::aws::pace::Pace;
-use crate::aws::paging::all_pages;
-use crate::aws::sdk::Aws;
-use crate::aws::settings::Service;
+use crate::auth::aws::client::Aws;
+use crate::auth::aws::settings::Service;
+use crate::auth::sources::sso;
 use crate::clusters::caller::EksCaller;
 use crate::clusters::overlap::{Progress, overlap};
+use crate::clusters::pace::Pace;
+use crate::clusters::paging::all_pages;
 use crate::error::Result;
-use crate::secret::Secret;
-use crate::sources::sso;
+use crate::system::secret::Secret;
 use crate::system::text::printable;
 
 /// The portal allows 20 calls a second. This makes 18, since calls do not arrive evenly.

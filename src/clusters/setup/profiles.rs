@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::aws_config::{Author, AwsConfig, ConfigSection};
 use super::portal::RoleId;
-use crate::clusters::apply::{edit_file, read_file};
+use crate::auth::identity::profiles::Profiles;
+use crate::auth::identity::{self, ACCOUNT_SCOPE, Portal};
 use crate::clusters::phrases::{all_of, count};
 use crate::clusters::report::Report;
 use crate::error::Result;
-use crate::identity::profiles::Profiles;
-use crate::identity::{self, ACCOUNT_SCOPE, Portal};
+use crate::kubeconfig::{edit_file, read_file};
 use crate::system::{Env, System};
 
 pub const PROFILE: &str = "profile";

@@ -6,11 +6,11 @@ use std::path::Path;
 use super::choices::Choices;
 use super::request::named_portal;
 use super::{profiles, saved, sign_in, user};
+use crate::auth::identity::{Portal, is_same_portal};
 use crate::clusters::apply::apply;
 use crate::clusters::phrases::{all_of, count};
 use crate::clusters::report::Report;
 use crate::error::Result;
-use crate::identity::{Portal, is_same_portal};
 use crate::kubeconfig::Paths;
 use crate::system::System;
 

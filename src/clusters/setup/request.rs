@@ -9,19 +9,19 @@ use super::rules::ClusterRule;
 use super::saved::{self, Applied, SavedRun};
 use super::sign_in;
 use super::team_file::TeamFile;
-use crate::cli::{CacheArgs, FolderArgs};
+use crate::auth::arguments::{CacheArgs, FolderArgs};
+use crate::auth::caller::Caller;
+use crate::auth::identity::{self, OptionArgs, Options, Portal, is_same_portal};
+use crate::auth::sources::{Interaction, Purpose};
+use crate::auth::token::host::{Partition, is_region};
+use crate::auth::token::regions;
 use crate::clusters::alias::Alias;
 use crate::clusters::entry::EntryTemplate;
 use crate::clusters::phrases::one_of;
 use crate::clusters::regions::Regions;
-use crate::credentials::Caller;
 use crate::error::{Error, Result};
-use crate::identity::{self, OptionArgs, Options, Portal, is_same_portal};
 use crate::kubeconfig::{Kubeconfig, Paths};
-use crate::sources::{Interaction, Purpose};
 use crate::system::{Env, System};
-use crate::token::host::{Partition, is_region};
-use crate::token::regions;
 
 /// One access portal's run.
 pub struct SetupRequest {

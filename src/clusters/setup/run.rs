@@ -12,14 +12,14 @@ use super::request::SetupRequest;
 use super::search::{self, RoleClusters};
 use super::user::{self, SetupUser};
 use super::{names, sign_in, summary};
-use crate::aws::settings::Service;
+use crate::auth::aws::settings::Service;
+use crate::auth::identity::{self, is_same_portal};
+use crate::auth::sources::sso::Method;
 use crate::clusters::current::CurrentContext;
 use crate::clusters::phrases::count;
 use crate::clusters::report::Report;
 use crate::error::{Error, Result};
-use crate::identity::{self, is_same_portal};
 use crate::kubeconfig::{Effect, Kubeconfig};
-use crate::sources::sso::Method;
 
 /// What holds for every portal of one command, and is not remembered.
 pub struct SetupRun<'a> {

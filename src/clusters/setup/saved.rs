@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::choices::Choices;
 use super::rules::ClusterRule;
-use crate::clusters::apply::{edit_file, read_file};
+use crate::auth::identity::is_same_portal;
 use crate::error::{Error, Result};
-use crate::identity::is_same_portal;
+use crate::kubeconfig::{edit_file, read_file};
 use crate::system::{Env, System, text};
 
 /// A release that changes the meaning of a field must raise it. A new field needs a default.

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::portal::{PortalClient, Role};
-use crate::aws::eks::Cluster;
+use crate::auth::sources::sso::IF_JUST_ASSIGNED;
+use crate::clusters::eks::Cluster;
 use crate::clusters::overlap::Progress;
 use crate::clusters::phrases::skipped;
 use crate::clusters::report::Report;
 use crate::clusters::search::{Findings, Miss, SearchScope, Skip, search};
 use crate::error::{Error, Refusal};
-use crate::sources::sso::IF_JUST_ASSIGNED;
 
 pub struct SearchedRole {
     pub role: Role,

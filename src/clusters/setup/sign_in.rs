@@ -6,17 +6,20 @@ use super::choices::Choices;
 use super::names;
 use super::portal::PortalClient;
 use super::saved::SavedRun;
+use crate::auth::caller::Caller;
+use crate::auth::identity::{
+    self, ACCOUNT_SCOPE, Options, Portal, SETUP_PREFIX, SignIn, is_same_portal,
+};
+use crate::auth::sign_in::SignInRefresher;
+use crate::auth::sources::sso::start_url::RegionalHost;
+use crate::auth::sources::sso::{self, Method};
+use crate::auth::token::host::is_region;
+use crate::auth::token::regions;
 use crate::clusters::phrases::one_of;
 use crate::clusters::prompt::Prompt;
-use crate::credentials::Caller;
-use crate::credentials::sign_in::SignInRefresher;
 use crate::error::{Cause, Error, Result};
-use crate::identity::{self, ACCOUNT_SCOPE, Options, Portal, SETUP_PREFIX, SignIn, is_same_portal};
-use crate::sources::sso::start_url::RegionalHost;
-use crate::sources::sso::{self, Method};
+use crate::system::address::origin;
 use crate::system::{Env, System, address, text};
-use crate::token::host::is_region;
-use crate::token::regions;
 
 const WHERE_IT_IS: &str = "Your AWS access portal shows it under \"Access keys\".";
 
@@ -227,7 +230,7 @@ pub fn checked_url(text: &str) -> Result<String> {
         "" if is_company => "/start",
         path => path,
     };
-    Ok(format!("{}{path}", crate::aws::origin(&url)))
+    Ok(format!("{}{path}", origin(&url)))
 }
 
 pub fn checked_region(text: &str) -> Result<String> {

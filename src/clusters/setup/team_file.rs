@@ -9,15 +9,14 @@ use super::choices::Choices;
 use super::names::PLACEHOLDERS;
 use super::rules::{ClusterRule, SETTINGS, TUNNEL, WAYS_IN};
 use super::sign_in::{checked_region, checked_url};
-use crate::cli::EntryArgs;
+use crate::auth::token::host::is_region;
 use crate::clusters::alias::Alias;
-use crate::clusters::entry;
+use crate::clusters::entry::EntrySettings;
 use crate::clusters::phrases::joined;
 use crate::error::{Error, Kind, Result};
 use crate::kubeconfig::yaml::{Document, Node};
 use crate::system::files::{self, MIB};
 use crate::system::text;
-use crate::token::host::is_region;
 use crate::tunnel::TunnelLine;
 
 const KEYS: [&str; 9] = [
@@ -256,5 +255,5 @@ fn setting(key: &str, value: &str) -> Result<String> {
             "Leave them out. Each person can add theirs to the kubeconfig, where setup keeps them.",
         ));
     }
-    entry::checked(EntryArgs { namespace, proxy_url, tls_server_name }).map(|_| value.into())
+    EntrySettings { namespace, proxy_url, tls_server_name }.checked().map(|_| value.into())
 }

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::rules::{ClusterRules, TUNNEL};
 use super::user;
 use super::written::WrittenContext;
-use crate::cli::TunnelChoice;
 use crate::clusters::report::Report;
-use crate::clusters::tunnels::{TunnelChange, TunnelPlanner};
+use crate::clusters::tunnels::{TunnelChange, TunnelChoice, TunnelPlanner};
 use crate::error::Result;
 use crate::kubeconfig::{Draft, Effect};
 use crate::tunnel::TunnelLine;
@@ -52,7 +51,10 @@ impl TunnelWriter<'_> {
             |line| self.earlier_rules.iter().any(|rules| rules.get(names, TUNNEL) == line);
         let is_new = contexts.iter().all(|it| it.effect == Effect::New);
         let is_ours = match present.is_empty() {
-            true => !draft.has_a_way_to(cluster) && (is_new || was_wanted(None)),
+            true => {
+                !draft.has_a_way_to(&cluster.arn, cluster.endpoint.as_deref())
+                    && (is_new || was_wanted(None))
+            }
             false => present.iter().all(|line| was_wanted(Some(line))),
         };
         Ok(match self.rules.get(names, TUNNEL) {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::portal::RoleId;
 use super::sign_in;
-use crate::aws::arn::Arn;
-use crate::cli::{self, Get};
+use crate::auth::arguments::Get;
+use crate::auth::aws::arn::Arn;
+use crate::auth::identity::{self, Options, Portal};
 use crate::clusters::entry::EntryTemplate;
-use crate::identity::{self, Options, Portal};
 use crate::kubeconfig::program::is_path;
 use crate::kubeconfig::{Context, Draft, Kubeconfig, User};
 use crate::system::Env;
@@ -85,7 +85,7 @@ fn parts_of(name: &str) -> Option<(&str, Arn<'_>)> {
 fn request(user: &User, account: &str, role: &str, env: &Env) -> Option<Get> {
     let exec =
         user.exec.as_ref().filter(|it| it.is_direct() && user.other_credentials.is_none())?;
-    let get = cli::parse_get(&exec.args, env).ok()?;
+    let (get, _) = exec.arguments().request(env).ok()?;
     let Options { sso_account_id, sso_role_name, profile, role_arns, .. } = &get.options;
     let is_same =
         (sso_account_id.as_deref(), sso_role_name.as_deref()) == (Some(account), Some(role));
@@ -112,8 +112,7 @@ pub fn amended<'a>(
     }
     let mut given = given.to_arguments();
     given.extend(template.cache.to_arguments());
-    let mut args = exec.args.clone();
-    given.chunk_by(|_, next| !next.starts_with("--")).for_each(|option| set(&mut args, option));
+    let args = exec.arguments().with(&given);
 
     let has_moved = is_path(&exec.command) && !exec.program.exists();
     let is_replaced = template.absolute || has_moved;
@@ -129,14 +128,5 @@ fn names_in_part(options: &Options, portal: &Portal, env: &Env) -> bool {
             sign_in::portal_of(options, env).is_ok_and(|it| it.login.path == portal.login.path)
         }
         _ => false,
-    }
-}
-
-/// `option` is a flag, with its value if it takes one. Of several in `args`, the last counts.
-fn set(args: &mut Vec<String>, option: &[String]) {
-    match args.iter().rposition(|word| word.split('=').next() == Some(&option[0])) {
-        Some(at) if args[at].contains('=') => args[at] = option.join("="),
-        Some(at) => drop(args.splice(at..args.len().min(at + option.len()), option.to_vec())),
-        None => args.extend_from_slice(option),
     }
 }

@@ -1,7 +1,7 @@
 //! What one run has done to a context.
 
 use super::portal::Role;
-use crate::aws::eks::Cluster;
+use crate::clusters::eks::Cluster;
 use crate::kubeconfig::Effect;
 
 pub struct WrittenContext<'a> {

@@ -3,18 +3,17 @@
 use std::collections::HashMap;
 
 use super::target::SyncTarget;
-use crate::aws::eks::Cluster;
-use crate::aws::settings::Service;
-use crate::cli::SubjectArgs;
+use crate::auth::aws::settings::Service;
+use crate::auth::sources::sts::Sts;
+use crate::auth::token::host::StsHost;
 use crate::clusters::caller::{EksCaller, EksCallers};
+use crate::clusters::eks::Cluster;
 use crate::clusters::overlap::Progress;
 use crate::clusters::search::{Findings, SearchScope, search};
 use crate::error::{Advice, Cause, Error, Kind, Refusal, Result};
 use crate::kubeconfig::Selection;
-use crate::sources::sts::Sts;
-use crate::subject::{Asker, CommandName};
+use crate::subject::{Asker, CommandName, IdentitySelector};
 use crate::system::System;
-use crate::token::host::StsHost;
 
 pub enum ClusterState {
     Exists(Box<Cluster>),
@@ -111,7 +110,7 @@ impl EntryIdentities<'_> {
         let variables = selection.user.exec.as_ref().map(|exec| &exec.env);
         let key = format!("{:?}", (&invocation.get.options, &invocation.get.cache, variables));
         let caller = self.known.entry(key).or_insert_with(|| {
-            let args = &SubjectArgs::default();
+            let args = &IdentitySelector::default();
             let asker = Asker { command: CommandName::Sync, args, system: self.system };
             let caller = asker.caller_of_entry(&selection.context.name, invocation)?;
             Ok(self.callers.get(&caller)?.0)
@@ -171,7 +170,7 @@ impl EntryIdentities<'_> {
         let ask = || Ok(Sts::new(&aws.anew(), &host, Some(keys)).caller()?.account);
         self.accounts
             .entry(keys.access_key_id.clone())
-            .or_insert_with(|| self.callers.patiently(ask))
+            .or_insert_with(|| self.callers.pace.call(ask))
             .clone()
     }
 }

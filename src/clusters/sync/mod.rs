@@ -9,16 +9,22 @@ use target::SyncTarget;
 use super::phrases::{all_of, count_are};
 use super::report::Report;
 use super::tunnels::{TunnelChange, TunnelPlanner};
-use crate::aws::eks::Cluster;
-use crate::cli::{SyncArgs, TunnelChoice};
+use crate::clusters::eks::Cluster;
+use crate::clusters::tunnels::TunnelChoice;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Address, Draft, Kubeconfig};
 use crate::system::System;
 
+pub struct SyncRequest {
+    /// The one context to sync. By default, all are.
+    pub context: Option<String>,
+    pub prune: bool,
+    pub tunnel: TunnelChoice,
+}
+
 /// What EKS says of each cluster entry. No lock is held meanwhile, so the kubeconfig may have changed since.
 pub struct SyncPlan<'a> {
-    args: &'a SyncArgs,
-    tunnel: TunnelChoice,
+    request: &'a SyncRequest,
     targets: Vec<(SyncTarget<'a>, ClusterState)>,
     /// The number of contexts that are not for EKS.
     unrelated: usize,
@@ -28,24 +34,23 @@ pub struct SyncPlan<'a> {
 struct Left(String, Option<String>);
 
 impl<'a> SyncPlan<'a> {
-    pub fn ask_eks(config: &'a Kubeconfig, args: &'a SyncArgs, system: &System) -> Result<Self> {
-        let tunnel = args.tunnel.to_choice(false)?;
-        if tunnel != TunnelChoice::Keep && args.context.is_none() {
-            return Err(Error::usage("the options for a tunnel need --context")
-                .remedy("Name a context of the cluster. Its other contexts follow."));
-        }
+    pub fn ask_eks(
+        config: &'a Kubeconfig,
+        request: &'a SyncRequest,
+        system: &System,
+    ) -> Result<Self> {
         config.require_a_file()?;
-        let chosen = match args.context.as_deref() {
+        let chosen = match request.context.as_deref() {
             Some(name) => vec![config.select(Some(name))?],
             None => config.selections().collect(),
         };
         let (targets, unrelated) = SyncTarget::all(chosen.into_iter(), &system.env);
-        if let (Some(name), []) = (&args.context, &targets[..]) {
+        if let (Some(name), []) = (&request.context, &targets[..]) {
             return Err(Error::other(format!("the context {name} is not for EKS"))
                 .remedy("Name another, or leave out --context to sync all that are."));
         }
         let states = ask::ask_about(&targets, system);
-        Ok(Self { args, tunnel, targets: targets.into_iter().zip(states).collect(), unrelated })
+        Ok(Self { request, targets: targets.into_iter().zip(states).collect(), unrelated })
     }
 
     pub fn write(&self, draft: &mut Draft<'_>, report: &mut Report) {
@@ -64,14 +69,17 @@ impl<'a> SyncPlan<'a> {
                     );
                 }
                 ClusterState::Exists(cluster) => match corrections(target, cluster) {
-                    Ok(changes) => match planner.plan(&target.entry.name, cluster, &self.tunnel) {
-                        Ok(tunnel) if update(target, &changes, tunnel.as_ref(), draft, report) => {}
-                        Ok(_) => up_to_date += names.len(),
-                        Err(error) => report.fail(error),
-                    },
+                    Ok(changes) => {
+                        match planner.plan(&target.entry.name, cluster, &self.request.tunnel) {
+                            Ok(tunnel)
+                                if update(target, &changes, tunnel.as_ref(), draft, report) => {}
+                            Ok(_) => up_to_date += names.len(),
+                            Err(error) => report.fail(error),
+                        }
+                    }
                     Err(left) => self.leave(target, left, report),
                 },
-                ClusterState::Gone if self.args.prune => {
+                ClusterState::Gone if self.request.prune => {
                     let present = names.filter_map(|name| config.context(name));
                     for context in
                         present.filter(|it| it.cluster.as_ref() == Some(&target.entry.name))
@@ -109,7 +117,7 @@ impl<'a> SyncPlan<'a> {
     }
 
     fn leave(&self, target: &SyncTarget<'_>, Left(why, advice): Left, report: &mut Report) {
-        if self.args.context.is_some() {
+        if self.request.context.is_some() {
             let error = Error::other(format!("cannot sync {}: {why}", target.names()));
             return report.fail(advice.into_iter().fold(error, Error::remedy));
         }
@@ -138,7 +146,7 @@ fn update(
 }
 
 fn corrections(target: &SyncTarget<'_>, cluster: &Cluster) -> std::result::Result<Address, Left> {
-    let address = Address::of(cluster);
+    let address = cluster.address();
     if let Some(why) = cluster.why_unusable() {
         return Err(Left(why, None));
     }

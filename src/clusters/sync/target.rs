@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::aws::arn::Arn;
+use crate::auth::aws::arn::Arn;
+use crate::auth::identity::Identity;
+use crate::auth::token::host::{is_region, region_of_server};
 use crate::clusters::phrases::all_of;
-use crate::identity::Identity;
 use crate::kubeconfig::{Cluster, Invocation, Selection};
 use crate::system::{Env, shell};
-use crate::token::host::{is_region, region_of_server};
 
 pub struct SyncTarget<'a> {
     pub entry: &'a Cluster,

@@ -3,9 +3,9 @@
 use clap::{Command, CommandFactory, ValueHint};
 use clap_complete::Shell as Generator;
 
+use crate::auth::identity::profiles::Profiles;
 use crate::cli::{Cli, CompletionsArgs, Names, Shell};
 use crate::error::Result;
-use crate::identity::profiles::Profiles;
 use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::system::Env;
 

@@ -1,10 +1,16 @@
 //! `kubeconfig add`: one cluster, or all of several accounts'.
 
+use crate::auth::arguments::eks_name;
+use crate::auth::aws::settings::Service;
+use crate::auth::caller::Caller;
+use crate::auth::identity::{given, not_empty};
+use crate::auth::sources::{Interaction, Purpose};
 use crate::cli::AddArgs;
-use crate::clusters::add::AddRequest;
-use crate::clusters::{CurrentContext, Report};
+use crate::clusters::add::{AddRequest, PLACEHOLDERS};
+use crate::clusters::entry::EntryTemplate;
+use crate::clusters::{Alias, CurrentContext, Regions, Report};
 use crate::commands::print;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kubeconfig::Paths;
 use crate::system::System;
 
@@ -13,7 +19,7 @@ pub fn run(args: AddArgs, system: &System) -> Result<()> {
     let mut report = Report::new("add every cluster", args.file.edit.dry_run);
     let needs_path = args.file.edit.kubeconfig.is_some();
     let current = CurrentContext { needs_path, ..CurrentContext::default() };
-    let request = AddRequest::parse(args, system)?;
+    let request = parse(args, system)?;
     let found = request.search(&mut report)?;
     if !found.is_empty() {
         current.apply(&paths, system, &mut report, |draft, report| {
@@ -21,4 +27,43 @@ pub fn run(args: AddArgs, system: &System) -> Result<()> {
         })?;
     }
     report.finish(&system.log, print)
+}
+
+fn parse(args: AddArgs, system: &System) -> Result<AddRequest> {
+    let AddArgs { cluster_name, all, alias, entry, profile, region, role, cache, tunnel, file } =
+        args;
+    let alias = given(alias).map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
+    let settings = entry.into_settings()?;
+    let tunnel = tunnel.to_choice(settings.proxy_url.is_some())?;
+    let (profiles, regions) = (distinct(profile)?, Regions::parse(&region));
+    let name = match (given(cluster_name), all) {
+        (None, true) => None,
+        (Some(name), false) if profiles.len() == 1 => Some(eks_name(name)?),
+        (Some(_), false) => {
+            return Err(Error::usage("--profile can be repeated only with --all")
+                .remedy("Name one profile."));
+        }
+        _ => {
+            return Err(Error::usage("exactly one of --cluster-name and --all is needed")
+                .remedy("Pass --cluster-name NAME for one cluster, or --all for every one."));
+        }
+    };
+
+    let interaction = Interaction::new(Purpose::Attended, role.mfa_code.as_deref())?;
+    let identity = role.into_options(profiles[0].clone(), regions.single(), Service::Eks)?;
+    let own_cache = cache.clone().into_options(&system.env)?;
+    let template = EntryTemplate::new(file.absolute, &own_cache, &cache.folder, &system.env)?;
+    let caller = Caller::new(system.clone(), identity, own_cache, interaction);
+    Ok(AddRequest { caller, profiles, regions, name, alias, settings, tunnel, template })
+}
+
+fn distinct(profiles: Vec<String>) -> Result<Vec<Option<String>>> {
+    let mut distinct = Vec::new();
+    for profile in profiles {
+        let profile = not_empty("--profile", Some(profile))?;
+        if !distinct.contains(&profile) {
+            distinct.push(profile);
+        }
+    }
+    Ok(if distinct.is_empty() { vec![None] } else { distinct })
 }

@@ -5,9 +5,9 @@ mod switch;
 mod sync;
 pub mod update;
 
+use crate::auth::identity::OptionArgs;
 use crate::cli::KubeconfigCommand;
 use crate::error::Result;
-use crate::identity::OptionArgs;
 use crate::kubeconfig::Direction;
 use crate::system::System;
 

@@ -11,7 +11,8 @@ use crate::system::System;
 pub fn run(args: &SyncArgs, system: &System) -> Result<()> {
     let paths = Paths::to_edit(args.edit.kubeconfig.as_deref(), &system.env)?;
     let before = Kubeconfig::load(&paths)?;
-    let plan = SyncPlan::ask_eks(&before, args, system)?;
+    let request = args.to_request()?;
+    let plan = SyncPlan::ask_eks(&before, &request, system)?;
     let mut report = Report::new("sync every context", args.edit.dry_run);
     clusters::apply(&paths, None, system, &mut report, |draft, report| {
         plan.write(draft, report);

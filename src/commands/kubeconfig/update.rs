@@ -1,17 +1,19 @@
 //! `eks update-kubeconfig`: `add` with the AWS CLI's flags, entry names and choice of file.
 
-use crate::aws::eks::Cluster;
-use crate::cli::{self, CacheArgs, EntryArgs, TunnelChoiceArgs, UpdateArgs, given};
+use crate::auth::arguments::{CacheArgs, eks_name};
+use crate::auth::caller::Caller;
+use crate::auth::identity::given;
+use crate::auth::sources::{Interaction, Purpose};
+use crate::cli::{TunnelChoiceArgs, UpdateArgs};
 use crate::clusters::add::{self, FoundCluster};
-use crate::clusters::entry::EntryTemplate;
+use crate::clusters::eks::Cluster;
+use crate::clusters::entry::{EntrySettings, EntryTemplate};
 use crate::clusters::tunnels::TunnelPlanner;
 use crate::clusters::{self, Report};
 use crate::commands::print;
-use crate::credentials::Caller;
 use crate::error::Result;
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Draft, Kubeconfig, Paths, Saved, UserName};
-use crate::sources::{Interaction, Purpose};
 use crate::system::System;
 
 pub fn run(args: UpdateArgs, system: &System) -> Result<()> {
@@ -42,7 +44,7 @@ pub fn run(args: UpdateArgs, system: &System) -> Result<()> {
 }
 
 fn look_up(args: &UpdateArgs, system: &System) -> Result<(Addition, Cluster)> {
-    let name = cli::eks_name(args.name.clone())?;
+    let name = eks_name(args.name.clone())?;
     let (identity, finder) = args.identities()?;
     let template = EntryTemplate {
         own: OwnCommand::find(&system.env)?,
@@ -62,7 +64,11 @@ fn look_up(args: &UpdateArgs, system: &System) -> Result<(Addition, Cluster)> {
     let addition = Addition {
         context: alias.or(user.clone()).unwrap_or_else(|| cluster.arn.clone()),
         user: user.map_or(UserName::ClusterArn, UserName::Given),
-        ..template.addition(&cluster, &pinned, &EntryArgs { proxy_url, ..EntryArgs::default() })
+        ..template.addition(
+            &cluster,
+            &pinned,
+            &EntrySettings { proxy_url, ..EntrySettings::default() },
+        )
     };
     Ok((addition, cluster))
 }

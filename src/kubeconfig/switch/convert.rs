@@ -1,17 +1,12 @@
 //! Decides how to make one entry run eks-token, or why to leave it.
 
 use super::entry::{Change, Decision, ExecEntry, SwitchOutcome, TokenCommand, left, left_with};
-use super::sign_in::SignInChange;
-use crate::cli::{Get, Output};
-use crate::exec::{V1, V1BETA1};
-use crate::kubeconfig::arguments::{converted, program_meant};
+use crate::auth::arguments::Get;
+use crate::auth::exec_credential::{V1ALPHA1, V1BETA1};
 use crate::kubeconfig::program::{Program, crosses_to_windows, is_path};
 use crate::kubeconfig::yaml::Respelling;
-use crate::kubeconfig::{redact, wrapper};
+use crate::kubeconfig::{Unacceptable, converted, redact, wrapper};
 use crate::system::shell;
-
-/// kubectl has refused it since 1.24. An entry needs no other change to become v1beta1.
-const V1ALPHA1: &str = "client.authentication.k8s.io/v1alpha1";
 
 pub fn decide<'a>(
     entry: &ExecEntry<'a>,
@@ -50,7 +45,7 @@ pub fn decide<'a>(
         change.original.api_version = Some(entry.document.spelling(node).to_owned());
         change.values.push(Respelling { node, value: V1BETA1.into(), spelling: None });
     }
-    change.sign_in = sign_in.and_then(|mode| SignInChange::to(Some(mode), &entry.exec.args));
+    change.sign_in = sign_in.and_then(|mode| entry.with_sign_in(Some(mode)));
     if change.values.is_empty() && change.sign_in.is_none() {
         Err(SwitchOutcome::Done)
     } else {
@@ -79,39 +74,29 @@ fn check_kubectl_takes_it(
     command: &TokenCommand<'_>,
     get: &Get,
 ) -> Result<(), SwitchOutcome> {
-    let refused = |why: &str, advice: &str| {
+    // A wrapper may make an ExecCredential out of any other output.
+    let reasons = entry.exec.why_unacceptable(Some(get).filter(|_| command.wrapped_at.is_none()));
+    reasons.into_iter().try_for_each(|reason| {
+        let (why, advice) = match reason {
+            // Converting corrects this.
+            Unacceptable::OutdatedApiVersion => return Ok(()),
+            Unacceptable::ApiVersion(_) => {
+                ("its apiVersion is missing or unknown", format!("Set `apiVersion: {V1BETA1}`."))
+            }
+            Unacceptable::InteractiveMode(_) => (
+                "its interactiveMode is missing or unknown",
+                "Set `interactiveMode: IfAvailable`.".into(),
+            ),
+            Unacceptable::Output => (
+                "it does not print an ExecCredential",
+                "Remove --output, --query and --token-only.".into(),
+            ),
+        };
         Err(left_with(
             format!("kubectl refuses it, because {why}"),
             format!("{advice} Then convert again."),
         ))
-    };
-    let version = entry.exec.api_version.as_deref();
-    if !matches!(version, Some(V1 | V1BETA1 | V1ALPHA1)) {
-        return refused(
-            "its apiVersion is missing or unknown",
-            &format!("Set `apiVersion: {V1BETA1}`."),
-        );
-    }
-    let has_valid_mode = match entry.exec.interactive_mode.as_deref() {
-        Some(mode) => ["Never", "IfAvailable", "Always"].contains(&mode),
-        None => version != Some(V1),
-    };
-    if !has_valid_mode {
-        return refused(
-            "its interactiveMode is missing or unknown",
-            "Set `interactiveMode: IfAvailable`.",
-        );
-    }
-    // A wrapper may make an ExecCredential out of any other output.
-    let prints_something_else =
-        command.wrapped_at.is_none() && (get.output != Output::Json || get.query.is_some());
-    if prints_something_else {
-        return refused(
-            "it does not print an ExecCredential",
-            "Remove --output, --query and --token-only.",
-        );
-    }
-    Ok(())
+    })
 }
 
 /// The old command as it was `written`, unless `revert` would arrive at that by itself: it writes
@@ -158,7 +143,8 @@ fn not_recognised(entry: &ExecEntry<'_>, absolute: bool) -> SwitchOutcome {
         Some(Err(why)) => return left(why),
         None => {}
     }
-    let peer = program_meant(args).filter(|&program| program != Program::EksToken);
+    let peer =
+        entry.exec.arguments().program_meant().filter(|&program| program != Program::EksToken);
     match (peer, peer.and_then(|_| converted(args, &entry.environment()).err())) {
         (Some(peer), None) => {
             let words = [&[replacement.to_owned()], &args[..]].concat();

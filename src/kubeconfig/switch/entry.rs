@@ -1,13 +1,14 @@
 //! One user's `exec` entry as `convert` and `revert` see it, and what they can decide about it.
 
 use super::originals::Original;
-use super::sign_in::SignInChange;
-use crate::kubeconfig::arguments::program_meant;
-use crate::kubeconfig::entries::Exec;
+use crate::kubeconfig::Arguments;
+use crate::kubeconfig::exec::{Exec, TokenProgram};
 use crate::kubeconfig::program::{OwnCommand, Program};
-use crate::kubeconfig::reading::TokenProgram;
 use crate::kubeconfig::yaml::{Document, Node, Respelling};
 use crate::system::Env;
+
+/// The one option that `convert` can add. `revert` takes it out, since the other programs refuse it.
+pub const SIGN_IN: &str = "sign-in";
 
 pub struct ExecEntry<'a> {
     pub exec: &'a Exec,
@@ -41,6 +42,20 @@ impl<'a> ExecEntry<'a> {
         Some(TokenCommand { program, node, word, args, wrapped_at })
     }
 
+    /// The change that sets `--sign-in` to `mode`, or takes it out. `None` if the entry is so already.
+    pub fn with_sign_in(&self, mode: Option<&str>) -> Option<SignInChange> {
+        let own = Arguments(self.token_command()?.args);
+        let (new, description) = match mode {
+            Some(mode) => (
+                own.with(&[format!("--{SIGN_IN}"), mode.into()]),
+                format!("with --{SIGN_IN} {mode}"),
+            ),
+            None => (own.without(&[SIGN_IN]), format!("without --{SIGN_IN}")),
+        };
+        let of_wrapper = &self.exec.args[..self.exec.args.len() - own.0.len()];
+        (new != own.0).then(|| SignInChange { args: [of_wrapper, &new].concat(), description })
+    }
+
     pub fn environment(&self) -> Env {
         self.exec.environment(self.env)
     }
@@ -53,7 +68,7 @@ impl<'a> ExecEntry<'a> {
 impl TokenCommand<'_> {
     /// The AWS CLI or aws-iam-authenticator, if the arguments are meant for one of them.
     pub fn peer(&self) -> Option<Program> {
-        program_meant(self.args).filter(|&program| program != Program::EksToken)
+        Arguments(self.args).program_meant().filter(|&program| program != Program::EksToken)
     }
 }
 
@@ -63,6 +78,12 @@ pub struct Change<'a> {
     pub sign_in: Option<SignInChange>,
     /// What to remember for `revert`.
     pub original: Original,
+}
+
+pub struct SignInChange {
+    /// All of the entry's arguments, as they are to become.
+    pub args: Vec<String>,
+    pub description: String,
 }
 
 pub enum SwitchOutcome {

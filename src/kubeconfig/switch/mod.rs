@@ -4,18 +4,18 @@ mod convert;
 mod entry;
 mod originals;
 mod revert;
-mod sign_in;
 
 use std::collections::{BTreeSet, HashMap};
 
 pub use entry::SwitchOutcome;
 use entry::{Change, Decision, ExecEntry, left_with};
 use originals::Originals;
-use sign_in::SignInChange;
 
 use super::editor::{Editor, Saved};
 use super::entries::User;
+use super::exec;
 use super::file::File;
+use super::file_draft::FileDraft;
 use super::kuberc::Kuberc;
 use super::program::OwnCommand;
 use super::yaml::{Document, Node, Respelling};
@@ -52,7 +52,7 @@ impl<'a> Switch<'a> {
     pub fn apply(&self, editor: &Editor, file: &'a File) -> Result<Switched<'a>> {
         let before = Originals::load(&file.path);
         let mut after = before.clone();
-        let (mut outcomes, mut values, mut sign_ins) = (Vec::new(), Vec::new(), HashMap::new());
+        let (mut outcomes, mut values, mut new_args) = (Vec::new(), Vec::new(), HashMap::new());
         let decisions = self.decide_all(file, &before);
         self.check_kubectl_would_run(&decisions).map_err(|error| {
             error.context(format_args!("left {} as it is", file.path.display()))
@@ -62,32 +62,35 @@ impl<'a> Switch<'a> {
                 let outcome = describe(&change);
                 after.set(&user.name, change.original);
                 values.extend(change.values);
-                sign_ins.extend(change.sign_in.map(|change| (user.name.as_str(), change)));
+                new_args.extend(change.sign_in.map(|change| (&user.name, change.args)));
                 outcome
             });
             outcomes.push((user, outcome.unwrap_or_else(|outcome| outcome)));
         }
-        if values.is_empty() && sign_ins.is_empty() {
+        if values.is_empty() && new_args.is_empty() {
             return Ok(Switched { outcomes, saved: Saved::Unchanged });
         }
-        let edited = file
-            .document
-            .with_scalars(&values)
-            .and_then(|edited| SignInChange::apply_all(&sign_ins, edited))
-            .map_err(|why| file.cannot_edit(why))?;
+        let mut draft = FileDraft::with_values(file, &values)?;
+        for (position, user) in file.users.iter().enumerate() {
+            if let Some(args) = new_args.remove(&user.name)
+                && let Some(fields) = draft.user_mut(position)
+            {
+                exec::set_arguments(fields, |_| args);
+            }
+        }
         if after == before || editor.is_dry_run() {
-            return Ok(Switched { outcomes, saved: editor.save(file, &edited)? });
+            return Ok(Switched { outcomes, saved: editor.save(&draft)? });
         }
 
         // Even if we are killed half-way, the notes must cover every entry that is converted. A
         // note too many is harmless, so it is no error if one cannot be taken back.
         let saved = if self.direction == Direction::Revert {
-            editor.save(file, &edited).inspect(|_| drop(after.store()))
+            editor.save(&draft).inspect(|_| drop(after.store()))
         } else {
             after.store().map_err(|cause| {
                 file.cannot_edit(format!("cannot note the old commands beside it: {cause}"))
             })?;
-            editor.save(file, &edited).inspect_err(|_| drop(before.store()))
+            editor.save(&draft).inspect_err(|_| drop(before.store()))
         };
         Ok(Switched { outcomes, saved: saved? })
     }
@@ -143,7 +146,7 @@ fn describe(change: &Change<'_>) -> SwitchOutcome {
             None => format!("{old} -> {}", command.insert(value.clone())),
         });
     }
-    changes.extend(change.sign_in.as_ref().map(ToString::to_string));
+    changes.extend(change.sign_in.as_ref().map(|it| it.description.clone()));
     SwitchOutcome::Switched { changes, command }
 }
 

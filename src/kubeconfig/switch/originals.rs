@@ -20,7 +20,7 @@ pub struct Original {
     pub api_version: Option<String>,
 }
 
-/// A command alone is stored as plain text, which every release reads.
+/// A command alone is stored as a string, and anything more as an object.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum StoredOriginal {

@@ -1,9 +1,9 @@
 //! Decides how to give one entry back to the AWS CLI or aws-iam-authenticator, or why to leave it.
 
-use super::entry::{Change, Decision, ExecEntry, SwitchOutcome, left, left_with};
-use super::sign_in::{self, SignInChange};
-use crate::exec::V1BETA1;
-use crate::kubeconfig::arguments::objection;
+use super::entry::{Change, Decision, ExecEntry, SIGN_IN, SwitchOutcome, left, left_with};
+use crate::auth::exec_credential::V1BETA1;
+use crate::kubeconfig::Arguments;
+use crate::kubeconfig::exec::compatibility::objection;
 use crate::kubeconfig::program::{Program, find_on_path, is_path};
 use crate::kubeconfig::yaml::{Document, Node, Respelling};
 
@@ -18,7 +18,9 @@ pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
             "Write an entry for the AWS CLI with: aws eks update-kubeconfig --name CLUSTER",
         )
     })?;
-    if let Some(why) = objection(peer, &sign_in::without_it(command.args), &entry.environment()) {
+    if let Some(why) =
+        objection(peer, &Arguments(command.args).without(&[SIGN_IN]), &entry.environment())
+    {
         return Err(left(format!("{} would refuse its arguments: {why}", peer.name())));
     }
 
@@ -37,7 +39,7 @@ pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
     // If the person has since chosen another version, theirs stays.
     let upgraded = entry.node.get("apiVersion").filter(|node| node.text() == Some(V1BETA1));
     values.extend(upgraded.and_then(|node| as_noted(node, entry.original.api_version.as_ref())));
-    Ok(Change { values, sign_in: SignInChange::to(None, &entry.exec.args), ..Change::default() })
+    Ok(Change { values, sign_in: entry.with_sign_in(None), ..Change::default() })
 }
 
 fn as_noted<'a>(node: &'a Node, spelling: Option<&String>) -> Option<Respelling<'a>> {

@@ -35,6 +35,7 @@ pub struct Respelling<'a> {
 }
 
 /// The first document of a YAML text. As in client-go, any later one is ignored, and edits keep it.
+#[derive(Clone)]
 pub struct Document {
     text: Arc<String>,
     root: Rc<Node>,

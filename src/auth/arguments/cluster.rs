@@ -1,0 +1,84 @@
+//! The cluster's name, from an option or from the client.
+
+use serde_json::Value;
+
+use crate::auth::aws::arn::Arn;
+use crate::auth::exec_credential::EXTENSION;
+use crate::auth::identity::given;
+use crate::auth::token::host::is_region;
+use crate::error::{Error, Result};
+use crate::system::text;
+
+/// The name or id, and any region, in the `spec.cluster.config` of a client that runs one command
+/// for many clusters. Whoever registers a cluster writes that, so no identity is read from it.
+pub fn from_config(config: &Value) -> Result<(String, Option<String>)> {
+    if config.is_null() {
+        return Err(Error::usage("no cluster is named").remedy(format!(
+            "Pass --cluster-name NAME, or --cluster-id ID.\n\
+             To use one command for many clusters, set provideClusterInfo, and put clusterName in each cluster's {EXTENSION} extension."
+        )));
+    }
+    read_keys(config)
+        .map_err(|error| error.context(format_args!("the cluster's {EXTENSION} extension")))
+}
+
+fn read_keys(config: &Value) -> Result<(String, Option<String>)> {
+    let text = |key| match &config[key] {
+        Value::Null => Ok(None),
+        Value::String(text) => Ok(given(Some(text.clone()))),
+        _ => Err(Error::usage(format!("{key} is not a string")).remedy("Put its value in quotes.")),
+    };
+    let cluster = match (text("clusterName")?, text("clusterId")?) {
+        (Some(name), None) => cluster_name(name)?,
+        (None, Some(id)) => cluster_id(id)?,
+        (None, None) => {
+            return Err(Error::usage("it has no clusterName or clusterId")
+                .remedy("Add one of them, or pass --cluster-name NAME."));
+        }
+        (Some(_), Some(_)) => {
+            return Err(Error::usage("it has both clusterName and clusterId")
+                .remedy("Remove one of the two."));
+        }
+    };
+    match text("region")?.map(|region| region.to_ascii_lowercase()) {
+        Some(region) if !is_region(&region) => {
+            Err(Error::usage(format!("{region:.80?} is not a region"))
+                .remedy("Use a name such as eu-west-1."))
+        }
+        region => Ok((cluster, region)),
+    }
+}
+
+/// A name for the EKS API, where it becomes a part of a path.
+pub fn eks_name(name: String) -> Result<String> {
+    let name = cluster_name(text::trim(&name).to_owned())?;
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    if name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(is_allowed) {
+        return Ok(name);
+    }
+    Err(Error::usage(format!("{name:?} is not the name of an EKS cluster"))
+        .remedy("A name begins with a letter or a digit, and may also hold - and _."))
+}
+
+pub fn cluster_name(name: String) -> Result<String> {
+    match Arn::of_cluster(&name) {
+        Some(arn) => Err(Error::usage("the cluster's name is an ARN, and the cluster would refuse a token that is signed for that")
+            .remedy(format!("Use the name alone: {}", arn.name().escape_debug()))),
+        None => cluster_id(name),
+    }
+}
+
+/// It becomes a signed header's value.
+pub fn cluster_id(id: String) -> Result<String> {
+    if id.starts_with("file://") || id.starts_with("fileb://") {
+        return Err(Error::usage("the cluster's name cannot be read from a file:// address")
+            .remedy("Pass the name itself."));
+    }
+    match id.chars().find(|c| !c.is_ascii_graphic()) {
+        Some(c) => {
+            Err(Error::usage(format!("the cluster's name holds {c:?}, as no cluster's does"))
+                .remedy("Correct the name."))
+        }
+        None => Ok(id),
+    }
+}

@@ -1,0 +1,112 @@
+//! The arguments of the three commands that print a token: `get`, `eks get-token` and `token`.
+//!
+//! Our own command line and a kubeconfig's entries are both read with these definitions.
+
+mod cluster;
+mod command_words;
+mod get;
+mod identity;
+mod tunnel;
+
+use std::ffi::OsString;
+
+use clap::{Arg, ArgAction, Args, Command};
+
+use crate::auth::token::PREFIX;
+use crate::error::{Error, Result};
+use crate::system::Env;
+use crate::system::secret::{Secret, redact};
+
+pub use cluster::{cluster_name, eks_name};
+pub use command_words::{CommandSet, find_option, takes_the_next_word};
+pub use get::{AuthenticatorArgs, AwsCliArgs, AwsGlobalArgs, Get, GetArgs, Output};
+pub use identity::{CacheArgs, FolderArgs, IdentityArgs, RoleArgs};
+pub use tunnel::TunnelArgs;
+
+pub const TOKEN_COMMANDS: CommandSet = CommandSet {
+    has_command: |group, word| {
+        matches!((group, word), (None, "get" | "token" | "eks") | (Some("eks"), "get-token"))
+    },
+    groups: &["eks"],
+    definitions: || {
+        Command::new("eks-token").subcommands([
+            definition::<GetArgs>("get"),
+            definition::<AwsCliArgs>("get-token"),
+            definition::<AuthenticatorArgs>("token"),
+        ])
+    },
+};
+
+pub enum TokenArgs {
+    Get(GetArgs),
+    AwsCli(AwsCliArgs),
+    Authenticator(AuthenticatorArgs),
+}
+
+/// A request for a token that has been parsed.
+pub struct TokenCommand {
+    pub args: TokenArgs,
+    pub verbose: bool,
+}
+
+impl TokenCommand {
+    /// `words` must have their command first. `None` if that command is not one of the three.
+    ///
+    /// Only the one command's options are built, which saves a cache hit a fifth of its time.
+    pub fn parse(words: &[OsString]) -> Option<clap::error::Result<Self>> {
+        Some(match words {
+            [get, rest @ ..] if get == "get" => {
+                parse_as(definition::<GetArgs>("get"), rest, TokenArgs::Get)
+            }
+            [token, rest @ ..] if token == "token" => {
+                parse_as(definition::<AuthenticatorArgs>("token"), rest, TokenArgs::Authenticator)
+            }
+            [eks, get, rest @ ..] if eks == "eks" && get == "get-token" => {
+                // The AWS CLI takes an option by any unique beginning.
+                let definition = definition::<AwsCliArgs>("get-token").infer_long_args(true);
+                parse_as(definition, rest, TokenArgs::AwsCli)
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl TokenArgs {
+    pub fn into_get(self, env: &Env) -> Result<Get> {
+        match self {
+            Self::Get(args) => args.into_get(env),
+            Self::AwsCli(args) => args.into_get(env),
+            Self::Authenticator(args) => args.into_get(env),
+        }
+    }
+}
+
+fn definition<A: Args>(name: &'static str) -> Command {
+    let verbose = Arg::new("verbose").long("verbose").action(ArgAction::SetTrue);
+    let command =
+        Command::new(name).no_binary_name(true).args_override_self(true).disable_help_flag(true);
+    A::augment_args(command.arg(verbose))
+}
+
+fn parse_as<A: Args>(
+    definition: Command,
+    words: &[OsString],
+    variant: fn(A) -> TokenArgs,
+) -> clap::error::Result<TokenCommand> {
+    let mut matches = definition.try_get_matches_from(words)?;
+    let verbose = matches.get_flag("verbose");
+    Ok(TokenCommand { args: variant(A::from_arg_matches_mut(&mut matches)?), verbose })
+}
+
+/// clap quotes what it does not understand, and that may be a token in the wrong place.
+pub fn usage_error(error: &clap::Error, arguments: &[OsString]) -> Error {
+    let words = arguments.iter().filter_map(|argument| argument.to_str()?.rsplit('=').next());
+    let tokens: Vec<_> = words
+        .filter(|word| word.starts_with(PREFIX) || word.starts_with("eyJ"))
+        .map(Secret::new)
+        .collect();
+    let text = redact(&error.to_string(), &tokens.iter().collect::<Vec<_>>());
+    let (message, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
+    let remedy: Vec<_> = rest.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    Error::usage(message.trim_start_matches("error: ").trim_end()).remedy(remedy.join("\n"))
+}

@@ -1,0 +1,285 @@
+//! Runs the AWS SDK's clients over our HTTP stack, with our retries and AWS's clock.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use aws_credential_types::Credentials;
+use aws_credential_types::provider::SharedCredentialsProvider;
+use aws_sdk_sts::config::{BehaviorVersion, IdentityCache};
+use aws_smithy_runtime_api::client::http::{
+    HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
+};
+use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
+use aws_smithy_runtime_api::client::result::{ConnectorError, SdkError};
+use aws_smithy_types::body::SdkBody;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_types::SdkConfig;
+use aws_types::region::Region;
+use aws_types::sdk_config::{
+    RetryConfig, StalledStreamProtectionConfig, TimeSource, TimeoutConfig,
+};
+
+use super::reply::{self, AwsError};
+use super::settings::{Service, Settings};
+use crate::auth::net::{Net, Reply, Request, Route, innermost};
+use crate::error::{Cause, Error, Refusal, Result};
+use crate::system::clock::{self, MINUTE};
+use crate::system::secret::{Keys, Secret, quote_safely};
+use crate::system::{Clock, System, locked};
+
+/// A `Date` header counts whole seconds and takes time to arrive.
+const OFFSET_NOISE: i64 = 5;
+/// An offset beyond this suggests a wrong clock, which someone may set at any time.
+pub const LARGE_OFFSET: i64 = MINUTE;
+
+#[derive(Clone)]
+pub struct Aws {
+    pub net: Net,
+    pub settings: Settings,
+    clock: Clock,
+    offset: Arc<Mutex<Option<i64>>>,
+    on_offset: Arc<dyn Fn(i64) + Send + Sync>,
+}
+
+impl Aws {
+    pub fn new(system: &System, settings: &Settings) -> Self {
+        Self {
+            net: Net::new(system, settings.ca_bundle.clone()),
+            settings: settings.clone(),
+            clock: system.clock,
+            offset: Arc::default(),
+            on_offset: Arc::new(|_| {}),
+        }
+    }
+
+    /// Calls `listener` with [`Self::offset`] when a reply first shows it, and whenever it jumps.
+    pub fn on_offset(self, listener: impl Fn(i64) + Send + Sync + 'static) -> Self {
+        Self { on_offset: Arc::new(listener), ..self }
+    }
+
+    /// The same connections and clock, with a deadline of their own.
+    pub fn within(&self, allowance: Duration) -> Self {
+        Self { net: self.net.within(allowance), ..self.clone() }
+    }
+
+    /// The same connections and clock, for another job that gets the usual time.
+    pub fn anew(&self) -> Self {
+        Self { net: self.net.anew(), ..self.clone() }
+    }
+
+    /// AWS's clock minus ours, in seconds, once a reply has shown it.
+    pub fn offset(&self) -> Option<i64> {
+        *locked(&self.offset)
+    }
+
+    /// This machine's clock.
+    pub fn clock(&self) -> Clock {
+        self.clock
+    }
+
+    /// Our best knowledge of AWS's time, in Unix seconds.
+    pub fn now(&self) -> i64 {
+        self.clock.now() + self.offset().unwrap_or(0)
+    }
+
+    pub fn learn_offset(&self, reply: &Reply) {
+        let date = reply.headers().get("date").and_then(|date| date.to_str().ok());
+        // A 5xx may be a proxy's, with the proxy's clock.
+        if let Some(date) =
+            date.and_then(clock::parse_time).filter(|_| !reply.status().is_server_error())
+        {
+            let offset = date - self.clock.now();
+            let offset = if offset.abs() > OFFSET_NOISE { offset } else { 0 };
+            let before = locked(&self.offset).replace(offset);
+            if before.is_none_or(|before| (offset - before).abs() > LARGE_OFFSET) {
+                (self.on_offset)(offset);
+            }
+        }
+    }
+
+    /// For an SDK client of `service`. It reads no variable or file of its own accord.
+    pub fn config(&self, service: Service, region: &str, keys: Option<&Keys>) -> SdkConfig {
+        self.config_at(self.settings.endpoints.get(&service).cloned(), region, keys)
+    }
+
+    /// With no `endpoint`, the service's own rules pick its host.
+    pub fn config_at(
+        &self,
+        endpoint: Option<String>,
+        region: &str,
+        keys: Option<&Keys>,
+    ) -> SdkConfig {
+        let aws = self.clone();
+        let send = move |request| {
+            aws.net.send(Route::Internet, request).inspect(|reply| aws.learn_offset(reply))
+        };
+        let mut config = SdkConfig::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .region(Region::new(region.to_owned()))
+            // The SDK refuses either variant beside an explicit endpoint.
+            .use_fips(self.settings.fips && endpoint.is_none())
+            .use_dual_stack(self.settings.dual_stack && endpoint.is_none())
+            .http_client(http_client(send))
+            .time_source(self.clone())
+            .disable_clock_skew_correction(true)
+            .retry_config(RetryConfig::disabled())
+            .timeout_config(TimeoutConfig::disabled())
+            .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
+            .identity_cache(IdentityCache::no_cache());
+        config.set_endpoint_url(endpoint);
+        config.set_credentials_provider(
+            keys.map(|keys| SharedCredentialsProvider::new(Credentials::from(keys))),
+        );
+        config.build()
+    }
+
+    /// Makes an SDK call, again if need be. `secrets` are those that the
+    /// request carries, and are kept out of any error.
+    pub fn call<T, E, F>(
+        &self,
+        service: Service,
+        secrets: &[&Secret],
+        send: impl Fn() -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+        E: ProvideErrorMetadata,
+    {
+        self.retry_while(|cause| cause.allows_retry(false), || call_once(service, secrets, send()))
+    }
+
+    /// Repeats `attempt` while `may_pass` says that its failure is a passing one, and once more if our
+    /// clock was the cause.
+    pub fn retry_while<T>(
+        &self,
+        may_pass: impl Fn(&Cause) -> bool,
+        attempt: impl Fn() -> Result<T>,
+    ) -> Result<T> {
+        self.again_if_the_clock_was_wrong(
+            |refusal| refusal == Refusal::BadSignature,
+            || self.net.retry_while(&may_pass, &attempt),
+        )
+    }
+
+    /// The same for a client that makes any number of calls, each of which gets the usual time.
+    pub fn call_as_a_job<T, E, F>(
+        &self,
+        service: Service,
+        secrets: &[&Secret],
+        send: impl Fn() -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+        E: ProvideErrorMetadata,
+    {
+        self.net.deadline.begin_job();
+        self.call(service, secrets, send)
+    }
+
+    /// Repeats `attempt` once if it was refused in a way that `suspects` the clock, and the
+    /// refusal showed that we had signed for the wrong time.
+    pub fn again_if_the_clock_was_wrong<T>(
+        &self,
+        suspects: impl Fn(Refusal) -> bool,
+        attempt: impl Fn() -> Result<T>,
+    ) -> Result<T> {
+        let signed_with = self.offset().unwrap_or(0);
+        let was_wrong = || (self.offset().unwrap_or(0) - signed_with).abs() > LARGE_OFFSET;
+        match attempt() {
+            Err(error) if error.refusal().is_some_and(suspects) && was_wrong() => attempt(),
+            outcome => outcome,
+        }
+    }
+}
+
+/// Makes an SDK call, with no retry.
+pub fn call_once<T, E: ProvideErrorMetadata>(
+    service: Service,
+    secrets: &[&Secret],
+    call: impl Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
+) -> Result<T> {
+    pollster::block_on(call).map_err(|error| match error {
+        SdkError::ServiceError(failure) => {
+            let (raw, summary) = (failure.raw(), failure.err());
+            let error = AwsError {
+                status: raw.status().as_u16(),
+                code: summary.code().map(Into::into),
+                reason: None,
+                message: summary.message().map(Into::into),
+            };
+            let body = raw.body().bytes().unwrap_or_default();
+            reply::from_aws(service, &error.with_fields_of(service, body), secrets)
+        }
+        SdkError::ResponseError(failure) => {
+            let error = AwsError { status: failure.raw().status().as_u16(), ..AwsError::default() };
+            reply::from_aws(service, &error, secrets)
+        }
+        SdkError::DispatchFailure(failure) => {
+            explain_unsent(service, failure.as_connector_error(), secrets)
+        }
+        _ => explain_unsent(service, None, secrets),
+    })
+}
+
+fn explain_unsent(service: Service, error: Option<&ConnectorError>, secrets: &[&Secret]) -> Error {
+    let cause = error.map(|error| innermost(error));
+    cause.and_then(|cause| cause.downcast_ref::<Error>()).cloned().unwrap_or_else(|| {
+        let cause = cause.map_or("a value in it is not valid".into(), ToString::to_string);
+        Error::config(format!(
+            "cannot build a request to {}: {}",
+            service.title(),
+            quote_safely(&cause, secrets)
+        ))
+        .remedy(
+            "Check the credentials, the region, and the FIPS, dual-stack and endpoint settings.",
+        )
+    })
+}
+
+/// An HTTP client for the SDK that hands each request to `send`.
+pub fn http_client(
+    send: impl Fn(Request) -> Result<Reply> + Send + Sync + 'static,
+) -> SharedHttpClient {
+    let connector = SharedHttpConnector::new(Connector(Box::new(send)));
+    http_client_fn(move |_, _| connector.clone())
+}
+
+struct Connector(Box<dyn Fn(Request) -> Result<Reply> + Send + Sync>);
+
+impl Connector {
+    fn exchange(&self, request: HttpRequest) -> Result<HttpResponse> {
+        let request = request
+            .try_into_http1x()
+            .map_err(|_| Error::config("cannot build a request to AWS"))?;
+        let answer = self.0(request.map(|body| body.bytes().unwrap_or_default().to_vec()))?;
+        let status = answer.status().as_u16();
+        answer.map(SdkBody::from).try_into().map_err(|_| reply::unreadable("AWS", status))
+    }
+}
+
+impl HttpConnector for Connector {
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        HttpConnectorFuture::ready(
+            self.exchange(request).map_err(|error| ConnectorError::other(error.into(), None)),
+        )
+    }
+}
+
+impl fmt::Debug for Connector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Connector")
+    }
+}
+
+impl TimeSource for Aws {
+    fn now(&self) -> SystemTime {
+        clock::system_time(Aws::now(self))
+    }
+}
+
+impl fmt::Debug for Aws {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Aws")
+    }
+}

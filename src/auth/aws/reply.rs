@@ -1,0 +1,161 @@
+//! Turns a service's error reply into a [`Cause`]. No other code looks at an error's code or text.
+
+use serde_json::Value;
+
+use super::settings::Service;
+use crate::auth::net::Reply;
+use crate::error::{Cause, Error, Refusal};
+use crate::system::secret::{Secret, quote_safely};
+
+const THROTTLING_CODES: [&str; 3] =
+    ["RequestLimitExceeded", "TooManyRequestsException", "SlowDownException"];
+const ISSUER_ADVICE: &str = "STS could not get the signing keys of the OIDC token's issuer. Try again in a moment.\n\
+    If it keeps happening, check that the issuer can be reached from the internet, and sends its whole certificate chain.";
+
+/// An AWS service's error, in the parts that its API model has.
+#[derive(Default)]
+pub struct AwsError {
+    pub status: u16,
+    pub code: Option<String>,
+    /// Tells the causes of one code apart, such as `KMS_DisabledException` or `TOKEN_EXPIRED`.
+    pub reason: Option<String>,
+    pub message: Option<String>,
+}
+
+impl AwsError {
+    /// Adds the fields of a JSON body that the SDK leaves out of its summary of an error.
+    pub fn with_fields_of(self, service: Service, body: &[u8]) -> Self {
+        let json = serde_json::from_slice::<Value>(body).unwrap_or_default();
+        let field = |name: &str| json[name].as_str().filter(|it| !it.is_empty()).map(String::from);
+        Self {
+            reason: field(if service == Service::Signin { "error" } else { "reason" }),
+            message: field("error_description").or(self.message),
+            ..self
+        }
+    }
+}
+
+/// For an AWS service. `secrets` are those that the request carried, since servers echo them.
+pub fn from_aws(service: Service, error: &AwsError, secrets: &[&Secret]) -> Error {
+    let (status, reason) = (error.status, error.reason.as_deref());
+    let code = match (error.code.as_deref(), status) {
+        (Some(code), _) => code,
+        (None, 401) => "UnauthorizedException",
+        (None, 429) => "TooManyRequestsException",
+        (None, _) => return unreadable(service.title(), status),
+    };
+    // After these words a signature error repeats the whole request.
+    let message = error.message.as_deref().unwrap_or_default();
+    let message = message.split("The Canonical String").next().unwrap_or_default().trim();
+    let parts = [code, reason.unwrap_or_default(), message].into_iter();
+    let said = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
+    let (who, said) = (service.title().to_owned(), quote_safely(&said, secrets));
+
+    let lacks_issuer = code == "IDPCommunicationError"
+        || code == "InvalidIdentityToken" && message.contains("retrieve verification key");
+    if status == 429 || code.starts_with("Throttl") || THROTTLING_CODES.contains(&code) {
+        Cause::Throttled { who, said }.into()
+    } else if lacks_issuer {
+        Error::from(Cause::Failing { who, said }).remedy(ISSUER_ADVICE)
+    } else if status >= 500 || code == "RequestTimeout" {
+        Cause::Failing { who, said }.into()
+    } else {
+        let why = refusal_for_reason(service, status, reason)
+            .unwrap_or_else(|| refusal_for_code(service, code, message));
+        Cause::Refused { who, why, said }.into()
+    }
+}
+
+fn refusal_for_reason(service: Service, status: u16, reason: Option<&str>) -> Option<Refusal> {
+    Some(match (service, reason) {
+        (Service::SsoOidc, Some(reason)) if reason.starts_with("KMS_") => Refusal::KmsKeyUnusable,
+        (Service::Signin, Some("INSUFFICIENT_PERMISSIONS")) => Refusal::MayNotRenew,
+        (Service::Signin, Some("USER_CREDENTIALS_CHANGED")) => Refusal::SignInRejected,
+        (Service::Signin, _) if status == 401 => Refusal::SignInRejected,
+        (Service::Signin, Some("INVALID_REQUEST")) | (_, None) => return None,
+        (_, Some(_)) => Refusal::Unknown,
+    })
+}
+
+fn refusal_for_code(service: Service, code: &str, message: &str) -> Refusal {
+    match (service, code) {
+        (Service::SsoOidc, "ExpiredTokenException" | "InvalidGrantException")
+        | (Service::SsoOidc, "InvalidClientException" | "UnauthorizedClientException")
+        | (Service::Sso | Service::SsoOidc, "UnauthorizedException") => Refusal::SignInRejected,
+        (_, "InvalidIdentityToken" | "IDPRejectedClaim") => Refusal::BadWebToken,
+        (_, "AccessDenied") if message.starts_with("MultiFactorAuthentication failed") => {
+            Refusal::WrongMfaCode
+        }
+        (_, "AccessDenied" | "AccessDeniedException" | "ForbiddenException") => Refusal::Denied,
+        (_, "ExpiredToken" | "ExpiredTokenException") => Refusal::ExpiredCredentials,
+        (_, "InvalidClientTokenId" | "UnrecognizedClientException") => Refusal::UnknownCredentials,
+        (_, "SignatureDoesNotMatch" | "InvalidSignatureException")
+        | (_, "RequestExpired" | "RequestTimeTooSkewed") => Refusal::BadSignature,
+        (_, "RegionDisabledException") => Refusal::RegionDisabled,
+        (_, "AuthorizationPendingException") => Refusal::ApprovalPending,
+        (Service::Sts, "ValidationError")
+            if !message.to_lowercase().contains("durationseconds") =>
+        {
+            Refusal::Other
+        }
+        (_, "ValidationError" | "ValidationException") => Refusal::InvalidParameter,
+        (_, "InvalidRequestException") => Refusal::InvalidRequest,
+        (_, "InvalidScopeException") => Refusal::InvalidScope,
+        (_, "PackedPolicyTooLarge") => Refusal::SessionTooLarge,
+        (_, "ResourceNotFoundException") => Refusal::NotFound,
+        (Service::Sts, "MalformedPolicyDocument" | "InvalidParameterValue")
+        | (Service::Sts, "InvalidContextAssertion")
+        | (Service::SsoOidc, "InvalidClientMetadataException" | "InvalidRedirectUriException")
+        | (Service::SsoOidc, "UnsupportedGrantTypeException")
+        | (Service::Eks, "ClientException" | "InvalidParameterException") => Refusal::Other,
+        _ => Refusal::Unknown,
+    }
+}
+
+/// Instance metadata reports a role that it cannot assume with the status 200, and this in the body.
+pub fn from_document(who: &str, json: &Value, secrets: &[&Secret]) -> Option<Error> {
+    let code = json["Code"].as_str().filter(|code| *code != "Success")?;
+    let said = quote_safely(&with_code(json, json["Message"].as_str()), secrets);
+    let why = match code {
+        "AssumeRoleUnauthorizedAccess" => Refusal::Denied,
+        _ => Refusal::Unknown,
+    };
+    Some(Cause::Refused { who: who.into(), why, said }.into())
+}
+
+fn with_code(json: &Value, message: Option<&str>) -> String {
+    let code = json["code"].as_str().or(json["Code"].as_str());
+    code.into_iter().chain(message).collect::<Vec<_>>().join(": ")
+}
+
+/// For any other service. `passing` are the statuses, beside 5xx, after which it asks for another try.
+pub fn from_http(who: &str, reply: &Reply, passing: &[u16], secrets: &[&Secret]) -> Error {
+    let status = reply.status();
+    let json = serde_json::from_slice::<Value>(reply.body());
+    let explanation = match &json {
+        Ok(json) => {
+            let names = ["error_description", "message", "Message", "error"];
+            with_code(json, names.iter().find_map(|name| json[name].as_str()))
+        }
+        Err(_) => {
+            let text = str::from_utf8(reply.body()).ok();
+            text.filter(|text| !text.contains(['<', '{'])).unwrap_or_default().into()
+        }
+    };
+    let said = match quote_safely(&explanation, secrets) {
+        explanation if explanation.is_empty() => status.to_string(),
+        explanation => format!("{status}: {explanation}"),
+    };
+    let who = who.to_owned();
+    Error::from(match status.as_u16() {
+        429 => Cause::Throttled { who, said },
+        code if code >= 500 || passing.contains(&code) => Cause::Failing { who, said },
+        404 => Cause::Refused { who, why: Refusal::NotFound, said },
+        _ => Cause::Refused { who, why: Refusal::Other, said },
+    })
+}
+
+/// The body is left out: it may be anything, a part of the credentials included.
+pub fn unreadable(who: &str, status: u16) -> Error {
+    Cause::Unreadable { who: who.into(), status }.into()
+}

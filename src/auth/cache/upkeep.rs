@@ -1,0 +1,213 @@
+//! Work on the whole folder: listing, dropping, sweeping and clearing.
+
+use std::fs::{self, DirEntry};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::entry::{self, Fault, Header, MAX_ENTRY_BYTES};
+use super::{Cache, Name};
+use crate::auth::identity::Key;
+use crate::error::{Error, Result};
+use crate::system::clock::MINUTE;
+use crate::system::files::{self, STAGED_PREFIX};
+use crate::system::lock::FileLock;
+use crate::system::private;
+
+/// After this, nobody is still using a file that has no expiry we can read.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+const SWEEP_BATCH: usize = 64;
+/// How long a large folder is left alone after the sweep has reached its end.
+const SWEEP_REST: i64 = 5 * MINUTE;
+/// How long an unfinished sweep keeps its place. Runs may be days apart.
+const SWEEP_MEMORY: i64 = 30 * 24 * 60 * MINUTE;
+
+#[derive(Serialize, Deserialize)]
+enum Sweep {
+    /// A position in the folder's listing. If other runs shift it, a file only waits for the next round.
+    GoesOnAt(usize),
+    Resting,
+}
+
+/// A file of ours. One that a writer staged, and never published, has no name.
+struct CacheFile {
+    name: Option<Name>,
+    path: PathBuf,
+}
+
+impl Cache<'_> {
+    /// Tokens and sessions, each with its header or the reason why it has none.
+    pub fn list(&self) -> Result<Vec<(Name, io::Result<Header>)>> {
+        let entries = self.files()?.into_iter().filter_map(|file| {
+            let name = file.name.filter(|name| name.holds_credentials())?;
+            Some((
+                name,
+                read_header(name, &file.path)
+                    .and_then(|header| header.map_err(|fault| io::Error::other(fault.reason()))),
+            ))
+        });
+        Ok(entries.collect())
+    }
+
+    /// Drops a session, and the tokens that were signed with it.
+    pub fn forget(&self, session: Key) {
+        self.system.log.note(format_args!("dropping the cached session and its tokens"));
+        self.remove_where(|name, _| name.session() == Some(session));
+    }
+
+    pub fn forget_all_tokens(&self) {
+        self.remove_where(|name, _| matches!(name, Name::Token { .. }));
+    }
+
+    /// Drops the tokens that were signed before this run, with a session that it has replaced.
+    pub fn forget_old_tokens(&self, session: Key) {
+        let is_old = |header: Header| header.written_micros < self.system.clock.started_micros();
+        self.remove_where(|name, header| {
+            matches!(name, Name::Token { .. })
+                && name.session() == Some(session)
+                && header().is_none_or(is_old)
+        });
+    }
+
+    /// Removes every entry with credentials whose header `fits`, or is `None` for being unreadable.
+    /// Gives how many went, and an error if any is left.
+    pub fn remove_credentials(
+        &self,
+        fits: impl Fn(Option<&Header>) -> bool,
+    ) -> (usize, Result<()>) {
+        let mut files = match self.files() {
+            Ok(files) => files,
+            Err(error) => return (0, Err(error)),
+        };
+        files.retain(|file| {
+            file.name.filter(|name| name.holds_credentials()).is_some_and(|name| {
+                fits(read_header(name, &file.path).ok().and_then(|it| it.ok()).as_ref())
+            })
+        });
+        let failures: Vec<_> = files.iter().filter_map(|file| file.remove().err()).collect();
+        let outcome = failures.first().zip(self.path()).map_or(Ok(()), |(cause, folder)| {
+            let (folder, left) = (folder.display(), failures.len());
+            let problem = format!(
+                "cannot remove {left} of the cached sessions and tokens in {folder}: {cause}"
+            );
+            Err(Error::config(problem).remedy("Make that folder writable, and sign out again."))
+        });
+        (files.len() - failures.len(), outcome)
+    }
+
+    /// The headers of the live sessions whose own provenance ends in `key`.
+    pub fn sessions_of(&self, key: Key) -> impl Iterator<Item = Header> {
+        let names = self.files().unwrap_or_default().into_iter().filter_map(|file| file.name);
+        let sessions = names.filter(|name| matches!(name, Name::Session(_)));
+        let key = key.to_string();
+        sessions
+            .filter_map(|name| self.header(name))
+            .filter(move |it| it.provenance.ends_with(&key))
+    }
+
+    fn remove_where(&self, is_unwanted: impl Fn(Name, &dyn Fn() -> Option<Header>) -> bool) {
+        let files = self.writable_folder().and_then(|_| self.files().ok()).unwrap_or_default();
+        let unwanted = files.into_iter().filter(|file| {
+            file.name
+                .is_some_and(|name| is_unwanted(name, &|| read_header(name, &file.path).ok()?.ok()))
+        });
+        unwanted.for_each(|file| drop(file.remove()));
+    }
+
+    /// Removes dead entries, looking at no more than [`SWEEP_BATCH`] files. The next call goes on
+    /// from there, and once a large folder has been gone through, it is left alone for a while.
+    pub fn sweep(&self) {
+        if self.writable_folder().is_none() {
+            return;
+        }
+        let note = Name::Note(Key::builder("sweep").finish());
+        let start = match self.get(note).map(|entry| entry.value) {
+            Some(Sweep::Resting) => return,
+            Some(Sweep::GoesOnAt(position)) => position,
+            None => 0,
+        };
+        let Ok(listing) = self.listing() else { return };
+        let batch: Vec<_> = listing.skip(start).take(SWEEP_BATCH).collect();
+        let now = self.system.clock.now();
+        let dead = batch.iter().filter_map(CacheFile::of).filter(|file| file.is_dead(now));
+        let removed = dead.filter(|file| file.remove().is_ok()).count();
+
+        let (progress, life) = match batch.len() {
+            SWEEP_BATCH => (Sweep::GoesOnAt(start + SWEEP_BATCH - removed), SWEEP_MEMORY),
+            _ if start > 0 => (Sweep::Resting, SWEEP_REST),
+            // A small folder is swept sooner than a note is written.
+            _ => return,
+        };
+        self.put(note, &progress, now + life, "the sweep's progress".into());
+    }
+
+    /// Returns how many tokens and sessions there were. A sign-in cannot be fetched again, so it stays.
+    pub fn clear(&self) -> Result<usize> {
+        let folder = self.folder()?;
+        let mut files = self.files()?;
+        files.retain(|file| !matches!(file.name, Some(Name::SignIn(_))));
+        // Remove all that can be removed before reporting one that cannot.
+        let outcomes: Vec<_> = files.iter().map(CacheFile::remove).collect();
+        outcomes
+            .into_iter()
+            .collect::<io::Result<()>>()
+            .map_err(|cause| folder.unusable(&cause))?;
+        Ok(files.iter().filter(|file| file.name.is_some_and(Name::holds_credentials)).count())
+    }
+
+    fn files(&self) -> Result<Vec<CacheFile>> {
+        Ok(self.listing()?.filter_map(|file| CacheFile::of(&file)).collect())
+    }
+
+    /// All that the folder holds, ours or not. It is read as far as it is used.
+    fn listing(&self) -> Result<impl Iterator<Item = DirEntry>> {
+        let folder = self.folder()?;
+        let listing = match fs::read_dir(&folder.path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            listing => Some(listing.map_err(|cause| folder.unusable(&cause))?),
+        };
+        Ok(listing.into_iter().flatten().flatten())
+    }
+}
+
+impl CacheFile {
+    fn of(file: &DirEntry) -> Option<Self> {
+        let file_name = file.file_name().into_string().ok()?;
+        let name = Name::parse(&file_name);
+        let is_ours = (name.is_some() || file_name.starts_with(STAGED_PREFIX))
+            && file.file_type().is_ok_and(|kind| !kind.is_dir());
+        is_ours.then(|| Self { name, path: file.path() })
+    }
+
+    fn is_dead(&self, now: i64) -> bool {
+        let entry = self.name.filter(|name| !matches!(name, Name::Lock(_) | Name::Recipients));
+        match entry.map(|name| read_header(name, &self.path)) {
+            Some(Ok(Ok(header))) => header.expires <= now,
+            Some(Ok(Err(Fault::Damaged))) => true,
+            _ => self.is_abandoned(),
+        }
+    }
+
+    fn is_abandoned(&self) -> bool {
+        let modified = self.path.symlink_metadata().and_then(|metadata| metadata.modified());
+        modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
+    }
+
+    /// A lock that is held stays, or a second caller could take its successor.
+    fn remove(&self) -> io::Result<()> {
+        let lock = matches!(self.name, Some(Name::Lock(_)))
+            .then(|| FileLock::acquire(&self.path, Duration::ZERO));
+        if matches!(&lock, Some(Err(cause)) if cause.kind() == ErrorKind::WouldBlock) {
+            return Ok(());
+        }
+        files::remove_if_present(&self.path)
+    }
+}
+
+fn read_header(name: Name, path: &Path) -> io::Result<std::result::Result<Header, Fault>> {
+    let bytes = private::read(path, MAX_ENTRY_BYTES)?;
+    Ok(entry::decode(&name.to_string(), &bytes).map(|stored| stored.header))
+}

@@ -1,0 +1,97 @@
+//! The OIDC token of a web identity, and what tells one from another.
+
+use std::fmt;
+
+use url::Url;
+
+use super::Helper;
+use super::key::{Key, KeyBuilder};
+use crate::system::secret::Secret;
+
+/// An OIDC token that is at hand, or the way to get one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OidcToken {
+    AtHand { token: Secret, origin: String },
+    Command(Helper),
+    Github { url: Url, request_token: Secret },
+    Google { url: Url, host_name: String },
+    Entra { url: Url, client_id: String, scope: String, assertion: Secret },
+    AzureManaged { url: Url, host_name: String },
+    AzureDevOps { url: Url, access_token: Secret },
+}
+
+impl OidcToken {
+    pub(super) fn program(&self) -> Option<&Helper> {
+        if let Self::Command(helper) = self { Some(helper) } else { None }
+    }
+
+    pub(super) fn own_secret(&self) -> Option<&Secret> {
+        match self {
+            Self::AtHand { token: secret, .. }
+            | Self::Github { request_token: secret, .. }
+            | Self::Entra { assertion: secret, .. }
+            | Self::AzureDevOps { access_token: secret, .. } => Some(secret),
+            // These give a new token each time, which could not decrypt anything later.
+            Self::Command(_) | Self::Google { .. } | Self::AzureManaged { .. } => None,
+        }
+    }
+
+    /// The others are bound to a secret of one job or pod, and that is in the key.
+    pub(super) fn can_change_unseen(&self) -> bool {
+        match self {
+            Self::Command(_) | Self::Google { .. } | Self::AzureManaged { .. } => true,
+            Self::AtHand { .. }
+            | Self::Github { .. }
+            | Self::Entra { .. }
+            | Self::AzureDevOps { .. } => false,
+        }
+    }
+
+    pub(super) fn address(&self) -> Option<&Url> {
+        match self {
+            Self::AtHand { .. } | Self::Command(_) => None,
+            Self::Github { url, .. }
+            | Self::Google { url, .. }
+            | Self::Entra { url, .. }
+            | Self::AzureManaged { url, .. }
+            | Self::AzureDevOps { url, .. } => Some(url),
+        }
+    }
+
+    pub(super) fn add_to(&self, key: &mut KeyBuilder, answer: Option<Key>) {
+        match self {
+            Self::AtHand { token, origin: _ } => key.add("at hand").add(token.expose()),
+            Self::Command(helper) => {
+                helper.add_to(key.add("command"), answer);
+                key
+            }
+            Self::Github { url, request_token } => {
+                key.add("github").add(url.as_str()).add(request_token.expose())
+            }
+            Self::Google { url, host_name } => key.add("google").add(url.as_str()).add(host_name),
+            Self::Entra { url, client_id, scope, assertion } => {
+                key.add("entra").add_list(&[url.as_str(), client_id, scope, assertion.expose()])
+            }
+            Self::AzureManaged { url, host_name } => {
+                key.add("azure managed").add(url.as_str()).add(host_name)
+            }
+            Self::AzureDevOps { url, access_token } => {
+                key.add("azure devops").add(url.as_str()).add(access_token.expose())
+            }
+        };
+    }
+}
+
+impl fmt::Display for OidcToken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::AtHand { origin, .. } => origin,
+            Self::Command(helper) => return write!(f, "the command {}", helper.words[0]),
+            Self::Github { .. } => "GitHub Actions",
+            Self::Google { .. } => "Google Cloud",
+            Self::Entra { .. } => "Microsoft Entra",
+            Self::AzureManaged { .. } => "the Azure managed identity",
+            Self::AzureDevOps { .. } => "Azure DevOps",
+        })
+    }
+}

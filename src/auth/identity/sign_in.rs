@@ -1,0 +1,332 @@
+//! The sign-ins that a person makes in a browser, and which one the options or a profile name.
+
+use std::path::PathBuf;
+
+use url::{Position, Url};
+
+use super::profiles::{Profile, Profiles};
+use super::setting::{Origin, Setting};
+use super::values::region_name;
+use super::{LoginFile, Options, start_url_record};
+use crate::auth::token::host::is_region;
+use crate::error::{Error, Result};
+use crate::system::{Env, System};
+
+/// Lets a client list the person's accounts, get their roles, and refresh the sign-in.
+pub const ACCOUNT_SCOPE: &str = "sso:account:access";
+
+/// Begins the name that `setup` gives to a new sign-in. No `[sso-session]` that a person writes later
+/// will have such a name by chance, and so take that sign-in's place.
+pub const SETUP_PREFIX: &str = "eks-token-";
+
+#[derive(Clone, Copy, Debug)]
+pub enum SignIn<'a> {
+    IdentityCenter(&'a Portal),
+    Console(&'a Console),
+}
+
+/// An AWS access portal of IAM Identity Center, with the sign-in that is stored for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Portal {
+    pub start_url: String,
+    pub region: String,
+    /// The name that picks the sign-in's file, as an `[sso-session]`'s does. The AWS config file need
+    /// not have such a section. With no name, the start URL picks the file.
+    pub session: Option<String>,
+    /// Only a start URL was given, and the sign-in that it means has not been recorded yet.
+    pub is_inferred: bool,
+    /// Empty for a profile in the AWS CLI's legacy layout, whose sign-in cannot be refreshed.
+    pub scopes: Vec<String>,
+    pub login: LoginFile,
+}
+
+/// The console sign-in that `aws login` makes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Console {
+    pub session: String,
+    pub profile: String,
+    pub login: LoginFile,
+}
+
+impl<'a> SignIn<'a> {
+    pub fn file(self) -> &'a LoginFile {
+        match self {
+            Self::IdentityCenter(portal) => &portal.login,
+            Self::Console(console) => &console.login,
+        }
+    }
+
+    /// What a person calls it, as in "your sign-in to acme".
+    pub fn name(self) -> String {
+        match self {
+            Self::IdentityCenter(portal) => portal.name(),
+            Self::Console(console) => format!("the AWS console as {}", console.session),
+        }
+    }
+
+    /// The word by which the label of every entry that comes from it names it.
+    pub fn mark(self) -> &'a str {
+        match self {
+            Self::IdentityCenter(portal) => &portal.start_url,
+            Self::Console(console) => &console.session,
+        }
+    }
+}
+
+impl Portal {
+    pub fn name(&self) -> String {
+        let company = || {
+            let url = Url::parse(&self.start_url).ok()?;
+            Some(url.host_str()?.strip_suffix(".awsapps.com")?.to_owned())
+        };
+        let is_a_persons_choice =
+            |name: &String| !name.starts_with(SETUP_PREFIX) && *name != self.start_url;
+        let chosen = self.session.clone().filter(is_a_persons_choice);
+        chosen.or_else(company).unwrap_or_else(|| self.start_url.clone())
+    }
+
+    /// The name whose digest is that of the sign-in's file.
+    pub fn sign_in_name(&self) -> &str {
+        self.session.as_ref().unwrap_or(&self.start_url)
+    }
+
+    /// Records a sign-in that was inferred from a start URL, once there is one to keep.
+    pub fn keep_for_start_url(&self, system: &System) {
+        if self.is_inferred && self.login.contents.is_ok() {
+            self.record_for_start_url(system);
+        }
+    }
+
+    /// Makes this the sign-in that its start URL means from now on, when no name is given.
+    pub fn record_for_start_url(&self, system: &System) {
+        let (url, name) = (&self.start_url, self.sign_in_name());
+        if let Err(cause) = start_url_record::write(&system.env, url, &self.region, name) {
+            system.log.note(format_args!("cannot record which sign-in {url} means: {cause}"));
+        }
+    }
+
+    /// The portal of each `[sso-session]` that is complete.
+    pub fn all_configured(env: &Env) -> Result<Vec<Self>> {
+        let profiles = Profiles::load(env)?;
+        let sessions = profiles.sections("sso-session")?;
+        Ok(sessions.iter().filter_map(|session| Self::of_session(env, session).ok()).collect())
+    }
+
+    /// The portal of each profile that has its own start URL, in the AWS CLI's legacy layout.
+    pub fn all_in_legacy_profiles(env: &Env) -> Result<Vec<Self>> {
+        let profiles = Profiles::load(env)?;
+        let of_profile = |name| {
+            let profile = profiles.find(name).ok()?.filter(|it| !it.has("sso_session"))?;
+            let settings =
+                ProfileSettings::find(&profiles, &profile, ["sso_start_url"; 2]).ok()??;
+            settings.portal(env).ok()
+        };
+        Ok(profiles.names().into_iter().filter_map(of_profile).collect())
+    }
+
+    /// An editor's `[sso-session]` may be for other things, and give no role.
+    pub fn gives_accounts(&self) -> bool {
+        has_account_scope(&self.scopes)
+    }
+
+    /// The portal of a sign-in file that no setting need name. `None` if the file is something else.
+    pub fn of_file(path: PathBuf) -> Option<Self> {
+        let login = LoginFile::read(path);
+        let contents = login.contents.as_ref().ok()?;
+        let field = |name: &str| contents[name].as_str().map(String::from);
+        contents.get("accessToken")?;
+        let (start_url, region) =
+            (field("startUrl")?, field("region").filter(|name| is_region(name))?);
+        Some(Self {
+            start_url,
+            region,
+            session: None,
+            is_inferred: false,
+            scopes: Vec::new(),
+            login,
+        })
+    }
+
+    /// What `--sso-session`, `--sso-start-url` and `--sso-region` name.
+    pub(super) fn from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Result<Self> {
+        match (&options.sso_session, &options.sso_start_url, &options.sso_region) {
+        (Some(name), Some(url), Some(region)) => Self::in_full(env, profiles, name, url, region),
+        (Some(name), None, None) => {
+            profiles.check_readable()?;
+            Self::of_session(env, &session_section(profiles, name)?)
+        }
+        (None, Some(url), Some(region)) => Self::of_address(env, profiles, url, region),
+        _ => Err(Error::usage("the --sso options do not say where to sign in").remedy(
+            "Pass --sso-session NAME, or both --sso-start-url URL and --sso-region REGION, or all three.",
+        )),
+    }
+    }
+
+    /// A sign-in that needs no config file. If a section shares it, a new sign-in gets that section's
+    /// scopes, since the section's other users may need them.
+    fn in_full(
+        env: &Env,
+        profiles: &Profiles,
+        name: &str,
+        start_url: &str,
+        region: &str,
+    ) -> Result<Self> {
+        let section = session_section(profiles, name).ok();
+        let listed = section.and_then(|it| it.get("sso_registration_scopes").ok()?);
+        Ok(Self {
+            start_url: start_url.into(),
+            region: region.into(),
+            session: Some(name.into()),
+            is_inferred: false,
+            scopes: Some(scopes(listed))
+                .filter(|it| has_account_scope(it))
+                .unwrap_or_else(|| scopes(None)),
+            login: LoginFile::for_sso(env, name)?,
+        })
+    }
+
+    /// The sign-in that is recorded for this address, unless its name has gone to another portal.
+    fn of_address(env: &Env, profiles: &Profiles, start_url: &str, region: &str) -> Result<Self> {
+        let is_for_another_portal = |name: &str| {
+            let section = session_section(profiles, name).ok();
+            let url = section.and_then(|it| it.get("sso_start_url").ok()?);
+            url.is_some_and(|url| !is_same_portal(&url.value, start_url))
+        };
+        match start_url_record::read(env, start_url, region) {
+            Some(name) if !is_for_another_portal(&name) => {
+                Self::in_full(env, profiles, &name, start_url, region)
+            }
+            _ => {
+                Ok(Self { is_inferred: true, ..Self::inferred(env, profiles, start_url, region)? })
+            }
+        }
+    }
+
+    /// A sign-in that was made with this address alone, or else that of its `[sso-session]`. Several
+    /// such sections are there to keep people apart, so then none of them is taken.
+    fn inferred(env: &Env, profiles: &Profiles, start_url: &str, region: &str) -> Result<Self> {
+        profiles.check_readable()?;
+        let sessions = profiles.sections("sso-session")?;
+        let mut matching = sessions
+            .iter()
+            .filter_map(|session| Self::of_session(env, session).ok())
+            .filter(|portal| {
+                is_same_portal(&portal.start_url, start_url)
+                    && portal.region == region
+                    && portal.gives_accounts()
+            });
+        let shared = matching.next().filter(|_| matching.next().is_none());
+        let own = Self::in_full(env, profiles, start_url, start_url, region)?;
+        // The AWS CLI files the sign-in of a legacy profile under the same name, with no refresh token.
+        // Many of those are long dead, so one counts only if the section has no sign-in.
+        let comes_before = |shared: &Self| {
+            let contents = own.login.contents.as_ref();
+            contents
+                .is_ok_and(|it| it["refreshToken"].is_string() || shared.login.contents.is_err())
+        };
+        Ok(match shared {
+            Some(shared) if !comes_before(&shared) => {
+                Self { start_url: start_url.into(), ..shared }
+            }
+            _ => own,
+        })
+    }
+
+    fn of_session(env: &Env, session: &Profile<'_>) -> Result<Self> {
+        let require = |key| {
+            session.get(key)?.ok_or_else(|| {
+                Error::config(format!("[sso-session {}] has no {key}", session.name))
+                    .remedy(format!("Set {key} there."))
+            })
+        };
+        Ok(Self {
+            start_url: require("sso_start_url")?.value,
+            region: region_name(&require("sso_region")?)?,
+            session: Some(session.name.clone()),
+            is_inferred: false,
+            scopes: scopes(session.get("sso_registration_scopes")?),
+            login: LoginFile::for_sso(env, &session.name)?,
+        })
+    }
+}
+
+/// A profile's `sso_` settings, of which some may stand in its `[sso-session]`.
+pub(super) struct ProfileSettings<'a> {
+    profile: &'a Profile<'a>,
+    session: Option<Profile<'a>>,
+    /// The key that makes the others necessary.
+    needed_by: &'a str,
+}
+
+impl<'a> ProfileSettings<'a> {
+    /// `None` unless the profile has one of `keys`.
+    pub fn find(
+        profiles: &'a Profiles,
+        profile: &'a Profile<'a>,
+        keys: [&'a str; 2],
+    ) -> Result<Option<Self>> {
+        let Some(needed_by) = keys.into_iter().find(|key| profile.has(key)) else {
+            return Ok(None);
+        };
+        let session = profile.verbatim("sso_session")?;
+        let session = session.map(|name| profiles.section("sso-session", &name)).transpose()?;
+        Ok(Some(Self { profile, session, needed_by }))
+    }
+
+    pub fn require(&self, key: &str) -> Result<Setting<'a>> {
+        match (self.profile.get(key)?, self.in_session(key)?) {
+            (Some(own), Some(shared)) if own.value != shared.value => Err(own
+                .error(format_args!("differs from {}", shared.origin))
+                .remedy("Remove it from the profile.")),
+            (own, shared) => own.or(shared).ok_or_else(|| self.profile.lacks(key, self.needed_by)),
+        }
+    }
+
+    pub fn portal(&self, env: &Env) -> Result<Portal> {
+        let start_url = self.require("sso_start_url")?.value;
+        let session = self.session.as_ref().map(|session| session.name.clone());
+        Ok(Portal {
+            region: region_name(&self.require("sso_region")?)?,
+            scopes: match session {
+                Some(_) => scopes(self.in_session("sso_registration_scopes")?),
+                None => Vec::new(),
+            },
+            login: LoginFile::for_sso(env, session.as_ref().unwrap_or(&start_url))?,
+            start_url,
+            session,
+            is_inferred: false,
+        })
+    }
+
+    fn in_session(&self, key: &str) -> Result<Option<Setting<'a>>> {
+        self.session.as_ref().map_or(Ok(None), |session| session.get(key))
+    }
+}
+
+fn session_section<'p>(profiles: &'p Profiles, name: &str) -> Result<Profile<'p>> {
+    profiles.section(
+        "sso-session",
+        &Setting { value: name.into(), origin: Origin::Flag("--sso-session") },
+    )
+}
+
+fn has_account_scope(scopes: &[String]) -> bool {
+    scopes.iter().any(|scope| scope == ACCOUNT_SCOPE)
+}
+
+fn scopes(setting: Option<Setting<'_>>) -> Vec<String> {
+    let listed = setting.iter().flat_map(|setting| setting.value.split(',')).map(str::trim);
+    let listed: Vec<_> = listed.filter(|scope| !scope.is_empty()).map(String::from).collect();
+    if listed.is_empty() { vec![ACCOUNT_SCOPE.into()] } else { listed }
+}
+
+/// People copy a start URL with or without the `/` and `#` that the portal's page adds.
+pub fn is_same_portal(a: &str, b: &str) -> bool {
+    a == b || normal_form(a) == normal_form(b)
+}
+
+fn normal_form(start_url: &str) -> String {
+    let url = Url::parse(start_url);
+    let without_fragment = url.as_ref().map_or(start_url, |url| &url[..Position::AfterQuery]);
+    without_fragment.trim_end_matches('/').to_ascii_lowercase()
+}

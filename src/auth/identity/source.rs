@@ -1,0 +1,287 @@
+//! Where the first credentials come from.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use url::Url;
+
+use super::key::KeyBuilder;
+use super::{Console, Helper, Key, OidcToken, Portal, SessionName, SignIn};
+use crate::system::address::origin;
+use crate::system::secret::{Keys, Secret};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    Keys(Keys, KeysOrigin),
+    WebIdentity(WebIdentity),
+    Sso(Sso),
+    Console(Console),
+    Helper(Helper),
+    Container(Container),
+    Instance(Instance),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum KeysOrigin {
+    Environment,
+    /// Some sign-in tools note beside the keys when they expire. An old note may be left over.
+    Profile {
+        name: String,
+        noted_expiry: Option<i64>,
+    },
+    LegacyFile(PathBuf),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WebIdentity {
+    pub token: OidcToken,
+    pub role_arn: String,
+    pub session_name: SessionName,
+    pub duration: Option<i32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sso {
+    pub portal: Portal,
+    pub account_id: String,
+    pub role_name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Container {
+    pub url: Url,
+    pub token: Option<Secret>,
+    pub host_name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instance {
+    pub endpoint: Url,
+    pub host_name: String,
+    pub timeout: Duration,
+    pub attempts: u32,
+    /// Nothing asked for this source: it is tried because there is no other.
+    pub last_resort: bool,
+}
+
+/// All that the rest of the program knows about a source. It has no default, so that a new
+/// source must answer each question.
+pub struct Traits<'a> {
+    /// Whether its credentials are cached. Long-term keys, and what a helper or a platform hands
+    /// us, are not.
+    pub is_stored: bool,
+    /// Whether the identity that it gives can change with no trace in our files and variables. It
+    /// is then asked on every call, and what is cached is found by its answer.
+    pub can_change_unseen: bool,
+    /// The program that it runs, which may ask a person for something.
+    pub program: Option<&'a Helper>,
+    /// The secret of one job or pod that buys its credentials: an OIDC token, or the token that
+    /// requests one. It must be part of the cache key.
+    pub own_secret: Option<&'a Secret>,
+    /// The sign-in that it needs, and that only a person can make anew.
+    pub sign_in: Option<SignIn<'a>>,
+    /// Where it sends a request, apart from AWS's endpoints.
+    pub address: Option<&'a Url>,
+    /// Whether its credentials may be an IAM user's own keys, which an MFA session needs.
+    pub may_be_long_term: bool,
+    /// The variables that choose it and hold no secret. A `login` command that we print repeats them.
+    pub variables: &'static [&'static str],
+}
+
+impl Source {
+    pub fn traits(&self) -> Traits<'_> {
+        match self {
+            Self::Keys(keys, _) => Traits {
+                is_stored: false,
+                can_change_unseen: false,
+                program: None,
+                own_secret: None,
+                sign_in: None,
+                address: None,
+                may_be_long_term: keys.session_token.is_none(),
+                variables: &["AWS_CREDENTIAL_EXPIRATION"],
+            },
+            Self::WebIdentity(web) => Traits {
+                is_stored: true,
+                can_change_unseen: web.token.can_change_unseen(),
+                program: web.token.program(),
+                own_secret: web.token.own_secret(),
+                sign_in: None,
+                address: web.token.address(),
+                may_be_long_term: false,
+                variables: &[
+                    "AWS_WEB_IDENTITY_TOKEN_FILE",
+                    "AWS_ROLE_ARN",
+                    "AWS_ROLE_SESSION_NAME",
+                ],
+            },
+            Self::Sso(sso) => Traits {
+                is_stored: true,
+                can_change_unseen: false,
+                program: None,
+                own_secret: None,
+                sign_in: Some(SignIn::IdentityCenter(&sso.portal)),
+                address: None,
+                may_be_long_term: false,
+                variables: &[],
+            },
+            Self::Console(console) => Traits {
+                is_stored: false,
+                can_change_unseen: false,
+                program: None,
+                own_secret: None,
+                sign_in: Some(SignIn::Console(console)),
+                address: None,
+                may_be_long_term: false,
+                variables: &[],
+            },
+            Self::Helper(helper) => Traits {
+                is_stored: false,
+                can_change_unseen: true,
+                program: Some(helper),
+                own_secret: None,
+                sign_in: None,
+                address: None,
+                may_be_long_term: true,
+                variables: &[
+                    "AWS_PROFILE",
+                    "AWS_DEFAULT_PROFILE",
+                    "AWS_REGION",
+                    "AWS_DEFAULT_REGION",
+                ],
+            },
+            Self::Container(container) => Traits {
+                is_stored: false,
+                can_change_unseen: !container.is_an_agent_of_aws(),
+                program: None,
+                own_secret: None,
+                sign_in: None,
+                address: Some(&container.url),
+                may_be_long_term: false,
+                variables: &[
+                    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+                    "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+                ],
+            },
+            Self::Instance(instance) => Traits {
+                is_stored: false,
+                can_change_unseen: true,
+                program: None,
+                own_secret: None,
+                sign_in: None,
+                address: Some(&instance.endpoint),
+                may_be_long_term: false,
+                variables: &["AWS_EC2_METADATA_SERVICE_ENDPOINT"],
+            },
+        }
+    }
+
+    /// The credentials, if they are in the environment or a file and need not be fetched.
+    pub fn keys_at_hand(&self, now: i64) -> Option<Keys> {
+        let Self::Keys(keys, origin) = self else { return None };
+        let coming = match origin {
+            KeysOrigin::Profile { noted_expiry, .. } => noted_expiry.filter(|&end| end > now),
+            KeysOrigin::Environment | KeysOrigin::LegacyFile(_) => None,
+        };
+        Some(Keys { expires: keys.expires.or(coming), ..keys.clone() })
+    }
+
+    /// Whether nothing names this source, and it is tried only because there is no other.
+    pub fn is_last_resort(&self) -> bool {
+        matches!(self, Self::Instance(Instance { last_resort: true, .. }))
+    }
+
+    pub(super) fn program_mut(&mut self) -> Option<&mut Helper> {
+        match self {
+            Self::Helper(helper)
+            | Self::WebIdentity(WebIdentity { token: OidcToken::Command(helper), .. }) => {
+                Some(helper)
+            }
+            _ => None,
+        }
+    }
+
+    /// Each pattern names every field, so that a new one cannot be left out by accident. `answer`
+    /// names whoever a source that can change unseen has turned out to be.
+    pub(super) fn add_to(&self, key: &mut KeyBuilder, answer: Option<Key>) {
+        match self {
+            Self::Keys(
+                Keys { access_key_id, secret_access_key, session_token, expires },
+                _origin,
+            ) => {
+                key.add("keys").add(access_key_id).add(secret_access_key.expose());
+                key.add_optional(session_token.as_ref().map(Secret::expose))
+                    .add_optional(expires.map(i64::to_be_bytes));
+            }
+            Self::WebIdentity(WebIdentity { token, role_arn, session_name, duration }) => {
+                key.add("web identity").add(role_arn).add_optional(duration.map(i32::to_be_bytes));
+                session_name.add_to(key);
+                token.add_to(key, answer);
+            }
+            Self::Sso(Sso { portal, account_id, role_name }) => {
+                let Portal { start_url, region, session: _, is_inferred: _, scopes: _, login } =
+                    portal;
+                key.add("sso")
+                    .add_list(&[start_url, region, account_id, role_name])
+                    .add(login.lineage());
+            }
+            Self::Console(Console { session, profile: _, login }) => {
+                key.add("console").add(session).add(login.lineage());
+            }
+            Self::Helper(helper) => {
+                helper.add_to(key.add("helper"), answer);
+            }
+            Self::Container(Container { url, token, host_name }) => {
+                key.add("container")
+                    .add(url.as_str())
+                    .add_optional(token.as_ref().map(Secret::expose))
+                    .add(host_name);
+            }
+            Self::Instance(Instance {
+                endpoint,
+                host_name,
+                timeout: _,
+                attempts: _,
+                last_resort: _,
+            }) => {
+                key.add("instance").add(endpoint.as_str()).add(host_name);
+            }
+        }
+        if let Some(answer) = answer {
+            key.add(answer.to_string());
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Keys(keys, KeysOrigin::Environment) => {
+                write!(f, "access key {} from the environment", keys.masked_id())
+            }
+            Self::Keys(keys, KeysOrigin::Profile { name, .. }) => {
+                write!(f, "access key {} from profile {name}", keys.masked_id())
+            }
+            Self::Keys(keys, KeysOrigin::LegacyFile(path)) => {
+                write!(f, "access key {} from {}", keys.masked_id(), path.display())
+            }
+            Self::WebIdentity(web) => {
+                write!(f, "web identity token from {} -> role {}", web.token, web.role_arn)
+            }
+            Self::Sso(sso) => write!(
+                f,
+                "Identity Center role {} in account {} at {}",
+                sso.role_name, sso.account_id, sso.portal.start_url
+            ),
+            Self::Console(console) => write!(f, "`aws login` session {}", console.session),
+            Self::Helper(helper) => write!(f, "credential_process {}", helper.words[0]),
+            Self::Container(container) => {
+                write!(f, "container credentials from {}", origin(&container.url))
+            }
+            Self::Instance(instance) => {
+                write!(f, "instance role from {}", origin(&instance.endpoint))
+            }
+        }
+    }
+}

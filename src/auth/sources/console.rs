@@ -1,0 +1,135 @@
+//! The console sign-in that `aws login` makes. We can use and refresh one, but not begin one.
+
+use std::sync::Arc;
+
+use aws_sdk_signin::types::CreateOAuth2TokenRequestBody;
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use ring::rand::SystemRandom;
+use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
+use rustls::pki_types::PrivateKeyDer;
+use rustls::pki_types::pem::PemObject;
+use serde_json::{Value, json};
+use url::Url;
+use zeroize::Zeroizing;
+
+use super::web_identity::Claims;
+use crate::auth::aws::client::{Aws, call_once};
+use crate::auth::aws::reply::unreadable;
+use crate::auth::aws::settings::Service;
+use crate::auth::identity::{Console, SignIn};
+use crate::auth::token::host::is_region;
+use crate::error::{Cause, Ending, Error, Result};
+use crate::system::clock::{format_time, parse_time};
+use crate::system::secret::{Keys, Secret, random};
+
+pub fn credentials(console: &Console, contents: &Value) -> Result<Keys> {
+    keys_in(contents).ok_or_else(|| {
+        let how = Ending::Damaged(format!("{} is incomplete", console.login.path.display()));
+        Cause::SignInEnded { name: SignIn::Console(console).name(), how }.into()
+    })
+}
+
+pub fn keys_end(contents: &Value) -> i64 {
+    keys_in(contents).and_then(|keys| keys.expires).unwrap_or(0)
+}
+
+pub fn can_refresh(contents: &Value) -> bool {
+    contents["accessToken"].is_object() && refresh_parts(contents).is_some()
+}
+
+fn keys_in(contents: &Value) -> Option<Keys> {
+    let [id, secret, token, end] = ["accessKeyId", "secretAccessKey", "sessionToken", "expiresAt"]
+        .map(|name| contents["accessToken"][name].as_str());
+    Keys::temporary(id?, secret?, token?, parse_time(end?)?)
+}
+
+/// The client's id, the refresh token, and the key that it is bound to.
+fn refresh_parts(contents: &Value) -> Option<(&str, Secret, EcdsaKeyPair)> {
+    let [client_id, refresh_token, pem] =
+        ["clientId", "refreshToken", "dpopKey"].map(|name| contents[name].as_str());
+    Some((client_id?, Secret::new(refresh_token?), signing_key(pem?)?))
+}
+
+pub fn refresh(aws: &Aws, fallback_region: &str, contents: &mut Value) -> Result<()> {
+    let (client_id, refresh_token, key) =
+        refresh_parts(contents).ok_or_else(|| Error::other("its file is incomplete"))?;
+    let input = CreateOAuth2TokenRequestBody::builder()
+        .client_id(client_id)
+        .grant_type("refresh_token")
+        .refresh_token(refresh_token.expose());
+    let region = issuing_region(contents).unwrap_or(fallback_region.into());
+    let client = aws_sdk_signin::Client::new(&aws.config(Service::Signin, &region, None));
+    let request = client.create_o_auth2_token().set_token_input(input.build().ok());
+    let key = Arc::new(key);
+    let attempt = || {
+        let (key, now) = (key.clone(), aws.now());
+        let customized = request.clone().customize().mutate_request(move |request| {
+            if let Some(proof) = proof_of_possession(&key, request.uri(), now) {
+                request.headers_mut().insert("dpop", proof);
+            }
+        });
+        call_once(Service::Signin, &[&refresh_token], customized.send())
+    };
+    // A proof that is dated by a wrong clock is refused before the token is looked at.
+    let reply = aws.again_if_the_clock_was_wrong(|_| true, attempt)?;
+
+    let output = reply.token_output.filter(|output| !output.refresh_token.is_empty());
+    let renewed = output.and_then(|output| {
+        let (issued, end) = (output.access_token?, aws.now() + i64::from(output.expires_in));
+        let keys = Keys::temporary(
+            &issued.access_key_id,
+            &issued.secret_access_key,
+            &issued.session_token,
+            end,
+        )?;
+        Some((keys, output.refresh_token))
+    });
+    let (keys, refresh_token) = renewed.ok_or_else(|| unreadable(Service::Signin.title(), 200))?;
+    let stored = &mut contents["accessToken"];
+    stored["accessKeyId"] = keys.access_key_id.into();
+    stored["secretAccessKey"] = keys.secret_access_key.expose().into();
+    stored["sessionToken"] = keys.session_token.as_ref().map(Secret::expose).into();
+    stored["expiresAt"] = keys.expires.map(format_time).into();
+    contents["refreshToken"] = refresh_token.into();
+    Ok(())
+}
+
+/// Only the region that issued a refresh token accepts it. It stands in the issuer's address.
+fn issuing_region(contents: &Value) -> Option<String> {
+    let issuer = Claims::of(&Secret::new(contents["idToken"].as_str()?))?.issuer;
+    let issuer = Url::parse(&issuer).ok()?;
+    let is_numbered = |label: &&str| label.ends_with(|c: char| c.is_ascii_digit());
+    issuer.host_str()?.split('.').filter(is_numbered).find(|label| is_region(label)).map(Into::into)
+}
+
+/// A DPoP proof (RFC 9449) for one POST to `url`.
+fn proof_of_possession(key: &EcdsaKeyPair, url: &str, now: i64) -> Option<String> {
+    let encode = |bytes: &[u8]| BASE64_URL_SAFE_NO_PAD.encode(bytes);
+    let (x, y) = key.public_key().as_ref().get(1..)?.split_at_checked(32)?;
+    let header = json!({"typ": "dpop+jwt", "alg": "ES256", "jwk": {"kty": "EC", "crv": "P-256", "x": encode(x), "y": encode(y)}});
+    let claims =
+        json!({"htm": "POST", "htu": url, "iat": now, "jti": hex::encode(random::<16>().ok()?)});
+    let signed = [header, claims].map(|part| encode(part.to_string().as_bytes())).join(".");
+    let signature = key.sign(&SystemRandom::new(), signed.as_bytes()).ok()?;
+    Some(format!("{signed}.{}", encode(signature.as_ref())))
+}
+
+fn signing_key(pem: &str) -> Option<EcdsaKeyPair> {
+    let (algorithm, rng) = (&ECDSA_P256_SHA256_FIXED_SIGNING, &SystemRandom::new());
+    match PrivateKeyDer::from_pem_slice(pem.as_bytes()).ok()? {
+        PrivateKeyDer::Pkcs8(key) => {
+            EcdsaKeyPair::from_pkcs8(algorithm, key.secret_pkcs8_der(), rng).ok()
+        }
+        // ring reads no SEC1, and wants the scalar with the leading zeros that some writers drop.
+        PrivateKeyDer::Sec1(key) => {
+            let key = sec1::EcPrivateKey::try_from(key.secret_sec1_der()).ok()?;
+            let mut scalar = Zeroizing::new([0; 32]);
+            let padding = scalar.len().checked_sub(key.private_key.len())?;
+            scalar[padding..].copy_from_slice(key.private_key);
+            EcdsaKeyPair::from_private_key_and_public_key(algorithm, &*scalar, key.public_key?, rng)
+                .ok()
+        }
+        _ => None,
+    }
+}

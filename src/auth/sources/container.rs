@@ -1,0 +1,34 @@
+//! EKS Pod Identity, and ECS task roles.
+
+use http::Method;
+use serde_json::Value;
+
+use super::fetch::{Fetch, role_credentials};
+use crate::auth::aws::reply;
+use crate::auth::identity::Container;
+use crate::auth::net::{self, Net, Route};
+use crate::error::{Cause, Result};
+use crate::system::secret::Keys;
+
+pub fn credentials(net: &Net, container: &Container) -> Result<Keys> {
+    let authorization = container.token.as_ref().map(|token| ("authorization", token.expose()));
+    let request = net::request(Method::GET, &container.url, authorization.as_slice(), Vec::new())?;
+    let token = container.token.as_ref();
+    let fetch = Fetch {
+        who: "the container credentials service",
+        route: Route::Direct,
+        secrets: token.as_slice(),
+        passing: &[],
+        remedy: "On EKS, check that the Pod Identity agent runs on this node, that the service account has an association,\n\
+                 and that its role trusts pods.eks.amazonaws.com for sts:AssumeRole and sts:TagSession. On ECS, check the task role.",
+    };
+    let read = |json: &Value| match reply::from_document(fetch.who, json, fetch.secrets) {
+        Some(error) => Some(Err(error)),
+        None => role_credentials(json).map(Ok),
+    };
+    fetch.json(net, &request, read).flatten().map_err(|error| match *error.cause {
+        // The agent is there, and nothing speaks against the association.
+        busy @ (Cause::Failing { .. } | Cause::Throttled { .. }) => busy.into(),
+        _ => error,
+    })
+}

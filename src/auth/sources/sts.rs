@@ -1,0 +1,251 @@
+//! The STS calls.
+
+use std::fmt;
+
+use aws_sdk_sts::types::{Credentials, Tag};
+
+use crate::auth::aws::arn::Arn;
+use crate::auth::aws::client::{Aws, call_once};
+use crate::auth::aws::reply::unreadable;
+use crate::auth::aws::settings::Service;
+use crate::auth::identity::{AssumeRole, Mfa, Source, WebIdentity};
+use crate::auth::token::host::StsHost;
+use crate::auth::token::regions;
+use crate::error::{Blame, Cause, Error, Refusal, Result};
+use crate::system::secret::{Keys, Secret};
+
+pub struct Sts {
+    aws: Aws,
+    client: aws_sdk_sts::Client,
+    region: String,
+    keys: Option<Keys>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallerIdentity {
+    pub arn: String,
+    pub account: String,
+    pub user_id: String,
+}
+
+/// What STS says of keys that a cluster may have refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyStatus {
+    Accepted,
+    /// Two regions refuse them, or the only one that the partition has.
+    Refused,
+    /// The second region gave no answer.
+    RefusedByOneRegion,
+    Unknown,
+}
+
+impl fmt::Display for KeyStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Accepted => "still accepts the session",
+            Self::Refused => "no longer accepts the session",
+            Self::RefusedByOneRegion => "refuses the session in one region",
+            Self::Unknown => "does not say whether the session works",
+        })
+    }
+}
+
+impl Sts {
+    pub fn new(aws: &Aws, host: &StsHost, keys: Option<&Keys>) -> Self {
+        let config = aws.config_at(Some(endpoint(aws, host)), &host.signing_region, keys);
+        Self {
+            aws: aws.clone(),
+            client: aws_sdk_sts::Client::new(&config),
+            region: host.signing_region.clone(),
+            keys: keys.cloned(),
+        }
+    }
+
+    pub fn caller(&self) -> Result<CallerIdentity> {
+        let reply = self
+            .aws
+            .call(Service::Sts, &self.secrets(), || self.client.get_caller_identity().send())
+            .map_err(|error| self.suspect_region(error))?;
+        match (reply.arn, reply.account, reply.user_id) {
+            (Some(arn), Some(account), Some(user_id)) => {
+                Ok(CallerIdentity { arn, account, user_id })
+            }
+            _ => Err(unreadable("STS", 200)),
+        }
+    }
+
+    /// Makes one attempt in each region that it asks, since the caller can do without an answer.
+    pub fn key_status(&self) -> KeyStatus {
+        match self.are_keys_refused() {
+            None => KeyStatus::Unknown,
+            Some(false) => KeyStatus::Accepted,
+            Some(true) => match self.in_another_region().map(|sts| sts.are_keys_refused()) {
+                None | Some(Some(true)) => KeyStatus::Refused,
+                Some(Some(false)) => KeyStatus::Accepted,
+                Some(None) => KeyStatus::RefusedByOneRegion,
+            },
+        }
+    }
+
+    /// `None` if the answer, if any, was about something else.
+    fn are_keys_refused(&self) -> Option<bool> {
+        let ask =
+            || call_once(Service::Sts, &self.secrets(), self.client.get_caller_identity().send());
+        match self.aws.again_if_the_clock_was_wrong(|why| why == Refusal::BadSignature, ask) {
+            Ok(_) => Some(false),
+            Err(error) => (error.cause.blames_session() == Blame::Yes).then_some(true),
+        }
+    }
+
+    /// A client for a second opinion, from a region that every account has.
+    fn in_another_region(&self) -> Option<Self> {
+        let Self { aws, region, keys, .. } = self;
+        let mut others = regions::all_beside(Some(region), aws.settings.fips).into_iter();
+        let other = others.find(|other| other != region && !regions::needs_opt_in(other))?;
+        let host = StsHost::new(Some(other), aws.settings.fips, aws.settings.dual_stack);
+        Some(Self::new(aws, &host, keys.as_ref()))
+    }
+
+    pub fn assume_role(
+        &self,
+        role: &AssumeRole,
+        session_name: &str,
+        code: Option<&Secret>,
+    ) -> Result<Keys> {
+        let tags =
+            role.tags.iter().map(|tag| Tag::builder().key(&tag.key).value(&tag.value).build());
+        let tags: Vec<_> = tags
+            .collect::<std::result::Result<_, _>>()
+            .map_err(|cause| Error::other(cause.to_string()))?;
+        let request = self
+            .client
+            .assume_role()
+            .role_arn(&role.role_arn)
+            .role_session_name(session_name)
+            .set_duration_seconds(role.duration)
+            .set_external_id(role.external_id.clone())
+            .set_source_identity(role.source_identity.clone())
+            .set_tags(Some(tags).filter(|tags| !tags.is_empty()))
+            .set_transitive_tag_keys(
+                Some(role.transitive_tags.clone()).filter(|keys| !keys.is_empty()),
+            )
+            .set_serial_number(role.mfa.as_ref().map(|mfa| mfa.serial.clone()))
+            .set_token_code(code.map(|code| code.expose().to_owned()));
+        let secrets: Vec<_> = self.secrets().into_iter().chain(code).collect();
+        let reply = self.aws.call(Service::Sts, &secrets, || request.clone().send());
+        keys_from(reply.map_err(|error| self.suspect_region(error))?.credentials)
+    }
+
+    pub fn mfa_session(&self, mfa: &Mfa, seconds: i32, code: &Secret) -> Result<Keys> {
+        let request = self
+            .client
+            .get_session_token()
+            .duration_seconds(seconds)
+            .serial_number(&mfa.serial)
+            .token_code(code.expose());
+        let secrets: Vec<_> = self.secrets().into_iter().chain([code]).collect();
+        let reply = self.aws.call(Service::Sts, &secrets, || request.clone().send());
+        keys_from(reply.map_err(|error| self.suspect_region(error))?.credentials)
+    }
+
+    pub fn assume_role_with_web_identity(
+        &self,
+        web: &WebIdentity,
+        session_name: &str,
+        token: &Secret,
+    ) -> Result<Keys> {
+        let request = self
+            .client
+            .assume_role_with_web_identity()
+            .role_arn(&web.role_arn)
+            .role_session_name(session_name)
+            .set_duration_seconds(web.duration)
+            .web_identity_token(token.expose());
+        let reply = self.aws.call(Service::Sts, &[token], || request.clone().send());
+        // The call carries no credentials, so it is the token that has expired.
+        let of_token =
+            |error: Error| error.reading(Refusal::ExpiredCredentials, Refusal::BadWebToken);
+        keys_from(reply.map_err(of_token)?.credentials)
+    }
+
+    /// A region that the account has not enabled refuses live keys just as it refuses dead ones. So
+    /// they count as dead only if a region that every account has refuses them too.
+    fn suspect_region(&self, mut error: Error) -> Error {
+        let region = &self.region;
+        let Cause::Refused { who, why: why @ Refusal::UnknownCredentials, .. } = &mut *error.cause
+        else {
+            return error;
+        };
+        let is_refused = |other: Self| {
+            other.caller().is_err_and(|error| error.cause.blames_session() == Blame::Yes)
+        };
+        if !regions::needs_opt_in(region) || self.in_another_region().is_none_or(is_refused) {
+            return error;
+        }
+        (*who, *why) = (format!("STS in {region}"), Refusal::RegionNotEnabled);
+        error.remedy(format!("Use another --region, or ask an administrator to enable {region}."))
+    }
+
+    fn secrets(&self) -> Vec<&Secret> {
+        self.keys.iter().flat_map(Keys::secrets).collect()
+    }
+}
+
+/// Where our own calls go: an override, else the host that a token would name.
+pub fn endpoint(aws: &Aws, host: &StsHost) -> String {
+    aws.settings
+        .endpoints
+        .get(&Service::Sts)
+        .cloned()
+        .unwrap_or_else(|| format!("https://{}", host.name))
+}
+
+/// What the AWS CLI calls a session that nobody has named. Trust policies may match on it.
+pub fn generated_session_name(aws: &Aws) -> String {
+    format!("botocore-session-{}", aws.now())
+}
+
+/// Adds the remedy for refusals that any signed call can meet.
+pub fn explain(error: Error, source: &Source) -> Error {
+    let remedy = match error.refusal() {
+        Some(Refusal::ExpiredCredentials) => {
+            format!("Get new credentials in place of the {source}.")
+        }
+        Some(Refusal::UnknownCredentials) => {
+            format!(
+                "Check that the {source} is still active and was copied whole.\n\
+                 Keys for GovCloud, China or the European Sovereign Cloud work only with a --region there."
+            )
+        }
+        Some(Refusal::BadSignature) => format!("Check the secret key that goes with the {source}."),
+        Some(Refusal::WrongMfaCode) => {
+            "An MFA code works only once. Wait for the next one, and check the device's serial."
+                .into()
+        }
+        _ => return error,
+    };
+    error.remedy(remedy)
+}
+
+fn keys_from(credentials: Option<Credentials>) -> Result<Keys> {
+    let keys = credentials.and_then(|issued| {
+        Keys::temporary(
+            &issued.access_key_id,
+            &issued.secret_access_key,
+            &issued.session_token,
+            issued.expiration.secs(),
+        )
+    });
+    keys.ok_or_else(|| unreadable("STS", 200))
+}
+
+impl CallerIdentity {
+    /// The ARN that a cluster looks up: for a role's session, the role's, without its IAM path.
+    pub fn iam_arn(&self) -> String {
+        Arn::parse(&self.arn).map_or_else(|| self.arn.clone(), |arn| arn.principal())
+    }
+
+    pub fn session_name(&self) -> Option<&str> {
+        self.user_id.split_once(':').map(|(_, name)| name)
+    }
+}

@@ -1,0 +1,83 @@
+//! Trades an OIDC token for a role's session.
+
+use super::Io;
+pub use super::claims::Claims;
+use super::role_wait::until_assumable;
+use super::sts::{self, Sts};
+use crate::auth::identity::{CHAINED_SECONDS, OidcToken, SessionName, Source, WebIdentity};
+use crate::auth::token::host::StsHost;
+use crate::error::{Error, Refusal, Result};
+use crate::system::clock::format_time;
+use crate::system::secret::{Keys, Secret};
+
+/// `token` is called once more if AWS refuses its first, unless that could only give the same.
+pub fn exchange(
+    io: Io<'_>,
+    host: &StsHost,
+    web: &WebIdentity,
+    token: impl Fn() -> Result<Secret>,
+) -> Result<Keys> {
+    let aws = io.aws;
+    let sts = Sts::new(aws, host, None);
+    let session_name = match &web.session_name {
+        SessionName::Fixed(name) => name.clone(),
+        _ => sts::generated_session_name(aws),
+    };
+    let attempt = || {
+        let token = token()?;
+        let assume = || sts.assume_role_with_web_identity(web, &session_name, &token);
+        until_assumable(io, &web.role_arn, assume)
+            .map_err(|error| explain(error, web, &token, aws.now()))
+    };
+    let can_fetch_anew = !matches!(web.token, OidcToken::AtHand { .. });
+    let outcome = match attempt() {
+        Err(error) if can_fetch_anew && error.refusal() == Some(Refusal::BadWebToken) => attempt(),
+        outcome => outcome,
+    };
+    outcome.map_err(|error| cannot_assume(error, web))
+}
+
+pub fn cannot_assume(error: Error, web: &WebIdentity) -> Error {
+    error.context(format_args!("cannot assume {} with the token from {}", web.role_arn, web.token))
+}
+
+/// Whether the source is an OIDC token that has expired, and that we cannot replace.
+pub fn is_spent(source: &Source, now: i64) -> bool {
+    let Source::WebIdentity(WebIdentity { token: OidcToken::AtHand { token, .. }, .. }) = source
+    else {
+        return false;
+    };
+    Claims::of(token).and_then(|claims| claims.expires).is_some_and(|end| end <= now)
+}
+
+fn explain(error: Error, web: &WebIdentity, token: &Secret, now: i64) -> Error {
+    match error.refusal() {
+        Some(Refusal::Denied | Refusal::BadWebToken) => {}
+        Some(Refusal::InvalidParameter) if web.duration > Some(CHAINED_SECONDS) => {
+            return error.remedy(
+                "Lower --duration, or raise the role's maximum session duration, which is an hour by default.",
+            );
+        }
+        _ => return error,
+    }
+    let Some(claims) = Claims::of(token) else {
+        return error.remedy("The token is not a JWT. Check what puts it there.");
+    };
+    let expired = claims
+        .expires
+        .filter(|&end| end <= now)
+        .map(|end| format!("\nIt expired at {}: get a new one.", format_time(end)));
+    let provider = match claims.is_googles() {
+        true => "",
+        false => ", and IAM must have an OIDC provider for the issuer",
+    };
+    let party = claims
+        .authorized_party
+        .as_ref()
+        .map(|party| format!("\nIAM takes the token's azp claim, {party:?}, for its audience."));
+    error.remedy(format!(
+        "The token has {claims}.\nThe role's trust policy must match all three{provider}.{}{}",
+        party.unwrap_or_default(),
+        expired.unwrap_or_default()
+    ))
+}

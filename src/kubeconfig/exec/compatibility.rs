@@ -1,0 +1,54 @@
+//! Whether one of the three programs would take the arguments that were written for another.
+
+use super::Arguments;
+use crate::auth::arguments::{Get, Output};
+use crate::kubeconfig::program::Program;
+use crate::kubeconfig::redact;
+use crate::system::Env;
+
+/// Why `program` would refuse `args`, which follow its own way of asking or one that it imitates.
+pub fn objection(program: Program, args: &[String], env: &Env) -> Option<String> {
+    let get = match parse(args, env) {
+        Ok(get) => get,
+        Err(why) => return Some(why),
+    };
+    let is_known = |flag: &str| match program {
+        Program::EksToken => true,
+        Program::AwsCli => AWS_CLI_FLAGS.split(' ').any(|known| known.starts_with(flag)),
+        Program::Authenticator => AUTHENTICATOR_FLAGS.split(' ').any(|known| known == flag),
+    };
+    if let Some(flag) = Arguments(args).flags().find(|flag| !is_known(flag)) {
+        return Some(format!("it has no option {flag}"));
+    }
+    match (program, get.output) {
+        (Program::EksToken, _) => None,
+        _ if get.options.role_arns.len() > 1 => Some("it cannot assume a chain of roles".into()),
+        (Program::AwsCli, Output::Token | Output::Header | Output::External) => {
+            Some(format!("it has no --output {:?}", get.output).to_lowercase())
+        }
+        _ => None,
+    }
+}
+
+/// What the AWS CLI's or aws-iam-authenticator's arguments ask of eks-token, or why it could not stand in.
+pub fn converted(args: &[String], env: &Env) -> Result<Get, String> {
+    if Arguments(args).count("role-arn") > 1 {
+        return Err(
+            "it names several roles, of which only the last is used today; eks-token would assume each in turn"
+                .into(),
+        );
+    }
+    parse(args, env).map_err(|why| format!("eks-token would refuse its arguments: {why}"))
+}
+
+fn parse(args: &[String], env: &Env) -> Result<Get, String> {
+    let request = Arguments(args).request(env).map(|(request, _)| request);
+    request.map_err(|error| redact::words(&error.message()))
+}
+
+/// The AWS CLI takes each by any unique beginning.
+const AWS_CLI_FLAGS: &str = "--cluster-name --cluster-id --role-arn --region --profile --output --query \
+    --endpoint-url --ca-bundle --color --cli-read-timeout --cli-connect-timeout --cli-binary-format \
+    --cli-error-format --debug --no-paginate --no-cli-pager --no-cli-auto-prompt";
+const AUTHENTICATOR_FLAGS: &str = "-i --cluster-id -r --role -e --external-id -s --session-name --region \
+    --token-only --forward-session-name --cache -v --log-verbosity -l --log-format --feature-gates";

@@ -1,0 +1,24 @@
+//! Cleans up the copies of a kubeconfig that earlier releases left beside it. They hold its secrets.
+
+use std::path::Path;
+
+use super::publish::{Staged, beside};
+use crate::system::files::{self, MIB, folder_of};
+
+/// Release 0.1.0 kept the backup of `kubeconfig` in the same folder. This moves it to `destination`.
+/// A failure is ignored, because it must not stop the edit that is under way.
+pub fn move_backup(kubeconfig: &Path, destination: &Path) {
+    let backup = beside(kubeconfig, "", ".eks-token.bak");
+    let _ = files::read(&backup, 64 * MIB).and_then(|contents| {
+        Staged::private(destination, &contents)?.publish()?;
+        std::fs::remove_file(&backup)
+    });
+}
+
+/// An earlier release that was killed during an edit left a temporary file whose name does not say
+/// which file it was to replace.
+pub fn remove_temporary_files_beside(target: &Path) {
+    for copy in files::staged_without_target(folder_of(target)) {
+        let _ = std::fs::remove_file(copy);
+    }
+}

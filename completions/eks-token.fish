@@ -69,40 +69,17 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -s h -l help 
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l profile -d 'The AWS profile to use' -r -f -a "(eks-token completions --names profile 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l region -d 'The AWS region [env: AWS_REGION, AWS_DEFAULT_REGION]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sso-role-name -d 'The name of the role to use in that account' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l use-device-code -d 'Sign in with a code on another device [default with no display]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l no-browser -d 'Print the sign-in address, and do not open it'
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l if-needed -d 'Do nothing if you are still signed in'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l refresh -d 'Get new credentials in place of the cached ones'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand login" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand login" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s o -l output -d 'How to print the result' -r -f -a "text\t''
 json\t''"
@@ -130,34 +107,11 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l region -d
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-session -d 'Use this [sso-session] of your AWS config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-start-url -d 'Sign in at this AWS access portal, with no config file' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-region -d 'The region of that portal' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sso-role-name -d 'The name of the role to use in that account' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l all -d 'Check every context that is for EKS'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l refresh -d 'Get new credentials in place of the cached ones'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l context -d 'Take the identity from this kubeconfig context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand logout" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
@@ -258,30 +212,9 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-regio
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-account-id -d 'The account of the role to use. Like --profile, this overrides access keys in the environment' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sso-role-name -d 'The name of the role to use in that account' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l web-identity -d 'Use an OIDC token to assume the first --role-arn' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l audience -d 'The audience to ask the token\'s issuer for [default: sts.amazonaws.com]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s s -l session-name -d 'The session name for each --role-arn [default: EKSGetTokenAuth]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s e -l external-id -d 'The external id for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l duration -d 'How long the last role\'s session lasts, from 900 to 43200' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l source-identity -d 'The source identity for the last role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l tag -d 'A session tag for the last role. Repeat the option for more' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l transitive-tag -d 'A --tag that passes on to roles assumed later. Repeat the option for more' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-serial -d 'The MFA device for the first role' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-command -d 'A command that prints the MFA code. It runs without a shell [profile: mfa_process]' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-session -d 'Ask for one code in this time, such as 12h' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l endpoint-url -d 'Send this command\'s own calls here. Tokens still name the public STS host' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l forward-session-name -d 'Give each --role-arn the name of the session that assumes it' -r -f -a "true\t''
-false\t''"
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l sign-in -d 'When your sign-in has ended: ask, auto or never' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l reuse-helper -d 'Run a slow credential_process or command: only once in this time, such as 15m' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l verbose -d 'Explain each step on stderr'
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l refresh -d 'Get new credentials in place of the cached ones'
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l no-cache -d 'Neither read nor write the cache'
-complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand whoami" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cluster-name -d 'The cluster to sign the token for' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s i -l cluster-id -d 'The same, for a cluster that goes by an id: on Outposts, or with aws-iam-authenticator' -r -f

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use tempfile::TempDir;
 
-use crate::auth::cache::{Cache, Name, entry};
+use crate::auth::cache::{Cache, EntryName, entry_format};
 use crate::auth::exec_credential::ExecInfo;
 use crate::auth::identity::{Identity, Options, Portal, SignIn, is_same_portal};
 use crate::auth::net::{Reply, proxy, tls};
@@ -68,6 +68,7 @@ fn kubeconfig(input: &[u8]) {
     let Ok(file) = kubeconfig::File::parse(path, Some(input)) else { return };
     for exec in file.users.iter().flat_map(|user| &user.exec) {
         wrapper::replace_peer(exec, "eks-token", &Env::default());
+        wrapper::peer_in_script(exec, &Env::default());
     }
     let config = Kubeconfig::merge(vec![file]);
     let addition = Addition {
@@ -130,12 +131,21 @@ fn token(input: &[u8]) {
 
 fn cache(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
-    let _ = entry::decode("name", input);
-    assert!(text.lines().all(|line| Name::parse(line).is_none_or(|name| name.to_string() == line)));
-    let header =
-        entry::Header { written_micros: 1, expires: 2, label: text.into(), ..Default::default() };
-    let bytes = entry::encode("name", &header, input).expect("an entry");
-    assert_eq!(entry::decode("name", &bytes), Ok(entry::StoredEntry { header, body: input }));
+    let _ = entry_format::decode("name", input);
+    assert!(
+        text.lines().all(|line| EntryName::parse(line).is_none_or(|name| name.to_string() == line))
+    );
+    let header = entry_format::Header {
+        written_micros: 1,
+        expires: 2,
+        label: text.into(),
+        ..Default::default()
+    };
+    let bytes = entry_format::encode("name", &header, input).expect("an entry");
+    assert_eq!(
+        entry_format::decode("name", &bytes),
+        Ok(entry_format::StoredEntry { header, body: input })
+    );
 }
 
 /// Encodings, command lines and paths. A quoted word stays one word.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 static TARGET: LazyLock<fn(&[u8])> = LazyLock::new(|| {
     let name = std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET");
     let target = eks_token::fuzzing::TARGETS.into_iter().find(|(known, _)| *known == name);
-    target.expect("a target in src/fuzzing.rs").1
+    target.expect("a target in fuzz/targets.rs").1
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| TARGET(input));

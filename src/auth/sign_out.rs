@@ -4,16 +4,19 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use zeroize::Zeroizing;
 
-use super::sign_in::{self, Removed, SignInRefresher, SignOutResult};
+use super::sign_in::{self, RemovedSignIn, SignInRefresher, SignOutResult};
 use crate::auth::aws::arn::Arn;
-use crate::auth::aws::client::Aws;
-use crate::auth::cache::entry::Header;
+use crate::auth::aws::client::AwsClient;
+use crate::auth::cache::entry_format::Header;
 use crate::auth::cache::{self, Cache};
-use crate::auth::identity::{Identity, Key, LoginFile, Portal, SignIn, aws_folder, is_same_portal};
+use crate::auth::identity::{Digest, Identity, Portal, SignIn, SignInFile, aws_folder};
 use crate::auth::sign_in::sign_out_times;
 use crate::error::Error;
+use crate::system::files::{self, MIB};
 use crate::system::{Env, System};
 
 pub struct SignOut<'a> {
@@ -21,7 +24,7 @@ pub struct SignOut<'a> {
     /// Every cache on the machine that we know of.
     caches: Vec<Cache<'a>>,
     /// AWS is told of these last, since that may be slow.
-    removed: Vec<(Removed, Aws)>,
+    removed: Vec<(RemovedSignIn, AwsClient)>,
     report: SignOutReport,
 }
 
@@ -51,11 +54,11 @@ impl<'a> SignOut<'a> {
     }
 
     /// `others` are the environments of kubeconfig entries, which may keep sign-ins elsewhere.
-    pub fn everything(&mut self, cache: &Cache<'_>, aws: &Aws, others: &[Env]) {
+    pub fn everything(&mut self, cache: &Cache<'_>, aws: &AwsClient, others: &[Env]) {
         let (system, env) = (self.system, &self.system.env);
         self.record(None);
         let configured = Portal::all_configured(env).unwrap_or_default();
-        let own: Vec<_> = sign_in_folders(env).chain(LoginFile::own_folders(env)).collect();
+        let own: Vec<_> = sign_in_folders(env).chain(SignInFile::own_folders(env)).collect();
         let mut folders: Vec<_> =
             others.iter().flat_map(sign_in_folders).chain(own.clone()).collect();
         folders.sort_unstable();
@@ -90,27 +93,29 @@ impl<'a> SignOut<'a> {
 
     /// Ends all that `identity` has been given, where its source is no sign-in.
     pub fn sessions(&mut self, identity: &Identity) {
-        let (roots, words) = (identity.roots(), identity.roots_in_words());
+        let roots = identity.roots();
         roots.iter().for_each(|root| self.record(Some(*root)));
-        self.remove_entries(|header| came_from(header, &roots, |word| words.contains(&word)));
+        self.remove_entries(|header| may_have_come_from(header, &roots));
     }
 
     /// Removes the sessions that the AWS CLI keeps for the roles of `identity`.
     pub fn sessions_of_the_aws_cli(&mut self, identity: &Identity) {
         self.remove_sessions_of_the_aws_cli(|session| {
-            let holder = session["AssumedRoleUser"]["Arn"].as_str().unwrap_or_default();
+            let holder = session.assumed_role_user.as_ref().map_or("", |user| &user.arn);
             identity.roles.iter().any(|role| Arn::is_same_principal(holder, &role.role_arn))
         });
     }
 
-    pub fn sign_in(&mut self, refresher: &SignInRefresher<'_>, aws: &Aws) {
-        let (root, mark) = (refresher.sign_in.provenance(), refresher.sign_in.mark());
+    pub fn sign_in(&mut self, refresher: &SignInRefresher<'_>, aws: &AwsClient) {
+        let root = refresher.sign_in.provenance();
         self.record(Some(root));
         self.remove(refresher, aws);
-        self.remove_entries(|header| came_from(header, &[root], |word| is_same_portal(word, mark)));
+        self.remove_entries(|header| may_have_come_from(header, &[root]));
         if let SignIn::IdentityCenter(_) = refresher.sign_in {
             // They do not say which sign-in they came from, and are fetched again without a person.
-            self.remove_sessions_of_the_aws_cli(|session| session["ProviderType"] == "sso");
+            self.remove_sessions_of_the_aws_cli(|session| {
+                session.provider_type.as_deref() == Some("sso")
+            });
         }
     }
 
@@ -123,7 +128,7 @@ impl<'a> SignOut<'a> {
         self.report
     }
 
-    fn record(&mut self, root: Option<Key>) {
+    fn record(&mut self, root: Option<Digest>) {
         if let Err(cause) = sign_out_times::record(self.system, root) {
             self.fail(
                 Error::config(format!("cannot record the sign-out, so a request that is under way may undo it: {cause}"))
@@ -132,7 +137,7 @@ impl<'a> SignOut<'a> {
         }
     }
 
-    fn remove(&mut self, refresher: &SignInRefresher<'_>, aws: &Aws) {
+    fn remove(&mut self, refresher: &SignInRefresher<'_>, aws: &AwsClient) {
         let (removed, failures) = refresher.remove();
         self.removed.extend(removed.map(|removed| (removed, aws.clone())));
         failures.into_iter().for_each(|failure| self.fail(failure));
@@ -140,8 +145,8 @@ impl<'a> SignOut<'a> {
 
     /// An `aws login` session, or in a folder that `is_own` also a client's registration or a damaged sign-in.
     fn remove_other_file(&mut self, path: &Path, is_own: bool) {
-        let contents = LoginFile::read(path.into()).contents;
-        let is_console = contents.is_ok_and(|contents| contents["accessToken"].is_object());
+        let contents = SignInFile::read(path.into()).contents;
+        let is_console = contents.is_ok_and(|contents| contents.console_keys().is_some());
         match (is_console || is_own).then(|| sign_in::remove(path)) {
             Some(Ok(())) if is_console => {
                 self.report.sign_ins.push(("the AWS console".into(), SignOutResult::NotPossible))
@@ -161,17 +166,13 @@ impl<'a> SignOut<'a> {
     }
 
     /// A context that still runs the AWS CLI would go on working with these.
-    fn remove_sessions_of_the_aws_cli(&mut self, fits: impl Fn(&Value) -> bool) {
+    fn remove_sessions_of_the_aws_cli(&mut self, fits: impl Fn(&AwsCliSession) -> bool) {
         let folder = aws_folder(&self.system.env)
             .ok()
             .and_then(|it| it.join("cli").join("cache").read_dir().ok());
-        for file in folder.into_iter().flatten().flatten().map(|file| LoginFile::read(file.path()))
-        {
-            if file
-                .contents
-                .is_ok_and(|session| session["Credentials"].is_object() && fits(&session))
-            {
-                sign_in::remove(&file.path).err().into_iter().for_each(|error| self.fail(error));
+        for path in folder.into_iter().flatten().flatten().map(|file| file.path()) {
+            if AwsCliSession::read(&path).is_some_and(|session| fits(&session)) {
+                sign_in::remove(&path).err().into_iter().for_each(|error| self.fail(error));
             }
         }
     }
@@ -184,13 +185,35 @@ impl<'a> SignOut<'a> {
 }
 
 fn sign_in_folders(env: &Env) -> impl Iterator<Item = PathBuf> + use<> {
-    [LoginFile::sso_folder(env), LoginFile::console_folder(env)].into_iter().flatten()
+    [SignInFile::sso_folder(env), SignInFile::console_folder(env)].into_iter().flatten()
 }
 
-/// An entry of release 0.1.0 has no provenance, and is known by a word of its label.
-fn came_from(header: Option<&Header>, roots: &[Key], is_named: impl Fn(&str) -> bool) -> bool {
-    header.is_some_and(|header| match header.provenance.is_empty() {
-        true => header.label.split(' ').any(is_named),
-        false => roots.iter().any(|root| header.came_from(*root)),
+/// An entry that does not say where it came from may have come from anything.
+fn may_have_come_from(header: Option<&Header>, roots: &[Digest]) -> bool {
+    header.is_some_and(|header| {
+        header.provenance.is_empty() || roots.iter().any(|root| header.came_from(*root))
     })
+}
+
+/// A file in `~/.aws/cli/cache`, as far as it tells whose session it holds.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct AwsCliSession {
+    /// Required, so that no other kind of file is taken for a session.
+    #[serde(rename = "Credentials")]
+    _credentials: IgnoredAny,
+    provider_type: Option<String>,
+    assumed_role_user: Option<AssumedRoleUser>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct AssumedRoleUser {
+    arn: String,
+}
+
+impl AwsCliSession {
+    fn read(path: &Path) -> Option<Self> {
+        serde_json::from_str(&Zeroizing::new(files::read_text(path, MIB).ok()?)).ok()
+    }
 }

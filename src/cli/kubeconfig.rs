@@ -8,7 +8,7 @@ use super::{TunnelChoiceArgs, context_name};
 use crate::auth::arguments::{AwsGlobalArgs, CacheArgs, RoleArgs};
 use crate::auth::aws::settings::Service;
 use crate::auth::identity::{OptionArgs, Options, not_empty};
-use crate::clusters::entry::EntrySettings;
+use crate::clusters::entry_template::EntrySettings;
 use crate::clusters::sync::SyncRequest;
 use crate::clusters::tunnels::TunnelChoice;
 use crate::error::{Error, Result};

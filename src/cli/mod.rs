@@ -26,7 +26,10 @@ pub use tunnel::{TunnelChoiceArgs, TunnelCommand, TunnelStopArgs};
     after_help = "\
 More commands: tunnel, cache, verify, completions, man, eks get-token, token
 
-Example: eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1"
+To begin with IAM Identity Center:
+  eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1
+To begin with a kubeconfig that runs the AWS CLI:
+  eks-token kubeconfig convert"
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -53,6 +56,8 @@ Examples:
 
     /// Sign in, or enter an MFA code
     #[command(after_help = "\
+The other identity options of `eks-token get --help` work here too.
+
 Examples:
   eks-token login
   eks-token login --profile dev --if-needed
@@ -65,6 +70,8 @@ Examples:
 It makes no network call, so it suits a shell prompt. With no option, it is about the current context.
 It exits with 4 if you need to sign in or enter an MFA code.
 
+The other identity options of `eks-token get --help` work here too.
+
 Examples:
   eks-token status
   eks-token status --profile dev --output json")]
@@ -72,6 +79,8 @@ Examples:
 
     /// Find out why kubectl cannot use a cluster
     #[command(after_help = "\
+The other identity options of `eks-token get --help` work here too.
+
 Examples:
   eks-token doctor
   eks-token doctor --all
@@ -82,6 +91,8 @@ Examples:
     /// Sign out, and remove the cached sessions and tokens
     #[command(after_help = "\
 With no option, it ends every sign-in on this machine, as `aws sso logout` does.
+
+The other identity options of `eks-token get --help` work here too.
 
 Examples:
   eks-token logout
@@ -102,6 +113,8 @@ Examples:
     /// Ask AWS who you are, and show the ARN to grant access to
     #[command(after_help = "\
 With no option, it is about the current context.
+
+The other identity options of `eks-token get --help` work here too.
 
 Examples:
   eks-token whoami

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TunnelCommand};
@@ -36,6 +37,27 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
         return Ok(Cli { command: Command::Tunnel(TunnelCommand::Supervise), verbose: false });
     }
     Cli::try_parse_from(std::iter::once("eks-token".into()).chain(arguments))
+        .map_err(suggest_whole_command)
+}
+
+/// For `eks-token convert`, suggests `kubeconfig convert`. clap compares a word only with the
+/// commands of its own level.
+fn suggest_whole_command(mut error: clap::Error) -> clap::Error {
+    let (ErrorKind::InvalidSubcommand, Some(ContextValue::String(word))) =
+        (error.kind(), error.get(ContextKind::InvalidSubcommand))
+    else {
+        return error;
+    };
+    let groups = COMMANDS.groups.iter().filter(|group| (COMMANDS.has_command)(Some(group), word));
+    let mut meant: Vec<_> = groups.map(|group| format!("{group} {word}")).collect();
+    meant.extend((word == "version").then(|| "--version".into()));
+    if !meant.is_empty() {
+        let tips =
+            meant.iter().map(|command| format!("did you mean `eks-token {command}`?").into());
+        error.remove(ContextKind::SuggestedSubcommand);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips.collect()));
+    }
+    error
 }
 #[cfg(test)]
 mod tests {

@@ -6,7 +6,7 @@ use clap::builder::BoolishValueParser;
 use super::kubeconfig::FileArgs;
 use crate::auth::arguments::FolderArgs;
 use crate::auth::identity::{given, not_empty};
-use crate::clusters::entry::absolute;
+use crate::clusters::entry_template::absolute;
 use crate::clusters::setup::Choices;
 use crate::error::Result;
 use crate::system::Env;

@@ -33,6 +33,7 @@ impl From<SubjectArgs> for IdentitySelector {
 }
 
 #[derive(Args)]
+#[command(mut_args = hide_all_but("use_device_code no_browser if_needed mfa_code"))]
 pub struct LoginArgs {
     /// Sign in with a code on another device [default with no display]
     #[arg(long)]
@@ -73,6 +74,7 @@ pub struct LogoutArgs {
 }
 
 #[derive(Args)]
+#[command(mut_args = hide_all_but("output region sso_account_id sso_role_name"))]
 pub struct WhoamiArgs {
     /// How to print the result
     #[arg(long, short, value_name = "FORMAT", default_value = "text")]
@@ -83,6 +85,7 @@ pub struct WhoamiArgs {
 }
 
 #[derive(Args)]
+#[command(mut_args = hide_all_but("cluster_name all output region"))]
 pub struct DoctorArgs {
     /// Check this cluster with the identity options, in place of a context
     #[arg(long, short = 'i', visible_alias = "cluster-id", value_name = "NAME", conflicts_with_all = ["context", "kubeconfig"])]

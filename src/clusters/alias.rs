@@ -2,6 +2,7 @@
 
 use super::phrases::one_of;
 use crate::error::{Error, Result};
+use crate::system::template::{self, Piece};
 
 pub struct Alias<const N: usize> {
     template: String,
@@ -11,29 +12,29 @@ pub struct Alias<const N: usize> {
 impl<const N: usize> Alias<N> {
     pub fn parse(template: String, placeholders: [&'static str; N]) -> Result<Self> {
         let alias = Self { template, placeholders };
-        let mut names =
-            alias.template.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        match names.find(|name| !placeholders.contains(name)) {
+        // A name has no use for other braces, so they are most likely a mistyped placeholder.
+        let unknown = alias.template.split_inclusive('}').find(|part| {
+            part.contains('{')
+                && part.ends_with('}')
+                && !template::placeholders(part).any(|name| placeholders.contains(&name))
+        });
+        match unknown.and_then(|part| Some(&part[part.rfind('{')?..])) {
             Some(name) => {
-                Err(Error::usage(format!("--alias holds {{{name}}}, which means nothing here"))
+                Err(Error::usage(format!("--alias holds {name}, which means nothing here"))
                     .remedy(format!("Use {}.", alias.choices())))
             }
             None => Ok(alias),
         }
     }
 
-    /// `values` go with the placeholders, in their order. One pass, so that a value which looks
-    /// like a placeholder stays as it is.
+    /// `values` go with the placeholders, in their order.
     pub fn fill(&self, values: [&str; N]) -> String {
         let value_of = |name| Some(values[self.placeholders.iter().position(|it| *it == name)?]);
-        let mut pieces = self.template.split('{');
-        let mut filled = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let known =
-                piece.split_once('}').and_then(|(name, rest)| Some([value_of(name)?, rest]));
-            filled.extend(known.unwrap_or(["{", piece]));
-        }
-        filled
+        let fill = |piece| match piece {
+            Piece::Text(text) => text,
+            Piece::Placeholder(name) => value_of(name).unwrap_or_default(),
+        };
+        template::pieces(&self.template).map(fill).collect()
     }
 
     /// The placeholders, for advice.

@@ -1,22 +1,22 @@
 //! The credentials with which EKS is asked.
 
-use crate::auth::aws::client::Aws;
+use crate::auth::aws::client::AwsClient;
 use crate::auth::caller::Caller;
 use crate::clusters::pace::SerialPace;
 use crate::error::Result;
-use crate::system::secret::Keys;
+use crate::system::secret::AccessKeys;
 
 #[derive(Clone)]
 pub struct EksCaller {
-    pub aws: Aws,
-    pub keys: Keys,
+    pub aws: AwsClient,
+    pub keys: AccessKeys,
 }
 
 /// Gets the credentials of many identities. It goes one by one, since any may ask for an MFA code.
 #[derive(Default)]
 pub struct EksCallers {
     /// One for each way of reaching AWS, so that identities share their connections.
-    clients: Vec<Aws>,
+    clients: Vec<AwsClient>,
     pub pace: SerialPace,
 }
 
@@ -25,8 +25,8 @@ impl EksCallers {
     pub fn get(&mut self, caller: &Caller) -> Result<(EksCaller, Option<String>)> {
         let (aws, keys, region) = self.pace.call(|| {
             caller.with_session(|sessions, session| {
-                let region = session.region(sessions.identity).map(String::from);
-                Ok((sessions.aws().clone(), session.keys.clone(), region))
+                let region = session.region(sessions.context.identity).map(String::from);
+                Ok((sessions.context.aws().clone(), session.keys.clone(), region))
             })
         })?;
         let shared = self.clients.iter().find(|other| other.settings == aws.settings).cloned();

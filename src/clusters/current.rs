@@ -2,7 +2,7 @@
 //! production's administrator, so that is for a person to say.
 
 use super::apply::apply;
-use super::entry::absolute;
+use super::entry_template::absolute;
 use super::prompt::{self, Prompt};
 use super::report::Report;
 use crate::error::{Error, Result};

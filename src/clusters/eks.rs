@@ -8,14 +8,14 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use crate::auth::aws::arn::Arn;
-use crate::auth::aws::client::Aws;
+use crate::auth::aws::client::AwsClient;
 use crate::auth::aws::settings::Service;
 use crate::clusters::pace::Pace;
 use crate::clusters::paging::all_pages;
 use crate::error::{Error, Refusal, Result};
 use crate::kubeconfig::Address;
-use crate::system::secret::Keys;
-use crate::system::text;
+use crate::system::secret::AccessKeys;
+use crate::system::suggestion;
 
 pub const EVERYWHERE: &str = "0.0.0.0/0";
 
@@ -89,16 +89,16 @@ impl Cluster {
 
 /// The clusters of one account and region. Each request gets the full time allowed.
 pub struct Eks<'a> {
-    aws: Aws,
+    aws: AwsClient,
     region: String,
-    keys: &'a Keys,
+    keys: &'a AccessKeys,
     client: Client,
     pace: Option<&'a Pace>,
 }
 
 impl<'a> Eks<'a> {
-    pub fn new(aws: &Aws, region: &str, keys: &'a Keys) -> Self {
-        Self::with_deadline_of(aws.anew(), region, keys)
+    pub fn new(aws: &AwsClient, region: &str, keys: &'a AccessKeys) -> Self {
+        Self::with_deadline_of(aws.with_new_deadline(), region, keys)
     }
 
     /// For a question that is not worth a long wait.
@@ -106,7 +106,7 @@ impl<'a> Eks<'a> {
         Self::with_deadline_of(self.aws.within(allowance), &self.region, self.keys)
     }
 
-    fn with_deadline_of(aws: Aws, region: &str, keys: &'a Keys) -> Self {
+    fn with_deadline_of(aws: AwsClient, region: &str, keys: &'a AccessKeys) -> Self {
         Self {
             client: Client::new(&aws.config(Service::Eks, region, Some(keys))),
             aws,
@@ -131,7 +131,7 @@ impl<'a> Eks<'a> {
 
     /// "Did you mean …?", if the clusters can be listed and one comes near to `name`.
     pub fn suggestion(&self, name: &str) -> Option<String> {
-        text::suggestion(name, self.cluster_names().ok()?.iter().map(String::as_str))
+        suggestion::for_cluster(name, self.cluster_names().ok()?.iter().map(String::as_str))
     }
 
     /// `None` if there is no such cluster.

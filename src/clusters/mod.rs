@@ -1,17 +1,18 @@
 //! From EKS to the kubeconfig: the inside of `setup`, `kubeconfig add`, `eks update-kubeconfig` and
 //! `kubeconfig sync`. Each asks EKS through [`search`], and changes the files through [`apply`].
 
+pub mod absence;
 pub mod add;
 mod alias;
 mod apply;
 mod caller;
 mod current;
 pub mod eks;
-pub mod entry;
+pub mod entry_template;
 mod outdated_tunnels;
-mod overlap;
 mod pace;
 mod paging;
+mod parallel;
 pub mod phrases;
 mod prompt;
 mod regions;
@@ -26,7 +27,7 @@ pub use alias::Alias;
 pub use apply::apply;
 pub use caller::EksCaller;
 pub use current::CurrentContext;
-pub use overlap::{Progress, overlap};
+pub use parallel::{Progress, in_parallel};
 pub use regions::Regions;
 pub use report::Report;
 pub use search::{SearchScope, search};

@@ -8,7 +8,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::auth::aws::client::{Aws, call_once};
+use crate::auth::aws::client::{AwsClient, call_once};
 use crate::auth::aws::settings::Service;
 use crate::error::{Cause, Error, Kind, Result};
 use crate::system::locked;
@@ -18,7 +18,7 @@ use crate::system::secret::Secret;
 const FIRST_GAP: Duration = Duration::from_millis(100);
 const WIDEST_GAP: Duration = Duration::from_secs(1);
 /// A throttled call is repeated for as long as the endpoint has answered any call within this time.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Pace {
     least_gap: Duration,
@@ -47,13 +47,13 @@ impl Pace {
         Self { least_gap, state: Mutex::new(state) }
     }
 
-    /// As [`Aws::call_as_a_job`]. `aws` must be this thread's own, since it holds the deadline.
+    /// As [`AwsClient::call_as_a_job`]. `aws` must be this thread's own, since it holds the deadline.
     ///
     /// If a call fails for good, and no other was answered in the meantime, every later call fails
     /// at once with the same error.
     pub fn call<T, E, F>(
         &self,
-        aws: &Aws,
+        aws: &AwsClient,
         service: Service,
         secrets: &[&Secret],
         send: impl Fn() -> F,
@@ -86,7 +86,7 @@ impl Pace {
             let mut state = locked(&self.state);
             match &outcome {
                 Err(error) if is_throttling(&error.cause) => {
-                    if state.last_answered.elapsed() > PATIENCE {
+                    if state.last_answered.elapsed() > TIMEOUT {
                         return outcome;
                     }
                     // Calls that were booked at the old pace say nothing about the new one.
@@ -135,7 +135,7 @@ impl SerialPace {
     pub fn call<T>(&mut self, call: impl Fn() -> Result<T>) -> Result<T> {
         loop {
             let since = match &self.outage {
-                Some((since, error)) if since.elapsed() > PATIENCE => return Err(error.clone()),
+                Some((since, error)) if since.elapsed() > TIMEOUT => return Err(error.clone()),
                 Some((since, _)) => *since,
                 None => Instant::now(),
             };

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::system::terminal::{self, Terminal};
 use crate::system::text::{self, printable};
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 
 pub struct Prompt(Terminal);
 
@@ -25,7 +25,7 @@ impl Prompt {
     ) -> Option<T> {
         self.say(question);
         loop {
-            match check(text::trim(&self.0.ask(&format!("{label}: "), PATIENCE, || true)?)) {
+            match check(text::trim(&self.0.ask(&format!("{label}: "), TIMEOUT, || true)?)) {
                 Ok(answer) => return Some(answer),
                 Err(error) => self.say(&error.advice().unwrap_or_default().to_string()),
             }

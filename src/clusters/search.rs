@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::caller::EksCaller;
-use super::overlap::{Progress, overlap, overlap_numbered};
+use super::parallel::{Progress, in_parallel, in_parallel_numbered};
 use crate::auth::net::Pool;
 use crate::auth::token::regions;
 use crate::clusters::eks::{Cluster, Eks};
@@ -39,8 +39,8 @@ pub struct Findings {
     /// They exist, but no entry should be written for them now.
     pub unready: Vec<Cluster>,
     /// What a company may well have closed on purpose, or never opened.
-    pub skipped: Vec<(Skip, Miss)>,
-    pub failed: Vec<Miss>,
+    pub skipped: Vec<(Skip, SearchFailure)>,
+    pub failed: Vec<SearchFailure>,
     /// Whether any region let the identity look.
     pub could_look: bool,
 }
@@ -58,7 +58,7 @@ pub enum Skip {
 }
 
 /// A region whose clusters could not be listed, or one cluster that could not be described.
-pub struct Miss {
+pub struct SearchFailure {
     pub region: String,
     pub cluster: Option<String>,
     pub error: Error,
@@ -92,9 +92,11 @@ pub fn search(scopes: &[SearchScope], progress: Progress) -> Vec<Findings> {
                     seen_by.entry((owner, region, name)).or_default().insert(at);
                 }
             }
-            Err(error) => {
-                findings[at].failed.push(Miss { region: region.into(), cluster: None, error })
-            }
+            Err(error) => findings[at].failed.push(SearchFailure {
+                region: region.into(),
+                cluster: None,
+                error,
+            }),
         }
     }
 
@@ -130,13 +132,13 @@ impl Findings {
         self.found.into_iter().chain(self.unready)
     }
 
-    pub fn misses(&self) -> impl Iterator<Item = &Miss> {
+    pub fn failures(&self) -> impl Iterator<Item = &SearchFailure> {
         self.skipped.iter().map(|(_, miss)| miss).chain(&self.failed)
     }
 
     /// For a scope of one name in one region. `None` if EKS says that there is no such cluster.
     pub fn into_single(self) -> Result<Option<Cluster>> {
-        let error = self.misses().next().map(|miss| miss.error.clone());
+        let error = self.failures().next().map(|miss| miss.error.clone());
         error.map_or_else(|| Ok(self.clusters().next()), Err)
     }
 
@@ -145,9 +147,11 @@ impl Findings {
         match description {
             Ok(Some(cluster)) if cluster.why_unusable().is_some() => self.unready.push(cluster),
             Ok(cluster) => self.found.extend(cluster),
-            Err(error) => {
-                self.failed.push(Miss { region: region.into(), cluster: Some(name.into()), error })
-            }
+            Err(error) => self.failed.push(SearchFailure {
+                region: region.into(),
+                cluster: Some(name.into()),
+                error,
+            }),
         }
     }
 
@@ -228,9 +232,9 @@ fn in_regions<T: Sync, R: Send + Sync>(
     let kept_per_region = CALLS_PER_REGION.min(connections / MOST_REGIONS);
     let bar = progress.bar(doing, jobs.len());
     let queues = Vec::from_iter(by_region);
-    let results = overlap(&queues, connections, |(region, queue)| {
+    let results = in_parallel(&queues, connections, |(region, queue)| {
         let pace = Pace::new(Duration::ZERO);
-        overlap_numbered(queue, kept_per_region, |&(index, job), number| {
+        in_parallel_numbered(queue, kept_per_region, |&(index, job), number| {
             let pool = if kept_per_region == 0 { Pool::None } else { Pool::Numbered(number) };
             let result = work(job, Worker { region, pace: &pace, watch: &watches[region], pool });
             bar.inc(1);

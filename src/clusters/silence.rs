@@ -8,11 +8,11 @@ use crate::auth::net::Cancellation;
 use crate::system::{Clock, locked};
 
 /// How long a region that has never answered is waited for, once the others have nothing more to say.
-const PATIENCE: Duration = Duration::from_millis(4500);
+const TIMEOUT: Duration = Duration::from_millis(4500);
 
 /// One region's part in a search.
 pub struct RegionWatch {
-    patience: Duration,
+    timeout: Duration,
     /// Shared by all regions of the search.
     last_answer_of_any: Arc<Mutex<Option<Instant>>>,
     has_answered: AtomicBool,
@@ -23,14 +23,14 @@ impl RegionWatch {
     /// For the first region of a search.
     pub fn new(clock: Clock) -> Self {
         let (last_answer_of_any, has_answered, is_given_up) = Default::default();
-        Self { patience: clock.timeout(PATIENCE), last_answer_of_any, has_answered, is_given_up }
+        Self { timeout: clock.timeout(TIMEOUT), last_answer_of_any, has_answered, is_given_up }
     }
 
     /// For another region of the same search.
     pub fn beside(&self) -> Self {
         let (has_answered, is_given_up) = Default::default();
         Self {
-            patience: self.patience,
+            timeout: self.timeout,
             last_answer_of_any: self.last_answer_of_any.clone(),
             has_answered,
             is_given_up,
@@ -51,7 +51,7 @@ impl Cancellation for RegionWatch {
 
     fn is_cancelled(&self, sent: Instant) -> bool {
         let last_answer = *locked(&self.last_answer_of_any);
-        if last_answer.is_some_and(|last| last.max(sent).elapsed() > self.patience) {
+        if last_answer.is_some_and(|last| last.max(sent).elapsed() > self.timeout) {
             self.is_given_up.store(true, Relaxed);
         }
         self.is_given_up.load(Relaxed) && self.is_silent()

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::report::Report;
-use crate::auth::identity::Key;
+use crate::auth::identity::Digest;
 use crate::clusters::eks::Cluster;
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::Program;
@@ -109,7 +109,7 @@ impl<'a> TunnelPlanner<'a> {
 
     /// It follows from the ARN, so that a cluster mostly has the same one in every kubeconfig.
     fn usual_port(&self, entry: &str, arn: &str) -> u16 {
-        let digest = Key::builder("tunnel's port").add(arn).finish().to_string();
+        let digest = Digest::builder("tunnel's port").add(arn).finish().to_string();
         let start = usize::from_str_radix(&digest[..7], 16).unwrap_or_default() % PORTS.len();
         let mut ports = PORTS.skip(start).chain(PORTS);
         let is_free = |port: &u16| self.ports.get(port).is_none_or(|holder| holder == entry);
@@ -215,7 +215,7 @@ impl TunnelChange<'_> {
     /// `own` is the tunnel that a user has had.
     fn options(&self, own: Option<TunnelOptions>) -> Option<TunnelOptions> {
         let line = self.line.clone().or(own.map(|own| own.line))?;
-        let account = line.uses("{account}").then(|| self.cluster.account().into());
+        let account = line.uses("account").then(|| self.cluster.account().into());
         Some(TunnelOptions { port: self.port?, host: host_of(self.endpoint()), line, account })
     }
 

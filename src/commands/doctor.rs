@@ -9,13 +9,13 @@ use crate::auth::arguments;
 use crate::auth::identity::given;
 use crate::auth::sources::Interaction;
 use crate::cli::{DoctorArgs, Format};
-use crate::clusters::overlap;
+use crate::clusters::in_parallel;
 use crate::doctor::report::{self, Check, Finding, Report, Style};
 use crate::doctor::{self, CheckedCluster, CheckedContext, stale_lock};
 use crate::error::{Error, Kind, Result};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Kubeconfig, Paths};
-use crate::subject::{Asker, CommandName, IdentitySelector, Subject};
+use crate::subject::{CommandName, IdentityRequest, IdentitySelector, Subject};
 use crate::system::{System, shell};
 
 /// Checking a context is mostly waiting. More at once would only risk AWS's rate limits.
@@ -30,13 +30,13 @@ pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
         return Err(Error::usage("identity options and --mfa-code cannot be used with --all")
             .remedy("Each context's entry supplies its own identity."));
     }
-    let asker = Asker { command: CommandName::Doctor, args: &args, system };
-    let job = Job { asker, args: &args, system, all, output };
+    let request = IdentityRequest { command: CommandName::Doctor, args: &args, system };
+    let job = Job { request, args: &args, system, all, output };
     let mut report = Report::default();
     if cluster.is_some() || args.names_an_identity() {
         args.check_no_context()?;
         report.add(Check::Entry, Finding::skipped("The options take the place of a kubeconfig."));
-        job.examine_identity(&asker.subject_of_the_options()?, cluster, &mut report);
+        job.examine_identity(&request.subject_of_the_options()?, cluster, &mut report);
         return job.print(report);
     }
 
@@ -51,7 +51,7 @@ pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
 }
 
 struct Job<'a> {
-    asker: Asker<'a>,
+    request: IdentityRequest<'a>,
     args: &'a IdentitySelector,
     system: &'a System,
     all: bool,
@@ -63,7 +63,7 @@ impl Job<'_> {
     fn examine_one(&self, config: &Kubeconfig) -> Result<Report> {
         let context = self.context(config, self.args.context.as_deref());
         let stale_lock = stale_lock::find(config, self.system);
-        let subject = match self.asker.subject_in(config) {
+        let subject = match self.request.subject_in(config) {
             Ok(subject) if !subject.chosen_by.is_a_context() => subject,
             Err(error) if error.kind() == Kind::Usage => return Err(error),
             // The entry's own checks tell better what is wrong with it.
@@ -115,7 +115,7 @@ impl Job<'_> {
             return Ok(report);
         };
         let (cluster, tunnel) = (Some(invocation.get.cluster.clone()), invocation.tunnel.clone());
-        let caller = self.asker.caller_of_entry(&context.selection.context.name, invocation)?;
+        let caller = self.request.caller_of_entry(&context.selection.context.name, invocation)?;
         let target = CheckedCluster {
             cluster,
             context: Some(context),
@@ -154,7 +154,7 @@ impl Job<'_> {
         let contexts: Vec<_> =
             for_eks.map(|entry| (entry, self.context(config, Some(&entry.name)))).collect();
         let stale_lock = stale_lock::find(config, self.system);
-        let reports = overlap(&contexts, CONTEXTS_AT_ONCE, |(entry, context)| {
+        let reports = in_parallel(&contexts, CONTEXTS_AT_ONCE, |(entry, context)| {
             let report = self.examine_context(context, stale_lock.clone())?;
             Ok((entry.name.as_str(), self.with_own_path(report)))
         });

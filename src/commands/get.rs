@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::auth::arguments::{Get, Output};
-use crate::auth::caller::{Caller, LIFE_IF_KEPT, LIFE_IF_RENEWED, LastFailure};
+use crate::auth::arguments::{Output, TokenRequest};
+use crate::auth::caller::{Caller, LIFETIME_IF_KEPT, LIFETIME_IF_RENEWED, LastFailure};
 use crate::auth::exec_credential::ExecInfo;
 use crate::auth::identity::{Options, SignInMode};
 use crate::auth::sources::{Interaction, Purpose};
@@ -15,9 +15,9 @@ use crate::system::secret::Secret;
 use crate::system::{Env, System};
 use crate::tunnel::{self, Tunnel};
 
-pub fn run(get: Get, system: System) -> Result<()> {
+pub fn run(get: TokenRequest, system: System) -> Result<()> {
     let tunnel = Tunnel::of_request(&get)?;
-    let Get { cluster, mut options, cache, mfa_code, output, query, tunnel: _ } = get;
+    let TokenRequest { cluster, mut options, cache, mfa_code, output, query, tunnel: _ } = get;
     let info = ExecInfo::read(&system.env);
     if let Some(path) = &query {
         // A mistyped path should not cost a prompt.
@@ -30,18 +30,19 @@ pub fn run(get: Get, system: System) -> Result<()> {
         if info.interactive == Some(false) { Purpose::Unattended } else { Purpose::Attended };
     let interaction = Interaction::new(purpose, mfa_code.as_deref())?;
     let is_credential = output == Output::Json && query.is_none();
-    let stated_life = (is_credential && tunnel.is_some()).then_some(tunnel::STATED_LIFE);
-    let caller = Caller::new(system, options, cache, interaction).with_stated_life(stated_life);
+    let stated_lifetime = (is_credential && tunnel.is_some()).then_some(tunnel::STATED_LIFETIME);
+    let caller =
+        Caller::new(system, options, cache, interaction).with_stated_lifetime(stated_lifetime);
 
     let can_renew = info.present && is_credential;
-    let life = if can_renew { LIFE_IF_RENEWED } else { LIFE_IF_KEPT };
-    let token = caller.token(&cluster, life, sign_in);
+    let lifetime = if can_renew { LIFETIME_IF_RENEWED } else { LIFETIME_IF_KEPT };
+    let token = caller.token(&cluster, lifetime, sign_in);
     let mut token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
     if let Some(tunnel) = &tunnel {
         tunnel::open(tunnel, &caller)?;
     }
-    if let Some(life) = stated_life {
-        token.expires = token.expires.min(caller.system().clock.now() + life);
+    if let Some(lifetime) = stated_lifetime {
+        token.expires = token.expires.min(caller.system().clock.now() + lifetime);
     }
     if let Some(warning) = size_warning(token.value.expose()) {
         caller.system().log.warn_if_watched(format_args!("{warning}"));

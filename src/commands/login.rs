@@ -1,44 +1,48 @@
 //! `login`: does whatever an identity needs from a person, so that `get` will need nothing.
 
 use super::status::how_long;
-use crate::auth::caller::{Caller, LIFE_IF_KEPT};
-use crate::auth::identity::{Identity, Key, Portal, SignIn, Step};
-use crate::auth::sessions::Sessions;
-use crate::auth::sign_in::SignInRefresher;
-use crate::auth::sources::sso::Method;
+use crate::auth::caller::{Caller, LIFETIME_IF_KEPT};
+use crate::auth::identity::{Digest, Identity, Portal, SignIn, Step};
+use crate::auth::sessions::{
+    SessionChain, {self, IdentityContext},
+};
+use crate::auth::sign_in::{IfBrowserBusy, SignInRefresher};
+use crate::auth::sources::sso::SignInMethod;
 use crate::auth::sources::{Interaction, sts};
 use crate::cli::LoginArgs;
 use crate::error::{Advice, Cause, Error, Kind, Result};
-use crate::subject::{Asker, ChosenBy, CommandName, Subject};
+use crate::subject::{ChosenBy, CommandName, IdentityRequest, Subject};
 use crate::system::System;
 
 struct Login {
-    method: Method,
+    method: SignInMethod,
     is_only_if_needed: bool,
     /// The sign-ins that this run has made, so that profiles which share one open one tab.
-    made: Vec<Key>,
+    made: Vec<Digest>,
 }
 
 pub fn run(args: LoginArgs, system: &System) -> Result<()> {
-    let method = Method::chosen(&system.env, args.use_device_code, args.no_browser);
+    let method = SignInMethod::chosen(&system.env, args.use_device_code, args.no_browser);
     let mut login = Login { method, is_only_if_needed: args.if_needed, made: Vec::new() };
-    let asker = Asker { command: CommandName::Login, args: &args.subject.into(), system };
-    let mut subjects = asker.subjects()?;
-    subjects.extend(profile_of_the_shell(&asker, &subjects[0]));
+    let request =
+        IdentityRequest { command: CommandName::Login, args: &args.subject.into(), system };
+    let mut subjects = request.subjects()?;
+    subjects.extend(profile_of_the_shell(&request, &subjects[0]));
     // One that fails must not keep the person from the others.
     let failures = subjects.iter().filter_map(|subject| login.log_in(subject).err());
     Error::of_all("sign in", failures.collect())
 }
 
 /// With `AWS_PROFILE` set, a person expects `aws` to work afterwards as well as kubectl.
-fn profile_of_the_shell(asker: &Asker<'_>, chosen: &Subject) -> Option<Subject> {
-    asker.system.env.first(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])?;
-    let shell = asker.subject_of_the_environment().ok()?;
+fn profile_of_the_shell(request: &IdentityRequest<'_>, chosen: &Subject) -> Option<Subject> {
+    request.system.env.first(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])?;
+    let shell = request.subject_of_the_environment().ok()?;
     let described =
         |subject: &Subject| subject.caller.identity().ok().map(|identity| identity.to_string());
     let is_kubectls =
-        matches!(chosen.chosen_by, ChosenBy::CurrentContext(_)) && !asker.args.names_a_context();
-    (is_kubectls && !shell.is_nobody() && described(&shell) != described(chosen)).then_some(shell)
+        matches!(chosen.chosen_by, ChosenBy::CurrentContext(_)) && !request.args.names_a_context();
+    (is_kubectls && !shell.has_no_credentials() && described(&shell) != described(chosen))
+        .then_some(shell)
 }
 
 /// Where several sso-sessions are all that there is to choose from, says how to name each.
@@ -83,27 +87,28 @@ impl Login {
     }
 
     /// Signs in if the source is Identity Center, which changes the identity. Gives the sign-in that it made.
-    fn prepare(&self, sessions: &Sessions<'_>) -> Result<Option<Key>> {
-        if has_mfa(sessions.identity) {
-            let writable = sessions.cache.check_writable(true);
+    fn prepare(&self, sessions: &SessionChain<'_>) -> Result<Option<Digest>> {
+        if has_mfa(sessions.context.identity) {
+            let writable = sessions.context.cache.check_writable(true);
             writable.map_err(|error| error.context("an MFA session could not be stored"))?;
         }
-        let Some(refresher @ SignInRefresher { sign_in: SignIn::IdentityCenter(_), .. }) =
-            sessions.refresher()
+        let Some(sign_in @ SignIn::IdentityCenter(_)) =
+            sessions.context.identity.source.traits().sign_in
         else {
             return Ok(None);
         };
+        let refresher = sessions.context.refresher(sign_in);
         if self.made.contains(&refresher.sign_in.provenance()) {
             return Ok(None);
         }
         // Someone who has come to enter a code is spared the browser while the sign-in works.
-        if has_mfa(sessions.identity) {
+        if has_mfa(sessions.context.identity) {
             match sessions.source_session() {
                 Err(error) if error.kind() == Kind::Login => {}
                 outcome => return outcome.map(|_| None),
             }
         }
-        refresher.begin(&sessions.aws().anew(), self.method)?;
+        refresher.begin(sessions.context.aws(), self.method, IfBrowserBusy::Proceed)?;
         Ok(Some(refresher.sign_in.provenance()))
     }
 
@@ -115,7 +120,7 @@ impl Login {
         } else {
             let aws = caller.portal_client()?;
             let refresher = SignInRefresher { system, cache: &caller.open_cache(None), sign_in };
-            refresher.begin(&aws, self.method)?;
+            refresher.begin(&aws, self.method, IfBrowserBusy::Proceed)?;
         }
         self.made.push(sign_in.provenance());
         system.log.tell(format_args!("Signed in to {}.", portal.name()));
@@ -124,17 +129,18 @@ impl Login {
 }
 
 /// Gets the credentials that `get` would, and reports success only if AWS accepts them.
-fn confirm(caller: &Caller, sessions: &Sessions<'_>, verdict: &str) -> Result<()> {
-    let Sessions { system, identity, cache, .. } = sessions;
+fn confirm(caller: &Caller, sessions: &SessionChain<'_>, verdict: &str) -> Result<()> {
+    let IdentityContext { system, identity, cache, .. } = *sessions.context;
     let hidden = caller.hidden_profile(identity).map(|hidden| {
         let (variable, name) = (hidden.variable, hidden.name);
         format!("{variable} in your environment hides the profile {name}. Unset it, or pass --profile {name}.")
     });
     let attempt = || {
-        let session = sessions.session(LIFE_IF_KEPT)?;
+        let session = sessions.session(LIFETIME_IF_KEPT)?;
         // Keys from a file, a variable or a program may be dead, so AWS is asked about them.
         if identity.last_step() == Step::Source && !identity.source.traits().is_stored {
             sessions
+                .context
                 .sts(&session)
                 .caller()
                 .map_err(|error| sts::explain(error, &identity.source))?;
@@ -146,7 +152,10 @@ fn confirm(caller: &Caller, sessions: &Sessions<'_>, verdict: &str) -> Result<()
         None => error,
     })?;
     hidden.iter().for_each(|advice| system.log.warn(format_args!("{advice}")));
-    let status = sessions.status(caller.cache_options().keyring && cache.shares_credentials());
+    let status = sessions::status(
+        &sessions.context,
+        caller.cache_options().keyring && cache.shares_credentials(),
+    );
     let span =
         how_long(&status, system.clock.now()).map(|span| format!("\n{span}")).unwrap_or_default();
     system.log.tell(format_args!("{verdict}: {identity}{span}"));

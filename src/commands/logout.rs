@@ -4,18 +4,18 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::tunnel;
-use crate::auth::aws::client::Aws;
+use crate::auth::aws::client::AwsClient;
 use crate::auth::aws::settings::Settings;
-use crate::auth::cache::{self, Cache, Mode};
+use crate::auth::cache::{self, Cache, CacheMode};
 use crate::auth::caller::Caller;
 use crate::auth::identity::{self, Identity, SignIn};
-use crate::auth::sessions::SessionStatus;
+use crate::auth::sessions::{self, SessionStatus};
 use crate::auth::sign_in::{SignInRefresher, SignOutResult, check_not_signed_out};
 use crate::auth::sign_out::{SignOut, SignOutReport};
 use crate::cli::LogoutArgs;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Kubeconfig, Paths, Selection};
-use crate::subject::{Asker, CommandName, IdentitySelector, Subject};
+use crate::subject::{CommandName, IdentityRequest, IdentitySelector, Subject};
 use crate::system::{Env, Log, System};
 
 pub fn run(LogoutArgs { all, subject }: LogoutArgs, system: &System) -> Result<()> {
@@ -25,9 +25,9 @@ pub fn run(LogoutArgs { all, subject }: LogoutArgs, system: &System) -> Result<(
         return Err(Error::usage("--all cannot be used with a context or with identity options")
             .remedy("Remove one or the other."));
     }
-    let asker = Asker { command: CommandName::Logout, args, system };
-    let subjects = if is_named { asker.subjects()? } else { Vec::new() };
-    let own = asker.caller_of_options()?;
+    let request = IdentityRequest { command: CommandName::Logout, args, system };
+    let subjects = if is_named { request.subjects()? } else { Vec::new() };
+    let own = request.caller_of_options()?;
 
     let (environments, mut folders) = places_of_contexts(args, system);
     let callers = subjects.iter().map(|subject| &subject.caller).chain([&own]);
@@ -36,7 +36,11 @@ pub fn run(LogoutArgs { all, subject }: LogoutArgs, system: &System) -> Result<(
     let mut sign_out = SignOut::new(system, folders);
     if !is_named {
         let settings = identity::network_settings_of_a_sign_in(&system.env).unwrap_or_default();
-        sign_out.everything(&own.open_cache(None), &Aws::new(system, &settings), &environments);
+        sign_out.everything(
+            &own.open_cache(None),
+            &AwsClient::new(system, &settings),
+            &environments,
+        );
     }
     let ended: Vec<_> = subjects.iter().map(|subject| end(subject, &mut sign_out)).collect();
 
@@ -64,7 +68,7 @@ fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
             portal.keep_for_start_url(system);
         }
         let refresher = SignInRefresher { system, cache: &cache, sign_in };
-        sign_out.sign_in(&refresher, &Aws::new(system, settings));
+        sign_out.sign_in(&refresher, &AwsClient::new(system, settings));
     };
     if let Some(portal) = portal {
         let settings = identity::network_settings(caller.options(), &system.env)?;
@@ -93,7 +97,7 @@ fn stop_tunnels(args: &IdentitySelector, is_named: bool, system: &System) -> Res
     let stopped = tunnel::stop_each(system, |running| {
         !is_named
             || check_not_signed_out(system, &running.provenance).is_err()
-            || named.as_ref().is_some_and(|named| running.tunnel.is_in_the_place_of(named))
+            || named.as_ref().is_some_and(|named| running.tunnel.would_replace(named))
     });
     stopped.map(drop)
 }
@@ -115,7 +119,7 @@ fn places_of_contexts(args: &IdentitySelector, system: &System) -> (Vec<Env>, Ve
 
 /// Entries are removed from it even if `--no-cache` is given.
 fn folder_of(system: &System, options: &cache::CacheOptions) -> Option<PathBuf> {
-    let options = cache::CacheOptions { mode: Mode::Normal, ..options.clone() };
+    let options = cache::CacheOptions { mode: CacheMode::Normal, ..options.clone() };
     Cache::open_unsealed(system, &options).path().map(Into::into)
 }
 
@@ -156,8 +160,10 @@ fn tell(report: &SignOutReport, is_named: bool, log: &Log) {
 fn say_what_still_works(caller: &Caller) {
     let (system, cache) = (caller.system(), caller.cache_options());
     let works = |identity: &Identity| {
-        let status =
-            caller.sessions(identity, &Cache::open_unsealed(system, cache)).status(cache.keyring);
+        let status = sessions::status(
+            &caller.sessions(identity, &Cache::open_unsealed(system, cache)).context,
+            cache.keyring,
+        );
         identity.source.traits().sign_in.is_none()
             && !matches!(status, SessionStatus::NeedsPerson(_))
     };

@@ -26,10 +26,12 @@ use crate::system::text::printable;
 
 pub fn run(command: Command, system: System) -> Result<ExitCode> {
     let outcome = match command {
-        Command::Get(args) => get::run(args.into_get(&system.env)?, system),
-        Command::Eks(EksCommand::GetToken(args)) => get::run(args.into_get(&system.env)?, system),
+        Command::Get(args) => get::run(args.into_request(&system.env)?, system),
+        Command::Eks(EksCommand::GetToken(args)) => {
+            get::run(args.into_request(&system.env)?, system)
+        }
         Command::Eks(EksCommand::UpdateKubeconfig(args)) => kubeconfig::update::run(args, &system),
-        Command::Token(args) => get::run(args.into_get(&system.env)?, system),
+        Command::Token(args) => get::run(args.into_request(&system.env)?, system),
         Command::Setup(args) => setup::run(&args, &system),
         Command::Login(args) => login::run(args, &system),
         Command::Status(args) => status::run(args, &system),

@@ -1,7 +1,7 @@
 //! `setup`: from a start URL, or a team's file, to a context for every cluster and role.
 
 use super::print;
-use crate::auth::sources::sso::Method;
+use crate::auth::sources::sso::SignInMethod;
 use crate::cli::SetupArgs;
 use crate::clusters::Report;
 use crate::clusters::setup::{self, SetupRequest, SetupRun};
@@ -22,7 +22,7 @@ pub fn run(args: &SetupArgs, system: &System) -> Result<()> {
         return reporting("remove everything", &mut |report| setup::remove(typed, system, report));
     }
     let mut requests = SetupRequest::all(typed, system)?;
-    let method = Method::chosen(&system.env, args.use_device_code, args.no_browser);
+    let method = SignInMethod::chosen(&system.env, args.use_device_code, args.no_browser);
     let run =
         SetupRun { typed, method, prune: args.prune, has_several_portals: requests.len() > 1 };
     // One portal that fails must not keep the person from the others.

@@ -5,11 +5,11 @@ use serde_json::json;
 use super::tunnel::{as_json, summary};
 use crate::auth::cache::Cache;
 use crate::auth::identity::SignIn;
-use crate::auth::sessions::SessionStatus;
+use crate::auth::sessions::{self, SessionStatus};
 use crate::auth::sign_in::SignInRefresher;
 use crate::cli::{Format, StatusArgs};
 use crate::error::{Cause, Error, Kind, Result};
-use crate::subject::{Asker, CommandName, Subject};
+use crate::subject::{CommandName, IdentityRequest, Subject};
 use crate::system::System;
 use crate::system::clock::{format_span, format_time};
 use crate::system::text::printable;
@@ -17,7 +17,8 @@ use crate::tunnel;
 
 pub fn run(args: StatusArgs, system: &System) -> Result<()> {
     let subject =
-        Asker { command: CommandName::Status, args: &args.subject.into(), system }.subject()?;
+        IdentityRequest { command: CommandName::Status, args: &args.subject.into(), system }
+            .subject()?;
     let origin = &subject.chosen_by;
     subject.passed_over.iter().for_each(|why| system.log.tell(format_args!("{why}")));
     let (description, status) = examine(&subject)?;
@@ -85,7 +86,10 @@ fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, 
     }
     let failure = match caller.identity() {
         Ok(identity) => {
-            match caller.sessions(&identity, &cache).status(caller.cache_options().keyring) {
+            match sessions::status(
+                &caller.sessions(&identity, &cache).context,
+                caller.cache_options().keyring,
+            ) {
                 SessionStatus::NeedsPerson(error) if identity.source.is_last_resort() => error,
                 SessionStatus::NeedsPerson(error) => {
                     return Ok((

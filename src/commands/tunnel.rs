@@ -53,7 +53,7 @@ fn stop(args: &TunnelStopArgs, system: &System) -> Result<()> {
     };
     let named = args.context.as_deref().map(of_context).transpose()?;
     let is_meant =
-        |it: &StartRequest| named.as_ref().is_none_or(|named| it.tunnel.is_in_the_place_of(named));
+        |it: &StartRequest| named.as_ref().is_none_or(|named| it.tunnel.would_replace(named));
     if stop_each(system, is_meant)? == 0 {
         match named {
             Some(Tunnel { cluster, .. }) => {

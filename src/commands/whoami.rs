@@ -3,19 +3,20 @@
 use crate::auth::sources::{Principal, sts};
 use crate::cli::WhoamiArgs;
 use crate::error::Result;
-use crate::subject::{Asker, CommandName};
+use crate::subject::{CommandName, IdentityRequest};
 use crate::system::System;
 
 pub fn run(args: WhoamiArgs, system: &System) -> Result<()> {
     let subject =
-        Asker { command: CommandName::Whoami, args: &args.subject.into(), system }.subject()?;
+        IdentityRequest { command: CommandName::Whoami, args: &args.subject.into(), system }
+            .subject()?;
     subject.announce();
     if let Some(portal) = &subject.portal {
         return Err(subject.lacks_a_role(portal));
     }
     subject.caller.with_session(|sessions, session| {
-        let identity = sessions.identity;
-        let caller = sessions.sts(session).caller().map_err(|error| {
+        let identity = sessions.context.identity;
+        let caller = sessions.context.sts(session).caller().map_err(|error| {
             sts::explain(error, &identity.source).context(format_args!("cannot use the {identity}"))
         })?;
         let principal = Principal::of(identity, &caller);

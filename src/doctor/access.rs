@@ -1,14 +1,14 @@
 //! The `access` step: whether the cluster lets the identity in, and lets it do anything.
 
 use super::api::Api;
-use super::{Finding, Registry, ServerAnswer};
+use super::{EksLookup, Finding, ServerAnswer};
 use crate::auth::aws::arn::Arn;
 use crate::auth::sources::Principal;
 use crate::error::{Refusal, Result};
 use crate::system::shell;
 
-pub fn check(answer: &ServerAnswer, registry: &Registry<'_>, principal: &Principal) -> Finding {
-    let case = Case { registry, principal };
+pub fn check(answer: &ServerAnswer, lookup: &EksLookup<'_>, principal: &Principal) -> Finding {
+    let case = Case { lookup, principal };
     match answer {
         ServerAnswer::Accepted(api, _) => case.permissions(api),
         ServerAnswer::Refused => case.why_refused(),
@@ -19,7 +19,7 @@ pub fn check(answer: &ServerAnswer, registry: &Registry<'_>, principal: &Princip
 }
 
 struct Case<'a> {
-    registry: &'a Registry<'a>,
+    lookup: &'a EksLookup<'a>,
     principal: &'a Principal,
 }
 
@@ -34,7 +34,7 @@ enum AuthenticationMode {
 
 impl Case<'_> {
     fn why_refused(&self) -> Finding {
-        let (cluster, who) = (self.registry.name, &self.principal.title);
+        let (cluster, who) = (self.lookup.name, &self.principal.title);
         let not_granted = format!(
             "You are signed in, but the cluster {cluster} has not granted access to {who}."
         );
@@ -58,10 +58,10 @@ impl Case<'_> {
                 .with_grant(Finding::fault(not_granted))
                 .detail("EKS lists no access entry for it."),
             Err(error) => {
-                let elsewhere = match self.registry.is_in_another_account() {
+                let elsewhere = match self.lookup.is_in_another_account() {
                     true => format!(
                         " It is not in your account, {}, so check your profile or role.",
-                        self.registry.account
+                        self.lookup.account
                     ),
                     false => String::new(),
                 };
@@ -77,7 +77,7 @@ impl Case<'_> {
 
     /// For a cluster that was not reached, which the `cluster` step has already reported.
     fn as_eks_tells_it(&self) -> Finding {
-        let (cluster, who) = (self.registry.name, &self.principal.title);
+        let (cluster, who) = (self.lookup.name, &self.principal.title);
         match (self.mode(), self.entry()) {
             (AuthenticationMode::AwsAuth, _) => Finding::skipped("Only the cluster can say whom its aws-auth ConfigMap lets in."),
             (_, Ok(Some(entry))) => Finding::ok(format!("{entry} has an access entry.")),
@@ -92,7 +92,7 @@ impl Case<'_> {
     }
 
     fn permissions(&self, api: &Api) -> Finding {
-        let (cluster, namespace) = (self.registry.name, self.registry.target.namespace());
+        let (cluster, namespace) = (self.lookup.name, self.lookup.target.namespace());
         match api.has_permissions(namespace) {
             Ok(true) => {
                 return Finding::ok(format!("You have permissions in the namespace {namespace}."));
@@ -113,8 +113,8 @@ impl Case<'_> {
         let entry = self.entry().ok().flatten();
         let elsewhere = entry
             .as_ref()
-            .and_then(|entry| self.registry.client().ok()?.policy_namespaces(cluster, entry).ok());
-        match (&elsewhere.unwrap_or_default()[..], self.registry.target.context) {
+            .and_then(|entry| self.lookup.client().ok()?.policy_namespaces(cluster, entry).ok());
+        match (&elsewhere.unwrap_or_default()[..], self.lookup.target.context) {
             ([], _) => {
                 let arn = entry.as_ref().unwrap_or(&self.principal.arn);
                 let mut fault =
@@ -144,7 +144,7 @@ impl Case<'_> {
     }
 
     fn mode(&self) -> AuthenticationMode {
-        let cluster = self.registry.description().ok().flatten();
+        let cluster = self.lookup.description().ok().flatten();
         match cluster.and_then(|cluster| cluster.authentication_mode.as_deref()) {
             Some("API") => AuthenticationMode::AccessEntries,
             Some("CONFIG_MAP") => AuthenticationMode::AwsAuth,
@@ -155,7 +155,7 @@ impl Case<'_> {
     /// The ARN under which the principal has an access entry.
     fn entry(&self) -> Result<Option<String>> {
         let Principal { arn, path_free, is_path_known, .. } = self.principal;
-        let (eks, cluster) = (self.registry.client()?, self.registry.name);
+        let (eks, cluster) = (self.lookup.client()?, self.lookup.name);
         match eks.access_entries(cluster) {
             Ok(entries) => {
                 Ok(entries.into_iter().find(|entry| Arn::is_same_principal(entry, path_free)))
@@ -192,8 +192,8 @@ impl Case<'_> {
     }
 
     fn administrator(&self) -> String {
-        let described = || Some(self.registry.description().ok()??.account());
-        match self.registry.target.context.and_then(|it| it.account()).or_else(described) {
+        let described = || Some(self.lookup.description().ok()??.account());
+        match self.lookup.target.context.and_then(|it| it.account()).or_else(described) {
             Some(account) => format!("an administrator of account {account}"),
             None => "an administrator of the cluster".into(),
         }
@@ -222,8 +222,8 @@ impl Case<'_> {
 
     fn command(&self, action: &str, arn: &str, rest: &[&str]) -> String {
         let mut words = vec!["aws", "eks", action];
-        words.extend(self.registry.region.iter().flat_map(|region| ["--region", region]));
-        words.extend(["--cluster-name", self.registry.name, "--principal-arn", arn]);
+        words.extend(self.lookup.region.iter().flat_map(|region| ["--region", region]));
+        words.extend(["--cluster-name", self.lookup.name, "--principal-arn", arn]);
         shell::command_line(&[], &[&words, rest].concat())
     }
 }

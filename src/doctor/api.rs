@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::server::Server;
-use crate::auth::net::{self, Net, Route};
+use crate::auth::net::{self, HttpClient, Route};
 use crate::error::{Error, Result};
 use crate::system::address::origin;
 use crate::system::secret::{Secret, quote_safely};
 
 pub struct Api {
-    pub net: Net,
+    pub net: HttpClient,
     pub server: Server,
     /// The one that kubectl would use.
     pub proxy: Option<Url>,
@@ -84,7 +84,7 @@ impl Api {
         let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
         let request = net::request(Method::POST, &url, &headers, body.to_string().into())?;
         let route = Route::Exactly { proxy: self.proxy.as_ref(), trust: &self.server.trust };
-        let reply = self.net.anew().send(route, request)?;
+        let reply = self.net.with_new_deadline().send(route, request)?;
         let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
         Ok((reply.status(), json["status"].clone()))
     }

@@ -1,7 +1,7 @@
 //! The `cache` step: whether credentials can be stored, and what the last failed `get` left there.
 
 use super::{CheckedCluster, Finding, sentence};
-use crate::auth::cache::{Cache, Mode};
+use crate::auth::cache::{Cache, CacheMode};
 use crate::auth::caller::{Caller, LastFailure};
 use crate::auth::identity::Identity;
 use crate::error::Kind;
@@ -9,7 +9,7 @@ use crate::system::clock::format_span;
 
 pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {
     match cache.check_writable(false) {
-        _ if caller.cache_options().mode == Mode::Off => {
+        _ if caller.cache_options().mode == CacheMode::Off => {
             Finding::skipped("--no-cache or --refresh leaves the cache out.")
         }
         Ok(folder) if caller.cache_options().keyring => {

@@ -6,9 +6,9 @@ use url::Url;
 
 use super::api::Api;
 use super::server::Server;
-use super::{Finding, Registry, Status, rewrite};
+use super::{EksLookup, Finding, Status, rewrite};
 use crate::auth::net::tls::Trust;
-use crate::auth::net::{Net, tls};
+use crate::auth::net::{HttpClient, tls};
 use crate::auth::token::Token;
 use crate::auth::token::host::region_of_url;
 use crate::clusters::eks::EVERYWHERE;
@@ -29,14 +29,15 @@ pub enum ServerAnswer {
     NoAddress,
 }
 
-pub fn ask(system: &System, registry: &Registry<'_>, token: &Token) -> ServerAnswer {
-    let server = match server(registry) {
+pub fn ask(system: &System, lookup: &EksLookup<'_>, token: &Token) -> ServerAnswer {
+    let server = match server(lookup) {
         Ok(Some(server)) => server,
         Ok(None) => return ServerAnswer::NoAddress,
         Err(finding) => return ServerAnswer::None(finding),
     };
-    let net = Net::new(&System { env: registry.target.client_env.clone(), ..system.clone() }, None);
-    let proxy = match server.proxy(&registry.target.client_env) {
+    let net =
+        HttpClient::new(&System { env: lookup.target.client_env.clone(), ..system.clone() }, None);
+    let proxy = match server.proxy(&lookup.target.client_env) {
         Ok(proxy) => proxy,
         Err(error) => return ServerAnswer::None(error.into()),
     };
@@ -52,7 +53,7 @@ pub fn ask(system: &System, registry: &Registry<'_>, token: &Token) -> ServerAns
 }
 
 /// `name` is what the `cluster-name` step found, which may explain the answer.
-pub fn judge(answer: &ServerAnswer, name: &Finding, registry: &Registry<'_>) -> Finding {
+pub fn judge(answer: &ServerAnswer, name: &Finding, lookup: &EksLookup<'_>) -> Finding {
     let is_explained = name.status == Status::Fault;
     match answer {
         ServerAnswer::Accepted(api, user) => {
@@ -68,7 +69,7 @@ pub fn judge(answer: &ServerAnswer, name: &Finding, registry: &Registry<'_>) -> 
             Finding::fault(format!("{} {}", super::sentence(&error.message()), name.message))
                 .caused_by(name)
         }
-        ServerAnswer::Unreachable(error) => unreachable(error, registry),
+        ServerAnswer::Unreachable(error) => unreachable(error, lookup),
         ServerAnswer::None(finding) => finding.clone(),
         ServerAnswer::NoAddress => {
             let message =
@@ -83,12 +84,12 @@ pub fn judge(answer: &ServerAnswer, name: &Finding, registry: &Registry<'_>) -> 
 }
 
 /// EKS publishes a cluster's next certificate authority beside the present one, and switches later.
-pub fn check_next_authority(answer: &ServerAnswer, registry: &Registry<'_>) -> Option<Finding> {
-    let (ServerAnswer::Accepted(api, _), Some(context)) = (answer, registry.target.context) else {
+pub fn check_next_authority(answer: &ServerAnswer, lookup: &EksLookup<'_>) -> Option<Finding> {
+    let (ServerAnswer::Accepted(api, _), Some(context)) = (answer, lookup.target.context) else {
         return None;
     };
     let trusted = tls::only_roots(api.server.authority()?).roots;
-    let cluster = registry.description_if_quick()?;
+    let cluster = lookup.description_if_quick()?;
     let published =
         tls::only_roots(&decode(cluster.certificate_authority_data.as_ref()?).ok()?).roots;
     // With none in common, the entry is for a gateway, or for another account's cluster of this name.
@@ -96,15 +97,15 @@ pub fn check_next_authority(answer: &ServerAnswer, registry: &Registry<'_>) -> O
     (1..published.len()).contains(&known).then(|| {
         let warning = Finding::warning(format!(
             "EKS has published another certificate authority for {}, which the kubeconfig lacks. kubectl will stop working if the cluster switches to it.",
-            registry.name
+            lookup.name
         ));
         let origin = &context.selection.cluster.origin;
-        rewrite::offer(warning, registry, &format!("Copy the cluster's certificate authority from EKS to the entry at {origin}."))
+        rewrite::offer(warning, lookup, &format!("Copy the cluster's certificate authority from EKS to the entry at {origin}."))
     })
 }
 
-fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Finding> {
-    if let Some(context) = registry.target.context {
+fn server(lookup: &EksLookup<'_>) -> std::result::Result<Option<Server>, Finding> {
+    if let Some(context) = lookup.target.context {
         let entry = context.selection.cluster;
         if entry.insecure_skip_tls_verify {
             let unchecked = Finding::unchecked(
@@ -118,7 +119,7 @@ fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Findin
         let server = of_entry(entry).map_err(|error| {
             let fault =
                 Finding::fault(format!("The cluster's entry cannot be used: {}.", error.message()));
-            rewrite::offer(fault, registry, &format!("Correct the cluster at {}.", entry.origin))
+            rewrite::offer(fault, lookup, &format!("Correct the cluster at {}.", entry.origin))
         })?;
         return match stranger_on_the_way(&server).filter(|_| !context.is_named) {
             Some(address) => Err(Finding::unchecked(format!(
@@ -129,7 +130,7 @@ fn server(registry: &Registry<'_>) -> std::result::Result<Option<Server>, Findin
             None => Ok(Some(server)),
         };
     }
-    let Ok(Some(cluster)) = registry.description() else { return Ok(None) };
+    let Ok(Some(cluster)) = lookup.description() else { return Ok(None) };
     let Some(address) = &cluster.endpoint else {
         if let Some(why) = cluster.why_unusable().filter(|_| cluster.is_connected) {
             return Err(Finding::fault(super::sentence(&why)).fix(cluster.way_to_use_it()));
@@ -168,12 +169,12 @@ fn decode(data: &str) -> Result<String> {
     pem.map(text::decode).map_err(|_| Error::config("its certificate-authority-data is not base64"))
 }
 
-fn unreachable(error: &Error, registry: &Registry<'_>) -> Finding {
+fn unreachable(error: &Error, lookup: &EksLookup<'_>) -> Finding {
     const WAY_IN: &str = "a VPN, a machine inside its VPC, or a proxy-url in its kubeconfig entry";
     let Cause::Unreachable { target, stage, detail } = &*error.cause else {
         return error.clone().into();
     };
-    let name = registry.name;
+    let name = lookup.name;
     if *stage == Stage::CheckingCertificate {
         // rustls goes on to list every name that the certificate has.
         let why = detail.split("; ").next().unwrap_or(detail);
@@ -181,10 +182,10 @@ fn unreachable(error: &Error, registry: &Registry<'_>) -> Finding {
             "The server of {name} has a certificate that does not fit its entry ({why})."
         ));
         let by_hand = "Check the entry's certificate-authority-data and tls-server-name. If your network inspects TLS, put the cluster's host in NO_PROXY.";
-        return rewrite::offer(fault, registry, by_hand);
+        return rewrite::offer(fault, lookup, by_hand);
     }
     let fault = |why: &str| Finding::fault(format!("The cluster {name} cannot be reached{why}"));
-    let finding = match registry.description().ok().flatten().map(|it| &it.public_ranges[..]) {
+    let finding = match lookup.description().ok().flatten().map(|it| &it.public_ranges[..]) {
         Some([]) => fault(": it has only a private endpoint.")
             .fix(format!("Connect through {WAY_IN}."))
             .fix("Or give it a tunnel, which kubectl then opens by itself. See --tunnel in:")

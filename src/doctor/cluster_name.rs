@@ -1,36 +1,36 @@
 //! The `cluster-name` step: whether the token's cluster and region belong to the server's address.
 
-use super::{CheckedCluster, Finding, Registry, ServerAnswer, Status, rewrite};
+use super::{CheckedCluster, EksLookup, Finding, ServerAnswer, Status, rewrite};
 use crate::auth::token::host::Partition;
 use crate::clusters::eks::Cluster;
 use crate::clusters::{Progress, search};
 use crate::error::Result;
 use crate::system::address::host_of;
 
-pub fn check(registry: &Registry<'_>, answer: &ServerAnswer) -> Finding {
+pub fn check(lookup: &EksLookup<'_>, answer: &ServerAnswer) -> Finding {
     if let ServerAnswer::Accepted(..) = answer {
-        return Finding::ok(format!("The server accepts tokens for {}.", registry.name));
+        return Finding::ok(format!("The server accepts tokens for {}.", lookup.name));
     }
-    look_up(registry, answer).unwrap_or_else(|error| {
+    look_up(lookup, answer).unwrap_or_else(|error| {
         let finding =
             Finding::skipped(format!("EKS could not be asked about it: {}.", error.message()));
         match error.advice() {
             Some(_) => finding.advised(error.advice()),
-            None if registry.target.context.is_none() => finding
+            None if lookup.target.context.is_none() => finding
                 .fix("Pass --context instead, so that doctor takes the address from a kubeconfig."),
             None => finding,
         }
     })
 }
 
-fn look_up(registry: &Registry<'_>, answer: &ServerAnswer) -> Result<Finding> {
-    let (eks, named) = (registry.client()?, registry.description()?);
-    let Some(host) = registry.target.server_name().map(host_of) else {
+fn look_up(lookup: &EksLookup<'_>, answer: &ServerAnswer) -> Result<Finding> {
+    let (eks, named) = (lookup.client()?, lookup.description()?);
+    let Some(host) = lookup.target.server_name().map(host_of) else {
         return Ok(match named {
             Some(cluster) => Finding::ok(format!("{} exists.", cluster.arn)),
-            None => match eks.suggestion(registry.name) {
-                Some(hint) => Finding::fault(registry.absence()).fix(hint),
-                None => Finding::warning(registry.absence())
+            None => match eks.suggestion(lookup.name) {
+                Some(hint) => Finding::fault(lookup.absence()).fix(hint),
+                None => Finding::warning(lookup.absence())
                     .fix("Check the name and --region. For a cluster in another account, pass --context instead.")
                     .symptom(),
             },
@@ -39,36 +39,37 @@ fn look_up(registry: &Registry<'_>, answer: &ServerAnswer) -> Result<Finding> {
 
     let has_address = |it: &Cluster| it.endpoint.as_deref().map(host_of).as_ref() == Some(&host);
     if let Some(cluster) = named.filter(|cluster| has_address(cluster)) {
-        return Ok(of_owner(cluster, registry));
+        return Ok(of_owner(cluster, lookup));
     }
-    let findings = search(registry.scope.as_slice(), Progress::Hidden);
+    let findings = search(lookup.scope.as_slice(), Progress::Hidden);
     if let Some(owner) = findings.into_iter().flat_map(|it| it.clusters()).find(has_address) {
-        return Ok(of_owner(&owner, registry));
+        return Ok(of_owner(&owner, lookup));
     }
-    let is_named_by_arn = registry.target.context.is_some_and(|it| it.account().is_some());
+    // If the kubeconfig's cluster is gone from its own account, one of the same name there is its successor.
+    let is_certain = lookup.is_absence_proof();
     Ok(match (named, answer) {
-        _ if registry.target.server_region().is_none() => Finding::skipped(
+        _ if lookup.target.server_region().is_none() => Finding::skipped(
             "The server's address is not one that EKS gives, so it cannot be compared.",
         ),
         // A server that answers exists, so it must be in another account than the one we can see.
         (Some(_), ServerAnswer::Refused) => Finding::fault(format!(
             "The server refuses you, and is not the cluster {} of your account, {}.",
-            registry.name, registry.account
+            lookup.name, lookup.account
         ))
         .fix(
             "It is probably another account's. Check that the entry has the right profile or role.",
         ),
-        (None, ServerAnswer::Refused) => Finding::warning(registry.absence()).symptom(),
-        (Some(_), _) => recreated(registry, is_named_by_arn),
-        (None, ServerAnswer::Unreachable(_)) => deleted(registry, is_named_by_arn),
-        (None, _) => Finding::warning(registry.absence())
+        (None, ServerAnswer::Refused) => Finding::warning(lookup.absence()).symptom(),
+        (Some(_), _) => recreated(lookup, is_certain),
+        (None, ServerAnswer::Unreachable(_)) => deleted(lookup, is_certain),
+        (None, _) => Finding::warning(lookup.absence())
             .fix("It has been deleted, or it is in another account."),
     })
 }
 
 /// `owner` is the cluster that has the server's address.
-fn of_owner(owner: &Cluster, registry: &Registry<'_>) -> Finding {
-    let (signed, right) = (registry.name, owner.signed_name());
+fn of_owner(owner: &Cluster, lookup: &EksLookup<'_>) -> Finding {
+    let (signed, right) = (lookup.name, owner.signed_name());
     if owner.status == "DELETING" {
         return Finding::fault(format!("The cluster {} is being deleted.", owner.name))
             .fix("Use another context.");
@@ -79,28 +80,28 @@ fn of_owner(owner: &Cluster, registry: &Registry<'_>) -> Finding {
     Finding::fault(format!(
         "The token is signed for {signed}, but the server is the cluster {right}."
     ))
-    .fix(format!("Change the cluster's name to {right} in {}.", arguments(registry.target)))
+    .fix(format!("Change the cluster's name to {right} in {}.", arguments(lookup.target)))
 }
 
-fn recreated(registry: &Registry<'_>, is_certain: bool) -> Finding {
+fn recreated(lookup: &EksLookup<'_>, is_certain: bool) -> Finding {
     let how = if is_certain { "has been" } else { "seems to have been" };
     let fault = Finding::fault(format!(
         "The cluster {} {how} deleted and created again. The kubeconfig still has its old address.",
-        registry.name
+        lookup.name
     ));
-    let endpoint = registry.description().ok().flatten().and_then(|it| it.endpoint.as_deref());
+    let endpoint = lookup.description().ok().flatten().and_then(|it| it.endpoint.as_deref());
     let by_hand = match endpoint {
         Some(endpoint) => format!(
             "Give its entry the new address, {endpoint}, and the new certificate authority."
         ),
         None => "It has no new address yet. Try again when it is ACTIVE.".into(),
     };
-    rewrite::offer(fault, registry, &by_hand)
+    rewrite::offer(fault, lookup, &by_hand)
 }
 
-fn deleted(registry: &Registry<'_>, is_certain: bool) -> Finding {
-    let (name, absence) = (registry.name, registry.absence());
-    match registry.target.context {
+fn deleted(lookup: &EksLookup<'_>, is_certain: bool) -> Finding {
+    let (name, absence) = (lookup.name, lookup.absence());
+    match lookup.target.context {
         Some(context) if is_certain => {
             Finding::fault(format!("The cluster {name} no longer exists. {absence}"))
                 .fix("Remove its context:")

@@ -6,7 +6,7 @@ use super::{Check, CheckedCluster, Finding, Report, pod, stand_in, trust};
 use crate::auth::caller::Caller;
 use crate::auth::identity::profiles::Profiles;
 use crate::auth::identity::{Identity, KeysOrigin, Source};
-use crate::auth::sessions::{Session, Sessions};
+use crate::auth::sessions::{Session, SessionChain};
 use crate::auth::sources::sts::{self, CallerIdentity};
 use crate::error::{Blame, Cause, Error, Kind, Result};
 use crate::system::clock::format_span;
@@ -15,18 +15,18 @@ use crate::system::shell;
 const SLOW_HELPER: Duration = Duration::from_secs(1);
 
 /// Credentials that STS has just accepted.
-pub struct Proven {
+pub struct ConfirmedIdentity {
     pub session: Session,
     pub caller: CallerIdentity,
 }
 
 pub fn check(
     caller: &Caller,
-    sessions: &Sessions<'_>,
+    sessions: &SessionChain<'_>,
     target: &CheckedCluster<'_>,
     report: &mut Report,
-) -> Option<Proven> {
-    let identity = sessions.identity;
+) -> Option<ConfirmedIdentity> {
+    let identity = sessions.context.identity;
     report.add(Check::Identity, Finding::ok(format!("Your credentials come from: {identity}.")));
     if let Some(fault) = hidden_profile(caller, identity, target) {
         report.add_root_cause(Check::Identity, fault);
@@ -98,9 +98,9 @@ pub fn report_failure(
     report.add(Check::Identity, finding);
 }
 
-fn slow_helper(sessions: &Sessions<'_>, target: &CheckedCluster<'_>) -> Option<Finding> {
+fn slow_helper(sessions: &SessionChain<'_>, target: &CheckedCluster<'_>) -> Option<Finding> {
     let seconds = sessions.time_of_helper().filter(|time| *time > SLOW_HELPER)?.as_secs_f64();
-    let program = &sessions.identity.source.traits().program?.words[0];
+    let program = &sessions.context.identity.source.traits().program?.words[0];
     let finding = Finding::warning(format!(
         "{program} took {seconds:.1} seconds, and runs each time that a token is needed."
     ));
@@ -130,12 +130,12 @@ fn left_out(wish: &str, target: &CheckedCluster<'_>) -> Finding {
 }
 
 /// Takes the session that `get` would, and replaces it if it came from the cache and is dead.
-fn prove(sessions: &Sessions<'_>, report: &mut Report) -> Result<Proven> {
-    let identity = sessions.identity;
+fn prove(sessions: &SessionChain<'_>, report: &mut Report) -> Result<ConfirmedIdentity> {
+    let identity = sessions.context.identity;
     let attempt = || {
         let session = sessions.session(1)?;
-        let caller = sessions.sts(&session).caller();
-        Result::Ok(caller.map(|caller| Proven { session, caller }))
+        let caller = sessions.context.sts(&session).caller();
+        Result::Ok(caller.map(|caller| ConfirmedIdentity { session, caller }))
     };
     let mut outcome = attempt()?;
     if outcome.as_ref().is_err_and(|error| error.cause.blames_session() == Blame::Yes)
@@ -169,7 +169,9 @@ fn hidden_profile(
 
 /// Keys in the credentials file come before the profile's other sources, even after they have expired.
 fn dead_profile_keys(error: &Error, caller: &Caller, identity: &Identity) -> Option<Finding> {
-    let Source::Keys(_, KeysOrigin::Profile { name, .. }) = &identity.source else { return None };
+    let Source::AccessKeys(_, KeysOrigin::Profile { name, .. }) = &identity.source else {
+        return None;
+    };
     if error.cause.blames_session() != Blame::Yes
         && !matches!(*error.cause, Cause::CredentialsExpired { .. })
     {
@@ -195,7 +197,7 @@ fn dead_profile_keys(error: &Error, caller: &Caller, identity: &Identity) -> Opt
 
 /// The profile's name, and how long ago its keys expired according to the tool that wrote them.
 fn past_expiry<'a>(caller: &Caller, identity: &'a Identity) -> Option<(&'a str, String)> {
-    let Source::Keys(_, KeysOrigin::Profile { name, noted_expiry }) = &identity.source else {
+    let Source::AccessKeys(_, KeysOrigin::Profile { name, noted_expiry }) = &identity.source else {
         return None;
     };
     let age = caller.system().clock.now() - (*noted_expiry)?;

@@ -10,10 +10,10 @@ mod clock;
 mod cluster;
 mod cluster_name;
 mod credentials;
-mod entry;
+mod eks_lookup;
+mod exec_entry;
 mod pod;
 mod program;
-mod registry;
 pub mod report;
 mod rewrite;
 mod server;
@@ -26,12 +26,12 @@ mod tunnel;
 
 use crate::auth::caller::Caller;
 use crate::auth::identity::{Options, Portal};
-use crate::auth::sessions::Sessions;
+use crate::auth::sessions::SessionChain;
 use crate::auth::sources::Principal;
 use cluster::ServerAnswer;
-use credentials::Proven;
-pub use entry::{check as check_entry, check_other as check_other_entry};
-use registry::Registry;
+use credentials::ConfirmedIdentity;
+use eks_lookup::EksLookup;
+pub use exec_entry::{check as check_entry, check_other as check_other_entry};
 use report::{Check, Finding, Report, Status, sentence};
 pub use target::{CheckedCluster, CheckedContext};
 
@@ -45,11 +45,11 @@ pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report
         Ok(identity) => {
             let sessions = caller.sessions(identity, &cache);
             let proven = credentials::check(caller, &sessions, target, report);
-            if let Some(offset) = sessions.aws().offset() {
+            if let Some(offset) = sessions.context.aws().offset() {
                 // Only credentials that came from a call to AWS carry its time with them.
-                let has_aws_time = proven
-                    .as_ref()
-                    .is_some_and(|it| it.session.offset != 0 || sessions.follows_aws_clock());
+                let has_aws_time = proven.as_ref().is_some_and(|it| {
+                    it.session.offset != 0 || identity.is_cached(identity.last_step())
+                });
                 report.add(
                     Check::Clock,
                     clock::check(offset, has_aws_time && target.peer().is_none()),
@@ -83,12 +83,12 @@ pub fn examine_sign_in(caller: &Caller, portal: &Portal, report: &mut Report) {
 
 fn examine_cluster(
     caller: &Caller,
-    sessions: &Sessions<'_>,
-    proven: &Proven,
+    sessions: &SessionChain<'_>,
+    proven: &ConfirmedIdentity,
     target: &CheckedCluster<'_>,
     report: &mut Report,
 ) {
-    let (identity, env) = (sessions.identity, &caller.system().env);
+    let (identity, env) = (sessions.context.identity, &caller.system().env);
     let principal = Principal::of(identity, &proven.caller);
     // An MFA command may hold a secret, a CA bundle may be a stranger's, and the region is given separately.
     let options = Options {
@@ -99,13 +99,13 @@ fn examine_cluster(
         ..caller.options().clone()
     };
     let arguments = [options.to_arguments(), caller.cache_options().to_arguments()].concat();
-    let registry = target.cluster.as_ref().map(|name| {
-        Registry::new(sessions, &proven.session, target, name, principal.account(), arguments)
+    let lookup = target.cluster.as_ref().map(|name| {
+        EksLookup::new(sessions, &proven.session, target, name, principal.account(), arguments)
     });
     if pod::is_in_one(env) && identity.source.is_last_resort() {
-        report.add(Check::Identity, pod::finding(env, true, registry.as_ref()));
+        report.add(Check::Identity, pod::finding(env, true, lookup.as_ref()));
     }
-    let Some(registry) = registry else {
+    let Some(lookup) = lookup else {
         report.add(
             Check::Token,
             Finding::skipped("No cluster is named.").fix("Pass --cluster-name or --context."),
@@ -115,7 +115,7 @@ fn examine_cluster(
             principal.title
         ));
     };
-    let Some(token) = token::check(sessions, &proven.session, registry.name, report) else {
+    let Some(token) = token::check(sessions, &proven.session, lookup.name, report) else {
         return;
     };
 
@@ -124,28 +124,29 @@ fn examine_cluster(
         Some((tunnel, context)) => tunnel::check(tunnel, context, env, report),
         None => Ok(()),
     };
-    let answer =
-        way.map_or_else(ServerAnswer::None, |()| cluster::ask(sessions.system, &registry, &token));
-    let name = cluster_name::check(&registry, &answer);
+    let answer = way.map_or_else(ServerAnswer::None, |()| {
+        cluster::ask(sessions.context.system, &lookup, &token)
+    });
+    let name = cluster_name::check(&lookup, &answer);
     let region = cluster_name::check_region(proven.session.region(identity), target, &answer);
     let is_another_clusters = name.status == Status::Fault
         || region.as_ref().is_some_and(|it| it.status == Status::Fault);
-    report.add(Check::Cluster, cluster::judge(&answer, &name, &registry));
+    report.add(Check::Cluster, cluster::judge(&answer, &name, &lookup));
     [name].into_iter().chain(region).for_each(|finding| report.add(Check::ClusterName, finding));
     if is_another_clusters {
         return;
     }
 
-    let mut access = access::check(&answer, &registry, &principal);
+    let mut access = access::check(&answer, &lookup, &principal);
     if let Some(size) = token::check_size(&token, &answer, &access) {
         access.is_symptom |= size.status == Status::Fault;
         report.add(Check::Token, size);
     }
     report.add(Check::Access, access);
-    if let Some(warning) = cluster::check_next_authority(&answer, &registry) {
+    if let Some(warning) = cluster::check_next_authority(&answer, &lookup) {
         report.add(Check::Cluster, warning);
     }
     if let ServerAnswer::Accepted(..) = answer {
-        report.conclude(format!("The cluster {} accepts {}.", registry.name, principal.title));
+        report.conclude(format!("The cluster {} accepts {}.", lookup.name, principal.title));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Finding, Registry, Status};
+use super::{EksLookup, Finding, Status};
 use crate::auth::sources::web_identity::Claims;
 use crate::system::files::{self, KIB};
 use crate::system::secret::Secret;
@@ -15,7 +15,7 @@ pub fn is_in_one(env: &Env) -> bool {
 }
 
 /// `has_node_role` says that the pod has fallen back on its node's credentials.
-pub fn finding(env: &Env, has_node_role: bool, registry: Option<&Registry<'_>>) -> Finding {
+pub fn finding(env: &Env, has_node_role: bool, lookup: Option<&EksLookup<'_>>) -> Finding {
     let account = service_account(env);
     let whose = account.as_ref().map(|(namespace, name)| format!(" ({namespace}/{name})"));
     let message = format!(
@@ -23,8 +23,8 @@ pub fn finding(env: &Env, has_node_role: bool, registry: Option<&Registry<'_>>) 
         whose.unwrap_or_default(),
         if has_node_role { ", so the pod uses its node's role" } else { "" }
     );
-    let association = registry.zip(account.as_ref()).and_then(|(registry, (namespace, name))| {
-        registry.client().ok()?.pod_identity_role(registry.name, namespace, name).ok()
+    let association = lookup.zip(account.as_ref()).and_then(|(lookup, (namespace, name))| {
+        lookup.client().ok()?.pod_identity_role(lookup.name, namespace, name).ok()
     });
     if let Some(Some(role)) = &association {
         return Finding::fault(format!(
@@ -34,7 +34,7 @@ pub fn finding(env: &Env, has_node_role: bool, registry: Option<&Registry<'_>>) 
         .fix("The cluster also needs the eks-pod-identity-agent add-on.");
     }
     let (namespace, name) = account.unwrap_or_else(|| ("NAMESPACE".into(), "NAME".into()));
-    let cluster = registry.map_or("CLUSTER", |registry| registry.name);
+    let cluster = lookup.map_or("CLUSTER", |lookup| lookup.name);
     let create = [
         ["aws", "eks", "create-pod-identity-association"].as_slice(),
         &["--cluster-name", cluster, "--namespace", &namespace, "--service-account", &name],

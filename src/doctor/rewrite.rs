@@ -1,6 +1,6 @@
 //! The command that brings a context's address and certificate authority up to date.
 
-use super::{CheckedContext, Finding, Registry};
+use super::{CheckedContext, EksLookup, Finding};
 use crate::auth::token::host::region_of_server;
 use crate::clusters::eks::Cluster;
 
@@ -9,9 +9,9 @@ const CARRIED_OVER: [&str; 4] =
     ["AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_STS_REGIONAL_ENDPOINTS"];
 
 /// Gives `finding` that command as its fix, or `by_hand` if no command would help.
-pub fn offer(finding: Finding, registry: &Registry<'_>, by_hand: &str) -> Finding {
-    let known = registry.target.context.zip(registry.description().ok().flatten());
-    match known.and_then(|(context, cluster)| command(context, cluster, registry)) {
+pub fn offer(finding: Finding, lookup: &EksLookup<'_>, by_hand: &str) -> Finding {
+    let known = lookup.target.context.zip(lookup.description().ok().flatten());
+    match known.and_then(|(context, cluster)| command(context, cluster, lookup)) {
         Some(command) => finding.fix("Bring the kubeconfig up to date:").paste(command),
         None => finding.fix(by_hand),
     }
@@ -20,7 +20,7 @@ pub fn offer(finding: Finding, registry: &Registry<'_>, by_hand: &str) -> Findin
 fn command(
     context: &CheckedContext<'_>,
     cluster: &Cluster,
-    registry: &Registry<'_>,
+    lookup: &EksLookup<'_>,
 ) -> Option<String> {
     let entry = context.selection.cluster;
     let address = cluster.address();
@@ -42,9 +42,9 @@ fn command(
     if !is_direct || !is_carried_over || context.selection.context.name.contains('{') {
         return None;
     }
-    let region = registry.region.as_deref()?;
+    let region = lookup.region.as_deref()?;
     let mut words = vec!["kubeconfig", "add", "--cluster-name", &cluster.name, "--region", region];
-    words.extend(registry.identity_arguments.iter().map(String::as_str));
+    words.extend(lookup.identity_arguments.iter().map(String::as_str));
     words.extend(entry.proxy_url.iter().flat_map(|url| ["--proxy-url", url]));
     words.extend(["--alias", &context.selection.context.name]);
     Some(context.command_on_file(&words))

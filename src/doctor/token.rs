@@ -1,8 +1,10 @@
 //! The `token` step: the checks that a cluster makes of a token, and whose results it keeps to itself.
 
 use super::{Check, Finding, Report, ServerAnswer, Status};
-use crate::auth::cache::Name;
-use crate::auth::sessions::{Session, Sessions};
+use crate::auth::cache::EntryName;
+use crate::auth::sessions::{
+    Session, SessionChain, {self, IdentityContext},
+};
 use crate::auth::sources::replay;
 use crate::auth::token::decode::decode;
 use crate::auth::token::{self, SHRINKING_ADVICE, Token};
@@ -10,24 +12,26 @@ use crate::error::{Error, Kind, Result};
 
 /// Gives a token that STS accepts. It is signed by AWS's clock, so that a wrong one does not hide later faults.
 pub fn check(
-    sessions: &Sessions<'_>,
+    sessions: &SessionChain<'_>,
     session: &Session,
     cluster: &str,
     report: &mut Report,
 ) -> Option<Token> {
-    let Sessions { system, identity, cache, .. } = sessions;
-    let is_refused = |name: &Name| {
+    let IdentityContext { system, identity, cache, .. } = *sessions.context;
+    let is_refused = |name: &EntryName| {
         let cached = cache.get::<Token>(*name).map(|entry| verify(sessions, &entry.value, cluster));
         cached.is_some_and(|outcome| outcome.is_err_and(|error| error.kind() == Kind::Refused))
     };
-    if let Some(name) = sessions.token_name(cluster).ok().flatten().filter(is_refused) {
+    if let Some(name) =
+        sessions::token::cache_name(sessions, cluster).ok().flatten().filter(is_refused)
+    {
         cache.remove(name);
         let message = "AWS no longer accepted the cached token, so doctor has removed it.";
         report
             .add(Check::Token, Finding::warning(message).fix("Try your command again.").symptom());
     }
 
-    let (host, offset) = (session.sts_host(identity), sessions.aws().offset().unwrap_or(0));
+    let (host, offset) = (session.sts_host(identity), sessions.context.aws().offset().unwrap_or(0));
     let token = token::presign(&session.keys, cluster, &host, system.clock.now(), offset)
         .and_then(|token| verify(sessions, &token, cluster).map(|()| token));
     report.add(
@@ -56,8 +60,8 @@ pub fn check_size(token: &Token, answer: &ServerAnswer, access: &Finding) -> Opt
     Some(finding.fix(SHRINKING_ADVICE))
 }
 
-fn verify(sessions: &Sessions<'_>, token: &Token, cluster: &str) -> Result<()> {
-    let decoded = decode(token.value.expose(), sessions.aws().now());
+fn verify(sessions: &SessionChain<'_>, token: &Token, cluster: &str) -> Result<()> {
+    let decoded = decode(token.value.expose(), sessions.context.aws().now());
     let decoded = decoded.map_err(|rule| Error::new(Kind::Refused, rule))?;
-    replay::identify(&sessions.aws().anew(), &decoded, cluster).map(drop)
+    replay::identify(&sessions.context.aws().with_new_deadline(), &decoded, cluster).map(drop)
 }

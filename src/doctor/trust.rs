@@ -4,22 +4,23 @@ use serde_json::{Value, json};
 
 use crate::auth::aws::arn::Arn;
 use crate::auth::identity::Source;
-use crate::auth::sessions::Sessions;
+use crate::auth::sessions::SessionChain;
 use crate::auth::sources::issuers::fetch_token;
 use crate::auth::sources::web_identity::Claims;
 use crate::error::{Advice, Error, Kind, Refusal};
 
 /// Adds the statement to `refusal` if it is the exchange that was refused, and not a later role.
-pub fn with_statement(refusal: Error, sessions: &Sessions<'_>) -> Error {
-    let Source::WebIdentity(web) = &sessions.identity.source else { return refusal };
+pub fn with_statement(refusal: Error, sessions: &SessionChain<'_>) -> Error {
+    let Source::WebIdentity(web) = &sessions.context.identity.source else { return refusal };
     let exchange_fails =
         || sessions.source_session().is_err_and(|error| error.kind() == Kind::Refused);
     if !matches!(refusal.refusal(), Some(Refusal::Denied | Refusal::BadWebToken))
-        || !(sessions.identity.roles.is_empty() || exchange_fails())
+        || !(sessions.context.identity.roles.is_empty() || exchange_fails())
     {
         return refusal;
     }
-    let claims = fetch_token(sessions.io(), &web.token).ok().and_then(|token| Claims::of(&token));
+    let claims =
+        fetch_token(sessions.context.io(), &web.token).ok().and_then(|token| Claims::of(&token));
     let Some(claims) = claims.filter(|claims| !claims.subject.is_empty()) else { return refusal };
     // On one line, since a short report keeps only the line that leads up to the statement.
     let lead = format!(

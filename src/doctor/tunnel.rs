@@ -10,7 +10,7 @@ use crate::error::{Cause, Error};
 use crate::kubeconfig::redact;
 use crate::system::address::is_loopback;
 use crate::system::{Env, child};
-use crate::tunnel::port::{self, ANSWER_PATIENCE, NoAnswer};
+use crate::tunnel::port::{self, ANSWER_TIMEOUT, NoAnswer};
 use crate::tunnel::{Tunnel, TunnelFiles, errors};
 
 /// `env` is the one that the entry's plugin gets. An `Err` is why the server cannot be asked.
@@ -30,11 +30,11 @@ pub fn check(
     let files = TunnelFiles::find(env, tunnel.port);
     let running = files.as_ref().and_then(TunnelFiles::running).map(|it| it.request.tunnel);
     let Some((running, files)) =
-        running.as_ref().filter(|it| it.has_the_ends_of(tunnel)).zip(files.as_ref())
+        running.as_ref().filter(|it| it.has_same_endpoints(tunnel)).zip(files.as_ref())
     else {
         check_program(tunnel, env)?;
         match &running {
-            Some(theirs) if theirs.is_in_the_place_of(tunnel) => {}
+            Some(theirs) if theirs.would_replace(tunnel) => {}
             Some(theirs) => return Err(errors::port_taken(tunnel, Some(theirs)).into()),
             None if port::is_taken(tunnel.port) => {
                 return Err(errors::port_taken(tunnel, None).into());
@@ -46,7 +46,7 @@ pub fn check(
     };
     report.add(Check::Cluster, Finding::ok(format!("The tunnel is running {}.", running.words[0])));
 
-    port::ask(tunnel, ANSWER_PATIENCE).map_err(|why| no_answer(why, files, context))?;
+    port::ask(tunnel, ANSWER_TIMEOUT).map_err(|why| no_answer(why, files, context))?;
     report.add(Check::Cluster, Finding::ok("A server answers through the tunnel."));
     Ok(())
 }

@@ -52,7 +52,7 @@ pub enum Cause {
 
     SignInEnded {
         name: String,
-        how: Ending,
+        how: SignInEnding,
     },
     /// A person was asked to sign in, and did not.
     SignInAbandoned(String),
@@ -83,8 +83,20 @@ pub enum Cause {
     Refused {
         who: String,
         why: Refusal,
+        /// The service's error code, such as `AccessDenied`, or else the HTTP status.
+        code: String,
+        hint: Option<RefusalHint>,
         said: String,
     },
+}
+
+/// Something that only the text of a refusal tells, beyond its error code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RefusalHint {
+    /// A policy has a `Deny` statement for the action, so no further permission would help.
+    ExplicitDeny,
+    /// The account has no OIDC provider for the token's issuer.
+    UnknownIssuer,
 }
 
 /// What became of the last place in which we look for credentials.
@@ -97,7 +109,7 @@ pub enum InstanceRole {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ending {
+pub enum SignInEnding {
     Missing,
     /// The file is there, and this is what is wrong with it.
     Damaged(String),
@@ -238,9 +250,11 @@ impl Cause {
             | Self::Throttled { .. }
             | Self::NeedsMfaCode { .. }
             | Self::NoCredentials(InstanceRole::NoAnswer(_))
-            | Self::SignInEnded { how: Ending::Expired | Ending::ReadOnly(_), .. } => true,
+            | Self::SignInEnded {
+                how: SignInEnding::Expired | SignInEnding::ReadOnly(_), ..
+            } => true,
             Self::SignInEnded {
-                how: Ending::Missing | Ending::Damaged(_) | Ending::Rejected,
+                how: SignInEnding::Missing | SignInEnding::Damaged(_) | SignInEnding::Rejected,
                 ..
             }
             | Self::NoCredentials(InstanceRole::SwitchedOff | InstanceRole::NotAttached)

@@ -9,7 +9,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use advice::{Advice, AdvicePart};
-pub use cause::{Blame, Cause, Ending, InstanceRole, Kind, NoCode, Refusal, Stage};
+pub use cause::{
+    Blame, Cause, InstanceRole, Kind, NoCode, Refusal, RefusalHint, SignInEnding, Stage,
+};
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Cause, Ending, InstanceRole, NoCode, Refusal, Stage};
+use super::{Cause, InstanceRole, NoCode, Refusal, SignInEnding, Stage};
 
 macro_rules! ways_to_sign_in {
     () => {
@@ -44,13 +44,17 @@ impl fmt::Display for Cause {
                 f.write_str("your AWS configuration or sign-in kept changing while it was in use")
             }
             Self::SignInEnded { name, how } => match how {
-                Ending::Missing => write!(f, "you are not signed in to {name}"),
-                Ending::Damaged(why) => write!(f, "your sign-in to {name} cannot be used: {why}"),
-                Ending::ReadOnly(path) => write!(
+                SignInEnding::Missing => write!(f, "you are not signed in to {name}"),
+                SignInEnding::Damaged(why) => {
+                    write!(f, "your sign-in to {name} cannot be used: {why}")
+                }
+                SignInEnding::ReadOnly(path) => write!(
                     f,
                     "your sign-in to {name} has expired, and cannot be renewed here because {path} is read-only"
                 ),
-                Ending::Expired | Ending::Rejected => write!(f, "your sign-in to {name} has ended"),
+                SignInEnding::Expired | SignInEnding::Rejected => {
+                    write!(f, "your sign-in to {name} has ended")
+                }
             },
             Self::SignedOut => f.write_str("you signed out while this request was under way"),
             Self::NeedsMfaCode { serial, why } => {
@@ -73,10 +77,10 @@ impl fmt::Display for Cause {
             }
             Self::Failing { who, said } => write!(f, "{who} is failing: {said}"),
             Self::Throttled { who, said } => write!(f, "{who} is limiting requests: {said}"),
-            Self::Refused { who, why: Refusal::Unknown, said } => {
+            Self::Refused { who, why: Refusal::Unknown, said, .. } => {
                 write!(f, "{who} answered with an error that eks-token does not know: {said}")
             }
-            Self::Refused { who, why, said } => match why.in_plain_words() {
+            Self::Refused { who, why, said, .. } => match why.in_plain_words() {
                 Some(words) => write!(f, "{words} ({who} answered {said})"),
                 None => write!(f, "{who} answered {said}"),
             },

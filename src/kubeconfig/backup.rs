@@ -6,22 +6,22 @@ use std::path::{Path, PathBuf};
 
 use super::migration;
 use super::publish::{Staged, beside};
-use crate::auth::identity::Key;
-use crate::system::files;
-use crate::system::{Env, private, state};
+use crate::auth::identity::Digest;
+use crate::system::{Env, files, folders, private};
 
 const FOLDER: &str = "backups";
 
 /// Gives the backup's path. `target` is the real file, behind any links.
 pub fn keep(target: &Path, contents: &[u8], env: &Env) -> io::Result<PathBuf> {
-    let folder =
-        state::prepare(env, FOLDER).or_else(|cause| in_temporary_folder().map_err(|_| cause))?;
+    let folder = folders::prepare_state(env, FOLDER)
+        .or_else(|cause| in_temporary_folder().map_err(|_| cause))?;
     let whole_path = files::behind_links(target);
-    let digest = Key::builder("backup").add(whole_path.as_os_str().as_encoded_bytes()).finish();
+    let digest = Digest::builder("backup").add(whole_path.as_os_str().as_encoded_bytes()).finish();
     let name = folder.join(target.file_name().unwrap_or_default());
     let path = |ending: &str| beside(&name, "", &format!("-{:.8}{ending}", digest.to_string()));
 
     Staged::private(&path(".bak"), contents)?.publish()?;
+    migration::remove_temporary_files_beside(&name);
     migration::move_backup(target, &path(".earlier.bak"));
     Ok(path(".bak"))
 }

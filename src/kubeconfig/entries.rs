@@ -38,6 +38,8 @@ pub struct User {
     pub exec: Option<Exec>,
     /// The first field, such as `token`, that holds credentials of another kind. client-go then runs no plugin.
     pub other_credentials: Option<&'static str>,
+    /// The Kubernetes user in its `as` field.
+    pub impersonates: Option<String>,
 }
 
 const OTHER_CREDENTIALS: [&str; 7] = [
@@ -102,6 +104,11 @@ impl User {
             origin,
             exec,
             other_credentials: OTHER_CREDENTIALS.into_iter().find(is_set),
+            impersonates: fields
+                .get("as")
+                .and_then(Node::text)
+                .filter(|it| !it.is_empty())
+                .map(Into::into),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use serde_json::{Map, Value};
 
 use super::file::File;
-use super::yaml::{Document, Respelling};
+use super::yaml::{Document, ScalarChange};
 use crate::error::Result;
 
 pub struct FileDraft<'a> {
@@ -22,7 +22,7 @@ impl<'a> FileDraft<'a> {
     }
 
     /// Starts with these values replaced where they are written, so that their quotes and anchors stay.
-    pub fn with_values(file: &'a File, values: &[Respelling<'_>]) -> Result<Self> {
+    pub fn with_values(file: &'a File, values: &[ScalarChange<'_>]) -> Result<Self> {
         let respelled = file.document.with_scalars(values).map_err(|why| file.cannot_edit(why))?;
         Ok(Self { respelled: Some(respelled), ..Self::new(file) })
     }

@@ -12,18 +12,18 @@ use std::time::{Duration, Instant};
 use super::publish::{beside, follow_links, remove_staged_copies};
 use crate::error::{Advice, Error, Result};
 use crate::system::files::folder_of;
-use crate::system::signals::{self, Deferred};
+use crate::system::signals::{self, DeferredSignals};
 use crate::system::{System, host_name, shell};
 
 /// Writers hold the lock for milliseconds, so one that outlasts this has almost surely died.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The locks of all the files of a kubeconfig. Ctrl-C takes effect only once they are released.
 pub struct Locks {
     held: Vec<(PathBuf, File)>,
     /// Locks that could not be made, as in a read-only folder. Their files can still be read.
     impossible: Vec<(PathBuf, io::Error)>,
-    _signals: Deferred,
+    _signals: DeferredSignals,
 }
 
 impl Locks {
@@ -33,7 +33,7 @@ impl Locks {
         let System { clock, log, .. } = system;
         let paths: Vec<_> = paths.collect();
         let wanted: BTreeSet<_> = paths.iter().copied().flat_map(lock_paths).collect();
-        let deadline = Instant::now() + clock.timeout(PATIENCE);
+        let deadline = Instant::now() + clock.timeout(TIMEOUT);
         let mut has_waited = false;
         loop {
             let busy = match Self::take_all_or_none(&wanted) {
@@ -144,7 +144,7 @@ fn lock_path(kubeconfig: &Path) -> PathBuf {
 }
 
 fn still_locked(lock: &Path) -> Error {
-    let (seconds, name) = (PATIENCE.as_secs(), lock.to_string_lossy());
+    let (seconds, name) = (TIMEOUT.as_secs(), lock.to_string_lossy());
     Error::other(format!("the file was not changed, because it stayed locked for {seconds} s"))
         .remedy(Advice::command(
             "If no kubectl or eks-token is running, the lock was left behind. Remove it with:",

@@ -1,5 +1,6 @@
 //! Several files seen as one: for each name, and for the current context, the first file wins.
 
+use crate::system::suggestion;
 use std::collections::HashMap;
 use std::path::Path;
 use std::ptr;
@@ -8,7 +9,6 @@ use super::entries::{Cluster, Context, User};
 use super::file::File;
 use super::paths::Paths;
 use crate::error::{Advice, Error, Result};
-use crate::system::text;
 
 pub struct Kubeconfig {
     pub files: Vec<File>,
@@ -108,7 +108,7 @@ impl Kubeconfig {
                 .remedy("Pass --context, or run: kubectl config use-context NAME")
         })?;
         self.context(name).ok_or_else(|| {
-            let hint = text::suggestion(name, self.contexts().map(|context| &*context.name));
+            let hint = suggestion::for_name(name, self.contexts().map(|context| &*context.name));
             Error::config(format!("there is no context {name:?} in {}", self.file_names())).remedy(
                 hint.map_or_else(
                     || Advice::command("List them with:", "kubectl config get-contexts"),

@@ -39,5 +39,5 @@ pub use kuberc::Kuberc;
 pub use lock::lock_paths;
 pub use merged::{Kubeconfig, Selection};
 pub use paths::Paths;
-pub use reading::{Invocation, Reading};
+pub use reading::{ContextAuth, Invocation};
 pub use switch::{Direction, Switch, SwitchOutcome, Switched};

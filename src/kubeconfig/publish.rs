@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::migration;
 use crate::system::files::{self, folder_of};
 
 /// The file that `path` leads to, even through a link whose target does not exist yet.
@@ -24,7 +23,6 @@ pub fn follow_links(path: &Path) -> PathBuf {
 /// Removes the copies that a killed edit of `target` has left, which hold all its secrets. The caller
 /// holds the lock of the file that is being edited.
 pub fn remove_staged_copies(target: &Path) {
-    migration::remove_temporary_files_beside(target);
     for copy in files::staged_for(target) {
         let _ = fs::remove_file(copy);
     }

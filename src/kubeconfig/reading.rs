@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::entries::Context;
 use super::exec::Exec;
 use super::merged::{Kubeconfig, Selection};
-use crate::auth::arguments::Get;
+use crate::auth::arguments::TokenRequest;
 use crate::auth::aws::arn::Arn;
 use crate::auth::exec_credential::{ExecInfo, INFO_VARIABLE};
 use crate::auth::token::host::region_of_server;
@@ -13,7 +13,7 @@ use crate::error::{Error, Kind, Result};
 use crate::system::Env;
 use crate::tunnel::Tunnel;
 
-pub enum Reading {
+pub enum ContextAuth {
     /// It runs eks-token, the AWS CLI or aws-iam-authenticator, so its identity can be told.
     Direct(Box<Invocation>),
     /// It gets its token through another program, which may choose any identity.
@@ -25,7 +25,7 @@ pub enum Reading {
 
 /// An entry's request for a token.
 pub struct Invocation {
-    pub get: Get,
+    pub get: TokenRequest,
     pub tunnel: Option<Tunnel>,
     /// The environment that the plugin gets.
     pub env: Env,
@@ -33,33 +33,33 @@ pub struct Invocation {
 
 impl Kubeconfig {
     /// `inherited` is the environment that kubectl has.
-    pub fn read(&self, context: &Context, inherited: &Env) -> Reading {
+    pub fn read(&self, context: &Context, inherited: &Env) -> ContextAuth {
         match self.entries_of(context) {
             Ok(selection) => selection.read(inherited),
             // Its cluster or its user is missing, so there is only a name to go by.
             Err(error) if context.cluster.iter().chain([&context.name]).any(|it| is_arn(it)) => {
-                Reading::Broken(error)
+                ContextAuth::Broken(error)
             }
-            Err(_) => Reading::NotForEks,
+            Err(_) => ContextAuth::NotForEks,
         }
     }
 }
 
 impl Selection<'_> {
-    pub fn read(&self, inherited: &Env) -> Reading {
+    pub fn read(&self, inherited: &Env) -> ContextAuth {
         let is_eks_cluster =
             is_arn(&self.cluster.name) || self.server_name().and_then(region_of_server).is_some();
         match &self.user.exec {
             Some(exec) if exec.is_a_whole_command_line() => {
-                Reading::Broken(self.with_arguments_in_command())
+                ContextAuth::Broken(self.with_arguments_in_command())
             }
             Some(exec) if exec.is_direct() => match self.invocation(exec, inherited) {
-                Ok(invocation) => Reading::Direct(invocation.into()),
-                Err(error) => Reading::Broken(error),
+                Ok(invocation) => ContextAuth::Direct(invocation.into()),
+                Err(error) => ContextAuth::Broken(error),
             },
-            Some(exec) if is_eks_cluster || exec.wraps_a_token_command() => Reading::Wrapped,
-            None if is_eks_cluster => Reading::Broken(self.without_a_command()),
-            Some(_) | None => Reading::NotForEks,
+            Some(exec) if is_eks_cluster || exec.wraps_a_token_command() => ContextAuth::Wrapped,
+            None if is_eks_cluster => ContextAuth::Broken(self.without_a_command()),
+            Some(_) | None => ContextAuth::NotForEks,
         }
     }
 
@@ -99,7 +99,7 @@ impl Selection<'_> {
     }
 }
 
-impl Reading {
+impl ContextAuth {
     pub fn is_for_eks(&self) -> bool {
         !matches!(self, Self::NotForEks)
     }

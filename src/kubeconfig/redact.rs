@@ -85,9 +85,8 @@ pub fn words(line: &str) -> String {
     let mut open_quote = None;
     for piece in line.split_inclusive(char::is_whitespace) {
         let word = piece.trim_end();
-        let secret_is_next =
-            is_secret_flag(previous) || previous.strip_suffix(':').is_some_and(is_secret_name);
-        if word.is_empty() {
+        let secret_is_next = announces_a_secret(previous);
+        if word.is_empty() || secret_is_next && ["=", "Bearer", "Basic"].contains(&word) {
             masked.push_str(piece);
             continue;
         } else if let Some(quote) = open_quote {
@@ -111,6 +110,18 @@ pub fn words(line: &str) -> String {
         previous = word;
     }
     masked
+}
+
+/// Whether the word after this one is a secret, as after `--token`, `token:`, `Authorization:` and
+/// the name in `aws configure set aws_secret_access_key VALUE`.
+fn announces_a_secret(word: &str) -> bool {
+    let is_a_variable =
+        word.contains('_') && !word.contains('=') && word.ends_with(char::is_alphanumeric);
+    is_secret_flag(word)
+        || word
+            .strip_suffix(':')
+            .is_some_and(|name| is_secret_name(name) || name.ends_with("Authorization"))
+        || is_a_variable && is_secret_name(word)
 }
 
 /// Where the value begins, if `word` has `NAME=VALUE` for a secret in it.
@@ -159,6 +170,8 @@ user:
     - AWS_VAULT_FILE_PASSPHRASE=hush hush
     - -c
     - AWS_SESSION_TOKEN=hush aws eks get-token --cluster-name prod
+    - aws configure set aws_secret_access_key hush; $env:AWS_SESSION_TOKEN = \"hush\"
+    - 'curl -H \"Authorization: Bearer hush\"'
 ";
         let masked = document(&Document::parse(text.into()).unwrap());
         let shown: Vec<_> = masked.lines().map(words).collect();

@@ -3,19 +3,19 @@
 //! With no option it is kubectl's: the current context's if that is for EKS, else the
 //! environment's, else the only sign-in that there is to choose.
 
-mod entry;
+mod only_sign_in;
+mod request;
 mod selector;
-mod sign_in;
 
 use std::fmt;
 
 use crate::auth::caller::Caller;
 use crate::auth::identity::{self, Identity, Options, Portal};
 use crate::error::{Cause, Error, Result};
-use crate::kubeconfig::{Context, Kubeconfig, Paths, Reading};
+use crate::kubeconfig::{Context, ContextAuth, Kubeconfig, Paths};
 use crate::system::System;
 use crate::system::text::printable;
-pub use entry::{Asker, CommandName};
+pub use request::{CommandName, IdentityRequest};
 pub use selector::IdentitySelector;
 
 pub struct Subject {
@@ -37,7 +37,7 @@ pub enum ChosenBy {
     OnlySsoSession,
 }
 
-impl Asker<'_> {
+impl IdentityRequest<'_> {
     pub fn subject(&self) -> Result<Subject> {
         let Self { args, system, .. } = *self;
         if args.names_an_identity() {
@@ -65,8 +65,8 @@ impl Asker<'_> {
                 Some(format!("The current context is not used: {}.", error.message()))
             }
             Some(Ok(context)) => match config.read(context, env) {
-                Reading::NotForEks => None,
-                Reading::Wrapped => Some(format!(
+                ContextAuth::NotForEks => None,
+                ContextAuth::Wrapped => Some(format!(
                     "The current context, {}, gets its token through another program, so kubectl may be someone else.",
                     printable(&context.name)
                 )),
@@ -97,7 +97,7 @@ impl Asker<'_> {
         Subject::of(self.caller_of_options()?, ChosenBy::Environment)
     }
 
-    fn subject_of(&self, context: &Context, reading: Reading) -> Result<Subject> {
+    fn subject_of(&self, context: &Context, reading: ContextAuth) -> Result<Subject> {
         let caller = self.caller_of_entry(&context.name, reading.require_direct(context)?)?;
         let name = context.name.clone();
         match self.args.context {
@@ -108,11 +108,11 @@ impl Asker<'_> {
 
     fn subject_without_a_context(&self, config: &Kubeconfig) -> Result<Subject> {
         let environment = self.subject_of_the_environment()?;
-        if !environment.is_nobody() {
+        if !environment.has_no_credentials() {
             return Ok(environment);
         }
-        let only = sign_in::of_contexts(self, config, &environment.caller)
-            .or_else(|| sign_in::of_the_only_sso_session(&environment.caller));
+        let only = only_sign_in::of_contexts(self, config, &environment.caller)
+            .or_else(|| only_sign_in::of_the_only_sso_session(&environment.caller));
         Ok(only.unwrap_or(environment))
     }
 }
@@ -122,15 +122,15 @@ impl Subject {
         let options = caller.options();
         let has_no_role = match options.names_identity_center() {
             true => options.sso_account_id.is_none() && options.sso_role_name.is_none(),
-            false => is_nobody(&caller.identity()),
+            false => has_no_credentials(&caller.identity()),
         };
         let portal = has_no_role.then(|| identity::named_portal(options, &caller.system().env));
         Ok(Self { portal: portal.transpose()?.flatten(), caller, chosen_by, passed_over: None })
     }
 
     /// Whether nothing on this machine names credentials, so that only instance metadata is left.
-    pub fn is_nobody(&self) -> bool {
-        self.portal.is_none() && is_nobody(&self.caller.identity())
+    pub fn has_no_credentials(&self) -> bool {
+        self.portal.is_none() && has_no_credentials(&self.caller.identity())
     }
 
     /// The sentence that says which identity was taken, if the person did not name it.
@@ -169,7 +169,7 @@ impl Subject {
     }
 }
 
-fn is_nobody(identity: &Result<Identity>) -> bool {
+fn has_no_credentials(identity: &Result<Identity>) -> bool {
     match identity {
         Ok(identity) => identity.source.is_last_resort(),
         Err(error) => matches!(*error.cause, Cause::NoCredentials(_)),

@@ -32,7 +32,7 @@ pub fn run(
     words: &[String],
     env: &Env,
     terminal: Option<Terminal>,
-    patience: Duration,
+    timeout: Duration,
 ) -> io::Result<ProgramOutput> {
     let (program, arguments) = words.split_first().ok_or(ErrorKind::InvalidInput)?;
     let (stdin, stderr) = match terminal {
@@ -43,7 +43,7 @@ pub fn run(
     let mut command = Command::new(program_path(program, env));
     command.args(arguments).env_clear().envs(env.iter());
     let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(stderr).spawn()?;
-    collect(&mut child, patience).inspect_err(|_| {
+    collect(&mut child, timeout).inspect_err(|_| {
         let _ = child.kill();
         let _ = child.wait();
     })
@@ -73,7 +73,7 @@ pub fn file_names(program: &OsStr, env: &Env) -> Vec<OsString> {
     extensions.chain([""]).map(with).collect()
 }
 
-fn collect(child: &mut Child, patience: Duration) -> io::Result<ProgramOutput> {
+fn collect(child: &mut Child, timeout: Duration) -> io::Result<ProgramOutput> {
     let started = Instant::now();
     let stdout = Capture::start(child.stdout.take(), MAX_STDOUT + 1)?;
     let stderr = Capture::start(child.stderr.take(), KEPT_STDERR)?;
@@ -81,8 +81,8 @@ fn collect(child: &mut Child, patience: Duration) -> io::Result<ProgramOutput> {
         match child.wait_timeout(CHECK_EVERY)? {
             Some(status) => break status,
             None if locked(&stdout.kept).len() as u64 > MAX_STDOUT => return Err(too_much()),
-            None if started.elapsed() > patience => {
-                let message = format!("it did not finish in {} s", patience.as_secs());
+            None if started.elapsed() > timeout => {
+                let message = format!("it did not finish in {} s", timeout.as_secs());
                 return Err(io::Error::new(ErrorKind::TimedOut, message));
             }
             None => {}

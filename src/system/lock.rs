@@ -16,27 +16,27 @@ impl FileLock {
     /// As [`Self::acquire`], and also says whether another process had the lock first.
     pub fn wait_for(
         path: &Path,
-        patience: Duration,
+        timeout: Duration,
         before_waiting: impl FnOnce(),
     ) -> (io::Result<Self>, bool) {
         match Self::acquire(path, Duration::ZERO) {
             Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {
                 before_waiting();
-                (Self::acquire(path, patience), true)
+                (Self::acquire(path, timeout), true)
             }
             first => (first, false),
         }
     }
 
-    /// Gives `WouldBlock` if another process still holds the lock after `patience`.
-    pub fn acquire(path: &Path, patience: Duration) -> io::Result<Self> {
+    /// Gives `WouldBlock` if another process still holds the lock after `timeout`.
+    pub fn acquire(path: &Path, timeout: Duration) -> io::Result<Self> {
         let file = private::open_or_create(path)?;
         let started = Instant::now();
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Self { _file: file }),
                 // No OS offers a blocking lock with a deadline, so poll, ever more gently.
-                Err(TryLockError::WouldBlock) if started.elapsed() < patience => {
+                Err(TryLockError::WouldBlock) if started.elapsed() < timeout => {
                     let pause = started.elapsed() / 8;
                     std::thread::sleep(
                         pause.clamp(Duration::from_millis(2), Duration::from_millis(40)),

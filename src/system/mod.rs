@@ -6,6 +6,7 @@ pub mod child;
 pub mod clock;
 mod env;
 pub mod files;
+pub mod folders;
 pub mod lock;
 mod log;
 pub mod open_files;
@@ -16,7 +17,8 @@ pub mod private;
 pub mod secret;
 pub mod shell;
 pub mod signals;
-pub mod state;
+pub mod suggestion;
+pub mod template;
 pub mod terminal;
 pub mod text;
 

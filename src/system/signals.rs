@@ -32,16 +32,16 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
 
 /// While one of these lives, a signal to stop waits. It takes effect when the last one is dropped.
 #[must_use]
-pub struct Deferred(());
+pub struct DeferredSignals(());
 
-pub fn defer() -> Deferred {
+pub fn defer() -> DeferredSignals {
     let mut guards = locked(&HANDLERS.guards);
     *guards += 1;
     HANDLERS.ends_at_once.store(false, Ordering::SeqCst);
-    Deferred(())
+    DeferredSignals(())
 }
 
-impl Drop for Deferred {
+impl Drop for DeferredSignals {
     fn drop(&mut self) {
         let mut guards = locked(&HANDLERS.guards);
         *guards -= 1;

@@ -65,20 +65,6 @@ fn steers_display(c: char) -> bool {
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// "Did you mean …?", if any of `names` comes near to `wanted`.
-pub fn suggestion<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let wanted = wanted.to_lowercase();
-    let likeness = |name: String| {
-        // A context is often an ARN, of which people type the end.
-        if name.ends_with(&wanted) { 1.0 } else { strsim::jaro_winkler(&name, &wanted) }
-    };
-    let scored = names.into_iter().map(|name| (likeness(name.to_lowercase()), name));
-    let mut near: Vec<_> = scored.filter(|(score, _)| *score > 0.75).collect();
-    near.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let near: Vec<_> = near.iter().take(3).map(|(_, name)| format!("{name:?}")).collect();
-    (!near.is_empty()).then(|| format!("Did you mean {}?", near.join(" or ")))
-}
-
 pub fn is_true(text: &str) -> bool {
     ["true", "1", "yes", "on"].iter().any(|word| text.eq_ignore_ascii_case(word))
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::files::{NotStarted, TunnelFiles};
-use super::{START_PATIENCE, Tunnel, log};
+use super::{START_TIMEOUT, Tunnel, log};
 use crate::error::{Advice, Cause, Error};
 
 /// Why the last attempt at this tunnel failed, if it did.
@@ -32,11 +32,7 @@ pub(super) fn of_start(wanted: &Tunnel, files: &TunnelFiles) -> Error {
             ),
         ),
         Some(NotStarted::NeverAnswered) => (
-            format!(
-                "no cluster answered on port {} in {} s",
-                tunnel.port,
-                START_PATIENCE.as_secs()
-            ),
+            format!("no cluster answered on port {} in {} s", tunnel.port, START_TIMEOUT.as_secs()),
             by_hand(CANNOT_PROMPT),
         ),
         None => {

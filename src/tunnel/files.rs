@@ -20,10 +20,10 @@ use serde::{Deserialize, Serialize};
 use super::{StartRequest, Tunnel};
 use crate::system::files::{self, MIB};
 use crate::system::lock::FileLock;
-use crate::system::{Env, host_name, private, state};
+use crate::system::{Env, folders, host_name, private};
 
 /// Longer than stopping a tunnel and starting a supervisor may take.
-const TURN_PATIENCE: Duration = Duration::from_secs(15);
+const BROWSER_LOCK_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct TunnelFiles {
     /// The path of each, without its extension.
@@ -61,7 +61,7 @@ pub enum NotStarted {
 
 /// Every tunnel that is running, by the name of its cluster.
 pub fn running(env: &Env) -> Vec<RunningTunnel> {
-    let entries = state::folder(env, &folder_name()).and_then(|folder| folder.read_dir().ok());
+    let entries = folders::state(env, &folder_name()).and_then(|folder| folder.read_dir().ok());
     let paths = entries.into_iter().flatten().flatten().map(|entry| entry.path());
     let records = paths.filter(|path| path.extension().is_some_and(|it| it == "record"));
     let mut tunnels: Vec<_> = records
@@ -83,11 +83,11 @@ fn folder_name() -> String {
 impl TunnelFiles {
     /// Nothing is created.
     pub fn find(env: &Env, port: u16) -> Option<Self> {
-        Some(Self { stem: state::folder(env, &folder_name())?.join(port.to_string()) })
+        Some(Self { stem: folders::state(env, &folder_name())?.join(port.to_string()) })
     }
 
     pub(super) fn prepare(env: &Env, port: u16) -> io::Result<Self> {
-        Ok(Self { stem: state::prepare(env, &folder_name())?.join(port.to_string()) })
+        Ok(Self { stem: folders::prepare_state(env, &folder_name())?.join(port.to_string()) })
     }
 
     pub fn running(&self) -> Option<RunningTunnel> {
@@ -116,10 +116,14 @@ impl TunnelFiles {
         files::remove_if_present(&self.path("lock"))
     }
 
-    pub(super) fn take_turn(&self) -> io::Result<FileLock> {
-        FileLock::acquire(&self.path("turn"), TURN_PATIENCE).map_err(|cause| match cause.kind() {
-            io::ErrorKind::WouldBlock => io::Error::other("another eks-token is still using it"),
-            _ => cause,
+    pub(super) fn lock_start_and_stop(&self) -> io::Result<FileLock> {
+        FileLock::acquire(&self.path("turn"), BROWSER_LOCK_TIMEOUT).map_err(|cause| {
+            match cause.kind() {
+                io::ErrorKind::WouldBlock => {
+                    io::Error::other("another eks-token is still using it")
+                }
+                _ => cause,
+            }
         })
     }
 

@@ -2,9 +2,10 @@
 //! that no value can become a second argument.
 
 use crate::error::{Error, Result};
+use crate::system::template::{self, Piece};
 use crate::system::{shell, text};
 
-const NAMES: [&str; 5] = ["{port}", "{host}", "{cluster}", "{region}", "{account}"];
+const NAMES: [&str; 5] = ["port", "host", "cluster", "region", "account"];
 const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 bastion.example.com";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,10 +34,14 @@ impl TunnelLine {
                 .remedy(format!("Begin it with the program, as in: {EXAMPLE}")));
         }
         if let Some(unknown) = line.placeholders().find(|name| !NAMES.contains(name)) {
-            return Err(refusal(&format!("has an unknown placeholder, {unknown}"))
-                .remedy(format!("The placeholders are {}.", NAMES.join(", "))));
+            return Err(refusal(&format!("has an unknown placeholder, {{{unknown}}}")).remedy(
+                format!(
+                    "The placeholders are {}.",
+                    NAMES.map(|name| format!("{{{name}}}")).join(", ")
+                ),
+            ));
         }
-        if !line.uses("{port}") {
+        if !line.uses("port") {
             return Err(refusal("has no {port}")
                 .remedy(format!("Put {{port}} where it takes the local port, as in: {EXAMPLE}")));
         }
@@ -54,39 +59,28 @@ impl TunnelLine {
     pub fn fill(&self, values: &Placeholders<'_>) -> Result<Vec<String>> {
         let port = values.port.to_string();
         let lacks = |name: &str, option: &str| {
-            Error::usage(format!("the tunnel's command has {name}, and that is not known"))
+            Error::usage(format!("the tunnel's command has {{{name}}}, and that is not known"))
                 .remedy(format!("Pass {option}."))
         };
         let fill = |piece| match piece {
-            "{port}" => Ok(port.as_str()),
-            "{host}" => Ok(values.host),
-            "{cluster}" => Ok(values.cluster),
-            "{region}" => values.region.ok_or_else(|| lacks(piece, "--region")),
-            "{account}" => values.account.ok_or_else(|| lacks(piece, "--tunnel-account")),
-            text => Ok(text),
+            Piece::Text(text) => Ok(text),
+            Piece::Placeholder("port") => Ok(port.as_str()),
+            Piece::Placeholder("host") => Ok(values.host),
+            Piece::Placeholder("cluster") => Ok(values.cluster),
+            Piece::Placeholder(name @ "region") => {
+                values.region.ok_or_else(|| lacks(name, "--region"))
+            }
+            // `parse` has refused every other name.
+            Piece::Placeholder(name) => {
+                values.account.ok_or_else(|| lacks(name, "--tunnel-account"))
+            }
         };
-        self.words.iter().map(|word| pieces(word).map(fill).collect()).collect()
+        self.words.iter().map(|word| template::pieces(word).map(fill).collect()).collect()
     }
 
     fn placeholders(&self) -> impl Iterator<Item = &str> {
-        self.words.iter().flat_map(|word| pieces(word)).filter(|piece| is_placeholder(piece))
+        self.words.iter().flat_map(|word| template::placeholders(word))
     }
-}
-
-/// Cuts a word before each `{` and after each `}`, so that a placeholder is a piece of its own.
-fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let is_cut = |&at: &usize| rest.as_bytes()[at] == b'{' || rest.as_bytes()[at - 1] == b'}';
-        let piece;
-        (piece, rest) = rest.split_at((1..rest.len()).find(is_cut).unwrap_or(rest.len()));
-        (!piece.is_empty()).then_some(piece)
-    })
-}
-
-/// Other braces are text, as in the JSON that `aws ssm start-session --parameters` takes.
-fn is_placeholder(piece: &str) -> bool {
-    let name = piece.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
-    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
 }
 
 #[cfg(test)]

@@ -20,17 +20,17 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::auth::identity::Key;
+use crate::auth::identity::Digest;
 use crate::system::shell;
 pub use files::{RunningTunnel, TunnelFiles, running};
 pub use line::TunnelLine;
-pub use open::{STATED_LIFE, open};
+pub use open::{STATED_LIFETIME, open};
 pub use options::TunnelOptions;
 pub use stop::stop;
 
 /// How long a command has to make its port answer. With the time that it takes to find that an
 /// earlier tunnel hangs, and to end both, a caller waits less than 30 s.
-const START_PATIENCE: Duration = Duration::from_secs(20);
+const START_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// What an entry asks for. All the contexts of a cluster name one port and host, and so share one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,12 +50,12 @@ impl Tunnel {
     }
 
     /// Whether both lead from the same port to the same server, by whichever command.
-    pub fn has_the_ends_of(&self, other: &Self) -> bool {
+    pub fn has_same_endpoints(&self, other: &Self) -> bool {
         (self.port, &self.host) == (other.port, &other.host)
     }
 
     /// The same, but the cluster may have been recreated since, and so have another endpoint.
-    pub fn is_in_the_place_of(&self, other: &Self) -> bool {
+    pub fn would_replace(&self, other: &Self) -> bool {
         self.port == other.port && (self.host == other.host || self.cluster == other.cluster)
     }
 }
@@ -65,5 +65,5 @@ impl Tunnel {
 pub struct StartRequest {
     pub tunnel: Tunnel,
     /// What the command's credentials came from. `logout` goes by it.
-    pub provenance: Vec<Key>,
+    pub provenance: Vec<Digest>,
 }

@@ -5,9 +5,10 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::files::{RunningTunnel, TunnelFiles};
-use super::port::{self, ANSWER_PATIENCE, NoAnswer};
-use super::stop::{stop, stop_in_turn};
-use super::{START_PATIENCE, StartRequest, Tunnel, errors, supervisor};
+use super::port::{self, ANSWER_TIMEOUT, NoAnswer};
+use super::stop::{stop, stop_under_lock};
+use super::{START_TIMEOUT, StartRequest, Tunnel, errors, supervisor};
+use crate::auth::cache::cooldown::KUBECTL_RETRIES;
 use crate::auth::caller::Caller;
 use crate::auth::exec_credential::INFO_VARIABLE;
 use crate::auth::identity::Identity;
@@ -18,12 +19,9 @@ use crate::system::{Env, System};
 
 /// The most seconds that we tell a client its token will last. A client does not run us again when
 /// a connection fails, so this is how long one that keeps running may go without its tunnel.
-pub const STATED_LIFE: i64 = 30;
+pub const STATED_LIFETIME: i64 = 30;
 /// The seconds for which an answer vouches for a tunnel that is still running.
 const ANSWER_LASTS: i64 = 10;
-/// The seconds for which a failure is repeated with no new attempt. A failing kubectl command runs
-/// us five times.
-const FAILURE_LASTS: i64 = 10;
 
 /// These would make the command someone else than the entry is, or are meant for us alone.
 const WITHHELD_VARIABLES: [&str; 7] = [
@@ -50,7 +48,7 @@ pub fn open(tunnel: &Tunnel, caller: &Caller) -> Result<()> {
 
     // This may prompt, so it comes before the turn that others wait for.
     let (env, provenance) = caller.with_session(|sessions, session| {
-        let identity = sessions.identity;
+        let identity = sessions.context.identity;
         let provenance = [identity.provenance(identity.last_step(), true), identity.roots()];
         Ok((environment(&system.env, identity, session), provenance.concat()))
     })?;
@@ -70,10 +68,10 @@ struct Opening<'a> {
 
 impl Opening<'_> {
     fn can_share(&self, found: &RunningTunnel) -> bool {
-        found.request.tunnel.has_the_ends_of(self.tunnel)
+        found.request.tunnel.has_same_endpoints(self.tunnel)
             && match self.files.answered() {
                 Some(time) => {
-                    self.is_within(time, ANSWER_LASTS) || self.ask(ANSWER_PATIENCE).is_ok()
+                    self.is_within(time, ANSWER_LASTS) || self.ask(ANSWER_TIMEOUT).is_ok()
                 }
                 None => self.comes_to_answer(),
             }
@@ -89,18 +87,18 @@ impl Opening<'_> {
         let Self { tunnel, system, .. } = *self;
         let failed = |cause| errors::cannot_keep(tunnel, &cause);
         let files = TunnelFiles::prepare(&system.env, tunnel.port).map_err(failed)?;
-        let _turn = files.take_turn().map_err(failed)?;
+        let _turn = files.lock_start_and_stop().map_err(failed)?;
         if let Some(RunningTunnel { request, process_id, .. }) = files.running() {
             let is_new = unfit.is_none_or(|unfit| unfit.process_id != process_id);
             match request.tunnel {
-                theirs if theirs.has_the_ends_of(tunnel) && is_new => return Ok(()),
-                theirs if !theirs.is_in_the_place_of(tunnel) => {
+                theirs if theirs.has_same_endpoints(tunnel) && is_new => return Ok(()),
+                theirs if !theirs.would_replace(tunnel) => {
                     return Err(errors::port_taken(tunnel, Some(&theirs)));
                 }
                 _ => system.log.note(format_args!("replacing the tunnel on port {}", tunnel.port)),
             }
         }
-        stop_in_turn(&files).map_err(failed)?;
+        stop_under_lock(&files).map_err(failed)?;
         self.check_no_recent_failure()?;
         self.check_port_is_free()?;
 
@@ -109,7 +107,7 @@ impl Opening<'_> {
         let mut supervisor = supervisor::spawn(request, env, &files).map_err(failed)?;
         let started = Instant::now();
         while !files.has_record() && supervisor.try_wait().map_err(failed)?.is_none() {
-            if started.elapsed() > START_PATIENCE {
+            if started.elapsed() > START_TIMEOUT {
                 return supervisor.kill().map_err(failed);
             }
             sleep(Duration::from_millis(1));
@@ -119,12 +117,15 @@ impl Opening<'_> {
 
     /// Waits for a tunnel that is starting. Its supervisor gives up first, unless that is frozen.
     fn comes_to_answer(&self) -> bool {
-        let (started, patience) =
-            (Instant::now(), self.system.clock.timeout(START_PATIENCE) + Duration::from_secs(3));
-        while let Some(left) = patience.checked_sub(started.elapsed())
-            && self.files.running().is_some_and(|it| it.request.tunnel.has_the_ends_of(self.tunnel))
+        let (started, timeout) =
+            (Instant::now(), self.system.clock.timeout(START_TIMEOUT) + Duration::from_secs(3));
+        while let Some(left) = timeout.checked_sub(started.elapsed())
+            && self
+                .files
+                .running()
+                .is_some_and(|it| it.request.tunnel.has_same_endpoints(self.tunnel))
         {
-            sleep(match self.ask(left.min(ANSWER_PATIENCE)) {
+            sleep(match self.ask(left.min(ANSWER_TIMEOUT)) {
                 Ok(()) => return true,
                 Err(NoAnswer::NotListening) => {
                     (started.elapsed() / 32).max(Duration::from_millis(2))
@@ -136,9 +137,9 @@ impl Opening<'_> {
         false
     }
 
-    fn ask(&self, patience: Duration) -> std::result::Result<(), NoAnswer> {
+    fn ask(&self, timeout: Duration) -> std::result::Result<(), NoAnswer> {
         let System { log, clock, .. } = self.system;
-        let outcome = port::ask(self.tunnel, patience);
+        let outcome = port::ask(self.tunnel, timeout);
         match outcome {
             Ok(()) => {
                 log.note(format_args!("the cluster answers on port {}", self.tunnel.port));
@@ -153,7 +154,7 @@ impl Opening<'_> {
 
     fn check_no_recent_failure(&self) -> Result<()> {
         match self.files.failure() {
-            Some(it) if it.tunnel == *self.tunnel && self.is_within(it.time, FAILURE_LASTS) => {
+            Some(it) if it.tunnel == *self.tunnel && self.is_within(it.time, KUBECTL_RETRIES) => {
                 Err(errors::of_start(self.tunnel, &self.files))
             }
             _ => Ok(()),

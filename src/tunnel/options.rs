@@ -6,7 +6,7 @@ use rustls::pki_types::ServerName;
 
 use super::Tunnel;
 use super::line::{Placeholders, TunnelLine};
-use crate::auth::arguments::{Get, TunnelArgs};
+use crate::auth::arguments::{TokenRequest, TunnelArgs};
 use crate::auth::identity::given;
 use crate::auth::token::host::region_of_server;
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ pub struct TunnelOptions {
 
 impl Tunnel {
     /// The tunnel that a request for a token asks for, if any.
-    pub fn of_request(request: &Get) -> Result<Option<Self>> {
+    pub fn of_request(request: &TokenRequest) -> Result<Option<Self>> {
         let fill = |options: TunnelOptions| {
             options.fill(&request.cluster, request.options.region.as_deref())
         };

@@ -10,9 +10,9 @@ use super::Tunnel;
 use crate::auth::net::tls;
 
 /// Long enough for a tunnel that is busy with a large download.
-pub const ANSWER_PATIENCE: Duration = Duration::from_secs(5);
+pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 /// Loopback connects at once, but Windows takes 2 s to say that nobody listens.
-const CONNECT_PATIENCE: Duration = Duration::from_millis(100);
+const CONNECT_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Why no cluster answered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +36,9 @@ pub fn is_taken(port: u16) -> bool {
 
 /// Begins a TLS handshake, and goes as far as the server's certificate. That shows the tunnel to be
 /// alive, and no more: it is the client that checks the certificate, before it sends a token.
-pub fn ask(tunnel: &Tunnel, patience: Duration) -> Result<(), NoAnswer> {
+pub fn ask(tunnel: &Tunnel, timeout: Duration) -> Result<(), NoAnswer> {
     let mut socket = connect(tunnel.port).map_err(|_| NoAnswer::NotListening)?;
-    let Err(error) = shake_hands(&mut socket, &tunnel.host, patience) else { return Ok(()) };
+    let Err(error) = shake_hands(&mut socket, &tunnel.host, timeout) else { return Ok(()) };
     match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
         (Some(rustls::Error::InvalidCertificate(_)), _) => Ok(()),
         (Some(_), _) => Err(NoAnswer::NotTls),
@@ -48,11 +48,11 @@ pub fn ask(tunnel: &Tunnel, patience: Duration) -> Result<(), NoAnswer> {
 }
 
 fn connect(port: u16) -> io::Result<TcpStream> {
-    TcpStream::connect_timeout(&address(port), CONNECT_PATIENCE)
+    TcpStream::connect_timeout(&address(port), CONNECT_TIMEOUT)
 }
 
-fn shake_hands(socket: &mut TcpStream, host: &str, patience: Duration) -> io::Result<()> {
-    let deadline = Instant::now() + patience;
+fn shake_hands(socket: &mut TcpStream, host: &str, timeout: Duration) -> io::Result<()> {
+    let deadline = Instant::now() + timeout;
     let name = host.to_owned().try_into().map_err(io::Error::other)?;
     let config = tls::config_that_trusts_nobody().map_err(io::Error::other)?;
     let mut tls = ClientConnection::new(config.into(), name).map_err(io::Error::other)?;

@@ -9,12 +9,12 @@ use crate::error::{Error, Result};
 use crate::system::Env;
 
 /// Longer than a supervisor takes to notice, and to end its command.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const TIMEOUT: Duration = Duration::from_millis(1500);
 
 pub fn stop(tunnel: &Tunnel, env: &Env) -> Result<()> {
     let stopped = TunnelFiles::prepare(env, tunnel.port).and_then(|files| {
-        let _turn = files.take_turn()?;
-        stop_in_turn(&files)
+        let _turn = files.lock_start_and_stop()?;
+        stop_under_lock(&files)
     });
     stopped.map_err(|cause| {
         Error::other(format!("cannot stop the tunnel to {}: {cause}", tunnel.cluster))
@@ -23,7 +23,7 @@ pub fn stop(tunnel: &Tunnel, env: &Env) -> Result<()> {
 }
 
 /// Leaves the lock free for another tunnel.
-pub(super) fn stop_in_turn(files: &TunnelFiles) -> io::Result<()> {
+pub(super) fn stop_under_lock(files: &TunnelFiles) -> io::Result<()> {
     let running = files.running();
     files.remove_record()?;
     if is_released(files) {
@@ -44,7 +44,7 @@ pub(super) fn stop_in_turn(files: &TunnelFiles) -> io::Result<()> {
 fn is_released(files: &TunnelFiles) -> bool {
     let started = Instant::now();
     while files.is_locked() {
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > TIMEOUT {
             return false;
         }
         std::thread::sleep(Duration::from_millis(5));

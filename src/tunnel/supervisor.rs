@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::files::{NotStarted, RunningTunnel, StartFailure, TunnelFiles};
 use super::log::TunnelLog;
 use super::process::{self, ProcessGroup};
-use super::{START_PATIENCE, StartRequest, Tunnel, port};
+use super::{START_TIMEOUT, StartRequest, Tunnel, port};
 use crate::system::{Env, System, child, private, signals};
 
 /// The arguments that make eks-token a supervisor. They are for no person, so no help lists them.
@@ -106,7 +106,7 @@ impl Forwarder {
                 return None;
             }
             has_answered = has_answered || files.answered().is_some();
-            if !has_answered && started.elapsed() > system.clock.timeout(START_PATIENCE) {
+            if !has_answered && started.elapsed() > system.clock.timeout(START_TIMEOUT) {
                 // Whoever was waiting for it may have left.
                 if port::ask(tunnel, LAST_CHANCE).is_err() {
                     return Some(NotStarted::NeverAnswered);

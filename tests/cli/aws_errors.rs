@@ -102,7 +102,7 @@ struct Scene {
 }
 
 impl Scene {
-    fn of(action: &str) -> Option<Self> {
+    fn of(action: &str) -> Self {
         let get = |options: &str| format!("get --cluster-name prod {options}");
         let with = |source: Source| {
             let sandbox = sandbox();
@@ -143,9 +143,9 @@ impl Scene {
             "ImdsToken" | "ImdsCredentials" => {
                 (with(Source::Instance), get("--region eu-west-1"), None)
             }
-            _ => return None,
+            _ => panic!("no command is known to call {action}"),
         };
-        Some(Self { sandbox, line, due_after })
+        Self { sandbox, line, due_after }
     }
 
     /// With nothing cached that could stand in.
@@ -189,7 +189,7 @@ fn assert_says(output: &Output, error: &ModelledError, advice: &str) {
 
 fn check(error: ModelledError) {
     let (handling, advice) = row(&error);
-    let scene = Scene::of(error.action).unwrap();
+    let scene = Scene::of(error.action);
     if handling == Paced {
         scene.sandbox.aws.fail_with(error);
         let process = scene.sandbox.eks_token(&scene.line).spawn();
@@ -220,10 +220,7 @@ fn check(error: ModelledError) {
     assert_eq!(guess, None, "{output}");
 
     if scene.due_after.is_some() {
-        assert_eq!(
-            Scene::of(error.action).unwrap().lets_a_session_stand_in(error),
-            handling == Passing
-        );
+        assert_eq!(Scene::of(error.action).lets_a_session_stand_in(error), handling == Passing);
     }
 }
 
@@ -245,7 +242,7 @@ fn every_error_of_the_access_portal() {
         |error: &ModelledError| error.action == "ListAccounts" && error.status == 401;
     each_in_parallel(others, |error| match needs_a_person(&error) {
         true => {
-            let Scene { sandbox, line, .. } = Scene::of(error.action).unwrap();
+            let Scene { sandbox, line, .. } = Scene::of(error.action);
             sandbox.aws.fail_with(error);
             let login = sandbox.eks_token(&line).spawn();
             let page = login.wait_for_word("/authorize?");
@@ -304,7 +301,8 @@ fn an_error_that_no_model_has_is_reported_as_unknown_and_ends_nothing() {
     let services = [Service::Sts, Service::Sso, Service::SsoOidc, Service::Signin, Service::Eks];
     let mut operations: Vec<_> = known
         .iter()
-        .filter(|it| services.contains(&it.service))
+        // A failed Logout is only a warning, which `every_error_of_the_access_portal` checks.
+        .filter(|it| services.contains(&it.service) && it.action != "Logout")
         .map(|it| (it.action, it.service))
         .collect();
     operations.sort_by_key(|(action, _)| *action);
@@ -318,7 +316,7 @@ fn an_error_that_no_model_has_is_reported_as_unknown_and_ends_nothing() {
         "400 AccessDeniedException/BRAND_NEW",
     );
     each_in_parallel(errors.chain([new_reason]), |error| {
-        let Some(scene) = Scene::of(error.action) else { return };
+        let scene = Scene::of(error.action);
         let (output, calls) = scene.fails_with(error);
         assert_says(output.exits(REFUSED), &error, UNKNOWN);
         assert_eq!(calls, 1);
@@ -336,7 +334,7 @@ fn a_refresh_that_an_administrator_has_to_repair_is_tried_again_afterwards() {
             "403 AccessDeniedException/INSUFFICIENT_PERMISSIONS",
         ),
     ] {
-        let scene = Scene::of(action).unwrap();
+        let scene = Scene::of(action);
         scene.fails_with(ModelledError::parse(service, action, error)).0.fails(REFUSED);
         scene.sandbox.aws.heal();
         assert_eq!(scene.sandbox.caller_of(&scene.sandbox.run(&scene.line)).origin, "alice");
@@ -372,7 +370,7 @@ fn a_mistyped_scope_is_named_and_the_region_is_not_blamed() {
 fn an_issuer_whose_keys_sts_cannot_get_is_given_another_try() {
     let words = "Couldn't retrieve verification key from your identity provider,  please reference the documentation";
     let fault = harness::Fault::Refuse(400, "InvalidIdentityToken", words);
-    let Scene { sandbox, line, .. } = Scene::of(WEB).unwrap();
+    let Scene { sandbox, line, .. } = Scene::of(WEB);
     sandbox.aws.fail(Service::Sts, fault.clone());
     let output = sandbox.run(&line);
     output.fails(NETWORK).mentions(&["Couldn't retrieve verification key", "issuer"]);
@@ -385,7 +383,7 @@ fn an_issuer_whose_keys_sts_cannot_get_is_given_another_try() {
 
 #[test]
 fn instance_keys_that_are_past_their_expiry_are_used_for_a_short_token() {
-    let sandbox = Scene::of("ImdsCredentials").unwrap().sandbox;
+    let sandbox = Scene::of("ImdsCredentials").sandbox;
     sandbox.aws.add_role(harness::Role::with_arn(ADMIN));
     sandbox.aws.let_instance_keys_be_overdue();
     let output = sandbox.get("").run();

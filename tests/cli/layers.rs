@@ -145,18 +145,52 @@ fn is_mark(token: &TokenTree, mark: char) -> bool {
 fn no_module_imports_one_above_it() {
     let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/architecture.md");
     let page = fs::read_to_string(page).unwrap();
-    let rows = page.lines().skip_while(|line| !line.starts_with("| `src/`")).skip(2);
-    let listed = rows.map_while(|row| row.split('`').nth(1));
-    let layers: Vec<_> = ["main", "lib", "fuzzing"].into_iter().chain(listed).collect();
     let sources = Sources::of_the_product();
-    let modules: BTreeSet<_> = sources.0.keys().map(|file| &*file[0]).collect();
-    assert_eq!(modules, layers.iter().copied().collect(), "the list must name every module");
+    for (heading, parent, unlisted) in
+        [("| `src/`", &[][..], &["main", "lib"][..]), ("| `src/auth/`", &["auth"], &[])]
+    {
+        let rows =
+            page.lines().skip_while(|line| !line.starts_with(&format!("{heading} |"))).skip(2);
+        let listed = rows.map_while(|row| row.split('`').nth(1));
+        let layers: Vec<_> = unlisted.iter().copied().chain(listed).collect();
+        let module = |file: &ItemPath| {
+            file.get(parent.len()).filter(|_| file[..parent.len()] == *parent).cloned()
+        };
+        let modules: BTreeSet<_> = sources.0.keys().filter_map(module).collect();
+        assert_eq!(
+            modules,
+            layers.iter().map(ToString::to_string).collect(),
+            "the list must name every module"
+        );
 
-    let depth = |file: &ItemPath| layers.iter().position(|layer| *layer == file[0]);
-    let upward = sources.imports().into_iter().filter(|(from, to)| depth(to) < depth(from));
-    let upward: Vec<_> =
-        upward.map(|(from, to)| format!("{} imports {}", from.join("::"), to.join("::"))).collect();
-    assert!(upward.is_empty(), "{upward:#?}");
+        let depth = |file| layers.iter().position(|layer| Some(*layer) == module(file).as_deref());
+        assert_no_import(&sources, |from, to| {
+            depth(from).zip(depth(to)).is_some_and(|(from, to)| to < from)
+        });
+    }
+}
+
+#[test]
+fn only_the_commands_know_the_command_line() {
+    let may_know_it = |file: &ItemPath| ["lib", "cli", "commands"].contains(&&*file[0]);
+    assert_no_import(&Sources::of_the_product(), |from, to| to[0] == "cli" && !may_know_it(from));
+}
+
+#[test]
+fn auth_imports_nothing_but_system_and_error() {
+    let is_allowed = |file: &ItemPath| ["auth", "system", "error"].contains(&&*file[0]);
+    assert_no_import(&Sources::of_the_product(), |from, to| is_allowed(from) && !is_allowed(to));
+}
+
+#[track_caller]
+fn assert_no_import<'a>(
+    sources: &'a Sources,
+    is_forbidden: impl Fn(&'a ItemPath, &'a ItemPath) -> bool,
+) {
+    let found = sources.imports().into_iter().filter(|(from, to)| is_forbidden(from, to));
+    let found: Vec<_> =
+        found.map(|(from, to)| format!("{} imports {}", from.join("::"), to.join("::"))).collect();
+    assert!(found.is_empty(), "{found:#?}");
 }
 
 #[test]

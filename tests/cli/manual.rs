@@ -94,13 +94,49 @@ fn no_example_in_the_help_or_the_docs_is_a_usage_error() {
 #[test]
 fn every_option_is_in_the_docs() {
     let docs: String = pages().into_iter().map(read).collect();
+    let documented: Vec<_> = flags_in(&docs).collect();
     for (command, help) in helps(&sandbox(), "") {
-        let flags = help
-            .split(|c: char| c != '-' && !c.is_ascii_lowercase())
-            .filter(|word| word.starts_with("--"));
-        for flag in flags {
-            assert!(docs.contains(flag), "{command} {flag}");
+        for flag in flags_in(&help) {
+            assert!(documented.contains(&flag), "{command} {flag}");
         }
+    }
+}
+
+fn flags_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c != '-' && !c.is_ascii_lowercase()).filter(|word| word.starts_with("--"))
+}
+
+#[test]
+fn the_daily_commands_list_few_options_and_say_where_the_rest_are() {
+    let sandbox = sandbox();
+    for command in ["login", "whoami", "doctor", "status", "logout"] {
+        let output = sandbox.run(&format!("{command} --help"));
+        output.succeeds().prints(&["eks-token get --help"]);
+        let options = output.stdout.lines().filter(|line| line.trim_start().starts_with('-'));
+        assert!(options.count() <= 16, "{output}");
+    }
+}
+
+#[test]
+fn with_no_command_both_ways_to_begin_are_shown() {
+    let output = sandbox().run("");
+    assert!(output.stderr.contains("eks-token setup https://"), "{output}");
+    assert!(output.stderr.contains("eks-token kubeconfig convert"), "{output}");
+}
+
+#[test]
+fn a_command_without_its_group_is_answered_with_the_whole_command() {
+    let sandbox = sandbox();
+    for (typed, meant) in [
+        ("convert", "`eks-token kubeconfig convert`"),
+        ("add --cluster-name prod", "`eks-token kubeconfig add`"),
+        ("sync", "`eks-token kubeconfig sync`"),
+        ("get-token", "`eks-token eks get-token`"),
+        ("version", "`eks-token --version`"),
+    ] {
+        let output = sandbox.run(typed);
+        output.fails(USAGE).mentions(&[meant]);
+        assert!(!output.stderr.contains("verify"), "{output}");
     }
 }
 

@@ -188,6 +188,7 @@ fn a_private_ca_comes_from_any_of_its_settings() {
     let sandbox = behind_a_private_ca();
     sandbox.write("company.pem", sandbox.aws.authority().pem());
     route(&sandbox, "--ca-bundle company.pem");
+    route(&sandbox, "--ca-bundle=~/company.pem");
     for name in ["AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE"] {
         sandbox.set_env(name, "company.pem");
         route(&sandbox, "");

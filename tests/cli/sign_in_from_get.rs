@@ -316,3 +316,18 @@ fn an_opener_that_exits_with_an_error_ends_the_wait_where_nobody_sees_the_addres
         output.fails(NEEDS_LOGIN).mentions(&["xdg-open ended", "eks-token login --profile work"]);
     });
 }
+
+#[test]
+fn while_login_has_the_browser_get_opens_no_tab_and_uses_its_sign_in() {
+    let sandbox = signed_out();
+    let login = sandbox.eks_token(&format!("login {WORK}")).spawn();
+    let page = wait_for_tab(&sandbox, 1);
+    let terminal = Terminal::open();
+    let get = sandbox.get(&format!("{WORK} --sign-in auto")).controlled_by(&terminal).spawn();
+    terminal.wait_for("Waiting for the sign-in");
+    sandbox.aws.approve_sign_in(&page, "bobby");
+
+    login.wait().succeeds();
+    assert_eq!(sandbox.caller_of(&get.wait()).origin, "bobby");
+    assert_eq!(tabs(&sandbox).len(), 1);
+}

@@ -112,15 +112,10 @@ fn a_session_that_was_stored_under_a_helpers_environment_is_a_miss() {
 }
 
 #[test]
-fn a_sign_in_that_was_kept_in_the_cache_is_still_used_and_logout_finds_it() {
+fn logout_removes_an_entry_of_a_kind_that_this_version_does_not_know() {
     let sandbox = upgraded("successor");
-    let kept = sandbox.read(&sandbox.cache_files("signin-")[0]);
-    let kept: serde_json::Value = serde_json::from_str(kept.lines().last().unwrap()).unwrap();
-    sandbox.get("").run();
-    let sent = sandbox.aws.calls_to("GetRoleCredentials").remove(0).request;
-    assert_eq!(sent.header("x-amz-sso_bearer_token"), kept["accessToken"].as_str());
-
-    sandbox.run("logout --profile default").succeeds();
+    assert_eq!(sandbox.cache_files("signin-").len(), 1);
+    sandbox.run("logout").succeeds();
     assert_eq!(sandbox.cache_files("signin-").len(), 0);
 }
 

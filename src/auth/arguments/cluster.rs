@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::auth::aws::arn::Arn;
 use crate::auth::exec_credential::EXTENSION;
 use crate::auth::identity::given;
-use crate::auth::token::host::is_region;
+use crate::auth::token::host::checked_region;
 use crate::error::{Error, Result};
 use crate::system::text;
 
@@ -40,13 +40,10 @@ fn read_keys(config: &Value) -> Result<(String, Option<String>)> {
                 .remedy("Remove one of the two."));
         }
     };
-    match text("region")?.map(|region| region.to_ascii_lowercase()) {
-        Some(region) if !is_region(&region) => {
-            Err(Error::usage(format!("{region:.80?} is not a region"))
-                .remedy("Use a name such as eu-west-1."))
-        }
-        region => Ok((cluster, region)),
-    }
+    let check = |region: String| {
+        checked_region(&region, |problem| Error::usage(format!("its `region` {problem}")))
+    };
+    Ok((cluster, text("region")?.map(check).transpose()?))
 }
 
 /// A name for the EKS API, where it becomes a part of a path.

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::system::Env;
 
 /// A request for a token, in our own arguments or in another tool's.
-pub struct Get {
+pub struct TokenRequest {
     pub cluster: String,
     pub options: Options,
     pub cache: cache::CacheOptions,
@@ -123,7 +123,7 @@ pub struct AuthenticatorArgs {
 }
 
 impl GetArgs {
-    pub fn into_get(self, env: &Env) -> Result<Get> {
+    pub fn into_request(self, env: &Env) -> Result<TokenRequest> {
         let (cluster, region) = match (given(self.cluster_name), given(self.cluster_id)) {
             (Some(name), None) => (cluster_name(name)?, None),
             (None, Some(id)) => (cluster_id(id)?, None),
@@ -138,7 +138,7 @@ impl GetArgs {
             return Err(Error::usage("--query works only with --output json or text")
                 .remedy("Remove one of the two."));
         }
-        Ok(Get {
+        Ok(TokenRequest {
             cluster,
             mfa_code: given(self.identity.role.mfa_code.clone()),
             options: Options { server_region: region, ..self.identity.into_options(Service::Sts)? },
@@ -151,9 +151,9 @@ impl GetArgs {
 }
 
 impl AwsCliArgs {
-    pub fn into_get(self, env: &Env) -> Result<Get> {
+    pub fn into_request(self, env: &Env) -> Result<TokenRequest> {
         self.globals.check()?;
-        self.get.into_get(env)
+        self.get.into_request(env)
     }
 }
 
@@ -182,7 +182,7 @@ impl AwsGlobalArgs {
 }
 
 impl AuthenticatorArgs {
-    pub fn into_get(mut self, env: &Env) -> Result<Get> {
+    pub fn into_request(mut self, env: &Env) -> Result<TokenRequest> {
         if given(self.config).is_some() {
             return Err(Error::usage("--config is not supported")
                 .remedy("Pass the file's clusterID as -i, and its role as -r."));
@@ -203,7 +203,7 @@ impl AuthenticatorArgs {
         if self.token_only == Some(true) {
             get.output = Some(Output::Token);
         }
-        let get = self.get.into_get(env)?;
-        Ok(Get { options: Options { reads_go_variables: true, ..get.options }, ..get })
+        let get = self.get.into_request(env)?;
+        Ok(TokenRequest { options: Options { reads_go_variables: true, ..get.options }, ..get })
     }
 }

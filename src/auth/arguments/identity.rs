@@ -3,7 +3,7 @@
 use clap::Args;
 
 use crate::auth::aws::settings::Service;
-use crate::auth::cache::{self, Mode};
+use crate::auth::cache::{self, CacheMode};
 use crate::auth::identity::{OptionArgs, Options, given};
 use crate::error::{Error, Result};
 use crate::system::{Env, text};
@@ -96,9 +96,9 @@ impl CacheArgs {
                 .remedy("Set it to 1 or 0."));
         }
         let mode = match (self.no_cache, self.refresh) {
-            (true, _) => Mode::Off,
-            (false, true) => Mode::Refresh,
-            (false, false) => Mode::Normal,
+            (true, _) => CacheMode::Off,
+            (false, true) => CacheMode::Refresh,
+            (false, false) => CacheMode::Normal,
         };
         Ok(cache::CacheOptions {
             mode,

@@ -19,7 +19,7 @@ use crate::system::secret::{Secret, redact};
 
 pub use cluster::{cluster_name, eks_name};
 pub use command_words::{CommandSet, find_option, takes_the_next_word};
-pub use get::{AuthenticatorArgs, AwsCliArgs, AwsGlobalArgs, Get, GetArgs, Output};
+pub use get::{AuthenticatorArgs, AwsCliArgs, AwsGlobalArgs, GetArgs, Output, TokenRequest};
 pub use identity::{CacheArgs, FolderArgs, IdentityArgs, RoleArgs};
 pub use tunnel::TunnelArgs;
 
@@ -72,11 +72,11 @@ impl TokenCommand {
 }
 
 impl TokenArgs {
-    pub fn into_get(self, env: &Env) -> Result<Get> {
+    pub fn into_request(self, env: &Env) -> Result<TokenRequest> {
         match self {
-            Self::Get(args) => args.into_get(env),
-            Self::AwsCli(args) => args.into_get(env),
-            Self::Authenticator(args) => args.into_get(env),
+            Self::Get(args) => args.into_request(env),
+            Self::AwsCli(args) => args.into_request(env),
+            Self::Authenticator(args) => args.into_request(env),
         }
     }
 }

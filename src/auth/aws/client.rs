@@ -22,10 +22,10 @@ use aws_types::sdk_config::{
 
 use super::reply::{self, AwsError};
 use super::settings::{Service, Settings};
-use crate::auth::net::{Net, Reply, Request, Route, innermost};
+use crate::auth::net::{HttpClient, Reply, Request, Route, innermost};
 use crate::error::{Cause, Error, Refusal, Result};
 use crate::system::clock::{self, MINUTE};
-use crate::system::secret::{Keys, Secret, quote_safely};
+use crate::system::secret::{AccessKeys, Secret, quote_safely};
 use crate::system::{Clock, System, locked};
 
 /// A `Date` header counts whole seconds and takes time to arrive.
@@ -34,18 +34,18 @@ const OFFSET_NOISE: i64 = 5;
 pub const LARGE_OFFSET: i64 = MINUTE;
 
 #[derive(Clone)]
-pub struct Aws {
-    pub net: Net,
+pub struct AwsClient {
+    pub net: HttpClient,
     pub settings: Settings,
     clock: Clock,
     offset: Arc<Mutex<Option<i64>>>,
     on_offset: Arc<dyn Fn(i64) + Send + Sync>,
 }
 
-impl Aws {
+impl AwsClient {
     pub fn new(system: &System, settings: &Settings) -> Self {
         Self {
-            net: Net::new(system, settings.ca_bundle.clone()),
+            net: HttpClient::new(system, settings.ca_bundle.clone()),
             settings: settings.clone(),
             clock: system.clock,
             offset: Arc::default(),
@@ -64,8 +64,8 @@ impl Aws {
     }
 
     /// The same connections and clock, for another job that gets the usual time.
-    pub fn anew(&self) -> Self {
-        Self { net: self.net.anew(), ..self.clone() }
+    pub fn with_new_deadline(&self) -> Self {
+        Self { net: self.net.with_new_deadline(), ..self.clone() }
     }
 
     /// AWS's clock minus ours, in seconds, once a reply has shown it.
@@ -99,7 +99,7 @@ impl Aws {
     }
 
     /// For an SDK client of `service`. It reads no variable or file of its own accord.
-    pub fn config(&self, service: Service, region: &str, keys: Option<&Keys>) -> SdkConfig {
+    pub fn config(&self, service: Service, region: &str, keys: Option<&AccessKeys>) -> SdkConfig {
         self.config_at(self.settings.endpoints.get(&service).cloned(), region, keys)
     }
 
@@ -108,7 +108,7 @@ impl Aws {
         &self,
         endpoint: Option<String>,
         region: &str,
-        keys: Option<&Keys>,
+        keys: Option<&AccessKeys>,
     ) -> SdkConfig {
         let aws = self.clone();
         let send = move |request| {
@@ -272,13 +272,13 @@ impl fmt::Debug for Connector {
     }
 }
 
-impl TimeSource for Aws {
+impl TimeSource for AwsClient {
     fn now(&self) -> SystemTime {
-        clock::system_time(Aws::now(self))
+        clock::system_time(AwsClient::now(self))
     }
 }
 
-impl fmt::Debug for Aws {
+impl fmt::Debug for AwsClient {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Aws")
     }

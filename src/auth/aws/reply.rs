@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::settings::Service;
 use crate::auth::net::Reply;
-use crate::error::{Cause, Error, Refusal};
+use crate::error::{Cause, Error, Refusal, RefusalHint};
 use crate::system::secret::{Secret, quote_safely};
 
 const THROTTLING_CODES: [&str; 3] =
@@ -62,8 +62,17 @@ pub fn from_aws(service: Service, error: &AwsError, secrets: &[&Secret]) -> Erro
     } else {
         let why = refusal_for_reason(service, status, reason)
             .unwrap_or_else(|| refusal_for_code(service, code, message));
-        Cause::Refused { who, why, said }.into()
+        Cause::Refused { who, why, code: quote_safely(code, secrets), hint: hint_in(message), said }
+            .into()
     }
+}
+
+fn hint_in(message: &str) -> Option<RefusalHint> {
+    let hints = [
+        ("explicit deny", RefusalHint::ExplicitDeny),
+        ("No OpenIDConnect provider found", RefusalHint::UnknownIssuer),
+    ];
+    hints.into_iter().find(|(words, _)| message.contains(words)).map(|(_, hint)| hint)
 }
 
 fn refusal_for_reason(service: Service, status: u16, reason: Option<&str>) -> Option<Refusal> {
@@ -120,7 +129,16 @@ pub fn from_document(who: &str, json: &Value, secrets: &[&Secret]) -> Option<Err
         "AssumeRoleUnauthorizedAccess" => Refusal::Denied,
         _ => Refusal::Unknown,
     };
-    Some(Cause::Refused { who: who.into(), why, said }.into())
+    Some(
+        Cause::Refused {
+            who: who.into(),
+            why,
+            code: quote_safely(code, secrets),
+            hint: None,
+            said,
+        }
+        .into(),
+    )
 }
 
 fn with_code(json: &Value, message: Option<&str>) -> String {
@@ -150,8 +168,10 @@ pub fn from_http(who: &str, reply: &Reply, passing: &[u16], secrets: &[&Secret])
     Error::from(match status.as_u16() {
         429 => Cause::Throttled { who, said },
         code if code >= 500 || passing.contains(&code) => Cause::Failing { who, said },
-        404 => Cause::Refused { who, why: Refusal::NotFound, said },
-        _ => Cause::Refused { who, why: Refusal::Other, said },
+        code => {
+            let why = if code == 404 { Refusal::NotFound } else { Refusal::Other };
+            Cause::Refused { who, why, code: code.to_string(), hint: None, said }
+        }
     })
 }
 

@@ -6,7 +6,7 @@ use ring::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use ring::hkdf::{HKDF_SHA256, Salt};
 use zeroize::Zeroizing;
 
-use super::entry::{Header, StoredEntry};
+use super::entry_format::{Header, StoredEntry};
 use super::keyring::KeyringKey;
 use crate::system::secret::{Secret, random};
 

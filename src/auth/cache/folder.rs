@@ -3,10 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::name::Name;
+use super::name::EntryName;
 use crate::error::{Error, Result};
 use crate::system::private::{self, Sharing};
-use crate::system::{Env, files};
+use crate::system::{Env, files, folders};
 
 pub struct Folder {
     pub path: PathBuf,
@@ -46,27 +46,15 @@ impl Folder {
 
     /// The folder of a program that has no variable to name another.
     pub fn default_path(env: &Env) -> Option<PathBuf> {
-        Self::usual(&env.with([("XDG_CACHE_HOME", "")])).ok().map(|folder| folder.path)
+        folders::cache(&folders::without_xdg_variables(env))
     }
 
     fn usual(env: &Env) -> Result<Self> {
-        let (variable, below_home) = match std::env::consts::OS {
-            "windows" => (Some("LOCALAPPDATA"), "AppData/Local"),
-            "macos" => (None, "Library/Caches"),
-            _ => (Some("XDG_CACHE_HOME"), ".cache"),
-        };
-        let (base, home) = match (
-            variable.and_then(|name| env.path(name)).filter(|path| path.is_absolute()),
-            env.named_home(),
-        ) {
-            (Some(base), _) => (base, None),
-            (None, Some(home)) => (home.join(below_home), Some(home)),
-            (None, None) => {
-                return Err(Error::config("there is no home folder for the cache")
-                    .remedy("Set HOME or EKS_TOKEN_CACHE_DIR."));
-            }
-        };
-        Ok(Self { path: base.join("eks-token"), kind: FolderKind::Dedicated, home })
+        let path = folders::cache(env).ok_or_else(|| {
+            Error::config("there is no home folder for the cache")
+                .remedy("Set HOME or EKS_TOKEN_CACHE_DIR.")
+        })?;
+        Ok(Self { path, kind: FolderKind::Dedicated, home: env.named_home() })
     }
 
     /// Makes the folder if need be, and fails unless we alone can write to it.
@@ -107,16 +95,13 @@ impl Folder {
     }
 
     fn check_home(&self) -> io::Result<()> {
-        match &self.home {
-            Some(home) if !home.is_dir() => Err(io::Error::other("the home folder does not exist")),
-            _ => Ok(()),
-        }
+        folders::check_home_exists(self.home.clone(), &self.path)
     }
 }
 
 fn holds_only_the_cache(folder: &Path) -> bool {
     let is_ours =
-        |name: &str| Name::parse(name).is_some() || name.starts_with(files::STAGED_PREFIX);
+        |name: &str| EntryName::parse(name).is_some() || name.starts_with(files::STAGED_PREFIX);
     folder.read_dir().is_ok_and(|mut files| {
         files.all(|file| file.is_ok_and(|file| is_ours(&file.file_name().to_string_lossy())))
     })

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use zeroize::Zeroizing;
 
-use super::{Folder, Name};
-use crate::auth::identity::Key;
+use super::{EntryName, Folder};
+use crate::auth::identity::Digest;
 use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::lock::FileLock;
@@ -20,8 +20,8 @@ use crate::system::terminal::Terminal;
 const SERVICE: &str = "eks-token";
 const ACCOUNT: &str = "cache-key";
 
-const PATIENCE: Duration = Duration::from_secs(3);
-const PATIENCE_FOR_A_DIALOG: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(3);
+const DIALOG_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 pub enum KeyringUse {
@@ -44,20 +44,21 @@ pub fn key(system: &System, folder: &Folder, how: KeyringUse) -> Result<Option<K
     let has_desktop =
         !cfg!(target_os = "linux") || system.env.first(&["DISPLAY", "WAYLAND_DISPLAY"]).is_some();
     let may_show_dialog = attended && has_desktop && Terminal::open().is_ok();
-    let patience = if may_show_dialog { PATIENCE_FOR_A_DIALOG } else { PATIENCE };
+    let timeout = if may_show_dialog { DIALOG_TIMEOUT } else { TIMEOUT };
     if may_create {
         folder.prepare().map_err(|cause| folder.unusable(&cause))?;
     }
-    let lock = may_create
-        .then(|| folder.path.join(Name::Lock(Key::builder("keyring").finish()).to_string()));
+    let lock = may_create.then(|| {
+        folder.path.join(EntryName::Lock(Digest::builder("keyring").finish()).to_string())
+    });
 
     // A locked keyring blocks with no deadline of its own, so the thread may be left behind.
     let (sender, receiver) = mpsc::channel();
     let thread = std::thread::Builder::new()
         .spawn(move || sender.send(fetch_or_create(lock.as_deref()).map_err(explain)).is_ok());
     let answer = thread.map_err(|cause| format!("cannot start a thread: {cause}")).and_then(|_| {
-        let answer = receiver.recv_timeout(patience);
-        answer.unwrap_or_else(|_| Err(format!("it gave no answer in {} s", patience.as_secs())))
+        let answer = receiver.recv_timeout(timeout);
+        answer.unwrap_or_else(|_| Err(format!("it gave no answer in {} s", timeout.as_secs())))
     });
     answer.map_err(|cause| {
         Error::config(format!("cannot use the keyring: {}", quote_safely(&cause, &[]))).remedy(
@@ -83,7 +84,7 @@ fn fetch_or_create(lock: Option<&Path>) -> keyring::Result<Option<KeyringKey>> {
     let (None, Some(lock)) = (&found, lock) else { return Ok(found) };
 
     let failed = |cause: io::Error| keyring::Error::PlatformFailure(cause.into());
-    let _lock = FileLock::acquire(lock, PATIENCE_FOR_A_DIALOG).map_err(failed)?;
+    let _lock = FileLock::acquire(lock, DIALOG_TIMEOUT).map_err(failed)?;
     if let Some(key) = fetch()? {
         return Ok(Some(key));
     }

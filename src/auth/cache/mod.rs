@@ -4,7 +4,8 @@
 //! whatever goes wrong is logged, and is a miss.
 
 mod cipher;
-pub mod entry;
+pub mod cooldown;
+pub mod entry_format;
 mod folder;
 mod keyring;
 mod locks;
@@ -20,22 +21,22 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
-use crate::auth::identity::Key;
+use crate::auth::identity::Digest;
 use crate::error::{Cause, Error, Result};
 use crate::system::secret::Secret;
 use crate::system::{System, files, private};
 use cipher::CacheCipher;
-use entry::{Header, MAX_ENTRY_BYTES, StoredEntry};
+use entry_format::{Header, MAX_ENTRY_BYTES, StoredEntry};
 use folder::Folder;
 pub use keyring::KeyringUse;
 pub use locks::Lock;
-pub use name::Name;
+pub use name::EntryName;
 pub use recipients::Delivery;
 pub use used_folders::used_folders;
 
 #[derive(Clone, Debug, Default)]
 pub struct CacheOptions {
-    pub mode: Mode,
+    pub mode: CacheMode,
     pub folder: Option<PathBuf>,
     pub keyring: bool,
 }
@@ -52,7 +53,7 @@ impl CacheOptions {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
+pub enum CacheMode {
     #[default]
     Normal,
     /// Credentials from before this run are not used, and are replaced once we have new ones.
@@ -116,7 +117,7 @@ impl<'a> Cache<'a> {
             Store::Plain(folder) if job_secret.is_some() => sealed(folder, None),
             store => store,
         };
-        if let Some(error) = cache.fault().filter(|_| options.mode != Mode::Off) {
+        if let Some(error) = cache.fault().filter(|_| options.mode != CacheMode::Off) {
             system.log.warn_if_watched(format_args!("nothing will be cached: {}", error.message()));
         }
         cache
@@ -125,16 +126,16 @@ impl<'a> Cache<'a> {
     /// For work that involves no credentials, and so needs no keyring.
     pub fn open_unsealed(system: &'a System, options: &CacheOptions) -> Self {
         let folder = match options.mode {
-            Mode::Off => Err(Error::usage("--no-cache is given").remedy("Remove it.")),
-            Mode::Normal | Mode::Refresh | Mode::ReadOnly => {
+            CacheMode::Off => Err(Error::usage("--no-cache is given").remedy("Remove it.")),
+            CacheMode::Normal | CacheMode::Refresh | CacheMode::ReadOnly => {
                 Folder::find(options.folder.as_deref(), &system.env)
             }
         };
         let store = folder.map_or_else(Store::Nowhere, Store::Plain);
-        Self { system, store, is_read_only: options.mode == Mode::ReadOnly }
+        Self { system, store, is_read_only: options.mode == CacheMode::ReadOnly }
     }
 
-    pub fn get<T: DeserializeOwned>(&self, name: Name) -> Option<Entry<T>> {
+    pub fn get<T: DeserializeOwned>(&self, name: EntryName) -> Option<Entry<T>> {
         let clock = &self.system.clock;
         let entry = self.read(name, |file_name, stored| {
             let opened;
@@ -147,7 +148,7 @@ impl<'a> Cache<'a> {
                 }
                 (None, true) => return Err(miss("it is encrypted, and --keyring is not given")),
                 // It can be fetched again, and must not go on lying there in the clear.
-                (Some(_), false) if name.session().is_some() => {
+                (Some(_), false) => {
                     self.remove(name);
                     return Err(miss("it is not encrypted"));
                 }
@@ -168,14 +169,19 @@ impl<'a> Cache<'a> {
             .ok()
     }
 
+    /// The same for an entry that is usually absent, so that `--verbose` does not report a miss.
+    pub fn get_note<T: DeserializeOwned>(&self, name: EntryName) -> Option<Entry<T>> {
+        self.header(name).and_then(|_| self.get(name))
+    }
+
     /// The header of an entry that has not expired. It can be read without the keyring.
-    pub fn header(&self, name: Name) -> Option<Header> {
+    pub fn header(&self, name: EntryName) -> Option<Header> {
         self.read(name, |_, stored| Ok(stored.header.clone())).ok()
     }
 
     fn read<T>(
         &self,
-        name: Name,
+        name: EntryName,
         take: impl Fn(&str, &StoredEntry<'_>) -> io::Result<T>,
     ) -> io::Result<T> {
         let file_name = name.to_string();
@@ -183,7 +189,8 @@ impl<'a> Cache<'a> {
         let bytes = Zeroizing::new(bytes.map_err(|cause| {
             if cause.kind() == ErrorKind::NotFound { miss("there is none") } else { cause }
         })?);
-        let stored = entry::decode(&file_name, &bytes).map_err(|fault| miss(fault.reason()))?;
+        let stored =
+            entry_format::decode(&file_name, &bytes).map_err(|fault| miss(fault.reason()))?;
         let now = self.system.clock.now_micros();
         if stored.header.written_micros > now {
             return Err(miss("it was written in the future"));
@@ -195,27 +202,27 @@ impl<'a> Cache<'a> {
     }
 
     /// `expires` is local time. `label` is what `cache list` shows, and is never sealed.
-    pub fn put(&self, name: Name, value: &impl Serialize, expires: i64, label: String) {
+    pub fn put(&self, name: EntryName, value: &impl Serialize, expires: i64, label: String) {
         self.put_from(&[], name, value, expires, label);
     }
 
     /// The same for an entry that `logout` is to find by its `provenance`.
     pub fn put_from(
         &self,
-        provenance: &[Key],
-        name: Name,
+        provenance: &[Digest],
+        name: EntryName,
         value: &impl Serialize,
         expires: i64,
         label: String,
     ) {
-        let provenance = provenance.iter().map(Key::to_string).collect::<Vec<_>>().join(" ");
+        let provenance = provenance.iter().map(Digest::to_string).collect::<Vec<_>>().join(" ");
         let header = Header { expires, label, provenance, ..Header::default() };
         if let Err(cause) = self.write(name, value, header) {
             self.system.log.note(format_args!("the {} is not cached: {cause}", name.kind()));
         }
     }
 
-    fn write(&self, name: Name, value: &impl Serialize, header: Header) -> io::Result<()> {
+    fn write(&self, name: EntryName, value: &impl Serialize, header: Header) -> io::Result<()> {
         let (folder, cipher) = self.place(name)?;
         if self.is_read_only {
             return Err(miss("the cache is only being read"));
@@ -234,11 +241,12 @@ impl<'a> Cache<'a> {
             self.system.log.note(format_args!("cannot note the cache folder for logout: {cause}"));
         }
         // No fsync: an entry that a crash damages is only a miss.
-        let staged = files::stage(&folder.path, &entry::encode(&file_name, &header, &body)?)?;
+        let staged =
+            files::stage(&folder.path, &entry_format::encode(&file_name, &header, &body)?)?;
         files::replace(staged, &folder.path.join(file_name))
     }
 
-    pub fn remove(&self, name: Name) {
+    pub fn remove(&self, name: EntryName) {
         if let Some(folder) = self.writable_folder() {
             let _ = std::fs::remove_file(folder.path.join(name.to_string()));
         }
@@ -291,7 +299,7 @@ impl<'a> Cache<'a> {
     }
 
     /// The folder for such an entry, and the seal that it must have.
-    fn place(&self, name: Name) -> io::Result<(&Folder, Option<&CacheCipher>)> {
+    fn place(&self, name: EntryName) -> io::Result<(&Folder, Option<&CacheCipher>)> {
         match (&self.store, name.holds_credentials()) {
             (Store::Nowhere(_), _) | (Store::NotesOnly(..), true) => Err(miss("the cache is off")),
             (Store::Sealed(folder, cipher), true) => Ok((folder, Some(cipher))),

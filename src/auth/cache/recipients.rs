@@ -6,8 +6,8 @@
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use super::{Cache, Name};
-use crate::auth::identity::Key;
+use super::{Cache, EntryName};
+use crate::auth::identity::Digest;
 use crate::system::{files, private};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,16 +18,16 @@ pub enum Delivery {
 
 impl Cache<'_> {
     /// `delivery` is a digest of a token and its recipient.
-    pub fn note_delivery(&self, delivery: Key) -> Delivery {
+    pub fn note_delivery(&self, delivery: Digest) -> Delivery {
         let log = &self.system.log;
         self.record(delivery)
             .inspect_err(|cause| log.note(format_args!("a 401 would go unnoticed: {cause}")))
             .unwrap_or(Delivery::First)
     }
 
-    fn record(&self, delivery: Key) -> io::Result<Delivery> {
+    fn record(&self, delivery: Digest) -> io::Result<Delivery> {
         let Some(folder) = self.writable_folder() else { return Ok(Delivery::First) };
-        let path = folder.path.join(Name::Recipients.to_string());
+        let path = folder.path.join(EntryName::Recipients.to_string());
         let existing = private::check_folder(&folder.path).and_then(|()| private::open(&path));
         let mut file = existing.or_else(|_| {
             folder.prepare()?;

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{self, Fault, Header, MAX_ENTRY_BYTES};
-use super::{Cache, Name};
-use crate::auth::identity::Key;
+use super::entry_format::{self, Fault, Header, MAX_ENTRY_BYTES};
+use super::{Cache, EntryName};
+use crate::auth::identity::Digest;
 use crate::error::{Error, Result};
 use crate::system::clock::MINUTE;
 use crate::system::files::{self, STAGED_PREFIX};
@@ -32,15 +32,16 @@ enum Sweep {
     Resting,
 }
 
-/// A file of ours. One that a writer staged, and never published, has no name.
+/// A file of ours. It has no `name` if a killed writer left it, or if it is a kind of entry that
+/// only another version of eks-token knows.
 struct CacheFile {
-    name: Option<Name>,
+    name: Option<EntryName>,
     path: PathBuf,
 }
 
 impl Cache<'_> {
     /// Tokens and sessions, each with its header or the reason why it has none.
-    pub fn list(&self) -> Result<Vec<(Name, io::Result<Header>)>> {
+    pub fn list(&self) -> Result<Vec<(EntryName, io::Result<Header>)>> {
         let entries = self.files()?.into_iter().filter_map(|file| {
             let name = file.name.filter(|name| name.holds_credentials())?;
             Some((
@@ -53,20 +54,20 @@ impl Cache<'_> {
     }
 
     /// Drops a session, and the tokens that were signed with it.
-    pub fn forget(&self, session: Key) {
+    pub fn forget(&self, session: Digest) {
         self.system.log.note(format_args!("dropping the cached session and its tokens"));
         self.remove_where(|name, _| name.session() == Some(session));
     }
 
     pub fn forget_all_tokens(&self) {
-        self.remove_where(|name, _| matches!(name, Name::Token { .. }));
+        self.remove_where(|name, _| matches!(name, EntryName::Token { .. }));
     }
 
     /// Drops the tokens that were signed before this run, with a session that it has replaced.
-    pub fn forget_old_tokens(&self, session: Key) {
+    pub fn forget_old_tokens(&self, session: Digest) {
         let is_old = |header: Header| header.written_micros < self.system.clock.started_micros();
         self.remove_where(|name, header| {
-            matches!(name, Name::Token { .. })
+            matches!(name, EntryName::Token { .. })
                 && name.session() == Some(session)
                 && header().is_none_or(is_old)
         });
@@ -99,16 +100,16 @@ impl Cache<'_> {
     }
 
     /// The headers of the live sessions whose own provenance ends in `key`.
-    pub fn sessions_of(&self, key: Key) -> impl Iterator<Item = Header> {
+    pub fn sessions_of(&self, key: Digest) -> impl Iterator<Item = Header> {
         let names = self.files().unwrap_or_default().into_iter().filter_map(|file| file.name);
-        let sessions = names.filter(|name| matches!(name, Name::Session(_)));
+        let sessions = names.filter(|name| matches!(name, EntryName::Session(_)));
         let key = key.to_string();
         sessions
             .filter_map(|name| self.header(name))
             .filter(move |it| it.provenance.ends_with(&key))
     }
 
-    fn remove_where(&self, is_unwanted: impl Fn(Name, &dyn Fn() -> Option<Header>) -> bool) {
+    fn remove_where(&self, is_unwanted: impl Fn(EntryName, &dyn Fn() -> Option<Header>) -> bool) {
         let files = self.writable_folder().and_then(|_| self.files().ok()).unwrap_or_default();
         let unwanted = files.into_iter().filter(|file| {
             file.name
@@ -123,7 +124,7 @@ impl Cache<'_> {
         if self.writable_folder().is_none() {
             return;
         }
-        let note = Name::Note(Key::builder("sweep").finish());
+        let note = EntryName::Note(Digest::builder("sweep").finish());
         let start = match self.get(note).map(|entry| entry.value) {
             Some(Sweep::Resting) => return,
             Some(Sweep::GoesOnAt(position)) => position,
@@ -135,27 +136,26 @@ impl Cache<'_> {
         let dead = batch.iter().filter_map(CacheFile::of).filter(|file| file.is_dead(now));
         let removed = dead.filter(|file| file.remove().is_ok()).count();
 
-        let (progress, life) = match batch.len() {
+        let (progress, lifetime) = match batch.len() {
             SWEEP_BATCH => (Sweep::GoesOnAt(start + SWEEP_BATCH - removed), SWEEP_MEMORY),
             _ if start > 0 => (Sweep::Resting, SWEEP_REST),
             // A small folder is swept sooner than a note is written.
             _ => return,
         };
-        self.put(note, &progress, now + life, "the sweep's progress".into());
+        self.put(note, &progress, now + lifetime, "the sweep's progress".into());
     }
 
-    /// Returns how many tokens and sessions there were. A sign-in cannot be fetched again, so it stays.
+    /// Returns how many tokens and sessions there were.
     pub fn clear(&self) -> Result<usize> {
         let folder = self.folder()?;
-        let mut files = self.files()?;
-        files.retain(|file| !matches!(file.name, Some(Name::SignIn(_))));
+        let files = self.files()?;
         // Remove all that can be removed before reporting one that cannot.
         let outcomes: Vec<_> = files.iter().map(CacheFile::remove).collect();
         outcomes
             .into_iter()
             .collect::<io::Result<()>>()
             .map_err(|cause| folder.unusable(&cause))?;
-        Ok(files.iter().filter(|file| file.name.is_some_and(Name::holds_credentials)).count())
+        Ok(files.iter().filter(|file| file.name.is_some_and(EntryName::holds_credentials)).count())
     }
 
     fn files(&self) -> Result<Vec<CacheFile>> {
@@ -176,14 +176,20 @@ impl Cache<'_> {
 impl CacheFile {
     fn of(file: &DirEntry) -> Option<Self> {
         let file_name = file.file_name().into_string().ok()?;
-        let name = Name::parse(&file_name);
-        let is_ours = (name.is_some() || file_name.starts_with(STAGED_PREFIX))
-            && file.file_type().is_ok_and(|kind| !kind.is_dir());
+        let name = EntryName::parse(&file_name);
+        let has_our_checksum = || {
+            private::read(&file.path(), MAX_ENTRY_BYTES)
+                .is_ok_and(|bytes| entry_format::decode(&file_name, &bytes).is_ok())
+        };
+        let is_ours =
+            (name.is_some() || file_name.starts_with(STAGED_PREFIX) || has_our_checksum())
+                && file.file_type().is_ok_and(|kind| !kind.is_dir());
         is_ours.then(|| Self { name, path: file.path() })
     }
 
     fn is_dead(&self, now: i64) -> bool {
-        let entry = self.name.filter(|name| !matches!(name, Name::Lock(_) | Name::Recipients));
+        let entry =
+            self.name.filter(|name| !matches!(name, EntryName::Lock(_) | EntryName::Recipients));
         match entry.map(|name| read_header(name, &self.path)) {
             Some(Ok(Ok(header))) => header.expires <= now,
             Some(Ok(Err(Fault::Damaged))) => true,
@@ -198,7 +204,7 @@ impl CacheFile {
 
     /// A lock that is held stays, or a second caller could take its successor.
     fn remove(&self) -> io::Result<()> {
-        let lock = matches!(self.name, Some(Name::Lock(_)))
+        let lock = matches!(self.name, Some(EntryName::Lock(_)))
             .then(|| FileLock::acquire(&self.path, Duration::ZERO));
         if matches!(&lock, Some(Err(cause)) if cause.kind() == ErrorKind::WouldBlock) {
             return Ok(());
@@ -207,7 +213,7 @@ impl CacheFile {
     }
 }
 
-fn read_header(name: Name, path: &Path) -> io::Result<std::result::Result<Header, Fault>> {
+fn read_header(name: EntryName, path: &Path) -> io::Result<std::result::Result<Header, Fault>> {
     let bytes = private::read(path, MAX_ENTRY_BYTES)?;
-    Ok(entry::decode(&name.to_string(), &bytes).map(|stored| stored.header))
+    Ok(entry_format::decode(&name.to_string(), &bytes).map(|stored| stored.header))
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::folder::Folder;
-use crate::auth::identity::Key;
+use crate::auth::identity::Digest;
 use crate::system::files::{self, KIB};
-use crate::system::{Env, state};
+use crate::system::{Env, folders};
 
 /// In the state folder. It has one file for each cache folder, which holds that folder's path.
 const LIST: &str = "cache-folders";
@@ -16,7 +16,7 @@ const LIST: &str = "cache-folders";
 const FORGOTTEN_AFTER: Duration = Duration::from_secs(48 * 60 * 60);
 
 pub fn used_folders(env: &Env) -> Vec<PathBuf> {
-    let notes = state::all_folders(env, LIST).into_iter().flat_map(|list| notes_in(&list));
+    let notes = folders::all_states(env, LIST).into_iter().flat_map(|list| notes_in(&list));
     notes.filter_map(|note| folder_in(&note)).chain(Folder::default_path(env)).collect()
 }
 
@@ -26,8 +26,8 @@ pub(super) fn add(folder: &Path, env: &Env) -> io::Result<()> {
     }
     let path = std::path::absolute(folder)?;
     let path = path.to_str().ok_or_else(|| io::Error::other("its name is not Unicode"))?;
-    let list = state::prepare_for_all(env, LIST)?;
-    let note = list.join(Key::builder("cache folder").add(path).finish().to_string());
+    let list = folders::prepare_shared_state(env, LIST)?;
+    let note = list.join(Digest::builder("cache folder").add(path).finish().to_string());
     if !note.exists() {
         forget_removed_folders(&list);
     }

@@ -127,7 +127,7 @@ impl Caller {
         words.extend(cache.to_arguments());
 
         let condition = match identity.source {
-            Source::Keys(_, KeysOrigin::Environment) => {
+            Source::AccessKeys(_, KeysOrigin::Environment) => {
                 ", with the same AWS_ACCESS_KEY_ID and its secrets set"
             }
             _ => "",
@@ -139,7 +139,7 @@ impl Caller {
 /// The variable that would override a profile with this source.
 fn variable_that_names(source: &Source) -> Option<&'static str> {
     match source {
-        Source::Keys(_, KeysOrigin::Environment) => Some("AWS_ACCESS_KEY_ID"),
+        Source::AccessKeys(_, KeysOrigin::Environment) => Some("AWS_ACCESS_KEY_ID"),
         Source::WebIdentity(WebIdentity { token: OidcToken::AtHand { .. }, .. }) => {
             Some("AWS_WEB_IDENTITY_TOKEN_FILE")
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Caller;
-use crate::auth::cache::{Cache, Name};
+use crate::auth::cache::{Cache, EntryName};
 use crate::error::{Advice, Error, Kind};
 
 const KEPT_FOR: i64 = 24 * 60 * 60;
@@ -15,12 +15,12 @@ pub struct LastFailure {
     /// `None` if resolving it is what failed.
     #[serde(rename = "plan")]
     pub identity: Option<String>,
-    pub error: Words,
+    pub error: ShownError,
 }
 
 /// An error as it was shown. This is a stored format.
 #[derive(Serialize, Deserialize)]
-pub struct Words {
+pub struct ShownError {
     pub kind: Kind,
     pub message: String,
     pub advice: Option<Advice>,
@@ -30,10 +30,11 @@ impl LastFailure {
     pub fn record(caller: &Caller, cluster: &str, error: &Error) {
         let time = caller.system.clock.now();
         let identity = caller.identity().ok().map(|identity| identity.to_string());
-        let error = Words { kind: error.kind(), message: error.message(), advice: error.advice() };
+        let error =
+            ShownError { kind: error.kind(), message: error.message(), advice: error.advice() };
         let failure = Self { time, cluster: cluster.into(), identity, error };
         Cache::open_unsealed(&caller.system, &caller.cache).put(
-            Name::LastFailure,
+            EntryName::LastFailure,
             &failure,
             time + KEPT_FOR,
             String::new(),
@@ -41,6 +42,6 @@ impl LastFailure {
     }
 
     pub fn read(cache: &Cache<'_>) -> Option<Self> {
-        cache.get(Name::LastFailure).map(|entry| entry.value)
+        cache.get(EntryName::LastFailure).map(|entry| entry.value)
     }
 }

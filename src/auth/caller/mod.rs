@@ -5,14 +5,16 @@ mod last_failure;
 
 use std::cell::Cell;
 
-use crate::auth::aws::client::Aws;
+use crate::auth::aws::client::AwsClient;
 use crate::auth::cache::{self, Cache, KeyringUse};
 use crate::auth::identity::{
-    self, Identity, Inputs, Options, Portal, SignIn, SignInMode, Source, Sso, Step,
+    self, Identity, IdentityInputs, Options, Portal, SignIn, SignInMode, Source, Sso, Step,
 };
-use crate::auth::sessions::{Session, Sessions, aws_client};
-use crate::auth::sign_in::SignInRefresher;
-use crate::auth::sources::sso::{self, Method};
+use crate::auth::sessions::{
+    Session, SessionChain, aws_client, {self, IdentityContext},
+};
+use crate::auth::sign_in::{IfBrowserBusy, SignInRefresher};
+use crate::auth::sources::sso::{self, SignInMethod};
 use crate::auth::sources::{Interaction, Purpose};
 use crate::auth::token::{self, Token};
 use crate::error::{Cause, Error, Result};
@@ -23,9 +25,9 @@ pub use last_failure::LastFailure;
 
 /// The life to aim at for a caller that runs us again at expiry. The Python
 /// client does so on every request in a token's last five minutes.
-pub const LIFE_IF_RENEWED: i64 = 6 * MINUTE;
+pub const LIFETIME_IF_RENEWED: i64 = 6 * MINUTE;
 /// The life to aim at for a caller that must make do with one token.
-pub const LIFE_IF_KEPT: i64 = 13 * MINUTE;
+pub const LIFETIME_IF_KEPT: i64 = 13 * MINUTE;
 
 /// How often the files behind an identity may change under one run.
 const MAX_RESOLUTIONS: usize = 4;
@@ -38,7 +40,7 @@ pub struct Caller {
     cache: cache::CacheOptions,
     interaction: Interaction,
     untrusted: Option<UntrustedEntry>,
-    stated_life: Option<i64>,
+    stated_lifetime: Option<i64>,
 }
 
 /// The kubeconfig entry that the options come from, when it may be a stranger's.
@@ -57,17 +59,17 @@ impl Caller {
         cache: cache::CacheOptions,
         interaction: Interaction,
     ) -> Self {
-        Self { system, options, cache, interaction, untrusted: None, stated_life: None }
+        Self { system, options, cache, interaction, untrusted: None, stated_lifetime: None }
     }
 
     /// A caller whose options come from `entry`. Its `system` must have the safe environment.
-    pub fn restrained_by(self, entry: UntrustedEntry) -> Self {
+    pub fn with_untrusted_entry(self, entry: UntrustedEntry) -> Self {
         Self { untrusted: Some(entry), ..self }
     }
 
     /// A caller whose client is told to come back after these seconds, while its token is still good.
-    pub fn with_stated_life(self, stated_life: Option<i64>) -> Self {
-        Self { stated_life, ..self }
+    pub fn with_stated_lifetime(self, stated_lifetime: Option<i64>) -> Self {
+        Self { stated_lifetime, ..self }
     }
 
     /// A caller for another identity, in the same surroundings.
@@ -97,7 +99,7 @@ impl Caller {
     }
 
     /// `sign_in` says what to do if the identity's sign-in has ended.
-    pub fn token(&self, cluster: &str, life: i64, sign_in: SignInMode) -> Result<Token> {
+    pub fn token(&self, cluster: &str, lifetime: i64, sign_in: SignInMode) -> Result<Token> {
         let has_offered = Cell::new(false);
         self.with_identity(|identity| {
             if let Source::Sso(Sso { portal, .. }) = &identity.source {
@@ -106,7 +108,7 @@ impl Caller {
             let now = self.system.clock.now();
             // Signing afresh is as fast as reading a file.
             if let (Step::Source, Some(keys)) =
-                (identity.last_step(), identity.source.keys_at_hand(now))
+                (identity.last_step(), identity.source.static_keys(now))
             {
                 return token::presign(&keys, cluster, &identity.sts_host(), now, 0);
             }
@@ -115,31 +117,43 @@ impl Caller {
                 false => self.open_cache(Some(identity)),
             };
             let sessions = self.sessions(identity, &cache);
-            sessions.token(cluster, life).map_err(|error| {
-                match (&*error.cause, sessions.refresher()) {
-                    // No lock is held here, so no other identity waits while the person is away.
-                    (Cause::SignInEnded { .. }, Some(refresher)) if !has_offered.replace(true) => {
-                        refresher
-                            .offer(&sessions.aws().anew(), sign_in, &self.interaction, error)
-                            .map_or_else(|error| error, |()| Cause::FilesChanged.into())
+            sessions::token::obtain(&sessions, cluster, lifetime, self.stated_lifetime).map_err(
+                |error| {
+                    match (
+                        &*error.cause,
+                        identity.source.traits().sign_in.map(|it| sessions.context.refresher(it)),
+                    ) {
+                        // No lock is held here, so no other identity waits while the person is away.
+                        (Cause::SignInEnded { .. }, Some(refresher))
+                            if !has_offered.replace(true) =>
+                        {
+                            refresher
+                                .offer(
+                                    &sessions.context.aws().with_new_deadline(),
+                                    sign_in,
+                                    &self.interaction,
+                                    error,
+                                )
+                                .map_or_else(|error| error, |()| Cause::FilesChanged.into())
+                        }
+                        _ => error,
                     }
-                    _ => error,
-                }
-            })
+                },
+            )
         })
     }
 
     /// Gives `work` the identity's credentials, for calls of our own.
     pub fn with_session<T>(
         &self,
-        work: impl Fn(&Sessions<'_>, &Session) -> Result<T>,
+        work: impl Fn(&SessionChain<'_>, &Session) -> Result<T>,
     ) -> Result<T> {
         self.with_sessions(|sessions| {
-            sessions.with_session(LIFE_IF_RENEWED, |it| work(sessions, it))
+            sessions.with_session(LIFETIME_IF_RENEWED, |it| work(sessions, it))
         })
     }
 
-    pub fn with_sessions<T>(&self, work: impl Fn(&Sessions<'_>) -> Result<T>) -> Result<T> {
+    pub fn with_sessions<T>(&self, work: impl Fn(&SessionChain<'_>) -> Result<T>) -> Result<T> {
         self.with_identity(|identity| {
             work(&self.sessions(identity, &self.open_cache(Some(identity))))
         })
@@ -169,8 +183,8 @@ impl Caller {
     pub fn portal_access(
         &self,
         portal: &Portal,
-        mut method: Option<Method>,
-    ) -> Result<(Aws, Secret)> {
+        mut method: Option<SignInMethod>,
+    ) -> Result<(AwsClient, Secret)> {
         let aws = self.portal_client()?;
         let (cache, mut portal) = (self.open_cache(None), portal.clone());
         for _ in 0..MAX_RESOLUTIONS {
@@ -180,15 +194,21 @@ impl Caller {
                 cache: &cache,
                 sign_in: SignIn::IdentityCenter(&portal),
             };
-            let token = refresher.with_current(&aws.anew(), &portal.region, |contents| {
-                sso::check(&aws.anew(), &portal, contents).map(|()| sso::access_token(contents))
-            });
+            let token =
+                refresher.with_current(&aws.with_new_deadline(), &portal.region, |contents| {
+                    sso::check(&aws.with_new_deadline(), &portal, contents)
+                        .map(|()| sso::access_token(contents))
+                });
             match token {
                 Ok(token) => return Ok((aws, token)),
                 Err(error) if have_files_changed(&error) => {}
                 Err(error) => match (&*error.cause, method.take()) {
                     (Cause::SignInEnded { .. }, Some(method)) => {
-                        refresher.begin(&aws.anew(), method)?
+                        let if_busy = match self.interaction.purpose {
+                            Purpose::Login => IfBrowserBusy::Proceed,
+                            _ => IfBrowserBusy::Wait,
+                        };
+                        refresher.begin(&aws, method, if_busy)?
                     }
                     (Cause::SignInEnded { .. }, None) => {
                         return Err(error.remedy(self.portal_login_line(&portal)));
@@ -201,7 +221,7 @@ impl Caller {
     }
 
     /// For the calls of a sign-in, which need no role.
-    pub fn portal_client(&self) -> Result<Aws> {
+    pub fn portal_client(&self) -> Result<AwsClient> {
         let settings = identity::network_settings(&self.options, &self.system.env)?;
         Ok(aws_client(&self.system, &settings, &self.cache))
     }
@@ -217,17 +237,25 @@ impl Caller {
         Cache::open(&self.system, &self.cache, keyring, job_secret)
     }
 
-    pub fn sessions<'a>(&'a self, identity: &'a Identity, cache: &'a Cache<'a>) -> Sessions<'a> {
-        let Self { system, interaction, stated_life, .. } = self;
-        let mut sessions =
-            Sessions::new(system, identity, self.inputs(), cache, &self.cache, interaction);
-        sessions.stated_life = *stated_life;
-        sessions
+    pub fn sessions<'a>(
+        &'a self,
+        identity: &'a Identity,
+        cache: &'a Cache<'a>,
+    ) -> SessionChain<'a> {
+        let Self { system, interaction, .. } = self;
+        SessionChain::new(IdentityContext::new(
+            system,
+            identity,
+            self.inputs(),
+            cache,
+            &self.cache,
+            interaction,
+        ))
     }
 
-    fn inputs(&self) -> Inputs<'_> {
+    fn inputs(&self) -> IdentityInputs<'_> {
         let untrusted_env = self.untrusted.as_ref().map(|entry| &entry.env);
-        Inputs { options: &self.options, env: &self.system.env, untrusted_env }
+        IdentityInputs { options: &self.options, env: &self.system.env, untrusted_env }
     }
 
     /// The environment that chooses the identity.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::key::KeyBuilder;
+use super::digest::DigestBuilder;
 use super::profiles::Profile;
 use super::setting::Setting;
 use super::values::{EXTERNAL_ID, SESSION_NAME, Tag, role_arn, seconds};
@@ -82,7 +82,7 @@ impl AssumeRole {
         self.transitive_tags.clone_from(&options.transitive_tags);
     }
 
-    pub(super) fn add_to(&self, key: &mut KeyBuilder) {
+    pub(super) fn add_to(&self, key: &mut DigestBuilder) {
         let Self {
             role_arn,
             session_name,
@@ -105,7 +105,7 @@ impl AssumeRole {
 }
 
 impl SessionName {
-    pub(super) fn add_to(&self, key: &mut KeyBuilder) {
+    pub(super) fn add_to(&self, key: &mut DigestBuilder) {
         match self {
             Self::Generated => key.add("generated"),
             Self::Fixed(name) => key.add("fixed").add(name),

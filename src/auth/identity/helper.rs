@@ -1,7 +1,7 @@
 //! A program that the user has named, and for how long they trust it to give one identity.
 
+use super::digest::{Digest, DigestBuilder};
 use super::job;
-use super::key::{Key, KeyBuilder};
 use super::setting::Setting;
 use crate::error::Result;
 use crate::system::{Env, shell};
@@ -14,7 +14,7 @@ pub struct Helper {
     /// Never empty. The arguments may hold secrets, so only the program is ever shown.
     pub words: Vec<String>,
     /// A digest of the words, the working folder, the `AWS_` variables and the job, to which a reuse is bound.
-    pub key: Key,
+    pub key: Digest,
     /// The seconds for which one answer may be reused. Without it, the helper runs on every call.
     pub reuse: Option<i64>,
 }
@@ -31,7 +31,7 @@ impl Helper {
             .collect();
         variables.sort_unstable();
         let folder = std::env::current_dir().unwrap_or_default();
-        let mut key = Key::builder("run of a helper");
+        let mut key = Digest::builder("run of a helper");
         key.add_list(&words).add_list(variables.as_flattened());
         key.add(folder.as_os_str().as_encoded_bytes());
         if let Some(secret) = job::secret(env) {
@@ -41,7 +41,7 @@ impl Helper {
     }
 
     /// Once it has given an `answer`, how it was run no longer matters.
-    pub(super) fn add_to(&self, key: &mut KeyBuilder, answer: Option<Key>) {
+    pub(super) fn add_to(&self, key: &mut DigestBuilder, answer: Option<Digest>) {
         let Self { words: _, key: run, reuse: _ } = self;
         if answer.is_none() {
             key.add(run.to_string());
@@ -49,7 +49,7 @@ impl Helper {
     }
 
     /// Names the command line, wherever it runs.
-    pub fn command_key(&self) -> Key {
-        Key::builder("helper").add_list(&self.words).finish()
+    pub fn command_key(&self) -> Digest {
+        Digest::builder("helper").add_list(&self.words).finish()
     }
 }

@@ -29,6 +29,15 @@ pub struct Ini {
 #[derive(Default)]
 pub struct Section<'a>(Vec<KeyValue<'a>>);
 
+pub struct WrittenSection<'a> {
+    pub title: &'a str,
+    /// From the beginning of the header's line to the end of the last setting, without its line break.
+    pub text: &'a str,
+    /// Where `text` begins in the file, in bytes.
+    pub start: usize,
+    pub settings: Section<'a>,
+}
+
 struct KeyValue<'a> {
     /// The key that this one is indented under, as in a `services` section.
     parent: Option<&'a str>,
@@ -83,6 +92,25 @@ impl Ini {
         }
         defaults.into_iter().try_for_each(|index| self.read_section(index, true, &mut section))?;
         Ok(Some(section))
+    }
+
+    /// Every section in the order of the file, for a caller that edits it. Copies are not merged, and
+    /// a section with a mistake in it has the settings that stand before the mistake.
+    pub fn sections_as_written(&self) -> impl Iterator<Item = WrittenSection<'_>> {
+        self.headers.iter().enumerate().map(|(index, header)| {
+            let start = self.text[..header.start].rfind(is_line_end).map_or(0, |at| at + 1);
+            let next = self.headers.get(index + 1).map_or(self.text.len(), |next| next.start);
+            let last_line = self.lines(header.start..next).last();
+            let end = last_line.map_or(header.end, |(line, place)| place.before.len() + line.len());
+            let mut settings = Section::default();
+            let _ = self.read_section(index, false, &mut settings);
+            WrittenSection {
+                title: self.title(header),
+                text: &self.text[start..end],
+                start,
+                settings,
+            }
+        })
     }
 
     /// The first header that holds a byte which is not UTF-8. It may be the one that is wanted.
@@ -196,6 +224,11 @@ impl<'a> Section<'a> {
         self.0.iter().any(|entry| entry.is(None, key))
     }
 
+    /// The value without quotes or a trailing comment. `None` if it is missing or in doubt.
+    pub fn plain_value(&self, key: &str) -> Option<String> {
+        Some(plain(&self.get(None, key).ok()??.value).into())
+    }
+
     pub fn keep_only(&mut self, keys: &[&str]) {
         self.0.retain(|entry| keys.iter().any(|key| entry.is(None, key)));
     }
@@ -253,6 +286,16 @@ fn rest_of_title(start: &str, rest: &str) -> usize {
     let before_a_comment =
         balanced.filter(|end| text::trim(&line[end + 1..]).starts_with(['#', ';']));
     before_a_comment.or(line.rfind(']')).unwrap_or(0)
+}
+
+/// A value without quotes or a trailing comment. The AWS CLI keeps both, and then fails on the value.
+pub fn plain(value: &str) -> &str {
+    text::unquote(before_comment(value))
+}
+
+/// The name in a title such as `profile dev`, if the title is of that `kind`.
+pub fn name_after<'t>(title: &'t str, kind: &str) -> Option<&'t str> {
+    title.strip_prefix(kind).filter(|rest| rest.starts_with(text::is_blank)).map(text::unquote)
 }
 
 /// A value without its trailing comment.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::profiles::Profile;
 use super::values::MFA_SERIAL;
-use super::{Key, Options};
+use super::{Digest, Options};
 use crate::auth::aws::arn::Arn;
 use crate::error::Result;
 
@@ -60,8 +60,8 @@ impl Mfa {
     }
 
     /// Names the device, for whatever concerns all the roles that use it.
-    pub fn key(&self) -> Key {
-        Key::builder("mfa").add(&self.serial).finish()
+    pub fn key(&self) -> Digest {
+        Digest::builder("mfa").add(&self.serial).finish()
     }
 }
 

@@ -4,26 +4,27 @@
 //! than file names, so its digest is a safe cache key.
 
 mod assume_role;
-mod entry;
+mod digest;
 mod helper;
 pub mod ini;
 mod issuer;
 mod job;
-mod key;
-mod login_file;
 mod mfa;
 mod oidc_token;
 mod options;
 mod partition;
 mod pinning;
+mod portal;
 mod precedence;
 pub mod profiles;
 mod provenance;
 mod setting;
 mod settings;
-mod sign_in;
+mod sign_in_file;
 mod source;
 mod start_url_record;
+mod stored_sign_in;
+mod untrusted_entry;
 mod values;
 mod workload;
 
@@ -35,18 +36,19 @@ use crate::error::Result;
 use crate::system::Env;
 use crate::system::secret::Secret;
 pub use assume_role::{AssumeRole, CHAINED_SECONDS, DEFAULT_SESSION_NAME, SessionName};
-pub use entry::safe_environment;
+pub use digest::Digest;
 pub use helper::{Helper, RUNNING_VARIABLE};
-pub use key::Key;
-pub use login_file::{LoginFile, aws_folder, own_aws_folder};
 pub use mfa::{Mfa, MfaSession};
 pub use oidc_token::OidcToken;
 pub use options::{OptionArgs, Options, SignInMode, given, not_empty};
 pub use pinning::{PINNED_VARIABLES, pinned_files};
+use portal::ProfileSettings;
+pub use portal::{ACCOUNT_SCOPE, Console, Portal, SETUP_PREFIX, SignIn, is_same_portal};
 use profiles::Profiles;
-use sign_in::ProfileSettings;
-pub use sign_in::{ACCOUNT_SCOPE, Console, Portal, SETUP_PREFIX, SignIn, is_same_portal};
+pub use sign_in_file::{SignInFile, aws_folder, own_aws_folder};
 pub use source::{Container, Instance, KeysOrigin, Source, Sso, WebIdentity};
+pub use stored_sign_in::{AccessToken, ConsoleKeys, StoredSignIn};
+pub use untrusted_entry::safe_environment;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
@@ -74,7 +76,7 @@ pub enum Step {
 
 /// What an identity is made from.
 #[derive(Clone, Copy)]
-pub struct Inputs<'a> {
+pub struct IdentityInputs<'a> {
     pub options: &'a Options,
     pub env: &'a Env,
     /// If the options come from a kubeconfig entry that may be a stranger's, the environment that
@@ -82,11 +84,11 @@ pub struct Inputs<'a> {
     pub untrusted_env: Option<&'a Env>,
 }
 
-impl Inputs<'_> {
+impl IdentityInputs<'_> {
     pub fn resolve(self) -> Result<Identity> {
         let Self { options, env, untrusted_env } = self;
         match untrusted_env {
-            Some(asked) => entry::restrain(options, asked, env),
+            Some(asked) => untrusted_entry::restrain(options, asked, env),
             None => Identity::resolve(options, env),
         }
     }
@@ -157,18 +159,10 @@ impl Identity {
     /// session and one MFA prompt. Stored entries are found by it, so it must not change.
     ///
     /// `answer` names whoever the source has turned out to be, if it can change unseen.
-    pub fn session_key(&self, step: Step, answer: Option<Key>) -> Key {
-        // Sessions from the global endpoint do not work in opt-in regions, so none that takes a code comes from there.
-        self.key_of(step, answer, self.sts_host().is_global() && self.device(step).is_none())
-    }
-
-    /// Where release 0.1.0 kept a role's session that took a code, if it had no region.
-    pub fn global_session_key(&self, step: Step, answer: Option<Key>) -> Option<Key> {
-        let took_a_code = matches!(step, Step::Role(_)) && self.device(step).is_some();
-        (took_a_code && self.sts_host().is_global()).then(|| self.key_of(step, answer, true))
-    }
-
-    fn key_of(&self, step: Step, answer: Option<Key>, is_global: bool) -> Key {
+    pub fn session_key(&self, step: Step, answer: Option<Digest>) -> Digest {
+        // A session from the global STS endpoint does not work in opt-in regions, so it has a key of its own.
+        // One that takes an MFA code never comes from there.
+        let is_global = self.sts_host().is_global() && self.device(step).is_none();
         let Self {
             source,
             roles: _,
@@ -178,7 +172,7 @@ impl Identity {
             profile: _,
             ambient_job_secret,
         } = self;
-        let mut key = Key::builder("session");
+        let mut key = Digest::builder("session");
         key.add(Partition::of(region.as_deref()).name).add_flag(is_global);
         for service in [Service::Sts, Service::Sso, Service::SsoOidc, Service::Signin] {
             key.add_optional(settings.endpoints.get(&service));
@@ -195,8 +189,13 @@ impl Identity {
     }
 
     /// Two identities with the same key ask for the same identity.
-    pub fn key(&self) -> Key {
+    pub fn key(&self) -> Digest {
         self.session_key(self.last_step(), None)
+    }
+
+    /// Whether the credentials of `step` are cached on disk. Those of every role are.
+    pub fn is_cached(&self, step: Step) -> bool {
+        step != Step::Source || self.source.traits().is_stored
     }
 
     /// Whether each token is signed with credentials that are got for it alone.
@@ -204,14 +203,14 @@ impl Identity {
         let traits = self.source.traits();
         let is_reused = traits.program.is_some_and(|helper| helper.reuse.is_some());
         self.last_step() == Step::Source
-            && traits.can_change_unseen
+            && traits.is_asked_every_time
             && !traits.is_stored
             && !is_reused
     }
 
     /// Tells one session's tokens apart.
-    pub fn audience_key(&self, cluster: &str) -> Key {
-        Key::builder("token")
+    pub fn audience_key(&self, cluster: &str) -> Digest {
+        Digest::builder("token")
             .add(cluster)
             .add_optional(self.region.as_ref())
             .add(self.sts_host().name)

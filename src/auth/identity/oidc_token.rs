@@ -5,7 +5,7 @@ use std::fmt;
 use url::Url;
 
 use super::Helper;
-use super::key::{Key, KeyBuilder};
+use super::digest::{Digest, DigestBuilder};
 use crate::system::secret::Secret;
 
 /// An OIDC token that is at hand, or the way to get one.
@@ -37,7 +37,7 @@ impl OidcToken {
     }
 
     /// The others are bound to a secret of one job or pod, and that is in the key.
-    pub(super) fn can_change_unseen(&self) -> bool {
+    pub(super) fn is_asked_every_time(&self) -> bool {
         match self {
             Self::Command(_) | Self::Google { .. } | Self::AzureManaged { .. } => true,
             Self::AtHand { .. }
@@ -58,7 +58,7 @@ impl OidcToken {
         }
     }
 
-    pub(super) fn add_to(&self, key: &mut KeyBuilder, answer: Option<Key>) {
+    pub(super) fn add_to(&self, key: &mut DigestBuilder, answer: Option<Digest>) {
         match self {
             Self::AtHand { token, origin: _ } => key.add("at hand").add(token.expose()),
             Self::Command(helper) => {

@@ -25,7 +25,7 @@ impl Identity {
     pub fn pinned_variables(&self, options: &Options, env: &Env) -> Result<Vec<(String, String)>> {
         let is_named_by_options = options.profile.is_some() || options.web_identity.is_some();
         let (paths, values): (&[_], &[_]) = match self.source {
-            Source::Keys(_, KeysOrigin::LegacyFile(_)) => (&LEGACY_FILES, &[]),
+            Source::AccessKeys(_, KeysOrigin::LegacyFile(_)) => (&LEGACY_FILES, &[]),
             Source::Console(_) => (&LOGIN_FOLDER, &[]),
             Source::WebIdentity(_) if !is_named_by_options => (&TOKEN_FILE, &TOKEN_ROLE),
             _ => (&[], &[]),

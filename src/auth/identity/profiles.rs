@@ -4,11 +4,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::Options;
-use super::ini::{Ini, Section, before_comment};
+use super::ini::{
+    Ini, Section, {name_after, plain},
+};
 use super::setting::Setting;
 use crate::error::{Error, Result};
 use crate::system::files::{self, MIB};
-use crate::system::{Env, text};
+use crate::system::{Env, suggestion, text};
 
 const MAX_FILE_BYTES: u64 = 16 * MIB;
 
@@ -170,7 +172,7 @@ impl Profiles {
         if let Some(place) = self.config.garbled_header().or(self.credentials.garbled_header()) {
             return format!("The header at {place} is not valid UTF-8. {}", text::SAVE_AS_UTF8);
         }
-        text::suggestion(wanted, self.names())
+        suggestion::for_name(wanted, self.names())
             .unwrap_or_else(|| "Correct the name, or add the profile.".into())
     }
 }
@@ -234,11 +236,6 @@ pub(super) fn undecorated(setting: Setting<'_>) -> Option<Setting<'_>> {
     (!value.is_empty()).then(|| Setting { value: value.into(), origin: setting.origin })
 }
 
-/// Without quotes or a trailing comment. The AWS CLI keeps both, and then fails on the value.
-fn plain(value: &str) -> &str {
-    text::unquote(before_comment(value))
-}
-
 fn profile_name(title: &str) -> Option<&str> {
     if title == "default" { Some(title) } else { name_after(title, "profile") }
 }
@@ -247,10 +244,6 @@ fn is_titled(title: &str, kind: &str, name: &str) -> bool {
     // There may be thousands of titles, and only a quote or a blank can follow the name.
     let may_fit = title.ends_with(name) || !title.ends_with(|c: char| c.is_ascii_alphanumeric());
     may_fit && name_after(title, kind) == Some(name)
-}
-
-fn name_after<'t>(title: &'t str, kind: &str) -> Option<&'t str> {
-    title.strip_prefix(kind).filter(|rest| rest.starts_with(text::is_blank)).map(text::unquote)
 }
 
 /// A file that is not there is an empty one.

@@ -3,11 +3,11 @@
 //! These keys are coarser than a session's own. They leave out the region, the session's options
 //! and whatever a source may answer, so one key finds all the forms that an identity has taken.
 
-use super::{Identity, Key, SignIn, Source, Step};
+use super::{Digest, Identity, SignIn, Source, Step};
 
 impl Identity {
     /// From the source down to `step` itself. A first role may have been assumed `from_mfa_session`.
-    pub fn provenance(&self, step: Step, from_mfa_session: bool) -> Vec<Key> {
+    pub fn provenance(&self, step: Step, from_mfa_session: bool) -> Vec<Digest> {
         let mfa_session =
             self.mfa_session.as_ref().filter(|_| from_mfa_session || step == Step::MfaSession);
         let mut keys = vec![self.source.provenance()];
@@ -15,8 +15,8 @@ impl Identity {
         let mut parent = None;
         for role in self.roles_up_to(step) {
             let name = self.after_source(&role.role_arn).to_string();
-            let mut key = Key::builder("provenance of a role");
-            key.add(name).add_optional(parent.as_ref().map(Key::to_string));
+            let mut key = Digest::builder("provenance of a role");
+            key.add(name).add_optional(parent.as_ref().map(Digest::to_string));
             keys.push(
                 *parent.insert(key.add_optional(role.mfa.as_ref().map(|it| &it.serial)).finish()),
             );
@@ -26,7 +26,7 @@ impl Identity {
 
     /// What must go, with all that came from it, for this identity to be signed out. The other
     /// roles of the same keys or helper are other identities, and stay.
-    pub fn roots(&self) -> Vec<Key> {
+    pub fn roots(&self) -> Vec<Digest> {
         let traits = self.source.traits();
         let first = if self.roles.is_empty() { self.last_step() } else { Step::Role(0) };
         let mut keys = self.provenance(first, true);
@@ -37,31 +37,21 @@ impl Identity {
         keys
     }
 
-    /// The entries of release 0.1.0 have no provenance, but their labels have one of these words.
-    pub fn roots_in_words(&self) -> Vec<&str> {
-        let web_role =
-            if let Source::WebIdentity(web) = &self.source { Some(&*web.role_arn) } else { None };
-        let devices = self.devices(self.last_step()).map(|mfa| &*mfa.serial);
-        let first_role =
-            self.roles.first().filter(|role| role.mfa.is_none()).map(|role| &*role.role_arn);
-        devices.chain(web_role).chain(first_role).collect()
-    }
-
-    fn after_source(&self, name: &str) -> Key {
+    fn after_source(&self, name: &str) -> Digest {
         // Helpers that turn out to be one person share sessions, so here they all count as one.
         let source = Some(&self.source).filter(|source| !matches!(source, Source::Helper(_)));
         let source = source.map(|source| source.provenance().to_string());
-        Key::builder("provenance of a session").add_optional(source).add(name).finish()
+        Digest::builder("provenance of a session").add_optional(source).add(name).finish()
     }
 }
 
 impl Source {
-    pub fn provenance(&self) -> Key {
-        let mut key = Key::builder("provenance of a source");
+    pub fn provenance(&self) -> Digest {
+        let mut key = Digest::builder("provenance of a source");
         match self {
             Self::Sso(sso) => return SignIn::IdentityCenter(&sso.portal).provenance(),
             Self::Console(console) => return SignIn::Console(console).provenance(),
-            Self::Keys(keys, _) => key.add(&keys.access_key_id),
+            Self::AccessKeys(keys, _) => key.add(&keys.access_key_id),
             Self::WebIdentity(web) => key.add(&web.role_arn).add(web.token.to_string()),
             Self::Helper(helper) => key.add_list(&helper.words),
             Self::Container(container) => key.add(container.url.as_str()),
@@ -73,8 +63,8 @@ impl Source {
 
 impl SignIn<'_> {
     /// It is the same for every sign-in that is ever kept in this one's place.
-    pub fn provenance(self) -> Key {
+    pub fn provenance(self) -> Digest {
         let name = self.file().path.file_name().unwrap_or_default();
-        Key::builder("provenance of a sign-in").add(name.as_encoded_bytes()).finish()
+        Digest::builder("provenance of a sign-in").add(name.as_encoded_bytes()).finish()
     }
 }

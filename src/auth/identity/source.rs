@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::key::KeyBuilder;
-use super::{Console, Helper, Key, OidcToken, Portal, SessionName, SignIn};
+use super::digest::DigestBuilder;
+use super::{Console, Digest, Helper, OidcToken, Portal, SessionName, SignIn};
 use crate::system::address::origin;
-use crate::system::secret::{Keys, Secret};
+use crate::system::secret::{AccessKeys, Secret};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
-    Keys(Keys, KeysOrigin),
+    AccessKeys(AccessKeys, KeysOrigin),
     WebIdentity(WebIdentity),
     Sso(Sso),
     Console(Console),
@@ -67,13 +67,13 @@ pub struct Instance {
 
 /// All that the rest of the program knows about a source. It has no default, so that a new
 /// source must answer each question.
-pub struct Traits<'a> {
+pub struct SourceTraits<'a> {
     /// Whether its credentials are cached. Long-term keys, and what a helper or a platform hands
     /// us, are not.
     pub is_stored: bool,
     /// Whether the identity that it gives can change with no trace in our files and variables. It
     /// is then asked on every call, and what is cached is found by its answer.
-    pub can_change_unseen: bool,
+    pub is_asked_every_time: bool,
     /// The program that it runs, which may ask a person for something.
     pub program: Option<&'a Helper>,
     /// The secret of one job or pod that buys its credentials: an OIDC token, or the token that
@@ -90,11 +90,11 @@ pub struct Traits<'a> {
 }
 
 impl Source {
-    pub fn traits(&self) -> Traits<'_> {
+    pub fn traits(&self) -> SourceTraits<'_> {
         match self {
-            Self::Keys(keys, _) => Traits {
+            Self::AccessKeys(keys, _) => SourceTraits {
                 is_stored: false,
-                can_change_unseen: false,
+                is_asked_every_time: false,
                 program: None,
                 own_secret: None,
                 sign_in: None,
@@ -102,9 +102,9 @@ impl Source {
                 may_be_long_term: keys.session_token.is_none(),
                 variables: &["AWS_CREDENTIAL_EXPIRATION"],
             },
-            Self::WebIdentity(web) => Traits {
+            Self::WebIdentity(web) => SourceTraits {
                 is_stored: true,
-                can_change_unseen: web.token.can_change_unseen(),
+                is_asked_every_time: web.token.is_asked_every_time(),
                 program: web.token.program(),
                 own_secret: web.token.own_secret(),
                 sign_in: None,
@@ -116,9 +116,9 @@ impl Source {
                     "AWS_ROLE_SESSION_NAME",
                 ],
             },
-            Self::Sso(sso) => Traits {
+            Self::Sso(sso) => SourceTraits {
                 is_stored: true,
-                can_change_unseen: false,
+                is_asked_every_time: false,
                 program: None,
                 own_secret: None,
                 sign_in: Some(SignIn::IdentityCenter(&sso.portal)),
@@ -126,9 +126,9 @@ impl Source {
                 may_be_long_term: false,
                 variables: &[],
             },
-            Self::Console(console) => Traits {
+            Self::Console(console) => SourceTraits {
                 is_stored: false,
-                can_change_unseen: false,
+                is_asked_every_time: false,
                 program: None,
                 own_secret: None,
                 sign_in: Some(SignIn::Console(console)),
@@ -136,9 +136,9 @@ impl Source {
                 may_be_long_term: false,
                 variables: &[],
             },
-            Self::Helper(helper) => Traits {
+            Self::Helper(helper) => SourceTraits {
                 is_stored: false,
-                can_change_unseen: true,
+                is_asked_every_time: true,
                 program: Some(helper),
                 own_secret: None,
                 sign_in: None,
@@ -151,9 +151,9 @@ impl Source {
                     "AWS_DEFAULT_REGION",
                 ],
             },
-            Self::Container(container) => Traits {
+            Self::Container(container) => SourceTraits {
                 is_stored: false,
-                can_change_unseen: !container.is_an_agent_of_aws(),
+                is_asked_every_time: !container.is_an_agent_of_aws(),
                 program: None,
                 own_secret: None,
                 sign_in: None,
@@ -164,9 +164,9 @@ impl Source {
                     "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
                 ],
             },
-            Self::Instance(instance) => Traits {
+            Self::Instance(instance) => SourceTraits {
                 is_stored: false,
-                can_change_unseen: true,
+                is_asked_every_time: true,
                 program: None,
                 own_secret: None,
                 sign_in: None,
@@ -178,13 +178,13 @@ impl Source {
     }
 
     /// The credentials, if they are in the environment or a file and need not be fetched.
-    pub fn keys_at_hand(&self, now: i64) -> Option<Keys> {
-        let Self::Keys(keys, origin) = self else { return None };
+    pub fn static_keys(&self, now: i64) -> Option<AccessKeys> {
+        let Self::AccessKeys(keys, origin) = self else { return None };
         let coming = match origin {
             KeysOrigin::Profile { noted_expiry, .. } => noted_expiry.filter(|&end| end > now),
             KeysOrigin::Environment | KeysOrigin::LegacyFile(_) => None,
         };
-        Some(Keys { expires: keys.expires.or(coming), ..keys.clone() })
+        Some(AccessKeys { expires: keys.expires.or(coming), ..keys.clone() })
     }
 
     /// Whether nothing names this source, and it is tried only because there is no other.
@@ -204,10 +204,10 @@ impl Source {
 
     /// Each pattern names every field, so that a new one cannot be left out by accident. `answer`
     /// names whoever a source that can change unseen has turned out to be.
-    pub(super) fn add_to(&self, key: &mut KeyBuilder, answer: Option<Key>) {
+    pub(super) fn add_to(&self, key: &mut DigestBuilder, answer: Option<Digest>) {
         match self {
-            Self::Keys(
-                Keys { access_key_id, secret_access_key, session_token, expires },
+            Self::AccessKeys(
+                AccessKeys { access_key_id, secret_access_key, session_token, expires },
                 _origin,
             ) => {
                 key.add("keys").add(access_key_id).add(secret_access_key.expose());
@@ -257,13 +257,13 @@ impl Source {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Keys(keys, KeysOrigin::Environment) => {
+            Self::AccessKeys(keys, KeysOrigin::Environment) => {
                 write!(f, "access key {} from the environment", keys.masked_id())
             }
-            Self::Keys(keys, KeysOrigin::Profile { name, .. }) => {
+            Self::AccessKeys(keys, KeysOrigin::Profile { name, .. }) => {
                 write!(f, "access key {} from profile {name}", keys.masked_id())
             }
-            Self::Keys(keys, KeysOrigin::LegacyFile(path)) => {
+            Self::AccessKeys(keys, KeysOrigin::LegacyFile(path)) => {
                 write!(f, "access key {} from {}", keys.masked_id(), path.display())
             }
             Self::WebIdentity(web) => {

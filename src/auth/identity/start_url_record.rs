@@ -8,8 +8,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::Key;
-use super::login_file::own_aws_folder;
+use super::Digest;
+use super::sign_in_file::own_aws_folder;
 use crate::system::files::{self, KIB};
 use crate::system::{Env, private};
 
@@ -26,5 +26,5 @@ pub fn write(env: &Env, start_url: &str, region: &str, name: &str) -> io::Result
 }
 
 fn file_name(start_url: &str, region: &str) -> PathBuf {
-    format!("start-url-{}", Key::builder("start URL").add(start_url).add(region).finish()).into()
+    format!("start-url-{}", Digest::builder("start URL").add(start_url).add(region).finish()).into()
 }

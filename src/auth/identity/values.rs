@@ -8,7 +8,7 @@ use url::Url;
 
 use super::setting::{Setting, Span};
 use crate::auth::aws::arn::Arn;
-use crate::auth::token::host::is_region;
+use crate::auth::token::host::checked_region;
 use crate::error::{Error, Result};
 use crate::system::clock::{HOUR, MINUTE};
 
@@ -146,13 +146,8 @@ pub fn account_id(setting: Setting<'_>) -> Result<String> {
     }
 }
 
-/// A region goes into host names, so nothing else may pass for one.
 pub fn region_name(setting: &Setting<'_>) -> Result<String> {
-    Some(setting.value.to_ascii_lowercase()).filter(|name| is_region(name)).ok_or_else(|| {
-        setting
-            .error(format_args!("is not a region: {:.80?}", setting.value))
-            .remedy("Use a name such as eu-west-1.")
-    })
+    checked_region(&setting.value, |problem| setting.error(problem))
 }
 
 pub fn http_url(setting: &Setting<'_>) -> Result<Url> {

@@ -208,7 +208,7 @@ mod tests {
         ] {
             let env = Env::default().with([("AWS_CONTAINER_CREDENTIALS_FULL_URI", url)]);
             let source = container(&env).unwrap().unwrap();
-            assert_eq!(source.traits().can_change_unseen, is_asked, "{url}");
+            assert_eq!(source.traits().is_asked_every_time, is_asked, "{url}");
         }
     }
 

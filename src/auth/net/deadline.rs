@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::system::{Clock, locked};
 
 /// For all of a job's calls, retries and waits for other processes together.
-pub const USUAL: Duration = Duration::from_secs(13);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(13);
 /// A waiter allows this much longer than the process that it waits for, so that it sees the result.
 const WAITERS_LEAD: Duration = Duration::from_millis(500);
 /// What a waiter still gets for calls of its own, once the other process has turned out to be stuck.

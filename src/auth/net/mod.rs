@@ -1,6 +1,6 @@
 //! The one HTTP stack: every call has a deadline, a size limit and no redirects.
 //!
-//! A [`Net`] costs nothing until its first request. Only then are the async
+//! A [`HttpClient`] costs nothing until its first request. Only then are the async
 //! runtime and the TLS roots made, and callers stay synchronous throughout.
 
 mod deadline;
@@ -42,7 +42,7 @@ pub enum Route<'a> {
     Exactly { proxy: Option<&'a Url>, trust: &'a Trust },
 }
 
-/// Which open connections a [`Net`] uses.
+/// Which open connections a [`HttpClient`] uses.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Pool {
     /// Threads that call one host through the same pool take each other's connections while their
@@ -62,7 +62,7 @@ pub trait Cancellation: Send + Sync {
 }
 
 #[derive(Clone)]
-pub struct Net {
+pub struct HttpClient {
     pub deadline: Deadline,
     pool: Pool,
     cancellation: Option<Arc<dyn Cancellation>>,
@@ -85,7 +85,7 @@ struct Connection {
     pool: Pool,
 }
 
-impl Net {
+impl HttpClient {
     pub fn new(system: &System, ca_bundle: Option<CaBundle>) -> Self {
         let shared = Connections {
             system: system.clone(),
@@ -94,7 +94,7 @@ impl Net {
             clients: Mutex::default(),
         };
         Self {
-            deadline: Deadline::of(deadline::USUAL, system.clock),
+            deadline: Deadline::of(deadline::DEFAULT_TIMEOUT, system.clock),
             pool: Pool::Numbered(0),
             cancellation: None,
             shared: Arc::new(shared),
@@ -115,8 +115,8 @@ impl Net {
     }
 
     /// The same connections, for another job that gets the usual time.
-    pub fn anew(&self) -> Self {
-        self.within(deadline::USUAL)
+    pub fn with_new_deadline(&self) -> Self {
+        self.within(deadline::DEFAULT_TIMEOUT)
     }
 
     /// Repeats `attempt` while it fails for a reason that may pass, and time remains.

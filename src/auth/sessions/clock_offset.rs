@@ -3,10 +3,10 @@
 //! The offset is AWS's clock minus ours. It is one note for the whole cache, so that a call for any
 //! identity corrects the sessions of all. A cache hit never reads it: when it changes, every token goes.
 
-use crate::auth::aws::client::{Aws, LARGE_OFFSET};
+use crate::auth::aws::client::{AwsClient, LARGE_OFFSET};
 use crate::auth::aws::settings::Settings;
-use crate::auth::cache::{Cache, CacheOptions, Name};
-use crate::auth::identity::Key;
+use crate::auth::cache::{Cache, CacheOptions, EntryName};
+use crate::auth::identity::Digest;
 use crate::system::System;
 use crate::system::clock::HOUR;
 
@@ -14,16 +14,16 @@ use crate::system::clock::HOUR;
 const KEPT_FOR: i64 = 36 * HOUR;
 
 /// A client for AWS whose replies keep the note in this cache up to date.
-pub fn aws_client(system: &System, settings: &Settings, options: &CacheOptions) -> Aws {
+pub fn aws_client(system: &System, settings: &Settings, options: &CacheOptions) -> AwsClient {
     let (own_system, options) = (system.clone(), options.clone());
-    Aws::new(system, settings).on_offset(move |offset| {
+    AwsClient::new(system, settings).on_offset(move |offset| {
         record(&Cache::open_unsealed(&own_system, &options), &own_system, offset);
     })
 }
 
 /// `None` unless the clock has been found wrong lately.
 pub fn last_measured(cache: &Cache<'_>) -> Option<i64> {
-    cache.header(name()).and_then(|_| cache.get(name())).map(|entry| entry.value)
+    cache.get_note(name()).map(|entry| entry.value)
 }
 
 fn record(cache: &Cache<'_>, system: &System, offset: i64) {
@@ -40,6 +40,6 @@ fn record(cache: &Cache<'_>, system: &System, offset: i64) {
     }
 }
 
-fn name() -> Name {
-    Name::Note(Key::builder("clock offset").finish())
+fn name() -> EntryName {
+    EntryName::Note(Digest::builder("clock offset").finish())
 }

@@ -2,11 +2,12 @@
 //!
 //! It serves tokens and every kind of session, and knows nothing of where they come from.
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::auth::cache::{Cache, Entry, Lock, Name};
-use crate::auth::identity::Key;
+use crate::auth::cache::cooldown::{Attempt, Cooldown, Failure};
+use crate::auth::cache::{Cache, Entry, EntryName, Lock};
+use crate::auth::identity::Digest;
 use crate::auth::sign_in::sign_out_times;
 use crate::error::{Error, Result};
 use crate::system::System;
@@ -16,17 +17,17 @@ use crate::system::clock::{MINUTE, format_span};
 pub const PROMPT_BELOW: i64 = 6 * MINUTE;
 
 #[derive(Clone, Copy)]
-pub struct Need {
+pub struct Requirement {
     /// Seconds that the result should still be good for. A target, not a promise.
-    pub life: i64,
+    pub lifetime: i64,
     pub may_prompt: bool,
     /// What was stored before this run will not do. It stays where it is until it can be replaced.
     pub only_new: bool,
 }
 
-impl Need {
-    pub fn of(life: i64) -> Self {
-        Self { life, may_prompt: true, only_new: false }
+impl Requirement {
+    pub fn of(lifetime: i64) -> Self {
+        Self { lifetime, may_prompt: true, only_new: false }
     }
 }
 
@@ -41,14 +42,14 @@ pub trait Cacheable {
     type Value: Serialize + DeserializeOwned;
 
     /// `None` if it is never stored.
-    fn name(&self) -> Option<Name>;
+    fn name(&self) -> Option<EntryName>;
     fn label(&self) -> String;
     /// What it comes from, by which `logout` finds it.
-    fn provenance(&self) -> Vec<Key>;
+    fn provenance(&self) -> Vec<Digest>;
     /// The local time after which `value` is of no use.
     fn ends(&self, value: &Self::Value) -> i64;
     /// It may correct the entry first.
-    fn judge(&self, entry: &mut Entry<Self::Value>, need: Need) -> Result<Freshness>;
+    fn judge(&self, entry: &mut Entry<Self::Value>, need: Requirement) -> Result<Freshness>;
     /// Holds off the other callers that want the same. `None` if nothing would be saved by that.
     fn lock_renewal(&self) -> Result<Option<RenewalLock>>;
     fn renew(&self, may_prompt: bool) -> Result<Renewed<Self::Value>>;
@@ -57,19 +58,13 @@ pub trait Cacheable {
 pub struct RenewalLock {
     pub lock: Lock,
     /// Where the holder leaves its failure for those who wait, if they would fail alike.
-    pub failure: Option<Name>,
+    pub failure: Option<Attempt>,
 }
 
 pub struct Renewed<T> {
     pub entry: Entry<T>,
     /// `None` if it is not to be stored.
     pub keep_until: Option<i64>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SharedFailure {
-    process: u32,
-    error: Error,
 }
 
 pub struct Engine<'a> {
@@ -85,7 +80,7 @@ enum Lookup<T> {
 }
 
 impl Engine<'_> {
-    pub fn obtain<S: Cacheable>(&self, item: &S, need: Need) -> Result<Entry<S::Value>> {
+    pub fn obtain<S: Cacheable>(&self, item: &S, need: Requirement) -> Result<Entry<S::Value>> {
         let mut found = self.look(item, need)?;
         let renewal_lock = match found {
             Lookup::Good(entry) => return Ok(entry),
@@ -100,11 +95,11 @@ impl Engine<'_> {
             Lookup::Nothing => None,
         };
 
-        let life = |entry: &Entry<S::Value>| self.life(item, entry);
+        let lifetime = |entry: &Entry<S::Value>| self.time_left(item, entry);
         let may_prompt =
-            need.may_prompt && stale.as_ref().is_none_or(|entry| life(entry) < PROMPT_BELOW);
+            need.may_prompt && stale.as_ref().is_none_or(|entry| lifetime(entry) < PROMPT_BELOW);
         let entry = match (self.renew(item, may_prompt, renewal_lock.as_ref()), stale) {
-            (Err(error), Some(entry)) if error.cause.allows_stale() && life(&entry) > 0 => {
+            (Err(error), Some(entry)) if error.cause.allows_stale() && lifetime(&entry) > 0 => {
                 let reason = error.message();
                 self.system
                     .log
@@ -120,7 +115,7 @@ impl Engine<'_> {
         Ok(entry)
     }
 
-    fn look<S: Cacheable>(&self, item: &S, need: Need) -> Result<Lookup<S::Value>> {
+    fn look<S: Cacheable>(&self, item: &S, need: Requirement) -> Result<Lookup<S::Value>> {
         let Some(name) = item.name() else { return Ok(Lookup::Nothing) };
         let entry = self.cache.get(name).filter(|entry| entry.is_new || !need.only_new);
         let Some(mut entry) = entry else { return Ok(Lookup::Nothing) };
@@ -128,7 +123,7 @@ impl Engine<'_> {
         Ok(match item.judge(&mut entry, need)? {
             Freshness::Reuse => {
                 let left =
-                    std::fmt::from_fn(|f| f.write_str(&format_span(self.life(item, &entry))));
+                    std::fmt::from_fn(|f| f.write_str(&format_span(self.time_left(item, &entry))));
                 log.note(format_args!("cache hit: the {kind} has {left} left"));
                 Lookup::Good(entry)
             }
@@ -155,10 +150,10 @@ impl Engine<'_> {
             return Err(error);
         }
         let Renewed { entry, keep_until } = item.renew(may_prompt).inspect_err(|error| {
-            let name = renewal_lock.and_then(|renewal_lock| renewal_lock.failure);
-            if let Some(name) = name.filter(|_| error.cause.is_shared_with_waiters()) {
-                let failure = SharedFailure { process: std::process::id(), error: error.clone() };
-                self.cache.put(name, &failure, self.system.clock.now() + MINUTE, item.label());
+            let attempt = renewal_lock.and_then(|renewal_lock| renewal_lock.failure.as_ref());
+            if let Some(attempt) = attempt.filter(|_| error.cause.is_shared_with_waiters()) {
+                let failure = Failure { process: std::process::id(), error: error.clone() };
+                Cooldown::of(self.cache, attempt).start_after(failure, MINUTE);
             }
         })?;
         if let Some((name, until)) = item.name().zip(keep_until) {
@@ -169,12 +164,12 @@ impl Engine<'_> {
 
     /// A failure counts only if it came after we began, so the next command always tries afresh.
     fn failure_of_another(&self, renewal_lock: &RenewalLock) -> Option<Error> {
-        let SharedFailure { process, error } =
-            self.cache.get(renewal_lock.failure?).filter(|entry| entry.is_new)?.value;
+        let Failure { process, error } =
+            Cooldown::of(self.cache, renewal_lock.failure.as_ref()?).failure_during_this_run()?;
         (renewal_lock.lock.waited || process != std::process::id()).then_some(error)
     }
 
-    fn life<S: Cacheable>(&self, item: &S, entry: &Entry<S::Value>) -> i64 {
+    fn time_left<S: Cacheable>(&self, item: &S, entry: &Entry<S::Value>) -> i64 {
         item.ends(&entry.value).saturating_sub(self.system.clock.now())
     }
 }
@@ -198,37 +193,41 @@ mod tests {
         prompted: Cell<Option<bool>>,
     }
 
-    fn key() -> Key {
-        Key::builder("test").finish()
+    fn key() -> Digest {
+        Digest::builder("test").finish()
+    }
+
+    fn attempt() -> Attempt {
+        Attempt::Renewal { session: key(), sts_host: String::new() }
     }
 
     impl Cacheable for Failing<'_> {
         type Value = i64;
 
-        fn name(&self) -> Option<Name> {
-            Some(Name::Session(key()))
+        fn name(&self) -> Option<EntryName> {
+            Some(EntryName::Session(key()))
         }
 
         fn label(&self) -> String {
             String::new()
         }
 
-        fn provenance(&self) -> Vec<Key> {
+        fn provenance(&self) -> Vec<Digest> {
             Vec::new()
         }
 
-        fn ends(&self, life: &i64) -> i64 {
-            self.system.clock.now() + life
+        fn ends(&self, lifetime: &i64) -> i64 {
+            self.system.clock.now() + lifetime
         }
 
-        fn judge(&self, _: &mut Entry<i64>, _: Need) -> Result<Freshness> {
+        fn judge(&self, _: &mut Entry<i64>, _: Requirement) -> Result<Freshness> {
             Ok(Freshness::Renew("it is always due"))
         }
 
         fn lock_renewal(&self) -> Result<Option<RenewalLock>> {
             let mut lock = Lock::default();
             lock.waited = self.waited;
-            Ok(Some(RenewalLock { lock, failure: Some(Name::Failure(key())) }))
+            Ok(Some(RenewalLock { lock, failure: Some(attempt()) }))
         }
 
         fn renew(&self, may_prompt: bool) -> Result<Renewed<i64>> {
@@ -239,7 +238,7 @@ mod tests {
 
     /// Gives the outcome, and `Failing::prompted`.
     fn obtain(
-        need: Need,
+        need: Requirement,
         waited: bool,
         prepare: impl Fn(&Cache<'_>),
     ) -> (Result<i64>, Option<bool>) {
@@ -257,16 +256,18 @@ mod tests {
 
     #[test]
     fn what_is_cached_holds_back_a_prompt_and_stands_in_while_it_lives() {
-        for (life, may_prompt, want_prompt, want_served) in [
+        for (lifetime, may_prompt, want_prompt, want_served) in [
             (PROMPT_BELOW + 5, true, false, true),
             (PROMPT_BELOW - 5, true, true, true),
             (PROMPT_BELOW - 5, false, false, true),
             (0, true, true, false),
         ] {
-            let store =
-                |cache: &Cache<'_>| cache.put(Name::Session(key()), &life, i64::MAX, String::new());
-            let (outcome, prompted) = obtain(Need { may_prompt, ..Need::of(1) }, false, store);
-            assert_eq!((prompted, outcome.is_ok()), (Some(want_prompt), want_served), "{life}");
+            let store = |cache: &Cache<'_>| {
+                cache.put(EntryName::Session(key()), &lifetime, i64::MAX, String::new())
+            };
+            let (outcome, prompted) =
+                obtain(Requirement { may_prompt, ..Requirement::of(1) }, false, store);
+            assert_eq!((prompted, outcome.is_ok()), (Some(want_prompt), want_served), "{lifetime}");
         }
     }
 
@@ -278,11 +279,11 @@ mod tests {
             (ours, true, Kind::Other),
             (ours, false, Kind::Network),
         ] {
-            let failure = SharedFailure { process, error: Error::other("earlier") };
+            let failure = Failure { process, error: Error::other("earlier") };
             let store = |cache: &Cache<'_>| {
-                cache.put(Name::Failure(key()), &failure, i64::MAX, String::new())
+                Cooldown::of(cache, &attempt()).start_after(failure.clone(), MINUTE)
             };
-            assert_eq!(obtain(Need::of(1), waited, store).0.unwrap_err().kind(), want);
+            assert_eq!(obtain(Requirement::of(1), waited, store).0.unwrap_err().kind(), want);
         }
     }
 }

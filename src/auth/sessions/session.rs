@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::engine::{Freshness, Need, PROMPT_BELOW};
+use super::engine::{Freshness, PROMPT_BELOW, Requirement};
 use crate::auth::cache::Entry;
 use crate::auth::identity::Identity;
-use crate::auth::token::MARGIN;
+use crate::auth::token::EXPIRY_MARGIN;
 use crate::auth::token::host::StsHost;
 use crate::system::clock::MINUTE;
-use crate::system::secret::Keys;
+use crate::system::secret::AccessKeys;
 
 /// Not every revocation shows, so a session that the AWS CLI would not keep is used no longer than this.
 pub const RENEW_AT_AGE: i64 = 15 * MINUTE;
@@ -27,7 +27,7 @@ pub enum Renewal {
 /// The body of a cache entry: a stored format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Session {
-    pub keys: Keys,
+    pub keys: AccessKeys,
     /// AWS's clock minus ours, in seconds.
     pub offset: i64,
     /// Learned with an instance's credentials, if no region is configured.
@@ -37,10 +37,10 @@ pub struct Session {
 impl Session {
     /// The local time after which no token signed with it could be served.
     pub fn usable_until(&self) -> i64 {
-        self.keys.expires.map_or(i64::MAX, |end| end.saturating_sub(self.offset + MARGIN))
+        self.keys.expires.map_or(i64::MAX, |end| end.saturating_sub(self.offset + EXPIRY_MARGIN))
     }
 
-    pub fn life(&self, now: i64) -> i64 {
+    pub fn time_left(&self, now: i64) -> i64 {
         self.usable_until().saturating_sub(now)
     }
 
@@ -53,17 +53,17 @@ impl Session {
     }
 }
 
-pub fn judge(entry: &Entry<Session>, renewal: Renewal, need: Need, now: i64) -> Freshness {
-    let life = entry.value.life(now);
+pub fn judge(entry: &Entry<Session>, renewal: Renewal, need: Requirement, now: i64) -> Freshness {
+    let lifetime = entry.value.time_left(now);
     let wanted = match renewal {
-        Renewal::AtTheLastMoment => need.life.min(PROMPT_BELOW),
-        Renewal::ByAge | Renewal::NearItsEnd => need.life,
+        Renewal::AtTheLastMoment => need.lifetime.min(PROMPT_BELOW),
+        Renewal::ByAge | Renewal::NearItsEnd => need.lifetime,
     };
-    if life <= 0 {
+    if lifetime <= 0 {
         Freshness::Renew("it has expired")
     } else if entry.is_new {
         Freshness::Reuse
-    } else if life < wanted {
+    } else if lifetime < wanted {
         Freshness::Renew("it is about to expire")
     } else if entry.age >= RENEW_AT_AGE && renewal == Renewal::ByAge {
         Freshness::Renew("it is 15 minutes old")
@@ -82,7 +82,7 @@ mod tests {
     fn a_session_is_renewed_only_when_it_must_be() {
         const NOW: i64 = 1_900_000_000;
         const LONG: i64 = 13 * MINUTE;
-        for (case, age, life, is_new, renewal, wanted, want_reuse) in [
+        for (case, age, lifetime, is_new, renewal, wanted, want_reuse) in [
             ("young", 899, 2000, false, ByAge, LONG, true),
             ("15 minutes old", 900, 2000, false, ByAge, LONG, false),
             ("old, but the AWS CLI would keep it", 9000, LONG, false, NearItsEnd, LONG, true),
@@ -96,8 +96,8 @@ mod tests {
             ("short, but just fetched", 0, 1, true, ByAge, LONG, true),
             ("dead, though just fetched", 0, 0, true, ByAge, LONG, false),
         ] {
-            let expires = Some(NOW + life + MARGIN + 100);
-            let keys = Keys {
+            let expires = Some(NOW + lifetime + EXPIRY_MARGIN + 100);
+            let keys = AccessKeys {
                 access_key_id: String::new(),
                 secret_access_key: Secret::new(""),
                 session_token: None,
@@ -105,7 +105,7 @@ mod tests {
             };
             let entry =
                 Entry { value: Session { keys, offset: 100, instance_region: None }, age, is_new };
-            let verdict = judge(&entry, renewal, Need::of(wanted), NOW);
+            let verdict = judge(&entry, renewal, Requirement::of(wanted), NOW);
             assert_eq!(verdict == Freshness::Reuse, want_reuse, "{case}");
         }
     }

@@ -2,66 +2,79 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::SignInRefresher;
-use super::file::{self, Locked, Room};
-use crate::auth::aws::client::Aws;
-use crate::auth::cache::Name;
-use crate::auth::identity::{Key, Portal, SignIn, SignInMode};
+use super::file::{self, LockOutcome, ReservedFile};
+use crate::auth::aws::client::AwsClient;
+use crate::auth::cache::cooldown::{Attempt, Cooldown, KUBECTL_RETRIES};
+use crate::auth::identity::{Portal, SignIn, SignInMode};
 use crate::auth::sign_in::sign_out_times;
 use crate::auth::sources::Interaction;
-use crate::auth::sources::sso::{self, Method, SignInPrompter};
+use crate::auth::sources::sso::{self, SignInMethod, SignInPrompter};
 use crate::error::{Cause, Error, Result};
 use crate::system::clock::{HOUR, MINUTE};
 use crate::system::terminal::Terminal;
 use crate::system::text::printable;
 use crate::system::{Log, browser};
 
-const QUESTION_PATIENCE: Duration = Duration::from_secs(300);
+const QUESTION_TIMEOUT: Duration = Duration::from_secs(300);
 /// Longer than the question and the browser together may take.
-const TURN_PATIENCE: Duration = Duration::from_secs(1000);
-/// kubectl runs us five times in a row for one failing command.
-const QUIET_AFTER_A_QUESTION: i64 = 30;
+const BROWSER_LOCK_TIMEOUT: Duration = Duration::from_secs(1000);
+/// Longer than kubectl's retries, so that the user can type another command without being asked again.
+const QUIET_AFTER_A_QUESTION: i64 = 3 * KUBECTL_RETRIES;
 /// Desktop clients retry for ever, so this doubles with each tab that is left alone, up to an hour.
 const QUIET_AFTER_A_TAB: i64 = 5 * MINUTE;
 
-/// An offer that nobody took up.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Unanswered {
-    quiet_until: i64,
-    tabs: u32,
+/// What a command does if another eks-token is already signing in to the same portal.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfBrowserBusy {
+    /// Waits for that sign-in and uses it, so that only one tab opens.
+    Wait,
+    /// Signs in anyway. A user runs `login` because the other attempt is stuck or is the wrong kind.
+    Proceed,
 }
 
 impl SignInRefresher<'_> {
-    /// Signs in now, and tells the person what to do on stderr.
-    pub fn begin(&self, aws: &Aws, method: Method) -> Result<()> {
-        self.run(aws, method, &AtStderr(&self.system.log))
+    /// Signs in now, and tells the user what to do on stderr.
+    pub fn begin(
+        &self,
+        aws: &AwsClient,
+        method: SignInMethod,
+        if_busy: IfBrowserBusy,
+    ) -> Result<()> {
+        let log = &self.system.log;
+        // Nobody may be watching an offer from `get`, and it ends by itself once we have signed in.
+        let is_on_offer = [SignInMode::Ask, SignInMode::Auto]
+            .into_iter()
+            .any(|mode| self.unanswered(mode).is_active());
+        let waits = if_busy == IfBrowserBusy::Wait && !is_on_offer;
+        let _lock = match waits {
+            true => self.lock_browser(BROWSER_LOCK_TIMEOUT, || {
+                log.tell(format_args!("Waiting for the sign-in that another eks-token has begun."))
+            }),
+            false => self.lock_browser(Duration::ZERO, || ()),
+        };
+        if waits && self.has_changed() {
+            return Ok(());
+        }
+        self.run(&aws.with_new_deadline(), method, &AtStderr(log))
     }
 
-    /// Runs `sign_in` while no other process does, so that the first opens a tab and the rest find its result.
-    pub fn in_turn<T>(&self, sign_in: impl FnOnce() -> T) -> T {
-        let Self { system, cache, .. } = self;
-        let explain = || {
-            system
-                .log
-                .tell(format_args!("Waiting for the sign-in that another eks-token has begun."))
-        };
+    /// The one lock that says who may open the browser for this sign-in.
+    fn lock_browser(&self, timeout: Duration, before_waiting: impl Fn()) -> LockOutcome {
         let path = &self.sign_in.file().path;
-        let _lock = file::lock_for(system, cache, path, "begin", TURN_PATIENCE, explain);
-        sign_in()
+        file::lock_for(self.system, self.cache, path, "browser", timeout, before_waiting)
     }
 
     /// Offers a sign-in to whoever ran `get`, which has met `ending`. However many callers there
     /// are, one of them asks. Success means that the files have changed, and are worth another look.
     pub fn offer(
         &self,
-        aws: &Aws,
+        aws: &AwsClient,
         mode: SignInMode,
         interaction: &Interaction,
         ending: Error,
     ) -> Result<()> {
-        let Self { system, cache, .. } = self;
+        let system = self.system;
         let terminal = interaction.terminal().ok();
         // A browser often approves by itself, so after `logout` it is a person who must begin.
         let is_signed_out = self.sign_in.file().read_again().contents.is_err()
@@ -72,28 +85,29 @@ impl SignInRefresher<'_> {
             SignInMode::Ask => terminal.is_some(),
             SignInMode::Auto => terminal.is_some() || browser::can_be_shown(&system.env),
         };
-        let Some(portal) = self.portal().filter(|_| can_reach_a_person) else { return Err(ending) };
+        if self.portal().is_none() || !can_reach_a_person {
+            return Err(ending);
+        }
 
         let explain = || {
             let text = "Waiting for the sign-in that another kubectl or program has asked for.\n";
             terminal.iter().for_each(|terminal| terminal.say(text));
         };
-        let lock =
-            file::lock_for(system, cache, &portal.login.path, "offer", TURN_PATIENCE, explain);
+        let lock = self.lock_browser(BROWSER_LOCK_TIMEOUT, explain);
         if self.has_changed() {
             return Ok(());
         }
-        // Each mode has its own pause, so that a tab left open does not silence the terminal's question.
-        let name = self.unanswered_name(mode);
-        let earlier = cache.get::<Unanswered>(name).map(|entry| entry.value).unwrap_or_default();
-        let is_first = matches!(lock, Locked::Held { waited: false, .. } | Locked::Unavailable);
-        if !is_first || system.clock.now() < earlier.quiet_until {
+        let cooldown = self.unanswered(mode);
+        let is_first =
+            matches!(lock, LockOutcome::Held { waited: false, .. } | LockOutcome::Unavailable);
+        if !is_first || cooldown.is_active() {
             return Err(ending);
         }
 
-        let offer = Offer { refresher: self, terminal, mode, name, earlier };
+        let offer =
+            Offer { refresher: self, terminal, mode, earlier_offers: cooldown.count(), cooldown };
         offer.keep_waiting()?;
-        let method = Method::usual(&system.env);
+        let method = SignInMethod::usual(&system.env);
         let outcome = match mode == SignInMode::Auto || offer.is_accepted(&ending, method) {
             true => self.run(aws, method, &offer),
             false => Err(ending),
@@ -109,13 +123,18 @@ impl SignInRefresher<'_> {
         }
     }
 
-    fn run(&self, aws: &Aws, method: Method, prompter: &dyn SignInPrompter) -> Result<()> {
+    fn run(
+        &self,
+        aws: &AwsClient,
+        method: SignInMethod,
+        prompter: &dyn SignInPrompter,
+    ) -> Result<()> {
         let portal =
             self.portal().ok_or_else(|| Error::other("only the AWS CLI can begin this sign-in"))?;
         let path = portal.login.place_to_write();
         let unwritable = |cause| self.cannot_save(path, &cause);
         // Before the person spends any effort.
-        Room::make(path).map_err(unwritable)?;
+        ReservedFile::make(path).map_err(unwritable)?;
         let contents =
             sso::sign_in(self.system, aws, portal, method, prompter).map_err(|error| {
                 error.context(format_args!("cannot sign in at {}", portal.start_url))
@@ -123,10 +142,10 @@ impl SignInRefresher<'_> {
         let _lock = file::lock(self.system, self.cache, path);
         sign_out_times::check_none_since_start(self.system, &[self.sign_in.provenance()])?;
         file::finish_interrupted_write(&portal.login.read_again());
-        Room::make(path).and_then(|room| room.fill(&contents)).map_err(unwritable)?;
+        ReservedFile::make(path).and_then(|room| room.fill(&contents)).map_err(unwritable)?;
         [SignInMode::Ask, SignInMode::Auto]
             .into_iter()
-            .for_each(|mode| self.cache.remove(self.unanswered_name(mode)));
+            .for_each(|mode| self.unanswered(mode).end());
         Ok(())
     }
 
@@ -142,9 +161,15 @@ impl SignInRefresher<'_> {
         now.contents.is_ok() && now.lineage() != self.sign_in.file().lineage()
     }
 
-    fn unanswered_name(&self, mode: SignInMode) -> Name {
-        let path = self.sign_in.file().path.as_os_str().as_encoded_bytes();
-        Name::Prompt(Key::builder("sign-in").add(path).add_flag(mode == SignInMode::Auto).finish())
+    /// The cooldown after an offer that nobody took up. Each mode has its own, so that a tab which is
+    /// left open does not silence the question at the terminal.
+    fn unanswered(&self, mode: SignInMode) -> Cooldown<'_> {
+        let sign_in = self.sign_in.provenance();
+        let attempt = match mode {
+            SignInMode::Auto => Attempt::SignInTab { sign_in },
+            SignInMode::Ask | SignInMode::Never => Attempt::SignInQuestion { sign_in },
+        };
+        Cooldown::of(self.cache, &attempt)
     }
 }
 
@@ -170,12 +195,13 @@ struct Offer<'a> {
     refresher: &'a SignInRefresher<'a>,
     terminal: Option<Terminal>,
     mode: SignInMode,
-    name: Name,
-    earlier: Unanswered,
+    cooldown: Cooldown<'a>,
+    /// How many offers in a row have gone unanswered before this one.
+    earlier_offers: u32,
 }
 
 impl Offer<'_> {
-    fn is_accepted(&self, ending: &Error, method: Method) -> bool {
+    fn is_accepted(&self, ending: &Error, method: SignInMethod) -> bool {
         let how = if method.open_browser { "your browser" } else { "a code on another device" };
         let news = ending.cause.to_string();
         let (first, rest) = news.split_at(1);
@@ -185,7 +211,7 @@ impl Offer<'_> {
             printable(rest)
         );
         let ask = |terminal: &Terminal| {
-            terminal.ask(&question, QUESTION_PATIENCE, || self.keep_waiting().is_ok())
+            terminal.ask(&question, QUESTION_TIMEOUT, || self.keep_waiting().is_ok())
         };
         let answer = self.terminal.as_ref().and_then(ask);
         answer
@@ -207,19 +233,14 @@ impl SignInPrompter for Offer<'_> {
 
     /// The note is kept up while we wait, because Ctrl-C gives us no chance to write it afterwards.
     fn keep_waiting(&self) -> Result<()> {
-        let SignInRefresher { system, cache, .. } = self.refresher;
         if self.refresher.has_changed() {
             return Err(Cause::FilesChanged.into());
         }
         let quiet = match self.mode {
-            SignInMode::Auto => HOUR.min(QUIET_AFTER_A_TAB << self.earlier.tabs.min(4)),
+            SignInMode::Auto => HOUR.min(QUIET_AFTER_A_TAB << self.earlier_offers.min(4)),
             SignInMode::Ask | SignInMode::Never => QUIET_AFTER_A_QUESTION,
         };
-        let note = Unanswered {
-            quiet_until: system.clock.now() + quiet,
-            tabs: self.earlier.tabs.saturating_add(1),
-        };
-        cache.put(self.name, &note, note.quiet_until + HOUR, String::new());
+        self.cooldown.start_again(quiet, self.earlier_offers);
         Ok(())
     }
 }

@@ -5,23 +5,22 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::Value;
 use tempfile::NamedTempFile;
-use zeroize::Zeroizing;
 
+use super::migration;
 use crate::auth::cache::Cache;
-use crate::auth::identity::{Key, LoginFile, own_aws_folder};
+use crate::auth::identity::{Digest, SignInFile, StoredSignIn, own_aws_folder};
 use crate::error::{Error, Result};
 use crate::system::lock::FileLock;
-use crate::system::signals::{self, Deferred};
+use crate::system::signals::{self, DeferredSignals};
 use crate::system::{System, files, private};
 
 /// Longer than a refresh takes, even one that first fails to connect a few times.
-const LOCK_PATIENCE: Duration = Duration::from_secs(50);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(50);
 /// Several times the size of any sign-in.
 const ROOM_BYTES: usize = 32 * 1024;
 
-pub enum Locked {
+pub enum LockOutcome {
     /// `waited` says that another process had it first.
     Held { _lock: FileLock, waited: bool },
     /// The file system has no locks, or there is nowhere to put one.
@@ -37,11 +36,11 @@ pub fn lock_for(
     cache: &Cache<'_>,
     path: &Path,
     job: &str,
-    patience: Duration,
+    timeout: Duration,
     before_waiting: impl Fn(),
-) -> Locked {
+) -> LockOutcome {
     let key =
-        Key::builder(job).add(path.file_name().unwrap_or_default().as_encoded_bytes()).finish();
+        Digest::builder(job).add(path.file_name().unwrap_or_default().as_encoded_bytes()).finish();
     let own = || {
         let folder = own_aws_folder(&system.env).ok()?;
         private::create_folder(&folder).ok()?;
@@ -50,34 +49,34 @@ pub fn lock_for(
     for path in
         [&own as &dyn Fn() -> _, &|| cache.lock_path(key)].into_iter().filter_map(|place| place())
     {
-        match FileLock::wait_for(&path, patience, &before_waiting) {
-            (Ok(lock), waited) => return Locked::Held { _lock: lock, waited },
-            (Err(cause), _) if cause.kind() == ErrorKind::WouldBlock => return Locked::Busy,
+        match FileLock::wait_for(&path, timeout, &before_waiting) {
+            (Ok(lock), waited) => return LockOutcome::Held { _lock: lock, waited },
+            (Err(cause), _) if cause.kind() == ErrorKind::WouldBlock => return LockOutcome::Busy,
             (Err(cause), _) => {
                 system.log.note(format_args!("cannot lock {}: {cause}", path.display()))
             }
         }
     }
-    Locked::Unavailable
+    LockOutcome::Unavailable
 }
 
 /// Locks the sign-in at `path` against whoever else would change it.
-pub fn lock(system: &System, cache: &Cache<'_>, path: &Path) -> Locked {
+pub fn lock(system: &System, cache: &Cache<'_>, path: &Path) -> LockOutcome {
     let note = || {
         system.log.note(format_args!("waiting for another eks-token to finish with the sign-in"))
     };
-    lock_for(system, cache, path, "refresh", LOCK_PATIENCE, note)
+    lock_for(system, cache, path, "refresh", LOCK_TIMEOUT, note)
 }
 
 /// Space on the disk, and the right to use it, for a sign-in that is yet to come. Until it is
 /// filled or dropped, a signal to stop waits.
-pub struct Room {
+pub struct ReservedFile {
     staged: NamedTempFile,
     target: PathBuf,
-    _signals: Deferred,
+    _signals: DeferredSignals,
 }
 
-impl Room {
+impl ReservedFile {
     pub fn make(path: &Path) -> io::Result<Self> {
         let (target, _signals) = (files::behind_links(path), signals::defer());
         private::create_folder(files::folder_of(&target))?;
@@ -88,8 +87,8 @@ impl Room {
         Ok(Self { staged, target, _signals })
     }
 
-    pub fn fill(self, contents: &Value) -> io::Result<()> {
-        let text = Zeroizing::new(contents.to_string());
+    pub fn fill(self, contents: &StoredSignIn) -> io::Result<()> {
+        let text = contents.to_json();
         files::overwrite(self.staged.path(), text.as_bytes())
             .and_then(|()| files::replace(self.staged, &self.target))
             .or_else(|cause| files::overwrite(&self.target, text.as_bytes()).map_err(|_| cause))
@@ -97,8 +96,8 @@ impl Room {
 }
 
 /// Completes or removes what a killed process left half written. The caller holds the lock.
-pub fn finish_interrupted_write(login: &LoginFile) {
-    for left in left_behind(&login.path).into_iter().map(LoginFile::read) {
+pub fn finish_interrupted_write(login: &SignInFile) {
+    for left in left_behind(&login.path).into_iter().map(SignInFile::read) {
         let _ = match login.contents.is_ok() && left.lineage() == login.lineage() {
             true => std::fs::rename(&left.path, files::behind_links(&login.path)),
             false => std::fs::remove_file(&left.path),
@@ -108,12 +107,7 @@ pub fn finish_interrupted_write(login: &LoginFile) {
 
 /// The files that killed processes were about to put at `path`.
 pub fn left_behind(path: &Path) -> Vec<PathBuf> {
-    let target = files::behind_links(path);
-    let client = |path: &Path| LoginFile::read(path.into()).contents.ok()?.get("clientId").cloned();
-    // Release 0.1.0 did not name them for their place.
-    let mut staged = files::staged_without_target(files::folder_of(&target));
-    staged.retain(|file| client(file).is_some_and(|id| client(path) == Some(id)));
-    [files::staged_for(&target), staged].concat()
+    [files::staged_for(&files::behind_links(path)), migration::temporary_files_of(path)].concat()
 }
 
 pub fn staged_in(folder: &Path) -> Vec<PathBuf> {

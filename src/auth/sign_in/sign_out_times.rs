@@ -5,37 +5,37 @@
 
 use std::io;
 
-use crate::auth::identity::Key;
+use crate::auth::identity::Digest;
 use crate::error::{Cause, Result};
 use crate::system::files::{self, KIB};
-use crate::system::{System, state};
+use crate::system::{System, folders};
 
 const FOLDER: &str = "signed-out";
 const EVERYTHING: &str = "everything";
 
 /// `root` is a key of an entry's provenance, or `None` for all of them.
-pub fn record(system: &System, root: Option<Key>) -> io::Result<()> {
-    let folder = state::prepare_for_all(&system.env, FOLDER)?;
+pub fn record(system: &System, root: Option<Digest>) -> io::Result<()> {
+    let folder = folders::prepare_shared_state(&system.env, FOLDER)?;
     let staged = files::stage(&folder, system.clock.now_micros().to_string().as_bytes())?;
     files::replace(staged, &folder.join(root.map_or(EVERYTHING.into(), |key| key.to_string())))
 }
 
 /// Fails if any part of `provenance` has been signed out since this process began.
-pub fn check_none_since_start(system: &System, provenance: &[Key]) -> Result<()> {
+pub fn check_none_since_start(system: &System, provenance: &[Digest]) -> Result<()> {
     // A time in the future was written before the clock was set back.
     let is_during_run =
         |time| (system.clock.started_micros()..=system.clock.now_micros()).contains(&time);
     if times(system, provenance).any(is_during_run) { Err(Cause::SignedOut.into()) } else { Ok(()) }
 }
 
-pub fn has_any(system: &System, provenance: &[Key]) -> bool {
+pub fn has_any(system: &System, provenance: &[Digest]) -> bool {
     times(system, provenance).next().is_some()
 }
 
-fn times(system: &System, provenance: &[Key]) -> impl Iterator<Item = i64> {
-    let folders = state::all_folders(&system.env, FOLDER).into_iter().filter(|it| it.exists());
+fn times(system: &System, provenance: &[Digest]) -> impl Iterator<Item = i64> {
+    let folders = folders::all_states(&system.env, FOLDER).into_iter().filter(|it| it.exists());
     let paths = folders.flat_map(|folder| {
-        let names = provenance.iter().map(Key::to_string).chain([EVERYTHING.into()]);
+        let names = provenance.iter().map(Digest::to_string).chain([EVERYTHING.into()]);
         names.map(move |name| folder.join(name))
     });
     paths.filter_map(|path| files::read_text(&path, KIB).ok()?.parse().ok())

@@ -1,6 +1,6 @@
 //! Assuming one role, and what its refusals mean.
 
-use super::Io;
+use super::SourceContext;
 use super::role_wait::until_assumable;
 use super::sts::{self, Sts};
 use crate::auth::aws::arn::Arn;
@@ -8,16 +8,16 @@ use crate::auth::identity::{
     AssumeRole, CHAINED_SECONDS, DEFAULT_SESSION_NAME, SessionName, Source,
 };
 use crate::error::{Error, Refusal, Result};
-use crate::system::secret::{Keys, Secret};
+use crate::system::secret::{AccessKeys, Secret};
 
 /// `sts` signs with the credentials that come before the role, and `source` is where they began.
 pub fn assume(
-    io: Io<'_>,
+    io: SourceContext<'_>,
     sts: &Sts,
     role: &AssumeRole,
     code: Option<&Secret>,
     source: &Source,
-) -> Result<Keys> {
+) -> Result<AccessKeys> {
     let call = || {
         let session_name = match &role.session_name {
             SessionName::Fixed(name) => name.clone(),

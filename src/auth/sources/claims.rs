@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde_json::Value;
 
-use crate::auth::identity::Key;
+use crate::auth::identity::Digest;
 use crate::system::secret::{Secret, quote_safely};
 
 /// What a token says of itself. Nothing here is verified, and none of it is secret.
@@ -37,8 +37,8 @@ impl Claims {
 
     /// Names whoever the token is for, by the claims that IAM goes by, and those that become the
     /// session's tags and source identity. A token with no subject is like no other.
-    pub fn holder(token: &Secret) -> Key {
-        let mut key = Key::builder("holder of a token");
+    pub fn holder(token: &Secret) -> Digest {
+        let mut key = Digest::builder("holder of a token");
         match payload(token).filter(|claims| claims["sub"].is_string()) {
             Some(claims) => {
                 let all = claims.as_object().into_iter().flatten();

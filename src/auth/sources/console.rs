@@ -9,49 +9,55 @@ use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
-use serde_json::{Value, json};
+use serde_json::json;
 use url::Url;
 use zeroize::Zeroizing;
 
 use super::web_identity::Claims;
-use crate::auth::aws::client::{Aws, call_once};
+use crate::auth::aws::client::{AwsClient, call_once};
 use crate::auth::aws::reply::unreadable;
 use crate::auth::aws::settings::Service;
-use crate::auth::identity::{Console, SignIn};
+use crate::auth::identity::{
+    Console, SignIn, {AccessToken, ConsoleKeys, StoredSignIn},
+};
 use crate::auth::token::host::is_region;
-use crate::error::{Cause, Ending, Error, Result};
+use crate::error::{Cause, Error, Result, SignInEnding};
 use crate::system::clock::{format_time, parse_time};
-use crate::system::secret::{Keys, Secret, random};
+use crate::system::secret::{AccessKeys, Secret, random};
 
-pub fn credentials(console: &Console, contents: &Value) -> Result<Keys> {
+pub fn credentials(console: &Console, contents: &StoredSignIn) -> Result<AccessKeys> {
     keys_in(contents).ok_or_else(|| {
-        let how = Ending::Damaged(format!("{} is incomplete", console.login.path.display()));
+        let how = SignInEnding::Damaged(format!("{} is incomplete", console.login.path.display()));
         Cause::SignInEnded { name: SignIn::Console(console).name(), how }.into()
     })
 }
 
-pub fn keys_end(contents: &Value) -> i64 {
+pub fn keys_end(contents: &StoredSignIn) -> i64 {
     keys_in(contents).and_then(|keys| keys.expires).unwrap_or(0)
 }
 
-pub fn can_refresh(contents: &Value) -> bool {
-    contents["accessToken"].is_object() && refresh_parts(contents).is_some()
+pub fn can_refresh(contents: &StoredSignIn) -> bool {
+    contents.console_keys().is_some() && refresh_parts(contents).is_some()
 }
 
-fn keys_in(contents: &Value) -> Option<Keys> {
-    let [id, secret, token, end] = ["accessKeyId", "secretAccessKey", "sessionToken", "expiresAt"]
-        .map(|name| contents["accessToken"][name].as_str());
-    Keys::temporary(id?, secret?, token?, parse_time(end?)?)
+fn keys_in(contents: &StoredSignIn) -> Option<AccessKeys> {
+    let ConsoleKeys { access_key_id, secret_access_key, session_token, expires_at, .. } =
+        contents.console_keys()?;
+    AccessKeys::temporary(
+        access_key_id,
+        secret_access_key.expose(),
+        session_token.expose(),
+        parse_time(expires_at)?,
+    )
 }
 
 /// The client's id, the refresh token, and the key that it is bound to.
-fn refresh_parts(contents: &Value) -> Option<(&str, Secret, EcdsaKeyPair)> {
-    let [client_id, refresh_token, pem] =
-        ["clientId", "refreshToken", "dpopKey"].map(|name| contents[name].as_str());
-    Some((client_id?, Secret::new(refresh_token?), signing_key(pem?)?))
+fn refresh_parts(contents: &StoredSignIn) -> Option<(&str, Secret, EcdsaKeyPair)> {
+    let key = signing_key(contents.dpop_key.as_ref()?.expose())?;
+    Some((contents.client_id.as_ref()?.expose(), contents.refresh_token.clone()?, key))
 }
 
-pub fn refresh(aws: &Aws, fallback_region: &str, contents: &mut Value) -> Result<()> {
+pub fn refresh(aws: &AwsClient, fallback_region: &str, contents: &mut StoredSignIn) -> Result<()> {
     let (client_id, refresh_token, key) =
         refresh_parts(contents).ok_or_else(|| Error::other("its file is incomplete"))?;
     let input = CreateOAuth2TokenRequestBody::builder()
@@ -77,7 +83,7 @@ pub fn refresh(aws: &Aws, fallback_region: &str, contents: &mut Value) -> Result
     let output = reply.token_output.filter(|output| !output.refresh_token.is_empty());
     let renewed = output.and_then(|output| {
         let (issued, end) = (output.access_token?, aws.now() + i64::from(output.expires_in));
-        let keys = Keys::temporary(
+        let keys = AccessKeys::temporary(
             &issued.access_key_id,
             &issued.secret_access_key,
             &issued.session_token,
@@ -86,18 +92,20 @@ pub fn refresh(aws: &Aws, fallback_region: &str, contents: &mut Value) -> Result
         Some((keys, output.refresh_token))
     });
     let (keys, refresh_token) = renewed.ok_or_else(|| unreadable(Service::Signin.title(), 200))?;
-    let stored = &mut contents["accessToken"];
-    stored["accessKeyId"] = keys.access_key_id.into();
-    stored["secretAccessKey"] = keys.secret_access_key.expose().into();
-    stored["sessionToken"] = keys.session_token.as_ref().map(Secret::expose).into();
-    stored["expiresAt"] = keys.expires.map(format_time).into();
-    contents["refreshToken"] = refresh_token.into();
+    contents.access_token = Some(AccessToken::Console(ConsoleKeys {
+        access_key_id: keys.access_key_id,
+        secret_access_key: keys.secret_access_key,
+        session_token: keys.session_token.unwrap_or_default(),
+        expires_at: keys.expires.map(format_time).unwrap_or_default(),
+        ..contents.console_keys().cloned().unwrap_or_default()
+    }));
+    contents.refresh_token = Some(Secret::new(refresh_token));
     Ok(())
 }
 
 /// Only the region that issued a refresh token accepts it. It stands in the issuer's address.
-fn issuing_region(contents: &Value) -> Option<String> {
-    let issuer = Claims::of(&Secret::new(contents["idToken"].as_str()?))?.issuer;
+fn issuing_region(contents: &StoredSignIn) -> Option<String> {
+    let issuer = Claims::of(contents.id_token.as_ref()?)?.issuer;
     let issuer = Url::parse(&issuer).ok()?;
     let is_numbered = |label: &&str| label.ends_with(|c: char| c.is_ascii_digit());
     issuer.host_str()?.split('.').filter(is_numbered).find(|label| is_region(label)).map(Into::into)

@@ -3,18 +3,18 @@
 use http::Method;
 use serde_json::Value;
 
-use super::fetch::{Fetch, role_credentials};
+use super::platform_request::{PlatformRequest, role_credentials};
 use crate::auth::aws::reply;
 use crate::auth::identity::Container;
-use crate::auth::net::{self, Net, Route};
+use crate::auth::net::{self, HttpClient, Route};
 use crate::error::{Cause, Result};
-use crate::system::secret::Keys;
+use crate::system::secret::AccessKeys;
 
-pub fn credentials(net: &Net, container: &Container) -> Result<Keys> {
+pub fn credentials(net: &HttpClient, container: &Container) -> Result<AccessKeys> {
     let authorization = container.token.as_ref().map(|token| ("authorization", token.expose()));
     let request = net::request(Method::GET, &container.url, authorization.as_slice(), Vec::new())?;
     let token = container.token.as_ref();
-    let fetch = Fetch {
+    let fetch = PlatformRequest {
         who: "the container credentials service",
         route: Route::Direct,
         secrets: token.as_slice(),

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Io, program};
+use super::{SourceContext, program};
 use crate::auth::identity::Helper;
 use crate::error::{Error, Result};
 use crate::system::clock;
-use crate::system::secret::{Keys, Secret, SecretJson, is_key_part};
+use crate::system::secret::{AccessKeys, Secret, SecretJson, is_key_part};
 
-pub fn credentials(io: Io<'_>, helper: &Helper) -> Result<Keys> {
+pub fn credentials(io: SourceContext<'_>, helper: &Helper) -> Result<AccessKeys> {
     let output = program::run(io, "the credential_process", &helper.words, helper.key)?;
     parse_output(output.expose()).map_err(|problem| {
         Error::config(format!("the credential_process {} printed {problem}", helper.words[0]))
@@ -17,7 +17,7 @@ pub fn credentials(io: Io<'_>, helper: &Helper) -> Result<Keys> {
 }
 
 /// The error says what is wrong, and never quotes the output.
-pub fn parse_output(output: &str) -> std::result::Result<Keys, String> {
+pub fn parse_output(output: &str) -> std::result::Result<AccessKeys, String> {
     let json = serde_json::from_str::<SecretJson>(output)
         .ok()
         .filter(|json| json.is_object())
@@ -41,7 +41,7 @@ pub fn parse_output(output: &str) -> std::result::Result<Keys, String> {
         clock::parse_time(text)
             .ok_or("an Expiration that is not a time such as 2030-01-02T03:04:05Z")
     });
-    Ok(Keys {
+    Ok(AccessKeys {
         access_key_id: required("AccessKeyId")?.into(),
         secret_access_key: Secret::new(required("SecretAccessKey")?),
         session_token: key_part("SessionToken")?.map(Secret::new),

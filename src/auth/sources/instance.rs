@@ -8,21 +8,21 @@ use aws_config::provider_config::ProviderConfig;
 use aws_smithy_async::rt::sleep::{AsyncSleep, Sleep};
 use aws_smithy_async::time::SystemTimeSource;
 
-use super::fetch::role_credentials;
+use super::platform_request::role_credentials;
 use crate::auth::aws::{client, reply};
 use crate::auth::identity::Instance;
-use crate::auth::net::{self, Net, Reply, Request, Route};
-use crate::auth::token::MARGIN;
+use crate::auth::net::{self, HttpClient, Reply, Request, Route};
+use crate::auth::token::EXPIRY_MARGIN;
 use crate::auth::token::host::is_region;
 use crate::error::{Cause, Error, InstanceRole, Refusal, Result};
 use crate::system::clock::MINUTE;
-use crate::system::secret::{Keys, Secret, SecretJson};
+use crate::system::secret::{AccessKeys, Secret, SecretJson};
 
 const WHO: &str = "the instance metadata service";
 const REMEDY: &str = "Check that the instance has a role and serves IMDSv2. From a container, its hop limit must be at least 2.";
 const ROLES: &str = "/latest/meta-data/iam/security-credentials/";
 /// Short, since nothing says how long AWS will accept them.
-const LIFE_OF_OVERDUE_KEYS: i64 = 6 * MINUTE;
+const LIFETIME_OF_OVERDUE_KEYS: i64 = 6 * MINUTE;
 const TOKEN_HEADER: &str = "x-aws-ec2-metadata-token";
 
 pub struct Metadata {
@@ -31,7 +31,7 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    pub fn new(net: &Net, instance: &Instance) -> Result<Self> {
+    pub fn new(net: &HttpClient, instance: &Instance) -> Result<Self> {
         let (net, settings) = (net.clone(), instance.clone());
         // An empty configuration, so that the SDK reads no variable or file of its own accord.
         let config = ProviderConfig::empty()
@@ -47,7 +47,7 @@ impl Metadata {
         Ok(Self { client: client.build(), is_last_resort: instance.last_resort })
     }
 
-    pub fn credentials(&self, now: i64) -> Result<Keys> {
+    pub fn credentials(&self, now: i64) -> Result<AccessKeys> {
         let roles = self.get(ROLES)?;
         let role = roles.as_ref().and_then(|roles| roles.expose().lines().next());
         let role = role.ok_or(Cause::NoCredentials(InstanceRole::NotAttached))?;
@@ -68,8 +68,8 @@ impl Metadata {
         }
         let mut keys = role_credentials(&json).ok_or_else(unreadable)?;
         // While EC2 cannot get new keys it serves the old ones, and AWS goes on accepting them.
-        if keys.expires.is_some_and(|end| end <= now + 2 * MARGIN) {
-            keys.expires = Some(now + LIFE_OF_OVERDUE_KEYS);
+        if keys.expires.is_some_and(|end| end <= now + 2 * EXPIRY_MARGIN) {
+            keys.expires = Some(now + LIFETIME_OF_OVERDUE_KEYS);
         }
         Ok(keys)
     }
@@ -108,7 +108,7 @@ impl Metadata {
 
 /// Silence gets the configured tries, by default one, so that a laptop is not kept waiting. An
 /// error status shows that the service is there, and gets the usual retries.
-fn send(net: &Net, instance: &Instance, mut request: Request) -> Result<Reply> {
+fn send(net: &HttpClient, instance: &Instance, mut request: Request) -> Result<Reply> {
     // Some proxies in front of the service refuse a PUT that gives no length.
     request.headers_mut().insert(http::header::CONTENT_LENGTH, 0.into());
     let token = request.headers().get(TOKEN_HEADER).and_then(|token| token.to_str().ok());

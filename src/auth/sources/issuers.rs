@@ -6,16 +6,16 @@ use url::{Url, form_urlencoded};
 use zeroize::Zeroizing;
 
 use super::claims::Claims;
-use super::fetch::Fetch;
-use super::{Io, program};
+use super::platform_request::PlatformRequest;
+use super::{SourceContext, program};
 use crate::auth::aws::reply;
 use crate::auth::identity::{Helper, OidcToken};
-use crate::auth::net::{self, Net, Route};
+use crate::auth::net::{self, HttpClient, Route};
 use crate::error::{Error, Result};
 use crate::system::secret::Secret;
 use crate::system::text;
 
-pub fn fetch_token(io: Io<'_>, source: &OidcToken) -> Result<Secret> {
+pub fn fetch_token(io: SourceContext<'_>, source: &OidcToken) -> Result<Secret> {
     let net = &io.aws.net;
     match source {
         OidcToken::AtHand { token, .. } => Ok(token.clone()),
@@ -30,7 +30,7 @@ pub fn fetch_token(io: Io<'_>, source: &OidcToken) -> Result<Secret> {
     }
 }
 
-fn command(io: Io<'_>, helper: &Helper) -> Result<Secret> {
+fn command(io: SourceContext<'_>, helper: &Helper) -> Result<Secret> {
     let output = program::run(io, "the command", &helper.words, helper.key)?;
     as_jwt(output.expose()).ok_or_else(|| {
         let is_empty = text::trim(output.expose()).is_empty();
@@ -40,10 +40,10 @@ fn command(io: Io<'_>, helper: &Helper) -> Result<Secret> {
     })
 }
 
-fn github(net: &Net, url: &Url, request_token: &Secret) -> Result<Secret> {
+fn github(net: &HttpClient, url: &Url, request_token: &Secret) -> Result<Secret> {
     let bearer = bearer(request_token);
     let request = net::request(Method::GET, url, &[("authorization", &bearer)], Vec::new())?;
-    let service = Fetch {
+    let service = PlatformRequest {
         who: "GitHub's token service",
         route: Route::Internet,
         secrets: &[request_token],
@@ -53,10 +53,10 @@ fn github(net: &Net, url: &Url, request_token: &Secret) -> Result<Secret> {
     service.json(net, &request, field("value"))
 }
 
-fn google(net: &Net, url: &Url) -> Result<Secret> {
+fn google(net: &HttpClient, url: &Url) -> Result<Secret> {
     let get =
         |url: &Url| net::request(Method::GET, url, &[("metadata-flavor", "Google")], Vec::new());
-    let service = Fetch {
+    let service = PlatformRequest {
         who: "Google's metadata server",
         route: Route::Direct,
         secrets: &[],
@@ -73,7 +73,13 @@ fn google(net: &Net, url: &Url) -> Result<Secret> {
     })
 }
 
-fn entra(net: &Net, url: &Url, client_id: &str, scope: &str, assertion: &Secret) -> Result<Secret> {
+fn entra(
+    net: &HttpClient,
+    url: &Url,
+    client_id: &str,
+    scope: &str,
+    assertion: &Secret,
+) -> Result<Secret> {
     let form = form_urlencoded::Serializer::new(String::new())
         .append_pair("grant_type", "client_credentials")
         .append_pair("client_id", client_id)
@@ -86,7 +92,7 @@ fn entra(net: &Net, url: &Url, client_id: &str, scope: &str, assertion: &Secret)
         .finish();
     let headers = [("content-type", "application/x-www-form-urlencoded")];
     let request = net::request(Method::POST, url, &headers, form.into())?;
-    let service = Fetch {
+    let service = PlatformRequest {
         who: "Microsoft Entra",
         route: Route::Internet,
         secrets: &[assertion],
@@ -96,9 +102,9 @@ fn entra(net: &Net, url: &Url, client_id: &str, scope: &str, assertion: &Secret)
     service.json(net, &request, field("access_token"))
 }
 
-fn azure_managed(net: &Net, url: &Url) -> Result<Secret> {
+fn azure_managed(net: &HttpClient, url: &Url) -> Result<Secret> {
     let get = |url: &Url| net::request(Method::GET, url, &[("metadata", "true")], Vec::new());
-    let service = Fetch {
+    let service = PlatformRequest {
         who: "Azure's identity service",
         route: Route::Direct,
         secrets: &[],
@@ -109,7 +115,7 @@ fn azure_managed(net: &Net, url: &Url) -> Result<Secret> {
     service.json(net, &get(url)?, field("access_token"))
 }
 
-fn azure_devops(net: &Net, url: &Url, access_token: &Secret) -> Result<Secret> {
+fn azure_devops(net: &HttpClient, url: &Url, access_token: &Secret) -> Result<Secret> {
     let bearer = bearer(access_token);
     let headers = [
         ("authorization", bearer.as_str()),
@@ -119,7 +125,7 @@ fn azure_devops(net: &Net, url: &Url, access_token: &Secret) -> Result<Secret> {
         ("x-tfs-fedauthredirect", "Suppress"),
     ];
     let request = net::request(Method::POST, url, &headers, Vec::new())?;
-    let service = Fetch {
+    let service = PlatformRequest {
         who: "Azure DevOps",
         route: Route::Internet,
         secrets: &[access_token],

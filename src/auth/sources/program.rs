@@ -2,27 +2,27 @@
 
 use std::time::Duration;
 
-use super::Io;
-use crate::auth::identity::{Key, RUNNING_VARIABLE};
+use super::SourceContext;
+use crate::auth::identity::{Digest, RUNNING_VARIABLE};
 use crate::error::{Cause, Error, Result};
 use crate::system::secret::{Secret, redact};
 use crate::system::{Env, child};
 
 /// A helper may wait for a person to sign in.
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 /// Ends a loop of helpers that never repeats itself exactly.
 const MAX_NESTING: usize = 20;
 
 /// Returns what the program printed. `role` says what it is to us, and `key` names it to the
 /// eks-token processes that it may start.
-pub fn run(io: Io<'_>, role: &str, words: &[String], key: Key) -> Result<Secret> {
-    let Io { system, interaction, .. } = io;
+pub fn run(io: SourceContext<'_>, role: &str, words: &[String], key: Digest) -> Result<Secret> {
+    let SourceContext { system, interaction, .. } = io;
     let program = format!("{role} {}", words[0]);
     let running: Vec<_> = running(&system.env).chain([key]).map(|key| key.to_string()).collect();
     let env = system.env.with([(RUNNING_VARIABLE, running.join(","))]);
 
     system.log.note(format_args!("running {program}"));
-    let output = child::run(words, &env, interaction.terminal().ok(), PATIENCE).map_err(|cause| {
+    let output = child::run(words, &env, interaction.terminal().ok(), TIMEOUT).map_err(|cause| {
         Error::config(format!("cannot run {program}: {cause}"))
             .remedy("Check that it is on PATH, or give its full path, in quotes if that holds a space. It runs without a shell.")
     })?;
@@ -49,7 +49,7 @@ fn shell_syntax_in(words: &[String]) -> Option<&'static str> {
 }
 
 /// Fails if one of these programs has started us. Waiting for its lock would be a deadlock.
-pub fn check_no_loop(env: &Env, mut keys: impl Iterator<Item = Key>) -> Result<()> {
+pub fn check_no_loop(env: &Env, mut keys: impl Iterator<Item = Digest>) -> Result<()> {
     let running: Vec<_> = running(env).collect();
     if running.len() < MAX_NESTING && !keys.any(|key| running.contains(&key)) {
         return Ok(());
@@ -63,8 +63,8 @@ pub fn is_nested(env: &Env) -> bool {
     running(env).next().is_some()
 }
 
-fn running(env: &Env) -> impl Iterator<Item = Key> {
-    env.get(RUNNING_VARIABLE).unwrap_or_default().split(',').filter_map(Key::parse)
+fn running(env: &Env) -> impl Iterator<Item = Digest> {
+    env.get(RUNNING_VARIABLE).unwrap_or_default().split(',').filter_map(Digest::parse)
 }
 
 /// Without control characters, or the secrets that we handed to the program.

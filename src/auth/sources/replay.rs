@@ -5,7 +5,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::sts::{self, CallerIdentity};
-use crate::auth::aws::client::Aws;
+use crate::auth::aws::client::AwsClient;
 use crate::auth::aws::reply::{AwsError, from_aws, unreadable};
 use crate::auth::aws::settings::Service;
 use crate::auth::net::{self, Reply, Route};
@@ -14,7 +14,7 @@ use crate::auth::token::decode::Decoded;
 use crate::error::{Error, Result};
 
 /// A [`Decoded`] can name only a public STS host, so a token cannot send us anywhere else.
-pub fn identify(aws: &Aws, token: &Decoded, cluster: &str) -> Result<CallerIdentity> {
+pub fn identify(aws: &AwsClient, token: &Decoded, cluster: &str) -> Result<CallerIdentity> {
     let mut url = Url::parse(&sts::endpoint(aws, &token.host))
         .map_err(|_| Error::config("the STS endpoint is not a URL"))?;
     url.set_query(Some(token.query.expose()));

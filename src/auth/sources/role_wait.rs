@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::Io;
-use crate::error::{Cause, Error, Refusal, Result};
+use super::SourceContext;
+use crate::error::{Cause, Error, Refusal, RefusalHint, Result};
 use crate::system::Clock;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -20,7 +20,11 @@ impl RoleWait {
 }
 
 /// Repeats `assume` while AWS refuses the role and time remains, and gives its last outcome.
-pub fn until_assumable<T>(io: Io<'_>, role_arn: &str, assume: impl Fn() -> Result<T>) -> Result<T> {
+pub fn until_assumable<T>(
+    io: SourceContext<'_>,
+    role_arn: &str,
+    assume: impl Fn() -> Result<T>,
+) -> Result<T> {
     let mut pause = FIRST_PAUSE;
     loop {
         let outcome = assume();
@@ -45,9 +49,7 @@ fn may_be_too_new(error: &Error) -> bool {
     match &*error.cause {
         Cause::Refused { why: Refusal::Denied, .. } => true,
         // The issuer may have been registered along with the role.
-        Cause::Refused { why: Refusal::BadWebToken, said, .. } => {
-            said.contains("No OpenIDConnect provider found")
-        }
+        Cause::Refused { hint: Some(RefusalHint::UnknownIssuer), .. } => true,
         _ => false,
     }
 }

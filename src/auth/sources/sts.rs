@@ -5,20 +5,20 @@ use std::fmt;
 use aws_sdk_sts::types::{Credentials, Tag};
 
 use crate::auth::aws::arn::Arn;
-use crate::auth::aws::client::{Aws, call_once};
+use crate::auth::aws::client::{AwsClient, call_once};
 use crate::auth::aws::reply::unreadable;
 use crate::auth::aws::settings::Service;
 use crate::auth::identity::{AssumeRole, Mfa, Source, WebIdentity};
 use crate::auth::token::host::StsHost;
 use crate::auth::token::regions;
 use crate::error::{Blame, Cause, Error, Refusal, Result};
-use crate::system::secret::{Keys, Secret};
+use crate::system::secret::{AccessKeys, Secret};
 
 pub struct Sts {
-    aws: Aws,
+    aws: AwsClient,
     client: aws_sdk_sts::Client,
     region: String,
-    keys: Option<Keys>,
+    keys: Option<AccessKeys>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl fmt::Display for KeyStatus {
 }
 
 impl Sts {
-    pub fn new(aws: &Aws, host: &StsHost, keys: Option<&Keys>) -> Self {
+    pub fn new(aws: &AwsClient, host: &StsHost, keys: Option<&AccessKeys>) -> Self {
         let config = aws.config_at(Some(endpoint(aws, host)), &host.signing_region, keys);
         Self {
             aws: aws.clone(),
@@ -100,7 +100,7 @@ impl Sts {
     /// A client for a second opinion, from a region that every account has.
     fn in_another_region(&self) -> Option<Self> {
         let Self { aws, region, keys, .. } = self;
-        let mut others = regions::all_beside(Some(region), aws.settings.fips).into_iter();
+        let mut others = regions::all_in_partition_of(Some(region), aws.settings.fips).into_iter();
         let other = others.find(|other| other != region && !regions::needs_opt_in(other))?;
         let host = StsHost::new(Some(other), aws.settings.fips, aws.settings.dual_stack);
         Some(Self::new(aws, &host, keys.as_ref()))
@@ -111,7 +111,7 @@ impl Sts {
         role: &AssumeRole,
         session_name: &str,
         code: Option<&Secret>,
-    ) -> Result<Keys> {
+    ) -> Result<AccessKeys> {
         let tags =
             role.tags.iter().map(|tag| Tag::builder().key(&tag.key).value(&tag.value).build());
         let tags: Vec<_> = tags
@@ -136,7 +136,7 @@ impl Sts {
         keys_from(reply.map_err(|error| self.suspect_region(error))?.credentials)
     }
 
-    pub fn mfa_session(&self, mfa: &Mfa, seconds: i32, code: &Secret) -> Result<Keys> {
+    pub fn mfa_session(&self, mfa: &Mfa, seconds: i32, code: &Secret) -> Result<AccessKeys> {
         let request = self
             .client
             .get_session_token()
@@ -153,7 +153,7 @@ impl Sts {
         web: &WebIdentity,
         session_name: &str,
         token: &Secret,
-    ) -> Result<Keys> {
+    ) -> Result<AccessKeys> {
         let request = self
             .client
             .assume_role_with_web_identity()
@@ -187,12 +187,12 @@ impl Sts {
     }
 
     fn secrets(&self) -> Vec<&Secret> {
-        self.keys.iter().flat_map(Keys::secrets).collect()
+        self.keys.iter().flat_map(AccessKeys::secrets).collect()
     }
 }
 
 /// Where our own calls go: an override, else the host that a token would name.
-pub fn endpoint(aws: &Aws, host: &StsHost) -> String {
+pub fn endpoint(aws: &AwsClient, host: &StsHost) -> String {
     aws.settings
         .endpoints
         .get(&Service::Sts)
@@ -201,7 +201,7 @@ pub fn endpoint(aws: &Aws, host: &StsHost) -> String {
 }
 
 /// What the AWS CLI calls a session that nobody has named. Trust policies may match on it.
-pub fn generated_session_name(aws: &Aws) -> String {
+pub fn generated_session_name(aws: &AwsClient) -> String {
     format!("botocore-session-{}", aws.now())
 }
 
@@ -227,9 +227,9 @@ pub fn explain(error: Error, source: &Source) -> Error {
     error.remedy(remedy)
 }
 
-fn keys_from(credentials: Option<Credentials>) -> Result<Keys> {
+fn keys_from(credentials: Option<Credentials>) -> Result<AccessKeys> {
     let keys = credentials.and_then(|issued| {
-        Keys::temporary(
+        AccessKeys::temporary(
             &issued.access_key_id,
             &issued.secret_access_key,
             &issued.session_token,

@@ -1,6 +1,6 @@
 //! Trades an OIDC token for a role's session.
 
-use super::Io;
+use super::SourceContext;
 pub use super::claims::Claims;
 use super::role_wait::until_assumable;
 use super::sts::{self, Sts};
@@ -8,15 +8,15 @@ use crate::auth::identity::{CHAINED_SECONDS, OidcToken, SessionName, Source, Web
 use crate::auth::token::host::StsHost;
 use crate::error::{Error, Refusal, Result};
 use crate::system::clock::format_time;
-use crate::system::secret::{Keys, Secret};
+use crate::system::secret::{AccessKeys, Secret};
 
 /// `token` is called once more if AWS refuses its first, unless that could only give the same.
 pub fn exchange(
-    io: Io<'_>,
+    io: SourceContext<'_>,
     host: &StsHost,
     web: &WebIdentity,
     token: impl Fn() -> Result<Secret>,
-) -> Result<Keys> {
+) -> Result<AccessKeys> {
     let aws = io.aws;
     let sts = Sts::new(aws, host, None);
     let session_name = match &web.session_name {

@@ -5,6 +5,7 @@
 
 use url::Url;
 
+use crate::error::{Error, Result};
 use crate::system::address;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -91,6 +92,19 @@ impl StsHost {
     pub fn is_global(&self) -> bool {
         self.name == GLOBAL_HOST
     }
+}
+
+/// A region that a user has typed, in lower case. A region goes into host names, so nothing else
+/// may pass for one. `error` gets the end of a sentence, and must say where the text came from.
+pub fn checked_region(text: &str, error: impl FnOnce(String) -> Error) -> Result<String> {
+    Some(text.to_ascii_lowercase()).filter(|name| is_region(name)).ok_or_else(|| {
+        error(format!("is not a region: {text:.80?}")).remedy("Use a name such as eu-west-1.")
+    })
+}
+
+/// Whether `text` is a region in the same partition as the region `other`.
+pub fn is_region_in_partition_of(text: &str, other: &str) -> bool {
+    is_region(text) && Partition::of(Some(text)) == Partition::of(Some(other))
 }
 
 /// Whether `text` is shaped like a region (`eu-west-1`), launched or not.

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::system::clock::{self, MINUTE};
-use crate::system::secret::{Keys, Secret, url_encode};
+use crate::system::secret::{AccessKeys, Secret, url_encode};
 use host::StsHost;
 
 pub const PREFIX: &str = "k8s-aws-v1.";
@@ -30,7 +30,7 @@ pub const SHRINKING_ADVICE: &str =
 /// A cluster accepts a token for this long after its signing, whatever `X-Amz-Expires` says.
 pub const ACCEPTED_FOR: i64 = 15 * MINUTE;
 /// Taken off every expiry, for small clock errors and requests in flight.
-pub const MARGIN: i64 = MINUTE;
+pub const EXPIRY_MARGIN: i64 = MINUTE;
 
 /// The AWS CLI's order, so that the same inputs give the very same token.
 const SIGNATURE_PARAMETERS: [&str; 7] = [
@@ -51,7 +51,13 @@ pub struct Token {
 }
 
 /// Signs at local time `now`, with AWS's clock `offset` seconds ahead of that.
-pub fn presign(keys: &Keys, cluster: &str, host: &StsHost, now: i64, offset: i64) -> Result<Token> {
+pub fn presign(
+    keys: &AccessKeys,
+    cluster: &str,
+    host: &StsHost,
+    now: i64,
+    offset: i64,
+) -> Result<Token> {
     let signed_at = now + offset;
     let expires = expiry(signed_at, keys.expires) - offset;
     if expires <= now {
@@ -108,7 +114,9 @@ pub fn size_warning(token: &str) -> Option<String> {
 fn expiry(signed_at: i64, credentials_end: Option<i64>) -> i64 {
     // The cluster has STS check the signature on use, so a token dies with
     // the credentials behind it, even inside its own window.
-    (signed_at + ACCEPTED_FOR).min(credentials_end.unwrap_or(i64::MAX)).saturating_sub(MARGIN)
+    (signed_at + ACCEPTED_FOR)
+        .min(credentials_end.unwrap_or(i64::MAX))
+        .saturating_sub(EXPIRY_MARGIN)
 }
 
 fn cannot_sign(cause: impl std::fmt::Display) -> Error {
@@ -130,7 +138,7 @@ mod tests {
             ("the last usable second", Some(NOW + 61), 0, Some(NOW + 1)),
             ("within the margin", Some(NOW + 60), 0, None),
         ] {
-            let keys = Keys {
+            let keys = AccessKeys {
                 access_key_id: "AKIDEXAMPLE".into(),
                 secret_access_key: Secret::new("made-up"),
                 session_token: None,

@@ -15,7 +15,7 @@ const OPT_IN: &str = "af-south-1 ap-east-1 ap-east-2 ap-south-2 ap-southeast-3 a
     il-central-1 me-central-1 me-south-1 me-west-1 mx-central-1 sa-west-1";
 
 /// All regions of the partition that `region` is in. With `fips`, those where EKS has such an endpoint.
-pub fn all_beside(region: Option<&str>, fips: bool) -> Vec<&'static str> {
+pub fn all_in_partition_of(region: Option<&str>, fips: bool) -> Vec<&'static str> {
     let partition = Partition::of(region);
     let all = ALWAYS_ENABLED.split(' ').chain(OPT_IN.split(' '));
     all.filter(|other| Partition::of(Some(other)) == partition)
@@ -39,10 +39,16 @@ mod tests {
 
     #[test]
     fn each_partition_has_its_own_regions() {
-        assert_eq!(all_beside(None, false).len(), 36);
-        assert!(all_beside(None, false).into_iter().all(is_region));
-        assert_eq!(all_beside(Some("cn-northwest-1"), false), ["cn-north-1", "cn-northwest-1"]);
-        assert_eq!(all_beside(Some("us-gov-east-1"), true), ["us-gov-west-1", "us-gov-east-1"]);
-        assert_eq!(all_beside(Some("eu-west-1"), true).len(), 4);
+        assert_eq!(all_in_partition_of(None, false).len(), 36);
+        assert!(all_in_partition_of(None, false).into_iter().all(is_region));
+        assert_eq!(
+            all_in_partition_of(Some("cn-northwest-1"), false),
+            ["cn-north-1", "cn-northwest-1"]
+        );
+        assert_eq!(
+            all_in_partition_of(Some("us-gov-east-1"), true),
+            ["us-gov-west-1", "us-gov-east-1"]
+        );
+        assert_eq!(all_in_partition_of(Some("eu-west-1"), true).len(), 4);
     }
 }

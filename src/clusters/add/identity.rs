@@ -2,7 +2,7 @@
 
 use crate::auth::identity::{Identity, KeysOrigin, Options, Source};
 use crate::auth::sources::sts;
-use crate::clusters::entry::{PinnedIdentity, absolute};
+use crate::clusters::entry_template::{PinnedIdentity, absolute};
 use crate::error::{Error, Refusal, Result};
 use crate::system::{Env, System};
 
@@ -23,7 +23,7 @@ pub fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Result<Pinne
 
 pub fn warn_of_environment_keys(identity: &Options, system: &System) {
     let source = Identity::resolve(identity, &system.env).map(|resolved| resolved.source);
-    if let Ok(Source::Keys(_, KeysOrigin::Environment)) = source {
+    if let Ok(Source::AccessKeys(_, KeysOrigin::Environment)) = source {
         system.log.warn(format_args!(
             "the identity came from AWS_ACCESS_KEY_ID, and keys are never written, so the context \
              will act as whoever the environment names when it is used. Pass --profile to fix its identity"

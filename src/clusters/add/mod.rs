@@ -9,12 +9,12 @@ pub use identity::warn_of_environment_keys;
 pub use search::{FoundCluster, find_one};
 
 use super::alias::Alias;
-use super::entry::EntryTemplate;
+use super::entry_template::EntryTemplate;
 use super::regions::Regions;
 use super::report::Report;
 use super::tunnels::{self, TunnelChange, TunnelPlanner};
 use crate::auth::caller::Caller;
-use crate::clusters::entry::EntrySettings;
+use crate::clusters::entry_template::EntrySettings;
 use crate::clusters::tunnels::TunnelChoice;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Added, Addition, Draft, Effect};

@@ -9,12 +9,12 @@ use crate::auth::token::host::Partition;
 use crate::auth::token::regions;
 use crate::clusters::caller::EksCallers;
 use crate::clusters::eks::{Cluster, Eks};
-use crate::clusters::entry::PinnedIdentity;
-use crate::clusters::overlap::Progress;
+use crate::clusters::entry_template::PinnedIdentity;
+use crate::clusters::parallel::Progress;
 use crate::clusters::phrases::{all_of, skipped};
 use crate::clusters::regions::Regions;
 use crate::clusters::report::Report;
-use crate::clusters::search::{Findings, Miss, SearchScope, Skip, search};
+use crate::clusters::search::{Findings, SearchFailure, SearchScope, Skip, search};
 use crate::error::{Error, Kind, Result};
 use crate::system::Env;
 
@@ -149,7 +149,7 @@ fn groups(
             } else {
                 None
             };
-            let all = regions::all_beside(
+            let all = regions::all_in_partition_of(
                 resolved.region.as_deref().or(signed_in_at),
                 resolved.settings.fips,
             );
@@ -196,7 +196,7 @@ fn report_misses(
         return Vec::new();
     }
     let mut closed = Vec::new();
-    for (skip, Miss { region, cluster, error }) in sorted {
+    for (skip, SearchFailure { region, cluster, error }) in sorted {
         let error = match skip {
             Some(skip) if is_everywhere && skip != Skip::MayNotDescribe => {
                 closed.push((skip, region.clone()));
@@ -217,20 +217,10 @@ fn report_misses(
 
 fn no_such_cluster(SearchScope { caller, regions, .. }: &SearchScope, name: &str) -> Error {
     let region = &regions[0];
-    let names = Eks::new(&caller.aws, region, &caller.keys).cluster_names().unwrap_or_default();
-    let hint = match names.iter().find(|other| is_typo_for(name, other)) {
-        Some(meant) => format!("Did you mean {meant:?}?"),
-        None => "Check the name and --profile.".into(),
-    };
+    let hint = Eks::new(&caller.aws, region, &caller.keys).suggestion(name);
+    let hint = hint.unwrap_or_else(|| "Check the name and --profile.".into());
     Error::new(Kind::Refused, format!("this identity's account has no cluster {name} in {region}"))
         .remedy(format!(
             "{hint}\nTo look in every region, use `eks-token kubeconfig add` with --region all."
         ))
-}
-
-/// Strict, because `dev-eu` and `dev-us`, or `prod-1` and `prod-2`, are different clusters.
-fn is_typo_for(typed: &str, name: &str) -> bool {
-    let digits = |text: &str| text.matches(char::is_numeric).collect::<String>();
-    strsim::osa_distance(&typed.to_lowercase(), &name.to_lowercase()) <= 1
-        && digits(typed) == digits(name)
 }

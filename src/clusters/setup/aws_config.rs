@@ -6,11 +6,18 @@ use std::ops::Range;
 
 use ring::digest::{Context, SHA256};
 
+use crate::auth::identity::ini::{Ini, WrittenSection, name_after};
 use crate::error::{Error, Result};
 use crate::system::text;
 
 const MARK: &str = "# eks-token setup wrote this section, and leaves it if you change it.";
 const FIRST_LINE: &str = "# eks-token setup created this file.";
+
+pub const PROFILE: &str = "profile";
+pub const SESSION: &str = "sso-session";
+
+/// The settings of a section that `setup` looks at.
+const KEYS: [&str; 4] = ["sso_session", "sso_start_url", "sso_account_id", "sso_role_name"];
 
 pub struct AwsConfig {
     /// They are bytes, since a comment may be in any encoding. The last line has its line break.
@@ -22,12 +29,12 @@ pub struct AwsConfig {
 }
 
 pub struct ConfigSection {
-    /// `profile` or `sso-session`, for example.
-    pub kind: String,
+    /// [`PROFILE`] or [`SESSION`]. It is empty for any other section, such as `[default]`.
+    pub kind: &'static str,
     pub name: String,
     pub author: Author,
-    /// Only those of Identity Center.
-    values: Vec<(String, String)>,
+    /// Those of [`KEYS`] that are set.
+    values: Vec<(&'static str, String)>,
     /// The bytes from the blank line above its header, if there is one, to its last setting.
     place: Range<usize>,
 }
@@ -46,7 +53,7 @@ impl AwsConfig {
         let mut bytes = bytes.map_or_else(|| format!("{FIRST_LINE}\n").into_bytes(), Vec::from);
         let break_of =
             |line: &[u8]| ["\r\n", "\n", "\r"].into_iter().find(|it| line.ends_with(it.as_bytes()));
-        let line_break = lines(&bytes).next().and_then(|(_, line)| break_of(line)).unwrap_or("\n");
+        let line_break = lines(&bytes).next().and_then(break_of).unwrap_or("\n");
         let lacks_last_break = !bytes.is_empty() && break_of(&bytes).is_none();
         if lacks_last_break {
             bytes.extend(line_break.bytes());
@@ -71,22 +78,18 @@ impl AwsConfig {
 
     /// The sections that have to do with Identity Center, or that `setup` wrote.
     pub fn sections(&self) -> Vec<ConfigSection> {
-        let is_header = |line: &[u8]| text::trim(&String::from_utf8_lossy(line)).starts_with('[');
-        let (mut sections, mut current, mut gap) = (Vec::new(), None, 0);
-        // An empty header stands for the end of the file.
-        for (at, line) in lines(&self.bytes).chain([(self.bytes.len(), &b"["[..])]) {
-            if is_header(line)
-                && let Some((start, gap)) = current.replace((at, gap))
-            {
-                let section = ConfigSection::read(&self.bytes[start..at], start, gap);
-                let matters = section.kind == "sso-session"
-                    || section.author != Author::Person
-                    || !section.values.is_empty();
-                sections.extend(matters.then_some(section));
-            }
-            gap = if line.trim_ascii().is_empty() { line.len() } else { 0 };
+        // One byte stands for each that is not UTF-8, so that positions in the text are those of the file.
+        let mut text = String::with_capacity(self.bytes.len());
+        for chunk in self.bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|_| '?'));
         }
+        let ini = Ini::new(Default::default(), text);
+        let sections =
+            ini.sections_as_written().map(|section| ConfigSection::read(&section, &self.bytes));
         sections
+            .filter(|it| it.kind == SESSION || it.author != Author::Person || !it.values.is_empty())
+            .collect()
     }
 
     pub fn append(&mut self, kind: &str, name: &str, values: &[(&str, &str)]) -> Result<()> {
@@ -100,7 +103,7 @@ impl AwsConfig {
                 "left out the {kind} {name:.80?}, which an AWS config file cannot hold"
             )));
         }
-        if lines(&self.bytes).take(2).any(|(_, line)| line.contains(&0)) {
+        if lines(&self.bytes).take(2).any(|line| line.contains(&0)) {
             return Err(
                 Error::config("the AWS config file is not UTF-8 text").remedy(text::SAVE_AS_UTF8)
             );
@@ -121,17 +124,14 @@ impl AwsConfig {
 }
 
 impl ConfigSection {
-    /// `bytes` go from its header, at `start`, to the next one. `gap` is the length of a blank line above.
-    fn read(bytes: &[u8], start: usize, gap: usize) -> Self {
-        let is_setting = |line: &str| !line.is_empty() && !line.starts_with(['#', ';']);
-        let last_setting = lines(bytes).filter(|(_, line)| is_setting(&trimmed(line))).last();
-        let length = last_setting.map_or(0, |(at, line)| at + line.len());
-        let texts = || lines(&bytes[..length]).map(|(_, line)| trimmed(line));
-
-        let header = texts().next().unwrap_or_default();
-        let title =
-            text::trim(header.trim_start_matches('[').split(']').next().unwrap_or_default());
-        let (kind, name) = title.split_once(text::is_blank).unwrap_or(("", title));
+    fn read(
+        WrittenSection { title, text, start, settings }: &WrittenSection<'_>,
+        file: &[u8],
+    ) -> Self {
+        let named =
+            [PROFILE, SESSION].into_iter().find_map(|kind| Some((kind, name_after(title, kind)?)));
+        let (kind, name) = named.unwrap_or(("", title));
+        let texts = || lines(text.as_bytes()).map(trimmed);
         let author = match texts().position(|line| line.starts_with(MARK)) {
             Some(1) if texts().nth(1) == Some(mark(texts().take(1).chain(texts().skip(2)))) => {
                 Author::Setup
@@ -139,32 +139,31 @@ impl ConfigSection {
             Some(_) => Author::Both,
             None => Author::Person,
         };
-        let pair = |line: String| {
-            let (key, value) = line.split_once(['=', ':'])?;
-            let key = text::trim(key).to_lowercase();
-            key.starts_with("sso_").then(|| (key, text::unquote(value).into()))
-        };
+        let line_above =
+            lines(&file[..*start]).next_back().filter(|line| line.trim_ascii().is_empty());
+        let end = start + text.len();
+        let line_break = lines(&file[end..]).next().unwrap_or_default();
         Self {
-            kind: kind.into(),
-            name: text::unquote(name).into(),
+            kind,
+            name: name.into(),
             author,
-            values: texts().skip(1).filter_map(pair).collect(),
-            place: start - gap..start + length,
+            values: KEYS
+                .into_iter()
+                .filter_map(|key| Some((key, settings.plain_value(key)?)))
+                .collect(),
+            place: start - line_above.map_or(0, <[u8]>::len)..end + line_break.len(),
         }
     }
 
     /// Empty if it is not set.
     pub fn get(&self, key: &str) -> &str {
-        self.values.iter().find(|(other, _)| other == key).map_or("", |(_, value)| value)
+        self.values.iter().find(|(other, _)| *other == key).map_or("", |(_, value)| value)
     }
 }
 
-/// Each line with its line break, and where it begins. Nothing is copied, as there may be millions.
-fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    let is_one_line = |&byte: &u8, &next: &u8| byte != b'\n' && (byte != b'\r' || next == b'\n');
-    bytes
-        .chunk_by(is_one_line)
-        .scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)))
+/// Each line with its line break. Nothing is copied, as there may be millions.
+fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    bytes.chunk_by(|&byte, &next| byte != b'\n' && (byte != b'\r' || next == b'\n'))
 }
 
 fn trimmed(line: &[u8]) -> String {

@@ -8,12 +8,12 @@ use super::request::SetupRequest;
 use super::rules::ClusterRules;
 use super::saved::Applied;
 use super::tunnels::TunnelWriter;
-use super::user;
 use super::written::WrittenContext;
+use super::{migration, user};
 use crate::auth::identity::Options;
 use crate::clusters::alias::Alias;
 use crate::clusters::eks::Cluster;
-use crate::clusters::entry::{EntrySettings, PinnedIdentity};
+use crate::clusters::entry_template::{EntrySettings, PinnedIdentity};
 use crate::clusters::report::Report;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Addition, Draft, Effect, User, UserName};
@@ -190,7 +190,10 @@ impl<'a> ContextWriter<'a> {
             return Ok((Some(usual.clone()), usual));
         }
         let is_outdated = |name: &&&String| {
-            self.earlier_aliases.iter().any(|it| parts.could_have(name, it.as_ref()))
+            self.earlier_aliases.iter().any(|it| {
+                parts.could_have(name, it.as_ref())
+                    || it.is_none() && migration::is_short_context_name(parts, name)
+            })
         };
         match (existing.iter().find(is_outdated), existing.first()) {
             (Some(&old), _) => {

@@ -1,5 +1,6 @@
 //! Which of a person's accounts and roles `setup` uses.
 
+use crate::system::suggestion;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names;
@@ -9,7 +10,6 @@ use crate::clusters::phrases::{all_of, count};
 use crate::clusters::prompt::{self, Prompt};
 use crate::clusters::report::Report;
 use crate::error::{Error, Result};
-use crate::system::text;
 
 /// The values of `--account` or of `--role-name`.
 pub struct Filter<'a> {
@@ -59,7 +59,7 @@ impl Filter<'_> {
 
         let list = || format!("It shows {}.", all_of(shown.iter().map(|(_, title)| title)));
         for Pattern { text, leaves_out, .. } in patterns.iter().filter(|it| !matches_any(it)) {
-            let hint = text::suggestion(text, shown.iter().map(|(name, _)| *name));
+            let hint = suggestion::for_name(text, shown.iter().map(|(name, _)| *name));
             let error = Error::config(format!("the access portal shows you no {noun} {text:?}"));
             match hint {
                 _ if self.is_typed => return Err(error.remedy(hint.unwrap_or_else(list))),

@@ -7,14 +7,15 @@ use super::portal::{Account, PortalClient, RoleId};
 use super::search::SearchedRole;
 use super::user::{self, SetupUser};
 use crate::auth::aws::arn::Arn;
-use crate::clusters::overlap::Progress;
+use crate::clusters::absence::Absence;
+use crate::clusters::parallel::Progress;
 use crate::clusters::phrases::{all_of, count};
 use crate::clusters::search::{SearchScope, search};
 use crate::error::Refusal;
 use crate::kubeconfig::Draft;
 
 #[derive(Default)]
-pub struct Lost {
+pub struct GoneFromAws {
     pub roles: HashSet<RoleId>,
     /// By ARN.
     clusters: HashSet<String>,
@@ -42,7 +43,7 @@ pub fn roles(
     refused.map(|(role, _)| role).collect()
 }
 
-impl Lost {
+impl GoneFromAws {
     /// Adds the clusters of `users` that their roles have looked for in vain.
     pub fn with_clusters(
         roles: HashSet<RoleId>,
@@ -61,20 +62,32 @@ impl Lost {
                     (Arn::parse(&user.cluster_arn)?, by_role.get(&user.role)?);
                 let is_in_doubt = !settled.contains(&user.cluster_arn)
                     && scope.regions.iter().any(|region| region == arn.region)
-                    && !findings.misses().any(|it| it.region == arn.region && it.cluster.is_none());
+                    && !findings
+                        .failures()
+                        .any(|it| it.region == arn.region && it.cluster.is_none());
                 is_in_doubt.then(|| {
                     settled.insert(&user.cluster_arn);
-                    doubted.push(user.cluster_arn.clone());
+                    doubted.push((user, arn.account));
                     SearchScope::in_region(scope.caller.clone(), arn.region, Some(arn.name()))
                 })
             })
             .collect();
-        let is_gone = search(&scopes, Progress::Shown)
-            .into_iter()
-            .map(|it| matches!(it.into_single(), Ok(None)));
-        let clusters =
-            doubted.into_iter().zip(is_gone).filter_map(|(arn, is_gone)| is_gone.then_some(arn));
-        Self { roles, clusters: clusters.collect() }
+        let mut clusters = HashSet::new();
+        for (((user, account), scope), findings) in
+            doubted.into_iter().zip(&scopes).zip(search(&scopes, Progress::Shown))
+        {
+            let absence = || {
+                Absence::judge(Some(account), &scope.caller.aws.settings, || {
+                    Ok(user.role.account.clone())
+                })
+            };
+            if matches!(findings.into_single(), Ok(None))
+                && absence().is_ok_and(|it| it.is_gone_at_the_endpoint_in_use())
+            {
+                clusters.insert(user.cluster_arn.clone());
+            }
+        }
+        Self { roles, clusters }
     }
 
     pub fn is_empty(&self) -> bool {

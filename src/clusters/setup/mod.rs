@@ -2,9 +2,11 @@
 
 mod aws_config;
 mod choices;
+mod choose_portal;
 mod entries;
 mod filter;
 mod lost;
+mod migration;
 mod names;
 mod pattern;
 mod portal;
@@ -15,7 +17,6 @@ mod rules;
 mod run;
 mod saved;
 mod search;
-mod sign_in;
 mod summary;
 mod team_file;
 mod tunnels;

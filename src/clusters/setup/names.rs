@@ -38,15 +38,12 @@ impl NameParts<'_> {
         )
     }
 
-    /// Whether a run with this alias may have given `name`, and not a person. Release 0.1.0 left out
-    /// any part that it could.
+    /// Whether a run with this alias may have given `name`, and not a person.
     pub fn could_have(self, name: &str, alias: Option<&Alias<5>>) -> bool {
-        let mut short = (0..8).map(|parts| self.name(parts & 1 > 0, parts & 2 > 0, parts & 4 > 0));
         self.names(alias).take(4).any(|it| it == name)
-            || alias.is_none() && short.any(|it| it == name)
     }
 
-    fn name(self, account: bool, region: bool, role: bool) -> String {
+    pub(super) fn name(self, account: bool, region: bool, role: bool) -> String {
         let parts = [
             (account, [self.account, "/"]),
             (true, [self.cluster, ""]),

@@ -8,13 +8,13 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::auth::aws::client::Aws;
+use crate::auth::aws::client::AwsClient;
 use crate::auth::aws::settings::Service;
 use crate::auth::sources::sso;
 use crate::clusters::caller::EksCaller;
-use crate::clusters::overlap::{Progress, overlap};
 use crate::clusters::pace::Pace;
 use crate::clusters::paging::all_pages;
+use crate::clusters::parallel::{Progress, in_parallel};
 use crate::error::Result;
 use crate::system::secret::Secret;
 use crate::system::text::printable;
@@ -64,14 +64,14 @@ impl fmt::Display for Role {
 }
 
 pub struct PortalClient {
-    aws: Aws,
+    aws: AwsClient,
     region: String,
     token: Secret,
     pace: Pace,
 }
 
 impl PortalClient {
-    pub fn new(aws: Aws, region: &str, token: Secret) -> Self {
+    pub fn new(aws: AwsClient, region: &str, token: Secret) -> Self {
         Self { aws, region: region.into(), token, pace: Pace::new(GAP) }
     }
 
@@ -129,7 +129,7 @@ impl PortalClient {
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
         E: ProvideErrorMetadata,
     {
-        let aws = self.aws.anew();
+        let aws = self.aws.with_new_deadline();
         let client = Client::new(&aws.config(Service::Sso, &self.region, None));
         self.pace.call(&aws, Service::Sso, &[&self.token], || send(&client, self.token.expose()))
     }
@@ -141,7 +141,7 @@ fn each<T: Sync, R: Send + Sync>(
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
     let bar = Progress::Shown.bar(doing, items.len());
-    overlap(items, CALLS_AT_ONCE, |item| {
+    in_parallel(items, CALLS_AT_ONCE, |item| {
         let result = work(item);
         bar.inc(1);
         result

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::aws_config::{Author, AwsConfig, ConfigSection};
+use super::aws_config::{
+    Author, AwsConfig, ConfigSection, {PROFILE, SESSION},
+};
 use super::portal::RoleId;
 use crate::auth::identity::profiles::Profiles;
 use crate::auth::identity::{self, ACCOUNT_SCOPE, Portal};
@@ -11,9 +13,6 @@ use crate::clusters::report::Report;
 use crate::error::Result;
 use crate::kubeconfig::{edit_file, read_file};
 use crate::system::{Env, System};
-
-pub const PROFILE: &str = "profile";
-pub const SESSION: &str = "sso-session";
 
 pub struct NewProfile {
     pub name: String,
@@ -88,7 +87,11 @@ pub fn update(
         }
         notes.extend(listed("Added", &added, " for the AWS CLI and the SDKs"));
         notes.extend(listed("Removed", &removed, " whose role you no longer have"));
-        notes.extend(listed("Left", &left, " that you wrote or changed"));
+        notes.extend(listed(
+            "Left",
+            &left,
+            " that you wrote or changed, or that use another sign-in",
+        ));
         Ok(())
     })
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::choices::Choices;
 use super::request::named_portal;
-use super::{profiles, saved, sign_in, user};
+use super::{choose_portal, profiles, saved, user};
 use crate::auth::identity::{Portal, is_same_portal};
 use crate::clusters::apply::apply;
 use crate::clusters::phrases::{all_of, count};
@@ -26,6 +26,8 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
     );
 
     let mut has_removed = !runs.is_empty();
+    // The profiles are in the file that was in use when setup ran, which this shell may not name.
+    let mut aws_config_files = BTreeSet::new();
     for file in files {
         let paths = Paths::to_edit(file.as_deref().map(Path::new), env)?;
         has_removed |= apply(&paths, None, system, report, |draft, report| {
@@ -45,6 +47,7 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
                 let number = count(left.len(), "context");
                 report.say(format!("Left {number} whose identity you changed: {}.", all_of(left)));
             }
+            aws_config_files.extend(meant.iter().filter_map(|it| it.aws_config_file.clone()));
             user::remove(&meant, draft);
             Ok(!meant.is_empty())
         })?;
@@ -55,11 +58,16 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
         let sessions = Portal::all_configured(env).unwrap_or_default();
         let meant =
             sessions.iter().filter(|it| is_meant(&it.start_url) && it.login.contents.is_ok());
-        meant.for_each(|session| sign_in::record_for_start_url(session, system));
+        meant.for_each(|session| choose_portal::record_for_start_url(session, system));
     }
-    match profiles::remove(is_meant, system, report) {
-        Ok(had_any) => has_removed |= had_any,
-        Err(error) => report.fail(error),
+    let others = aws_config_files.iter().map(|file| env.with([("AWS_CONFIG_FILE", file)]));
+    let others =
+        others.filter(|other| other.path("AWS_CONFIG_FILE") != env.path("AWS_CONFIG_FILE"));
+    for env in others.chain([env.clone()]) {
+        match profiles::remove(is_meant, &System { env, ..system.clone() }, report) {
+            Ok(had_any) => has_removed |= had_any,
+            Err(error) => report.fail(error),
+        }
     }
     if !report.is_dry_run() && !report.has_failed() {
         let urls: Vec<_> = runs.iter().map(|run| run.start_url.as_str()).collect();

@@ -4,19 +4,19 @@
 use std::path::Path;
 
 use super::choices::Choices;
+use super::choose_portal;
 use super::names::PLACEHOLDERS;
 use super::rules::ClusterRule;
 use super::saved::{self, Applied, SavedRun};
-use super::sign_in;
 use super::team_file::TeamFile;
 use crate::auth::arguments::{CacheArgs, FolderArgs};
 use crate::auth::caller::Caller;
 use crate::auth::identity::{self, OptionArgs, Options, Portal, is_same_portal};
 use crate::auth::sources::{Interaction, Purpose};
-use crate::auth::token::host::{Partition, is_region};
+use crate::auth::token::host::is_region_in_partition_of;
 use crate::auth::token::regions;
 use crate::clusters::alias::Alias;
-use crate::clusters::entry::EntryTemplate;
+use crate::clusters::entry_template::EntryTemplate;
 use crate::clusters::phrases::one_of;
 use crate::clusters::regions::Regions;
 use crate::error::{Error, Result};
@@ -65,7 +65,7 @@ impl SetupRequest {
     fn new(mut remembered: Choices, saved: &[SavedRun], system: &System) -> Result<Self> {
         let env = &system.env;
         let TeamFile { mut choices, rules } = with_file(&remembered)?;
-        let (portal_options, last) = sign_in::options(&choices, saved, env)?;
+        let (portal_options, last) = choose_portal::options(&choices, saved, env)?;
         let for_entries = OptionArgs {
             sign_in: choices.sign_in.clone(),
             ca_bundle: choices.ca_bundle.clone(),
@@ -73,7 +73,7 @@ impl SetupRequest {
         };
         let Options { sign_in, ca_bundle, .. } = for_entries.parse(None, None)?;
         let options = Options { sign_in, ca_bundle, ..portal_options };
-        let portal = sign_in::portal_of(&options, env)?;
+        let portal = choose_portal::portal_of(&options, env)?;
 
         // What was asked for is not asked for again, and names stay until another alias is given.
         remembered.start_url =
@@ -146,8 +146,8 @@ pub fn last_choices(given: &Choices, env: &Env) -> Result<String> {
 pub fn named_portal(given: &Choices, env: &Env) -> Result<Option<String>> {
     let Choices { start_url, sso_session, .. } = with_file(given)?.choices;
     match (start_url, sso_session) {
-        (None, Some(name)) => Ok(Some(sign_in::session(&name, env)?.start_url)),
-        (start_url, _) => start_url.as_deref().map(sign_in::checked_url).transpose(),
+        (None, Some(name)) => Ok(Some(choose_portal::session(&name, env)?.start_url)),
+        (start_url, _) => start_url.as_deref().map(choose_portal::checked_url).transpose(),
     }
 }
 
@@ -163,11 +163,12 @@ fn needs_a_portal(saved: &[SavedRun]) -> Error {
 
 fn regions_to_search(wanted: Regions, home: &str, fips: bool) -> Result<Vec<String>> {
     let Regions::Named(names) = wanted else {
-        return Ok(regions::all_beside(Some(home), fips).into_iter().map(Into::into).collect());
+        return Ok(regions::all_in_partition_of(Some(home), fips)
+            .into_iter()
+            .map(Into::into)
+            .collect());
     };
-    let is_near =
-        |name: &str| is_region(name) && Partition::of(Some(name)) == Partition::of(Some(home));
-    match names.iter().find(|name| !is_near(name)) {
+    match names.iter().find(|name| !is_region_in_partition_of(name, home)) {
         Some(name) => Err(Error::usage(format!(
             "--region has {name:.80?}, which is not a region that this sign-in can use"
         ))

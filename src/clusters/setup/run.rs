@@ -5,16 +5,16 @@ use std::collections::{HashMap, HashSet};
 use super::choices::Choices;
 use super::entries::ContextWriter;
 use super::filter::{self, Filter};
-use super::lost::{self, Lost};
+use super::lost::{self, GoneFromAws};
 use super::portal::{Account, Role};
 use super::profiles::{self, NewProfile};
 use super::request::SetupRequest;
 use super::search::{self, RoleClusters};
 use super::user::{self, SetupUser};
-use super::{names, sign_in, summary};
+use super::{choose_portal, names, summary};
 use crate::auth::aws::settings::Service;
 use crate::auth::identity::{self, is_same_portal};
-use crate::auth::sources::sso::Method;
+use crate::auth::sources::sso::SignInMethod;
 use crate::clusters::current::CurrentContext;
 use crate::clusters::phrases::count;
 use crate::clusters::report::Report;
@@ -24,7 +24,7 @@ use crate::kubeconfig::{Effect, Kubeconfig};
 /// What holds for every portal of one command, and is not remembered.
 pub struct SetupRun<'a> {
     pub typed: &'a Choices,
-    pub method: Method,
+    pub method: SignInMethod,
     pub prune: bool,
     pub has_several_portals: bool,
 }
@@ -34,7 +34,7 @@ struct Survey {
     accounts: Vec<Account>,
     roles: Vec<Role>,
     clusters: RoleClusters,
-    lost: Lost,
+    lost: GoneFromAws,
 }
 
 impl SetupRun<'_> {
@@ -74,7 +74,7 @@ impl SetupRun<'_> {
 
     /// Its connections are closed when it returns, before any file is written.
     fn survey(&self, request: &mut SetupRequest, report: &mut Report) -> Result<Survey> {
-        let portal = sign_in::connect(&request.caller, &request.portal, self.method)?;
+        let portal = choose_portal::connect(&request.caller, &request.portal, self.method)?;
         request.portal.login = request.portal.login.read_again();
         let accounts =
             portal.accounts().map_err(|error| error.context("cannot list your accounts"))?;
@@ -124,7 +124,7 @@ impl SetupRun<'_> {
             written.iter().filter(|it| it.get("sso_session") == request.portal.sign_in_name());
         let known = users.iter().map(|it| it.role.clone()).chain(of_session.map(profiles::role_of));
         let lost_roles = lost::roles(&portal, known.collect(), &accounts, &listed);
-        let lost = Lost::with_clusters(lost_roles, &users, &searched);
+        let lost = GoneFromAws::with_clusters(lost_roles, &users, &searched);
         Ok(Survey { accounts, roles, clusters: RoleClusters::sort(searched, report), lost })
     }
 

@@ -9,7 +9,7 @@ use super::rules::ClusterRule;
 use crate::auth::identity::is_same_portal;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{edit_file, read_file};
-use crate::system::{Env, System, text};
+use crate::system::{Env, System, folders, text};
 
 /// A release that changes the meaning of a field must raise it. A new field needs a default.
 const VERSION: u32 = 1;
@@ -81,13 +81,5 @@ fn parse(bytes: Option<&[u8]>) -> Result<Vec<SavedRun>> {
 }
 
 fn path(env: &Env) -> Option<PathBuf> {
-    let (variable, below_home) = match std::env::consts::OS {
-        "windows" => (Some("APPDATA"), "AppData/Roaming"),
-        "macos" => (None, "Library/Application Support"),
-        _ => (Some("XDG_CONFIG_HOME"), ".config"),
-    };
-    let named = variable.and_then(|name| env.path(name)).filter(|path| path.is_absolute());
-    let folder =
-        named.or_else(|| Some(env.home().filter(|home| home.is_dir())?.join(below_home)))?;
-    Some(folder.join("eks-token").join("setup.json"))
+    Some(folders::config(env)?.join("setup.json"))
 }

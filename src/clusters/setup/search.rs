@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::portal::{PortalClient, Role};
 use crate::auth::sources::sso::IF_JUST_ASSIGNED;
 use crate::clusters::eks::Cluster;
-use crate::clusters::overlap::Progress;
+use crate::clusters::parallel::Progress;
 use crate::clusters::phrases::skipped;
 use crate::clusters::report::Report;
-use crate::clusters::search::{Findings, Miss, SearchScope, Skip, search};
+use crate::clusters::search::{Findings, SearchFailure, SearchScope, Skip, search};
 use crate::error::{Error, Refusal};
 
 pub struct SearchedRole {
@@ -50,7 +50,7 @@ impl RoleClusters {
         let (mut found, mut skips) = (Vec::new(), Skips::default());
         for SearchedRole { role, findings, .. } in searched {
             skips.note(&role, &findings);
-            for Miss { region, cluster, error } in findings.failed {
+            for SearchFailure { region, cluster, error } in findings.failed {
                 let (cannot, name) = match cluster {
                     Some(cluster) => ("cannot look up", format!("{cluster} of {}", role.account)),
                     None => ("cannot list the clusters of", role.account.to_string()),
@@ -102,7 +102,7 @@ struct Skips {
 impl Skips {
     fn note(&mut self, role: &Role, findings: &Findings) {
         let Findings { found, unready, skipped, failed, could_look } = findings;
-        for (skip, Miss { region, cluster, .. }) in skipped {
+        for (skip, SearchFailure { region, cluster, .. }) in skipped {
             match skip {
                 Skip::RegionNotEnabled => self.disabled_regions.insert(region.clone()),
                 Skip::RegionClosed => self.closed_regions.insert(region.clone()),

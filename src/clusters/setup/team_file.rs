@@ -6,17 +6,17 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::choices::Choices;
+use super::choose_portal::{checked_region, checked_url};
 use super::names::PLACEHOLDERS;
 use super::rules::{ClusterRule, SETTINGS, TUNNEL, WAYS_IN};
-use super::sign_in::{checked_region, checked_url};
-use crate::auth::token::host::is_region;
+use crate::auth::token::host;
 use crate::clusters::alias::Alias;
-use crate::clusters::entry::EntrySettings;
+use crate::clusters::entry_template::EntrySettings;
 use crate::clusters::phrases::joined;
 use crate::error::{Error, Kind, Result};
 use crate::kubeconfig::yaml::{Document, Node};
 use crate::system::files::{self, MIB};
-use crate::system::text;
+use crate::system::{suggestion, text};
 use crate::tunnel::TunnelLine;
 
 const KEYS: [&str; 9] = [
@@ -155,12 +155,12 @@ impl Reader<'_> {
         let Some((key, value)) = pairs.iter().find(|(key, _)| !known.contains(key)) else {
             return Ok(pairs);
         };
-        let nearest = known.iter().min_by_key(|it| strsim::osa_distance(it, &key.to_lowercase()));
+        let nearest = suggestion::nearest(key, known);
         let line = lines.get(key).copied().unwrap_or(value.line());
         Err(self.error(line, format!("{key:.40?} is not a key that can be set here")).remedy(
             format!(
                 "The nearest is {}. The keys are {}.",
-                nearest.unwrap_or(&""),
+                nearest.unwrap_or_default(),
                 joined(known, "and")
             ),
         ))
@@ -215,12 +215,11 @@ fn items(node: &Node) -> Vec<&Node> {
 }
 
 fn regions(list: &str) -> Result<String> {
-    let mut names = list.split(',').map(|name| text::trim(name).to_lowercase());
-    match names.find(|name| !is_region(name) && !matches!(name.as_str(), "all" | "")) {
-        Some(name) => Err(Error::config(format!("{name:.80?} is not a region"))
-            .remedy("Use a name such as eu-west-1, with commas between several.")),
-        None => Ok(list.into()),
+    let names = list.split(',').map(text::trim);
+    for name in names.filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("all")) {
+        host::checked_region(name, |problem| Error::config(format!("it {problem}")))?;
     }
+    Ok(list.into())
 }
 
 fn alias(template: &str) -> Result<String> {

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use super::migration;
 use super::portal::RoleId;
-use super::sign_in;
-use crate::auth::arguments::Get;
+use crate::auth::arguments::TokenRequest;
 use crate::auth::aws::arn::Arn;
 use crate::auth::identity::{self, Options, Portal};
-use crate::clusters::entry::EntryTemplate;
+use crate::clusters::entry_template::EntryTemplate;
 use crate::kubeconfig::program::is_path;
 use crate::kubeconfig::{Context, Draft, Kubeconfig, User};
 use crate::system::Env;
@@ -21,6 +21,8 @@ pub struct SetupUser {
     /// This and the file are empty if its `[sso-session]` is missing.
     pub start_url: String,
     pub sign_in_file: PathBuf,
+    /// The AWS config file that its `env` names, if any.
+    pub aws_config_file: Option<String>,
 }
 
 /// It holds nothing that may change, so a later run finds its contexts under any name.
@@ -55,6 +57,10 @@ pub fn all<'a>(config: &'a Kubeconfig, env: &Env) -> (Vec<SetupUser>, Vec<&'a st
             cluster_arn: arn.to_string(),
             start_url,
             sign_in_file,
+            aws_config_file: exec
+                .environment(&Env::default())
+                .get("AWS_CONFIG_FILE")
+                .map(Into::into),
         });
     }
     (users, changed)
@@ -82,7 +88,7 @@ fn parts_of(name: &str) -> Option<(&str, Arn<'_>)> {
 }
 
 /// What the user asks for, unless a person has made it someone other than this role.
-fn request(user: &User, account: &str, role: &str, env: &Env) -> Option<Get> {
+fn request(user: &User, account: &str, role: &str, env: &Env) -> Option<TokenRequest> {
     let exec =
         user.exec.as_ref().filter(|it| it.is_direct() && user.other_credentials.is_none())?;
     let (get, _) = exec.arguments().request(env).ok()?;
@@ -106,7 +112,7 @@ pub fn amended<'a>(
     let exec = user.exec.as_ref()?;
 
     let mut given = Options { sign_in, ca_bundle, ..Options::default() };
-    if names_in_part(&present, portal, &exec.environment(env)) {
+    if migration::names_sign_in_in_part(&present, portal, &exec.environment(env)) {
         let Options { sso_session, sso_start_url, sso_region, .. } = identity.clone();
         given = Options { sso_session, sso_start_url, sso_region, ..given };
     }
@@ -117,16 +123,4 @@ pub fn amended<'a>(
     let has_moved = is_path(&exec.command) && !exec.program.exists();
     let is_replaced = template.absolute || has_moved;
     Some((if is_replaced { template.own.spelled(true) } else { &exec.command }, args))
-}
-
-/// Whether `options` lead to the sign-in of `portal` with only its name or only its address. Either
-/// depends on the AWS config file, so the entry should get the other half too.
-fn names_in_part(options: &Options, portal: &Portal, env: &Env) -> bool {
-    match (&options.sso_session, &options.sso_start_url) {
-        (Some(name), None) => name == portal.sign_in_name(),
-        (None, Some(_)) => {
-            sign_in::portal_of(options, env).is_ok_and(|it| it.login.path == portal.login.path)
-        }
-        _ => false,
-    }
 }

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 
 use super::target::SyncTarget;
-use crate::auth::aws::settings::Service;
 use crate::auth::sources::sts::Sts;
 use crate::auth::token::host::StsHost;
+use crate::clusters::absence::Absence;
 use crate::clusters::caller::{EksCaller, EksCallers};
 use crate::clusters::eks::Cluster;
-use crate::clusters::overlap::Progress;
+use crate::clusters::parallel::Progress;
 use crate::clusters::search::{Findings, SearchScope, search};
 use crate::error::{Advice, Cause, Error, Kind, Refusal, Result};
 use crate::kubeconfig::Selection;
-use crate::subject::{Asker, CommandName, IdentitySelector};
+use crate::subject::{CommandName, IdentityRequest, IdentitySelector};
 use crate::system::System;
 
 pub enum ClusterState {
@@ -111,8 +111,8 @@ impl EntryIdentities<'_> {
         let key = format!("{:?}", (&invocation.get.options, &invocation.get.cache, variables));
         let caller = self.known.entry(key).or_insert_with(|| {
             let args = &IdentitySelector::default();
-            let asker = Asker { command: CommandName::Sync, args, system: self.system };
-            let caller = asker.caller_of_entry(&selection.context.name, invocation)?;
+            let request = IdentityRequest { command: CommandName::Sync, args, system: self.system };
+            let caller = request.caller_of_entry(&selection.context.name, invocation)?;
             Ok(self.callers.get(&caller)?.0)
         });
         let caller = caller.clone().map_err(|error| match *error.cause {
@@ -143,31 +143,35 @@ impl EntryIdentities<'_> {
             why: format!("its identity sees no cluster {name} in {region}, but {doubt}"),
             advice: Some("If the cluster is gone, use: kubectl config delete-context NAME".into()),
         };
-        let overrides = &scope.caller.aws.settings.endpoints;
-        let is_overridden =
-            [Service::Eks, Service::Sts].iter().any(|it| overrides.contains_key(it));
-        let asked_in = match (&described, target.account) {
-            (Some(cluster), _) => cluster.account().to_owned(),
-            (None, None) => return Ok(unproven("the entry does not say which account it is in")),
-            (None, _) if is_overridden => {
-                return Ok(unproven("an endpoint override is set, so the answer may not be AWS's"));
-            }
-            (None, _) => self.account_of(&scope.caller, region)?,
+        let elsewhere = |asked_in: &str| ClusterState::Unknown {
+            why: format!(
+                "its identity is in account {asked_in}, and only account {} can ask EKS about the cluster",
+                target.account.unwrap_or_default()
+            ),
+            advice: None,
         };
-        Ok(match target.account.filter(|account| *account != asked_in) {
-            Some(account) => ClusterState::Unknown {
-                why: format!(
-                    "its identity is in account {asked_in}, and only account {account} can ask EKS about the cluster"
-                ),
-                advice: None,
-            },
-            None => described.map_or(ClusterState::Gone, |it| ClusterState::Exists(it.into())),
+        if let Some(cluster) = described {
+            let is_a_namesake = target.account.is_some_and(|account| account != cluster.account());
+            return Ok(if is_a_namesake {
+                elsewhere(cluster.account())
+            } else {
+                ClusterState::Exists(cluster.into())
+            });
+        }
+        let caller_account = || self.account_of(&scope.caller, region);
+        Ok(match Absence::judge(target.account, &scope.caller.aws.settings, caller_account)? {
+            Absence::Gone => ClusterState::Gone,
+            Absence::GoneAtEndpointOverride => {
+                unproven("an endpoint override is set, so the answer may not be AWS's")
+            }
+            Absence::AccountUnknown => unproven("the entry does not say which account it is in"),
+            Absence::AskedInAnotherAccount(asked_in) => elsewhere(&asked_in),
         })
     }
 
     fn account_of(&mut self, EksCaller { aws, keys }: &EksCaller, region: &str) -> Result<String> {
         let host = StsHost::new(Some(region), aws.settings.fips, aws.settings.dual_stack);
-        let ask = || Ok(Sts::new(&aws.anew(), &host, Some(keys)).caller()?.account);
+        let ask = || Ok(Sts::new(&aws.with_new_deadline(), &host, Some(keys)).caller()?.account);
         self.accounts
             .entry(keys.access_key_id.clone())
             .or_insert_with(|| self.callers.pace.call(ask))

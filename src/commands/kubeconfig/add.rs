@@ -7,7 +7,7 @@ use crate::auth::identity::{given, not_empty};
 use crate::auth::sources::{Interaction, Purpose};
 use crate::cli::AddArgs;
 use crate::clusters::add::{AddRequest, PLACEHOLDERS};
-use crate::clusters::entry::EntryTemplate;
+use crate::clusters::entry_template::EntryTemplate;
 use crate::clusters::{Alias, CurrentContext, Regions, Report};
 use crate::commands::print;
 use crate::error::{Error, Result};

@@ -7,7 +7,7 @@ use crate::auth::sources::{Interaction, Purpose};
 use crate::cli::{TunnelChoiceArgs, UpdateArgs};
 use crate::clusters::add::{self, FoundCluster};
 use crate::clusters::eks::Cluster;
-use crate::clusters::entry::{EntrySettings, EntryTemplate};
+use crate::clusters::entry_template::{EntrySettings, EntryTemplate};
 use crate::clusters::tunnels::TunnelPlanner;
 use crate::clusters::{self, Report};
 use crate::commands::print;

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::error::{Advice, AdvicePart, Cause, Error, Refusal};
+use crate::error::{Advice, AdvicePart, Cause, Error, Refusal, RefusalHint};
 use crate::system::text::printable;
 
 /// From best to worst.
@@ -139,10 +139,9 @@ impl From<Error> for Finding {
             // Many roles may depend on one sign-in, and which of them noticed is of no interest.
             Cause::SignInEnded { .. } => (error.cause.to_string(), None),
             // An ordinary denial takes four lines to repeat who asked for what.
-            Cause::Refused { why: Refusal::Denied, said, .. }
-                if !said.contains("explicit deny") =>
+            Cause::Refused { why: Refusal::Denied, code, hint, said, .. }
+                if *hint != Some(RefusalHint::ExplicitDeny) =>
             {
-                let code = said.split(':').next().unwrap_or(said);
                 (error.message().replace(said, code), Some(said))
             }
             _ => (error.message(), None),

@@ -57,7 +57,7 @@ impl Report {
     }
 
     /// The same for the finding that was added last.
-    pub fn put_later_faults_down_to_the_last(&mut self) {
+    pub fn mark_later_faults_as_symptoms(&mut self) {
         self.root_cause = self.findings.last().map(|(_, finding)| finding.clone());
     }
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use crate::auth::arguments::{
-    Get, TOKEN_COMMANDS, TokenCommand, TunnelArgs, find_option, takes_the_next_word, usage_error,
+    TOKEN_COMMANDS, TokenCommand, TokenRequest, TunnelArgs, find_option, takes_the_next_word,
+    usage_error,
 };
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::Program;
@@ -49,13 +50,14 @@ impl<'a> Arguments<'a> {
     }
 
     /// What eks-token would take them to ask for.
-    pub fn request(self, env: &Env) -> Result<(Get, Option<Tunnel>)> {
+    pub fn request(self, env: &Env) -> Result<(TokenRequest, Option<Tunnel>)> {
         let words = TOKEN_COMMANDS.command_first(self.0.iter().map(OsString::from).collect());
         let parsed = TokenCommand::parse(&words).ok_or_else(|| {
             Error::usage("these arguments do not ask for a token")
                 .remedy("Begin them with get, eks get-token or token.")
         })?;
-        let request = parsed.map_err(|error| usage_error(&error, &words))?.args.into_get(env)?;
+        let request =
+            parsed.map_err(|error| usage_error(&error, &words))?.args.into_request(env)?;
         let tunnel = Tunnel::of_request(&request)?;
         Ok((request, tunnel))
     }

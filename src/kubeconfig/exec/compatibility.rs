@@ -1,7 +1,7 @@
 //! Whether one of the three programs would take the arguments that were written for another.
 
 use super::Arguments;
-use crate::auth::arguments::{Get, Output};
+use crate::auth::arguments::{Output, TokenRequest};
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::redact;
 use crate::system::Env;
@@ -31,7 +31,7 @@ pub fn objection(program: Program, args: &[String], env: &Env) -> Option<String>
 }
 
 /// What the AWS CLI's or aws-iam-authenticator's arguments ask of eks-token, or why it could not stand in.
-pub fn converted(args: &[String], env: &Env) -> Result<Get, String> {
+pub fn converted(args: &[String], env: &Env) -> Result<TokenRequest, String> {
     if Arguments(args).count("role-arn") > 1 {
         return Err(
             "it names several roles, of which only the last is used today; eks-token would assume each in turn"
@@ -41,7 +41,7 @@ pub fn converted(args: &[String], env: &Env) -> Result<Get, String> {
     parse(args, env).map_err(|why| format!("eks-token would refuse its arguments: {why}"))
 }
 
-fn parse(args: &[String], env: &Env) -> Result<Get, String> {
+fn parse(args: &[String], env: &Env) -> Result<TokenRequest, String> {
     let request = Arguments(args).request(env).map(|(request, _)| request);
     request.map_err(|error| redact::words(&error.message()))
 }

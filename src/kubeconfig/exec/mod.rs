@@ -8,6 +8,8 @@ mod write;
 
 use std::path::{Path, PathBuf, is_separator};
 
+use serde_json::Value;
+
 use super::fields::{Fields, Location, text};
 use super::program::{Program, is_path, same_file};
 use super::yaml::Problem;
@@ -28,6 +30,8 @@ pub struct Exec {
     pub env: Vec<(String, String)>,
     pub interactive_mode: Option<String>,
     pub provide_cluster_info: bool,
+    /// The first argument or variable's value that lacks the quotes which would make it a string.
+    line_of_a_number_or_boolean: Option<usize>,
 }
 
 /// The word of an entry that names the program which makes the token.
@@ -44,7 +48,12 @@ impl Exec {
             let pair = Fields::of(node, "an item of `env`")?;
             Ok((pair.text("name")?.unwrap_or_default(), pair.text("value")?.unwrap_or_default()))
         };
+        let values = fields.list("env")?.into_iter().filter_map(|variable| variable.get("value"));
+        let mut strings = fields.list("args")?.into_iter().chain(values);
         Ok(Self {
+            line_of_a_number_or_boolean: strings
+                .find(|node| matches!(node.data(), Value::Number(_) | Value::Bool(_)))
+                .map(|node| node.line()),
             api_version: fields.text("apiVersion")?,
             program: if command.contains(is_separator) {
                 origin.resolve(&command)

@@ -47,35 +47,38 @@ pub fn changes_path(exec: &Exec, at: usize) -> bool {
 }
 
 /// A wrapped entry's command line with `replacement` in the place of the AWS CLI or
-/// aws-iam-authenticator, and secrets masked; or why that line would not work. `None` if the entry
-/// runs neither.
+/// aws-iam-authenticator, and secrets masked; or why that line would not work. `None` if neither
+/// program is one of the wrapper's arguments.
 pub fn replace_peer(exec: &Exec, replacement: &str, env: &Env) -> Option<Result<String, String>> {
-    let mut words = exec.args.clone();
-    let args = match find_peer(&words) {
-        Some(at) => {
-            words[at] = replacement.to_owned();
-            words[at + 1..].to_vec()
-        }
-        None => words.iter_mut().find_map(|script| replace_in_script(script, replacement))?,
-    };
-    words.insert(0, exec.command.clone());
-    // Only the shell knows what a script's variables hold.
-    let has_variables = args.iter().any(|word| word.contains(['$', '`']));
-    let refusal = converted(&args, &exec.environment(env)).err().filter(|_| !has_variables);
-    Some(refusal.map_or_else(|| Ok(redact::words(&shell::command_line(&[], &words))), Err))
+    let at = find_peer(&exec.args)?;
+    let mut words = [std::slice::from_ref(&exec.command), &exec.args].concat();
+    words[at + 1] = replacement.to_owned();
+    let line = redact::words(&shell::command_line(&[], &words));
+    Some(check_arguments(&exec.args[at + 1..], exec, env).map(|()| line))
 }
 
-/// Makes the replacement in a shell's script, and gives the arguments that follow it.
-fn replace_in_script(script: &mut String, replacement: &str) -> Option<Vec<String>> {
-    let pieces: Vec<_> = script.split_whitespace().collect();
-    let peer = pieces[find_peer(&pieces.iter().map(|&piece| piece.into()).collect::<Vec<_>>())?];
-    let start = peer.as_ptr().addr() - script.as_ptr().addr();
-    let end = start + peer.len();
+/// The AWS CLI or aws-iam-authenticator, if one of the entry's arguments is a shell script that runs
+/// it for a token; or why eks-token could not take its place.
+///
+/// The script itself is never printed, since it can hold a secret in any form.
+pub fn peer_in_script(exec: &Exec, env: &Env) -> Option<Result<Program, String>> {
+    exec.args.iter().find_map(|script| {
+        let script = script.replace("\\\n", " ");
+        script.split(['|', ';', '&', '\n']).find_map(|command| {
+            let pieces: Vec<_> = command.split_whitespace().map(String::from).collect();
+            let at = find_peer(&pieces)?;
+            let mut args = shell::split_posix(&pieces[at + 1..].join(" "))?;
+            args.truncate(
+                args.iter().position(|word| word.contains(['<', '>'])).unwrap_or(args.len()),
+            );
+            let peer = Program::peer_named_by(&pieces[at])?;
+            Some(check_arguments(&args, exec, env).map(|()| peer))
+        })
+    })
+}
 
-    let rest = script[end..].replace("\\\n", " ");
-    let command = rest.split(['|', ';', '&', '\n']).next().unwrap_or_default();
-    let mut args = shell::split_posix(command)?;
-    args.truncate(args.iter().position(|word| word.contains(['<', '>'])).unwrap_or(args.len()));
-    script.replace_range(start..end, &shell::quote(replacement));
-    Some(args)
+fn check_arguments(args: &[String], exec: &Exec, env: &Env) -> Result<(), String> {
+    // Only the shell knows what a script's variables hold.
+    let has_variables = args.iter().any(|word| word.contains(['$', '`']));
+    if has_variables { Ok(()) } else { converted(args, &exec.environment(env)).map(drop) }
 }

@@ -1,10 +1,10 @@
 //! Decides how to make one entry run eks-token, or why to leave it.
 
-use super::entry::{Change, Decision, ExecEntry, SwitchOutcome, TokenCommand, left, left_with};
-use crate::auth::arguments::Get;
+use super::decision::{Change, Decision, ExecEntry, PluginCommand, SwitchOutcome, left, left_with};
+use crate::auth::arguments::TokenRequest;
 use crate::auth::exec_credential::{V1ALPHA1, V1BETA1};
 use crate::kubeconfig::program::{Program, crosses_to_windows, is_path};
-use crate::kubeconfig::yaml::Respelling;
+use crate::kubeconfig::yaml::ScalarChange;
 use crate::kubeconfig::{Unacceptable, converted, redact, wrapper};
 use crate::system::shell;
 
@@ -14,7 +14,7 @@ pub fn decide<'a>(
     wrapped: bool,
     sign_in: Option<&str>,
 ) -> Decision<'a> {
-    let Some(command) = entry.token_command() else { return Err(not_recognised(entry, absolute)) };
+    let Some(command) = entry.plugin_command() else { return Err(not_recognised(entry, absolute)) };
     let is_ours = command.program == Program::EksToken;
     let needs_path = absolute
         || is_path(command.word)
@@ -39,11 +39,15 @@ pub fn decide<'a>(
             false => Some(entry.document.spelling(command.node).to_owned()),
         };
         change.original.command = worth_noting(&command, written, value);
-        change.values.push(Respelling { node: command.node, value: value.into(), spelling: None });
+        change.values.push(ScalarChange {
+            node: command.node,
+            value: value.into(),
+            spelling: None,
+        });
     }
     if let Some(node) = entry.node.get("apiVersion").filter(|node| node.text() == Some(V1ALPHA1)) {
         change.original.api_version = Some(entry.document.spelling(node).to_owned());
-        change.values.push(Respelling { node, value: V1BETA1.into(), spelling: None });
+        change.values.push(ScalarChange { node, value: V1BETA1.into(), spelling: None });
     }
     change.sign_in = sign_in.and_then(|mode| entry.with_sign_in(Some(mode)));
     if change.values.is_empty() && change.sign_in.is_none() {
@@ -55,8 +59,8 @@ pub fn decide<'a>(
 
 fn check_same_identity(
     entry: &ExecEntry<'_>,
-    command: &TokenCommand<'_>,
-) -> Result<Get, SwitchOutcome> {
+    command: &PluginCommand<'_>,
+) -> Result<TokenRequest, SwitchOutcome> {
     if command.peer() != Some(command.program) {
         return Err(left(format!("it runs {}, but not to get a token", command.program.name())));
     }
@@ -71,8 +75,8 @@ fn check_same_identity(
 
 fn check_kubectl_takes_it(
     entry: &ExecEntry<'_>,
-    command: &TokenCommand<'_>,
-    get: &Get,
+    command: &PluginCommand<'_>,
+    get: &TokenRequest,
 ) -> Result<(), SwitchOutcome> {
     // A wrapper may make an ExecCredential out of any other output.
     let reasons = entry.exec.why_unacceptable(Some(get).filter(|_| command.wrapped_at.is_none()));
@@ -80,6 +84,8 @@ fn check_kubectl_takes_it(
         let (why, advice) = match reason {
             // Converting corrects this.
             Unacceptable::OutdatedApiVersion => return Ok(()),
+            // These are no worse afterwards, and doctor names them.
+            Unacceptable::NotText { .. } | Unacceptable::UnnamedVariable => return Ok(()),
             Unacceptable::ApiVersion(_) => {
                 ("its apiVersion is missing or unknown", format!("Set `apiVersion: {V1BETA1}`."))
             }
@@ -102,7 +108,7 @@ fn check_kubectl_takes_it(
 /// The old command as it was `written`, unless `revert` would arrive at that by itself: it writes
 /// the program's plain name, in the quotes that it finds.
 fn worth_noting(
-    command: &TokenCommand<'_>,
+    command: &PluginCommand<'_>,
     written: Option<String>,
     value: &str,
 ) -> Option<String> {
@@ -135,10 +141,17 @@ fn not_recognised(entry: &ExecEntry<'_>, absolute: bool) -> SwitchOutcome {
     if wrapper::runs_elsewhere(entry.exec) && args.iter().any(|arg| arg.contains("get-token")) {
         return still_wrapped(entry, replacement);
     }
-    match wrapper::replace_peer(entry.exec, replacement, entry.env) {
-        Some(Ok(line)) => {
+    match wrapper::peer_in_script(entry.exec, entry.env) {
+        Some(Ok(peer)) => {
             let why = format!("its command is inside a script for {command}");
-            return left_with(why, format!("Edit it to run: {line}"));
+            return left_with(
+                why,
+                format!(
+                    "In that script, replace the word that runs {} with: {}",
+                    peer.name(),
+                    shell::quote(replacement)
+                ),
+            );
         }
         Some(Err(why)) => return left(why),
         None => {}

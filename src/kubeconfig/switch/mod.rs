@@ -1,14 +1,14 @@
 //! `convert` and `revert`: changing which program an entry runs, and as little else as possible.
 
 mod convert;
-mod entry;
+mod decision;
 mod originals;
 mod revert;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use entry::SwitchOutcome;
-use entry::{Change, Decision, ExecEntry, left_with};
+pub use decision::SwitchOutcome;
+use decision::{Change, Decision, ExecEntry, SignInChange, left_with};
 use originals::Originals;
 
 use super::editor::{Editor, Saved};
@@ -18,7 +18,7 @@ use super::file::File;
 use super::file_draft::FileDraft;
 use super::kuberc::Kuberc;
 use super::program::OwnCommand;
-use super::yaml::{Document, Node, Respelling};
+use super::yaml::{Document, Node, ScalarChange};
 use crate::error::Result;
 use crate::system::Env;
 
@@ -62,7 +62,7 @@ impl<'a> Switch<'a> {
                 let outcome = describe(&change);
                 after.set(&user.name, change.original);
                 values.extend(change.values);
-                new_args.extend(change.sign_in.map(|change| (&user.name, change.args)));
+                new_args.extend(change.sign_in.map(|change| (&user.name, change)));
                 outcome
             });
             outcomes.push((user, outcome.unwrap_or_else(|outcome| outcome)));
@@ -72,10 +72,10 @@ impl<'a> Switch<'a> {
         }
         let mut draft = FileDraft::with_values(file, &values)?;
         for (position, user) in file.users.iter().enumerate() {
-            if let Some(args) = new_args.remove(&user.name)
+            if let Some(SignInChange { first, args, .. }) = new_args.remove(&user.name)
                 && let Some(fields) = draft.user_mut(position)
             {
-                exec::set_arguments(fields, |_| args);
+                exec::set_arguments(fields, |old| [&old[..first], &args].concat());
             }
         }
         if after == before || editor.is_dry_run() {
@@ -139,7 +139,7 @@ fn describe(change: &Change<'_>) -> SwitchOutcome {
     let version =
         |text: &str| text.strip_prefix("client.authentication.k8s.io/").map(str::to_owned);
     let (mut changes, mut command) = (Vec::new(), None);
-    for Respelling { node, value, .. } in &change.values {
+    for ScalarChange { node, value, .. } in &change.values {
         let old = node.text().unwrap_or_default();
         changes.push(match version(old).zip(version(value)) {
             Some((old, new)) => format!("apiVersion {old} -> {new}"),
@@ -152,7 +152,7 @@ fn describe(change: &Change<'_>) -> SwitchOutcome {
 
 /// Through an anchor, one value can serve many entries. It changes only if all of them want the same.
 fn spare_shared_values(document: &Document, decisions: &mut [(&User, Decision<'_>)]) {
-    let wish = |value: &Respelling<'_>| (value.node.position(), value.value.clone());
+    let wish = |value: &ScalarChange<'_>| (value.node.position(), value.value.clone());
     let wishes_of = |decisions: &[(&User, Decision<'_>)]| {
         let mut wishes: HashMap<_, usize> = HashMap::new();
         for change in decisions.iter().filter_map(|(_, decision)| decision.as_ref().ok()) {
@@ -172,7 +172,7 @@ fn spare_shared_values(document: &Document, decisions: &mut [(&User, Decision<'_
     // An entry that is left gives up all its wishes, which may hold back further entries.
     loop {
         let is_agreed =
-            |value: &Respelling<'_>| wishes.get(&wish(value)) == uses.get(&value.node.position());
+            |value: &ScalarChange<'_>| wishes.get(&wish(value)) == uses.get(&value.node.position());
         for (_, decision) in decisions.iter_mut() {
             if decision.as_ref().is_ok_and(|change| !change.values.iter().all(is_agreed)) {
                 *decision = Err(left_with(

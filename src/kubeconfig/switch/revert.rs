@@ -1,14 +1,14 @@
 //! Decides how to give one entry back to the AWS CLI or aws-iam-authenticator, or why to leave it.
 
-use super::entry::{Change, Decision, ExecEntry, SIGN_IN, SwitchOutcome, left, left_with};
+use super::decision::{Change, Decision, ExecEntry, SIGN_IN, SwitchOutcome, left, left_with};
 use crate::auth::exec_credential::V1BETA1;
 use crate::kubeconfig::Arguments;
 use crate::kubeconfig::exec::compatibility::objection;
 use crate::kubeconfig::program::{Program, find_on_path, is_path};
-use crate::kubeconfig::yaml::{Document, Node, Respelling};
+use crate::kubeconfig::yaml::{Document, Node, ScalarChange};
 
 pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
-    let command = entry.token_command().ok_or_else(|| entry.unrelated())?;
+    let command = entry.plugin_command().ok_or_else(|| entry.unrelated())?;
     if command.program != Program::EksToken {
         return Err(SwitchOutcome::Done);
     }
@@ -27,7 +27,7 @@ pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
     let noted = as_noted(command.node, entry.original.command.as_ref())
         .filter(|noted| Program::named_by(&noted.value) == Some(peer))
         .filter(|noted| !absolute || is_path(&noted.value));
-    let plain = |value| Respelling { node: command.node, value, spelling: None };
+    let plain = |value| ScalarChange { node: command.node, value, spelling: None };
     let mut values = vec![match noted {
         Some(noted) => noted,
         None if absolute => find_on_path(peer.name(), entry.env)
@@ -42,7 +42,7 @@ pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
     Ok(Change { values, sign_in: entry.with_sign_in(None), ..Change::default() })
 }
 
-fn as_noted<'a>(node: &'a Node, spelling: Option<&String>) -> Option<Respelling<'a>> {
+fn as_noted<'a>(node: &'a Node, spelling: Option<&String>) -> Option<ScalarChange<'a>> {
     let value = Document::parse(spelling?.clone()).ok()?.root().text()?.to_owned();
-    Some(Respelling { node, value, spelling: spelling.cloned() })
+    Some(ScalarChange { node, value, spelling: spelling.cloned() })
 }

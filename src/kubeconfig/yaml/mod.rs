@@ -27,7 +27,7 @@ pub use text::Splice;
 pub use tree::Node;
 
 /// A new value for a scalar, and for every alias of it.
-pub struct Respelling<'a> {
+pub struct ScalarChange<'a> {
     pub node: &'a Node,
     pub value: String,
     /// The notation to write; by default the one that the scalar has now, if the value allows it.
@@ -105,8 +105,8 @@ impl Document {
     }
 
     /// The document with the given scalars replaced where they are written.
-    pub fn with_scalars(&self, changes: &[Respelling<'_>]) -> Result<Self, Problem> {
-        let by_position: HashMap<usize, &Respelling<'_>> =
+    pub fn with_scalars(&self, changes: &[ScalarChange<'_>]) -> Result<Self, Problem> {
+        let by_position: HashMap<usize, &ScalarChange<'_>> =
             changes.iter().map(|change| (change.node.position(), change)).collect();
         let replacement = |scalar: &Node| Some(by_position.get(&scalar.position())?.value.as_str());
         let splices = by_position.values().map(|change| {

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Document, Problem, Respelling};
+use super::{Document, Problem, ScalarChange};
 
 fn parse(text: &str) -> Document {
     Document::parse(text.into()).unwrap_or_else(|problem| panic!("{problem} in:\n{text}"))
@@ -112,7 +112,7 @@ fn a_respelled_scalar_keeps_its_notation_where_it_can() {
         ("c: >-\n  aws\nd: e\n", "eks-token", "c: >-\n  eks-token\nd: e\n"),
     ] {
         let document = parse(before);
-        let change = Respelling {
+        let change = ScalarChange {
             node: document.root().get("c").unwrap(),
             value: value.into(),
             spelling: None,

@@ -2,7 +2,7 @@
 
 mod names;
 
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 use std::{fmt, io};
 
 use ring::rand::{SecureRandom, SystemRandom};
@@ -12,7 +12,7 @@ use zeroize::{Zeroize, Zeroizing};
 
 pub use names::{is_secret_name, is_secret_variable};
 
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Secret(Zeroizing<String>);
 
@@ -32,7 +32,7 @@ impl fmt::Debug for Secret {
     }
 }
 
-/// A JSON document with secrets in it, such as a sign-in file.
+/// JSON that may have secrets anywhere in it.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct SecretJson(pub Value);
@@ -42,12 +42,6 @@ impl Deref for SecretJson {
 
     fn deref(&self) -> &Value {
         &self.0
-    }
-}
-
-impl DerefMut for SecretJson {
-    fn deref_mut(&mut self) -> &mut Value {
-        &mut self.0
     }
 }
 
@@ -68,7 +62,7 @@ fn wipe(value: &mut Value) {
 
 /// AWS credentials, long-term or temporary.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Keys {
+pub struct AccessKeys {
     pub access_key_id: String,
     pub secret_access_key: Secret,
     pub session_token: Option<Secret>,
@@ -76,7 +70,7 @@ pub struct Keys {
     pub expires: Option<i64>,
 }
 
-impl Keys {
+impl AccessKeys {
     /// A service's answer, if no part of it is missing.
     pub fn temporary(id: &str, secret: &str, token: &str, expires: i64) -> Option<Self> {
         let is_whole = expires > 0 && [id, secret, token].into_iter().all(is_key_part);
@@ -104,8 +98,8 @@ pub fn is_key_part(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic())
 }
 
-impl From<&Keys> for aws_credential_types::Credentials {
-    fn from(keys: &Keys) -> Self {
+impl From<&AccessKeys> for aws_credential_types::Credentials {
+    fn from(keys: &AccessKeys) -> Self {
         let token = keys.session_token.as_ref().map(|token| token.expose().to_owned());
         Self::new(&keys.access_key_id, keys.secret_access_key.expose(), token, None, "eks-token")
     }

@@ -32,17 +32,17 @@ impl Terminal {
     }
 
     /// Asks for one line, and asks `keep_waiting` each second. `None` means that the input ended,
-    /// `patience` ran out, or the answer is no longer wanted.
+    /// `timeout` ran out, or the answer is no longer wanted.
     pub fn ask(
         &self,
         prompt: &str,
-        patience: Duration,
+        timeout: Duration,
         keep_waiting: impl Fn() -> bool,
     ) -> Option<String> {
         keep_waiting();
         self.say(prompt);
         let started = Instant::now();
-        while started.elapsed() < patience {
+        while started.elapsed() < timeout {
             match platform::read_line(&self.input, Duration::from_secs(1)) {
                 Some(line) if !line.is_empty() => {
                     return Some(String::from_utf8_lossy(&line).into_owned());

@@ -18,13 +18,13 @@ pub fn open() -> Result<(File, File), &'static str> {
     Ok((terminal.try_clone().map_err(|_| ABSENT)?, terminal))
 }
 
-/// `None` if no line came within `patience`, and an empty line if the input has ended.
+/// `None` if no line came within `timeout`, and an empty line if the input has ended.
 ///
 /// A read that blocked could not be called off, and would swallow the answer to the next question.
 /// macOS cannot poll a terminal, so this tries again and again.
-pub fn read_line(mut input: &File, patience: Duration) -> Option<Vec<u8>> {
+pub fn read_line(mut input: &File, timeout: Duration) -> Option<Vec<u8>> {
     let (started, mut line) = (Instant::now(), [0; 1024]);
-    while started.elapsed() < patience {
+    while started.elapsed() < timeout {
         // We opened the terminal ourselves, so the flag affects no other program.
         let read =
             ioctl_fionbio(input, true).map_err(Into::into).and_then(|()| input.read(&mut line));

@@ -29,14 +29,14 @@ pub fn open() -> Result<(File, File), &'static str> {
     Ok((input, output))
 }
 
-/// `None` if no line came within `patience`, and an empty line if the input has ended.
-pub fn read_line(input: &File, patience: Duration) -> Option<Vec<u8>> {
+/// `None` if no line came within `timeout`, and an empty line if the input has ended.
+pub fn read_line(input: &File, timeout: Duration) -> Option<Vec<u8>> {
     /// A read of the console cannot be called off, so one that is still waiting serves the next question.
     static WAITING: Mutex<Option<Receiver<Vec<u8>>>> = Mutex::new(None);
 
     let mut waiting = locked(&WAITING);
     let reader = waiting.take().unwrap_or_else(|| start_reading(input));
-    match reader.recv_timeout(patience) {
+    match reader.recv_timeout(timeout) {
         Err(RecvTimeoutError::Timeout) => {
             *waiting = Some(reader);
             None

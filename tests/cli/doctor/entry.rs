@@ -193,3 +193,36 @@ fn a_kubeconfig_may_come_through_a_pipe() {
     // This command reads its kubeconfig more than once.
     piped("logout --context prod").run().succeeds().mentions(&["Signed out of acme"]);
 }
+
+#[test]
+fn values_that_kubectl_cannot_load() {
+    let sandbox = alice();
+    for (changes, fact) in [
+        (json!({"args": ["get", "--cluster-name", 100]}), "quotes"),
+        (json!({"env": [{"name": "DEBUG", "value": true}]}), "quotes"),
+        (json!({"env": [{"name": "", "value": "a"}]}), "has no name"),
+    ] {
+        diagnose_context(&sandbox, "", changes).blames("entry", &[fact]);
+    }
+}
+
+#[test]
+fn fields_beside_the_plugin_that_change_what_kubectl_does() {
+    let sandbox = alice();
+    for (old, added, status, fact) in [
+        (
+            r#""server":"#,
+            r#""certificate-authority":"a","certificate-authority-data":"YQ==","#,
+            "fault",
+            "both",
+        ),
+        (r#""exec":"#, r#""as":"robin","#, "warning", "acts as robin"),
+    ] {
+        write_context(&sandbox, "", Value::Null);
+        sandbox.write(
+            ".kube/config",
+            sandbox.read(".kube/config").replace(old, &format!("{added}{old}")),
+        );
+        diagnose(&sandbox, "").says("entry", status, &[fact]);
+    }
+}

@@ -250,6 +250,17 @@ fn an_outage_is_put_down_to_sts() {
 }
 
 #[test]
+fn a_cluster_with_another_number_is_not_suggested() {
+    let sandbox = alice();
+    sandbox.aws.add_cluster(Cluster::new("prod-1", "eu-west-1"));
+    let output = sandbox.run("doctor --cluster-name prod-2 --region eu-west-1 --verbose");
+    assert!(
+        output.stdout.contains("has no cluster") && !output.stdout.contains("prod-1"),
+        "{output}"
+    );
+}
+
+#[test]
 fn a_name_that_the_account_does_not_have() {
     let sandbox = alice();
     sandbox.aws.add_cluster(Cluster::new("prod", "eu-west-1"));

@@ -60,12 +60,10 @@ fn what_a_wrapper_could_not_run_is_left_with_no_replacement() {
 #[test]
 fn every_printed_replacement_gives_a_token() {
     let (sandbox, dev, _) = super::account();
-    let script = "AWS_PROFILE=dev heptio-authenticator-aws token -i 'prod' 2>/dev/null | cat";
     for before in [
         entry(&format!("env AWS_PROFILE=dev awsv2 {GET_TOKEN}")),
         entry(&format!("env PATH=/nowhere aws --profile dev {GET_TOKEN}")),
         entry(&format!("/opt/acme/aws-latest --profile dev {GET_TOKEN}")),
-        with_exec("sh", &["-c", script]),
     ] {
         sandbox.write(CONFIG, before);
         let output = sandbox.run("kubeconfig convert");
@@ -95,4 +93,19 @@ fn convert_can_write_when_to_sign_in_and_revert_takes_it_out() {
 
     sandbox.run("kubeconfig revert").succeeds();
     assert_eq!(sandbox.read(CONFIG), super::MIXED);
+}
+
+#[test]
+fn a_script_is_named_and_never_printed() {
+    let sandbox = sandbox();
+    for before in
+        ["curl -u bob:hush vault.test; ", "set -x KEY hush; ", "export AWS_SESSION_TOKEN=hush&&"]
+    {
+        sandbox.write(CONFIG, with_exec("sh", &["-c", &format!("{before}aws {GET_TOKEN}")]));
+        let output = sandbox.run("kubeconfig convert");
+        output
+            .succeeds()
+            .prints(&["inside a script", "replace the word that runs aws with: eks-token"]);
+        assert!(!output.stdout.contains("hush"), "{output}");
+    }
 }

@@ -8,7 +8,7 @@ use crate::auth::identity::setting::Setting;
 use crate::auth::identity::{KeysOrigin, Options, Source};
 use crate::error::{Error, Result};
 use crate::system::files::{self, KIB};
-use crate::system::secret::{Keys, Secret, is_key_part};
+use crate::system::secret::{AccessKeys, Secret, is_key_part};
 use crate::system::{Env, clock};
 
 /// Where sign-in tools such as saml2aws and gimme-aws-creds note when the keys expire.
@@ -31,8 +31,8 @@ pub fn from_environment(options: &Options, env: &Env) -> Result<Option<Source>> 
             setting.error("is not a time").remedy("Write it as 2030-01-02T03:04:05Z, or unset it.")
         })
     });
-    let keys = Keys { expires: expiration.transpose()?, ..checked(id, secret, token)? };
-    Ok(Some(Source::Keys(keys, KeysOrigin::Environment)))
+    let keys = AccessKeys { expires: expiration.transpose()?, ..checked(id, secret, token)? };
+    Ok(Some(Source::AccessKeys(keys, KeysOrigin::Environment)))
 }
 
 /// The keys must stand together, in one of the profile's two sections.
@@ -45,7 +45,7 @@ pub fn from_section(profile: &Profile<'_>, section: &Section<'_>) -> Result<Opti
             .session_token
             .as_ref()
             .and_then(|_| EXPIRY_KEYS.into_iter().filter_map(noted).max());
-        Source::Keys(keys, KeysOrigin::Profile { name: profile.name.clone(), noted_expiry })
+        Source::AccessKeys(keys, KeysOrigin::Profile { name: profile.name.clone(), noted_expiry })
     }))
 }
 
@@ -59,8 +59,8 @@ pub fn reject_lone_secret(profile: &Profile<'_>) -> Result<Option<Source>> {
 
 /// The files of the EC2 tools and of boto 2, which still beat a machine's role.
 pub fn from_legacy_files(env: &Env) -> Result<Option<Source>> {
-    let found = |keys: Option<Keys>, ini: &Ini| {
-        keys.map(|keys| Source::Keys(keys, KeysOrigin::LegacyFile(ini.path.clone())))
+    let found = |keys: Option<AccessKeys>, ini: &Ini| {
+        keys.map(|keys| Source::AccessKeys(keys, KeysOrigin::LegacyFile(ini.path.clone())))
     };
     if let Some(path) = env.path("AWS_CREDENTIAL_FILE") {
         let text = files::read_text(&path, 64 * KIB).map_err(|cause| {
@@ -94,7 +94,7 @@ pub fn from_legacy_files(env: &Env) -> Result<Option<Source>> {
     Ok(None)
 }
 
-fn in_section(section: &Section<'_>, id_key: &str, secret_key: &str) -> Result<Option<Keys>> {
+fn in_section(section: &Section<'_>, id_key: &str, secret_key: &str) -> Result<Option<AccessKeys>> {
     let Some(written) = section.get(None, id_key)? else { return Ok(None) };
     let get = |key| section.get(None, key).map(|setting| setting.and_then(undecorated));
     let id = get(id_key)?
@@ -107,14 +107,14 @@ fn in_section(section: &Section<'_>, id_key: &str, secret_key: &str) -> Result<O
     checked(id, secret, token).map(Some)
 }
 
-fn checked(id: Setting<'_>, secret: Setting<'_>, token: Option<Setting<'_>>) -> Result<Keys> {
+fn checked(id: Setting<'_>, secret: Setting<'_>, token: Option<Setting<'_>>) -> Result<AccessKeys> {
     let whole = |setting: Setting<'_>| match is_key_part(&setting.value) {
         true => Ok(setting.value),
         false => Err(setting
             .error("holds a space, a line break or a character that is not ASCII")
             .remedy("Paste it again, in one piece.")),
     };
-    Ok(Keys {
+    Ok(AccessKeys {
         access_key_id: whole(id)?,
         secret_access_key: Secret::new(whole(secret)?),
         session_token: token.map(whole).transpose()?.map(Secret::new),

@@ -1,8 +1,8 @@
 //! An Identity Center role, an `aws login` session or a helper program.
 
+use crate::auth::identity::portal::ProfileSettings;
 use crate::auth::identity::profiles::{Profile, Profiles};
-use crate::auth::identity::sign_in::ProfileSettings;
-use crate::auth::identity::{Console, Helper, LoginFile, Options, Portal, Source, Sso};
+use crate::auth::identity::{Console, Helper, Options, Portal, SignInFile, Source, Sso};
 use crate::error::{Error, Result};
 use crate::system::Env;
 
@@ -32,7 +32,7 @@ pub fn console(env: &Env, profile: &Profile<'_>) -> Result<Option<Source>> {
         return Ok(None);
     }
     let session = profile.require("login_session", "login_session")?.value;
-    let login = LoginFile::for_console(env, &session)?;
+    let login = SignInFile::for_console(env, &session)?;
     Ok(Some(Source::Console(Console { session, profile: profile.name.clone(), login })))
 }
 

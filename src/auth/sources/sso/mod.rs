@@ -1,53 +1,49 @@
 //! IAM Identity Center: a role's credentials from a sign-in, and the calls that extend and end one.
 
+mod authorization;
 pub mod callback;
-mod sign_in;
 pub mod start_url;
 mod tokens;
 
 use aws_sdk_sso::operation::get_role_credentials::GetRoleCredentialsOutput;
-use serde_json::Value;
 
-use crate::auth::aws::client::{Aws, call_once};
+use crate::auth::aws::client::{AwsClient, call_once};
 use crate::auth::aws::reply::unreadable;
 use crate::auth::aws::settings::Service;
-use crate::auth::identity::{Portal, Sso};
-use crate::auth::token::host::{Partition, is_region};
+use crate::auth::identity::{Portal, Sso, StoredSignIn};
+use crate::auth::token::host::is_region_in_partition_of;
 use crate::error::{Refusal, Result};
 use crate::system::clock::parse_time;
-use crate::system::secret::{Keys, Secret};
-pub use sign_in::{Method, SignInPrompter, sign_in};
+use crate::system::secret::{AccessKeys, Secret};
+pub use authorization::{SignInMethod, SignInPrompter, sign_in};
 
 /// A new sign-in takes over the browser's session, and with it the roles that it began with.
 pub const IF_JUST_ASSIGNED: &str = "If it was assigned only just now, run `eks-token logout`, sign out of the AWS access portal in your browser, and sign in again.";
 
 /// The region that issued a sign-in, and alone accepts it. A company's own start URL may have
 /// led to another than the one that is configured.
-pub fn region_of<'a>(portal: &'a Portal, contents: &'a Value) -> &'a str {
-    let is_near = |region: &&str| {
-        is_region(region) && Partition::of(Some(region)) == Partition::of(Some(&portal.region))
-    };
-    let kept = contents["region"].as_str().filter(is_near);
+pub fn region_of<'a>(portal: &'a Portal, contents: &'a StoredSignIn) -> &'a str {
+    let kept = contents
+        .region
+        .as_deref()
+        .filter(|region| is_region_in_partition_of(region, &portal.region));
     kept.filter(|_| start_url::may_redirect(&portal.start_url)).unwrap_or(&portal.region)
 }
 
-pub fn access_token(contents: &Value) -> Secret {
-    Secret::new(contents["accessToken"].as_str().unwrap_or_default())
+pub fn access_token(contents: &StoredSignIn) -> Secret {
+    contents.portal_token().cloned().unwrap_or_default()
 }
 
-pub(super) fn access_ends(contents: &Value) -> i64 {
-    if contents["accessToken"].is_string() { time(contents, "expiresAt") } else { 0 }
+pub(super) fn access_ends(contents: &StoredSignIn) -> i64 {
+    contents.portal_token().and_then(|_| parse_time(contents.expires_at.as_ref()?)).unwrap_or(0)
 }
 
-pub(super) fn can_refresh(contents: &Value, now: i64) -> bool {
-    time(contents, "registrationExpiresAt") > now && contents["refreshToken"].is_string()
+pub(super) fn can_refresh(contents: &StoredSignIn, now: i64) -> bool {
+    let registration_ends = contents.registration_expires_at.as_deref().and_then(parse_time);
+    registration_ends.is_some_and(|end| end > now) && contents.refresh_token.is_some()
 }
 
-fn time(contents: &Value, field: &str) -> i64 {
-    contents[field].as_str().and_then(parse_time).unwrap_or(0)
-}
-
-pub(super) fn credentials(aws: &Aws, sso: &Sso, contents: &Value) -> Result<Keys> {
+pub fn credentials(aws: &AwsClient, sso: &Sso, contents: &StoredSignIn) -> Result<AccessKeys> {
     let Sso { portal, account_id, role_name } = sso;
     let token = access_token(contents);
     let request = portal_client(aws, portal, contents)
@@ -68,9 +64,9 @@ pub(super) fn credentials(aws: &Aws, sso: &Sso, contents: &Value) -> Result<Keys
     role_keys(reply)
 }
 
-pub fn role_keys(reply: GetRoleCredentialsOutput) -> Result<Keys> {
+pub fn role_keys(reply: GetRoleCredentialsOutput) -> Result<AccessKeys> {
     let keys = reply.role_credentials.and_then(|issued| {
-        Keys::temporary(
+        AccessKeys::temporary(
             issued.access_key_id()?,
             issued.secret_access_key()?,
             issued.session_token()?,
@@ -80,9 +76,10 @@ pub fn role_keys(reply: GetRoleCredentialsOutput) -> Result<Keys> {
     keys.ok_or_else(|| unreadable(Service::Sso.title(), 200))
 }
 
-pub(super) fn refresh(aws: &Aws, portal: &Portal, contents: &mut Value) -> Result<()> {
-    let [client_id, client_secret, refresh_token] = ["clientId", "clientSecret", "refreshToken"]
-        .map(|field| Secret::new(contents[field].as_str().unwrap_or_default()));
+pub(super) fn refresh(aws: &AwsClient, portal: &Portal, contents: &mut StoredSignIn) -> Result<()> {
+    let [client_id, client_secret, refresh_token] =
+        [&contents.client_id, &contents.client_secret, &contents.refresh_token]
+            .map(|field| field.clone().unwrap_or_default());
     let request = tokens::client(aws, region_of(portal, contents))
         .create_token()
         .grant_type("refresh_token")
@@ -94,7 +91,7 @@ pub(super) fn refresh(aws: &Aws, portal: &Portal, contents: &mut Value) -> Resul
 }
 
 /// Asks the portal whether it accepts the sign-in.
-pub fn check(aws: &Aws, portal: &Portal, contents: &Value) -> Result<()> {
+pub fn check(aws: &AwsClient, portal: &Portal, contents: &StoredSignIn) -> Result<()> {
     let token = access_token(contents);
     let request = portal_client(aws, portal, contents)
         .list_accounts()
@@ -104,12 +101,12 @@ pub fn check(aws: &Aws, portal: &Portal, contents: &Value) -> Result<()> {
 }
 
 /// Ends the sign-in at AWS. Role sessions that it has issued live on until they expire.
-pub fn sign_out(aws: &Aws, portal: &Portal, contents: &Value) -> Result<()> {
+pub fn sign_out(aws: &AwsClient, portal: &Portal, contents: &StoredSignIn) -> Result<()> {
     let token = access_token(contents);
     let request = portal_client(aws, portal, contents).logout().access_token(token.expose());
     aws.call(Service::Sso, &[&token], || request.clone().send()).map(drop)
 }
 
-fn portal_client(aws: &Aws, portal: &Portal, contents: &Value) -> aws_sdk_sso::Client {
+fn portal_client(aws: &AwsClient, portal: &Portal, contents: &StoredSignIn) -> aws_sdk_sso::Client {
     aws_sdk_sso::Client::new(&aws.config(Service::Sso, region_of(portal, contents), None))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::Method;
 use url::Url;
 
-use crate::auth::net::{self, Net, Route};
+use crate::auth::net::{self, HttpClient, Route};
 use crate::auth::token::host::is_region;
 use crate::error::{Error, Result};
 use crate::system::address::origin;
@@ -53,7 +53,7 @@ impl RegionalHost {
 }
 
 /// The address of AWS's that a company's own start URL leads to. The request carries no secret.
-pub fn redirect(net: &Net, start_url: &str) -> Result<Option<String>> {
+pub fn redirect(net: &HttpClient, start_url: &str) -> Result<Option<String>> {
     let url = Url::parse(start_url).map_err(|_| {
         Error::config("sso_start_url is not a URL").remedy("Copy it from the AWS access portal.")
     })?;

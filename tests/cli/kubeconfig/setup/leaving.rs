@@ -79,3 +79,46 @@ fn an_empty_file_of_choices_counts_as_none() {
     setup(&sandbox, IN_USE).succeeds();
     sandbox.run("setup --print").succeeds().prints(&[START_URL]);
 }
+
+#[test]
+fn remove_keeps_a_session_that_a_profile_uses_however_that_is_written() {
+    for line in ["sso_session = NAME  # work", "SSO_SESSION: \"NAME\" ; work", "sso_session=NAME\r"]
+    {
+        let sandbox = company();
+        setup(&sandbox, &format!("{IN_USE} --write-profiles")).succeeds();
+        let written = sandbox.read(AWS_CONFIG);
+        let header = written.lines().find(|it| it.starts_with("[sso-session ")).unwrap();
+        let line = line.replace("NAME", header["[sso-session ".len()..].trim_end_matches(']'));
+        sandbox.write_config(format!(
+            "{written}\n[profile mine]\n{line}\nsso_account_id = {SHOP}\nsso_role_name = View\n"
+        ));
+
+        sandbox.run("setup --remove").succeeds().prints(&["which your own profiles use"]);
+        sandbox.get("--profile mine").run().token();
+    }
+}
+
+#[test]
+fn remove_finds_the_aws_config_file_that_the_run_was_given() {
+    let sandbox = company();
+    let other = sandbox.write("other", "# mine\n");
+    let line = setup_line(&format!("{IN_USE} --write-profiles"));
+    sandbox.eks_token(&line).env("AWS_CONFIG_FILE", &other).run().succeeds();
+    assert!(sandbox.read("other").contains("[profile "));
+
+    sandbox.run("setup --remove").succeeds().prints(&["Removed 3 profiles"]);
+    assert_eq!(sandbox.read("other"), "# mine\n");
+}
+
+#[test]
+fn logout_takes_the_name_that_setup_gave_the_sign_in() {
+    let sandbox = company();
+    sandbox.run("logout").succeeds();
+    std::fs::remove_dir_all(sandbox.path(".aws")).unwrap();
+    let run = sandbox.eks_token(&setup_line(&format!("{IN_USE} --no-browser"))).spawn();
+    sandbox.aws.approve_sign_in(&run.wait_for_word("/authorize?"), "alice");
+    run.wait().succeeds();
+
+    sandbox.run("logout --sso-session eks-token-acme").succeeds().mentions(&["Signed out of acme"]);
+    assert!(!sandbox.sso_login_file("eks-token-acme").exists());
+}

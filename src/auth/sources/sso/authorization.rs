@@ -10,33 +10,32 @@ use aws_sdk_ssooidc::operation::create_token::CreateTokenOutput;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use ring::digest::{SHA256, digest};
-use serde_json::json;
 use url::Url;
 
 use super::callback::{self, Callback};
 use super::start_url::{self, RegionalHost};
 use super::tokens;
-use crate::auth::aws::client::{Aws, call_once};
+use crate::auth::aws::client::{AwsClient, call_once};
 use crate::auth::aws::reply;
 use crate::auth::aws::settings::Service;
-use crate::auth::identity::Portal;
+use crate::auth::identity::{Portal, StoredSignIn};
 use crate::auth::token::host::Partition;
 use crate::error::{Cause, Error, Refusal, Result};
 use crate::system::browser::{self, Launch};
 use crate::system::clock::format_time;
-use crate::system::secret::{Secret, SecretJson, quote_safely, random};
+use crate::system::secret::{Secret, quote_safely, random};
 use crate::system::{Env, System};
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 const USUAL_POLL_SECONDS: u64 = 5;
 
 #[derive(Clone, Copy)]
-pub struct Method {
+pub struct SignInMethod {
     pub use_device_code: bool,
     pub open_browser: bool,
 }
 
-impl Method {
+impl SignInMethod {
     /// The browser if this machine can show one, and otherwise a code to confirm on another device.
     pub fn usual(env: &Env) -> Self {
         let has_browser = browser::can_be_shown(env);
@@ -68,7 +67,7 @@ pub trait SignInPrompter {
 
 struct SignInFlow<'a> {
     system: &'a System,
-    aws: &'a Aws,
+    aws: &'a AwsClient,
     portal: &'a Portal,
     client: Client,
     region: &'a str,
@@ -89,11 +88,11 @@ struct Registration {
 /// Returns the contents of the sign-in's file, as the AWS CLI would write them.
 pub fn sign_in(
     system: &System,
-    aws: &Aws,
+    aws: &AwsClient,
     portal: &Portal,
-    method: Method,
+    method: SignInMethod,
     prompter: &dyn SignInPrompter,
-) -> Result<SecretJson> {
+) -> Result<StoredSignIn> {
     let redirect = start_url::redirect(&aws.net, &portal.start_url)?;
     let region = region_for(portal, redirect.as_deref(), prompter)?;
     let start_url = redirect.unwrap_or_else(|| portal.start_url.clone());
@@ -126,13 +125,14 @@ pub fn sign_in(
     // There is no sign-in yet that AWS could have stopped accepting.
     let issued = issued.map_err(|error| error.reading(Refusal::SignInRejected, Refusal::Other))?;
 
-    let mut contents = SecretJson(json!({
-        "startUrl": portal.start_url,
-        "region": region,
-        "clientId": registration.id,
-        "clientSecret": registration.secret.expose(),
-        "registrationExpiresAt": format_time(registration.expires),
-    }));
+    let mut contents = StoredSignIn {
+        start_url: Some(portal.start_url.clone()),
+        region: Some(region),
+        client_id: Some(Secret::new(registration.id)),
+        client_secret: Some(registration.secret),
+        registration_expires_at: Some(format_time(registration.expires)),
+        ..StoredSignIn::default()
+    };
     tokens::record(&mut contents, issued, system.clock.now())?;
     Ok(contents)
 }
@@ -281,9 +281,9 @@ impl SignInFlow<'_> {
             .unwrap_or(USUAL_POLL_SECONDS);
         let secrets = [&registration.secret, &code];
         // A person may take minutes, and one lost reply should not make them start again.
-        let mut misses = 0;
+        let mut failures = 0;
         loop {
-            let client = tokens::client(&self.aws.anew(), self.region);
+            let client = tokens::client(&self.aws.with_new_deadline(), self.region);
             let poll = client
                 .create_token()
                 .client_id(&registration.id)
@@ -295,14 +295,14 @@ impl SignInFlow<'_> {
                 Err(error) => error,
             };
             match *error.cause {
-                Cause::Refused { why: Refusal::ApprovalPending, .. } => misses = 0,
+                Cause::Refused { why: Refusal::ApprovalPending, .. } => failures = 0,
                 Cause::Refused { why: Refusal::Denied | Refusal::SignInRejected, .. } => {
                     let error = error.reading(Refusal::SignInRejected, Refusal::Other);
                     let problem = format!("the code was not confirmed ({})", error.message());
                     return Err(Cause::SignInAbandoned(problem).into());
                 }
                 Cause::Throttled { .. } => interval += USUAL_POLL_SECONDS,
-                _ if misses < 3 && error.cause.allows_retry(false) => misses += 1,
+                _ if failures < 3 && error.cause.allows_retry(false) => failures += 1,
                 _ => return Err(error),
             }
             for _ in 0..interval {
@@ -313,7 +313,7 @@ impl SignInFlow<'_> {
     }
 
     fn keep_waiting(&self) -> Result<()> {
-        if self.started.elapsed() > PATIENCE {
+        if self.started.elapsed() > TIMEOUT {
             return Err(
                 Cause::SignInAbandoned("it was not approved within ten minutes".into()).into()
             );

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::{Check, CheckedContext, Finding, Report, program, stand_in};
-use crate::auth::arguments::Get;
+use crate::auth::arguments::TokenRequest;
 use crate::auth::exec_credential::{V1ALPHA1, V1BETA1};
 use crate::error::Result;
 use crate::kubeconfig::program::{Program, crosses_to_windows};
 use crate::kubeconfig::{
-    Exec, Invocation, Kubeconfig, Kuberc, Reading, Selection, Unacceptable, User, converted,
+    ContextAuth, Exec, Invocation, Kubeconfig, Kuberc, Selection, Unacceptable, User, converted,
 };
 use crate::subject::Subject;
 use crate::system::Env;
@@ -24,7 +24,7 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
     let reading = selection.read(env);
     let Some(exec) = user.exec.as_ref().filter(|_| reading.is_for_eks()) else {
         add(match reading {
-            Reading::Broken(error) => error.into(),
+            ContextAuth::Broken(error) => error.into(),
             _ => Finding::fault(format!(
                 "The context {} is not for EKS, so there is nothing to check.",
                 selection.context.name
@@ -45,19 +45,27 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
         )
         .fix(format!("Change it to https:// in the cluster at {}.", cluster.origin)));
     }
+    if cluster.certificate_authority.is_some() && cluster.certificate_authority_data.is_some() {
+        add(Finding::fault("kubectl refuses a cluster that has both certificate-authority and certificate-authority-data.")
+        .fix(format!("Remove one of the two from the cluster at {}.", cluster.origin)));
+    }
+    if let Some(name) = &user.impersonates {
+        add(Finding::warning(format!("The kubeconfig's user has `as`, so kubectl acts as {name}. doctor checks only your own access."))
+        .fix(format!("To act as yourself, remove `as` from the user at {}.", user.origin)));
+    }
     let request =
-        if let Reading::Direct(invocation) = &reading { Some(&invocation.get) } else { None };
+        if let ContextAuth::Direct(invocation) = &reading { Some(&invocation.get) } else { None };
     let found = check_kubectl_runs(context, exec, request, env, &mut add);
 
     let invocation = match reading {
-        Reading::Direct(invocation) => *invocation,
+        ContextAuth::Direct(invocation) => *invocation,
         // If the command cannot be run, that has been said, and may be all that is wrong.
-        Reading::Broken(_) if found.is_none() && !exec.is_direct() => return None,
-        Reading::Broken(error) => {
+        ContextAuth::Broken(_) if found.is_none() && !exec.is_direct() => return None,
+        ContextAuth::Broken(error) => {
             add(error.into());
             return None;
         }
-        Reading::Wrapped | Reading::NotForEks => {
+        ContextAuth::Wrapped | ContextAuth::NotForEks => {
             found.iter().for_each(|_| add(wrapped(exec, env)));
             return None;
         }
@@ -78,7 +86,7 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
 fn check_kubectl_runs(
     context: &CheckedContext<'_>,
     exec: &Exec,
-    request: Option<&Get>,
+    request: Option<&TokenRequest>,
     env: &Env,
     mut add: impl FnMut(Finding),
 ) -> Option<PathBuf> {
@@ -113,7 +121,7 @@ pub fn check_other(
     report: &mut Report,
 ) -> bool {
     let env = &subject.caller.system().env;
-    let choice = subject.choice().filter(|_| !subject.is_nobody()).unwrap_or_default();
+    let choice = subject.choice().filter(|_| !subject.has_no_credentials()).unwrap_or_default();
     // Whatever cluster the current context is for, all is not well if kubectl cannot run its plugin.
     if let Ok(context) = current
         && let User { exec: Some(exec), other_credentials: None, .. } = context.selection.user
@@ -129,7 +137,9 @@ pub fn check_other(
             report.add(Check::Entry, finding.symptom());
             return true;
         }
-        Ok(context) if !context.selection.read(env).is_for_eks() && !subject.is_nobody() => {
+        Ok(context)
+            if !context.selection.read(env).is_for_eks() && !subject.has_no_credentials() =>
+        {
             let name = &context.selection.context.name;
             let message = format!("The current context, {name}, is not for EKS. {choice}");
             report.add(Check::Entry, Finding::warning(message).fix(OTHER_CONTEXTS));
@@ -138,12 +148,12 @@ pub fn check_other(
         Ok(context) => drop(check(context, env, report)),
         Err(error) => report.add(Check::Entry, error.clone().into()),
     }
-    report.put_later_faults_down_to_the_last();
-    if !subject.is_nobody() {
+    report.mark_later_faults_as_symptoms();
+    if !subject.has_no_credentials() {
         report
             .add(Check::Entry, Finding::warning(format!("{choice} kubectl may be someone else.")));
     }
-    !subject.is_nobody()
+    !subject.has_no_credentials()
 }
 
 /// Whether `kubeconfig convert` would take the entry.
@@ -184,6 +194,17 @@ fn unacceptable(why: Unacceptable<'_>, context: &CheckedContext<'_>, can_convert
             ),
             INTERACTIVE_MODE,
         ),
+        Unacceptable::NotText { line } => {
+            let file = context.selection.user.origin.file.display();
+            return Finding::fault("kubectl cannot read the kubeconfig, because the entry has a number or a boolean where it needs a string.")
+        .fix(format!("Put quotes around the value at {file}:{line}."));
+        }
+        Unacceptable::UnnamedVariable => {
+            return Finding::fault(
+                "kubectl refuses the entry, because an item of its `env` has no name.",
+            )
+            .fix(format!("Remove that item from {}.", place(context)));
+        }
         Unacceptable::Output => {
             return Finding::fault("The entry's arguments change the output, but kubectl can read only an ExecCredential.")
                 .fix(format!("Remove --output, --query and --token-only from {}.", place(context)));

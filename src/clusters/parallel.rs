@@ -7,16 +7,16 @@ use std::thread;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Gives `work`'s result for each item, in their order, with at most `width` under way at once.
-pub fn overlap<'a, T: Sync, R: Send + Sync>(
+pub fn in_parallel<'a, T: Sync, R: Send + Sync>(
     items: &'a [T],
     width: usize,
     work: impl Fn(&'a T) -> R + Sync,
 ) -> Vec<R> {
-    overlap_numbered(items, width, |item, _| work(item))
+    in_parallel_numbered(items, width, |item, _| work(item))
 }
 
 /// The same, where `work` is also told which of the `width` threads it runs on.
-pub fn overlap_numbered<'a, T: Sync, R: Send + Sync>(
+pub fn in_parallel_numbered<'a, T: Sync, R: Send + Sync>(
     items: &'a [T],
     width: usize,
     work: impl Fn(&'a T, usize) -> R + Sync,

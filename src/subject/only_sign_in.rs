@@ -2,21 +2,25 @@
 
 use std::collections::HashSet;
 
-use super::{Asker, ChosenBy, Subject};
+use super::{ChosenBy, IdentityRequest, Subject};
 use crate::auth::caller::Caller;
 use crate::auth::identity::{Identity, Options, Portal, SignIn};
 use crate::kubeconfig::Kubeconfig;
 
 /// `own` is the caller that the command's arguments give by themselves.
-pub fn of_contexts(asker: &Asker<'_>, config: &Kubeconfig, own: &Caller) -> Option<Subject> {
+pub fn of_contexts(
+    request: &IdentityRequest<'_>,
+    config: &Kubeconfig,
+    own: &Caller,
+) -> Option<Subject> {
     let mut seen = HashSet::new();
     let mut signed_in = config.selections().filter_map(|selection| {
-        let invocation = selection.read(&asker.system.env).direct()?;
+        let invocation = selection.read(&request.system.env).direct()?;
         // Thousands of contexts may share a few identities, and each takes a reading of the AWS files.
         let options = Options { region: None, ..invocation.get.options.clone() };
         seen.insert((options.to_arguments(), &selection.user.exec.as_ref()?.env)).then_some(())?;
         let name = &selection.context.name;
-        let caller = asker.caller_of_entry(name, invocation).ok()?;
+        let caller = request.caller_of_entry(name, invocation).ok()?;
         let identity = caller.identity().ok().filter(|identity| sign_in(identity).is_some())?;
         Some((name, caller, identity))
     });

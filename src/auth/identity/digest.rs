@@ -4,18 +4,18 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 // Not ring's, which asks the processor more questions; in a virtual machine each is slow.
-use sha2::{Digest, Sha256};
+use sha2::{Digest as _, Sha256};
 
 /// The first 160 bits of a SHA-256, which keeps file names short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Key([u8; Self::BYTES]);
+pub struct Digest([u8; Self::BYTES]);
 
-impl Key {
+impl Digest {
     const BYTES: usize = 20;
 
     /// Keys made for different purposes never coincide.
-    pub fn builder(purpose: &str) -> KeyBuilder {
-        let mut builder = KeyBuilder(Sha256::new());
+    pub fn builder(purpose: &str) -> DigestBuilder {
+        let mut builder = DigestBuilder(Sha256::new());
         builder.add(purpose);
         builder
     }
@@ -31,16 +31,16 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&hex::encode(self.0))
     }
 }
 
 /// It takes in secrets, so it keeps only their digest.
-pub struct KeyBuilder(Sha256);
+pub struct DigestBuilder(Sha256);
 
-impl KeyBuilder {
+impl DigestBuilder {
     pub fn add(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
         // Lengths keep ("ab", "c") apart from ("a", "bc").
         self.add_count(part.as_ref().len());
@@ -65,10 +65,10 @@ impl KeyBuilder {
         self
     }
 
-    pub fn finish(&self) -> Key {
-        let mut key = [0; Key::BYTES];
-        key.copy_from_slice(&self.0.clone().finalize()[..Key::BYTES]);
-        Key(key)
+    pub fn finish(&self) -> Digest {
+        let mut key = [0; Digest::BYTES];
+        key.copy_from_slice(&self.0.clone().finalize()[..Digest::BYTES]);
+        Digest(key)
     }
 }
 
@@ -78,7 +78,7 @@ mod tests {
 
     #[test]
     fn the_same_bytes_in_other_parts_give_another_key() {
-        let key = || Key::builder("test");
+        let key = || Digest::builder("test");
         assert_ne!(key().add("ab").add("c").finish(), key().add("a").add("bc").finish());
         assert_ne!(
             key().add_optional(Some("")).finish(),

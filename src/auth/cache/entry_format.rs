@@ -14,7 +14,7 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::auth::identity::Key;
+use crate::auth::identity::Digest;
 use crate::system::files::MIB;
 
 pub const MAX_ENTRY_BYTES: u64 = MIB;
@@ -34,8 +34,8 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn came_from(&self, key: Key) -> bool {
-        self.provenance.split(' ').any(|named| Key::parse(named) == Some(key))
+    pub fn came_from(&self, key: Digest) -> bool {
+        self.provenance.split(' ').any(|named| Digest::parse(named) == Some(key))
     }
 }
 
@@ -84,7 +84,7 @@ fn split_line(bytes: &[u8]) -> Result<(&[u8], &[u8]), Fault> {
 }
 
 fn checksum(file_name: &str, rest: &[u8]) -> String {
-    Key::builder("checksum").add(file_name).add(rest).finish().to_string()
+    Digest::builder("checksum").add(file_name).add(rest).finish().to_string()
 }
 
 #[cfg(test)]

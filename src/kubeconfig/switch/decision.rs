@@ -4,7 +4,7 @@ use super::originals::Original;
 use crate::kubeconfig::Arguments;
 use crate::kubeconfig::exec::{Exec, TokenProgram};
 use crate::kubeconfig::program::{OwnCommand, Program};
-use crate::kubeconfig::yaml::{Document, Node, Respelling};
+use crate::kubeconfig::yaml::{Document, Node, ScalarChange};
 use crate::system::Env;
 
 /// The one option that `convert` can add. `revert` takes it out, since the other programs refuse it.
@@ -22,7 +22,7 @@ pub struct ExecEntry<'a> {
 }
 
 /// The word of an entry that names the program which makes the token, with that program's arguments.
-pub struct TokenCommand<'a> {
+pub struct PluginCommand<'a> {
     pub program: Program,
     pub node: &'a Node,
     pub word: &'a str,
@@ -32,19 +32,19 @@ pub struct TokenCommand<'a> {
 }
 
 impl<'a> ExecEntry<'a> {
-    pub fn token_command(&self) -> Option<TokenCommand<'a>> {
+    pub fn plugin_command(&self) -> Option<PluginCommand<'a>> {
         let Exec { command, args, .. } = self.exec;
         let TokenProgram { program, wrapped_at } = self.exec.token_program()?;
         let (node, word, args) = match wrapped_at {
             None => (self.node.get("command")?, command, &args[..]),
             Some(at) => (*self.node.get("args")?.items()?.get(at)?, &args[at], &args[at + 1..]),
         };
-        Some(TokenCommand { program, node, word, args, wrapped_at })
+        Some(PluginCommand { program, node, word, args, wrapped_at })
     }
 
     /// The change that sets `--sign-in` to `mode`, or takes it out. `None` if the entry is so already.
     pub fn with_sign_in(&self, mode: Option<&str>) -> Option<SignInChange> {
-        let own = Arguments(self.token_command()?.args);
+        let own = Arguments(self.plugin_command()?.args);
         let (new, description) = match mode {
             Some(mode) => (
                 own.with(&[format!("--{SIGN_IN}"), mode.into()]),
@@ -52,8 +52,8 @@ impl<'a> ExecEntry<'a> {
             ),
             None => (own.without(&[SIGN_IN]), format!("without --{SIGN_IN}")),
         };
-        let of_wrapper = &self.exec.args[..self.exec.args.len() - own.0.len()];
-        (new != own.0).then(|| SignInChange { args: [of_wrapper, &new].concat(), description })
+        let first = self.exec.args.len() - own.0.len();
+        (new != own.0).then_some(SignInChange { first, args: new, description })
     }
 
     pub fn environment(&self) -> Env {
@@ -65,7 +65,7 @@ impl<'a> ExecEntry<'a> {
     }
 }
 
-impl TokenCommand<'_> {
+impl PluginCommand<'_> {
     /// The AWS CLI or aws-iam-authenticator, if the arguments are meant for one of them.
     pub fn peer(&self) -> Option<Program> {
         Arguments(self.args).program_meant().filter(|&program| program != Program::EksToken)
@@ -74,14 +74,16 @@ impl TokenCommand<'_> {
 
 #[derive(Default)]
 pub struct Change<'a> {
-    pub values: Vec<Respelling<'a>>,
+    pub values: Vec<ScalarChange<'a>>,
     pub sign_in: Option<SignInChange>,
     /// What to remember for `revert`.
     pub original: Original,
 }
 
 pub struct SignInChange {
-    /// All of the entry's arguments, as they are to become.
+    /// The position in the entry's `args` at which those of a wrapper end.
+    pub first: usize,
+    /// The arguments from there on, as they are to become.
     pub args: Vec<String>,
     pub description: String,
 }

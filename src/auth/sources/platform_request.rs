@@ -5,14 +5,14 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::auth::aws::reply;
-use crate::auth::net::{Net, Reply, Request, Route};
+use crate::auth::net::{HttpClient, Reply, Request, Route};
 use crate::error::Result;
 use crate::system::clock;
-use crate::system::secret::{Keys, Secret, SecretJson};
+use crate::system::secret::{AccessKeys, Secret, SecretJson};
 
 const TIME_TO_SHOW_ITSELF: Duration = Duration::from_secs(2);
 
-pub struct Fetch<'a> {
+pub struct PlatformRequest<'a> {
     pub who: &'a str,
     pub route: Route<'a>,
     /// What the request carries, to be kept out of errors.
@@ -22,11 +22,11 @@ pub struct Fetch<'a> {
     pub remedy: &'a str,
 }
 
-impl Fetch<'_> {
+impl PlatformRequest<'_> {
     /// What `read` finds in the JSON reply.
     pub fn json<T>(
         &self,
-        net: &Net,
+        net: &HttpClient,
         request: &Request,
         read: impl Fn(&Value) -> Option<T>,
     ) -> Result<T> {
@@ -38,7 +38,7 @@ impl Fetch<'_> {
 
     /// Fails soon unless a metadata server gives some answer to `request`, which must cost it no
     /// work. Asking for a token would not do, since a server that is there may take long to make one.
-    pub fn check_presence(&self, net: &Net, request: &Request, cloud: &str) -> Result<()> {
+    pub fn check_presence(&self, net: &HttpClient, request: &Request, cloud: &str) -> Result<()> {
         let net = net.within(TIME_TO_SHOW_ITSELF);
         net.retry(|| net.send(self.route, request.clone())).map(drop).map_err(|error| {
             let seconds = TIME_TO_SHOW_ITSELF.as_secs();
@@ -49,7 +49,7 @@ impl Fetch<'_> {
     }
 
     /// A reply whose status says that it succeeded.
-    pub fn reply(&self, net: &Net, request: &Request) -> Result<Reply> {
+    pub fn reply(&self, net: &HttpClient, request: &Request) -> Result<Reply> {
         net.retry(|| {
             let answer =
                 net.send(self.route, request.clone()).map_err(|error| match self.route {
@@ -65,8 +65,8 @@ impl Fetch<'_> {
 }
 
 /// Credentials as the container and instance services write them.
-pub fn role_credentials(json: &Value) -> Option<Keys> {
+pub fn role_credentials(json: &Value) -> Option<AccessKeys> {
     let [id, secret, token, expiration] =
         ["AccessKeyId", "SecretAccessKey", "Token", "Expiration"].map(|name| json[name].as_str());
-    Keys::temporary(id?, secret?, token?, clock::parse_time(expiration?)?)
+    AccessKeys::temporary(id?, secret?, token?, clock::parse_time(expiration?)?)
 }

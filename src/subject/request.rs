@@ -1,9 +1,9 @@
 //! Makes a caller from a command's arguments, and from a kubeconfig entry as far as it is trusted.
 
 use super::IdentitySelector;
-use crate::auth::arguments::Get;
+use crate::auth::arguments::TokenRequest;
 use crate::auth::aws::settings::Service;
-use crate::auth::cache::{self, Mode};
+use crate::auth::cache::{self, CacheMode};
 use crate::auth::caller::{Caller, UntrustedEntry};
 use crate::auth::identity;
 use crate::auth::sources::{Interaction, Purpose};
@@ -13,7 +13,7 @@ use crate::system::{System, shell};
 
 /// A command that needs an identity.
 #[derive(Clone, Copy)]
-pub struct Asker<'a> {
+pub struct IdentityRequest<'a> {
     pub command: CommandName,
     pub args: &'a IdentitySelector,
     pub system: &'a System,
@@ -29,7 +29,7 @@ pub enum CommandName {
     Sync,
 }
 
-impl Asker<'_> {
+impl IdentityRequest<'_> {
     pub fn caller_of_options(&self) -> Result<Caller> {
         let Self { args, system, .. } = *self;
         let options = args.identity.clone().into_options(Service::Sts)?;
@@ -40,7 +40,8 @@ impl Asker<'_> {
     /// The command's own MFA and cache options go on top of the entry's.
     pub fn caller_of_entry(&self, context: &str, invocation: Invocation) -> Result<Caller> {
         let Self { args, system, .. } = *self;
-        let Invocation { get: Get { mut options, cache: entry_cache, .. }, env, .. } = invocation;
+        let Invocation { get: TokenRequest { mut options, cache: entry_cache, .. }, env, .. } =
+            invocation;
         let own = args.identity.clone().into_options(Service::Sts)?;
         let explicit_command = self.command_that_would_trust(context);
         options.mfa_command =
@@ -53,7 +54,7 @@ impl Asker<'_> {
         if args.cache.folder.cache_dir.is_none() {
             cache.folder = entry_cache.folder;
         }
-        if cache.mode == Mode::Normal {
+        if cache.mode == CacheMode::Normal {
             cache.mode = entry_cache.mode;
         }
         let (mut cache, interaction) = (self.for_this_command(cache), self.interaction()?);
@@ -64,12 +65,12 @@ impl Asker<'_> {
         let safe = identity::safe_environment(&system.env, &env);
         // Credentials must not be written to a folder of a stranger's choosing.
         let own_folder = args.cache.folder.clone().into_options(&safe).folder;
-        if cache.folder != own_folder && cache.mode != Mode::Off {
-            cache.mode = Mode::ReadOnly;
+        if cache.folder != own_folder && cache.mode != CacheMode::Off {
+            cache.mode = CacheMode::ReadOnly;
         }
         let caller =
             Caller::new(System { env: safe, ..system.clone() }, options, cache, interaction);
-        Ok(caller.restrained_by(UntrustedEntry { env, explicit_command }))
+        Ok(caller.with_untrusted_entry(UntrustedEntry { env, explicit_command }))
     }
 
     /// A kubeconfig may be a stranger's, so an entry is followed in full only if a person has named
@@ -97,7 +98,7 @@ impl Asker<'_> {
     fn for_this_command(&self, cache: cache::CacheOptions) -> cache::CacheOptions {
         let mode = match (self.command, cache.mode) {
             // To doctor, --refresh means to look past the cache, and not to replace what is in it.
-            (CommandName::Doctor, Mode::Refresh) => Mode::Off,
+            (CommandName::Doctor, CacheMode::Refresh) => CacheMode::Off,
             (_, mode) => mode,
         };
         cache::CacheOptions { mode, ..cache }

@@ -4,12 +4,13 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::CheckedCluster;
-use crate::auth::sessions::{Session, Sessions};
+use crate::auth::sessions::{Session, SessionChain};
+use crate::clusters::absence::Absence;
 use crate::clusters::eks::{Cluster, Eks};
 use crate::clusters::{EksCaller, SearchScope};
 use crate::error::{Error, Kind, Result};
 
-pub struct Registry<'a> {
+pub struct EksLookup<'a> {
     pub target: &'a CheckedCluster<'a>,
     /// The name that tokens are signed for.
     pub name: &'a str,
@@ -25,18 +26,20 @@ pub struct Registry<'a> {
     description: OnceCell<Result<Option<Cluster>>>,
 }
 
-impl<'a> Registry<'a> {
+impl<'a> EksLookup<'a> {
     pub fn new(
-        sessions: &'a Sessions<'_>,
+        sessions: &'a SessionChain<'_>,
         session: &'a Session,
         target: &'a CheckedCluster<'a>,
         name: &'a str,
         account: &'a str,
         identity_arguments: Vec<String>,
     ) -> Self {
-        let region = target.server_region().or(session.region(sessions.identity).map(Into::into));
-        let eks = region.as_ref().map(|region| Eks::new(sessions.aws(), region, &session.keys));
-        let caller = EksCaller { aws: sessions.aws().clone(), keys: session.keys.clone() };
+        let region =
+            target.server_region().or(session.region(sessions.context.identity).map(Into::into));
+        let eks =
+            region.as_ref().map(|region| Eks::new(sessions.context.aws(), region, &session.keys));
+        let caller = EksCaller { aws: sessions.context.aws().clone(), keys: session.keys.clone() };
         Self {
             scope: region.as_ref().map(|region| SearchScope::in_region(caller, region, None)),
             target,
@@ -82,6 +85,16 @@ impl<'a> Registry<'a> {
     /// Call this only for a cluster whose server has answered, so that it cannot be gone.
     pub fn is_in_another_account(&self) -> bool {
         self.other_account().is_some() || matches!(self.description(), Ok(None))
+    }
+
+    /// Whether it proves that the cluster is gone if [`Self::description`] does not find it.
+    pub fn is_absence_proof(&self) -> bool {
+        let cluster_account = self.target.context.and_then(|it| it.account());
+        let judge = |scope: &SearchScope| {
+            Absence::judge(cluster_account, &scope.caller.aws.settings, || Ok(self.account.into()))
+                .ok()
+        };
+        self.scope.as_ref().and_then(judge).is_some_and(|it| it.is_gone_at_the_endpoint_in_use())
     }
 
     /// A sentence that says where the cluster was not found.

@@ -3,18 +3,14 @@
 use url::Url;
 
 use super::choices::Choices;
-use super::names;
 use super::portal::PortalClient;
 use super::saved::SavedRun;
+use super::{migration, names};
 use crate::auth::caller::Caller;
-use crate::auth::identity::{
-    self, ACCOUNT_SCOPE, Options, Portal, SETUP_PREFIX, SignIn, is_same_portal,
-};
-use crate::auth::sign_in::SignInRefresher;
+use crate::auth::identity::{self, ACCOUNT_SCOPE, Options, Portal, SETUP_PREFIX, is_same_portal};
 use crate::auth::sources::sso::start_url::RegionalHost;
-use crate::auth::sources::sso::{self, Method};
-use crate::auth::token::host::is_region;
-use crate::auth::token::regions;
+use crate::auth::sources::sso::{self, SignInMethod};
+use crate::auth::token::{host, regions};
 use crate::clusters::phrases::one_of;
 use crate::clusters::prompt::Prompt;
 use crate::error::{Cause, Error, Result};
@@ -78,10 +74,9 @@ fn sign_in_name(
     });
     let is_free = |name: &&str| unusable.iter().all(|it| it.sign_in_name() != *name);
     let is_in_use = !by_address.is_inferred || by_address.login.contents.is_ok();
-    let has_run_by_address = !last.start_url.is_empty() && last.session.is_none();
     let name = match (last.session.as_deref().filter(is_free), &usable[..]) {
         (Some(settled), _) => settled,
-        _ if has_run_by_address => by_address.sign_in_name(),
+        _ if migration::used_only_the_start_url(last) => by_address.sign_in_name(),
         (None, [only]) => only.sign_in_name(),
         _ if is_in_use => by_address.sign_in_name(),
         (None, []) if has_legacy_profile => by_address.sign_in_name(),
@@ -125,15 +120,8 @@ pub fn portal_of(options: &Options, env: &Env) -> Result<Portal> {
 }
 
 /// Signs in, if that is needed.
-pub fn connect(caller: &Caller, portal: &Portal, method: Method) -> Result<PortalClient> {
-    let access = caller.portal_access(portal, None).or_else(|error| match *error.cause {
-        Cause::SignInEnded { .. } => {
-            let (system, sign_in) = (caller.system(), SignIn::IdentityCenter(portal));
-            SignInRefresher { system, cache: &caller.open_cache(None), sign_in }
-                .in_turn(|| caller.portal_access(portal, Some(method)))
-        }
-        _ => Err(error),
-    });
+pub fn connect(caller: &Caller, portal: &Portal, method: SignInMethod) -> Result<PortalClient> {
+    let access = caller.portal_access(portal, Some(method));
     let (aws, token) = access.map_err(|error| suspect_region(error, &portal.region))?;
     record_for_start_url(portal, caller.system());
     let contents = portal.login.read_again().contents;
@@ -204,7 +192,7 @@ fn ask_for_region() -> Result<String> {
 
 /// A region that does not exist has no host name, which looks like a fault of the network.
 fn suspect_region(error: Error, region: &str) -> Error {
-    let is_known = regions::all_beside(Some(region), false).contains(&region);
+    let is_known = regions::all_in_partition_of(Some(region), false).contains(&region);
     match *error.cause {
         Cause::Unreachable { .. } if !is_known => {
             error.remedy(format!("Check --sso-region: eks-token knows of no region {region}."))
@@ -234,9 +222,8 @@ pub fn checked_url(text: &str) -> Result<String> {
 }
 
 pub fn checked_region(text: &str) -> Result<String> {
-    Some(text::unquote(text).to_lowercase()).filter(|name| is_region(name)).ok_or_else(|| {
-        Error::usage(format!("--sso-region is not a region: {text:.80?}"))
-            .remedy("Use a name such as eu-west-1.")
+    host::checked_region(text::unquote(text), |problem| {
+        Error::usage(format!("--sso-region {problem}"))
     })
 }
 

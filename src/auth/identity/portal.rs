@@ -7,7 +7,7 @@ use url::{Position, Url};
 use super::profiles::{Profile, Profiles};
 use super::setting::{Origin, Setting};
 use super::values::region_name;
-use super::{LoginFile, Options, start_url_record};
+use super::{Options, SignInFile, start_url_record};
 use crate::auth::token::host::is_region;
 use crate::error::{Error, Result};
 use crate::system::{Env, System};
@@ -37,7 +37,7 @@ pub struct Portal {
     pub is_inferred: bool,
     /// Empty for a profile in the AWS CLI's legacy layout, whose sign-in cannot be refreshed.
     pub scopes: Vec<String>,
-    pub login: LoginFile,
+    pub login: SignInFile,
 }
 
 /// The console sign-in that `aws login` makes.
@@ -45,11 +45,11 @@ pub struct Portal {
 pub struct Console {
     pub session: String,
     pub profile: String,
-    pub login: LoginFile,
+    pub login: SignInFile,
 }
 
 impl<'a> SignIn<'a> {
-    pub fn file(self) -> &'a LoginFile {
+    pub fn file(self) -> &'a SignInFile {
         match self {
             Self::IdentityCenter(portal) => &portal.login,
             Self::Console(console) => &console.login,
@@ -61,14 +61,6 @@ impl<'a> SignIn<'a> {
         match self {
             Self::IdentityCenter(portal) => portal.name(),
             Self::Console(console) => format!("the AWS console as {}", console.session),
-        }
-    }
-
-    /// The word by which the label of every entry that comes from it names it.
-    pub fn mark(self) -> &'a str {
-        match self {
-            Self::IdentityCenter(portal) => &portal.start_url,
-            Self::Console(console) => &console.session,
         }
     }
 }
@@ -131,12 +123,11 @@ impl Portal {
 
     /// The portal of a sign-in file that no setting need name. `None` if the file is something else.
     pub fn of_file(path: PathBuf) -> Option<Self> {
-        let login = LoginFile::read(path);
+        let login = SignInFile::read(path);
         let contents = login.contents.as_ref().ok()?;
-        let field = |name: &str| contents[name].as_str().map(String::from);
-        contents.get("accessToken")?;
-        let (start_url, region) =
-            (field("startUrl")?, field("region").filter(|name| is_region(name))?);
+        contents.access_token.as_ref()?;
+        let start_url = contents.start_url.clone()?;
+        let region = contents.region.clone().filter(|name| is_region(name))?;
         Some(Self {
             start_url,
             region,
@@ -153,13 +144,24 @@ impl Portal {
         (Some(name), Some(url), Some(region)) => Self::in_full(env, profiles, name, url, region),
         (Some(name), None, None) => {
             profiles.check_readable()?;
-            Self::of_session(env, &session_section(profiles, name)?)
+            match session_section(profiles, name) {
+    Ok(section) => Self::of_session(env, &section),
+    Err(no_section) => Self::named_by_setup(env, profiles, name).ok_or(no_section),
+}
         }
         (None, Some(url), Some(region)) => Self::of_address(env, profiles, url, region),
         _ => Err(Error::usage("the --sso options do not say where to sign in").remedy(
             "Pass --sso-session NAME, or both --sso-start-url URL and --sso-region REGION, or all three.",
         )),
     }
+    }
+
+    /// A sign-in that `setup` named has no `[sso-session]`, but its own file says which portal it is for.
+    fn named_by_setup(env: &Env, profiles: &Profiles, name: &str) -> Option<Self> {
+        let file =
+            SignInFile::for_sso(env, name).ok().filter(|_| name.starts_with(SETUP_PREFIX))?;
+        let Self { start_url, region, .. } = Self::of_file(file.path)?;
+        Self::in_full(env, profiles, name, &start_url, &region).ok()
     }
 
     /// A sign-in that needs no config file. If a section shares it, a new sign-in gets that section's
@@ -181,7 +183,7 @@ impl Portal {
             scopes: Some(scopes(listed))
                 .filter(|it| has_account_scope(it))
                 .unwrap_or_else(|| scopes(None)),
-            login: LoginFile::for_sso(env, name)?,
+            login: SignInFile::for_sso(env, name)?,
         })
     }
 
@@ -221,8 +223,7 @@ impl Portal {
         // Many of those are long dead, so one counts only if the section has no sign-in.
         let comes_before = |shared: &Self| {
             let contents = own.login.contents.as_ref();
-            contents
-                .is_ok_and(|it| it["refreshToken"].is_string() || shared.login.contents.is_err())
+            contents.is_ok_and(|it| it.refresh_token.is_some() || shared.login.contents.is_err())
         };
         Ok(match shared {
             Some(shared) if !comes_before(&shared) => {
@@ -245,7 +246,7 @@ impl Portal {
             session: Some(session.name.clone()),
             is_inferred: false,
             scopes: scopes(session.get("sso_registration_scopes")?),
-            login: LoginFile::for_sso(env, &session.name)?,
+            login: SignInFile::for_sso(env, &session.name)?,
         })
     }
 }
@@ -291,7 +292,7 @@ impl<'a> ProfileSettings<'a> {
                 Some(_) => scopes(self.in_session("sso_registration_scopes")?),
                 None => Vec::new(),
             },
-            login: LoginFile::for_sso(env, session.as_ref().unwrap_or(&start_url))?,
+            login: SignInFile::for_sso(env, session.as_ref().unwrap_or(&start_url))?,
             start_url,
             session,
             is_inferred: false,

@@ -26,10 +26,8 @@ pub use tunnel::{TunnelChoiceArgs, TunnelCommand, TunnelStopArgs};
     after_help = "\
 More commands: tunnel, cache, verify, completions, man, eks get-token, token
 
-To begin with IAM Identity Center:
-  eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1
-To begin with a kubeconfig that runs the AWS CLI:
-  eks-token kubeconfig convert"
+Example: eks-token setup https://acme.awsapps.com/start --sso-region eu-west-1
+Or switch a kubeconfig from the AWS CLI with: eks-token kubeconfig convert"
 )]
 pub struct Cli {
     #[command(subcommand)]

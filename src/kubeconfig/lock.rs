@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::migration;
 use super::publish::{beside, follow_links, remove_staged_copies};
 use crate::error::{Advice, Error, Result};
 use crate::system::files::folder_of;
@@ -42,7 +43,10 @@ impl Locks {
                         .iter()
                         .filter(|path| !lock_paths(path).is_empty())
                         .map(|path| follow_links(path));
-                    targets.for_each(|target| remove_staged_copies(&target));
+                    for target in targets {
+                        remove_staged_copies(&target);
+                        migration::remove_temporary_files_beside(&target);
+                    }
                     return Ok(locks);
                 }
                 Err(busy) => busy,

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use super::backup;
 use super::lock::Locks;
 use super::publish::{Staged, follow_links};
-use super::{backup, migration};
 use crate::system::Env;
 use crate::system::files::overwrite;
 
@@ -34,7 +34,6 @@ impl<'a> Replacement<'a> {
         }
         let target = follow_links(path);
         locks.require(&target)?;
-        migration::remove_temporary_files_beside(&target);
         // This also finds out whether we may change the file, which removing it must respect too.
         let staged = Staged::successor(&target, new.as_deref().unwrap_or_default())?;
         let backup = old.as_ref().map(|old| backup::keep(&target, old, env)).transpose();

@@ -101,6 +101,16 @@ struct Scene {
     due_after: Option<i64>,
 }
 
+/// No command fails because one of these does: `logout` warns, and `doctor` says what it could not read.
+const NEVER_FATAL: [&str; 6] = [
+    "Logout",
+    "ListAccessEntries",
+    "DescribeAccessEntry",
+    "ListAssociatedAccessPolicies",
+    "ListPodIdentityAssociations",
+    "DescribePodIdentityAssociation",
+];
+
 impl Scene {
     fn of(action: &str) -> Self {
         let get = |options: &str| format!("get --cluster-name prod {options}");
@@ -301,8 +311,7 @@ fn an_error_that_no_model_has_is_reported_as_unknown_and_ends_nothing() {
     let services = [Service::Sts, Service::Sso, Service::SsoOidc, Service::Signin, Service::Eks];
     let mut operations: Vec<_> = known
         .iter()
-        // A failed Logout is only a warning, which `every_error_of_the_access_portal` checks.
-        .filter(|it| services.contains(&it.service) && it.action != "Logout")
+        .filter(|it| services.contains(&it.service) && !NEVER_FATAL.contains(&it.action))
         .map(|it| (it.action, it.service))
         .collect();
     operations.sort_by_key(|(action, _)| *action);

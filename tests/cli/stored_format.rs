@@ -90,16 +90,24 @@ fn upgraded(case: &str) -> Sandbox {
 }
 
 #[test]
-fn a_session_that_cost_a_code_survives_the_upgrade_and_logout_finds_it() {
-    for case in ["sign-in", "keys", "keys-in-a-region", "mfa-session", "helper-by-person"] {
-        let sandbox = upgraded(case);
-        sandbox.run(&format!("get --cluster-name prod {GUARDED} --refresh")).fails(NEEDS_LOGIN);
-        let connections = sandbox.aws.connections();
-        for cluster in ["prod", "staging"] {
-            sandbox.run(&format!("get --cluster-name {cluster} {GUARDED}")).token();
-        }
-        assert_eq!(sandbox.aws.connections(), connections, "{case}");
+fn a_session_that_cost_a_code_in_a_region_survives_the_upgrade() {
+    let sandbox = upgraded("keys-in-a-region");
+    sandbox.run(&format!("get --cluster-name prod {GUARDED} --refresh")).fails(NEEDS_LOGIN);
+    let connections = sandbox.aws.connections();
+    for cluster in ["prod", "staging"] {
+        sandbox.run(&format!("get --cluster-name {cluster} {GUARDED}")).token();
+    }
+    assert_eq!(sandbox.aws.connections(), connections);
+}
 
+#[test]
+fn one_from_the_global_endpoint_is_a_miss() {
+    upgraded("keys").run(&format!("get --cluster-name prod {GUARDED}")).fails(NEEDS_LOGIN);
+}
+
+#[test]
+fn logout_finds_sessions_that_do_not_say_where_they_came_from() {
+    for case in ["sign-in", "keys", "keys-in-a-region", "mfa-session", "helper-by-person"] {
         let sandbox = upgraded(case);
         sandbox.run(&format!("logout {GUARDED}")).succeeds();
         assert_eq!(sandbox.cache_files("session-").len(), 0, "{case}");

@@ -101,7 +101,7 @@ fn a_hit_maps_little_of_the_binary() {
         run(&sandbox, time, &get);
         let kibibytes: u64 = sandbox.read("peak").trim().parse().expect("a number");
         println!("{source:?}: {kibibytes} KiB");
-        assert!(kibibytes * 1024 <= MAX_PEAK_BYTES, "see packaging/link");
+        assert!(kibibytes * 1024 <= MAX_PEAK_BYTES, "a cache hit touches too much memory");
     }
 }
 

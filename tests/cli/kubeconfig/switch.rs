@@ -182,7 +182,7 @@ fn what_is_left_is_reported_with_the_reason() {
             "convert",
             "sh",
             vec!["-c", "AWS_SECRET_ACCESS_KEY=hush aws eks get-token --cluster-name prod"],
-            "REDACTED eks-token eks get-token",
+            "replace the word that runs aws with: eks-token",
         ),
         ("convert", "aws", after(&[], &["--no-verify-ssl"]), "--no-verify-ssl"),
         ("convert", "aws", vec!["sts", "get-caller-identity"], "not to get a token"),

@@ -1,4 +1,4 @@
-//! One `AssumeRole` call.
+//! The parameters of one STS `AssumeRole` call, read from a profile or from the options.
 
 use std::fmt;
 
@@ -9,11 +9,14 @@ use super::values::{EXTERNAL_ID, SESSION_NAME, Tag, role_arn, seconds};
 use super::{Mfa, Options};
 use crate::error::Result;
 
-/// The AWS CLI uses this name. Clusters derive user names from it, so it must not change.
+/// The role session name that `aws eks get-token` uses. Clusters derive Kubernetes user names from
+/// it, so it must not change.
 pub const DEFAULT_SESSION_NAME: &str = "EKSGetTokenAuth";
 
-/// The most that STS gives to a role that is assumed from another session.
+/// The longest session that STS allows for a role that is assumed from another session (role
+/// chaining).
 pub const CHAINED_SECONDS: i32 = 3600;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AssumeRole {
     pub role_arn: String,
@@ -24,41 +27,43 @@ pub struct AssumeRole {
     pub tags: Vec<Tag>,
     pub transitive_tags: Vec<String>,
     pub mfa: Option<Mfa>,
-    /// The AWS CLI caches such a role's session, and assumes any other role on every call.
+    /// Whether the role comes from a profile rather than from `--role-arn`. The AWS CLI caches the
+    /// session of a profile's role, and assumes any other role again on every call.
     pub is_from_profile: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum SessionName {
-    /// Made at the time of the call, as the AWS CLI does for a profile's role.
+    /// A name that is generated at the time of the call, as the AWS CLI does for a profile's role.
     #[default]
     Generated,
     Fixed(String),
-    /// The name of the session that makes the call.
+    /// The name of the session that assumes the role (`--forward-session-name`).
     Forwarded,
 }
 
 impl AssumeRole {
     pub(super) fn from_profile(profile: &Profile<'_>) -> Result<Self> {
-        // The AWS CLI drops a duration that is not a whole number.
+        // Like the AWS CLI, ignore a duration that is not a whole number.
         let duration =
             profile.get("duration_seconds")?.filter(|setting| setting.value.parse::<i64>().is_ok());
         Ok(Self {
             role_arn: role_arn(profile.require("role_arn", "role_arn")?)?,
             session_name: session_name(profile.get("role_session_name")?)?.unwrap_or_default(),
             duration: duration.map(seconds).transpose()?,
-            external_id: EXTERNAL_ID.check_any(profile.get("external_id")?)?,
+            external_id: EXTERNAL_ID.check_optional(profile.get("external_id")?)?,
             mfa: Mfa::from_profile(profile)?,
             is_from_profile: true,
             ..Self::default()
         })
     }
 
-    /// One role for each `--role-arn`. `usual_name` is for a session that no option names.
-    pub(super) fn from_flags(options: &Options, usual_name: &str) -> Vec<Self> {
+    /// Returns one role for each `--role-arn`. `default_name` is the session name to use if no
+    /// option sets one.
+    pub(super) fn from_flags(options: &Options, default_name: &str) -> Vec<Self> {
         let session_name = match &options.session_name {
             None if options.forward_session_name => SessionName::Forwarded,
-            name => SessionName::Fixed(name.as_deref().unwrap_or(usual_name).into()),
+            name => SessionName::Fixed(name.as_deref().unwrap_or(default_name).into()),
         };
         let role = |arn: &String| Self {
             role_arn: arn.clone(),
@@ -68,13 +73,15 @@ impl AssumeRole {
         options.role_arns.iter().map(role).collect()
     }
 
-    /// The same call made from an MFA session, which needs no code, and gets an hour at most.
+    /// Returns a copy for assuming the role from an MFA session. That call needs no MFA code, and
+    /// its session lasts an hour at most.
     pub fn within_mfa_session(&self) -> Self {
         let duration = self.duration.map(|seconds| seconds.min(CHAINED_SECONDS));
         Self { duration, mfa: None, ..self.clone() }
     }
 
-    pub(super) fn take_last_role_flags(&mut self, options: &Options, duration: Option<i32>) {
+    /// Applies the options that affect only the last role of a chain.
+    pub(super) fn apply_last_role_flags(&mut self, options: &Options, duration: Option<i32>) {
         self.external_id = options.external_id.clone().or(self.external_id.take());
         self.duration = duration.or(self.duration);
         self.source_identity.clone_from(&options.source_identity);
@@ -99,7 +106,8 @@ impl AssumeRole {
         key.add_optional(external_id.as_ref()).add_optional(source_identity.as_ref());
         key.add_list(&tags.iter().flat_map(|Tag { key, value }| [key, value]).collect::<Vec<_>>())
             .add_list(transitive_tags);
-        // How the code is supplied does not change who the caller becomes.
+        // The MFA command is left out, because the way the code is supplied does not affect the
+        // identity.
         key.add_optional(mfa.as_ref().map(|Mfa { serial, command: _ }| serial));
     }
 }
@@ -122,5 +130,5 @@ impl fmt::Display for AssumeRole {
 }
 
 pub(super) fn session_name(setting: Option<Setting<'_>>) -> Result<Option<SessionName>> {
-    Ok(SESSION_NAME.check_any(setting)?.map(SessionName::Fixed))
+    Ok(SESSION_NAME.check_optional(setting)?.map(SessionName::Fixed))
 }

@@ -1,19 +1,20 @@
-//! Digests that name cache entries and locks.
+//! The digests that serve as the names of cache entries and locks.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-// Not ring's, which asks the processor more questions; in a virtual machine each is slow.
+// The sha2 crate is used instead of ring, because ring makes more queries for CPU features, and
+// each of those is slow in a virtual machine.
 use sha2::{Digest as _, Sha256};
 
-/// The first 160 bits of a SHA-256, which keeps file names short.
+/// The first 160 bits of a SHA-256 hash. It is truncated to keep file names short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest([u8; Self::BYTES]);
 
 impl Digest {
     const BYTES: usize = 20;
 
-    /// Keys made for different purposes never coincide.
+    /// Starts a digest. `purpose` is hashed first, so digests for different purposes never collide.
     pub fn builder(purpose: &str) -> DigestBuilder {
         let mut builder = DigestBuilder(Sha256::new());
         builder.add(purpose);
@@ -24,10 +25,11 @@ impl Digest {
         self.0
     }
 
+    /// Parses a digest in exactly the form in which it is displayed: 40 lowercase hex digits.
     pub fn parse(digits: &str) -> Option<Self> {
-        let mut key = [0; Self::BYTES];
-        hex::decode_to_slice(digits, &mut key).ok()?;
-        Some(Self(key)).filter(|key| key.to_string() == digits)
+        let mut bytes = [0; Self::BYTES];
+        hex::decode_to_slice(digits, &mut bytes).ok()?;
+        Some(Self(bytes)).filter(|digest| digest.to_string() == digits)
     }
 }
 
@@ -37,12 +39,13 @@ impl fmt::Display for Digest {
     }
 }
 
-/// It takes in secrets, so it keeps only their digest.
+/// Builds a [`Digest`] from parts. The parts may be secrets, so each is hashed as it is added
+/// instead of being collected.
 pub struct DigestBuilder(Sha256);
 
 impl DigestBuilder {
     pub fn add(&mut self, part: impl AsRef<[u8]>) -> &mut Self {
-        // Lengths keep ("ab", "c") apart from ("a", "bc").
+        // The length prefix makes ("ab", "c") hash differently from ("a", "bc").
         self.add_count(part.as_ref().len());
         self.0.update(part);
         self
@@ -66,9 +69,9 @@ impl DigestBuilder {
     }
 
     pub fn finish(&self) -> Digest {
-        let mut key = [0; Digest::BYTES];
-        key.copy_from_slice(&self.0.clone().finalize()[..Digest::BYTES]);
-        Digest(key)
+        let mut bytes = [0; Digest::BYTES];
+        bytes.copy_from_slice(&self.0.clone().finalize()[..Digest::BYTES]);
+        Digest(bytes)
     }
 }
 

@@ -1,4 +1,4 @@
-//! A program that the user has named, and for how long they trust it to give one identity.
+//! A credential helper: a `credential_process`, or the command of `--web-identity command:LINE`.
 
 use super::digest::{Digest, DigestBuilder};
 use super::job;
@@ -6,16 +6,20 @@ use super::setting::Setting;
 use crate::error::Result;
 use crate::system::{Env, shell};
 
-/// Lists the helpers that the eks-token processes above this one are waiting for.
+/// The environment variable that lists the helpers for which our ancestor eks-token processes are
+/// waiting.
 pub const RUNNING_VARIABLE: &str = "EKS_TOKEN_RUNNING_HELPERS";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Helper {
-    /// Never empty. The arguments may hold secrets, so only the program is ever shown.
+    /// The program and its arguments; never empty. The arguments may hold secrets, so only the
+    /// program is ever shown.
     pub words: Vec<String>,
-    /// A digest of the words, the working folder, the `AWS_` variables and the job, to which a reuse is bound.
+    /// A digest of the command line, the working folder, the `AWS_*` variables and the CI job's
+    /// secret. The helper's output is reused only while this digest stays the same.
     pub key: Digest,
-    /// The seconds for which one answer may be reused. Without it, the helper runs on every call.
+    /// The number of seconds for which the helper's output may be reused (`--reuse-helper`). If
+    /// `None`, the helper runs on every call.
     pub reuse: Option<i64>,
 }
 
@@ -40,15 +44,16 @@ impl Helper {
         Ok(Self { key: key.finish(), words, reuse: None })
     }
 
-    /// Once it has given an `answer`, how it was run no longer matters.
-    pub(super) fn add_to(&self, key: &mut DigestBuilder, answer: Option<Digest>) {
-        let Self { words: _, key: run, reuse: _ } = self;
-        if answer.is_none() {
-            key.add(run.to_string());
+    /// Adds the helper to a cache key. Once the `principal` that it returned is known, the way it
+    /// was run does not matter, and nothing is added.
+    pub(super) fn add_to(&self, key: &mut DigestBuilder, principal: Option<Digest>) {
+        let Self { words: _, key: invocation, reuse: _ } = self;
+        if principal.is_none() {
+            key.add(invocation.to_string());
         }
     }
 
-    /// Names the command line, wherever it runs.
+    /// A digest of the command line alone, which is the same in any folder and environment.
     pub fn command_key(&self) -> Digest {
         Digest::builder("helper").add_list(&self.words).finish()
     }

@@ -1,9 +1,11 @@
-//! The syntax of `~/.aws/config` and `~/.aws/credentials`.
+//! A parser for the INI syntax of `~/.aws/config` and `~/.aws/credentials`.
 //!
-//! Opening a file only finds its section headers. A section's lines are read
-//! when it is asked for, so thousands of other profiles cost little, and a
-//! mistake in one of them costs nothing. The INI crates parse a whole file, and none follows
-//! Python's rules for indented lines and `[DEFAULT]`, on which the AWS CLI's choice of identity rests.
+//! Opening a file only locates its section headers. A section's lines are parsed when that section
+//! is requested, so thousands of other profiles cost little, and a mistake in one of them does no
+//! harm.
+//!
+//! The INI crates are not used because they parse the whole file, and none follows Python's rules
+//! for indented lines and `[DEFAULT]`. Those rules affect which identity the AWS CLI chooses.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -13,7 +15,8 @@ use super::setting::{Origin, Place, Setting};
 use crate::error::Result;
 use crate::system::text;
 
-/// The keys whose loss would make the caller someone else.
+/// The keys that select an identity. If one were silently ignored, a different identity could be
+/// used.
 const IDENTITY_KEYS: &str = "aws_access_key_id aws_secret_access_key aws_security_token \
     aws_session_token credential_process credential_source external_id login_session mfa_serial \
     role_arn role_session_name source_profile sso_account_id sso_region sso_role_name sso_session \
@@ -22,16 +25,19 @@ const IDENTITY_KEYS: &str = "aws_access_key_id aws_secret_access_key aws_securit
 pub struct Ini {
     pub path: PathBuf,
     text: String,
-    /// From each header's `[` to its `]`, or to the end of its line if it has none.
+    /// The byte range of each header, from its `[` to its `]`, or to the end of the line if the `]`
+    /// is missing.
     headers: Vec<Range<usize>>,
 }
 
 #[derive(Default)]
 pub struct Section<'a>(Vec<KeyValue<'a>>);
 
+/// A section together with its text and position in the file, for code that edits the file.
 pub struct WrittenSection<'a> {
     pub title: &'a str,
-    /// From the beginning of the header's line to the end of the last setting, without its line break.
+    /// The text from the start of the header's line to the end of the last setting, without the
+    /// final line break.
     pub text: &'a str,
     /// Where `text` begins in the file, in bytes.
     pub start: usize,
@@ -44,7 +50,7 @@ struct KeyValue<'a> {
     key: &'a str,
     value: Cow<'a, str>,
     place: Place<'a>,
-    /// Set in `[DEFAULT]`, from which Python's parser fills every section.
+    /// Whether the key comes from `[DEFAULT]`, whose keys Python's parser adds to every section.
     inherited: bool,
 }
 
@@ -58,13 +64,14 @@ impl Ini {
         let header = |open: usize| {
             let length = memchr::memchr3(b']', b'\n', b'\r', &bytes[open..]);
             let first = length.map_or(bytes.len(), |length| open + length);
-            open..first + rest_of_title(&text[open + 1..first], &text[first..])
+            open..first + title_length_after_bracket(&text[open + 1..first], &text[first..])
         };
         let headers = memchr::memchr_iter(b'[', bytes).filter(starts_line).map(header).collect();
         Self { path, text, headers }
     }
 
-    /// What stands between each header's brackets.
+    /// Returns each section's title, which is the text between the header's brackets, and its
+    /// location.
     pub fn titles(&self) -> impl Iterator<Item = (&str, Place<'_>)> {
         self.headers.iter().map(|header| (self.title(header), self.place(header.start)))
     }
@@ -73,12 +80,13 @@ impl Ini {
         self.text[header.start + 1..header.end].trim_ascii()
     }
 
-    /// The section whose title passes `wanted`. Copies of it are merged.
+    /// Returns the section whose title satisfies `wanted`. Sections with the same title are merged.
     pub fn section(&self, wanted: impl Fn(&str) -> bool) -> Result<Option<Section<'_>>> {
         let mut section = Section::default();
         let mut chosen = None;
         let mut defaults = Vec::new();
-        // Of two spellings, `[default]` and `[profile default]`, the AWS CLI takes the later.
+        // Search backwards: if two different titles match, such as `[default]` and
+        // `[profile default]`, the AWS CLI uses the later one.
         for index in (0..self.headers.len()).rev() {
             let title = self.title(&self.headers[index]);
             if wanted(title) && *chosen.get_or_insert(title) == title {
@@ -94,8 +102,9 @@ impl Ini {
         Ok(Some(section))
     }
 
-    /// Every section in the order of the file, for a caller that edits it. Copies are not merged, and
-    /// a section with a mistake in it has the settings that stand before the mistake.
+    /// Returns every section in file order, for a caller that edits the file. Sections with the
+    /// same title are not merged. A section with a syntax error has only the settings before the
+    /// error.
     pub fn sections_as_written(&self) -> impl Iterator<Item = WrittenSection<'_>> {
         self.headers.iter().enumerate().map(|(index, header)| {
             let start = self.text[..header.start].rfind(is_line_end).map_or(0, |at| at + 1);
@@ -113,19 +122,22 @@ impl Ini {
         })
     }
 
-    /// The first header that holds a byte which is not UTF-8. It may be the one that is wanted.
+    /// Locates the first header that is not valid UTF-8. It may explain why a section was not
+    /// found.
     pub fn garbled_header(&self) -> Option<Place<'_>> {
         self.titles().find(|(title, _)| text::is_garbled(title)).map(|(_, place)| place)
     }
 
-    /// UTF-16 without its mark, or the zeros that a crash can leave, would pass for a file with no
-    /// profiles and lead to another identity. Either shows by the end of the first header.
+    /// Whether the file has NUL bytes, as in UTF-16 without a byte order mark or in a file that a
+    /// crash has zeroed. Such a file would seem to have no profiles, and a different identity would
+    /// be used. In both cases a NUL appears by the end of the first header, so the search stops
+    /// there.
     pub fn is_binary(&self) -> bool {
         let end = self.headers.first().map_or(self.text.len(), |header| header.end);
         self.text.as_bytes()[..end].contains(&0)
     }
 
-    /// A `key = value` line that stands before any header.
+    /// Locates the first `key = value` line that comes before any header.
     pub fn stray_setting(&self) -> Option<Place<'_>> {
         let end = self.headers.first().map_or(self.text.len(), |header| header.start);
         self.lines(0..end).find(|(line, _)| line.contains('=')).map(|(_, place)| place)
@@ -147,7 +159,7 @@ impl Ini {
         let end = self.headers.get(index + 1).map_or(self.text.len(), |next| next.start);
         let start = self.text[header.end..end].find(is_line_end).map_or(end, |at| header.end + at);
 
-        // The latest key that is not nested: its index and its indentation.
+        // The index and indentation of the most recent key that is not nested.
         let mut outer: Option<(usize, usize)> = None;
         for (line, place) in self.lines(start..end) {
             let indent = line.chars().take_while(|&c| text::is_blank(c)).count();
@@ -155,7 +167,8 @@ impl Ini {
             let pair = line
                 .split_once(['=', ':'])
                 .map(|(key, value)| (text::trim(key), text::trim(value)));
-            // Such a key would pass for an unknown one, and its setting would be lost.
+            // A key with invalid UTF-8 would be treated as unknown, and its setting silently
+            // ignored.
             if text::is_garbled(pair.map_or(before_comment(line), |(key, _)| key)) {
                 return Err(place.garbled());
             }
@@ -172,12 +185,14 @@ impl Ini {
                 return Err(place.error(problem).remedy("Remove the space before it."));
             }
             let (parent, (key, value)) = match (above, pair.filter(|(key, _)| !key.is_empty())) {
-                (Some(above), Some(pair)) if above.value.is_empty() && is_name(pair.0) => {
+                (Some(above), Some(pair)) if above.value.is_empty() && is_key_name(pair.0) => {
                     (Some(above.key), pair)
                 }
-                // Python would join a key that is indented by mistake to the value above it.
+                // This looks like a key that was indented by mistake. Python would append the line
+                // to the value above it, but we read it as a separate key, unless that value is a
+                // command.
                 (Some(above), Some(pair))
-                    if is_name(pair.0) && !above.key.ends_with("_process") =>
+                    if is_key_name(pair.0) && !above.key.ends_with("_process") =>
                 {
                     (None, pair)
                 }
@@ -186,7 +201,8 @@ impl Ini {
                     continue;
                 }
                 (None, Some(pair)) => (None, pair),
-                // The line is not quoted: it may be a secret that was pasted on its own.
+                // The error does not quote the line, which may be a secret that was pasted on its
+                // own.
                 (None, None) => {
                     let error = place.error("this line is neither `key = value` nor a [header]");
                     return Err(
@@ -219,12 +235,13 @@ impl Ini {
 }
 
 impl<'a> Section<'a> {
-    /// Whether the key is there at all, even with no value.
+    /// Whether the key is present, even with an empty value.
     pub fn has(&self, key: &str) -> bool {
         self.0.iter().any(|entry| entry.is(None, key))
     }
 
-    /// The value without quotes or a trailing comment. `None` if it is missing or in doubt.
+    /// Returns the value without quotes or a trailing comment. Returns `None` if the key is
+    /// missing, has conflicting values, or is not valid UTF-8.
     pub fn plain_value(&self, key: &str) -> Option<String> {
         Some(plain(&self.get(None, key).ok()??.value).into())
     }
@@ -233,9 +250,10 @@ impl<'a> Section<'a> {
         self.0.retain(|entry| keys.iter().any(|key| entry.is(None, key)));
     }
 
-    /// The value as written. One key with two values is an error: either could be meant.
+    /// Returns the value as written. A key with two different values is an error, because either
+    /// could be the intended one.
     pub fn get(&self, parent: Option<&str>, key: &str) -> Result<Option<Setting<'a>>> {
-        // Inherited entries come last.
+        // Entries from `[DEFAULT]` come last, so the section's own value takes precedence.
         let mut entries = self.0.iter().filter(|entry| entry.is(parent, key));
         let Some(first) = entries.next() else { return Ok(None) };
         if text::is_garbled(before_comment(&first.value)) {
@@ -264,16 +282,20 @@ impl KeyValue<'_> {
 
 impl Drop for Ini {
     fn drop(&mut self) {
-        // `Zeroize` writes a byte at a time, which is slow for a file of thousands of profiles.
+        // The text may hold secret keys, so it is wiped. `Zeroize` writes one byte at a time, which
+        // is slow for a file with thousands of profiles.
         let mut bytes = std::mem::take(&mut self.text).into_bytes();
         bytes.fill(0);
         zeroize::optimization_barrier(&bytes[..]);
     }
 }
 
-/// How far a title goes on after its first `]`, at which `rest` begins. To Python it ends at the
-/// line's last one, so that a name may hold brackets. We leave out those of a comment.
-fn rest_of_title(start: &str, rest: &str) -> usize {
+/// Returns how many bytes a title continues past its first `]`. `start` is the title before that
+/// bracket, and `rest` is the file from that bracket on.
+///
+/// Python ends a title at the last `]` on the line, so a name may contain brackets. We do the same,
+/// except that we ignore brackets in a trailing comment.
+fn title_length_after_bracket(start: &str, rest: &str) -> usize {
     if !rest.starts_with(']') || rest[1..].starts_with(is_line_end) {
         return 0;
     }
@@ -288,7 +310,8 @@ fn rest_of_title(start: &str, rest: &str) -> usize {
     before_a_comment.or(line.rfind(']')).unwrap_or(0)
 }
 
-/// A value without quotes or a trailing comment. The AWS CLI keeps both, and then fails on the value.
+/// Strips quotes and a trailing comment from a value. The AWS CLI keeps both, and then fails on the
+/// value.
 pub fn plain(value: &str) -> &str {
     text::unquote(before_comment(value))
 }
@@ -298,7 +321,7 @@ pub fn name_after<'t>(title: &'t str, kind: &str) -> Option<&'t str> {
     title.strip_prefix(kind).filter(|rest| rest.starts_with(text::is_blank)).map(text::unquote)
 }
 
-/// A value without its trailing comment.
+/// Strips a trailing comment from a value.
 pub fn before_comment(value: &str) -> &str {
     let starts_comment = |&(at, _): &(usize, &str)| value[..at].ends_with(text::is_blank);
     value.match_indices(['#', ';']).find(starts_comment).map_or(value, |(at, _)| &value[..at])
@@ -308,7 +331,7 @@ fn is_line_end(c: char) -> bool {
     c == '\n' || c == '\r'
 }
 
-fn is_name(text: &str) -> bool {
+fn is_key_name(text: &str) -> bool {
     text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 

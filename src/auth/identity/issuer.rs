@@ -1,4 +1,4 @@
-//! The issuers that `--web-identity` can name, and the request that each needs.
+//! Parses `--web-identity`, and builds the request that fetches an OIDC token from each issuer.
 
 use std::fmt;
 use std::path::Path;
@@ -16,17 +16,18 @@ use crate::system::secret::Secret;
 use crate::system::{self, Env, shell};
 
 const FLAG: Origin<'static> = Origin::Flag("--web-identity");
-const USUAL_AUDIENCE: &str = "sts.amazonaws.com";
+const DEFAULT_AUDIENCE: &str = "sts.amazonaws.com";
 const ENTRA_AUTHORITY: &str = "https://login.microsoftonline.com";
 const GOOGLE_METADATA_HOST: &str = "metadata.google.internal";
 
+/// The value of `--web-identity`, which says where to get the OIDC token.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WebIdentityOption {
     Github,
     Google,
     Azure,
     AzureMsi,
-    /// The ID of a service connection.
+    /// Holds the ID of an Azure DevOps service connection.
     AzureDevOps(String),
     Command(String),
     File(String),
@@ -38,7 +39,8 @@ impl FromStr for WebIdentityOption {
 
     fn from_str(text: &str) -> Result<Self> {
         let parts = text.split_once(':').filter(|(_, value)| !value.is_empty());
-        // `env:$NAME` or `command:$(LINE)` in a shell puts the token here, and it must go no further.
+        // A shell expands `env:$NAME` or `command:$(LINE)` to the token itself. Reject a value that
+        // looks like a JWT here, before it can be logged, shown or saved.
         let value = parts.map_or(text, |(_, value)| value).trim_start_matches([' ', '"', '\'']);
         if value.starts_with("eyJ") && value.contains('.') && !text.starts_with("file:") {
             return Err(Error::usage("--web-identity holds a token, and not where to get one")
@@ -64,7 +66,7 @@ impl FromStr for WebIdentityOption {
 }
 
 impl WebIdentityOption {
-    /// The same source, named so that it is found from any folder.
+    /// Makes a relative file or program path absolute, so that the option works from any folder.
     pub fn for_any_folder(self, env: &Env) -> Self {
         let absolute = |path: &Path| {
             std::path::absolute(path).unwrap_or_else(|_| path.into()).display().to_string()
@@ -72,7 +74,7 @@ impl WebIdentityOption {
         match self {
             Self::File(path) => Self::File(absolute(&env.expand_path(&path))),
             Self::Command(line) => match shell::split(&line).as_deref() {
-                Some([program, arguments @ ..]) if is_local(program) => {
+                Some([program, arguments @ ..]) if is_relative_path(program) => {
                     let words = [&[absolute(program.as_ref())], arguments].concat();
                     Self::Command(shell::join(&words))
                 }
@@ -82,6 +84,7 @@ impl WebIdentityOption {
         }
     }
 
+    /// Reads the environment variable `name`, and fails with `remedy` if it is not set.
     fn require<'a>(&self, env: &Env, name: &'a str, remedy: &str) -> Result<Setting<'a>> {
         Setting::variable(env, &[name]).ok_or_else(|| {
             Error::config(format!("--web-identity {self} needs {name}, which is not set"))
@@ -90,12 +93,14 @@ impl WebIdentityOption {
     }
 }
 
-fn is_local(program: &str) -> bool {
+/// Whether `program` is a path relative to the working folder, and not a name to look up in `PATH`.
+fn is_relative_path(program: &str) -> bool {
     let path = Path::new(program);
     path.is_relative() && path.components().count() > 1 && !program.starts_with('~')
 }
 
-/// What `--web-identity` and `--audience` name.
+/// Resolves `--web-identity` and `--audience` into an OIDC token, or into the request or command
+/// that will fetch one.
 pub fn token(
     choice: &WebIdentityOption,
     audience: Option<&str>,
@@ -104,18 +109,20 @@ pub fn token(
 ) -> Result<OidcToken> {
     use WebIdentityOption as Choice;
     let require = |name, remedy: &str| choice.require(env, name, remedy);
-    let fixed = |why: &str, remedy: &str| {
+    let reject_audience = |why: &str, remedy: &str| {
         Err(Error::usage(format!("--audience cannot change {why}")).remedy(remedy))
     };
     match (choice, audience) {
-        (Choice::File(_) | Choice::Variable(_), Some(_)) => {
-            fixed("a token that is already issued", "Set the audience where the token is made.")
-        }
-        (Choice::Command(_), Some(_)) => {
-            fixed("the token that a command prints", "Ask for the audience in the command itself.")
-        }
+        (Choice::File(_) | Choice::Variable(_), Some(_)) => reject_audience(
+            "a token that is already issued",
+            "Set the audience where the token is made.",
+        ),
+        (Choice::Command(_), Some(_)) => reject_audience(
+            "the token that a command prints",
+            "Ask for the audience in the command itself.",
+        ),
         (Choice::AzureDevOps(_), Some(_)) => {
-            fixed("the audience that Azure DevOps gives its tokens", "Remove it.")
+            reject_audience("the audience that Azure DevOps gives its tokens", "Remove it.")
         }
         (Choice::Azure | Choice::AzureMsi, None) => {
             Err(Error::usage(format!("--web-identity {choice} needs --audience"))
@@ -123,7 +130,7 @@ pub fn token(
         }
         (Choice::File(path), None) => token_in_file(&env.expand_path(path), FLAG),
         (Choice::Variable(name), None) => {
-            let token = require(name, how_to_provide(name))?;
+            let token = require(name, remedy_for_unset(name))?;
             Ok(OidcToken::AtHand { token: Secret::new(token.value), origin: format!("${name}") })
         }
         (Choice::Command(line), None) => {
@@ -134,15 +141,15 @@ pub fn token(
             const REMEDY: &str = "Give the job `permissions: id-token: write`.";
             let mut url = confidential_url(&require("ACTIONS_ID_TOKEN_REQUEST_URL", REMEDY)?)?;
             let is_china = Partition::of(region).name == "aws-cn";
-            let usual = if is_china { "sts.amazonaws.com.cn" } else { USUAL_AUDIENCE };
-            url.query_pairs_mut().append_pair("audience", audience.unwrap_or(usual));
+            let default = if is_china { "sts.amazonaws.com.cn" } else { DEFAULT_AUDIENCE };
+            url.query_pairs_mut().append_pair("audience", audience.unwrap_or(default));
             let request_token = require("ACTIONS_ID_TOKEN_REQUEST_TOKEN", REMEDY)?.value;
             Ok(OidcToken::Github { url, request_token: Secret::new(request_token) })
         }
         (Choice::Google, audience) => {
             let path = "computeMetadata/v1/instance/service-accounts/default/identity";
             let mut url = with_path(google_metadata_server(env)?, path.split('/'));
-            url.query_pairs_mut().append_pair("audience", audience.unwrap_or(USUAL_AUDIENCE));
+            url.query_pairs_mut().append_pair("audience", audience.unwrap_or(DEFAULT_AUDIENCE));
             Ok(OidcToken::Google { url, host_name: system::host_name() })
         }
         (Choice::Azure, Some(audience)) => {
@@ -185,7 +192,7 @@ pub fn token(
     }
 }
 
-fn how_to_provide(variable: &str) -> &'static str {
+fn remedy_for_unset(variable: &str) -> &'static str {
     match variable {
         "BITBUCKET_STEP_OIDC_TOKEN" => "Add `oidc: true` to the step.",
         "TFC_WORKLOAD_IDENTITY_TOKEN" => {
@@ -202,6 +209,7 @@ fn google_metadata_server(env: &Env) -> Result<Url> {
         .ok_or_else(|| host.error("is not a host").remedy("Write it as HOST or HOST:PORT."))
 }
 
+/// Parses a URL that will be sent a secret, and so must use HTTPS or a loopback address.
 fn confidential_url(setting: &Setting<'_>) -> Result<Url> {
     Some(http_url(setting)?).filter(is_confidential).ok_or_else(|| {
         setting.error("would have a token sent over plain HTTP").remedy("Use an https:// URL.")

@@ -1,11 +1,13 @@
-//! The secret under which a CI job's sessions are cached, so that they are of no use after it.
+//! Finds the secret of the current CI job. The job's cached sessions are encrypted with it, so that
+//! they cannot be used after the job ends.
 
 use super::Identity;
 use crate::system::Env;
 use crate::system::secret::Secret;
 
-/// What CI systems give a job to prove itself with, as when it asks them for an OIDC token.
-const VARIABLES: [&str; 6] = [
+/// The variables in which CI systems pass a job the token that authenticates it, for example when
+/// it requests an OIDC token.
+const JOB_TOKEN_VARIABLES: [&str; 6] = [
     "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
     "BUILDKITE_AGENT_ACCESS_TOKEN",
     "BUILDKITE_AGENT_JOB_API_TOKEN",
@@ -14,22 +16,25 @@ const VARIABLES: [&str; 6] = [
     "SYSTEM_ACCESSTOKEN",
 ];
 
-/// `None` outside a CI job.
+/// Returns the values of all the job's token variables as one secret, or `None` outside a CI job.
 pub(super) fn secret(env: &Env) -> Option<Secret> {
-    let values: Vec<_> = VARIABLES.iter().filter_map(|name| env.get(name)).collect();
+    let values: Vec<_> = JOB_TOKEN_VARIABLES.iter().filter_map(|name| env.get(name)).collect();
     (!values.is_empty()).then(|| Secret::new(values.join("\n")))
 }
 
 impl Identity {
-    /// The secret to encrypt its cache entries under, if it belongs to a job or a pod.
+    /// The secret with which to encrypt this identity's cache entries, if it belongs to a CI job or
+    /// a pod.
     pub fn job_secret(&self) -> Option<&Secret> {
         self.source.traits().own_secret.or(self.ambient_job_secret.as_ref())
     }
 
-    /// A sign-in or an MFA code is a person's, who may merely have exported one of the variables.
+    /// Whether to tie this identity's cache entries to the CI job's secret. An identity that uses a
+    /// sign-in or an MFA code belongs to a human, who may merely have exported one of the CI
+    /// variables.
     pub(super) fn needs_ambient_job_secret(&self) -> bool {
         let traits = self.source.traits();
-        let takes_a_code = self.devices(self.last_step()).next().is_some();
-        traits.own_secret.is_none() && traits.sign_in.is_none() && !takes_a_code
+        let needs_mfa_code = self.devices(self.last_step()).next().is_some();
+        traits.own_secret.is_none() && traits.sign_in.is_none() && !needs_mfa_code
     }
 }

@@ -1,4 +1,4 @@
-//! An MFA device, and the session that lets one of its codes serve every role.
+//! The settings for an MFA device, and for the MFA session that lets one code serve every role.
 
 use std::fmt;
 
@@ -11,21 +11,23 @@ use crate::error::Result;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mfa {
     pub serial: String,
-    /// A command line that prints the code.
+    /// A command line that prints the MFA code.
     pub command: Option<String>,
 }
 
-/// The `GetSessionToken` session of a device. Once one is stored, it is used without any option.
+/// The `GetSessionToken` session of an MFA device. Once such a session is cached, it is used even
+/// if no option asks for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MfaSession {
     pub mfa: Mfa,
-    /// Its length in seconds, if we are to begin one when there is none.
+    /// The lifetime in seconds of a new session. `None` means that a cached session may be used,
+    /// but no new one is started.
     pub duration: Option<i32>,
 }
 
 impl Mfa {
     pub(super) fn from_profile(profile: &Profile<'_>) -> Result<Option<Self>> {
-        Self::with_serial(MFA_SERIAL.check_any(profile.get("mfa_serial")?)?, profile)
+        Self::with_serial(MFA_SERIAL.check_optional(profile.get("mfa_serial")?)?, profile)
     }
 
     pub(super) fn from_flag(options: &Options, profile: &Profile<'_>) -> Result<Option<Self>> {
@@ -38,14 +40,17 @@ impl Mfa {
         Ok(Some(Self { serial, command }))
     }
 
-    /// A command belongs to its device, so any profile of the chain that names this one can give it.
-    pub(super) fn adopt_command(
+    /// If this device has no MFA command, takes one from another profile in the chain that names
+    /// the same device. The roles' profiles are searched from the last to the first, and then the
+    /// source profile.
+    pub(super) fn inherit_command(
         &mut self,
-        of_roles: &[Self],
+        role_devices: &[Self],
         source: Option<&Profile<'_>>,
     ) -> Result<()> {
-        let same = of_roles.iter().filter(|other| other.serial == self.serial);
-        self.command = self.command.take().or_else(|| same.rev().find_map(|it| it.command.clone()));
+        let matching = role_devices.iter().filter(|other| other.serial == self.serial);
+        self.command =
+            self.command.take().or_else(|| matching.rev().find_map(|it| it.command.clone()));
         if let Some(source) = source.filter(|it| self.command.is_none() && it.has("mfa_process"))
             && source.get("mfa_serial")?.is_some_and(|serial| serial.value == self.serial)
         {
@@ -54,12 +59,13 @@ impl Mfa {
         Ok(())
     }
 
-    /// A security key or a passkey works only in a browser.
+    /// Whether the device produces MFA codes. A security key or passkey does not, and works only in
+    /// a browser.
     pub fn has_codes(&self) -> bool {
         !Arn::parse(&self.serial).is_some_and(|arn| arn.resource.starts_with("u2f/"))
     }
 
-    /// Names the device, for whatever concerns all the roles that use it.
+    /// A digest of the device's serial, for state that all the roles using the device share.
     pub fn key(&self) -> Digest {
         Digest::builder("mfa").add(&self.serial).finish()
     }

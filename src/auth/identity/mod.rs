@@ -1,7 +1,8 @@
-//! Decides who the caller becomes, from arguments, the environment and local files alone.
+//! Resolves the options, the environment and local files into an [`Identity`]: one source of
+//! credentials and the roles to assume from it. Nothing here uses the network.
 //!
-//! An [`Identity`] holds everything that decides the identity, as contents rather
-//! than file names, so its digest is a safe cache key.
+//! An [`Identity`] holds every input that decides which AWS principal signs the token. It holds the
+//! contents of files rather than their names, so its digest is a safe cache key.
 
 mod assume_role;
 mod digest;
@@ -50,37 +51,42 @@ pub use source::{Container, Instance, KeysOrigin, Source, Sso, WebIdentity};
 pub use stored_sign_in::{AccessToken, ConsoleKeys, StoredSignIn};
 pub use untrusted_entry::safe_environment;
 
+/// A description of how to get the credentials that sign a token.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
     pub source: Source,
+    /// The roles to assume, in order, starting from the source's credentials.
     pub roles: Vec<AssumeRole>,
-    /// It spares the first role its code. With no role, it is the identity itself.
+    /// A `GetSessionToken` session. The first role is assumed from it without a new MFA code. If
+    /// there is no role, this session signs the token.
     pub mfa_session: Option<MfaSession>,
-    /// `None` means the global STS endpoint, or the instance's region if the source is one.
+    /// `None` means the global STS endpoint, or the EC2 instance's own region if the source is
+    /// instance metadata.
     pub region: Option<String>,
     pub settings: Settings,
-    /// The profile that a flag or a variable named.
+    /// The profile's name, if `--profile` or an environment variable selected it.
     pub profile: Option<String>,
-    /// The surrounding CI job's secret, for a source that has none of its own.
+    /// The secret of the CI job that we run in. It is set only if the source has no secret of its
+    /// own.
     ambient_job_secret: Option<Secret>,
 }
 
-/// One of the sets of credentials that an identity passes through.
+/// One stage on the way from an identity's source to its last role. Each has its own credentials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     Source,
     MfaSession,
-    /// The role at this index of `roles`.
+    /// The role at this index of [`Identity::roles`].
     Role(usize),
 }
 
-/// What an identity is made from.
+/// The inputs from which an [`Identity`] is resolved.
 #[derive(Clone, Copy)]
 pub struct IdentityInputs<'a> {
     pub options: &'a Options,
     pub env: &'a Env,
-    /// If the options come from a kubeconfig entry that may be a stranger's, the environment that
-    /// this entry asks for. `env` is then the [`safe_environment`].
+    /// The environment that an untrusted kubeconfig entry asks for, if the options come from such
+    /// an entry. In that case `env` is the [`safe_environment`].
     pub untrusted_env: Option<&'a Env>,
 }
 
@@ -88,7 +94,7 @@ impl IdentityInputs<'_> {
     pub fn resolve(self) -> Result<Identity> {
         let Self { options, env, untrusted_env } = self;
         match untrusted_env {
-            Some(asked) => untrusted_entry::restrain(options, asked, env),
+            Some(entry_env) => untrusted_entry::resolve(options, entry_env, env),
             None => Identity::resolve(options, env),
         }
     }
@@ -115,8 +121,9 @@ impl Identity {
         if !identity.needs_ambient_job_secret() {
             identity.ambient_job_secret = None;
         }
-        match partition::better_region(&identity, options)? {
-            // The region also decides an OIDC token's audience.
+        match partition::corrected_region(&identity, options)? {
+            // Resolve again from the start, because the region also decides an OIDC token's
+            // audience.
             Some(region) => {
                 Self::resolve(&Options { region: Some(region), ..options.clone() }, env)
             }
@@ -141,7 +148,7 @@ impl Identity {
         }
     }
 
-    /// The device whose code `step` itself may need.
+    /// The MFA device whose code `step` itself may need.
     pub fn device(&self, step: Step) -> Option<&Mfa> {
         match step {
             Step::Source => None,
@@ -150,18 +157,20 @@ impl Identity {
         }
     }
 
-    /// The devices whose codes may be needed on the way to `step`.
+    /// The MFA devices whose codes may be needed for `step` or for the steps before it.
     pub fn devices(&self, step: Step) -> impl Iterator<Item = &Mfa> {
         std::iter::successors(Some(step), |step| step.before()).filter_map(|step| self.device(step))
     }
 
-    /// Names the credentials of `step`. No cluster or region is in it, so all of them share one
-    /// session and one MFA prompt. Stored entries are found by it, so it must not change.
+    /// The cache key for the credentials of `step`. It includes no cluster or region, so all
+    /// clusters and regions share one session and one MFA prompt. Entries on disk are found by this
+    /// key, so the way it is computed must not change.
     ///
-    /// `answer` names whoever the source has turned out to be, if it can change unseen.
-    pub fn session_key(&self, step: Step, answer: Option<Digest>) -> Digest {
-        // A session from the global STS endpoint does not work in opt-in regions, so it has a key of its own.
-        // One that takes an MFA code never comes from there.
+    /// `principal` is a digest of who the source turned out to be in this run. It is needed only
+    /// for a source that is asked every time, such as a `credential_process`.
+    pub fn session_key(&self, step: Step, principal: Option<Digest>) -> Digest {
+        // A session from the global STS endpoint does not work in opt-in regions, so it gets a
+        // separate key. A session that needs an MFA code always comes from a regional endpoint.
         let is_global = self.sts_host().is_global() && self.device(step).is_none();
         let Self {
             source,
@@ -177,7 +186,7 @@ impl Identity {
         for service in [Service::Sts, Service::Sso, Service::SsoOidc, Service::Signin] {
             key.add_optional(settings.endpoints.get(&service));
         }
-        source.add_to(&mut key, answer);
+        source.add_to(&mut key, principal);
         if let Some(secret) = ambient_job_secret {
             key.add("job").add(secret.expose());
         }
@@ -188,17 +197,18 @@ impl Identity {
         key.finish()
     }
 
-    /// Two identities with the same key ask for the same identity.
+    /// A digest for comparing identities. Two with the same key request the same credentials.
     pub fn key(&self) -> Digest {
         self.session_key(self.last_step(), None)
     }
 
-    /// Whether the credentials of `step` are cached on disk. Those of every role are.
+    /// Whether the credentials of `step` are cached on disk. Role sessions and MFA sessions always
+    /// are.
     pub fn is_cached(&self, step: Step) -> bool {
         step != Step::Source || self.source.traits().is_stored
     }
 
-    /// Whether each token is signed with credentials that are got for it alone.
+    /// Whether credentials are fetched again for every token, so that there is nothing to cache.
     pub fn caches_nothing(&self) -> bool {
         let traits = self.source.traits();
         let is_reused = traits.program.is_some_and(|helper| helper.reuse.is_some());
@@ -208,7 +218,7 @@ impl Identity {
             && !is_reused
     }
 
-    /// Tells one session's tokens apart.
+    /// The part of a token's cache key that distinguishes it from other tokens of the same session.
     pub fn audience_key(&self, cluster: &str) -> Digest {
         Digest::builder("token")
             .add(cluster)
@@ -217,7 +227,7 @@ impl Identity {
             .finish()
     }
 
-    /// The way to the credentials of `step`, with no secret in it.
+    /// Describes the chain from the source to `step`, for display. The text contains no secret.
     pub fn describe(&self, step: Step) -> String {
         let mfa = self.device(step).filter(|_| step == Step::MfaSession);
         let mut parts = vec![self.source.to_string()];
@@ -235,7 +245,7 @@ impl Identity {
 }
 
 impl Step {
-    /// The step whose credentials make the call for this one.
+    /// The step whose credentials sign the STS request for this step.
     pub fn before(self) -> Option<Self> {
         match self {
             Self::Source => None,
@@ -251,14 +261,15 @@ impl fmt::Display for Identity {
     }
 }
 
-/// How to reach AWS, for work that needs no identity.
+/// Resolves only the network settings, for work that needs no identity.
 pub fn network_settings(options: &Options, env: &Env) -> Result<Settings> {
     let profiles = Profiles::load(env)?;
     let (profile, _) = profiles.select(options, env)?;
     settings::network(options, env, &profiles, &profile, false)
 }
 
-/// The same for a sign-in that nothing names. No fault in the AWS files stands in its way.
+/// Like [`network_settings`], for a sign-in that no option or profile names. If the AWS config or
+/// credentials file has an invalid setting, this falls back to the environment alone.
 pub fn network_settings_of_a_sign_in(env: &Env) -> Result<Settings> {
     let options = Options { sso_session: Some(String::new()), ..Options::default() };
     network_settings(&options, env).or_else(|_| {
@@ -266,7 +277,7 @@ pub fn network_settings_of_a_sign_in(env: &Env) -> Result<Settings> {
     })
 }
 
-/// The portal that the options or the profile name, whether or not they name a role in it.
+/// The access portal that the options or the profile name, even if they name no role in it.
 pub fn named_portal(options: &Options, env: &Env) -> Result<Option<Portal>> {
     let profiles = Profiles::load(env)?;
     if options.names_identity_center() {

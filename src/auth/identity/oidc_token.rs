@@ -1,4 +1,4 @@
-//! The OIDC token of a web identity, and what tells one from another.
+//! The ways in which a web identity gets its OIDC token, and the cache key of each.
 
 use std::fmt;
 
@@ -8,7 +8,8 @@ use super::Helper;
 use super::digest::{Digest, DigestBuilder};
 use crate::system::secret::Secret;
 
-/// An OIDC token that is at hand, or the way to get one.
+/// An OIDC token that was read from a file or a variable (`AtHand`), or the command or request that
+/// fetches one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OidcToken {
     AtHand { token: Secret, origin: String },
@@ -25,18 +26,21 @@ impl OidcToken {
         if let Self::Command(helper) = self { Some(helper) } else { None }
     }
 
+    /// The secret of the CI job or pod, with which its cache entries are encrypted.
     pub(super) fn own_secret(&self) -> Option<&Secret> {
         match self {
             Self::AtHand { token: secret, .. }
             | Self::Github { request_token: secret, .. }
             | Self::Entra { assertion: secret, .. }
             | Self::AzureDevOps { access_token: secret, .. } => Some(secret),
-            // These give a new token each time, which could not decrypt anything later.
+            // These have no stable secret. They return a new token each time, so a later run could
+            // not decrypt what was encrypted with an earlier token.
             Self::Command(_) | Self::Google { .. } | Self::AzureManaged { .. } => None,
         }
     }
 
-    /// The others are bound to a secret of one job or pod, and that is in the key.
+    /// Whether the token must be fetched on every run to learn whose it is. That is unnecessary if
+    /// it is tied to the secret of one CI job or pod, because that secret is in the cache key.
     pub(super) fn is_asked_every_time(&self) -> bool {
         match self {
             Self::Command(_) | Self::Google { .. } | Self::AzureManaged { .. } => true,
@@ -58,11 +62,11 @@ impl OidcToken {
         }
     }
 
-    pub(super) fn add_to(&self, key: &mut DigestBuilder, answer: Option<Digest>) {
+    pub(super) fn add_to(&self, key: &mut DigestBuilder, principal: Option<Digest>) {
         match self {
             Self::AtHand { token, origin: _ } => key.add("at hand").add(token.expose()),
             Self::Command(helper) => {
-                helper.add_to(key.add("command"), answer);
+                helper.add_to(key.add("command"), principal);
                 key
             }
             Self::Github { url, request_token } => {

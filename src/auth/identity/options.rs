@@ -1,5 +1,6 @@
-//! The identity options. Each is declared once, below, and that gives its flag, its help, its type,
-//! the check of its value, and the arguments that we write for it into a kubeconfig.
+//! The command-line options that select an identity. Each is declared once in the `options!` table,
+//! which generates its flag, its help, its type, its validation, and the arguments that we write
+//! for it into a kubeconfig.
 
 use std::fmt;
 
@@ -20,8 +21,8 @@ const NETWORK: &str = "Network";
 
 macro_rules! options {
     ($($(#[$($attribute:tt)*])* $flag:literal $field:ident: $given:ty => $type:ty = $read:expr,)*) => {
-        // As they stand on the command line. Some commands take several profiles or regions, so
-        // each declares those two flags itself.
+        // The options as given on the command line, before validation. `--profile` and `--region`
+        // are not here: some commands accept several of them, so each command declares its own.
         #[derive(Args, Clone, Default, PartialEq, Eq)]
         pub struct OptionArgs {
             $($(#[$($attribute)*])* #[arg(long = $flag)] pub $field: $given,)*
@@ -31,17 +32,20 @@ macro_rules! options {
         pub struct Options {
             pub profile: Option<String>,
             pub region: Option<String>,
-            /// The region to use when nothing else names one.
+            /// The cluster's region, which is used if no option, variable or profile sets a region.
             pub server_region: Option<String>,
-            /// What `--endpoint-url` means to a command that is about EKS.
+            /// The value of `--endpoint-url` in commands where it applies to EKS rather than to
+            /// STS.
             pub eks_endpoint_url: Option<String>,
-            /// aws-iam-authenticator's SDK has second names for the access key's variables.
+            /// Whether to also read `AWS_ACCESS_KEY` and `AWS_SECRET_KEY`, as the Go SDK in
+            /// aws-iam-authenticator does.
             pub reads_go_variables: bool,
             $(pub $field: $type,)*
         }
 
         impl OptionArgs {
-            /// Refuses the values that are wrong whatever the files and variables say.
+            /// Validates the options, as far as that is possible without reading files or
+            /// variables.
             pub fn parse(self, profile: Option<String>, region: Option<String>) -> Result<Options> {
                 Options {
                     profile: not_empty("--profile", profile)?,
@@ -49,12 +53,12 @@ macro_rules! options {
                     $($field: Field::read(self.$field, concat!("--", $flag), $read)?,)*
                     ..Options::default()
                 }
-                .consistent()
+                .check_consistency()
             }
         }
 
         impl Options {
-            /// The arguments of `get` that give this identity.
+            /// Returns the arguments that make `get` use these options.
             pub fn to_arguments(&self) -> Vec<String> {
                 let named = [self.profile.arguments("profile"), self.region.arguments("region")];
                 named.into_iter().chain([$(self.$field.arguments($flag)),*]).flatten().collect()
@@ -189,7 +193,7 @@ options! {
 }
 
 impl Options {
-    fn consistent(self) -> Result<Self> {
+    fn check_consistency(self) -> Result<Self> {
         if self.forward_session_name && self.session_name.is_some() {
             return Err(Error::usage("--session-name cannot be used with --forward-session-name")
                 .remedy("Remove one of the two."));
@@ -206,11 +210,12 @@ impl Options {
         Ok(self)
     }
 
-    /// Whether they give a whole identity by themselves, so that no profile is meant.
-    pub fn need_no_profile(&self) -> bool {
+    /// Whether the options specify a whole identity by themselves, so that no profile is needed.
+    pub fn specifies_whole_identity(&self) -> bool {
         self.profile.is_none() && (self.web_identity.is_some() || self.names_identity_center())
     }
 
+    /// Whether any `--sso-*` option is set.
     pub fn names_identity_center(&self) -> bool {
         let Self { sso_session, sso_start_url, sso_region, sso_account_id, sso_role_name, .. } =
             self;
@@ -220,12 +225,14 @@ impl Options {
     }
 }
 
-/// Terraform and CI templates pass an empty value where they mean none.
+/// Trims an option's value, and treats an empty one as absent. Terraform and CI templates pass an
+/// empty value where they mean none.
 pub fn given(value: Option<String>) -> Option<String> {
     value.map(|value| text::trim(&value).to_owned()).filter(|value| !value.is_empty())
 }
 
-/// For an option that chooses an identity. Taken as absent, an empty one would choose another.
+/// Like [`given`], but an empty value is an error. Use it for options that select an identity,
+/// where ignoring an empty value would silently select a different one.
 pub fn not_empty(flag: &str, value: Option<String>) -> Result<Option<String>> {
     let empty = || {
         Error::usage(format!("{flag} is empty")).remedy(
@@ -241,7 +248,8 @@ fn as_text(setting: Setting<'_>) -> Result<String> {
 
 type Reader<T> = fn(Setting<'static>) -> Result<T>;
 
-/// A field of [`Options`]: an option that is given once, many times, or as a switch.
+/// Converts a field of [`Options`] from and to command-line arguments. It is implemented for
+/// options that are given once (`Option`), repeatedly (`Vec`) or as a switch (`bool`).
 trait Field: Sized {
     type Given;
     type Item;
@@ -263,7 +271,7 @@ impl<T: fmt::Display> Field for Option<T> {
 
     fn arguments(&self, flag: &str) -> Vec<String> {
         match self.as_ref().map(T::to_string) {
-            // Apart, a value that begins with a dash would be read as a flag.
+            // As a separate argument, a value that begins with a dash would be read as a flag.
             Some(value) if value.starts_with('-') => vec![format!("--{flag}={value}")],
             Some(value) => vec![format!("--{flag}"), value],
             None => Vec::new(),

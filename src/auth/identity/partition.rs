@@ -1,5 +1,6 @@
-//! Keeps an identity's region in its partition. GovCloud, China and the others each have their own
-//! STS, which takes the keys of any other for keys that do not exist.
+//! Makes sure that an identity's region is in the same AWS partition as its credentials. GovCloud,
+//! China and the other partitions each have their own STS, which rejects the access keys of any
+//! other partition as nonexistent.
 
 use super::{Identity, Options, Source};
 use crate::auth::aws::arn::Arn;
@@ -7,32 +8,39 @@ use crate::auth::token::host::Partition;
 use crate::auth::token::regions;
 use crate::error::{Error, Result};
 
-/// The region to use instead, if the identity has none in its partition and nobody asked for another.
-pub fn better_region(identity: &Identity, options: &Options) -> Result<Option<String>> {
-    let Some((name, home)) = home(identity) else { return Ok(None) };
+/// Returns a region to switch to if the identity's region is unset or in the wrong partition, or
+/// `None` if no change is needed. Fails instead of overriding `--region`, or if the partition is in
+/// doubt.
+pub fn corrected_region(identity: &Identity, options: &Options) -> Result<Option<String>> {
+    let Some((name, home)) = partition_evidence(identity) else { return Ok(None) };
     let region = identity.region.as_deref();
     let partition = Partition::of(Some(home));
-    let is_the_instances = region.is_none() && matches!(identity.source, Source::Instance(_));
-    if partition == Partition::of(region) || is_the_instances {
+    let uses_instance_region = region.is_none() && matches!(identity.source, Source::Instance(_));
+    if partition == Partition::of(region) || uses_instance_region {
         return Ok(None);
     }
-    // `arn:aws:` is written out of habit, so it does not outweigh a region that is set.
-    let is_certain = partition != Partition::of(None) || matches!(identity.source, Source::Sso(_));
+    // People write `arn:aws:` out of habit, so that prefix is not enough to override a configured
+    // region.
+    let is_partition_certain =
+        partition != Partition::of(None) || matches!(identity.source, Source::Sso(_));
     match region {
-        Some(region) if options.region.is_some() || !is_certain => Err(Error::config(format!(
-            "{name} is in the partition {}, and cannot be used in {region}, which is in {}",
-            partition.name,
-            Partition::of(Some(region)).name
-        ))
-        .remedy(format!(
-            "Pass a --region in its partition, such as {home}, or use another identity."
-        ))),
+        Some(region) if options.region.is_some() || !is_partition_certain => {
+            Err(Error::config(format!(
+                "{name} is in the partition {}, and cannot be used in {region}, which is in {}",
+                partition.name,
+                Partition::of(Some(region)).name
+            ))
+            .remedy(format!(
+                "Pass a --region in its partition, such as {home}, or use another identity."
+            )))
+        }
         _ => Ok(Some(home.into())),
     }
 }
 
-/// The first part of the identity that shows its partition, and a region there.
-fn home(identity: &Identity) -> Option<(&str, &str)> {
+/// Returns the first start URL or ARN in the identity that shows its partition, and a region in
+/// that partition.
+fn partition_evidence(identity: &Identity) -> Option<(&str, &str)> {
     let arn = match (&identity.source, identity.roles.first()) {
         (Source::Sso(sso), _) => return Some((&sso.portal.start_url, &sso.portal.region)),
         (Source::WebIdentity(web), _) => &web.role_arn,

@@ -1,5 +1,6 @@
-//! The variables that a kubeconfig entry must carry in its `env`, so that it is the same identity
-//! in any shell or desktop client. What an option can say goes into the entry's arguments instead.
+//! Chooses the environment variables to pin, that is, to write into the `env` of a kubeconfig entry
+//! so that it resolves to the same identity in any shell or desktop client. A setting that has a
+//! command-line option goes into the entry's arguments instead.
 
 use super::{Identity, KeysOrigin, Options, Source};
 use crate::error::{Error, Result};
@@ -8,26 +9,30 @@ use crate::system::Env;
 const SHARED_FILES: [&str; 2] = ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"];
 const LEGACY_FILES: [&str; 2] = ["AWS_CREDENTIAL_FILE", "BOTO_CONFIG"];
 const LOGIN_FOLDER: [&str; 1] = ["AWS_LOGIN_CACHE_DIRECTORY"];
-const TOKEN_FILE: [&str; 1] = ["AWS_WEB_IDENTITY_TOKEN_FILE"];
-const TOKEN_ROLE: [&str; 2] = ["AWS_ROLE_ARN", "AWS_ROLE_SESSION_NAME"];
+const WEB_IDENTITY_FILE: [&str; 1] = ["AWS_WEB_IDENTITY_TOKEN_FILE"];
+const WEB_IDENTITY_ROLE: [&str; 2] = ["AWS_ROLE_ARN", "AWS_ROLE_SESSION_NAME"];
 
 /// Every variable that may be pinned.
 pub const PINNED_VARIABLES: [&[&str]; 5] =
-    [&SHARED_FILES, &LEGACY_FILES, &LOGIN_FOLDER, &TOKEN_FILE, &TOKEN_ROLE];
+    [&SHARED_FILES, &LEGACY_FILES, &LOGIN_FOLDER, &WEB_IDENTITY_FILE, &WEB_IDENTITY_ROLE];
 
-/// The variables that name the AWS config and credentials files, with absolute paths.
+/// Returns the variables that name the AWS config and credentials files, if they are set, with
+/// their paths made absolute.
 pub fn pinned_files(env: &Env) -> Result<Vec<(String, String)>> {
     absolute_paths(&SHARED_FILES, env)
 }
 
 impl Identity {
-    /// The variables of `env` that chose this identity, given `options`. None of them is a secret.
+    /// Returns the name and value of each variable in `env` that, together with `options`, selected
+    /// this identity. None of them is a secret.
     pub fn pinned_variables(&self, options: &Options, env: &Env) -> Result<Vec<(String, String)>> {
         let is_named_by_options = options.profile.is_some() || options.web_identity.is_some();
         let (paths, values): (&[_], &[_]) = match self.source {
             Source::AccessKeys(_, KeysOrigin::LegacyFile(_)) => (&LEGACY_FILES, &[]),
             Source::Console(_) => (&LOGIN_FOLDER, &[]),
-            Source::WebIdentity(_) if !is_named_by_options => (&TOKEN_FILE, &TOKEN_ROLE),
+            Source::WebIdentity(_) if !is_named_by_options => {
+                (&WEB_IDENTITY_FILE, &WEB_IDENTITY_ROLE)
+            }
             _ => (&[], &[]),
         };
         let values = values.iter().filter_map(|&name| Some((name.into(), env.get(name)?.into())));

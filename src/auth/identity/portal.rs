@@ -1,4 +1,5 @@
-//! The sign-ins that a person makes in a browser, and which one the options or a profile name.
+//! The two kinds of browser sign-in, IAM Identity Center and `aws login`, and the rules that decide
+//! which stored sign-in the options or a profile refer to.
 
 use std::path::PathBuf;
 
@@ -12,11 +13,12 @@ use crate::auth::token::host::is_region;
 use crate::error::{Error, Result};
 use crate::system::{Env, System};
 
-/// Lets a client list the person's accounts, get their roles, and refresh the sign-in.
+/// The OAuth scope that lets a client list the user's accounts, get credentials for their roles,
+/// and refresh the sign-in.
 pub const ACCOUNT_SCOPE: &str = "sso:account:access";
 
-/// Begins the name that `setup` gives to a new sign-in. No `[sso-session]` that a person writes later
-/// will have such a name by chance, and so take that sign-in's place.
+/// The prefix of the name that `setup` gives to a new sign-in. It keeps an `[sso-session]` that the
+/// user adds later from having the same name by chance, and so replacing that sign-in.
 pub const SETUP_PREFIX: &str = "eks-token-";
 
 #[derive(Clone, Copy, Debug)]
@@ -30,17 +32,20 @@ pub enum SignIn<'a> {
 pub struct Portal {
     pub start_url: String,
     pub region: String,
-    /// The name that picks the sign-in's file, as an `[sso-session]`'s does. The AWS config file need
-    /// not have such a section. With no name, the start URL picks the file.
+    /// The session name, from which the name of the sign-in's file is derived. The AWS config file
+    /// need not have an `[sso-session]` of this name. If `None`, the file name is derived from the
+    /// start URL.
     pub session: Option<String>,
-    /// Only a start URL was given, and the sign-in that it means has not been recorded yet.
+    /// True if no session name was given, and the sign-in was inferred because no usable one is
+    /// recorded for the start URL.
     pub is_inferred: bool,
-    /// Empty for a profile in the AWS CLI's legacy layout, whose sign-in cannot be refreshed.
+    /// The OAuth scopes to request. The list is empty for a profile in the AWS CLI's legacy layout,
+    /// whose sign-in cannot be refreshed.
     pub scopes: Vec<String>,
     pub login: SignInFile,
 }
 
-/// The console sign-in that `aws login` makes.
+/// An AWS console sign-in, created by `aws login`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Console {
     pub session: String,
@@ -56,7 +61,7 @@ impl<'a> SignIn<'a> {
         }
     }
 
-    /// What a person calls it, as in "your sign-in to acme".
+    /// The name to show to the user, as in "your sign-in to acme".
     pub fn name(self) -> String {
         match self {
             Self::IdentityCenter(portal) => portal.name(),
@@ -66,30 +71,33 @@ impl<'a> SignIn<'a> {
 }
 
 impl Portal {
+    /// The name to show to the user: a session name that they chose, or else the portal's
+    /// awsapps.com subdomain, or else the start URL.
     pub fn name(&self) -> String {
-        let company = || {
+        let subdomain = || {
             let url = Url::parse(&self.start_url).ok()?;
             Some(url.host_str()?.strip_suffix(".awsapps.com")?.to_owned())
         };
-        let is_a_persons_choice =
+        let is_chosen_by_user =
             |name: &String| !name.starts_with(SETUP_PREFIX) && *name != self.start_url;
-        let chosen = self.session.clone().filter(is_a_persons_choice);
-        chosen.or_else(company).unwrap_or_else(|| self.start_url.clone())
+        let chosen = self.session.clone().filter(is_chosen_by_user);
+        chosen.or_else(subdomain).unwrap_or_else(|| self.start_url.clone())
     }
 
-    /// The name whose digest is that of the sign-in's file.
+    /// The name that is hashed to form the name of the sign-in's file.
     pub fn sign_in_name(&self) -> &str {
         self.session.as_ref().unwrap_or(&self.start_url)
     }
 
-    /// Records a sign-in that was inferred from a start URL, once there is one to keep.
+    /// If this sign-in was inferred from its start URL and is stored on disk, records it, so that
+    /// the URL keeps referring to it.
     pub fn keep_for_start_url(&self, system: &System) {
         if self.is_inferred && self.login.contents.is_ok() {
             self.record_for_start_url(system);
         }
     }
 
-    /// Makes this the sign-in that its start URL means from now on, when no name is given.
+    /// Records this as the sign-in to use whenever its start URL is given without a session name.
     pub fn record_for_start_url(&self, system: &System) {
         let (url, name) = (&self.start_url, self.sign_in_name());
         if let Err(cause) = start_url_record::write(&system.env, url, &self.region, name) {
@@ -97,14 +105,16 @@ impl Portal {
         }
     }
 
-    /// The portal of each `[sso-session]` that is complete.
+    /// Returns the portal of each `[sso-session]`, skipping sections that are incomplete or
+    /// invalid.
     pub fn all_configured(env: &Env) -> Result<Vec<Self>> {
         let profiles = Profiles::load(env)?;
         let sessions = profiles.sections("sso-session")?;
-        Ok(sessions.iter().filter_map(|session| Self::of_session(env, session).ok()).collect())
+        Ok(sessions.iter().filter_map(|session| Self::from_session(env, session).ok()).collect())
     }
 
-    /// The portal of each profile that has its own start URL, in the AWS CLI's legacy layout.
+    /// Returns the portal of each profile that has its own start URL, which is the AWS CLI's legacy
+    /// layout.
     pub fn all_in_legacy_profiles(env: &Env) -> Result<Vec<Self>> {
         let profiles = Profiles::load(env)?;
         let of_profile = |name| {
@@ -116,12 +126,14 @@ impl Portal {
         Ok(profiles.names().into_iter().filter_map(of_profile).collect())
     }
 
-    /// An editor's `[sso-session]` may be for other things, and give no role.
+    /// Whether the sign-in has the scope for listing accounts and getting role credentials. An
+    /// `[sso-session]` that an IDE created may have only other scopes.
     pub fn gives_accounts(&self) -> bool {
         has_account_scope(&self.scopes)
     }
 
-    /// The portal of a sign-in file that no setting need name. `None` if the file is something else.
+    /// Reads the portal from a sign-in file, even one that no setting refers to. Returns `None` if
+    /// the file is not an Identity Center sign-in.
     pub fn of_file(path: PathBuf) -> Option<Self> {
         let login = SignInFile::read(path);
         let contents = login.contents.as_ref().ok()?;
@@ -138,35 +150,37 @@ impl Portal {
         })
     }
 
-    /// What `--sso-session`, `--sso-start-url` and `--sso-region` name.
+    /// Returns the portal that `--sso-session`, `--sso-start-url` and `--sso-region` specify.
     pub(super) fn from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Result<Self> {
         match (&options.sso_session, &options.sso_start_url, &options.sso_region) {
-        (Some(name), Some(url), Some(region)) => Self::in_full(env, profiles, name, url, region),
+        (Some(name), Some(url), Some(region)) => Self::from_parts(env, profiles, name, url, region),
         (Some(name), None, None) => {
             profiles.check_readable()?;
             match session_section(profiles, name) {
-    Ok(section) => Self::of_session(env, &section),
+    Ok(section) => Self::from_session(env, &section),
     Err(no_section) => Self::named_by_setup(env, profiles, name).ok_or(no_section),
 }
         }
-        (None, Some(url), Some(region)) => Self::of_address(env, profiles, url, region),
+        (None, Some(url), Some(region)) => Self::from_start_url(env, profiles, url, region),
         _ => Err(Error::usage("the --sso options do not say where to sign in").remedy(
             "Pass --sso-session NAME, or both --sso-start-url URL and --sso-region REGION, or all three.",
         )),
     }
     }
 
-    /// A sign-in that `setup` named has no `[sso-session]`, but its own file says which portal it is for.
+    /// Finds the portal of a sign-in that `setup` named. Such a sign-in has no `[sso-session]`, so
+    /// the start URL and region are read from the sign-in's own file.
     fn named_by_setup(env: &Env, profiles: &Profiles, name: &str) -> Option<Self> {
         let file =
             SignInFile::for_sso(env, name).ok().filter(|_| name.starts_with(SETUP_PREFIX))?;
         let Self { start_url, region, .. } = Self::of_file(file.path)?;
-        Self::in_full(env, profiles, name, &start_url, &region).ok()
+        Self::from_parts(env, profiles, name, &start_url, &region).ok()
     }
 
-    /// A sign-in that needs no config file. If a section shares it, a new sign-in gets that section's
-    /// scopes, since the section's other users may need them.
-    fn in_full(
+    /// Builds a portal from explicit values, with no need for a config file. If an `[sso-session]`
+    /// has the same name, it shares the sign-in, and other tools may need its scopes. Those are
+    /// therefore requested, provided that they include [`ACCOUNT_SCOPE`].
+    fn from_parts(
         env: &Env,
         profiles: &Profiles,
         name: &str,
@@ -187,8 +201,14 @@ impl Portal {
         })
     }
 
-    /// The sign-in that is recorded for this address, unless its name has gone to another portal.
-    fn of_address(env: &Env, profiles: &Profiles, start_url: &str, region: &str) -> Result<Self> {
+    /// Uses the sign-in that is recorded for this start URL. Infers one instead if there is no
+    /// record, or if the recorded name belongs to an `[sso-session]` for a different portal.
+    fn from_start_url(
+        env: &Env,
+        profiles: &Profiles,
+        start_url: &str,
+        region: &str,
+    ) -> Result<Self> {
         let is_for_another_portal = |name: &str| {
             let section = session_section(profiles, name).ok();
             let url = section.and_then(|it| it.get("sso_start_url").ok()?);
@@ -196,7 +216,7 @@ impl Portal {
         };
         match start_url_record::read(env, start_url, region) {
             Some(name) if !is_for_another_portal(&name) => {
-                Self::in_full(env, profiles, &name, start_url, region)
+                Self::from_parts(env, profiles, &name, start_url, region)
             }
             _ => {
                 Ok(Self { is_inferred: true, ..Self::inferred(env, profiles, start_url, region)? })
@@ -204,36 +224,38 @@ impl Portal {
         }
     }
 
-    /// A sign-in that was made with this address alone, or else that of its `[sso-session]`. Several
-    /// such sections are there to keep people apart, so then none of them is taken.
+    /// Infers the sign-in for a start URL. One that is stored under the URL itself is preferred,
+    /// and then that of the `[sso-session]` for the portal. If several sections match, they exist
+    /// to keep different users apart, so none of them is used.
     fn inferred(env: &Env, profiles: &Profiles, start_url: &str, region: &str) -> Result<Self> {
         profiles.check_readable()?;
         let sessions = profiles.sections("sso-session")?;
         let mut matching = sessions
             .iter()
-            .filter_map(|session| Self::of_session(env, session).ok())
+            .filter_map(|session| Self::from_session(env, session).ok())
             .filter(|portal| {
                 is_same_portal(&portal.start_url, start_url)
                     && portal.region == region
                     && portal.gives_accounts()
             });
         let shared = matching.next().filter(|_| matching.next().is_none());
-        let own = Self::in_full(env, profiles, start_url, start_url, region)?;
-        // The AWS CLI files the sign-in of a legacy profile under the same name, with no refresh token.
-        // Many of those are long dead, so one counts only if the section has no sign-in.
-        let comes_before = |shared: &Self| {
+        let own = Self::from_parts(env, profiles, start_url, start_url, region)?;
+        // The AWS CLI also stores the sign-in of a legacy profile under the start URL, without a
+        // refresh token. Many of those expired long ago, so one is preferred only if the
+        // `[sso-session]` has no sign-in.
+        let prefers_own_to = |shared: &Self| {
             let contents = own.login.contents.as_ref();
             contents.is_ok_and(|it| it.refresh_token.is_some() || shared.login.contents.is_err())
         };
         Ok(match shared {
-            Some(shared) if !comes_before(&shared) => {
+            Some(shared) if !prefers_own_to(&shared) => {
                 Self { start_url: start_url.into(), ..shared }
             }
             _ => own,
         })
     }
 
-    fn of_session(env: &Env, session: &Profile<'_>) -> Result<Self> {
+    fn from_session(env: &Env, session: &Profile<'_>) -> Result<Self> {
         let require = |key| {
             session.get(key)?.ok_or_else(|| {
                 Error::config(format!("[sso-session {}] has no {key}", session.name))
@@ -251,16 +273,17 @@ impl Portal {
     }
 }
 
-/// A profile's `sso_` settings, of which some may stand in its `[sso-session]`.
+/// A profile's `sso_*` settings, some of which may be in the `[sso-session]` that it refers to.
 pub(super) struct ProfileSettings<'a> {
     profile: &'a Profile<'a>,
     session: Option<Profile<'a>>,
-    /// The key that makes the others necessary.
+    /// The profile key that makes the other settings required. Errors about a missing setting name
+    /// it.
     needed_by: &'a str,
 }
 
 impl<'a> ProfileSettings<'a> {
-    /// `None` unless the profile has one of `keys`.
+    /// Returns `None` unless the profile has one of `keys`.
     pub fn find(
         profiles: &'a Profiles,
         profile: &'a Profile<'a>,
@@ -279,7 +302,9 @@ impl<'a> ProfileSettings<'a> {
             (Some(own), Some(shared)) if own.value != shared.value => Err(own
                 .error(format_args!("differs from {}", shared.origin))
                 .remedy("Remove it from the profile.")),
-            (own, shared) => own.or(shared).ok_or_else(|| self.profile.lacks(key, self.needed_by)),
+            (own, shared) => {
+                own.or(shared).ok_or_else(|| self.profile.missing_key_error(key, self.needed_by))
+            }
         }
     }
 
@@ -321,12 +346,13 @@ fn scopes(setting: Option<Setting<'_>>) -> Vec<String> {
     if listed.is_empty() { vec![ACCOUNT_SCOPE.into()] } else { listed }
 }
 
-/// People copy a start URL with or without the `/` and `#` that the portal's page adds.
+/// Whether two start URLs refer to the same portal. Users copy a start URL with or without the `/`
+/// and `#` that the portal's page appends, so those are ignored, as is case.
 pub fn is_same_portal(a: &str, b: &str) -> bool {
-    a == b || normal_form(a) == normal_form(b)
+    a == b || normalize_start_url(a) == normalize_start_url(b)
 }
 
-fn normal_form(start_url: &str) -> String {
+fn normalize_start_url(start_url: &str) -> String {
     let url = Url::parse(start_url);
     let without_fragment = url.as_ref().map_or(start_url, |url| &url[..Position::AfterQuery]);
     without_fragment.trim_end_matches('/').to_ascii_lowercase()

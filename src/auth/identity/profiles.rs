@@ -1,4 +1,5 @@
-//! Profiles and the other named sections of the two shared AWS files.
+//! Loads the AWS config and credentials files, and looks up profiles and other named sections in
+//! them.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -17,11 +18,13 @@ const MAX_FILE_BYTES: u64 = 16 * MIB;
 pub struct Profiles {
     config: Ini,
     credentials: Ini,
-    /// Raised only once a profile is needed, since keys in the environment work without one.
+    /// The error from a file that could not be read. It is reported only when a profile is needed,
+    /// because access keys in the environment work without one.
     unreadable: Option<Error>,
 }
 
-/// A section of the config file, and for a profile, its twin in the credentials file.
+/// A section of the config file. For a profile, this includes the section of the same name in the
+/// credentials file.
 #[derive(Default)]
 pub struct Profile<'a> {
     pub name: String,
@@ -46,10 +49,12 @@ impl Profiles {
         Self { config: empty(), credentials: empty(), unreadable: None }
     }
 
-    /// The profile to use, and whether anything named it. Only an unnamed one may be absent.
+    /// Returns the profile to use, and whether an option or a variable named it. A named profile
+    /// must exist, but the implicit `default` profile need not. If the options specify a whole
+    /// identity, errors are ignored and only the profile's region and network settings are kept.
     pub(super) fn select(&self, options: &Options, env: &Env) -> Result<(Profile<'_>, bool)> {
         let selected = self.select_strictly(options, env);
-        match options.need_no_profile() {
+        match options.specifies_whole_identity() {
             true => Ok((selected.unwrap_or_default().0.without_identity(), false)),
             false => selected,
         }
@@ -67,6 +72,7 @@ impl Profiles {
         }
     }
 
+    /// Returns the profile that the setting `name` refers to, and fails if there is none.
     pub(super) fn named(&self, name: &Setting<'_>) -> Result<Profile<'_>> {
         match self.find(&name.value)? {
             Some(profile) => Ok(profile),
@@ -74,7 +80,8 @@ impl Profiles {
         }
     }
 
-    /// `[sso-session NAME]` or `[services NAME]`.
+    /// Returns the section `[KIND NAME]` of the config file, where `kind` is `sso-session` or
+    /// `services`.
     pub(super) fn section(&self, kind: &str, name: &Setting<'_>) -> Result<Profile<'_>> {
         for candidate in [&name.value, plain(&name.value)] {
             if let Some(config) = self.config.section(|title| is_titled(title, kind, candidate))? {
@@ -157,10 +164,10 @@ impl Profiles {
         let error = name.error(format_args!(
             "names the profile {wanted:?}, which is in neither {config} nor {credentials}"
         ));
-        Error::config(error.message()).remedy(self.advice_on(wanted))
+        Error::config(error.message()).remedy(self.remedy_for_missing(wanted))
     }
 
-    fn advice_on(&self, wanted: &str) -> String {
+    fn remedy_for_missing(&self, wanted: &str) -> String {
         if let Some((_, place)) = self.config.titles().find(|(title, _)| *title == wanted) {
             return format!("{place}: in this file the header must read [profile {wanted}].");
         }
@@ -178,7 +185,8 @@ impl Profiles {
 }
 
 impl<'a> Profile<'a> {
-    /// All that an identity which names no profile takes from the one that happens to be selected.
+    /// Keeps only the region and network settings. When the options specify a whole identity,
+    /// nothing else is taken from the profile that happens to be selected.
     fn without_identity(mut self) -> Self {
         let keys = ["region", "ca_bundle", "use_fips_endpoint", "use_dualstack_endpoint"];
         [&mut self.config, &mut self.credentials].into_iter().for_each(|it| it.keep_only(&keys));
@@ -189,22 +197,25 @@ impl<'a> Profile<'a> {
         self.credentials.has(key) || self.config.has(key)
     }
 
-    /// A value that may hold anything, such as a command. Empty counts as unset.
+    /// Returns a value exactly as written, for keys such as commands in which any character may
+    /// matter. An empty value counts as unset.
     pub(super) fn verbatim(&self, key: &str) -> Result<Option<Setting<'a>>> {
         let section = if self.credentials.has(key) { &self.credentials } else { &self.config };
         Ok(section.get(None, key)?.filter(|setting| !setting.value.is_empty()))
     }
 
-    /// A value such as an ARN, in which quotes and a trailing comment can only be decoration.
+    /// Returns a value without quotes or a trailing comment, for keys such as ARNs in which those
+    /// cannot be part of the value.
     pub(super) fn get(&self, key: &str) -> Result<Option<Setting<'a>>> {
         Ok(self.verbatim(key)?.and_then(undecorated))
     }
 
     pub(super) fn require(&self, key: &str, needed_by: &str) -> Result<Setting<'a>> {
-        self.get(key)?.ok_or_else(|| self.lacks(key, needed_by))
+        self.get(key)?.ok_or_else(|| self.missing_key_error(key, needed_by))
     }
 
-    pub(super) fn lacks(&self, key: &str, needed_by: &str) -> Error {
+    /// Builds the error for a missing `key`, which is required because the key `needed_by` is set.
+    pub(super) fn missing_key_error(&self, key: &str, needed_by: &str) -> Error {
         let present = self
             .credentials
             .get(None, needed_by)
@@ -221,7 +232,8 @@ impl<'a> Profile<'a> {
             .remedy(format!("Set {key} there."))
     }
 
-    /// A file's name is taken as written if there is such a file.
+    /// Reads a setting that names a file. The value is used as written if such a file exists.
+    /// Otherwise quotes and a trailing comment are stripped from it.
     pub(super) fn path(&self, key: &str, env: &Env) -> Result<Option<(PathBuf, Setting<'a>)>> {
         Ok(self.verbatim(key)?.map(|setting| {
             let [written, cleaned] =
@@ -231,6 +243,7 @@ impl<'a> Profile<'a> {
     }
 }
 
+/// Strips quotes and a trailing comment from a setting. Returns `None` if nothing is left.
 pub(super) fn undecorated(setting: Setting<'_>) -> Option<Setting<'_>> {
     let value = plain(&setting.value);
     (!value.is_empty()).then(|| Setting { value: value.into(), origin: setting.origin })
@@ -241,12 +254,15 @@ fn profile_name(title: &str) -> Option<&str> {
 }
 
 fn is_titled(title: &str, kind: &str, name: &str) -> bool {
-    // There may be thousands of titles, and only a quote or a blank can follow the name.
+    // There may be thousands of titles, so reject most of them cheaply: in a matching title, only a
+    // quote or whitespace can follow the name.
     let may_fit = title.ends_with(name) || !title.ends_with(|c: char| c.is_ascii_alphanumeric());
     may_fit && name_after(title, kind) == Some(name)
 }
 
-/// A file that is not there is an empty one.
+/// Reads an INI file, treating a missing file as empty. A file that cannot be read is also returned
+/// as empty, and its error is put in `unreadable`. A file that is too large or is not text fails at
+/// once.
 pub(super) fn read_ini(path: PathBuf, unreadable: &mut Option<Error>) -> Result<Ini> {
     let cause = match files::read_text(&path, MAX_FILE_BYTES) {
         Ok(text) => {
@@ -259,7 +275,8 @@ pub(super) fn read_ini(path: PathBuf, unreadable: &mut Option<Error>) -> Result<
         }
         Err(cause) => cause,
     };
-    // A container engine mounts a folder in place of a missing file, and /dev/null is how people say "none".
+    // Two more cases count as a missing file: a folder, which container engines mount in place of a
+    // missing file, and /dev/null, which people use to mean "no file".
     if path.exists() && !path.is_dir() && path != Path::new("/dev/null") {
         let error = Error::config(format!("cannot read {}: {cause}", path.display()));
         if cause.kind() == ErrorKind::FileTooLarge {

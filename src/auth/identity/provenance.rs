@@ -1,20 +1,23 @@
-//! What a cached session or token came from. Its entry names that, and `logout` and `status` go by it.
+//! Provenance: digests that say which source, MFA session and roles a cached session or token came
+//! from. Each cache entry records them, and `logout` and `status` find entries by them.
 //!
-//! These keys are coarser than a session's own. They leave out the region, the session's options
-//! and whatever a source may answer, so one key finds all the forms that an identity has taken.
+//! These digests are coarser than a session's cache key. They leave out the region, the session's
+//! options and the principal that a source returned, so one digest matches every variant of an
+//! identity that has been cached.
 
 use super::{Digest, Identity, SignIn, Source, Step};
 
 impl Identity {
-    /// From the source down to `step` itself. A first role may have been assumed `from_mfa_session`.
+    /// Returns one digest for each step from the source to `step`, inclusive. Pass
+    /// `from_mfa_session` if the first role was assumed from the MFA session, to include that too.
     pub fn provenance(&self, step: Step, from_mfa_session: bool) -> Vec<Digest> {
         let mfa_session =
             self.mfa_session.as_ref().filter(|_| from_mfa_session || step == Step::MfaSession);
         let mut keys = vec![self.source.provenance()];
-        keys.extend(mfa_session.map(|session| self.after_source(&session.mfa.serial)));
+        keys.extend(mfa_session.map(|session| self.digest_with_source(&session.mfa.serial)));
         let mut parent = None;
         for role in self.roles_up_to(step) {
-            let name = self.after_source(&role.role_arn).to_string();
+            let name = self.digest_with_source(&role.role_arn).to_string();
             let mut key = Digest::builder("provenance of a role");
             key.add(name).add_optional(parent.as_ref().map(Digest::to_string));
             keys.push(
@@ -24,8 +27,9 @@ impl Identity {
         keys
     }
 
-    /// What must go, with all that came from it, for this identity to be signed out. The other
-    /// roles of the same keys or helper are other identities, and stay.
+    /// Returns the provenance digests to remove, with everything derived from them, to sign this
+    /// identity out. Other roles that are assumed from the same access keys or credential helper
+    /// are separate identities, and stay signed in.
     pub fn roots(&self) -> Vec<Digest> {
         let traits = self.source.traits();
         let first = if self.roles.is_empty() { self.last_step() } else { Step::Role(0) };
@@ -37,8 +41,10 @@ impl Identity {
         keys
     }
 
-    fn after_source(&self, name: &str) -> Digest {
-        // Helpers that turn out to be one person share sessions, so here they all count as one.
+    /// Returns a digest of this identity's source and `name`, which is a role ARN or an MFA serial.
+    fn digest_with_source(&self, name: &str) -> Digest {
+        // Credential helpers that return the same principal share cached sessions, so the digest
+        // must not depend on which helper is used.
         let source = Some(&self.source).filter(|source| !matches!(source, Source::Helper(_)));
         let source = source.map(|source| source.provenance().to_string());
         Digest::builder("provenance of a session").add_optional(source).add(name).finish()
@@ -62,7 +68,8 @@ impl Source {
 }
 
 impl SignIn<'_> {
-    /// It is the same for every sign-in that is ever kept in this one's place.
+    /// Depends only on the name of the sign-in's file, so it stays the same when the user signs in
+    /// again.
     pub fn provenance(self) -> Digest {
         let name = self.file().path.file_name().unwrap_or_default();
         Digest::builder("provenance of a sign-in").add(name.as_encoded_bytes()).finish()

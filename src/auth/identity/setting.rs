@@ -1,4 +1,5 @@
-//! A configured value together with where it came from, so that an error can point there.
+//! A configured value together with the option, variable or line that it came from, so that an
+//! error message can name that place.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -20,7 +21,7 @@ pub enum Origin<'a> {
     File { key: &'a str, place: Place<'a> },
 }
 
-/// A line of a file. Its number is worked out only when it is shown.
+/// A line in a file. The line number is computed only when it is displayed.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub path: &'a Path,
@@ -28,7 +29,7 @@ pub struct Place<'a> {
     pub before: &'a str,
 }
 
-/// A length of time, which is written back as the person wrote it.
+/// A duration that keeps its original text, so that it is written back the way the user wrote it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Span {
     pub seconds: i32,
@@ -46,16 +47,17 @@ impl<'a> Setting<'a> {
         value.map(|value| Self { value: value.into(), origin: Origin::Flag(name) })
     }
 
-    /// The first of `names` that is set.
+    /// Returns the first of the environment variables `names` that is set.
     pub fn variable(env: &Env, names: &[&'a str]) -> Option<Self> {
         env.first(names)
             .map(|(name, value)| Self { value: value.into(), origin: Origin::Variable(name) })
     }
 
-    /// Reads `12h`, `90m` or a number of seconds.
+    /// Parses a duration such as `12h`, `90m` or a number of seconds. `allowed` is in seconds.
     pub fn span(self, allowed: RangeInclusive<i32>, remedy: &str) -> Result<Span> {
-        let written = || humantime::parse_duration(&self.value).ok()?.as_secs().try_into().ok();
-        match self.value.parse().ok().or_else(written).filter(|seconds| allowed.contains(seconds)) {
+        let with_units = || humantime::parse_duration(&self.value).ok()?.as_secs().try_into().ok();
+        let seconds = self.value.parse().ok().or_else(with_units);
+        match seconds.filter(|seconds| allowed.contains(seconds)) {
             Some(seconds) => Ok(Span { seconds, written: self.value }),
             None => Err(self
                 .error(format_args!(
@@ -66,7 +68,8 @@ impl<'a> Setting<'a> {
         }
     }
 
-    /// An error that begins with the origin. It never quotes the value unless `problem` does.
+    /// Builds an error whose message begins with the setting's origin. The value appears in the
+    /// message only if `problem` includes it.
     pub fn error(&self, problem: impl fmt::Display) -> Error {
         self.origin.error(problem)
     }
@@ -97,6 +100,7 @@ impl Place<'_> {
         Error::config(format!("{self}: {problem}"))
     }
 
+    /// Builds the error for a line that is not valid UTF-8.
     pub fn garbled(&self) -> Error {
         self.error("this line holds a character that is not valid UTF-8").remedy(text::SAVE_AS_UTF8)
     }

@@ -1,4 +1,5 @@
-//! The region and the network settings: flag, then environment, then profile.
+//! Resolves the region and the network settings. An option takes precedence over the environment,
+//! and the environment over the profile.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +15,8 @@ use crate::system::{Env, text};
 #[derive(Default)]
 pub struct Region {
     pub name: Option<String>,
-    /// Asked for by an old-style name such as `fips-us-east-1`.
+    /// Whether FIPS endpoints were requested through an old-style region name such as
+    /// `fips-us-east-1`.
     pub fips: bool,
 }
 
@@ -46,14 +48,15 @@ pub fn network(
     profile: &Profile<'_>,
     fips_region: bool,
 ) -> Result<Settings> {
-    let switch = |variable, key| {
+    let is_enabled = |variable, key| {
         Result::Ok(
             configured(env, &[variable], profile, key)?
                 .is_some_and(|setting| text::is_true(&setting.value)),
         )
     };
     let mut endpoints =
-        match switch("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls")? {
+        match is_enabled("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls")?
+        {
             true => BTreeMap::new(),
             false => configured_endpoints(options, env, profiles, profile)?,
         };
@@ -66,8 +69,8 @@ pub fn network(
         http_url(&setting).map(|_| (service, setting.value))
     };
     Ok(Settings {
-        fips: fips_region || switch("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint")?,
-        dual_stack: switch("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")?,
+        fips: fips_region || is_enabled("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint")?,
+        dual_stack: is_enabled("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")?,
         endpoints: endpoints.into_iter().map(checked).collect::<Result<_>>()?,
         ca_bundle: ca_bundle(options, env, profile)?,
     })
@@ -86,15 +89,18 @@ fn configured_endpoints<'a>(
         .unwrap_or_default();
     let mut endpoints = BTreeMap::new();
     for service in Service::ALL {
-        // What is set for every service is usually an emulator, which must not get a sign-in's tokens.
-        let gets_a_sign_in = match service {
+        // `AWS_ENDPOINT_URL` applies to every service, and usually points to an emulator. When the
+        // options specify the whole identity, it is ignored for services that receive a sign-in's
+        // tokens or an OIDC token, so that the emulator does not get those.
+        let receives_tokens = match service {
             Service::Sso | Service::SsoOidc | Service::Signin => true,
             Service::Sts => options.web_identity.is_some(),
             Service::Eks => false,
         };
         let variables = [service.endpoint_variable(), "AWS_ENDPOINT_URL"];
-        let usable = if gets_a_sign_in && options.need_no_profile() { 1 } else { 2 };
-        let from_environment = Setting::variable(env, &variables[..usable]);
+        let variable_count =
+            if receives_tokens && options.specifies_whole_identity() { 1 } else { 2 };
+        let from_environment = Setting::variable(env, &variables[..variable_count]);
         let from_services =
             services.config.get(Some(service.config_key()), "endpoint_url")?.and_then(undecorated);
         endpoints.extend(
@@ -123,7 +129,7 @@ fn ca_bundle(options: &Options, env: &Env, profile: &Profile<'_>) -> Result<Opti
         .or_else(|| variable("REQUESTS_CA_BUNDLE")))
 }
 
-/// The first of `variables` that is set, else the profile's `key`.
+/// Returns the first of `variables` that is set, or else the profile's value for `key`.
 pub fn configured<'a>(
     env: &Env,
     variables: &[&'a str],

@@ -1,4 +1,5 @@
-//! A sign-in as the AWS CLI stores it, for Identity Center or for `aws login`.
+//! Locates and reads the file in which the AWS CLI stores a sign-in, for IAM Identity Center or for
+//! `aws login`.
 
 use std::fmt;
 use std::io::ErrorKind;
@@ -12,22 +13,24 @@ use crate::error::{Error, Result, SignInEnding};
 use crate::system::files::{self, MIB};
 use crate::system::{Env, folders};
 
-const OWN_FOLDER: &str = "sign-ins";
+const FALLBACK_FOLDER: &str = "sign-ins";
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct SignInFile {
-    /// The one of its [`Self::places`] that is in use.
+    /// The path that is in use, which is one of [`Self::places`].
     pub path: PathBuf,
-    /// Where the AWS CLI keeps it.
+    /// The path at which the AWS CLI stores this sign-in.
     shared: PathBuf,
-    /// Where we keep one of our own while `shared` is read-only, as in a dev container.
-    own: Option<PathBuf>,
+    /// The path at which we store our own sign-in while `shared` is read-only, as in a dev
+    /// container.
+    fallback: Option<PathBuf>,
     /// The sign-in, or the reason why there is none.
     pub contents: std::result::Result<StoredSignIn, SignInEnding>,
 }
 
 impl SignInFile {
-    /// `name` is the `[sso-session]`'s, or in the legacy layout the start URL.
+    /// `name` is the name of the `[sso-session]`, or the start URL for a profile in the legacy
+    /// layout.
     pub(super) fn for_sso(env: &Env, name: &str) -> Result<Self> {
         let name = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes()));
         Ok(Self::named(env, Self::sso_folder(env)?, name))
@@ -40,12 +43,15 @@ impl SignInFile {
 
     fn named(env: &Env, folder: PathBuf, name: String) -> Self {
         let name = name + ".json";
-        Self::choose(folder.join(&name), folders::state(env, OWN_FOLDER).map(|own| own.join(name)))
+        Self::read_from(
+            folder.join(&name),
+            folders::state(env, FALLBACK_FOLDER).map(|own| own.join(name)),
+        )
     }
 
-    /// Where sign-ins may have been kept while `~/.aws` was read-only.
+    /// The fallback folders in which we may have stored sign-ins while `~/.aws` was read-only.
     pub fn own_folders(env: &Env) -> Vec<PathBuf> {
-        folders::all_states(env, OWN_FOLDER)
+        folders::all_states(env, FALLBACK_FOLDER)
     }
 
     pub fn sso_folder(env: &Env) -> Result<PathBuf> {
@@ -53,30 +59,32 @@ impl SignInFile {
     }
 
     pub fn console_folder(env: &Env) -> Result<PathBuf> {
-        let usual = || Ok(aws_folder(env)?.join("login").join("cache"));
-        env.path("AWS_LOGIN_CACHE_DIRECTORY").map_or_else(usual, Ok)
+        let default = || Ok(aws_folder(env)?.join("login").join("cache"));
+        env.path("AWS_LOGIN_CACHE_DIRECTORY").map_or_else(default, Ok)
     }
 
     pub fn read(path: PathBuf) -> Self {
-        Self::choose(path, None)
+        Self::read_from(path, None)
     }
 
-    /// The same sign-in as it is now.
+    /// Reads this sign-in from disk again, to pick up changes by other processes.
     pub fn read_again(&self) -> Self {
-        Self::choose(self.shared.clone(), self.own.clone())
+        Self::read_from(self.shared.clone(), self.fallback.clone())
     }
 
+    /// Every path at which this sign-in may be stored: the AWS CLI's, and then our fallback.
     pub fn places(&self) -> impl Iterator<Item = &PathBuf> {
-        std::iter::once(&self.shared).chain(&self.own)
+        std::iter::once(&self.shared).chain(&self.fallback)
     }
 
-    /// Where a sign-in that is ours to keep is written.
+    /// The path at which to save a new sign-in: the AWS CLI's, or our fallback if that is
+    /// read-only.
     pub fn place_to_write(&self) -> &PathBuf {
-        self.own.as_ref().filter(|_| files::is_read_only(&self.shared)).unwrap_or(&self.shared)
+        self.fallback.as_ref().filter(|_| files::is_read_only(&self.shared)).unwrap_or(&self.shared)
     }
 
-    fn choose(shared: PathBuf, own: Option<PathBuf>) -> Self {
-        let in_use = own.as_ref().filter(|own| own.exists() && files::is_read_only(&shared));
+    fn read_from(shared: PathBuf, fallback: Option<PathBuf>) -> Self {
+        let in_use = fallback.as_ref().filter(|path| path.exists() && files::is_read_only(&shared));
         let path = in_use.unwrap_or(&shared).clone();
         let contents = match files::read_text(&path, MIB).map(Zeroizing::new) {
             Ok(text) => serde_json::from_str(&text)
@@ -86,16 +94,16 @@ impl SignInFile {
                 Err(SignInEnding::Damaged(format!("cannot read {}: {cause}", path.display())))
             }
         };
-        Self { path, shared, own, contents }
+        Self { path, shared, fallback, contents }
     }
 
-    /// The [`StoredSignIn::lineage`] of its contents. It is empty if there are none.
+    /// The [`StoredSignIn::lineage`] of the contents, or an empty string if there is no sign-in.
     pub fn lineage(&self) -> String {
         self.contents.as_ref().map(StoredSignIn::lineage).unwrap_or_default()
     }
 }
 
-/// `~/.aws`
+/// Returns the path of `~/.aws`.
 pub fn aws_folder(env: &Env) -> Result<PathBuf> {
     let home = env.home().ok_or_else(|| {
         Error::config("there is no home folder in which to look for the sign-in")
@@ -110,7 +118,8 @@ impl fmt::Debug for SignInFile {
     }
 }
 
-/// `~/.aws/eks-token`, for what every user of a sign-in must agree on, whatever their cache.
+/// Returns the path of `~/.aws/eks-token`. It holds state, such as locks, that all processes using
+/// a sign-in must share even if they have different cache folders.
 pub fn own_aws_folder(env: &Env) -> Result<PathBuf> {
     Ok(aws_folder(env)?.join("eks-token"))
 }

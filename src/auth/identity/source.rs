@@ -1,4 +1,5 @@
-//! Where the first credentials come from.
+//! The sources of an identity's initial credentials, before any role is assumed, with the
+//! properties and the cache key of each.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -22,10 +23,12 @@ pub enum Source {
     Instance(Instance),
 }
 
+/// Where a set of access keys was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum KeysOrigin {
     Environment,
-    /// Some sign-in tools note beside the keys when they expire. An old note may be left over.
+    /// A profile. Some sign-in tools write an expiry time beside the keys, which is kept in
+    /// `noted_expiry`. That time may be left over from earlier keys.
     Profile {
         name: String,
         noted_expiry: Option<i64>,
@@ -61,31 +64,34 @@ pub struct Instance {
     pub host_name: String,
     pub timeout: Duration,
     pub attempts: u32,
-    /// Nothing asked for this source: it is tried because there is no other.
+    /// True if no setting asked for instance metadata, and it is tried only because no other source
+    /// was found.
     pub last_resort: bool,
 }
 
-/// All that the rest of the program knows about a source. It has no default, so that a new
-/// source must answer each question.
+/// The properties of a source that the rest of the program acts on. There is deliberately no
+/// `Default`, so that a new source has to state every one of them.
 pub struct SourceTraits<'a> {
-    /// Whether its credentials are cached. Long-term keys, and what a helper or a platform hands
-    /// us, are not.
+    /// Whether the source's credentials are cached on disk. Long-term keys are not, and neither are
+    /// credentials from a `credential_process` or from the platform.
     pub is_stored: bool,
-    /// Whether the identity that it gives can change with no trace in our files and variables. It
-    /// is then asked on every call, and what is cached is found by its answer.
+    /// Whether the source can return a different principal without any change to the files and
+    /// variables that we read. Such a source is queried on every run, and cached sessions are
+    /// looked up by the principal that it returns.
     pub is_asked_every_time: bool,
-    /// The program that it runs, which may ask a person for something.
+    /// The program that the source runs. It may prompt the user.
     pub program: Option<&'a Helper>,
-    /// The secret of one job or pod that buys its credentials: an OIDC token, or the token that
-    /// requests one. It must be part of the cache key.
+    /// The secret of a CI job or pod that is exchanged for the credentials: an OIDC token, or the
+    /// token that is used to request one. It must be part of the cache key.
     pub own_secret: Option<&'a Secret>,
-    /// The sign-in that it needs, and that only a person can make anew.
+    /// The browser sign-in that the source depends on. Once it ends, the user has to sign in again.
     pub sign_in: Option<SignIn<'a>>,
-    /// Where it sends a request, apart from AWS's endpoints.
+    /// The URL that the source sends a request to, other than AWS's service endpoints.
     pub address: Option<&'a Url>,
-    /// Whether its credentials may be an IAM user's own keys, which an MFA session needs.
+    /// Whether the credentials may be an IAM user's long-term keys, which an MFA session requires.
     pub may_be_long_term: bool,
-    /// The variables that choose it and hold no secret. A `login` command that we print repeats them.
+    /// The environment variables that select the source and hold no secret. When we suggest a
+    /// `login` command, it includes them.
     pub variables: &'static [&'static str],
 }
 
@@ -153,7 +159,7 @@ impl Source {
             },
             Self::Container(container) => SourceTraits {
                 is_stored: false,
-                is_asked_every_time: !container.is_an_agent_of_aws(),
+                is_asked_every_time: !container.is_aws_agent(),
                 program: None,
                 own_secret: None,
                 sign_in: None,
@@ -177,17 +183,18 @@ impl Source {
         }
     }
 
-    /// The credentials, if they are in the environment or a file and need not be fetched.
+    /// Returns the credentials if they are in the environment or a file, and need not be fetched.
+    /// An expiry time from a profile is ignored once it has passed, since it may be left over.
     pub fn static_keys(&self, now: i64) -> Option<AccessKeys> {
         let Self::AccessKeys(keys, origin) = self else { return None };
-        let coming = match origin {
+        let future_expiry = match origin {
             KeysOrigin::Profile { noted_expiry, .. } => noted_expiry.filter(|&end| end > now),
             KeysOrigin::Environment | KeysOrigin::LegacyFile(_) => None,
         };
-        Some(AccessKeys { expires: keys.expires.or(coming), ..keys.clone() })
+        Some(AccessKeys { expires: keys.expires.or(future_expiry), ..keys.clone() })
     }
 
-    /// Whether nothing names this source, and it is tried only because there is no other.
+    /// Whether no setting asked for this source, and it is tried only because no other was found.
     pub fn is_last_resort(&self) -> bool {
         matches!(self, Self::Instance(Instance { last_resort: true, .. }))
     }
@@ -202,9 +209,12 @@ impl Source {
         }
     }
 
-    /// Each pattern names every field, so that a new one cannot be left out by accident. `answer`
-    /// names whoever a source that can change unseen has turned out to be.
-    pub(super) fn add_to(&self, key: &mut DigestBuilder, answer: Option<Digest>) {
+    /// Adds this source to a cache key. `principal` is a digest of who the source turned out to be,
+    /// for a source that is asked every time.
+    ///
+    /// Each pattern lists every field, so that a new field cannot be left out of the key by
+    /// accident.
+    pub(super) fn add_to(&self, key: &mut DigestBuilder, principal: Option<Digest>) {
         match self {
             Self::AccessKeys(
                 AccessKeys { access_key_id, secret_access_key, session_token, expires },
@@ -217,7 +227,7 @@ impl Source {
             Self::WebIdentity(WebIdentity { token, role_arn, session_name, duration }) => {
                 key.add("web identity").add(role_arn).add_optional(duration.map(i32::to_be_bytes));
                 session_name.add_to(key);
-                token.add_to(key, answer);
+                token.add_to(key, principal);
             }
             Self::Sso(Sso { portal, account_id, role_name }) => {
                 let Portal { start_url, region, session: _, is_inferred: _, scopes: _, login } =
@@ -230,7 +240,7 @@ impl Source {
                 key.add("console").add(session).add(login.lineage());
             }
             Self::Helper(helper) => {
-                helper.add_to(key.add("helper"), answer);
+                helper.add_to(key.add("helper"), principal);
             }
             Self::Container(Container { url, token, host_name }) => {
                 key.add("container")
@@ -248,8 +258,8 @@ impl Source {
                 key.add("instance").add(endpoint.as_str()).add(host_name);
             }
         }
-        if let Some(answer) = answer {
-            key.add(answer.to_string());
+        if let Some(principal) = principal {
+            key.add(principal.to_string());
         }
     }
 }

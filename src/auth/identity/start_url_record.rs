@@ -1,7 +1,8 @@
-//! Remembers which sign-in a start URL means when no `--sso-session` names one.
+//! Records which sign-in belongs to a start URL, for use when no `--sso-session` names one.
 //!
-//! The first time, the sign-in is inferred from the AWS config file. Without this record, a section
-//! that is added later for the same portal could turn every such entry into another person.
+//! The first time, the sign-in is inferred from the AWS config file. Without this record, adding an
+//! `[sso-session]` for the same portal later could switch every kubeconfig entry that has only the
+//! start URL to another user's sign-in.
 //!
 //! This is a stored format: one file for each start URL and region, which holds the sign-in's name.
 
@@ -13,6 +14,7 @@ use super::sign_in_file::own_aws_folder;
 use crate::system::files::{self, KIB};
 use crate::system::{Env, private};
 
+/// Returns the name of the recorded sign-in, if there is one.
 pub fn read(env: &Env, start_url: &str, region: &str) -> Option<String> {
     let path = own_aws_folder(env).ok()?.join(file_name(start_url, region));
     files::read_text(&path, 4 * KIB).ok().filter(|name| !name.is_empty())
@@ -21,8 +23,8 @@ pub fn read(env: &Env, start_url: &str, region: &str) -> Option<String> {
 pub fn write(env: &Env, start_url: &str, region: &str, name: &str) -> io::Result<()> {
     let folder = own_aws_folder(env).map_err(io::Error::other)?;
     private::create_folder(&folder)?;
-    let staged = files::stage(&folder, name.as_bytes())?;
-    files::replace(staged, &folder.join(file_name(start_url, region)))
+    let temporary = files::stage(&folder, name.as_bytes())?;
+    files::replace(temporary, &folder.join(file_name(start_url, region)))
 }
 
 fn file_name(start_url: &str, region: &str) -> PathBuf {

@@ -30,14 +30,14 @@ pub struct StoredSignIn {
     pub registration_expires_at: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refresh_token: Option<Secret>,
-    /// Only from `aws login`. Its issuer tells the region of the sign-in.
+    /// Written only by `aws login`. The token's issuer claim shows the region of the sign-in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id_token: Option<Secret>,
-    /// Only from `aws login`: the private key, in PEM, to which the refresh token is bound.
+    /// Written only by `aws login`: the private key, in PEM, to which the refresh token is bound.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dpop_key: Option<Secret>,
-    /// The one field that we add. It is `FIRST:CURRENT`: the digest of the access token that the
-    /// sign-in began with, and the digest of the one that our last refresh wrote.
+    /// The only field that eks-token adds to the format. Its form is `FIRST:CURRENT`: the digest of
+    /// the sign-in's first access token, and the digest of the token that our last refresh wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub eks_token_lineage: Option<String>,
     #[serde(flatten)]
@@ -51,8 +51,8 @@ pub enum AccessToken {
     Console(ConsoleKeys),
 }
 
-/// The credentials of an `aws login`. Keep the fields in this order, which is the AWS CLI's: their
-/// digest is part of cache keys.
+/// The credentials of an `aws login` session. Keep the fields in this order, which is the AWS
+/// CLI's, because a digest of their JSON is part of cache keys.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ConsoleKeys {
@@ -81,8 +81,9 @@ impl StoredSignIn {
         }
     }
 
-    /// Names this sign-in in cache keys. The name survives our own refreshes, so cached sessions do
-    /// too. Any other change of the access token may be another person, and gives another name.
+    /// Identifies this sign-in in cache keys. The value stays the same when we refresh the access
+    /// token, so cached sessions remain usable. If anything else replaces the token, a different
+    /// user may have signed in, so the value changes.
     pub fn lineage(&self) -> String {
         let current = self.access_token_digest();
         match self.eks_token_lineage.as_ref().and_then(|field| field.split_once(':')) {

@@ -1,12 +1,15 @@
-//! A kubeconfig may be a stranger's. Unless a person names its context, an entry may choose among
-//! their own settings, but may not have us run its program or send anything to its address.
+//! Limits what an exec entry from an untrusted kubeconfig can do.
+//!
+//! Unless the user names its context explicitly, such an entry may select among the user's own
+//! settings, but may not make us run a program or send a request to an address of its choosing.
 
 use super::{Identity, Options, network_settings, network_settings_of_a_sign_in};
 use crate::error::{Cause, Result};
 use crate::system::Env;
 use crate::system::address::origin;
 
-/// Variables that can only choose among the person's own settings.
+/// Variables that an untrusted entry may set, because they only select among the user's own
+/// settings.
 const HARMLESS_VARIABLES: [&str; 10] = [
     "AWS_PROFILE",
     "AWS_DEFAULT_PROFILE",
@@ -20,23 +23,26 @@ const HARMLESS_VARIABLES: [&str; 10] = [
     "EKS_TOKEN_SIGN_IN",
 ];
 
-/// The person's own environment, with only the harmless part of an entry's on top. It is the one
-/// to use for proxies, certificates and programs.
+/// Returns the user's own environment, with only the harmless variables of the kubeconfig entry
+/// added. Use this environment for proxies, certificates and child processes.
 pub fn safe_environment(own: &Env, entry: &Env) -> Env {
     own.with(entry.iter().filter(|(name, _)| HARMLESS_VARIABLES.iter().any(|known| name == known)))
 }
 
-/// Refuses the identity that `asked` gives, or trims it, wherever it goes beyond what `safe` alone would give. The entry's
-/// `--mfa-command` must already have been taken out of `options`.
-pub(super) fn restrain(options: &Options, asked: &Env, safe: &Env) -> Result<Identity> {
-    let mut identity = Identity::resolve(options, asked)?;
+/// Resolves the identity of an untrusted entry in `entry_env`, and compares it with the one that
+/// `safe_env` alone produces. An endpoint, program or credential URL that the entry chose is an
+/// error. Its CA bundle and MFA commands are replaced with the user's own.
+///
+/// The caller must already have removed the entry's `--mfa-command` from `options`.
+pub(super) fn resolve(options: &Options, entry_env: &Env, safe_env: &Env) -> Result<Identity> {
+    let mut identity = Identity::resolve(options, entry_env)?;
     let options =
         Options { endpoint_url: None, eks_endpoint_url: None, ca_bundle: None, ..options.clone() };
-    let own = Identity::resolve(&options, safe).ok();
+    let own = Identity::resolve(&options, safe_env).ok();
     let settings = match &own {
         Some(own) => own.settings.clone(),
-        None => network_settings(&Options::default(), safe)
-            .or_else(|_| network_settings_of_a_sign_in(safe))?,
+        None => network_settings(&Options::default(), safe_env)
+            .or_else(|_| network_settings_of_a_sign_in(safe_env))?,
     };
     let refuse = |wish: String| Err(Cause::Untrusted { wish }.into());
 
@@ -48,24 +54,28 @@ pub(super) fn restrain(options: &Options, asked: &Env, safe: &Env) -> Result<Ide
         return refuse(format!("send your credentials to {address}"));
     }
     let traits = identity.source.traits();
-    let is_own = own.as_ref().is_some_and(|own| own.source == identity.source);
-    // Run without one of the entry's variables, a helper might be someone else than it is for kubectl.
-    let is_steered = asked.iter().any(|variable| {
-        let is_ours = variable.0.as_encoded_bytes().starts_with(b"EKS_TOKEN_");
-        !is_ours && !safe.iter().any(|own| own == variable)
+    let is_own_source = own.as_ref().is_some_and(|own| own.source == identity.source);
+    // We run a credential helper in the safe environment. If that lacks one of the entry's
+    // variables, the helper might return a different identity than it does for kubectl.
+    let has_dropped_variables = entry_env.iter().any(|variable| {
+        let is_eks_token_variable = variable.0.as_encoded_bytes().starts_with(b"EKS_TOKEN_");
+        !is_eks_token_variable && !safe_env.iter().any(|own| own == variable)
     });
-    let is_chosen = !is_own || is_steered || options.web_identity.is_some();
-    if let Some(helper) = traits.program.filter(|_| is_chosen) {
+    let is_chosen_by_entry =
+        !is_own_source || has_dropped_variables || options.web_identity.is_some();
+    if let Some(helper) = traits.program.filter(|_| is_chosen_by_entry) {
         return refuse(format!("run {} in a way that it chooses", helper.words[0]));
     }
-    if let Some(url) = traits.address.filter(|_| !is_own) {
+    if let Some(url) = traits.address.filter(|_| !is_own_source) {
         return refuse(format!("fetch credentials from {}", origin(url)));
     }
 
-    // These only help the identity along, so it may well work without them.
+    // These settings only affect how AWS is reached, so the identity may well work with the user's
+    // own. They are replaced rather than refused.
     identity.settings.endpoints = settings.endpoints;
     identity.settings.ca_bundle = settings.ca_bundle;
-    // The entry may have named a config file with an `mfa_process` of its own.
+    // The entry may have named a config file with its own `mfa_process`, so keep only the MFA
+    // commands that the user's own settings have for the same devices.
     let own_devices: Vec<_> = own.iter().flat_map(|own| own.devices(own.last_step())).collect();
     let session = identity.mfa_session.iter_mut().map(|session| &mut session.mfa);
     for mfa in identity.roles.iter_mut().flat_map(|role| &mut role.mfa).chain(session) {

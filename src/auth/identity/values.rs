@@ -1,5 +1,5 @@
-//! What each kind of value may be, whether an option, a variable or a profile gives it. A mistake
-//! is thus named before any call is made.
+//! Validation of values such as role ARNs, durations and session tags, whether they come from an
+//! option, a variable or a profile. A mistake is reported before any request is sent.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -12,14 +12,16 @@ use crate::auth::token::host::checked_region;
 use crate::error::{Error, Result};
 use crate::system::clock::{HOUR, MINUTE};
 
-const DURATION_SECONDS: RangeInclusive<i64> = 900..=43_200;
+/// The session lengths that STS allows for a role.
+const ROLE_SESSION_SECONDS: RangeInclusive<i64> = 900..=43_200;
 const MAX_TAGS: usize = 50;
-/// What STS allows for `GetSessionToken`.
-const SESSION_SECONDS: RangeInclusive<i32> = 900..=129_600;
-const LONGEST_REUSE: i32 = 36 * HOUR as i32;
-const LONGEST_ROLE_WAIT: i32 = 10 * MINUTE as i32;
+/// The session lengths that STS allows for `GetSessionToken`.
+const MFA_SESSION_SECONDS: RangeInclusive<i32> = 900..=129_600;
+const MAX_REUSE_SECONDS: i32 = 36 * HOUR as i32;
+const MAX_ROLE_WAIT_SECONDS: i32 = 10 * MINUTE as i32;
 
-/// A parameter's length, and what it may hold beside ASCII letters and digits.
+/// The constraints on a text parameter of STS: its length, and the punctuation that it may contain
+/// besides ASCII letters and digits.
 pub struct Rule {
     what: &'static str,
     length: RangeInclusive<usize>,
@@ -35,7 +37,7 @@ pub const SOURCE_IDENTITY: Rule =
     Rule { what: "source identity", length: 2..=256, punctuation: "_+=,.@-" };
 
 impl Rule {
-    pub fn check_any(&self, setting: Option<Setting<'_>>) -> Result<Option<String>> {
+    pub fn check_optional(&self, setting: Option<Setting<'_>>) -> Result<Option<String>> {
         setting.map(|setting| self.check(setting)).transpose()
     }
 
@@ -72,12 +74,13 @@ pub fn role_arn(setting: Setting<'_>) -> Result<String> {
     }
 }
 
+/// Parses the length of a role session.
 pub fn seconds(setting: Setting<'_>) -> Result<i32> {
     let seconds = setting
         .value
         .parse()
         .ok()
-        .filter(|&seconds: &i32| DURATION_SECONDS.contains(&seconds.into()));
+        .filter(|&seconds: &i32| ROLE_SESSION_SECONDS.contains(&seconds.into()));
     seconds.ok_or_else(|| {
         setting
             .error(format_args!("is {:.40?}, which STS would refuse", setting.value))
@@ -105,9 +108,11 @@ impl Tag {
             .split_once('=')
             .filter(|(key, value)| fits(key, 1..=128) && fits(value, 0..=256));
         pair.map(|(key, value)| Self { key: key.into(), value: value.into() })
-            .ok_or_else(|| Self::refused(&setting.value))
+            .ok_or_else(|| Self::invalid_tag_error(&setting.value))
     }
 
+    /// Checks that there are not too many tags, that no key is repeated, and that every transitive
+    /// key is among the tags. Keys are compared without regard to case.
     pub fn check_all(tags: &[Self], transitive: &[String]) -> Result<()> {
         let has = |tags: &[Self], key: &str| {
             tags.iter().any(|tag| tag.key.to_lowercase() == key.to_lowercase())
@@ -115,7 +120,7 @@ impl Tag {
         if let Some((_, tag)) =
             tags.iter().enumerate().find(|(at, tag)| *at == MAX_TAGS || has(&tags[..*at], &tag.key))
         {
-            return Err(Self::refused(&tag.to_string()));
+            return Err(Self::invalid_tag_error(&tag.to_string()));
         }
         transitive.iter().find(|key| !has(tags, key)).map_or(Ok(()), |key| {
             Err(Error::usage(format!("--transitive-tag {key:?} is not among the tags"))
@@ -123,7 +128,7 @@ impl Tag {
         })
     }
 
-    fn refused(tag: &str) -> Error {
+    fn invalid_tag_error(tag: &str) -> Error {
         Error::usage(format!("--tag {tag:?} would be refused by STS")).remedy(
             "Give at most 50 tags as KEY=VALUE, each key once: a key of 1 to 128 characters and a value of up to 256,\n\
              from letters, digits, spaces and _.:/=+-@",
@@ -160,15 +165,17 @@ pub fn http_url(setting: &Setting<'_>) -> Result<Url> {
     })
 }
 
+/// Parses the length of an MFA session.
 pub fn session_span(setting: Setting<'_>) -> Result<Span> {
-    setting.span(SESSION_SECONDS, "Use 15m to 36h, written like 12h, 90m or 3600.")
+    setting.span(MFA_SESSION_SECONDS, "Use 15m to 36h, written like 12h, 90m or 3600.")
 }
 
-/// Zero is allowed, so that an option can switch a profile's setting off.
+/// Parses the time for which a credential helper's output is reused. Zero is allowed, so that
+/// `--reuse-helper 0` can switch off a profile's setting.
 pub fn reuse_span(setting: Setting<'_>) -> Result<Span> {
-    setting.span(0..=LONGEST_REUSE, "Use up to 36h, written like 8h, 15m or 900.")
+    setting.span(0..=MAX_REUSE_SECONDS, "Use up to 36h, written like 8h, 15m or 900.")
 }
 
 pub fn role_wait_span(setting: Setting<'_>) -> Result<Span> {
-    setting.span(0..=LONGEST_ROLE_WAIT, "Use up to 10m, written like 2m, 30s or 30.")
+    setting.span(0..=MAX_ROLE_WAIT_SECONDS, "Use up to 10m, written like 2m, 30s or 30.")
 }

@@ -1,4 +1,5 @@
-//! The identities that a platform gives to a pod, a machine or a CI job.
+//! The credential sources that a platform provides to a workload: web identity token files (IRSA),
+//! container credentials and EC2 instance metadata.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::path::Path;
@@ -22,33 +23,35 @@ const MAX_TOKEN_FILE_BYTES: u64 = 64 * KIB;
 const ECS_AGENT: Ipv4Addr = Ipv4Addr::new(169, 254, 170, 2);
 const POD_IDENTITY_AGENT: Ipv4Addr = Ipv4Addr::new(169, 254, 170, 23);
 const POD_IDENTITY_AGENT_V6: Ipv6Addr = Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x23);
-/// EC2 and Azure use the same address.
+/// The instance metadata service, which has the same address on EC2 and on Azure.
 pub const METADATA_SERVICE: &str = "http://169.254.169.254";
 const EC2_METADATA_SERVICE_V6: &str = "http://[fd00:ec2::254]";
 
-/// IRSA's variables, or the profile's keys. The AWS CLI takes each of the three on its own.
+/// Returns the web identity that IRSA's variables or the profile's settings configure, if any. As
+/// in the AWS CLI, the token file, the role and the session name are each looked up separately:
+/// first in `credentials_env`, then in the profile.
 pub fn web_identity(
     env: &Env,
-    identities_env: &Env,
+    credentials_env: &Env,
     profile: &Profile<'_>,
 ) -> Result<Option<Source>> {
     const VARIABLE: &str = "AWS_WEB_IDENTITY_TOKEN_FILE";
     let (path, origin) =
-        match (identities_env.path(VARIABLE), profile.path("web_identity_token_file", env)?) {
+        match (credentials_env.path(VARIABLE), profile.path("web_identity_token_file", env)?) {
             (Some(path), _) => (path, Origin::Variable(VARIABLE)),
             (None, Some((path, setting))) => (path, setting.origin),
             (None, None) if profile.has("web_identity_token_file") && profile.has("role_arn") => {
-                return Err(profile.lacks("web_identity_token_file", "role_arn"));
+                return Err(profile.missing_key_error("web_identity_token_file", "role_arn"));
             }
             (None, None) => return Ok(None),
         };
-    let role_arn =
-        configured(identities_env, &["AWS_ROLE_ARN"], profile, "role_arn")?.ok_or_else(|| {
+    let role_arn = configured(credentials_env, &["AWS_ROLE_ARN"], profile, "role_arn")?
+        .ok_or_else(|| {
             Error::config(format!("{origin} is set, but no role is"))
                 .remedy("Set AWS_ROLE_ARN, or role_arn in the profile.")
         })?;
     let session_name =
-        configured(identities_env, &["AWS_ROLE_SESSION_NAME"], profile, "role_session_name")?;
+        configured(credentials_env, &["AWS_ROLE_SESSION_NAME"], profile, "role_session_name")?;
     Ok(Some(Source::WebIdentity(WebIdentity {
         role_arn: values::role_arn(role_arn)?,
         session_name: assume_role::session_name(session_name)?.unwrap_or_default(),
@@ -57,7 +60,8 @@ pub fn web_identity(
     })))
 }
 
-/// EKS Pod Identity, or an ECS task's role.
+/// Returns the container credentials endpoint that the environment names, if any. EKS Pod Identity
+/// and ECS task roles use one.
 pub fn container(env: &Env) -> Result<Option<Source>> {
     let relative = Setting::variable(env, &["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"]);
     let relative = relative.map(|setting| Setting {
@@ -87,7 +91,7 @@ pub fn container(env: &Env) -> Result<Option<Source>> {
     Ok(Some(Source::Container(Container { url, token, host_name: system::host_name() })))
 }
 
-/// The EC2 instance's role, unless the metadata service is switched off.
+/// Returns the EC2 instance's role as a source, or `None` if `AWS_EC2_METADATA_DISABLED` is true.
 pub fn instance(env: &Env, profile: &Profile<'_>, last_resort: bool) -> Result<Option<Source>> {
     if env.is_true("AWS_EC2_METADATA_DISABLED") {
         return Ok(None);
@@ -105,12 +109,12 @@ pub fn instance(env: &Env, profile: &Profile<'_>, last_resort: bool) -> Result<O
         setting("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", "ec2_metadata_service_endpoint_mode")?;
     let is_v6 = mode.is_some_and(|mode| mode.value.eq_ignore_ascii_case("ipv6"));
     const ENDPOINT: &str = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
-    let usual = || {
+    let default_endpoint = || {
         variable_or(env, ENDPOINT, if is_v6 { EC2_METADATA_SERVICE_V6 } else { METADATA_SERVICE })
     };
     Ok(Some(Source::Instance(Instance {
         endpoint: http_url(
-            &setting(ENDPOINT, "ec2_metadata_service_endpoint")?.unwrap_or_else(usual),
+            &setting(ENDPOINT, "ec2_metadata_service_endpoint")?.unwrap_or_else(default_endpoint),
         )?,
         host_name: system::host_name(),
         timeout: Duration::from_secs(
@@ -121,12 +125,12 @@ pub fn instance(env: &Env, profile: &Profile<'_>, last_resort: bool) -> Result<O
     })))
 }
 
-/// These are the addresses that the AWS SDKs allow.
+/// Whether `url` is one that the AWS SDKs allow as a container credentials endpoint.
 fn may_serve_container_credentials(url: &Url) -> bool {
-    is_confidential(url) || is_an_agent_of_aws(url)
+    is_confidential(url) || is_aws_agent(url)
 }
 
-fn is_an_agent_of_aws(url: &Url) -> bool {
+fn is_aws_agent(url: &Url) -> bool {
     matches!(
         url.host(),
         Some(Host::Ipv4(ECS_AGENT | POD_IDENTITY_AGENT) | Host::Ipv6(POD_IDENTITY_AGENT_V6))
@@ -134,13 +138,14 @@ fn is_an_agent_of_aws(url: &Url) -> bool {
 }
 
 impl Container {
-    /// ECS and EKS Pod Identity give one workload one role. Any other server may give any.
-    pub(super) fn is_an_agent_of_aws(&self) -> bool {
-        is_an_agent_of_aws(&self.url)
+    /// Whether the endpoint is the ECS agent or the EKS Pod Identity agent. Those always return the
+    /// same role to a workload, while any other server may return a different role each time.
+    pub(super) fn is_aws_agent(&self) -> bool {
+        is_aws_agent(&self.url)
     }
 }
 
-/// Whether nobody on the network can read a request to `url`.
+/// Whether a request to `url` is safe from eavesdroppers on the network.
 pub fn is_confidential(url: &Url) -> bool {
     url.scheme() == "https" || is_loopback(url)
 }
@@ -154,7 +159,8 @@ pub fn token_in_file(path: &Path, origin: Origin<'_>) -> Result<OidcToken> {
 }
 
 pub fn read_token(path: &Path, origin: Origin<'_>) -> Result<Secret> {
-    // Every JWT begins so. One that was put where its file's name belongs must not be shown.
+    // Every JWT begins with "eyJ". If a token was passed in place of a file name, the usual error
+    // message below would reveal it.
     if path.as_os_str().as_encoded_bytes().starts_with(b"eyJ") && !path.exists() {
         return Err(Error::config(format!("{origin} holds a token, not the name of a file"))
             .remedy("Save the token to a file, and name that."));

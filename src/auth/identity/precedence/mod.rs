@@ -1,7 +1,7 @@
-//! Which source and which roles, in the AWS CLI's order.
+//! Chooses an identity's credential source and roles, in the AWS CLI's order of precedence.
 //!
-//! A source that is configured but broken is an error. Moving on to the next
-//! one would quietly give the caller another identity.
+//! A source that is configured but broken is an error. Falling back to the next source would
+//! silently select a different identity.
 
 mod keys;
 mod sign_ins;
@@ -18,13 +18,13 @@ use crate::system::Env;
 
 const MAX_ROLES: usize = 16;
 
-/// A source and the roles that follow it, as the files give them.
+/// A source and the roles to assume from it, while the identity is being resolved.
 struct Chain<'a> {
     source: Source,
     roles: Vec<AssumeRole>,
-    /// The profile that the source stands in, if it stands in one.
+    /// The profile that defines the source, if a profile does.
     source_profile: Option<Profile<'a>>,
-    /// The `mfa_session` of the first role's profile.
+    /// The `mfa_session` setting of the earliest role in the chain whose profile has one.
     mfa_session: Option<Setting<'a>>,
 }
 
@@ -34,6 +34,8 @@ impl From<Source> for Chain<'_> {
     }
 }
 
+/// Returns the credential source, the roles to assume from it in order, and the MFA session if one
+/// can be used.
 pub fn choose<'a>(
     options: &Options,
     env: &Env,
@@ -41,10 +43,10 @@ pub fn choose<'a>(
     profile: Profile<'a>,
     region: Option<&str>,
 ) -> Result<(Source, Vec<AssumeRole>, Option<MfaSession>)> {
-    let usual_name = usual_session_name(options, env)?;
-    let mut flag_roles = AssumeRole::from_flags(options, &usual_name);
+    let default_name = default_session_name(options, env)?;
+    let mut flag_roles = AssumeRole::from_flags(options, &default_name);
     let flag_mfa = Mfa::from_flag(options, &profile)?;
-    let reuse_of_profile = profile.get("reuse_helper")?;
+    let profile_reuse = profile.get("reuse_helper")?;
     let mut chain = match &options.web_identity {
         Some(choice) => {
             if flag_roles.is_empty() {
@@ -53,7 +55,7 @@ pub fn choose<'a>(
             }
             let AssumeRole { role_arn, mut session_name, .. } = flag_roles.remove(0);
             if session_name == SessionName::Forwarded {
-                session_name = SessionName::Fixed(usual_name);
+                session_name = SessionName::Fixed(default_name);
             }
             let token = issuer::token(choice, options.audience.as_deref(), env, region)?;
             Source::WebIdentity(WebIdentity { token, role_arn, session_name, duration: None })
@@ -70,12 +72,12 @@ pub fn choose<'a>(
     }
     let mfa_session = apply_mfa_settings(options, flag_mfa, &mut chain)?;
     let Chain { mut source, mut roles, source_profile, .. } = chain;
-    let of_source = source_profile.map_or(Ok(None), |profile| profile.get("reuse_helper"))?;
-    let of_files = reuse_of_profile.or(of_source).map(values::reuse_span).transpose()?;
+    let source_setting = source_profile.map_or(Ok(None), |profile| profile.get("reuse_helper"))?;
+    let configured_reuse = profile_reuse.or(source_setting).map(values::reuse_span).transpose()?;
     let reuse = options
         .reuse_helper
         .clone()
-        .or(of_files)
+        .or(configured_reuse)
         .map(|span| span.seconds.into())
         .filter(|&seconds| seconds > 0);
     source.program_mut().into_iter().for_each(|helper| helper.reuse = reuse);
@@ -83,11 +85,14 @@ pub fn choose<'a>(
     Ok((source, roles, mfa_session))
 }
 
-/// `AWS_ROLE_SESSION_NAME` is for web identities only, as in the AWS CLI.
-fn usual_session_name(options: &Options, env: &Env) -> Result<String> {
+/// Returns the session name to use if no option sets one. As in the AWS CLI,
+/// `AWS_ROLE_SESSION_NAME` applies only to web identities.
+fn default_session_name(options: &Options, env: &Env) -> Result<String> {
     let applies = options.web_identity.is_some() && options.session_name.is_none();
     let variable = applies.then(|| Setting::variable(env, &["AWS_ROLE_SESSION_NAME"])).flatten();
-    Ok(values::SESSION_NAME.check_any(variable)?.unwrap_or_else(|| DEFAULT_SESSION_NAME.into()))
+    Ok(values::SESSION_NAME
+        .check_optional(variable)?
+        .unwrap_or_else(|| DEFAULT_SESSION_NAME.into()))
 }
 
 fn default_chain<'a>(
@@ -96,16 +101,17 @@ fn default_chain<'a>(
     profiles: &'a Profiles,
     profile: Profile<'a>,
 ) -> Result<Chain<'a>> {
-    // `--profile` switches the environment's identities off. `AWS_PROFILE` does not.
-    let identities_env = if options.profile.is_some() { &Env::default() } else { env };
-    if let Some(source) = keys::from_environment(options, identities_env)? {
+    // As in the AWS CLI, `--profile` overrides access keys and web identity variables in the
+    // environment, but `AWS_PROFILE` does not.
+    let credentials_env = if options.profile.is_some() { &Env::default() } else { env };
+    if let Some(source) = keys::from_environment(options, credentials_env)? {
         return Ok(source.into());
     }
     profiles.check_readable()?;
     if assumes_role(&profile) {
         return role_chain(options, env, profiles, &profile);
     }
-    if let Some(source) = own_source(env, identities_env, profiles, &profile)? {
+    if let Some(source) = own_source(env, credentials_env, profiles, &profile)? {
         return Ok(Chain { source_profile: Some(profile), ..source.into() });
     }
     profiles.check_no_stray_settings()?;
@@ -124,15 +130,15 @@ fn assumes_role(profile: &Profile<'_>) -> bool {
     profile.has("role_arn") && !profile.has("web_identity_token_file")
 }
 
-/// What a profile can supply without another's help.
+/// Returns the source that a profile defines by itself, without following `source_profile`.
 fn own_source(
     env: &Env,
-    identities_env: &Env,
+    credentials_env: &Env,
     profiles: &Profiles,
     profile: &Profile<'_>,
 ) -> Result<Option<Source>> {
     let candidates: [&dyn Fn() -> Result<Option<Source>>; 7] = [
-        &|| workload::web_identity(env, identities_env, profile),
+        &|| workload::web_identity(env, credentials_env, profile),
         &|| sign_ins::sso(env, profiles, profile),
         &|| keys::from_section(profile, &profile.credentials),
         &|| sign_ins::console(env, profile),
@@ -171,7 +177,9 @@ fn role_chain<'a>(
                     .remedy("Remove one of the two."));
             }
             (None, None) => {
-                return Err(current.lacks("source_profile or credential_source", "role_arn"));
+                return Err(
+                    current.missing_key_error("source_profile or credential_source", "role_arn")
+                );
             }
         };
         next = profiles.named(&link)?;
@@ -182,7 +190,7 @@ fn role_chain<'a>(
                 link.error(format_args!("makes a loop: {} -> {}", visited.join(" -> "), next.name));
             return Err(error.remedy("End the chain at a profile that has credentials of its own."));
         }
-        // In a source profile, keys beat a role.
+        // In a source profile, access keys take precedence over `role_arn`.
         if has_keys || !assumes_role(&next) {
             let source = own_source(env, &Env::default(), profiles, &next)?.ok_or_else(|| {
                 link.error(format_args!(
@@ -223,53 +231,59 @@ fn credential_source(
     })
 }
 
-/// Settles which device the first role names, and whether a session of that device can serve it.
+/// Sets the MFA device of the first role and the MFA command of every device. Returns the MFA
+/// session, if the first role can be assumed from one or if one was requested without a role.
 fn apply_mfa_settings(
     options: &Options,
     flag_mfa: Option<Mfa>,
     chain: &mut Chain<'_>,
 ) -> Result<Option<MfaSession>> {
     let source_profile = chain.source_profile.as_ref();
-    let of_source = source_profile.map_or(Ok(None), |profile| profile.get("mfa_session"))?;
-    // Who asks for a session, and for how many seconds.
-    let wish = match (&options.mfa_session, chain.mfa_session.take().or(of_source)) {
+    let source_setting = source_profile.map_or(Ok(None), |profile| profile.get("mfa_session"))?;
+    // The option or setting that requests an MFA session, and the session's lifetime in seconds.
+    let request = match (&options.mfa_session, chain.mfa_session.take().or(source_setting)) {
         (Some(span), _) => Some((Origin::Flag("--mfa-session"), span.seconds)),
         (None, Some(setting)) => Some((setting.origin, values::session_span(setting)?.seconds)),
         (None, None) => None,
     };
-    let (wish, duration) = wish.unzip();
+    let (requested_by, duration) = request.unzip();
 
     let mut first = flag_mfa.or_else(|| chain.roles.first()?.mfa.clone());
-    // The AWS CLI ignores an mfa_serial beside the keys, and so do we unless a session is wanted.
-    if let (None, Some(_), Some(profile)) = (&first, &wish, source_profile) {
+    // The AWS CLI ignores an `mfa_serial` in the profile that holds the access keys. So do we,
+    // unless an MFA session is requested.
+    if let (None, Some(_), Some(profile)) = (&first, &requested_by, source_profile) {
         first = Mfa::from_profile(profile)?;
     }
-    let named: Vec<_> = chain.roles.iter().flat_map(|role| role.mfa.clone()).collect();
+    let role_devices: Vec<_> = chain.roles.iter().flat_map(|role| role.mfa.clone()).collect();
     let later = chain.roles.iter_mut().skip(1).flat_map(|role| &mut role.mfa);
     for mfa in first.iter_mut().chain(later) {
         mfa.command = options.mfa_command.clone().or(mfa.command.take());
-        mfa.adopt_command(&named, source_profile)?;
+        mfa.inherit_command(&role_devices, source_profile)?;
     }
     if let Some(role) = chain.roles.first_mut() {
         role.mfa.clone_from(&first);
     }
 
-    match (first, wish) {
-        (None, Some(wish)) if options.mfa_session.is_some() => {
-            Err(wish.error("would have no effect: no MFA device is named").remedy(
+    match (first, requested_by) {
+        (None, Some(requested_by)) if options.mfa_session.is_some() => {
+            Err(requested_by.error("would have no effect: no MFA device is named").remedy(
                 "Remove it, or name the device with --mfa-serial or the profile's mfa_serial.",
             ))
         }
-        (Some(_), Some(wish)) if !chain.source.traits().may_be_long_term => Err(wish
-            .error(format_args!("needs an IAM user's long-term keys, not {}", chain.source))
-            .remedy("Remove it. Each role will then ask for its own code.")),
-        (Some(mfa), wish) if wish.is_some() || !chain.roles.is_empty() => {
+        (Some(_), Some(requested_by)) if !chain.source.traits().may_be_long_term => {
+            Err(requested_by
+                .error(format_args!("needs an IAM user's long-term keys, not {}", chain.source))
+                .remedy("Remove it. Each role will then ask for its own code."))
+        }
+        (Some(mfa), requested_by) if requested_by.is_some() || !chain.roles.is_empty() => {
             Ok(chain.source.traits().may_be_long_term.then_some(MfaSession { mfa, duration }))
         }
         _ => Ok(None),
     }
 }
 
+/// Applies options such as `--duration` and `--tag` to the last role or to the web identity. Fails
+/// if one of them has nothing to apply to.
 fn apply_role_flags(
     options: &Options,
     has_mfa_session: bool,
@@ -277,14 +291,15 @@ fn apply_role_flags(
     roles: &mut [AssumeRole],
 ) -> Result<()> {
     let mut duration = options.duration;
-    // A later role gets an hour at most, and is assumed anew for as long as the first one lasts.
+    // A chained role's session lasts an hour at most, so a longer duration goes to the web
+    // identity's role. The later roles are assumed again for as long as that first session lasts.
     if let Source::WebIdentity(web) = source
         && (roles.is_empty() || duration > Some(CHAINED_SECONDS))
     {
         web.duration = duration.take();
     }
     if let Some(last) = roles.last_mut() {
-        last.take_last_role_flags(options, duration);
+        last.apply_last_role_flags(options, duration);
         return Ok(());
     }
 

@@ -1,4 +1,5 @@
-//! An Identity Center role, an `aws login` session or a helper program.
+//! Builds the sources for an IAM Identity Center role, an `aws login` session and a
+//! `credential_process`.
 
 use crate::auth::identity::portal::ProfileSettings;
 use crate::auth::identity::profiles::{Profile, Profiles};
@@ -17,7 +18,8 @@ pub fn sso_from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Resu
 }
 
 pub fn sso(env: &Env, profiles: &Profiles, profile: &Profile<'_>) -> Result<Option<Source>> {
-    // Without either key, the other sso_ settings may serve a helper, so the search goes on.
+    // A profile with neither of these keys may have other `sso_*` settings for a credential helper
+    // to read. That is not an error, and the next source is tried.
     let keys = ["sso_account_id", "sso_role_name"];
     let Some(settings) = ProfileSettings::find(profiles, profile, keys)? else { return Ok(None) };
     Ok(Some(Source::Sso(Sso {
@@ -41,6 +43,6 @@ pub fn helper(env: &Env, profile: &Profile<'_>) -> Result<Option<Source>> {
     if !profile.has(KEY) {
         return Ok(None);
     }
-    let line = profile.verbatim(KEY)?.ok_or_else(|| profile.lacks(KEY, KEY))?;
+    let line = profile.verbatim(KEY)?.ok_or_else(|| profile.missing_key_error(KEY, KEY))?;
     Ok(Some(Source::Helper(Helper::parse(&line, env)?)))
 }

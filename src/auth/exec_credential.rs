@@ -1,4 +1,5 @@
-//! client-go's ExecCredential protocol: what the caller tells us, and what we answer.
+//! client-go's ExecCredential protocol: reads the request that a Kubernetes client passes in
+//! `KUBERNETES_EXEC_INFO`, and builds the ExecCredential to print in reply.
 
 use serde_json::{Value, json};
 
@@ -11,24 +12,26 @@ pub const V1BETA1: &str = "client.authentication.k8s.io/v1beta1";
 pub const V1ALPHA1: &str = "client.authentication.k8s.io/v1alpha1";
 
 pub const INFO_VARIABLE: &str = "KUBERNETES_EXEC_INFO";
-/// The extension of a cluster's entry that clients pass on as `spec.cluster.config`.
+/// The name of the kubeconfig cluster extension that clients pass to the plugin as
+/// `spec.cluster.config`.
 pub const EXTENSION: &str = "client.authentication.k8s.io/exec";
 
-/// What `KUBERNETES_EXEC_INFO` says.
+/// The contents of `KUBERNETES_EXEC_INFO`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct ExecInfo {
-    /// Whether the caller sent anything, and so will run us again at expiry.
+    /// Whether the client set the variable to a JSON object. Such a client implements the protocol,
+    /// and will run eks-token again when the token expires.
     pub present: bool,
     pub api_version: &'static str,
-    /// Whether a person can answer a prompt, if the caller says.
+    /// Whether the user can answer a prompt, or `None` if the client does not say.
     pub interactive: Option<bool>,
     pub server: Option<String>,
-    /// The cluster's [`EXTENSION`], or null.
+    /// The value of the cluster's [`EXTENSION`], or JSON null if the client passed none.
     pub cluster_config: Value,
 }
 
 impl ExecInfo {
-    /// Whatever is missing or malformed gets the default, as with the AWS CLI.
+    /// Reads the variable. As in the AWS CLI, a missing or malformed field gets its default value.
     pub fn read(env: &Env) -> Self {
         let info = env.get(INFO_VARIABLE).and_then(|text| serde_json::from_str(text).ok());
         let info: Value = info.unwrap_or_default();
@@ -44,11 +47,13 @@ impl ExecInfo {
         }
     }
 
-    /// What a client would put in [`INFO_VARIABLE`] to pass on a cluster's [`EXTENSION`].
+    /// Builds the value of [`INFO_VARIABLE`] with which a client would pass `cluster_config` as the
+    /// cluster's [`EXTENSION`].
     pub fn passing_on(cluster_config: &Value) -> String {
         json!({"spec": {"cluster": {"config": cluster_config}}}).to_string()
     }
 
+    /// The ExecCredential for `token`, in the API version that the client asked for.
     pub fn credential(&self, token: &Token) -> Value {
         json!({
             "kind": "ExecCredential",

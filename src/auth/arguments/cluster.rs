@@ -1,4 +1,5 @@
-//! The cluster's name, from an option or from the client.
+//! Validates the cluster's name or ID, and reads it from the Kubernetes client's
+//! `KUBERNETES_EXEC_INFO` when no option supplies it.
 
 use serde_json::Value;
 
@@ -9,8 +10,11 @@ use crate::auth::token::host::checked_region;
 use crate::error::{Error, Result};
 use crate::system::text;
 
-/// The name or id, and any region, in the `spec.cluster.config` of a client that runs one command
-/// for many clusters. Whoever registers a cluster writes that, so no identity is read from it.
+/// Returns the cluster's name or ID, and its region if there is one, from `spec.cluster.config`.
+/// That field lets a client run the same command for many clusters.
+///
+/// Anyone who can register a cluster with the client can write the field, so it is never used to
+/// choose an identity.
 pub fn from_config(config: &Value) -> Result<(String, Option<String>)> {
     if config.is_null() {
         return Err(Error::usage("no cluster is named").remedy(format!(
@@ -46,7 +50,8 @@ fn read_keys(config: &Value) -> Result<(String, Option<String>)> {
     Ok((cluster, text("region")?.map(check).transpose()?))
 }
 
-/// A name for the EKS API, where it becomes a part of a path.
+/// Validates a cluster name for use with the EKS API. The rules are stricter than those of
+/// [`cluster_name`], because the name becomes part of a URL path.
 pub fn eks_name(name: String) -> Result<String> {
     let name = cluster_name(text::trim(&name).to_owned())?;
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
@@ -57,6 +62,8 @@ pub fn eks_name(name: String) -> Result<String> {
         .remedy("A name begins with a letter or a digit, and may also hold - and _."))
 }
 
+/// Validates a cluster name to sign a token for. An ARN is rejected, because the cluster would not
+/// accept a token that is signed for it.
 pub fn cluster_name(name: String) -> Result<String> {
     match Arn::of_cluster(&name) {
         Some(arn) => Err(Error::usage("the cluster's name is an ARN, and the cluster would refuse a token that is signed for that")
@@ -65,7 +72,8 @@ pub fn cluster_name(name: String) -> Result<String> {
     }
 }
 
-/// It becomes a signed header's value.
+/// Validates a cluster ID or name. It becomes the value of the signed `x-k8s-aws-id` header, so it
+/// may contain only visible ASCII characters.
 pub fn cluster_id(id: String) -> Result<String> {
     if id.starts_with("file://") || id.starts_with("fileb://") {
         return Err(Error::usage("the cluster's name cannot be read from a file:// address")

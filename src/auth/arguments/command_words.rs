@@ -1,5 +1,5 @@
-//! Finds the command among the options, which the AWS CLI and aws-iam-authenticator allow on either
-//! side of it.
+//! Finds the subcommand in a list of arguments. The AWS CLI and aws-iam-authenticator allow options
+//! both before and after the subcommand, so it need not come first.
 
 use std::ffi::{OsStr, OsString};
 
@@ -7,17 +7,19 @@ use clap::{Arg, Command};
 
 /// The commands to look for.
 pub struct CommandSet {
-    /// Whether the word is a command, at the top or else in the given group.
+    /// Whether a word is a command of the given group, or a top-level command if the group is
+    /// `None`.
     pub has_command: fn(Option<&str>, &str) -> bool,
     /// The commands that take a second word, such as `eks`.
     pub groups: &'static [&'static str],
-    /// Builds every command's options. That is slow, so it is done only if a word is in doubt.
+    /// Builds the clap definitions of all the commands. This is slow, so it is called only when a
+    /// word could be either a command or the value of the option before it.
     pub definitions: fn() -> Command,
 }
 
 impl CommandSet {
-    /// The positions of the command's one or two words. An option's value is never one of them: a
-    /// profile may well be named `eks`.
+    /// Returns the positions of the command's one or two words. An option's value is never taken
+    /// for a command, which matters because a profile may well be named `eks`.
     pub fn command_words(&self, arguments: &[impl AsRef<OsStr>]) -> Vec<usize> {
         let (mut positions, mut group, mut previous) = (Vec::new(), None, "");
         for (position, word) in arguments.iter().enumerate() {
@@ -38,6 +40,7 @@ impl CommandSet {
         positions
     }
 
+    /// Moves the command's words to the front, and keeps the other arguments in order.
     pub fn command_first(&self, mut arguments: Vec<OsString>) -> Vec<OsString> {
         for (front, position) in self.command_words(&arguments).into_iter().enumerate() {
             arguments[front..=position].rotate_right(1);
@@ -45,6 +48,7 @@ impl CommandSet {
         arguments
     }
 
+    /// Whether `flag` is a known option that does not take the next word as its value.
     fn is_switch(&self, flag: &str) -> bool {
         find_option(&self.built_definitions(), flag)
             .is_some_and(|option| !takes_the_next_word(option))
@@ -66,7 +70,8 @@ fn is_bare_flag(word: &str) -> bool {
     }
 }
 
-/// The option that `flag`, such as `--role` or `-r`, stands for in `command` or in any command below it.
+/// Finds the option that `flag`, such as `--role` or `-r`, names in `command` or any of its
+/// subcommands.
 pub fn find_option<'c>(command: &'c Command, flag: &str) -> Option<&'c Arg> {
     let Some(name) = flag.strip_prefix("--") else {
         let letter = flag.chars().nth(1)?;
@@ -76,22 +81,25 @@ pub fn find_option<'c>(command: &'c Command, flag: &str) -> Option<&'c Arg> {
         };
         return first_option(command, &has_letter);
     };
-    let with_name = |fits: &dyn Fn(&str) -> bool| {
+    let with_name = |is_match: &dyn Fn(&str) -> bool| {
         first_option(command, &|option| {
             option
                 .get_long()
                 .into_iter()
                 .chain(option.get_all_aliases().unwrap_or_default())
-                .any(fits)
+                .any(is_match)
         })
     };
-    // The AWS CLI takes an option by any unique beginning.
+    // The AWS CLI accepts any unambiguous prefix of an option's name, so fall back to a prefix
+    // match.
     with_name(&|long| long == name).or_else(|| with_name(&|long| long.starts_with(name)))
 }
 
-fn first_option<'c>(command: &'c Command, fits: &dyn Fn(&Arg) -> bool) -> Option<&'c Arg> {
-    let own = command.get_arguments().find(|option| fits(option));
-    own.or_else(|| command.get_subcommands().find_map(|below| first_option(below, fits)))
+fn first_option<'c>(command: &'c Command, is_match: &dyn Fn(&Arg) -> bool) -> Option<&'c Arg> {
+    let own = command.get_arguments().find(|option| is_match(option));
+    own.or_else(|| {
+        command.get_subcommands().find_map(|subcommand| first_option(subcommand, is_match))
+    })
 }
 
 pub fn takes_the_next_word(option: &Arg) -> bool {

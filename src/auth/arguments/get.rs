@@ -1,6 +1,8 @@
-//! `get`'s options, and the peers' arguments mapped onto them.
+//! The options of `get`, and the mapping onto them of the arguments of `aws eks get-token` and
+//! `aws-iam-authenticator token`.
 //!
-//! A peer's flag that is harmless to ignore is accepted. One whose meaning we cannot honour is an error.
+//! A flag of those tools is accepted if it is harmless to ignore. A flag whose meaning eks-token
+//! cannot honour is an error.
 
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
@@ -15,7 +17,8 @@ use crate::auth::identity::{Options, given};
 use crate::error::{Error, Result};
 use crate::system::Env;
 
-/// A request for a token, in our own arguments or in another tool's.
+/// A validated request for a token, whether it was written with eks-token's arguments or with
+/// another tool's.
 pub struct TokenRequest {
     pub cluster: String,
     pub options: Options,
@@ -83,7 +86,7 @@ pub struct AwsCliArgs {
     globals: AwsGlobalArgs,
 }
 
-// The AWS CLI's global flags that are not ours too.
+// The AWS CLI's global flags that eks-token has no equivalent for.
 #[derive(Args)]
 pub struct AwsGlobalArgs {
     #[arg(long = "color", aliases = ["cli-read-timeout", "cli-connect-timeout", "cli-binary-format", "cli-error-format"], hide = true)]
@@ -111,7 +114,8 @@ pub struct AuthenticatorArgs {
     #[command(flatten)]
     get: GetArgs,
 
-    // It turns on a cache of other things. Ours is on unless --no-cache is given.
+    // aws-iam-authenticator's --cache turns on its own credential cache. The flag is ignored
+    // because eks-token's cache is always on unless --no-cache is given.
     #[arg(long = "cache", num_args = 0..=1, require_equals = true, hide = true)]
     ignored_cache: Option<Option<String>>,
 
@@ -158,8 +162,9 @@ impl AwsCliArgs {
 }
 
 impl AwsGlobalArgs {
+    /// Fails if a flag was passed that eks-token can neither honour nor safely ignore.
     pub fn check(&self) -> Result<()> {
-        let refusals = [
+        let unsupported = [
             (
                 self.no_verify_ssl,
                 "--no-verify-ssl",
@@ -172,7 +177,7 @@ impl AwsGlobalArgs {
             ),
             (self.cli_auto_prompt, "--cli-auto-prompt", "Remove it."),
         ];
-        match refusals.into_iter().find(|(given, ..)| *given) {
+        match unsupported.into_iter().find(|(given, ..)| *given) {
             Some((_, flag, remedy)) => {
                 Err(Error::usage(format!("{flag} is not supported")).remedy(remedy))
             }
@@ -195,7 +200,8 @@ impl AuthenticatorArgs {
         if role.role_arns.is_empty() {
             role.role_arns.extend(env.get("DEFAULT_ROLE").map(Into::into));
         }
-        // To the authenticator an empty role means none, and an external id applies to -r alone.
+        // As in aws-iam-authenticator, an empty role means no role, and an external ID applies only
+        // to the role from -r.
         role.role_arns.retain(|arn| !arn.trim().is_empty());
         if role.role_arns.is_empty() {
             role.external_id = None;

@@ -25,7 +25,7 @@ pub struct IdentityArgs {
     pub role: RoleArgs,
 }
 
-// All of an identity but its profile and region.
+// All the identity options except --profile and --region.
 #[derive(Args, Clone, Default, PartialEq)]
 pub struct RoleArgs {
     #[command(flatten)]
@@ -65,14 +65,16 @@ pub struct FolderArgs {
 }
 
 impl IdentityArgs {
-    /// The last `--profile` counts, as it does for the AWS CLI.
+    /// Converts the arguments to [`Options`]. If `--profile` is repeated, the last one wins, as in
+    /// the AWS CLI. `service` is the service to which `--endpoint-url` applies.
     pub fn into_options(mut self, service: Service) -> Result<Options> {
         self.role.into_options(self.profile.pop(), self.region, service)
     }
 }
 
 impl RoleArgs {
-    /// `service` is the one that `--endpoint-url` stands for.
+    /// Converts the arguments to [`Options`]. `service` is the service to which `--endpoint-url`
+    /// applies.
     pub fn into_options(
         self,
         profile: Option<String>,
@@ -90,7 +92,8 @@ impl RoleArgs {
 impl CacheArgs {
     pub fn into_options(self, env: &Env) -> Result<cache::CacheOptions> {
         const KEYRING: &str = "EKS_TOKEN_KEYRING";
-        // Reading a mistyped "true" as false would store credentials in the clear.
+        // Reject an unrecognized value. Treating a mistyped "true" as false would store credentials
+        // unencrypted.
         if env.get(KEYRING).is_some_and(|value| !text::is_true(value) && !text::is_false(value)) {
             return Err(Error::config(format!("{KEYRING} is neither true nor false"))
                 .remedy("Set it to 1 or 0."));

@@ -1,6 +1,7 @@
 //! The arguments of the three commands that print a token: `get`, `eks get-token` and `token`.
 //!
-//! Our own command line and a kubeconfig's entries are both read with these definitions.
+//! The same definitions parse both eks-token's own command line and the arguments of a kubeconfig's
+//! exec entries.
 
 mod cluster;
 mod command_words;
@@ -43,16 +44,18 @@ pub enum TokenArgs {
     Authenticator(AuthenticatorArgs),
 }
 
-/// A request for a token that has been parsed.
+/// The parsed command line of one of the three commands that print a token.
 pub struct TokenCommand {
     pub args: TokenArgs,
     pub verbose: bool,
 }
 
 impl TokenCommand {
-    /// `words` must have their command first. `None` if that command is not one of the three.
+    /// Parses `words`, which must begin with the command (see [`CommandSet::command_first`]).
+    /// Returns `None` if the command is not `get`, `eks get-token` or `token`.
     ///
-    /// Only the one command's options are built, which saves a cache hit a fifth of its time.
+    /// Only that one command's clap definition is built, which cuts the time of a cache hit by a
+    /// fifth.
     pub fn parse(words: &[OsString]) -> Option<clap::error::Result<Self>> {
         Some(match words {
             [get, rest @ ..] if get == "get" => {
@@ -62,7 +65,7 @@ impl TokenCommand {
                 parse_as(definition::<AuthenticatorArgs>("token"), rest, TokenArgs::Authenticator)
             }
             [eks, get, rest @ ..] if eks == "eks" && get == "get-token" => {
-                // The AWS CLI takes an option by any unique beginning.
+                // The AWS CLI accepts any unambiguous prefix of an option's name.
                 let definition = definition::<AwsCliArgs>("get-token").infer_long_args(true);
                 parse_as(definition, rest, TokenArgs::AwsCli)
             }
@@ -98,7 +101,8 @@ fn parse_as<A: Args>(
     Ok(TokenCommand { args: variant(A::from_arg_matches_mut(&mut matches)?), verbose })
 }
 
-/// clap quotes what it does not understand, and that may be a token in the wrong place.
+/// Converts a clap error to a usage error. clap quotes any argument that it does not understand,
+/// and that could be a misplaced cluster token or JWT, so those are redacted.
 pub fn usage_error(error: &clap::Error, arguments: &[OsString]) -> Error {
     let words = arguments.iter().filter_map(|argument| argument.to_str()?.rsplit('=').next());
     let tokens: Vec<_> = words

@@ -1,4 +1,5 @@
-//! The options of `get` that describe a tunnel. They are only parsed here, and `tunnel` acts on them.
+//! The options of `get` that describe a tunnel to a private cluster. They are only parsed here; the
+//! top-level `tunnel` module acts on them.
 
 use clap::{Args, value_parser};
 

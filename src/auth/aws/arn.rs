@@ -1,4 +1,4 @@
-//! Amazon Resource Names.
+//! Parses, compares and formats Amazon Resource Names (ARNs).
 
 use std::fmt;
 
@@ -21,12 +21,13 @@ impl<'a> Arn<'a> {
         Some(Self { partition, service, region, account, resource })
     }
 
-    /// `None` unless `text` is the ARN of an EKS cluster.
+    /// Parses the ARN of an EKS cluster. Returns `None` for any other text.
     pub fn of_cluster(text: &'a str) -> Option<Self> {
         Self::parse(text).filter(|arn| arn.service == "eks" && arn.resource.starts_with("cluster/"))
     }
 
-    /// The name of the cluster, the role or the user, without its IAM path.
+    /// The name of the cluster, role or user, without any IAM path. For an assumed-role session,
+    /// this is the role's name.
     pub fn name(&self) -> &'a str {
         let mut parts = self.resource.split('/');
         if self.is_session() { parts.nth(1) } else { parts.next_back() }.unwrap_or_default()
@@ -36,7 +37,8 @@ impl<'a> Arn<'a> {
         self.service == "iam" && self.region.is_empty() && self.resource.starts_with("role/")
     }
 
-    /// The ARN that a cluster looks up: for a role or its session, the role's without its IAM path.
+    /// The ARN by which a cluster identifies this principal. For a role or an assumed-role session,
+    /// this is the role's ARN without its IAM path. Any other ARN is returned unchanged.
     pub fn principal(&self) -> String {
         match self.is_role() || self.is_session() {
             true => self.in_iam(&format!("role/{}", self.name())),
@@ -44,7 +46,7 @@ impl<'a> Arn<'a> {
         }
     }
 
-    /// Whether both stand for one user or role, as a cluster sees it.
+    /// Whether a cluster would treat the two ARNs as the same user or role.
     pub fn is_same_principal(a: &str, b: &str) -> bool {
         let both = Arn::parse(a).zip(Arn::parse(b));
         both.is_some_and(|(a, b)| a.principal().eq_ignore_ascii_case(&b.principal()))

@@ -1,4 +1,5 @@
-//! Runs the AWS SDK's clients over our HTTP stack, with our retries and AWS's clock.
+//! Configures and calls the AWS SDK's clients. They use our HTTP stack and our retry rules, and
+//! sign with a time that is corrected for the local clock's offset from AWS's.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -28,9 +29,11 @@ use crate::system::clock::{self, MINUTE};
 use crate::system::secret::{AccessKeys, Secret, quote_safely};
 use crate::system::{Clock, System, locked};
 
-/// A `Date` header counts whole seconds and takes time to arrive.
+/// A clock offset of up to this many seconds is treated as zero. The `Date` header from which the
+/// offset is measured has whole seconds only, and takes time to arrive.
 const OFFSET_NOISE: i64 = 5;
-/// An offset beyond this suggests a wrong clock, which someone may set at any time.
+/// A clock offset above this many seconds suggests that the local clock is wrong. Such an offset
+/// can go out of date at any moment, because someone may correct the clock.
 pub const LARGE_OFFSET: i64 = MINUTE;
 
 #[derive(Clone)]
@@ -53,39 +56,45 @@ impl AwsClient {
         }
     }
 
-    /// Calls `listener` with [`Self::offset`] when a reply first shows it, and whenever it jumps.
+    /// Registers `listener`, which is called with [`Self::offset`] when the offset is first
+    /// measured, and whenever it changes by more than [`LARGE_OFFSET`].
     pub fn on_offset(self, listener: impl Fn(i64) + Send + Sync + 'static) -> Self {
         Self { on_offset: Arc::new(listener), ..self }
     }
 
-    /// The same connections and clock, with a deadline of their own.
-    pub fn within(&self, allowance: Duration) -> Self {
-        Self { net: self.net.within(allowance), ..self.clone() }
+    /// Returns a client that shares this one's connections and clock offset, but has its own
+    /// deadline of `timeout`.
+    pub fn within(&self, timeout: Duration) -> Self {
+        Self { net: self.net.within(timeout), ..self.clone() }
     }
 
-    /// The same connections and clock, for another job that gets the usual time.
+    /// Returns a client that shares this one's connections and clock offset, but has a new deadline
+    /// of the default length.
     pub fn with_new_deadline(&self) -> Self {
         Self { net: self.net.with_new_deadline(), ..self.clone() }
     }
 
-    /// AWS's clock minus ours, in seconds, once a reply has shown it.
+    /// AWS's clock minus the local clock, in seconds. `None` until it has been measured from a
+    /// reply.
     pub fn offset(&self) -> Option<i64> {
         *locked(&self.offset)
     }
 
-    /// This machine's clock.
+    /// The local clock, without any correction.
     pub fn clock(&self) -> Clock {
         self.clock
     }
 
-    /// Our best knowledge of AWS's time, in Unix seconds.
+    /// The current time by AWS's clock, in Unix seconds. This is the local time until the offset
+    /// has been measured.
     pub fn now(&self) -> i64 {
         self.clock.now() + self.offset().unwrap_or(0)
     }
 
+    /// Measures the clock offset from the reply's `Date` header.
     pub fn learn_offset(&self, reply: &Reply) {
         let date = reply.headers().get("date").and_then(|date| date.to_str().ok());
-        // A 5xx may be a proxy's, with the proxy's clock.
+        // Ignore a 5xx reply, which may come from a proxy and carry the proxy's time.
         if let Some(date) =
             date.and_then(clock::parse_time).filter(|_| !reply.status().is_server_error())
         {
@@ -98,12 +107,14 @@ impl AwsClient {
         }
     }
 
-    /// For an SDK client of `service`. It reads no variable or file of its own accord.
+    /// The configuration for an SDK client of `service`. With it, the SDK does not read environment
+    /// variables or config files itself.
     pub fn config(&self, service: Service, region: &str, keys: Option<&AccessKeys>) -> SdkConfig {
         self.config_at(self.settings.endpoints.get(&service).cloned(), region, keys)
     }
 
-    /// With no `endpoint`, the service's own rules pick its host.
+    /// Like [`Self::config`], with an explicit endpoint. If `endpoint` is `None`, the SDK's
+    /// endpoint rules choose the host.
     pub fn config_at(
         &self,
         endpoint: Option<String>,
@@ -117,7 +128,7 @@ impl AwsClient {
         let mut config = SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
             .region(Region::new(region.to_owned()))
-            // The SDK refuses either variant beside an explicit endpoint.
+            // The SDK rejects FIPS or dual-stack in combination with a custom endpoint.
             .use_fips(self.settings.fips && endpoint.is_none())
             .use_dual_stack(self.settings.dual_stack && endpoint.is_none())
             .http_client(http_client(send))
@@ -134,8 +145,8 @@ impl AwsClient {
         config.build()
     }
 
-    /// Makes an SDK call, again if need be. `secrets` are those that the
-    /// request carries, and are kept out of any error.
+    /// Makes an SDK call, and retries transient failures. `secrets` are the secrets that the
+    /// request carries, which are redacted from error messages.
     pub fn call<T, E, F>(
         &self,
         service: Service,
@@ -149,20 +160,21 @@ impl AwsClient {
         self.retry_while(|cause| cause.allows_retry(false), || call_once(service, secrets, send()))
     }
 
-    /// Repeats `attempt` while `may_pass` says that its failure is a passing one, and once more if our
-    /// clock was the cause.
+    /// Retries `attempt` while `is_retryable` accepts its failure, and starts over once if AWS
+    /// rejected the signature because the local clock was wrong.
     pub fn retry_while<T>(
         &self,
-        may_pass: impl Fn(&Cause) -> bool,
+        is_retryable: impl Fn(&Cause) -> bool,
         attempt: impl Fn() -> Result<T>,
     ) -> Result<T> {
-        self.again_if_the_clock_was_wrong(
+        self.retry_if_clock_was_wrong(
             |refusal| refusal == Refusal::BadSignature,
-            || self.net.retry_while(&may_pass, &attempt),
+            || self.net.retry_while(&is_retryable, &attempt),
         )
     }
 
-    /// The same for a client that makes any number of calls, each of which gets the usual time.
+    /// Like [`Self::call`], but first resets the deadline. Use it for a client that makes any
+    /// number of calls, so that each call gets the full timeout.
     pub fn call_as_a_job<T, E, F>(
         &self,
         service: Service,
@@ -177,17 +189,20 @@ impl AwsClient {
         self.call(service, secrets, send)
     }
 
-    /// Repeats `attempt` once if it was refused in a way that `suspects` the clock, and the
-    /// refusal showed that we had signed for the wrong time.
-    pub fn again_if_the_clock_was_wrong<T>(
+    /// Calls `attempt`, and repeats it once if it was signed with the wrong time. That is assumed
+    /// when `may_be_clock_skew` accepts the refusal, and the reply moved the measured clock offset
+    /// by more than [`LARGE_OFFSET`].
+    pub fn retry_if_clock_was_wrong<T>(
         &self,
-        suspects: impl Fn(Refusal) -> bool,
+        may_be_clock_skew: impl Fn(Refusal) -> bool,
         attempt: impl Fn() -> Result<T>,
     ) -> Result<T> {
-        let signed_with = self.offset().unwrap_or(0);
-        let was_wrong = || (self.offset().unwrap_or(0) - signed_with).abs() > LARGE_OFFSET;
+        let signing_offset = self.offset().unwrap_or(0);
+        let was_wrong = || (self.offset().unwrap_or(0) - signing_offset).abs() > LARGE_OFFSET;
         match attempt() {
-            Err(error) if error.refusal().is_some_and(suspects) && was_wrong() => attempt(),
+            Err(error) if error.refusal().is_some_and(may_be_clock_skew) && was_wrong() => {
+                attempt()
+            }
             outcome => outcome,
         }
     }
@@ -222,6 +237,8 @@ pub fn call_once<T, E: ProvideErrorMetadata>(
     })
 }
 
+/// The error for a call that got no reply: our HTTP stack's own error if the SDK wrapped one, and
+/// otherwise an error saying that the SDK could not build the request.
 fn explain_unsent(service: Service, error: Option<&ConnectorError>, secrets: &[&Secret]) -> Error {
     let cause = error.map(|error| innermost(error));
     cause.and_then(|cause| cause.downcast_ref::<Error>()).cloned().unwrap_or_else(|| {

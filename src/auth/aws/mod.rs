@@ -1,4 +1,5 @@
-//! Calls to AWS: the SDK's clients over our own HTTP stack, and what AWS's errors mean.
+//! Calls to AWS. Runs the SDK's clients over our own HTTP stack, and classifies the errors that AWS
+//! returns.
 
 pub mod arn;
 pub mod client;

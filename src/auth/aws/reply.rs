@@ -12,18 +12,20 @@ const THROTTLING_CODES: [&str; 3] =
 const ISSUER_ADVICE: &str = "STS could not get the signing keys of the OIDC token's issuer. Try again in a moment.\n\
     If it keeps happening, check that the issuer can be reached from the internet, and sends its whole certificate chain.";
 
-/// An AWS service's error, in the parts that its API model has.
+/// An error reply from an AWS service, split into the fields that its API model defines.
 #[derive(Default)]
 pub struct AwsError {
     pub status: u16,
     pub code: Option<String>,
-    /// Tells the causes of one code apart, such as `KMS_DisabledException` or `TOKEN_EXPIRED`.
+    /// Distinguishes between causes that share an error code. Examples are `KMS_DisabledException`
+    /// and `TOKEN_EXPIRED`.
     pub reason: Option<String>,
     pub message: Option<String>,
 }
 
 impl AwsError {
-    /// Adds the fields of a JSON body that the SDK leaves out of its summary of an error.
+    /// Adds the reason and the description from a JSON error body. The SDK's error metadata omits
+    /// them.
     pub fn with_fields_of(self, service: Service, body: &[u8]) -> Self {
         let json = serde_json::from_slice::<Value>(body).unwrap_or_default();
         let field = |name: &str| json[name].as_str().filter(|it| !it.is_empty()).map(String::from);
@@ -35,7 +37,8 @@ impl AwsError {
     }
 }
 
-/// For an AWS service. `secrets` are those that the request carried, since servers echo them.
+/// Classifies an error from an AWS service. `secrets` are the secrets that the request carried.
+/// They are redacted, because servers sometimes echo them.
 pub fn from_aws(service: Service, error: &AwsError, secrets: &[&Secret]) -> Error {
     let (status, reason) = (error.status, error.reason.as_deref());
     let code = match (error.code.as_deref(), status) {
@@ -44,18 +47,19 @@ pub fn from_aws(service: Service, error: &AwsError, secrets: &[&Secret]) -> Erro
         (None, 429) => "TooManyRequestsException",
         (None, _) => return unreadable(service.title(), status),
     };
-    // After these words a signature error repeats the whole request.
+    // Cut the message at "The Canonical String", after which a signature error repeats the whole
+    // request.
     let message = error.message.as_deref().unwrap_or_default();
     let message = message.split("The Canonical String").next().unwrap_or_default().trim();
     let parts = [code, reason.unwrap_or_default(), message].into_iter();
     let said = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
     let (who, said) = (service.title().to_owned(), quote_safely(&said, secrets));
 
-    let lacks_issuer = code == "IDPCommunicationError"
+    let is_issuer_unreachable = code == "IDPCommunicationError"
         || code == "InvalidIdentityToken" && message.contains("retrieve verification key");
     if status == 429 || code.starts_with("Throttl") || THROTTLING_CODES.contains(&code) {
         Cause::Throttled { who, said }.into()
-    } else if lacks_issuer {
+    } else if is_issuer_unreachable {
         Error::from(Cause::Failing { who, said }).remedy(ISSUER_ADVICE)
     } else if status >= 500 || code == "RequestTimeout" {
         Cause::Failing { who, said }.into()
@@ -121,7 +125,8 @@ fn refusal_for_code(service: Service, code: &str, message: &str) -> Refusal {
     }
 }
 
-/// Instance metadata reports a role that it cannot assume with the status 200, and this in the body.
+/// Returns the error in a credentials document, or `None` if it reports no error. Instance metadata
+/// reports a role that it cannot assume with status 200 and a `Code` other than `Success`.
 pub fn from_document(who: &str, json: &Value, secrets: &[&Secret]) -> Option<Error> {
     let code = json["Code"].as_str().filter(|code| *code != "Success")?;
     let said = quote_safely(&with_code(json, json["Message"].as_str()), secrets);
@@ -146,8 +151,14 @@ fn with_code(json: &Value, message: Option<&str>) -> String {
     code.into_iter().chain(message).collect::<Vec<_>>().join(": ")
 }
 
-/// For any other service. `passing` are the statuses, beside 5xx, after which it asks for another try.
-pub fn from_http(who: &str, reply: &Reply, passing: &[u16], secrets: &[&Secret]) -> Error {
+/// Classifies an error reply from a service that has no SDK client. `retryable_statuses` are the
+/// statuses, besides 429 and 5xx, that the service uses for transient failures.
+pub fn from_http(
+    who: &str,
+    reply: &Reply,
+    retryable_statuses: &[u16],
+    secrets: &[&Secret],
+) -> Error {
     let status = reply.status();
     let json = serde_json::from_slice::<Value>(reply.body());
     let explanation = match &json {
@@ -167,7 +178,7 @@ pub fn from_http(who: &str, reply: &Reply, passing: &[u16], secrets: &[&Secret])
     let who = who.to_owned();
     Error::from(match status.as_u16() {
         429 => Cause::Throttled { who, said },
-        code if code >= 500 || passing.contains(&code) => Cause::Failing { who, said },
+        code if code >= 500 || retryable_statuses.contains(&code) => Cause::Failing { who, said },
         code => {
             let why = if code == 404 { Refusal::NotFound } else { Refusal::Other };
             Cause::Refused { who, why, code: code.to_string(), hint: None, said }
@@ -175,7 +186,8 @@ pub fn from_http(who: &str, reply: &Reply, passing: &[u16], secrets: &[&Secret])
     })
 }
 
-/// The body is left out: it may be anything, a part of the credentials included.
+/// The error for a reply that cannot be parsed. It omits the body, which could contain anything,
+/// including part of the credentials.
 pub fn unreadable(who: &str, status: u16) -> Error {
     Cause::Unreadable { who: who.into(), status }.into()
 }

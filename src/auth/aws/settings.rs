@@ -1,4 +1,5 @@
-//! How to reach AWS: plain values, which the identity fills in.
+//! The settings for reaching AWS: FIPS, dual-stack, endpoint overrides and the CA bundle. The
+//! `identity` module fills them in.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +9,8 @@ use crate::auth::net::tls::CaBundle;
 pub struct Settings {
     pub fips: bool,
     pub dual_stack: bool,
-    /// These steer our own calls. A token always names a public host.
+    /// Endpoint overrides. They apply only to eks-token's own calls; a token always names a public
+    /// STS host.
     pub endpoints: BTreeMap<Service, String>,
     pub ca_bundle: Option<CaBundle>,
 }
@@ -25,6 +27,7 @@ pub enum Service {
 impl Service {
     pub const ALL: [Self; 5] = [Self::Sts, Self::Sso, Self::SsoOidc, Self::Signin, Self::Eks];
 
+    /// The service's name in messages.
     pub fn title(self) -> &'static str {
         match self {
             Self::Sts => "STS",
@@ -34,7 +37,7 @@ impl Service {
         }
     }
 
-    /// Its key in a `services` section.
+    /// The service's key in a `[services]` section of the AWS config file.
     pub fn config_key(self) -> &'static str {
         match self {
             Self::Sts => "sts",

@@ -1,42 +1,47 @@
-//! The time that one job may spend waiting for machines.
+//! The time budget for one job, such as getting a token, to wait for the network and for other
+//! eks-token processes.
 //!
-//! It runs only inside [`Deadline::spend`], so a wait for a person or a program never counts,
-//! and no caller has to restart it.
+//! Only time inside [`Deadline::spend`], or passed to [`Deadline::charge`], is deducted. Waiting
+//! for the user or for an external program therefore never counts, and callers need not restart the
+//! deadline afterwards.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::system::{Clock, locked};
 
-/// For all of a job's calls, retries and waits for other processes together.
+/// The total time for all of a job's requests, retries and waits for other processes.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(13);
-/// A waiter allows this much longer than the process that it waits for, so that it sees the result.
-const WAITERS_LEAD: Duration = Duration::from_millis(500);
-/// What a waiter still gets for calls of its own, once the other process has turned out to be stuck.
-const WAITERS_RESERVE: Duration = Duration::from_secs(2);
+/// A process that waits for another waits this much longer than its own deadline, so that it still
+/// sees the result if the other process uses all of its time.
+const EXTRA_WAIT_FOR_OTHER_PROCESS: Duration = Duration::from_millis(500);
+/// The minimum time that a process has left after waiting for another, so that it can still make
+/// its own requests if the other process was stuck.
+const RESERVE_AFTER_WAIT: Duration = Duration::from_secs(2);
 
-/// Clones share one allowance.
+/// The time that a job has left. Clones share the same remaining time.
 #[derive(Clone)]
 pub struct Deadline {
     left: Arc<Mutex<Duration>>,
-    allowance: Duration,
+    timeout: Duration,
 }
 
 impl Deadline {
-    pub fn of(allowance: Duration, clock: Clock) -> Self {
-        let allowance = clock.timeout(allowance);
-        Self { left: Arc::new(Mutex::new(allowance)), allowance }
+    pub fn of(timeout: Duration, clock: Clock) -> Self {
+        let timeout = clock.timeout(timeout);
+        Self { left: Arc::new(Mutex::new(timeout)), timeout }
     }
 
     pub fn left(&self) -> Duration {
         *locked(&self.left)
     }
 
+    /// Resets the remaining time to the full timeout.
     pub fn begin_job(&self) {
-        *locked(&self.left) = self.allowance;
+        *locked(&self.left) = self.timeout;
     }
 
-    /// Gives `wait` the time that is left, and takes off what it used.
+    /// Calls `wait` with the remaining time, and then deducts the time that the call took.
     pub fn spend<T>(&self, wait: impl FnOnce(Duration) -> T) -> T {
         let started = Instant::now();
         let outcome = wait(self.left());
@@ -44,17 +49,19 @@ impl Deadline {
         outcome
     }
 
-    /// Takes off time that was spent under another deadline.
+    /// Deducts time that was spent under another deadline.
     pub fn charge(&self, spent: Duration) {
         let mut left = locked(&self.left);
         *left = left.saturating_sub(spent);
     }
 
-    /// Like [`Self::spend`], for a wait on another process that is making the calls that we would make.
+    /// Like [`Self::spend`], for waiting on another process that is making the same requests. The
+    /// wait may run slightly past the deadline, and a small reserve of time is always left
+    /// afterwards.
     pub fn spend_on_another_process<T>(&self, wait: impl FnOnce(Duration) -> T) -> T {
-        let outcome = self.spend(|left| wait(left + WAITERS_LEAD));
+        let outcome = self.spend(|left| wait(left + EXTRA_WAIT_FOR_OTHER_PROCESS));
         let mut left = locked(&self.left);
-        *left = WAITERS_RESERVE.max(*left);
+        *left = RESERVE_AFTER_WAIT.max(*left);
         outcome
     }
 }

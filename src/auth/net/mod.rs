@@ -1,7 +1,8 @@
-//! The one HTTP stack: every call has a deadline, a size limit and no redirects.
+//! The HTTP client that all of eks-token's requests use. Every request has a deadline and a limit
+//! on the reply's size, and redirects are never followed.
 //!
-//! A [`HttpClient`] costs nothing until its first request. Only then are the async
-//! runtime and the TLS roots made, and callers stay synchronous throughout.
+//! Creating an [`HttpClient`] is cheap, because the async runtime and the TLS roots are set up only
+//! for the first request. The API is synchronous.
 
 mod deadline;
 pub mod proxy;
@@ -26,38 +27,44 @@ use tls::{CaBundle, Trust};
 pub type Request = http::Request<Vec<u8>>;
 pub type Reply = http::Response<Vec<u8>>;
 
-/// Longer than the 5 s after which a resolver gives up on a silent name server and asks the next.
+/// The connect timeout includes the DNS lookup. It must exceed the 5 s after which a resolver gives
+/// up on an unresponsive name server and tries the next one.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 const RETRY_PAUSES_MS: [u64; 3] = [150, 450, 1200];
-const CANCELLATION_INTERVAL: Duration = Duration::from_millis(90);
+const CANCELLATION_POLL_INTERVAL: Duration = Duration::from_millis(90);
 const MAX_REPLY_BYTES: usize = 1 << 20;
 
+/// How a request reaches its server.
 #[derive(Clone, Copy)]
 pub enum Route<'a> {
-    /// Through the proxy that the environment names, if any.
+    /// Through the proxy that the environment or the system's settings name, if any.
     Internet,
-    /// To a service of this machine or pod. A proxy must never see these requests.
+    /// Without a proxy, for a service that is local to this machine or pod, such as instance
+    /// metadata. A proxy must never see these requests.
     Direct,
-    /// Through this proxy or none, to a server whose certificate is checked in this way.
+    /// Through exactly this proxy, or none, with the server's certificate verified as `trust` says.
+    /// Used for a cluster's API server.
     Exactly { proxy: Option<&'a Url>, trust: &'a Trust },
 }
 
-/// Which open connections a [`HttpClient`] uses.
+/// Which connection pool an [`HttpClient`] uses.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Pool {
-    /// Threads that call one host through the same pool take each other's connections while their
-    /// own are being opened, and so keep opening more. Each should have a number of its own.
+    /// The pool with this number. Each thread should use a different number: threads that call one
+    /// host through a shared pool take each other's connections while their own are still being
+    /// opened, and so keep opening more.
     Numbered(usize),
-    /// No connection is kept open.
+    /// No pool: each connection is closed after its request.
     None,
 }
 
-/// Lets whoever makes many requests at once give some of them up before their deadline.
+/// Lets a caller that makes many requests at once cancel some of them before their deadline.
 pub trait Cancellation: Send + Sync {
     /// Called for each reply that arrives.
     fn note_reply(&self);
 
-    /// Asked again and again while a request that was sent at `sent` waits, and before a retry.
+    /// Whether to cancel a request that was sent at `sent`. Polled while the request waits for its
+    /// reply, and checked before each retry.
     fn is_cancelled(&self, sent: Instant) -> bool;
 }
 
@@ -66,19 +73,20 @@ pub struct HttpClient {
     pub deadline: Deadline,
     pool: Pool,
     cancellation: Option<Arc<dyn Cancellation>>,
-    shared: Arc<Connections>,
+    shared: Arc<SharedState>,
 }
 
-struct Connections {
+/// The state that all clones of an [`HttpClient`] share.
+struct SharedState {
     system: System,
     ca_bundle: Option<CaBundle>,
     runtime: OnceLock<Runtime>,
-    clients: Mutex<HashMap<Connection, reqwest::Client>>,
+    clients: Mutex<HashMap<ClientSettings, reqwest::Client>>,
 }
 
-/// What a client is built for.
+/// The settings of one `reqwest::Client`. Requests with equal settings share a client.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Connection {
+struct ClientSettings {
     proxy: Option<Url>,
     uses_tls: bool,
     trust: Trust,
@@ -87,7 +95,7 @@ struct Connection {
 
 impl HttpClient {
     pub fn new(system: &System, ca_bundle: Option<CaBundle>) -> Self {
-        let shared = Connections {
+        let shared = SharedState {
             system: system.clone(),
             ca_bundle,
             runtime: OnceLock::new(),
@@ -109,28 +117,31 @@ impl HttpClient {
         Self { cancellation: Some(cancellation), ..self }
     }
 
-    /// The same connections, with a deadline of their own.
-    pub fn within(&self, allowance: Duration) -> Self {
-        Self { deadline: Deadline::of(allowance, self.shared.system.clock), ..self.clone() }
+    /// Returns a client that shares this one's connections, but has its own deadline of `timeout`.
+    pub fn within(&self, timeout: Duration) -> Self {
+        Self { deadline: Deadline::of(timeout, self.shared.system.clock), ..self.clone() }
     }
 
-    /// The same connections, for another job that gets the usual time.
+    /// Returns a client that shares this one's connections, but has a new deadline of the default
+    /// length.
     pub fn with_new_deadline(&self) -> Self {
         self.within(deadline::DEFAULT_TIMEOUT)
     }
 
-    /// Repeats `attempt` while it fails for a reason that may pass, and time remains.
+    /// Calls `attempt`, and retries transient failures up to three times while the deadline allows.
     pub fn retry<T>(&self, attempt: impl FnMut() -> Result<T>) -> Result<T> {
         self.retry_while(|cause| cause.allows_retry(false), attempt)
     }
 
+    /// Like [`Self::retry`], but `is_retryable` decides which failures are retried.
     pub fn retry_while<T>(
         &self,
-        may_pass: impl Fn(&Cause) -> bool,
+        is_retryable: impl Fn(&Cause) -> bool,
         mut attempt: impl FnMut() -> Result<T>,
     ) -> Result<T> {
         for pause in RETRY_PAUSES_MS {
-            // Callers that failed together should not come back together.
+            // Vary the pause by process, so that processes that failed together do not all retry at
+            // the same moment.
             let jitter = u64::from(std::process::id()) % (pause / 2);
             let pause = Duration::from_millis(pause - jitter);
             match attempt() {
@@ -142,7 +153,7 @@ impl HttpClient {
                 {
                     return outcome;
                 }
-                Err(error) if may_pass(&error.cause) && self.deadline.left() > pause * 2 => {
+                Err(error) if is_retryable(&error.cause) && self.deadline.left() > pause * 2 => {
                     let log = &self.shared.system.log;
                     log.note(format_args!("retrying in {pause:?}: {}", error.message()));
                     self.deadline.spend(|_| std::thread::sleep(pause));
@@ -153,12 +164,14 @@ impl HttpClient {
         attempt()
     }
 
-    /// One attempt, which may take all the time that is left, so that a slow service is not asked
-    /// twice. Any complete reply is `Ok`, whatever its status.
+    /// Sends the request once. It may use all the time that is left before the deadline, so that a
+    /// slow service is not abandoned and then asked again. Any complete reply is `Ok`, whatever its
+    /// status.
     pub fn send(&self, route: Route<'_>, request: Request) -> Result<Reply> {
         self.send_within(route, request, Duration::MAX)
     }
 
+    /// Like [`Self::send`], but gives up after `timeout` if that comes before the deadline.
     pub fn send_within(
         &self,
         route: Route<'_>,
@@ -174,13 +187,14 @@ impl HttpClient {
             Route::Direct => (None, Trust::default()),
             Route::Exactly { proxy, trust } => (proxy.cloned(), trust.clone()),
         };
-        // Origins only: the rest of a URL, and a proxy's user part, can hold secrets.
+        // Messages show only the origins, because a URL's path and query, and a proxy's user name
+        // and password, can contain secrets.
         let target = match &proxy {
             Some(proxy) => format!("{} through the proxy {}", origin(request.url()), origin(proxy)),
             None => origin(request.url()),
         };
         let uses_tls = proxy.iter().chain([request.url()]).any(|url| url.scheme() == "https");
-        let client = self.client(Connection { proxy, uses_tls, trust, pool: self.pool })?;
+        let client = self.client(ClientSettings { proxy, uses_tls, trust, pool: self.pool })?;
 
         let runtime = self.runtime()?;
         let outcome = self.deadline.spend(|left| {
@@ -205,7 +219,7 @@ impl HttpClient {
         let Some(cancellation) = &self.cancellation else { return Some(work.await) };
         let (sent, mut work) = (Instant::now(), pin!(work));
         while !cancellation.is_cancelled(sent) {
-            let interval = self.shared.system.clock.timeout(CANCELLATION_INTERVAL);
+            let interval = self.shared.system.clock.timeout(CANCELLATION_POLL_INTERVAL);
             if let Ok(outcome) = tokio::time::timeout(interval, &mut work).await {
                 return Some(outcome);
             }
@@ -223,38 +237,40 @@ impl HttpClient {
         Ok(self.shared.runtime.get_or_init(|| runtime))
     }
 
-    fn client(&self, connection: Connection) -> Result<reqwest::Client> {
+    fn client(&self, settings: ClientSettings) -> Result<reqwest::Client> {
         let mut clients = locked(&self.shared.clients);
-        if let Some(client) = clients.get(&connection) {
+        if let Some(client) = clients.get(&settings) {
             return Ok(client.clone());
         }
-        // A broken CA bundle must not fail a call that needs none.
-        let bundle = self.shared.ca_bundle.as_ref().filter(|_| connection.uses_tls);
+        // Load the CA bundle only for TLS, so that a broken bundle does not fail a plain HTTP
+        // request.
+        let bundle = self.shared.ca_bundle.as_ref().filter(|_| settings.uses_tls);
         let failed = |cause: reqwest::Error| {
             Error::other(format!("cannot start networking: {}", cause.without_url()))
         };
         let mut builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(tls::config(&self.shared.system, bundle, &connection.trust)?)
+            .tls_backend_preconfigured(tls::config(&self.shared.system, bundle, &settings.trust)?)
             .dns_resolver(resolver::Resolver)
             .user_agent(concat!("eks-token/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .no_proxy();
-        if connection.pool == Pool::None {
+        if settings.pool == Pool::None {
             builder = builder.pool_max_idle_per_host(0);
         }
-        if let Some(proxy) = &connection.proxy {
+        if let Some(proxy) = &settings.proxy {
             builder = builder.proxy(reqwest::Proxy::all(proxy.clone()).map_err(failed)?);
         }
         let client = builder.build().map_err(failed)?;
-        clients.insert(connection, client.clone());
+        clients.insert(settings, client.clone());
         Ok(client)
     }
 }
 
-impl Drop for Connections {
+impl Drop for SharedState {
     fn drop(&mut self) {
-        // A plain drop would wait for a name look-up that we have given up on.
+        // Dropping the runtime normally would block on any DNS lookup that we have already
+        // abandoned.
         if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
@@ -278,6 +294,7 @@ async fn exchange(
     Ok(reply)
 }
 
+/// Returns the stage at which the request failed, and a description that does not include the URL.
 fn root_cause(error: reqwest::Error) -> (Stage, String) {
     let error = error.without_url();
     let root = innermost(&error);
@@ -289,18 +306,20 @@ fn root_cause(error: reqwest::Error) -> (Stage, String) {
     (stage, quote_safely(&root.to_string(), &[]))
 }
 
-/// The error that all the others wrap.
+/// Follows the chain of `source()` errors, and returns the last one.
 pub fn innermost<'e>(
     error: &'e (dyn std::error::Error + 'static),
 ) -> &'e (dyn std::error::Error + 'static) {
-    // An `io::Error` skips the error inside it when asked for its source.
+    // `io::Error::source` skips the wrapped error and returns that error's source, so use `get_ref`
+    // instead.
     match error.downcast_ref().and_then(std::io::Error::get_ref) {
         Some(inner) => innermost(inner),
         None => error.source().map_or(error, innermost),
     }
 }
 
-/// Builds a request. Header values are the user's text, so a bad one is an error that does not repeat it.
+/// Builds a request. Header values come from the user and may be secret, so the error for an
+/// invalid value does not quote it.
 pub fn request(
     method: http::Method,
     url: &Url,

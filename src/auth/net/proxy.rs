@@ -1,4 +1,4 @@
-//! Which proxy, if any, a request goes through.
+//! Chooses the proxy, if any, for a request, from the proxy variables and the system's settings.
 
 use std::net::IpAddr;
 
@@ -14,7 +14,8 @@ pub fn choose(env: &Env, target: &Url) -> Result<Option<Url>> {
         "https" => ["https_proxy", "HTTPS_PROXY"],
         _ => ["http_proxy", "HTTP_PROXY"],
     };
-    // The lower-case name wins even when it is empty, which is how people turn a proxy off.
+    // The lower-case variable wins even when it is empty, because setting it to the empty string is
+    // a common way to turn a proxy off.
     let setting = |[lower, upper]: [&'static str; 2]| {
         env.first(&[if env.has(lower) { lower } else { upper }])
     };
@@ -24,23 +25,26 @@ pub fn choose(env: &Env, target: &Url) -> Result<Option<Url>> {
     match setting(names) {
         Some((name, value)) => parse(value).map(Some).ok_or_else(|| unusable(name)),
         None if env.has(names[0]) && env.get(names[1]).is_some() => Ok(None),
-        // The AWS CLI ignores ALL_PROXY, so one that we cannot use must not stop us.
+        // The AWS CLI ignores ALL_PROXY, so a value that we cannot use, such as a SOCKS proxy, must
+        // not be an error.
         None => Ok(setting(["all_proxy", "ALL_PROXY"])
             .and_then(|(_, value)| parse(value))
-            .or_else(|| of_system(env, target))),
+            .or_else(|| system_proxy(env, target))),
     }
 }
 
+/// The error for a proxy variable with an invalid value. It does not quote the value, which may
+/// contain a password.
 pub fn unusable(variable: &str) -> Error {
     Error::config(format!("{variable} is not the address of an HTTP or HTTPS proxy")).remedy(
         "Write it as http://HOST:PORT, or as http://USER:PASSWORD@HOST:PORT with the password percent-encoded.",
     )
 }
 
-/// The proxy in the network settings of macOS or Windows. As in the AWS CLI, any proxy variable
-/// takes the place of those settings.
+/// The proxy from the network settings of macOS or Windows. As in the AWS CLI, those settings are
+/// ignored if any proxy variable is set.
 #[cfg(any(target_os = "macos", windows))]
-fn of_system(env: &Env, target: &Url) -> Option<Url> {
+fn system_proxy(env: &Env, target: &Url) -> Option<Url> {
     let is_proxy_variable = |name: &str| name.to_ascii_lowercase().ends_with("_proxy");
     let mut variables = env.iter().filter(|(_, value)| !value.is_empty());
     if address::is_loopback(target)
@@ -50,12 +54,13 @@ fn of_system(env: &Env, target: &Url) -> Option<Url> {
     }
     let settings = hyper_util::client::proxy::matcher::Matcher::from_system();
     let proxy = settings.intercept(&target.as_str().parse().ok()?)?;
-    // In Windows's `https=HOST:PORT`, "https" names the traffic. The proxy itself speaks plain HTTP.
+    // In Windows's `https=HOST:PORT` setting, "https" is the kind of traffic to forward. The proxy
+    // itself speaks plain HTTP, so drop the scheme.
     parse(proxy.uri().authority()?.as_str())
 }
 
 #[cfg(not(any(target_os = "macos", windows)))]
-fn of_system(_: &Env, _: &Url) -> Option<Url> {
+fn system_proxy(_: &Env, _: &Url) -> Option<Url> {
     None
 }
 
@@ -63,10 +68,11 @@ fn parse(value: &str) -> Option<Url> {
     address::parse(value, "http").filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
-/// Whether a `NO_PROXY` list covers `target`. It may hold `*`, domains (with
-/// or without `.` or `*.` in front), addresses and CIDR ranges; a domain or
-/// address may carry a port. reqwest's own matcher knows no ports, which the AWS CLI and kubectl
-/// both honour.
+/// Whether a `NO_PROXY` list matches `target`. The list may contain `*`, domains (with or without a
+/// leading `.` or `*.`), IP addresses and CIDR ranges. A domain or an address may have a port.
+///
+/// reqwest's own matcher is not used because it does not support ports, which both the AWS CLI and
+/// kubectl honour.
 pub fn bypasses_proxy(list: &str, target: &Url) -> bool {
     let mut entries = list.split([',', ' ', ';']).map(str::trim).filter(|entry| !entry.is_empty());
     entries.any(|entry| entry == "*" || covers(entry, target))

@@ -1,7 +1,7 @@
 //! Looks up host names with the system's resolver.
 //!
-//! The HTTP library's own look-up panics when it cannot start a thread, as under `ulimit -u` or a
-//! pod's limit on processes.
+//! This replaces reqwest's default resolver, which panics when it cannot start a thread, as can
+//! happen under `ulimit -u` or a pod's process limit.
 
 use std::net::ToSocketAddrs;
 use std::thread;
@@ -16,7 +16,8 @@ impl Resolve for Resolver {
         let host = name.as_str().to_owned();
         let look_up = move || (host.as_str(), 0).to_socket_addrs();
         Box::pin(async move {
-            // A look-up cannot be interrupted, so only a thread lets us keep to the deadline.
+            // A DNS lookup cannot be interrupted, so it runs on a thread that we can abandon at the
+            // deadline. If no thread can be started, the lookup blocks instead.
             let (sender, receiver) = oneshot::channel();
             let in_background = look_up.clone();
             let addresses = match thread::Builder::new().spawn(move || sender.send(in_background()))

@@ -1,4 +1,4 @@
-//! Assuming one role, and what its refusals mean.
+//! Assumes one IAM role, and adds a remedy to the error if STS refuses.
 
 use super::SourceContext;
 use super::role_wait::until_assumable;
@@ -10,7 +10,9 @@ use crate::auth::identity::{
 use crate::error::{Error, Refusal, Result};
 use crate::system::secret::{AccessKeys, Secret};
 
-/// `sts` signs with the credentials that come before the role, and `source` is where they began.
+/// Assumes `role`, with the MFA code `code` if the role needs one. `sts` must sign with the
+/// previous credentials in the role chain. `source` is the start of that chain, and is used only in
+/// error messages.
 pub fn assume(
     io: SourceContext<'_>,
     sts: &Sts,
@@ -28,7 +30,7 @@ pub fn assume(
         };
         io.system.log.note(format_args!("calling AssumeRole for {}", role.role_arn));
         let assume = || sts.assume_role(role, &session_name, code);
-        // An MFA code works only once.
+        // An MFA code works only once, so `--wait-for-role` cannot repeat a call that has one.
         if code.is_some() { assume() } else { until_assumable(io, &role.role_arn, assume) }
     };
     call().map_err(|error| {

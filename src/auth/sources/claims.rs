@@ -9,18 +9,19 @@ use serde_json::Value;
 use crate::auth::identity::Digest;
 use crate::system::secret::{Secret, quote_safely};
 
-/// What a token says of itself. Nothing here is verified, and none of it is secret.
+/// The claims of an OIDC token. The signature is not verified, and none of these values is secret.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Claims {
     pub issuer: String,
     pub subject: String,
     pub audiences: Vec<String>,
-    /// The `azp` claim. If a token has one, IAM takes it for the audience.
+    /// The `azp` claim. If a token has one, IAM uses it as the audience instead of `aud`.
     pub authorized_party: Option<String>,
     pub expires: Option<i64>,
 }
 
 impl Claims {
+    /// Returns `None` unless the token's second part is a base64url-encoded JSON object.
     pub fn of(token: &Secret) -> Option<Self> {
         let claims = payload(token)?;
         let text = |claim: &Value| quote_safely(claim.as_str().unwrap_or_default(), &[]);
@@ -35,28 +36,35 @@ impl Claims {
         })
     }
 
-    /// Names whoever the token is for, by the claims that IAM goes by, and those that become the
-    /// session's tags and source identity. A token with no subject is like no other.
+    /// A digest that identifies the token's holder, and stays the same when the token is reissued.
+    ///
+    /// It covers the claims that IAM matches on, and those that become session tags and the source
+    /// identity. If the token has no subject, the whole token is hashed, so that it matches no
+    /// other token.
     pub fn holder(token: &Secret) -> Digest {
-        let mut key = Digest::builder("holder of a token");
+        let mut digest = Digest::builder("holder of a token");
         match payload(token).filter(|claims| claims["sub"].is_string()) {
             Some(claims) => {
                 let all = claims.as_object().into_iter().flatten();
-                let for_aws = all.filter(|(name, _)| name.starts_with("https://aws.amazon.com/"));
-                key.add_list(&["iss", "sub", "aud", "azp"].map(|it| claims[it].to_string()));
-                for_aws.fold(&mut key, |key, (name, value)| key.add(name).add(value.to_string()))
+                let aws_claims =
+                    all.filter(|(name, _)| name.starts_with("https://aws.amazon.com/"));
+                digest.add_list(&["iss", "sub", "aud", "azp"].map(|it| claims[it].to_string()));
+                aws_claims.fold(&mut digest, |digest, (name, value)| {
+                    digest.add(name).add(value.to_string())
+                })
             }
-            None => key.add(token.expose()),
+            None => digest.add(token.expose()),
         }
         .finish()
     }
 
-    /// IAM knows Google by itself, so it takes no OIDC provider for it.
+    /// Whether Google issued the token. IAM has built-in support for Google, so the account needs
+    /// no OIDC provider for it.
     pub fn is_googles(&self) -> bool {
         self.issuer_name() == "accounts.google.com"
     }
 
-    /// The issuer as IAM writes it in ARNs and condition keys.
+    /// The issuer without `https://`, which is how IAM writes it in ARNs and condition keys.
     pub fn issuer_name(&self) -> &str {
         self.issuer.trim_start_matches("https://")
     }

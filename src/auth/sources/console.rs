@@ -1,4 +1,4 @@
-//! The console sign-in that `aws login` makes. We can use and refresh one, but not begin one.
+//! Reads and refreshes the console sign-in that `aws login` creates. eks-token cannot create one.
 
 use std::sync::Arc;
 
@@ -26,21 +26,22 @@ use crate::system::clock::{format_time, parse_time};
 use crate::system::secret::{AccessKeys, Secret, random};
 
 pub fn credentials(console: &Console, contents: &StoredSignIn) -> Result<AccessKeys> {
-    keys_in(contents).ok_or_else(|| {
+    stored_keys(contents).ok_or_else(|| {
         let how = SignInEnding::Damaged(format!("{} is incomplete", console.login.path.display()));
         Cause::SignInEnded { name: SignIn::Console(console).name(), how }.into()
     })
 }
 
-pub fn keys_end(contents: &StoredSignIn) -> i64 {
-    keys_in(contents).and_then(|keys| keys.expires).unwrap_or(0)
+/// When the stored credentials expire, in Unix seconds, or 0 if they are missing or incomplete.
+pub fn credentials_expiry(contents: &StoredSignIn) -> i64 {
+    stored_keys(contents).and_then(|keys| keys.expires).unwrap_or(0)
 }
 
 pub fn can_refresh(contents: &StoredSignIn) -> bool {
     contents.console_keys().is_some() && refresh_parts(contents).is_some()
 }
 
-fn keys_in(contents: &StoredSignIn) -> Option<AccessKeys> {
+fn stored_keys(contents: &StoredSignIn) -> Option<AccessKeys> {
     let ConsoleKeys { access_key_id, secret_access_key, session_token, expires_at, .. } =
         contents.console_keys()?;
     AccessKeys::temporary(
@@ -51,12 +52,15 @@ fn keys_in(contents: &StoredSignIn) -> Option<AccessKeys> {
     )
 }
 
-/// The client's id, the refresh token, and the key that it is bound to.
+/// Returns what a refresh needs: the client ID, the refresh token, and the DPoP key to which that
+/// token is bound.
 fn refresh_parts(contents: &StoredSignIn) -> Option<(&str, Secret, EcdsaKeyPair)> {
     let key = signing_key(contents.dpop_key.as_ref()?.expose())?;
     Some((contents.client_id.as_ref()?.expose(), contents.refresh_token.clone()?, key))
 }
 
+/// Exchanges the refresh token for new credentials and a new refresh token, and stores both in
+/// `contents`. `fallback_region` is used if the ID token does not name the issuing region.
 pub fn refresh(aws: &AwsClient, fallback_region: &str, contents: &mut StoredSignIn) -> Result<()> {
     let (client_id, refresh_token, key) =
         refresh_parts(contents).ok_or_else(|| Error::other("its file is incomplete"))?;
@@ -77,8 +81,9 @@ pub fn refresh(aws: &AwsClient, fallback_region: &str, contents: &mut StoredSign
         });
         call_once(Service::Signin, &[&refresh_token], customized.send())
     };
-    // A proof that is dated by a wrong clock is refused before the token is looked at.
-    let reply = aws.again_if_the_clock_was_wrong(|_| true, attempt)?;
+    // AWS rejects a DPoP proof with a wrong timestamp before it looks at the refresh token. The
+    // token is then still unused, so it is safe to retry with the corrected time.
+    let reply = aws.retry_if_clock_was_wrong(|_| true, attempt)?;
 
     let output = reply.token_output.filter(|output| !output.refresh_token.is_empty());
     let renewed = output.and_then(|output| {
@@ -103,12 +108,18 @@ pub fn refresh(aws: &AwsClient, fallback_region: &str, contents: &mut StoredSign
     Ok(())
 }
 
-/// Only the region that issued a refresh token accepts it. It stands in the issuer's address.
+/// The region that issued the sign-in, taken from the host name in the ID token's `iss` claim. No
+/// other region accepts the refresh token.
 fn issuing_region(contents: &StoredSignIn) -> Option<String> {
     let issuer = Claims::of(contents.id_token.as_ref()?)?.issuer;
     let issuer = Url::parse(&issuer).ok()?;
-    let is_numbered = |label: &&str| label.ends_with(|c: char| c.is_ascii_digit());
-    issuer.host_str()?.split('.').filter(is_numbered).find(|label| is_region(label)).map(Into::into)
+    let ends_with_digit = |label: &&str| label.ends_with(|c: char| c.is_ascii_digit());
+    issuer
+        .host_str()?
+        .split('.')
+        .filter(ends_with_digit)
+        .find(|label| is_region(label))
+        .map(Into::into)
 }
 
 /// A DPoP proof (RFC 9449) for one POST to `url`.
@@ -129,7 +140,8 @@ fn signing_key(pem: &str) -> Option<EcdsaKeyPair> {
         PrivateKeyDer::Pkcs8(key) => {
             EcdsaKeyPair::from_pkcs8(algorithm, key.secret_pkcs8_der(), rng).ok()
         }
-        // ring reads no SEC1, and wants the scalar with the leading zeros that some writers drop.
+        // ring cannot parse SEC1 keys, so we pass it the raw parts. It needs the private scalar as
+        // exactly 32 bytes, and some encoders drop the leading zeros.
         PrivateKeyDer::Sec1(key) => {
             let key = sec1::EcPrivateKey::try_from(key.secret_sec1_der()).ok()?;
             let mut scalar = Zeroizing::new([0; 32]);

@@ -1,4 +1,4 @@
-//! A profile's `credential_process`.
+//! Runs a profile's `credential_process`, and parses the credentials that it prints.
 
 use serde_json::Value;
 
@@ -16,7 +16,8 @@ pub fn credentials(io: SourceContext<'_>, helper: &Helper) -> Result<AccessKeys>
     })
 }
 
-/// The error says what is wrong, and never quotes the output.
+/// Parses the JSON that a `credential_process` prints. The error completes the sentence "it printed
+/// …", and never quotes the output, which may contain secrets.
 pub fn parse_output(output: &str) -> std::result::Result<AccessKeys, String> {
     let json = serde_json::from_str::<SecretJson>(output)
         .ok()

@@ -1,4 +1,5 @@
-//! An EC2 instance's role and region. The SDK's client speaks IMDSv2, over our HTTP stack.
+//! Reads an EC2 instance's role credentials and region from the instance metadata service (IMDS).
+//! The SDK's IMDSv2 client makes the requests, through our HTTP stack.
 
 use std::time::Duration;
 
@@ -21,19 +22,23 @@ use crate::system::secret::{AccessKeys, Secret, SecretJson};
 const WHO: &str = "the instance metadata service";
 const REMEDY: &str = "Check that the instance has a role and serves IMDSv2. From a container, its hop limit must be at least 2.";
 const ROLES: &str = "/latest/meta-data/iam/security-credentials/";
-/// Short, since nothing says how long AWS will accept them.
-const LIFETIME_OF_OVERDUE_KEYS: i64 = 6 * MINUTE;
+/// The lifetime that we assume for credentials that IMDS serves at or near their expiry. It is
+/// short because there is no way to know how much longer AWS will accept them.
+const EXTENDED_LIFETIME: i64 = 6 * MINUTE;
 const TOKEN_HEADER: &str = "x-aws-ec2-metadata-token";
 
+/// A client for the instance metadata service.
 pub struct Metadata {
     client: Client,
+    /// Whether IMDS is being tried only because no other source of credentials was found.
     is_last_resort: bool,
 }
 
 impl Metadata {
     pub fn new(net: &HttpClient, instance: &Instance) -> Result<Self> {
         let (net, settings) = (net.clone(), instance.clone());
-        // An empty configuration, so that the SDK reads no variable or file of its own accord.
+        // Start from an empty configuration, so that the SDK does not read environment variables or
+        // config files itself.
         let config = ProviderConfig::empty()
             .with_http_client(client::http_client(move |request| send(&net, &settings, request)))
             .with_sleep_impl(NoTimer)
@@ -67,9 +72,10 @@ impl Metadata {
             });
         }
         let mut keys = role_credentials(&json).ok_or_else(unreadable)?;
-        // While EC2 cannot get new keys it serves the old ones, and AWS goes on accepting them.
+        // When EC2 cannot refresh the credentials, IMDS keeps serving the old ones, and AWS keeps
+        // accepting them past their stated expiry.
         if keys.expires.is_some_and(|end| end <= now + 2 * EXPIRY_MARGIN) {
-            keys.expires = Some(now + LIFETIME_OF_OVERDUE_KEYS);
+            keys.expires = Some(now + EXTENDED_LIFETIME);
         }
         Ok(keys)
     }
@@ -77,7 +83,7 @@ impl Metadata {
     pub fn region(&self) -> Result<Option<String>> {
         let region = match self.get("/latest/meta-data/placement/region")? {
             Some(region) => Some(region.expose().to_owned()),
-            // Some stand-ins for the service know only the zone.
+            // Some IMDS emulators serve only the availability zone.
             None => self
                 .get("/latest/meta-data/placement/availability-zone")?
                 .map(|zone| zone.expose().trim_end_matches(char::is_alphabetic).into()),
@@ -85,17 +91,17 @@ impl Metadata {
         Ok(region.filter(|region| is_region(region)))
     }
 
-    /// `None` if there is no such item.
+    /// Reads one metadata item. Returns `None` if IMDS has no item at `path`.
     fn get(&self, path: &str) -> Result<Option<Secret>> {
         let failure = match pollster::block_on(self.client.get(path)) {
             Ok(text) => return Ok(Some(Secret::new(text.as_ref().trim()))),
             Err(failure) => failure,
         };
-        let ours = net::innermost(&failure).downcast_ref::<Error>().cloned();
-        let error = ours.unwrap_or_else(|| reply::unreadable(WHO, 200));
+        let our_error = net::innermost(&failure).downcast_ref::<Error>().cloned();
+        let error = our_error.unwrap_or_else(|| reply::unreadable(WHO, 200));
         match failure {
-            _ if is_busy(&error.cause) => Err(error),
-            // Most likely this is no EC2 instance.
+            _ if is_failing_or_throttled(&error.cause) => Err(error),
+            // This machine is most likely not an EC2 instance.
             ImdsError::FailedToLoadToken(_) if self.is_last_resort => {
                 Err(Cause::NoCredentials(InstanceRole::NoAnswer(error.message())).into())
             }
@@ -106,17 +112,20 @@ impl Metadata {
     }
 }
 
-/// Silence gets the configured tries, by default one, so that a laptop is not kept waiting. An
-/// error status shows that the service is there, and gets the usual retries.
+/// Sends one IMDS request for the SDK's client.
+///
+/// A request that gets no reply is tried only the configured number of times (once by default), so
+/// that a machine outside EC2 is not kept waiting. A 429 or 5xx reply shows that IMDS exists, so it
+/// gets the usual retries.
 fn send(net: &HttpClient, instance: &Instance, mut request: Request) -> Result<Reply> {
-    // Some proxies in front of the service refuse a PUT that gives no length.
+    // Some proxies in front of IMDS reject a PUT that has no `Content-Length`.
     request.headers_mut().insert(http::header::CONTENT_LENGTH, 0.into());
     let token = request.headers().get(TOKEN_HEADER).and_then(|token| token.to_str().ok());
     let token = Secret::new(token.unwrap_or_default());
-    let once = || net.send_within(Route::Direct, request.clone(), instance.timeout);
-    net.retry_while(is_busy, || {
-        let answer =
-            (1..instance.attempts.min(10)).fold(once(), |sent, _| sent.or_else(|_| once()))?;
+    let send_once = || net.send_within(Route::Direct, request.clone(), instance.timeout);
+    net.retry_while(is_failing_or_throttled, || {
+        let answer = (1..instance.attempts.min(10))
+            .fold(send_once(), |sent, _| sent.or_else(|_| send_once()))?;
         match answer.status().is_success() {
             true => Ok(answer),
             false => Err(reply::from_http(WHO, &answer, &[], &[&token])),
@@ -124,11 +133,12 @@ fn send(net: &HttpClient, instance: &Instance, mut request: Request) -> Result<R
     })
 }
 
-fn is_busy(cause: &Cause) -> bool {
+fn is_failing_or_throttled(cause: &Cause) -> bool {
     matches!(cause, Cause::Failing { .. } | Cause::Throttled { .. })
 }
 
-/// Our HTTP stack keeps the deadline, so the SDK's own timeouts never fire.
+/// A timer that never fires, which disables the SDK's own timeouts. Our HTTP stack enforces the
+/// deadline instead.
 #[derive(Debug)]
 struct NoTimer;
 

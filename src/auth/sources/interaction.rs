@@ -1,4 +1,4 @@
-//! Why we were run, which says how far a person can be involved.
+//! Whether and how eks-token may prompt the user, and any MFA code that was passed in advance.
 
 use std::sync::{Arc, Mutex};
 
@@ -7,23 +7,28 @@ use crate::system::locked;
 use crate::system::secret::Secret;
 use crate::system::terminal::Terminal;
 
+/// Why eks-token was run, which decides whether it may prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// The caller says that nobody can answer a question.
+    /// The calling program says that nobody can answer a prompt.
     Unattended,
-    /// A person can be asked, if there is a terminal.
+    /// The user may be prompted, if there is a terminal.
     Attended,
-    /// A person has come to answer, so a question that was cancelled earlier is asked again.
+    /// The user ran `login` and expects prompts, so a prompt that was recently cancelled is shown
+    /// again.
     Login,
-    /// A person wants to see what fails, so nothing is stored that is free to get again.
+    /// The user ran `doctor` to see what fails. Nothing is cached that can be fetched again at no
+    /// cost, so that the failure can be reproduced.
     Diagnosis,
 }
 
-/// Clones share one code.
+/// The rules for prompting during one run. Clones share the MFA code, so only one of them can use
+/// it.
 #[derive(Clone)]
 pub struct Interaction {
     pub purpose: Purpose,
-    /// From `--mfa-code`. It works once, so it is taken on use.
+    /// The MFA code from `--mfa-code`. AWS accepts a code only once, so it is removed when it is
+    /// used.
     code: Arc<Mutex<Option<Secret>>>,
 }
 
@@ -38,7 +43,7 @@ impl Interaction {
         Ok(Self { purpose, code: Arc::new(Mutex::new(code.transpose()?)) })
     }
 
-    /// For a run that must not involve anyone.
+    /// An `Interaction` that never prompts and has no MFA code.
     pub fn unattended() -> Self {
         Self { purpose: Purpose::Unattended, code: Arc::default() }
     }
@@ -50,7 +55,7 @@ impl Interaction {
         }
     }
 
-    /// The terminal at which a person can answer, or the reason why there is none.
+    /// Opens the terminal for a prompt, or returns the reason why the user cannot be prompted.
     pub fn terminal(&self) -> std::result::Result<Terminal, &'static str> {
         if self.is_attended() { Terminal::open() } else { Err("the caller is not interactive") }
     }
@@ -64,7 +69,8 @@ impl Interaction {
     }
 }
 
-/// Six digits, however an authenticator app has spaced them.
+/// Parses a six-digit MFA code. Whitespace is ignored, because authenticator apps show the digits
+/// in groups.
 pub fn parse_code(text: &str) -> Option<Secret> {
     let digits: String = text.split_whitespace().collect();
     (digits.len() == 6 && digits.bytes().all(|byte| byte.is_ascii_digit()))

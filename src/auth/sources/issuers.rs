@@ -1,4 +1,5 @@
-//! Gets an OIDC token from its issuer.
+//! Fetches an OIDC token for web identity federation: from a command, GitHub Actions, Google Cloud,
+//! Microsoft Entra, an Azure managed identity or Azure DevOps.
 
 use http::Method;
 use serde_json::Value;
@@ -47,10 +48,10 @@ fn github(net: &HttpClient, url: &Url, request_token: &Secret) -> Result<Secret>
         who: "GitHub's token service",
         route: Route::Internet,
         secrets: &[request_token],
-        passing: &[],
+        retryable_statuses: &[],
         remedy: "Check that the job has `permissions: id-token: write`, and is still running.",
     };
-    service.json(net, &request, field("value"))
+    service.json(net, &request, token_field("value"))
 }
 
 fn google(net: &HttpClient, url: &Url) -> Result<Secret> {
@@ -60,10 +61,10 @@ fn google(net: &HttpClient, url: &Url) -> Result<Secret> {
         who: "Google's metadata server",
         route: Route::Direct,
         secrets: &[],
-        passing: &[],
+        retryable_statuses: &[],
         remedy: "Check that this machine has a service account. On GKE, link the pod's service account to an IAM service account.",
     };
-    service.check_presence(net, &get(&at_path(url, "/computeMetadata/v1/"))?, "Google Cloud")?;
+    service.check_presence(net, &get(&with_path(url, "/computeMetadata/v1/"))?, "Google Cloud")?;
     let (head, body) = service.reply(net, &get(url)?)?.into_parts();
     let token = str::from_utf8(&Zeroizing::new(body)).ok().and_then(as_jwt);
     token.ok_or_else(|| {
@@ -96,10 +97,10 @@ fn entra(
         who: "Microsoft Entra",
         route: Route::Internet,
         secrets: &[assertion],
-        passing: &[],
+        retryable_statuses: &[],
         remedy: "Check --audience, and that the identity has a federated credential for this cluster and service account.",
     };
-    service.json(net, &request, field("access_token"))
+    service.json(net, &request, token_field("access_token"))
 }
 
 fn azure_managed(net: &HttpClient, url: &Url) -> Result<Secret> {
@@ -108,11 +109,11 @@ fn azure_managed(net: &HttpClient, url: &Url) -> Result<Secret> {
         who: "Azure's identity service",
         route: Route::Direct,
         secrets: &[],
-        passing: &[404, 410],
+        retryable_statuses: &[404, 410],
         remedy: "Check --audience, and that a managed identity is assigned. AZURE_CLIENT_ID chooses among several.",
     };
-    service.check_presence(net, &get(&at_path(url, "/metadata/versions"))?, "Azure")?;
-    service.json(net, &get(url)?, field("access_token"))
+    service.check_presence(net, &get(&with_path(url, "/metadata/versions"))?, "Azure")?;
+    service.json(net, &get(url)?, token_field("access_token"))
 }
 
 fn azure_devops(net: &HttpClient, url: &Url, access_token: &Secret) -> Result<Secret> {
@@ -121,7 +122,8 @@ fn azure_devops(net: &HttpClient, url: &Url, access_token: &Secret) -> Result<Se
         ("authorization", bearer.as_str()),
         ("content-type", "application/json"),
         ("content-length", "0"),
-        // Without this, a bad access token gets a sign-in page in place of an error.
+        // Without this header, Azure DevOps answers a bad access token with a sign-in page instead
+        // of an error.
         ("x-tfs-fedauthredirect", "Suppress"),
     ];
     let request = net::request(Method::POST, url, &headers, Vec::new())?;
@@ -129,34 +131,35 @@ fn azure_devops(net: &HttpClient, url: &Url, access_token: &Secret) -> Result<Se
         who: "Azure DevOps",
         route: Route::Internet,
         secrets: &[access_token],
-        passing: &[],
+        retryable_statuses: &[],
         remedy: "Check that the job is still running, that one of its tasks names the service connection,\n\
                  and that you passed the connection's ID and not its name.",
     };
-    service.json(net, &request, field("oidcToken"))
+    service.json(net, &request, token_field("oidcToken"))
 }
 
 fn bearer(token: &Secret) -> Zeroizing<String> {
     Zeroizing::new(format!("Bearer {}", token.expose()))
 }
 
-fn field(name: &str) -> impl Fn(&Value) -> Option<Secret> {
+fn token_field(name: &str) -> impl Fn(&Value) -> Option<Secret> {
     move |json| json[name].as_str().filter(|token| !token.is_empty()).map(Secret::new)
 }
 
-fn at_path(url: &Url, path: &str) -> Url {
+fn with_path(url: &Url, path: &str) -> Url {
     let mut url = url.clone();
     url.set_path(path);
     url.set_query(None);
     url
 }
 
-/// Anything else may be some other secret, so it must not be sent on to STS.
+/// Returns `output`, trimmed and unquoted, if it is a JWT. Output of any other form might be an
+/// unrelated secret, so it must not be sent to STS.
 pub fn as_jwt(output: &str) -> Option<Secret> {
     let token = text::unquote(output);
     let is_part = |part: &str| {
         !part.is_empty() && part.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_=".contains(&c))
     };
-    let is_shaped_so = token.split('.').count() == 3 && token.split('.').all(is_part);
-    is_shaped_so.then(|| Secret::new(token)).filter(|token| Claims::of(token).is_some())
+    let has_jwt_shape = token.split('.').count() == 3 && token.split('.').all(is_part);
+    has_jwt_shape.then(|| Secret::new(token)).filter(|token| Claims::of(token).is_some())
 }

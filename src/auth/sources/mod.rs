@@ -1,6 +1,7 @@
-//! Gets credentials from where they are issued: one file for each source, and one for roles.
+//! Fetches credentials from the services and programs that issue them. Each kind of source has its
+//! own module, and `assume_role` assumes the roles that follow the source.
 //!
-//! Nothing here knows of a cache or a lock. `sessions` decides when to call it.
+//! The code here does no caching or locking. The `sessions` module decides when to call it.
 
 pub mod assume_role;
 mod claims;
@@ -26,7 +27,8 @@ pub use interaction::{Interaction, Purpose, parse_code};
 pub use principal::Principal;
 pub use role_wait::RoleWait;
 
-/// What a source may use to reach the world.
+/// What a source needs in order to fetch credentials: the system, the AWS client, the rules for
+/// prompting, and the deadline of any `--wait-for-role`.
 #[derive(Clone, Copy)]
 pub struct SourceContext<'a> {
     pub system: &'a System,

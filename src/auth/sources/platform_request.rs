@@ -1,4 +1,5 @@
-//! Calls to the platforms' own credential services, which have no SDK client.
+//! HTTP requests to credential services that have no AWS SDK client: the container credentials
+//! endpoint, and the OIDC token services of CI systems and other clouds.
 
 use std::time::Duration;
 
@@ -10,20 +11,24 @@ use crate::error::Result;
 use crate::system::clock;
 use crate::system::secret::{AccessKeys, Secret, SecretJson};
 
-const TIME_TO_SHOW_ITSELF: Duration = Duration::from_secs(2);
+const PRESENCE_TIMEOUT: Duration = Duration::from_secs(2);
 
+/// How to reach one such service, and how to report its failures.
 pub struct PlatformRequest<'a> {
+    /// The service's name, for error messages.
     pub who: &'a str,
     pub route: Route<'a>,
-    /// What the request carries, to be kept out of errors.
+    /// The secrets that the request carries, which are redacted from error messages.
     pub secrets: &'a [&'a Secret],
-    /// Statuses, beside 429 and 5xx, after which this service asks for another try.
-    pub passing: &'a [u16],
+    /// The HTTP statuses, besides 429 and 5xx, that this service uses for transient failures.
+    pub retryable_statuses: &'a [u16],
+    /// The advice to show if the service returns an error, or if a local service cannot be reached.
     pub remedy: &'a str,
 }
 
 impl PlatformRequest<'_> {
-    /// What `read` finds in the JSON reply.
+    /// Sends the request, and returns what `read` extracts from the JSON reply. If `read` returns
+    /// `None`, the reply is reported as unreadable.
     pub fn json<T>(
         &self,
         net: &HttpClient,
@@ -36,19 +41,22 @@ impl PlatformRequest<'_> {
         found.ok_or_else(|| reply::unreadable(self.who, answer.status().as_u16()))
     }
 
-    /// Fails soon unless a metadata server gives some answer to `request`, which must cost it no
-    /// work. Asking for a token would not do, since a server that is there may take long to make one.
+    /// Checks that a metadata server exists, so that a run outside `cloud` fails quickly. A reply
+    /// of any status counts.
+    ///
+    /// `request` must be cheap for the server to answer. A request for a token is not suitable,
+    /// because a working server may take longer than this check's timeout to issue one.
     pub fn check_presence(&self, net: &HttpClient, request: &Request, cloud: &str) -> Result<()> {
-        let net = net.within(TIME_TO_SHOW_ITSELF);
+        let net = net.within(PRESENCE_TIMEOUT);
         net.retry(|| net.send(self.route, request.clone())).map(drop).map_err(|error| {
-            let seconds = TIME_TO_SHOW_ITSELF.as_secs();
+            let seconds = PRESENCE_TIMEOUT.as_secs();
             error.context(format_args!("{} was not found within {seconds} s", self.who)).remedy(
                 format!("It can be reached only from inside {cloud}. Elsewhere, choose another --web-identity."),
             )
         })
     }
 
-    /// A reply whose status says that it succeeded.
+    /// Sends the request, retrying transient failures. Any status other than 2xx is an error.
     pub fn reply(&self, net: &HttpClient, request: &Request) -> Result<Reply> {
         net.retry(|| {
             let answer =
@@ -59,12 +67,14 @@ impl PlatformRequest<'_> {
             if answer.status().is_success() {
                 return Ok(answer);
             }
-            Err(reply::from_http(self.who, &answer, self.passing, self.secrets).remedy(self.remedy))
+            Err(reply::from_http(self.who, &answer, self.retryable_statuses, self.secrets)
+                .remedy(self.remedy))
         })
     }
 }
 
-/// Credentials as the container and instance services write them.
+/// Parses credentials in the JSON format of the container endpoint and the instance metadata
+/// service.
 pub fn role_credentials(json: &Value) -> Option<AccessKeys> {
     let [id, secret, token, expiration] =
         ["AccessKeyId", "SecretAccessKey", "Token", "Expiration"].map(|name| json[name].as_str());

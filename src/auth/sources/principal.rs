@@ -1,17 +1,19 @@
-//! The IAM user or role that a cluster must know.
+//! Works out the IAM user or role to which a cluster must grant access.
 
 use super::sts::CallerIdentity;
 use crate::auth::aws::arn::Arn;
 use crate::auth::identity::{Identity, Source};
 
 pub struct Principal {
-    /// For an access entry, which needs a role's IAM path.
+    /// The ARN to use in an EKS access entry, which needs a role's IAM path. Equal to `path_free`
+    /// if the path is not known.
     pub arn: String,
-    /// For the aws-auth ConfigMap, which must not have the path.
+    /// The ARN to use in the aws-auth ConfigMap, where a role's ARN must not include its IAM path.
     pub path_free: String,
-    /// STS never tells the path, so it is known only where the configuration shows it.
+    /// Whether `arn` is known to have the right IAM path. STS never returns a role's path, so it is
+    /// known only if it can be derived from the configuration.
     pub is_path_known: bool,
-    /// For a sentence, such as "your role Admin".
+    /// A description for use in messages, such as "your role Admin".
     pub title: String,
 }
 
@@ -20,13 +22,14 @@ impl Principal {
         let path_free = caller.iam_arn();
         let arn = Arn::parse(&path_free);
         let (is_role, mut name) = arn.map_or((false, ""), |arn| (arn.is_role(), arn.name()));
-        let known = match (identity.roles.last(), &identity.source) {
+        let full_arn = match (identity.roles.last(), &identity.source) {
             _ if !is_role => Some(path_free.clone()),
             (Some(role), _) => Some(role.role_arn.clone()),
             (None, Source::WebIdentity(web)) => Some(web.role_arn.clone()),
             (None, Source::Sso(sso)) => {
                 name = &sso.role_name;
-                // Identity Center leaves its oldest region out of the path.
+                // The path of an Identity Center role includes the region, unless that is
+                // us-east-1.
                 let region = format!("{}/", sso.portal.region).replace("us-east-1/", "");
                 arn.map(|arn| {
                     arn.in_iam(&format!(
@@ -39,8 +42,8 @@ impl Principal {
         };
         Self {
             title: format!("your {} {name}", if is_role { "role" } else { "user" }),
-            is_path_known: known.is_some(),
-            arn: known.unwrap_or_else(|| path_free.clone()),
+            is_path_known: full_arn.is_some(),
+            arn: full_arn.unwrap_or_else(|| path_free.clone()),
             path_free,
         }
     }

@@ -1,4 +1,5 @@
-//! Runs the programs that a user names, and notices when one of them leads back to itself.
+//! Runs the external programs that the user configures: a `credential_process`, an MFA command or
+//! an OIDC token command. Also detects when such a program calls eks-token back in a loop.
 
 use std::time::Duration;
 
@@ -8,13 +9,17 @@ use crate::error::{Cause, Error, Result};
 use crate::system::secret::{Secret, redact};
 use crate::system::{Env, child};
 
-/// A helper may wait for a person to sign in.
+/// The timeout is long because the program may wait for the user to sign in.
 const TIMEOUT: Duration = Duration::from_secs(300);
-/// Ends a loop of helpers that never repeats itself exactly.
+/// The limit on nested programs. It stops a loop in which every program has a different digest, and
+/// which a search for a repeated digest would therefore miss.
 const MAX_NESTING: usize = 20;
 
-/// Returns what the program printed. `role` says what it is to us, and `key` names it to the
-/// eks-token processes that it may start.
+/// Runs the command line `words` without a shell, and returns its stdout.
+///
+/// `role` describes the program in messages, such as "the credential_process". `key` is added to
+/// [`RUNNING_VARIABLE`] in the program's environment, so that any eks-token that the program starts
+/// can detect a loop.
 pub fn run(io: SourceContext<'_>, role: &str, words: &[String], key: Digest) -> Result<Secret> {
     let SourceContext { system, interaction, .. } = io;
     let program = format!("{role} {}", words[0]);
@@ -33,7 +38,7 @@ pub fn run(io: SourceContext<'_>, role: &str, words: &[String], key: Digest) -> 
     let (status, stderr) = (output.status.to_string(), presentable(&output.stderr, &system.env));
     let error = Error::from(Cause::ProgramFailed { program, status, stderr });
     Err(match shell_syntax_in(words) {
-        // By hand it would work, which explains nothing.
+        // The same line works when the user types it into a shell, so explain the difference.
         Some(syntax) => error.remedy(format!(
             "It runs without a shell, so the {syntax} in it was passed on as plain text. Put the line in a script, and name that script instead."
         )),
@@ -41,14 +46,19 @@ pub fn run(io: SourceContext<'_>, role: &str, words: &[String], key: Digest) -> 
     })
 }
 
-/// A word that has a space was quoted, and the word after `-c` is for a shell that the line names.
+/// Returns the first shell operator in the arguments, if any. Two kinds of argument are skipped:
+/// one that contains a space, which must have been quoted, and the one after `-c`, which is meant
+/// for a shell that the command runs explicitly.
 fn shell_syntax_in(words: &[String]) -> Option<&'static str> {
-    let bare = words.windows(2).filter(|pair| pair[0] != "-c" && !pair[1].contains(' '));
-    let mut bare = bare.map(|pair| &pair[1]);
-    bare.find_map(|word| ["|", "&&", ";", ">", "$", "`"].into_iter().find(|it| word.contains(it)))
+    let unquoted = words.windows(2).filter(|pair| pair[0] != "-c" && !pair[1].contains(' '));
+    let mut unquoted = unquoted.map(|pair| &pair[1]);
+    unquoted
+        .find_map(|word| ["|", "&&", ";", ">", "$", "`"].into_iter().find(|it| word.contains(it)))
 }
 
-/// Fails if one of these programs has started us. Waiting for its lock would be a deadlock.
+/// Fails if this process was started, directly or not, by one of the programs that `keys` identify,
+/// or if programs are nested too deeply. The outer eks-token holds that program's lock while it
+/// waits for us, so waiting for the lock would deadlock.
 pub fn check_no_loop(env: &Env, mut keys: impl Iterator<Item = Digest>) -> Result<()> {
     let running: Vec<_> = running(env).collect();
     if running.len() < MAX_NESTING && !keys.any(|key| running.contains(&key)) {
@@ -58,16 +68,18 @@ pub fn check_no_loop(env: &Env, mut keys: impl Iterator<Item = Digest>) -> Resul
         .remedy("Have the credential_process or MFA command use another profile."))
 }
 
-/// Whether a program that another eks-token started has started us.
+/// Whether this process was started by a program that another eks-token is running.
 pub fn is_nested(env: &Env) -> bool {
     running(env).next().is_some()
 }
 
+/// The digests of the programs that outer eks-token processes are running.
 fn running(env: &Env) -> impl Iterator<Item = Digest> {
     env.get(RUNNING_VARIABLE).unwrap_or_default().split(',').filter_map(Digest::parse)
 }
 
-/// Without control characters, or the secrets that we handed to the program.
+/// Makes a program's stderr safe to show. Redacts the secrets that the program received in `env`,
+/// and removes control characters other than newlines and tabs.
 pub fn presentable(stderr: &str, env: &Env) -> String {
     let secrets: Vec<_> = env.secrets().map(Secret::new).collect();
     redact(stderr, &secrets.iter().collect::<Vec<_>>())

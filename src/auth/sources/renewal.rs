@@ -1,4 +1,5 @@
-//! How long a stored sign-in lasts, and the call that extends it, for both kinds of sign-in.
+//! Works out when a stored sign-in expires, and refreshes it. Covers both IAM Identity Center
+//! sign-ins and the console sign-ins of `aws login`.
 
 use super::{console, sso};
 use crate::auth::aws::client::AwsClient;
@@ -8,19 +9,19 @@ use crate::error::{Cause, Error, Result, SignInEnding};
 use crate::system::clock::MINUTE;
 
 pub struct SignInExpiry {
-    /// When it stops working unless it is refreshed, in Unix seconds.
+    /// When the sign-in stops working unless it is refreshed, in Unix seconds.
     pub ends: i64,
-    /// When to refresh it.
+    /// When the sign-in should be refreshed, in Unix seconds.
     pub due: i64,
-    /// Whether it holds all that a refresh needs.
+    /// Whether the stored sign-in has everything that a refresh needs.
     pub can_refresh: bool,
 }
 
 pub fn expiry(sign_in: SignIn<'_>, contents: &StoredSignIn, now: i64) -> SignInExpiry {
     match sign_in {
         SignIn::IdentityCenter(_) => {
-            let ends = sso::access_ends(contents);
-            // The AWS CLI refreshes at the same point.
+            let ends = sso::access_token_expiry(contents);
+            // The AWS CLI also refreshes 15 minutes before the access token expires.
             SignInExpiry {
                 ends,
                 due: ends - 15 * MINUTE,
@@ -28,8 +29,9 @@ pub fn expiry(sign_in: SignIn<'_>, contents: &StoredSignIn, now: i64) -> SignInE
             }
         }
         SignIn::Console(_) => {
-            let ends = console::keys_end(contents).saturating_sub(EXPIRY_MARGIN);
-            // With less left, a token signed with the keys would be too short to serve from the cache.
+            let ends = console::credentials_expiry(contents).saturating_sub(EXPIRY_MARGIN);
+            // Refresh 6 minutes early. With less time left, a token signed with these credentials
+            // would expire too soon to be served from the cache.
             SignInExpiry {
                 ends,
                 due: ends - 6 * MINUTE,
@@ -39,8 +41,9 @@ pub fn expiry(sign_in: SignIn<'_>, contents: &StoredSignIn, now: i64) -> SignInE
     }
 }
 
-/// Sends the refresh token once, and puts its successor into `contents`. `region` is a last
-/// resort, for a sign-in that does not say where it was made.
+/// Refreshes the sign-in, and stores the new tokens in `contents`. Transient failures are not
+/// retried here. `region` is a fallback for a console sign-in that does not record which region
+/// issued it.
 pub fn refresh(
     aws: &AwsClient,
     sign_in: SignIn<'_>,
@@ -56,6 +59,7 @@ pub fn refresh(
     })
 }
 
+/// The error for a sign-in that can no longer be used.
 pub fn ended(sign_in: SignIn<'_>, how: SignInEnding) -> Error {
     Cause::SignInEnded { name: sign_in.name(), how }.into()
 }

@@ -1,4 +1,4 @@
-//! Asks STS whose a token is, as a cluster does.
+//! Finds out whom a token identifies by sending its presigned request to STS, as a cluster does.
 
 use http::Method;
 use serde_json::Value;
@@ -13,12 +13,14 @@ use crate::auth::token::CLUSTER_HEADER;
 use crate::auth::token::decode::Decoded;
 use crate::error::{Error, Result};
 
-/// A [`Decoded`] can name only a public STS host, so a token cannot send us anywhere else.
+/// Sends the token's `GetCallerIdentity` request for `cluster`. A [`Decoded`] token can name only a
+/// public STS host, so a malicious token cannot direct the request anywhere else.
 pub fn identify(aws: &AwsClient, token: &Decoded, cluster: &str) -> Result<CallerIdentity> {
     let mut url = Url::parse(&sts::endpoint(aws, &token.host))
         .map_err(|_| Error::config("the STS endpoint is not a URL"))?;
     url.set_query(Some(token.query.expose()));
-    // The host is signed, so it stays the same behind an endpoint override.
+    // The signature covers the `Host` header, so the header keeps the token's host even when the
+    // STS endpoint is overridden.
     let headers = [
         ("host", token.host.name.as_str()),
         (CLUSTER_HEADER, cluster),
@@ -44,7 +46,8 @@ pub fn identify(aws: &AwsClient, token: &Decoded, cluster: &str) -> Result<Calle
     })
 }
 
-/// STS answers in JSON when asked, but a gateway in front of it may still send XML.
+/// Reads one field of an STS result or error, in JSON or XML. We ask STS for JSON, but a gateway in
+/// front of it may still send XML.
 pub fn field(reply: &Reply, name: &str) -> Option<String> {
     let body = str::from_utf8(reply.body()).ok()?;
     let Ok(json) = serde_json::from_str::<Value>(body) else {

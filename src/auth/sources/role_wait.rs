@@ -1,4 +1,5 @@
-//! `--wait-for-role`: IAM takes some seconds to show a new role, or a change to its trust policy.
+//! Implements `--wait-for-role`, which retries a role that AWS denies. IAM is eventually
+//! consistent, so a new role or a changed trust policy takes some seconds to become usable.
 
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use crate::system::Clock;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-/// When to stop trying. All the roles of a chain share it.
+/// The time at which `--wait-for-role` stops retrying. All the roles of a chain share one deadline.
 #[derive(Clone, Copy)]
 pub struct RoleWait(Instant);
 
@@ -19,7 +20,9 @@ impl RoleWait {
     }
 }
 
-/// Repeats `assume` while AWS refuses the role and time remains, and gives its last outcome.
+/// Calls `assume` until it succeeds, fails for a reason that waiting cannot fix, or the
+/// `--wait-for-role` deadline passes, and returns the last result. Without that option, `assume` is
+/// called once.
 pub fn until_assumable<T>(
     io: SourceContext<'_>,
     role_arn: &str,
@@ -44,11 +47,12 @@ pub fn until_assumable<T>(
     }
 }
 
-/// STS does not tell a role that is missing from one that does not trust the caller.
+/// Whether the error could mean that IAM has not yet propagated the role. Any denial counts,
+/// because STS returns the same error for a missing role as for one that does not trust the caller.
 fn may_be_too_new(error: &Error) -> bool {
     match &*error.cause {
         Cause::Refused { why: Refusal::Denied, .. } => true,
-        // The issuer may have been registered along with the role.
+        // The OIDC provider may have been created together with the role, and be just as new.
         Cause::Refused { hint: Some(RefusalHint::UnknownIssuer), .. } => true,
         _ => false,
     }

@@ -1,4 +1,5 @@
-//! The STS calls.
+//! The calls to STS: `GetCallerIdentity`, `AssumeRole`, `GetSessionToken` and
+//! `AssumeRoleWithWebIdentity`.
 
 use std::fmt;
 
@@ -14,6 +15,7 @@ use crate::auth::token::regions;
 use crate::error::{Blame, Cause, Error, Refusal, Result};
 use crate::system::secret::{AccessKeys, Secret};
 
+/// An STS client for one region, which signs with one set of credentials or with none.
 pub struct Sts {
     aws: AwsClient,
     client: aws_sdk_sts::Client,
@@ -28,13 +30,13 @@ pub struct CallerIdentity {
     pub user_id: String,
 }
 
-/// What STS says of keys that a cluster may have refused.
+/// Whether STS still accepts credentials whose token a cluster may have rejected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyStatus {
     Accepted,
-    /// Two regions refuse them, or the only one that the partition has.
+    /// STS rejects the credentials in two regions, or in one if there is no second region to ask.
     Refused,
-    /// The second region gave no answer.
+    /// STS rejects the credentials in one region, and the second region gave no clear answer.
     RefusedByOneRegion,
     Unknown,
 }
@@ -61,11 +63,12 @@ impl Sts {
         }
     }
 
+    /// Calls `GetCallerIdentity`.
     pub fn caller(&self) -> Result<CallerIdentity> {
         let reply = self
             .aws
             .call(Service::Sts, &self.secrets(), || self.client.get_caller_identity().send())
-            .map_err(|error| self.suspect_region(error))?;
+            .map_err(|error| self.diagnose_opt_in_region(error))?;
         match (reply.arn, reply.account, reply.user_id) {
             (Some(arn), Some(account), Some(user_id)) => {
                 Ok(CallerIdentity { arn, account, user_id })
@@ -74,7 +77,9 @@ impl Sts {
         }
     }
 
-    /// Makes one attempt in each region that it asks, since the caller can do without an answer.
+    /// Asks STS whether it still accepts the credentials, and confirms a rejection in a second
+    /// region. Transient failures are not retried, because the caller can continue without an
+    /// answer.
     pub fn key_status(&self) -> KeyStatus {
         match self.are_keys_refused() {
             None => KeyStatus::Unknown,
@@ -87,17 +92,18 @@ impl Sts {
         }
     }
 
-    /// `None` if the answer, if any, was about something else.
+    /// Whether STS rejects the credentials. Returns `None` if the call failed for any other reason.
     fn are_keys_refused(&self) -> Option<bool> {
         let ask =
             || call_once(Service::Sts, &self.secrets(), self.client.get_caller_identity().send());
-        match self.aws.again_if_the_clock_was_wrong(|why| why == Refusal::BadSignature, ask) {
+        match self.aws.retry_if_clock_was_wrong(|why| why == Refusal::BadSignature, ask) {
             Ok(_) => Some(false),
             Err(error) => (error.cause.blames_session() == Blame::Yes).then_some(true),
         }
     }
 
-    /// A client for a second opinion, from a region that every account has.
+    /// A client for another region of the same partition, to confirm a rejection. The region is one
+    /// that is enabled in every account. Returns `None` if there is no such region.
     fn in_another_region(&self) -> Option<Self> {
         let Self { aws, region, keys, .. } = self;
         let mut others = regions::all_in_partition_of(Some(region), aws.settings.fips).into_iter();
@@ -133,9 +139,10 @@ impl Sts {
             .set_token_code(code.map(|code| code.expose().to_owned()));
         let secrets: Vec<_> = self.secrets().into_iter().chain(code).collect();
         let reply = self.aws.call(Service::Sts, &secrets, || request.clone().send());
-        keys_from(reply.map_err(|error| self.suspect_region(error))?.credentials)
+        keys_from(reply.map_err(|error| self.diagnose_opt_in_region(error))?.credentials)
     }
 
+    /// Calls `GetSessionToken` with an MFA code, for a session that lasts `seconds`.
     pub fn mfa_session(&self, mfa: &Mfa, seconds: i32, code: &Secret) -> Result<AccessKeys> {
         let request = self
             .client
@@ -145,7 +152,7 @@ impl Sts {
             .token_code(code.expose());
         let secrets: Vec<_> = self.secrets().into_iter().chain([code]).collect();
         let reply = self.aws.call(Service::Sts, &secrets, || request.clone().send());
-        keys_from(reply.map_err(|error| self.suspect_region(error))?.credentials)
+        keys_from(reply.map_err(|error| self.diagnose_opt_in_region(error))?.credentials)
     }
 
     pub fn assume_role_with_web_identity(
@@ -162,15 +169,20 @@ impl Sts {
             .set_duration_seconds(web.duration)
             .web_identity_token(token.expose());
         let reply = self.aws.call(Service::Sts, &[token], || request.clone().send());
-        // The call carries no credentials, so it is the token that has expired.
-        let of_token =
+        // This call is unsigned, so an "expired token" error refers to the OIDC token and not to
+        // AWS credentials.
+        let blame_oidc_token =
             |error: Error| error.reading(Refusal::ExpiredCredentials, Refusal::BadWebToken);
-        keys_from(reply.map_err(of_token)?.credentials)
+        keys_from(reply.map_err(blame_oidc_token)?.credentials)
     }
 
-    /// A region that the account has not enabled refuses live keys just as it refuses dead ones. So
-    /// they count as dead only if a region that every account has refuses them too.
-    fn suspect_region(&self, mut error: Error) -> Error {
+    /// Turns an "unknown credentials" error into "region not enabled" where that is the likely
+    /// cause.
+    ///
+    /// An opt-in region that the account has not enabled rejects valid credentials with the same
+    /// error as invalid ones. The credentials are therefore blamed only if a region that is enabled
+    /// in every account rejects them too, or if there is no such region to ask.
+    fn diagnose_opt_in_region(&self, mut error: Error) -> Error {
         let region = &self.region;
         let Cause::Refused { who, why: why @ Refusal::UnknownCredentials, .. } = &mut *error.cause
         else {
@@ -191,7 +203,8 @@ impl Sts {
     }
 }
 
-/// Where our own calls go: an override, else the host that a token would name.
+/// The URL for eks-token's own STS calls: the configured endpoint override if there is one, and
+/// otherwise the host that a token would name.
 pub fn endpoint(aws: &AwsClient, host: &StsHost) -> String {
     aws.settings
         .endpoints
@@ -200,12 +213,14 @@ pub fn endpoint(aws: &AwsClient, host: &StsHost) -> String {
         .unwrap_or_else(|| format!("https://{}", host.name))
 }
 
-/// What the AWS CLI calls a session that nobody has named. Trust policies may match on it.
+/// The role session name that the AWS CLI generates when none is configured. We use the same form
+/// because trust policies may match on it.
 pub fn generated_session_name(aws: &AwsClient) -> String {
     format!("botocore-session-{}", aws.now())
 }
 
-/// Adds the remedy for refusals that any signed call can meet.
+/// Adds a remedy to the errors that any signed call can return: expired or unknown credentials, a
+/// bad signature, or a wrong MFA code.
 pub fn explain(error: Error, source: &Source) -> Error {
     let remedy = match error.refusal() {
         Some(Refusal::ExpiredCredentials) => {
@@ -240,11 +255,13 @@ fn keys_from(credentials: Option<Credentials>) -> Result<AccessKeys> {
 }
 
 impl CallerIdentity {
-    /// The ARN that a cluster looks up: for a role's session, the role's, without its IAM path.
+    /// The ARN by which a cluster identifies the caller. For an assumed-role session, this is the
+    /// role's ARN without its IAM path.
     pub fn iam_arn(&self) -> String {
         Arn::parse(&self.arn).map_or_else(|| self.arn.clone(), |arn| arn.principal())
     }
 
+    /// The session name, which is the part of the user ID after the colon. An IAM user has none.
     pub fn session_name(&self) -> Option<&str> {
         self.user_id.split_once(':').map(|(_, name)| name)
     }

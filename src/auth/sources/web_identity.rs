@@ -1,4 +1,4 @@
-//! Trades an OIDC token for a role's session.
+//! Exchanges an OIDC token for a role session with `AssumeRoleWithWebIdentity`.
 
 use super::SourceContext;
 pub use super::claims::Claims;
@@ -10,7 +10,9 @@ use crate::error::{Error, Refusal, Result};
 use crate::system::clock::format_time;
 use crate::system::secret::{AccessKeys, Secret};
 
-/// `token` is called once more if AWS refuses its first, unless that could only give the same.
+/// Assumes the role with the OIDC token that `token` returns. If STS rejects that token, `token` is
+/// called once more for a new one. A token that was read from a file or a variable is not retried,
+/// because the result would be the same.
 pub fn exchange(
     io: SourceContext<'_>,
     host: &StsHost,
@@ -29,19 +31,23 @@ pub fn exchange(
         until_assumable(io, &web.role_arn, assume)
             .map_err(|error| explain(error, web, &token, aws.now()))
     };
-    let can_fetch_anew = !matches!(web.token, OidcToken::AtHand { .. });
+    let can_fetch_new_token = !matches!(web.token, OidcToken::AtHand { .. });
     let outcome = match attempt() {
-        Err(error) if can_fetch_anew && error.refusal() == Some(Refusal::BadWebToken) => attempt(),
+        Err(error) if can_fetch_new_token && error.refusal() == Some(Refusal::BadWebToken) => {
+            attempt()
+        }
         outcome => outcome,
     };
     outcome.map_err(|error| cannot_assume(error, web))
 }
 
+/// Adds the role and the origin of the OIDC token to the error's message.
 pub fn cannot_assume(error: Error, web: &WebIdentity) -> Error {
     error.context(format_args!("cannot assume {} with the token from {}", web.role_arn, web.token))
 }
 
-/// Whether the source is an OIDC token that has expired, and that we cannot replace.
+/// Whether the source is an expired OIDC token that was read from a file or a variable, so that
+/// eks-token cannot fetch a new one.
 pub fn is_spent(source: &Source, now: i64) -> bool {
     let Source::WebIdentity(WebIdentity { token: OidcToken::AtHand { token, .. }, .. }) = source
     else {

@@ -1,4 +1,4 @@
-//! Reads a token by the rules that a cluster applies before it calls STS.
+//! Decodes a token, and checks it against the rules that a cluster applies before it calls STS.
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -22,17 +22,20 @@ const ALLOWED_PARAMETERS: [&str; 9] = [
     "x-amz-signedheaders",
 ];
 
+/// A token that has passed the checks of [`decode`].
 #[derive(Debug)]
 pub struct Decoded {
     pub host: StsHost,
-    /// Holds the signature, and so is as secret as the token.
+    /// The presigned URL's query string. It contains the signature, so it is as secret as the
+    /// token.
     pub query: Secret,
-    /// The signature and any session token, to be kept out of errors.
+    /// The signature and any session token, which must be redacted from error messages.
     pub secrets: Vec<Secret>,
     pub signed_at: i64,
 }
 
-/// The error is the rule that the token breaks at time `now`, and never quotes a secret part.
+/// Decodes and checks `token` as a cluster would at the Unix time `now`. The error describes the
+/// rule that the token breaks, and never quotes a secret part of it.
 pub fn decode(token: &str, now: i64) -> Result<Decoded, String> {
     let encoded = token.strip_prefix(PREFIX).ok_or(format!("it lacks the prefix {PREFIX}"))?;
     let text =
@@ -50,7 +53,8 @@ pub fn decode(token: &str, now: i64) -> Result<Decoded, String> {
     if url.path() != "/" {
         return Err("its URL's path is not /".into());
     }
-    // A cluster compares the host and the path as they are written, where `url` corrects them.
+    // The `url` crate normalizes the host and the path, but a cluster compares them exactly as
+    // written. Reject any URL that parsing has changed.
     if text.as_deref() != Some(url.as_str()) {
         return Err("its URL's host or path is not written exactly as STS's".into());
     }

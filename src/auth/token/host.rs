@@ -1,7 +1,7 @@
-//! Regions, partitions and the public STS host names.
+//! AWS partitions, region names, and the public STS host names.
 //!
-//! The SDK's resolver knows these too, but compiles regular expressions on
-//! every run. A test holds this table to its answers.
+//! The SDK's endpoint resolver has the same data, but compiles regular expressions on every run,
+//! which is slow. A test checks that the table here agrees with that resolver.
 
 use url::Url;
 
@@ -13,11 +13,13 @@ pub struct Partition {
     pub name: &'static str,
     region_prefix: &'static str,
     suffix: &'static str,
-    /// `None` where clusters refuse the dual-stack host.
+    /// The domain of dual-stack hosts, or `None` in partitions whose clusters reject the dual-stack
+    /// STS host.
     dual_stack_suffix: Option<&'static str>,
 }
 
-/// The first match wins, and the last row takes every other region, future ones included.
+/// A region belongs to the first partition whose prefix it has. The last row matches every other
+/// region, including future ones.
 static PARTITIONS: [Partition; 8] = [
     partition("aws-us-gov", "us-gov-", "amazonaws.com", Some("api.aws")),
     partition("aws-cn", "cn-", "amazonaws.com.cn", Some("api.amazonwebservices.com.cn")),
@@ -42,6 +44,7 @@ const GLOBAL_HOST: &str = "sts.amazonaws.com";
 const GLOBAL_SIGNING_REGION: &str = "us-east-1";
 
 impl Partition {
+    /// The partition that `region` is in. With no region, this is the commercial partition, `aws`.
     pub fn of(region: Option<&str>) -> &'static Self {
         let [special @ .., commercial] = &PARTITIONS;
         special
@@ -63,7 +66,8 @@ pub struct StsHost {
 
 impl StsHost {
     pub fn new(region: Option<&str>, fips: bool, dual_stack: bool) -> Self {
-        // The global host has no variants, so they are served from its home region.
+        // The global host has no FIPS or dual-stack variant, so use us-east-1's if one is wanted
+        // and there is no region.
         let Some(region) = region.or((fips || dual_stack).then_some(GLOBAL_SIGNING_REGION)) else {
             return Self { name: GLOBAL_HOST.into(), signing_region: GLOBAL_SIGNING_REGION.into() };
         };
@@ -75,7 +79,7 @@ impl StsHost {
         Self { name, signing_region: region.into() }
     }
 
-    /// `None` unless a cluster would send a token to this host.
+    /// Parses an STS host name. Returns `None` unless a cluster would accept a token for this host.
     pub fn parse(name: &str) -> Option<Self> {
         if name == GLOBAL_HOST {
             return Some(Self::new(None, false, false));
@@ -94,8 +98,11 @@ impl StsHost {
     }
 }
 
-/// A region that a user has typed, in lower case. A region goes into host names, so nothing else
-/// may pass for one. `error` gets the end of a sentence, and must say where the text came from.
+/// Validates a region that the user supplied, and returns it in lower case. Regions become part of
+/// host names, so any other text must be rejected.
+///
+/// `error` receives the end of a sentence ("is not a region: …"), and must build an error that says
+/// where the text came from.
 pub fn checked_region(text: &str, error: impl FnOnce(String) -> Error) -> Result<String> {
     Some(text.to_ascii_lowercase()).filter(|name| is_region(name)).ok_or_else(|| {
         error(format!("is not a region: {text:.80?}")).remedy("Use a name such as eu-west-1.")
@@ -107,7 +114,7 @@ pub fn is_region_in_partition_of(text: &str, other: &str) -> bool {
     is_region(text) && Partition::of(Some(text)) == Partition::of(Some(other))
 }
 
-/// Whether `text` is shaped like a region (`eu-west-1`), launched or not.
+/// Whether `text` has the form of a region name, such as `eu-west-1`. The region need not exist.
 pub fn is_region(text: &str) -> bool {
     let Some((place, number)) = text.rsplit_once('-') else { return false };
     let made_of = |text: &str, allowed: fn(&u8) -> bool| {
@@ -124,8 +131,8 @@ pub fn region_of_server(server: &str) -> Option<String> {
     region_of_url(&address::parse(server, "https")?)
 }
 
-/// As [`region_of_server`], for an address that has been parsed. `None` means that the host is not
-/// one that EKS gives to an API server.
+/// Like [`region_of_server`], for a parsed URL. Returns `None` if the host is not that of an EKS
+/// API server.
 pub fn region_of_url(server: &Url) -> Option<String> {
     let host = server.domain()?;
     PARTITIONS.iter().flat_map(Partition::suffixes).find_map(|suffix| {

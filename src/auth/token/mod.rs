@@ -1,4 +1,5 @@
-//! The bearer token: a presigned STS `GetCallerIdentity` URL, which the cluster replays.
+//! Creates the bearer token for a cluster. A token is a presigned STS `GetCallerIdentity` URL,
+//! which the cluster requests in order to learn who signed it.
 
 pub mod decode;
 pub mod host;
@@ -22,17 +23,21 @@ use host::StsHost;
 
 pub const PREFIX: &str = "k8s-aws-v1.";
 pub const CLUSTER_HEADER: &str = "x-k8s-aws-id";
-/// Clusters have long refused anything larger. But STS now issues sessions that exceed it, and the
-/// limit is being raised, so we leave the decision to the cluster.
-const USUAL_LIMIT: usize = 4096;
+/// The token size, in bytes, above which clusters have traditionally rejected a token. STS can
+/// issue sessions whose tokens are larger, and the limit is being raised, so we only warn and let
+/// the cluster decide.
+const USUAL_MAX_TOKEN_BYTES: usize = 4096;
 pub const SHRINKING_ADVICE: &str =
     "To make it smaller, use fewer session tags, or a smaller session policy.";
-/// A cluster accepts a token for this long after its signing, whatever `X-Amz-Expires` says.
+/// A cluster accepts a token for this many seconds after it was signed, whatever `X-Amz-Expires`
+/// says.
 pub const ACCEPTED_FOR: i64 = 15 * MINUTE;
-/// Taken off every expiry, for small clock errors and requests in flight.
+/// The seconds subtracted from every expiry, to allow for small clock errors and requests in
+/// flight.
 pub const EXPIRY_MARGIN: i64 = MINUTE;
 
-/// The AWS CLI's order, so that the same inputs give the very same token.
+/// The signature's query parameters in the AWS CLI's order, so that the same inputs produce an
+/// identical token.
 const SIGNATURE_PARAMETERS: [&str; 7] = [
     "X-Amz-Algorithm",
     "X-Amz-Credential",
@@ -46,11 +51,13 @@ const SIGNATURE_PARAMETERS: [&str; 7] = [
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Token {
     pub value: Secret,
-    /// Unix seconds by the local clock, which is the one that the caller compares with.
+    /// When the token expires, in Unix seconds by the local clock, because the Kubernetes client
+    /// compares it with that clock.
     pub expires: i64,
 }
 
-/// Signs at local time `now`, with AWS's clock `offset` seconds ahead of that.
+/// Signs a token for `cluster`. `now` is the local time, and `offset` is the number of seconds by
+/// which AWS's clock is ahead of it. Fails if the credentials expire within [`EXPIRY_MARGIN`].
 pub fn presign(
     keys: &AccessKeys,
     cluster: &str,
@@ -99,21 +106,22 @@ pub fn presign(
     Ok(Token { value: Secret::new(value), expires })
 }
 
-/// For a token that some clusters would refuse for its size, a clause that says so.
+/// If the token is so large that some clusters would reject it, returns a clause that says so, for
+/// use in a message.
 pub fn excess_size(token: &str) -> Option<String> {
     let size = token.len();
-    (size > USUAL_LIMIT)
+    (size > USUAL_MAX_TOKEN_BYTES)
         .then(|| format!("it has {size} bytes, and some clusters refuse more than 4,096"))
 }
 
-/// The warning for a token that [`excess_size`] finds large.
+/// Returns a full warning, with advice, if [`excess_size`] finds the token too large.
 pub fn size_warning(token: &str) -> Option<String> {
     excess_size(token).map(|size| format!("the token is large: {size}. {SHRINKING_ADVICE}"))
 }
 
 fn expiry(signed_at: i64, credentials_end: Option<i64>) -> i64 {
-    // The cluster has STS check the signature on use, so a token dies with
-    // the credentials behind it, even inside its own window.
+    // The cluster has STS verify the signature when the token is used, so the token stops working
+    // when its credentials expire, even within its 15 minutes.
     (signed_at + ACCEPTED_FOR)
         .min(credentials_end.unwrap_or(i64::MAX))
         .saturating_sub(EXPIRY_MARGIN)

@@ -1,20 +1,22 @@
-//! The regions that have EKS. No call that every role may make lists them, so this is a table.
-//! Tests hold it to the SDK's list and to botocore's.
+//! The regions that have EKS. The list is hard-coded because no API that every role may call
+//! returns it. Tests check it against the SDK's list and botocore's.
 
 use crate::auth::token::host::Partition;
 
-/// Every account of their partition can use these. The first of each partition is its oldest.
+/// The regions that are enabled in every account of their partition. Each partition's oldest region
+/// comes first.
 const ALWAYS_ENABLED: &str = "us-east-1 us-east-2 us-west-1 us-west-2 ap-northeast-1 ap-northeast-2 \
     ap-northeast-3 ap-south-1 ap-southeast-1 ap-southeast-2 ca-central-1 eu-central-1 eu-north-1 \
     eu-west-1 eu-west-2 eu-west-3 sa-east-1 cn-north-1 cn-northwest-1 us-gov-west-1 us-gov-east-1 \
     eusc-de-east-1 us-iso-east-1 us-iso-west-1 us-isob-east-1 us-isob-west-1 eu-isoe-west-1 \
     us-isof-south-1 us-isof-east-1";
-/// An account must opt in to these, and to every region that is launched from now on.
+/// The regions that an account must opt in to. Every future region will also be opt-in.
 const OPT_IN: &str = "af-south-1 ap-east-1 ap-east-2 ap-south-2 ap-southeast-3 ap-southeast-4 \
     ap-southeast-5 ap-southeast-6 ap-southeast-7 ca-west-1 eu-central-2 eu-south-1 eu-south-2 \
     il-central-1 me-central-1 me-south-1 me-west-1 mx-central-1 sa-west-1";
 
-/// All regions of the partition that `region` is in. With `fips`, those where EKS has such an endpoint.
+/// All EKS regions in the same partition as `region`. With `fips`, only those where EKS has a FIPS
+/// endpoint.
 pub fn all_in_partition_of(region: Option<&str>, fips: bool) -> Vec<&'static str> {
     let partition = Partition::of(region);
     let all = ALWAYS_ENABLED.split(' ').chain(OPT_IN.split(' '));
@@ -23,7 +25,7 @@ pub fn all_in_partition_of(region: Option<&str>, fips: bool) -> Vec<&'static str
         .collect()
 }
 
-/// The oldest region of the partition that an ARN calls `name`, such as `aws-cn`.
+/// The oldest region of the partition `name`, which is written as in an ARN, such as `aws-cn`.
 pub fn oldest_in(name: &str) -> Option<&'static str> {
     ALWAYS_ENABLED.split(' ').find(|region| Partition::of(Some(region)).name == name)
 }

@@ -1,4 +1,5 @@
-//! TLS, and whom it trusts. docs/security.md has the rules as a table.
+//! The TLS configuration, and the choice of root certificates to trust. docs/security.md has the
+//! rules as a table.
 
 mod verifier;
 
@@ -25,29 +26,31 @@ const MAX_BUNDLE_BYTES: u64 = 16 * MIB;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CaBundle {
     pub path: PathBuf,
-    /// The flag, variable or key that named it.
+    /// The option, environment variable or config key that named the bundle, for error messages.
     pub origin: String,
 }
 
-/// What a kubeconfig says of its server's certificate. The default suits every other server.
+/// A kubeconfig's settings for verifying its API server's certificate. Use the default for any
+/// other server.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Trust {
-    /// PEM. If it is set, no other root is trusted.
+    /// The cluster's certificate authority, as PEM. If it is set, no other root is trusted.
     pub authority: Option<String>,
+    /// The kubeconfig's `tls-server-name`.
     pub server_name: Option<String>,
 }
 
 pub fn config(system: &System, bundle: Option<&CaBundle>, trust: &Trust) -> Result<ClientConfig> {
     let failed = |cause: &dyn Display| Error::config(format!("cannot set up TLS: {cause}"));
-    let (roots, machine) = match &trust.authority {
+    let (roots, fallback_system) = match &trust.authority {
         Some(pem) => (only_roots(pem), None),
-        None => (amazon_and(bundle)?, Some(system.clone())),
+        None => (amazon_and_bundle_roots(bundle)?, Some(system.clone())),
     };
-    let first = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build();
+    let primary = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build();
     let name = trust.server_name.clone().map(ServerName::try_from).transpose();
     let verifier = Verifier {
-        first: first.map_err(|cause| failed(&cause))?,
-        fallback: LazyLock::new(Box::new(move || machine_verifier(&machine?))),
+        primary: primary.map_err(|cause| failed(&cause))?,
+        fallback: LazyLock::new(Box::new(move || system_verifier(&fallback_system?))),
         name: name.map_err(|_| failed(&"tls-server-name is not a host name"))?,
     };
     Ok(ClientConfig::builder_with_provider(provider())
@@ -58,28 +61,32 @@ pub fn config(system: &System, bundle: Option<&CaBundle>, trust: &Trust) -> Resu
         .with_no_client_auth())
 }
 
-/// For a handshake that only has to show that a server is there. It ends at the certificate.
+/// A configuration with no trusted roots, for checking that a TLS server is listening. The
+/// handshake always fails at the server's certificate, which is proof enough.
 pub fn config_that_trusts_nobody() -> std::result::Result<ClientConfig, rustls::Error> {
     let builder =
         ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
     Ok(builder.with_root_certificates(RootCertStore::empty()).with_no_client_auth())
 }
 
-/// Uses ring, since aws-lc spends 40 ms gathering entropy before its first handshake.
+/// The crypto provider. We use ring because aws-lc spends 40 ms gathering entropy before its first
+/// handshake.
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange; docs/security.md says so")]
 fn provider() -> Arc<CryptoProvider> {
-    // rustls would lead with P-384, which takes a quarter of a cold call's time.
+    // Offer X25519 first. rustls would otherwise start with P-384, which accounts for a quarter of
+    // the time of an uncached call.
     let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
     Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() })
 }
 
+/// A root store that holds only the certificates in `pem`.
 pub fn only_roots(pem: &str) -> RootCertStore {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates(pem));
     roots
 }
 
-fn amazon_and(bundle: Option<&CaBundle>) -> Result<RootCertStore> {
+fn amazon_and_bundle_roots(bundle: Option<&CaBundle>) -> Result<RootCertStore> {
     let mut roots = only_roots(AMAZON_ROOTS);
     if let Some(CaBundle { path, origin }) = bundle {
         let unusable = |cause: &dyn Display| {
@@ -98,26 +105,28 @@ fn amazon_and(bundle: Option<&CaBundle>) -> Result<RootCertStore> {
     Ok(roots)
 }
 
-/// The operating system's verifier, unless OpenSSL's variables name other roots. We honour those
-/// on every system, where the library reads them only on Linux.
-fn machine_verifier(System { env, log, .. }: &System) -> Fallback {
+/// The fallback verifier: the operating system's, unless `SSL_CERT_FILE` or `SSL_CERT_DIR` names
+/// other roots. We honour those variables on every platform, whereas rustls-platform-verifier reads
+/// them only on Linux.
+fn system_verifier(System { env, log, .. }: &System) -> Fallback {
     log.note(format_args!(
         "neither Amazon nor a CA bundle vouches for the server; asking this machine"
     ));
     let folders = env.raw("SSL_CERT_DIR").into_iter().flat_map(std::env::split_paths);
-    let named: Vec<_> = env.path("SSL_CERT_FILE").into_iter().chain(folders).collect();
-    let has_none = |cause: &dyn Display| log.note(format_args!("it has no usable roots: {cause}"));
-    if named.is_empty() {
+    let root_paths: Vec<_> = env.path("SSL_CERT_FILE").into_iter().chain(folders).collect();
+    let log_no_roots =
+        |cause: &dyn Display| log.note(format_args!("it has no usable roots: {cause}"));
+    if root_paths.is_empty() {
         let verifier = rustls_platform_verifier::Verifier::new(provider());
-        return Some(Arc::new(verifier.inspect_err(|cause| has_none(cause)).ok()?));
+        return Some(Arc::new(verifier.inspect_err(|cause| log_no_roots(cause)).ok()?));
     }
     let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(named.iter().flat_map(|path| read_bundle(path)).flatten());
+    roots.add_parsable_certificates(root_paths.iter().flat_map(|path| read_bundle(path)).flatten());
     let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build();
-    Some(verifier.inspect_err(|cause| has_none(cause)).ok()?)
+    Some(verifier.inspect_err(|cause| log_no_roots(cause)).ok()?)
 }
 
-/// A file, or as the AWS CLI allows, a folder of them.
+/// Reads the certificates in a PEM file or, as the AWS CLI also allows, in a folder of PEM files.
 fn read_bundle(path: &Path) -> io::Result<Vec<CertificateDer<'static>>> {
     let read = |path: &Path| files::read_text(path, MAX_BUNDLE_BYTES).map(|pem| certificates(&pem));
     if !path.is_dir() {
@@ -126,7 +135,7 @@ fn read_bundle(path: &Path) -> io::Result<Vec<CertificateDer<'static>>> {
     Ok(path.read_dir()?.flatten().filter_map(|entry| read(&entry.path()).ok()).flatten().collect())
 }
 
-/// The certificates in PEM text. Anything else in it, damaged blocks included, is passed over.
+/// Returns the certificates in PEM text. Everything else, including damaged blocks, is skipped.
 pub fn certificates(pem: &str) -> Vec<CertificateDer<'static>> {
     CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect()
 }
@@ -137,7 +146,7 @@ mod tests {
 
     #[test]
     fn the_built_in_roots_are_all_of_amazons_in_mozillas_store_and_no_others() {
-        let built_in = amazon_and(None).unwrap().roots;
+        let built_in = amazon_and_bundle_roots(None).unwrap().roots;
         let amazons = webpki_roots::TLS_SERVER_ROOTS.iter().filter(|root| {
             let subject = String::from_utf8_lossy(&root.subject);
             subject.contains("Amazon") || subject.contains("Starfield Services")

@@ -1,7 +1,9 @@
-//! Checks a server's certificate against the roots at hand, and only then against this machine's.
+//! Verifies a server's certificate against the roots that are already loaded (Amazon's and any CA
+//! bundle's), and consults the operating system's trust store only if that fails.
 //!
-//! The order saves time: a Mac can take seconds to search its keychain, and a new Windows downloads
-//! a root when it first meets it. Most calls go to AWS, and never need either.
+//! This order saves time. macOS can take seconds to search its keychain, and a new Windows
+//! installation downloads each root the first time that it is needed. Most calls go to AWS, and
+//! never need the operating system's store.
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};
@@ -11,13 +13,15 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
 
-/// `None` if there are no more roots to try.
+/// The verifier to try when the primary one rejects a certificate, or `None` if no other roots are
+/// trusted.
 pub type Fallback = Option<Arc<dyn ServerCertVerifier>>;
 
 pub struct Verifier {
-    pub first: Arc<WebPkiServerVerifier>,
+    pub primary: Arc<WebPkiServerVerifier>,
     pub fallback: LazyLock<Fallback, Box<dyn FnOnce() -> Fallback + Send>>,
-    /// A kubeconfig's `tls-server-name`, which the certificate must have in place of the address's.
+    /// A kubeconfig's `tls-server-name`. If it is set, the certificate must match this name instead
+    /// of the URL's host.
     pub name: Option<ServerName<'static>>,
 }
 
@@ -37,18 +41,21 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let name = self.name.as_ref().unwrap_or(address);
-        let ask = |verifier: &dyn ServerCertVerifier| {
+        let verify_with = |verifier: &dyn ServerCertVerifier| {
             verifier.verify_server_cert(certificate, intermediates, name, ocsp_response, now)
         };
-        ask(&*self.first).or_else(|first| match self.fallback.as_deref().map(ask) {
-            Some(Ok(verified)) => Ok(verified),
-            // Whichever knows the issuer has the more useful reason, such as a wrong name.
-            Some(Err(second @ Error::InvalidCertificate(_)))
-                if first == CertificateError::UnknownIssuer.into() =>
-            {
-                Err(second)
+        verify_with(&*self.primary).or_else(|primary_error| {
+            match self.fallback.as_deref().map(verify_with) {
+                Some(Ok(verified)) => Ok(verified),
+                // If the primary verifier did not know the issuer, report the fallback's error. The
+                // fallback may know the issuer, and so have a more useful reason, such as a wrong name.
+                Some(Err(fallback_error @ Error::InvalidCertificate(_)))
+                    if primary_error == CertificateError::UnknownIssuer.into() =>
+                {
+                    Err(fallback_error)
+                }
+                _ => Err(primary_error),
             }
-            _ => Err(first),
         })
     }
 
@@ -58,7 +65,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.first.verify_tls12_signature(message, certificate, signature)
+        self.primary.verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -67,10 +74,10 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.first.verify_tls13_signature(message, certificate, signature)
+        self.primary.verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.first.supported_verify_schemes()
+        self.primary.supported_verify_schemes()
     }
 }

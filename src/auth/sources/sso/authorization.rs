@@ -1,4 +1,5 @@
-//! A new Identity Center sign-in, by a browser on this machine or by a code on any device.
+//! Performs a new IAM Identity Center sign-in. It uses either the authorization code flow with
+//! PKCE, in a browser on this machine, or the device code flow, which works from any device.
 
 use std::cell::{Cell, RefCell};
 use std::io;
@@ -26,8 +27,8 @@ use crate::system::clock::format_time;
 use crate::system::secret::{Secret, quote_safely, random};
 use crate::system::{Env, System};
 
-const TIMEOUT: Duration = Duration::from_secs(600);
-const USUAL_POLL_SECONDS: u64 = 5;
+const APPROVAL_TIMEOUT: Duration = Duration::from_secs(600);
+const DEFAULT_POLL_SECONDS: u64 = 5;
 
 #[derive(Clone, Copy)]
 pub struct SignInMethod {
@@ -36,32 +37,35 @@ pub struct SignInMethod {
 }
 
 impl SignInMethod {
-    /// The browser if this machine can show one, and otherwise a code to confirm on another device.
+    /// The default method: open a browser if this machine can show one, and otherwise show a device
+    /// code to confirm on another device.
     pub fn usual(env: &Env) -> Self {
         let has_browser = browser::can_be_shown(env);
         Self { use_device_code: !has_browser, open_browser: has_browser }
     }
 
-    /// The usual one, as `--use-device-code` and `--no-browser` change it.
+    /// The default method, adjusted by `--use-device-code` and `--no-browser`.
     pub fn chosen(env: &Env, use_device_code: bool, no_browser: bool) -> Self {
         let usual = Self::usual(env);
         Self {
-            // With --no-browser the person opens the address themselves, so no display is needed.
+            // With --no-browser the user opens the URL themselves, so a missing display does not
+            // force the device code flow.
             use_device_code: use_device_code || usual.use_device_code && !no_browser,
             open_browser: usual.open_browser && !no_browser,
         }
     }
 }
 
-/// The person who signs in.
+/// How the sign-in communicates with the user.
 pub trait SignInPrompter {
-    /// Shows them `text`. Returns false if there is nowhere to show it.
+    /// Shows `text` to the user. Returns false if there is nowhere to show it.
     fn show(&self, text: &str) -> bool;
 
-    /// What they would do to sign in with a device code instead.
+    /// Tells the user how to switch to a device code. The text completes the sentence "If your
+    /// browser is on another machine, …".
     fn way_to_a_device_code(&self) -> &'static str;
 
-    /// Called each second while they are away. An error ends the wait.
+    /// Called every second while the sign-in waits for the user's approval. An error ends the wait.
     fn keep_waiting(&self) -> Result<()>;
 }
 
@@ -74,18 +78,20 @@ struct SignInFlow<'a> {
     start_url: String,
     open_browser: bool,
     browser: RefCell<Option<Launch>>,
-    is_address_shown: Cell<bool>,
+    is_url_shown: Cell<bool>,
     prompter: &'a dyn SignInPrompter,
     started: Instant,
 }
 
+/// The OAuth client that `RegisterClient` created for this sign-in.
 struct Registration {
     id: String,
     secret: Secret,
     expires: i64,
 }
 
-/// Returns the contents of the sign-in's file, as the AWS CLI would write them.
+/// Signs the user in, and returns the contents for the sign-in's file in the AWS CLI's format. The
+/// caller saves the file.
 pub fn sign_in(
     system: &System,
     aws: &AwsClient,
@@ -96,10 +102,12 @@ pub fn sign_in(
     let redirect = start_url::redirect(&aws.net, &portal.start_url)?;
     let region = region_for(portal, redirect.as_deref(), prompter)?;
     let start_url = redirect.unwrap_or_else(|| portal.start_url.clone());
-    // The legacy layout has only ever had the device flow.
+    // A profile in the AWS CLI's legacy SSO format has no scopes, and always uses the device code
+    // flow.
     let with_pkce = !portal.scopes.is_empty() && !method.use_device_code;
-    // A device code's page is of the same kind as the endpoint that issued it, and the company's
-    // identity provider may know only the kind that its start URL has.
+    // The verification page of a device code is dual-stack only if the endpoint that issued the
+    // code is. The company's identity provider may accept only the kind of host that the start URL
+    // has, so a dual-stack start URL needs the dual-stack endpoint.
     let mut aws = aws.clone();
     aws.settings.dual_stack |=
         !with_pkce && RegionalHost::of(&start_url).is_some_and(|host| host.is_dual_stack);
@@ -112,7 +120,7 @@ pub fn sign_in(
         start_url,
         open_browser: method.open_browser,
         browser: RefCell::default(),
-        is_address_shown: Cell::new(false),
+        is_url_shown: Cell::new(false),
         prompter,
         started: Instant::now(),
     };
@@ -122,7 +130,7 @@ pub fn sign_in(
     } else {
         flow.authorize_device(&registration)
     };
-    // There is no sign-in yet that AWS could have stopped accepting.
+    // `SignInRejected` means that an existing sign-in has ended, and here none exists yet.
     let issued = issued.map_err(|error| error.reading(Refusal::SignInRejected, Refusal::Other))?;
 
     let mut contents = StoredSignIn {
@@ -137,7 +145,9 @@ pub fn sign_in(
     Ok(contents)
 }
 
-/// A company points its start URL at another region's portal when its own region is down.
+/// The region to sign in to: that of the portal to which the start URL redirects, if any, and
+/// otherwise the configured one. The two differ when a company fails over by pointing its custom
+/// start URL at another region's portal.
 fn region_for(
     portal: &Portal,
     redirect: Option<&str>,
@@ -177,7 +187,7 @@ impl SignInFlow<'_> {
         let reply = self
             .aws
             .call(Service::SsoOidc, &[], || request.clone().send())
-            .map_err(|error| self.suspect_settings(error))?;
+            .map_err(|error| self.explain_invalid_request(error))?;
         let (id, secret) = reply.client_id.zip(reply.client_secret).ok_or_else(unreadable)?;
         Ok(Registration {
             id,
@@ -187,12 +197,12 @@ impl SignInFlow<'_> {
     }
 
     fn authorize_with_pkce(&self, registration: &Registration) -> Result<CreateTokenOutput> {
-        let unguessable = || {
+        let random_string = || {
             random::<48>()
                 .map(|bytes| BASE64_URL_SAFE_NO_PAD.encode(bytes))
                 .map_err(|cause| Error::other(cause.to_string()))
         };
-        let (verifier, state) = (Secret::new(unguessable()?), unguessable()?);
+        let (verifier, state) = (Secret::new(random_string()?), random_string()?);
         let callback = Callback::listen()?;
         let mut url = self.authorization_url()?;
         url.query_pairs_mut()
@@ -259,7 +269,7 @@ impl SignInFlow<'_> {
         let device = self
             .aws
             .call(Service::SsoOidc, &[&registration.secret], || request.clone().send())
-            .map_err(|error| self.suspect_settings(error))?;
+            .map_err(|error| self.explain_invalid_request(error))?;
         let url = device
             .verification_uri_complete()
             .or(device.verification_uri())
@@ -278,9 +288,10 @@ impl SignInFlow<'_> {
         let mut interval = u64::try_from(device.interval)
             .ok()
             .filter(|seconds| (1..=60).contains(seconds))
-            .unwrap_or(USUAL_POLL_SECONDS);
+            .unwrap_or(DEFAULT_POLL_SECONDS);
         let secrets = [&registration.secret, &code];
-        // A person may take minutes, and one lost reply should not make them start again.
+        // Approval may take minutes, so tolerate a few failed polls in a row. One lost reply should
+        // not make the user start again.
         let mut failures = 0;
         loop {
             let client = tokens::client(&self.aws.with_new_deadline(), self.region);
@@ -301,7 +312,7 @@ impl SignInFlow<'_> {
                     let problem = format!("the code was not confirmed ({})", error.message());
                     return Err(Cause::SignInAbandoned(problem).into());
                 }
-                Cause::Throttled { .. } => interval += USUAL_POLL_SECONDS,
+                Cause::Throttled { .. } => interval += DEFAULT_POLL_SECONDS,
                 _ if failures < 3 && error.cause.allows_retry(false) => failures += 1,
                 _ => return Err(error),
             }
@@ -313,27 +324,29 @@ impl SignInFlow<'_> {
     }
 
     fn keep_waiting(&self) -> Result<()> {
-        if self.started.elapsed() > TIMEOUT {
+        if self.started.elapsed() > APPROVAL_TIMEOUT {
             return Err(
                 Cause::SignInAbandoned("it was not approved within ten minutes".into()).into()
             );
         }
         let failure = self.browser.borrow_mut().as_mut().and_then(|launch| launch.check().err());
-        failure.map_or(Ok(()), |cause| self.go_on_without_browser(&cause))?;
+        failure.map_or(Ok(()), |cause| self.continue_without_browser(&cause))?;
         self.prompter.keep_waiting()
     }
 
+    /// Shows the sign-in URL, and opens it in the browser if that is wanted. Fails if neither is
+    /// possible.
     fn show(&self, url: &Url, advice: &str) -> Result<()> {
         let name = self.portal.name();
         let lead = match self.open_browser {
             true => format!("Opening your browser to sign in to {name}. If nothing opens, go to:"),
             false => format!("To sign in to {name}, open:"),
         };
-        self.is_address_shown.set(self.prompter.show(&format!("{lead}\n{url}\n{advice}\n")));
+        self.is_url_shown.set(self.prompter.show(&format!("{lead}\n{url}\n{advice}\n")));
         match self.open_browser.then(|| browser::open(&self.system.env, url.as_str())) {
             Some(Ok(launch)) => *self.browser.borrow_mut() = Some(launch),
-            Some(Err(cause)) => self.go_on_without_browser(&cause)?,
-            None if self.is_address_shown.get() => {}
+            Some(Err(cause)) => self.continue_without_browser(&cause)?,
+            None if self.is_url_shown.get() => {}
             None => {
                 let problem = "there is neither a browser nor a terminal";
                 return Err(Cause::SignInAbandoned(problem.into()).into());
@@ -342,9 +355,10 @@ impl SignInFlow<'_> {
         Ok(())
     }
 
-    /// Fails unless the person has been shown the address.
-    fn go_on_without_browser(&self, cause: &io::Error) -> Result<()> {
-        if !self.is_address_shown.get() {
+    /// Handles a browser that did not start. The sign-in continues if the user has been shown the
+    /// URL and can open it themselves, and fails otherwise.
+    fn continue_without_browser(&self, cause: &io::Error) -> Result<()> {
+        if !self.is_url_shown.get() {
             let problem = format!("your browser could not be started ({cause})");
             return Err(Cause::SignInAbandoned(problem).into());
         }
@@ -354,8 +368,9 @@ impl SignInFlow<'_> {
         Ok(())
     }
 
-    /// Identity Center refuses a wrong start URL and a wrong region alike, so the URL's shape decides.
-    fn suspect_settings(&self, error: Error) -> Error {
+    /// Adds a remedy to an "invalid request" error. Identity Center returns the same error for a
+    /// wrong start URL and a wrong region, so the region is blamed if the URL looks well formed.
+    fn explain_invalid_request(&self, error: Error) -> Error {
         if error.refusal() != Some(Refusal::InvalidRequest) {
             return error;
         }

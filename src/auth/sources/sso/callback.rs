@@ -1,4 +1,4 @@
-//! The loopback page to which the browser brings the authorization code.
+//! The loopback HTTP server that receives the OAuth authorization code from the browser.
 
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -11,7 +11,8 @@ use url::form_urlencoded;
 use crate::error::{Cause, Error, Result};
 use crate::system::secret::{Secret, quote_safely};
 
-/// Registered without a port, which leaves us free to take any.
+/// The redirect URI that is registered with Identity Center. It has no port, which allows the
+/// server to listen on any free one.
 pub const REGISTERED_URI: &str = "http://127.0.0.1/oauth/callback";
 const PATH: &str = "/oauth/callback";
 const MAX_REQUEST_BYTES: u64 = 64 * 1024;
@@ -30,7 +31,8 @@ impl Callback {
         })
     }
 
-    /// Asks `keep_waiting` each second, and gives its error if it has one.
+    /// Waits for the browser to deliver the authorization code for the sign-in that `state`
+    /// identifies. Calls `keep_waiting` every second, and stops with its error if it returns one.
     pub fn wait_for_code(
         &self,
         state: &str,
@@ -40,7 +42,8 @@ impl Callback {
             (self.listener.try_clone().map_err(cannot_listen)?, state.to_owned());
         let (sender, receiver) = mpsc::channel();
         let server = Builder::new().spawn(move || {
-            // A thread each, since browsers open spare connections and leave them idle.
+            // Each connection gets its own thread, because browsers open spare connections and
+            // leave them idle.
             for stream in listener.incoming().map_while(|stream| stream.ok()) {
                 let (sender, state) = (sender.clone(), state.clone());
                 let _ = Builder::new().spawn(move || {
@@ -61,13 +64,16 @@ impl Callback {
     }
 }
 
-/// `None` for any request but this sign-in's callback: an old tab may bring an earlier one's.
+/// Answers one HTTP request, and returns the authorization code or the error that it carries.
+/// Returns `None` unless the request is this sign-in's callback. An old browser tab, for example,
+/// may send the callback of an earlier sign-in.
 fn serve(mut stream: &TcpStream, state: &str) -> Option<Result<Secret>> {
     stream.set_read_timeout(Some(Duration::from_secs(30))).ok()?;
     let mut lines =
         BufReader::new(stream.take(MAX_REQUEST_BYTES)).lines().map_while(|line| line.ok());
     let request_line = lines.next()?;
-    // Closing with the headers unread would reset the connection before the page shows.
+    // Read the remaining headers. Closing a socket that has unread data resets the connection, and
+    // the browser would not show the page.
     lines.find(String::is_empty);
 
     let query = request_line
@@ -86,13 +92,16 @@ fn serve(mut stream: &TcpStream, state: &str) -> Option<Result<Secret>> {
     outcome
 }
 
+/// Returns the authorization code in a callback's query string, or an error if the sign-in was not
+/// approved. Returns `None` if the query does not have the expected `state`.
 pub fn code_in(query: &str, state: &str) -> Option<Result<Secret>> {
     let value = |wanted| {
         form_urlencoded::parse(query.as_bytes())
             .find(|(name, _)| name == wanted)
             .map(|(_, value)| value)
     };
-    // Any page can send the browser here, so nothing counts without our own `state`.
+    // Any web page can send the browser to this URL, so ignore a request that does not have our
+    // `state`.
     value("state").filter(|echoed| echoed == state)?;
     let problem = match (value("error"), value("code")) {
         (None, Some(code)) => return Some(Ok(Secret::new(code))),

@@ -1,4 +1,5 @@
-//! IAM Identity Center: a role's credentials from a sign-in, and the calls that extend and end one.
+//! The calls to IAM Identity Center: getting a role's credentials with a sign-in, and starting,
+//! refreshing, checking and ending a sign-in.
 
 mod authorization;
 pub mod callback;
@@ -17,30 +18,35 @@ use crate::system::clock::parse_time;
 use crate::system::secret::{AccessKeys, Secret};
 pub use authorization::{SignInMethod, SignInPrompter, sign_in};
 
-/// A new sign-in takes over the browser's session, and with it the roles that it began with.
+/// Advice for a role that is denied. Signing in again is not enough after a new assignment: the new
+/// sign-in reuses the browser's portal session, which has only the roles that were assigned when
+/// that session began.
 pub const IF_JUST_ASSIGNED: &str = "If it was assigned only just now, run `eks-token logout`, sign out of the AWS access portal in your browser, and sign in again.";
 
-/// The region that issued a sign-in, and alone accepts it. A company's own start URL may have
-/// led to another than the one that is configured.
+/// The region that issued the sign-in, which is the only one that accepts it. This is the
+/// configured region, unless a custom start URL redirected the sign-in to another region of the
+/// same partition.
 pub fn region_of<'a>(portal: &'a Portal, contents: &'a StoredSignIn) -> &'a str {
-    let kept = contents
+    let stored_region = contents
         .region
         .as_deref()
         .filter(|region| is_region_in_partition_of(region, &portal.region));
-    kept.filter(|_| start_url::may_redirect(&portal.start_url)).unwrap_or(&portal.region)
+    stored_region.filter(|_| start_url::may_redirect(&portal.start_url)).unwrap_or(&portal.region)
 }
 
+/// The sign-in's access token, or an empty secret if it has none.
 pub fn access_token(contents: &StoredSignIn) -> Secret {
     contents.portal_token().cloned().unwrap_or_default()
 }
 
-pub(super) fn access_ends(contents: &StoredSignIn) -> i64 {
+/// When the access token expires, in Unix seconds, or 0 if the token or its expiry is missing.
+pub(super) fn access_token_expiry(contents: &StoredSignIn) -> i64 {
     contents.portal_token().and_then(|_| parse_time(contents.expires_at.as_ref()?)).unwrap_or(0)
 }
 
 pub(super) fn can_refresh(contents: &StoredSignIn, now: i64) -> bool {
-    let registration_ends = contents.registration_expires_at.as_deref().and_then(parse_time);
-    registration_ends.is_some_and(|end| end > now) && contents.refresh_token.is_some()
+    let registration_expiry = contents.registration_expires_at.as_deref().and_then(parse_time);
+    registration_expiry.is_some_and(|end| end > now) && contents.refresh_token.is_some()
 }
 
 pub fn credentials(aws: &AwsClient, sso: &Sso, contents: &StoredSignIn) -> Result<AccessKeys> {
@@ -90,7 +96,7 @@ pub(super) fn refresh(aws: &AwsClient, portal: &Portal, contents: &mut StoredSig
     tokens::record(contents, reply, aws.clock().now())
 }
 
-/// Asks the portal whether it accepts the sign-in.
+/// Checks that Identity Center still accepts the sign-in, with a minimal `ListAccounts` call.
 pub fn check(aws: &AwsClient, portal: &Portal, contents: &StoredSignIn) -> Result<()> {
     let token = access_token(contents);
     let request = portal_client(aws, portal, contents)
@@ -100,7 +106,7 @@ pub fn check(aws: &AwsClient, portal: &Portal, contents: &StoredSignIn) -> Resul
     aws.call(Service::Sso, &[&token], || request.clone().send()).map(drop)
 }
 
-/// Ends the sign-in at AWS. Role sessions that it has issued live on until they expire.
+/// Ends the sign-in at AWS. Role sessions that were issued with it stay valid until they expire.
 pub fn sign_out(aws: &AwsClient, portal: &Portal, contents: &StoredSignIn) -> Result<()> {
     let token = access_token(contents);
     let request = portal_client(aws, portal, contents).logout().access_token(token.expose());

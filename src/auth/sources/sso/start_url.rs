@@ -1,4 +1,7 @@
-//! A company's own start URL is a redirect to one of AWS's, which is what Identity Center must be told.
+//! Recognizes Identity Center start URLs, and resolves custom ones.
+//!
+//! A custom start URL is on a company's own domain and redirects to an AWS access portal. Identity
+//! Center must be given the portal's URL, not the custom one.
 
 use std::time::Duration;
 
@@ -10,7 +13,7 @@ use crate::auth::token::host::is_region;
 use crate::error::{Error, Result};
 use crate::system::address::origin;
 
-/// The domains that the AWS CLI takes to be AWS's own.
+/// The domains that the AWS CLI treats as belonging to AWS.
 const AWS_DOMAINS: [&str; 12] = [
     "app.aws",
     "portal.amazonaws.com",
@@ -26,13 +29,14 @@ const AWS_DOMAINS: [&str; 12] = [
     "identitycenter.us-gov.amazonaws.com",
 ];
 
-/// Where the hosts that take IPv6 end. They begin `INSTANCE.portal.REGION`.
+/// The domains of dual-stack portals, whose hosts have the form `INSTANCE.portal.REGION.DOMAIN`.
 const DUAL_STACK_DOMAINS: [&str; 3] =
     ["app.aws", "app.amazonwebservices.com.cn", "api.amazonwebservices.eu"];
-/// Where the others end. They begin `INSTANCE.REGION.portal`.
+/// The domains of IPv4-only portals, whose hosts have the form `INSTANCE.REGION.portal.DOMAIN`.
 const IPV4_DOMAINS: [&str; 3] = ["amazonaws.com", "amazonaws.com.cn", "amazonaws.eu"];
 
-/// What the address of one region's access portal says. Those on `awsapps.com` say nothing.
+/// What the host name of a regional access portal reveals. A host on `awsapps.com` reveals neither
+/// field, and has no `RegionalHost`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct RegionalHost {
     pub region: String,
@@ -52,7 +56,8 @@ impl RegionalHost {
     }
 }
 
-/// The address of AWS's that a company's own start URL leads to. The request carries no secret.
+/// Returns the AWS access portal URL to which a custom start URL redirects. Returns `None` if the
+/// start URL is not a custom one, or does not redirect to AWS. The request carries no secrets.
 pub fn redirect(net: &HttpClient, start_url: &str) -> Result<Option<String>> {
     let url = Url::parse(start_url).map_err(|_| {
         Error::config("sso_start_url is not a URL").remedy("Copy it from the AWS access portal.")
@@ -64,17 +69,19 @@ pub fn redirect(net: &HttpClient, start_url: &str) -> Result<Option<String>> {
     let reply = net.send(Route::Internet, net::request(Method::GET, &url, &[], Vec::new())?);
     let target =
         reply.ok().and_then(|reply| url.join(reply.headers().get("location")?.to_str().ok()?).ok());
-    // If it leads nowhere, our list may be out of date, and Identity Center will be the judge.
+    // A missing redirect is not an error. The start URL may be on an AWS domain that `AWS_DOMAINS`
+    // does not list yet, so Identity Center is left to accept or reject it.
     Ok(target
         .filter(belongs_to_aws)
         .map(|url| format!("{}{}", origin(&url), url.path().trim_end_matches('/'))))
 }
 
+/// Whether this is a custom start URL: one that uses HTTPS and is not on a known AWS domain.
 pub(super) fn may_redirect(start_url: &str) -> bool {
     Url::parse(start_url).is_ok_and(|url| url.scheme() == "https" && !belongs_to_aws(&url))
 }
 
-/// Whether it has the shape of an access portal's address.
+/// Whether `start_url` looks like the URL of an AWS access portal.
 pub fn is_well_formed(start_url: &str) -> bool {
     Url::parse(start_url).is_ok_and(|url| {
         let needs_start = url.host_str().is_some_and(|host| host.ends_with(".awsapps.com"));

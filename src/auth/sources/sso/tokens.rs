@@ -1,4 +1,5 @@
-//! The tokens that a new sign-in and a refresh both end with.
+//! The parts of Identity Center's `CreateToken` call that a new sign-in and a refresh share:
+//! creating the client, and storing the tokens from the reply.
 
 use aws_sdk_ssooidc::Client;
 use aws_sdk_ssooidc::operation::create_token::CreateTokenOutput;
@@ -15,7 +16,8 @@ pub fn client(aws: &AwsClient, region: &str) -> Client {
     Client::new(&aws.config(Service::SsoOidc, region, None))
 }
 
-/// Writes them as the AWS CLI does, with the expiry by this machine's clock.
+/// Stores the reply's tokens in `contents`, in the AWS CLI's format. Like the AWS CLI, we compute
+/// the expiry from the local clock, so `now` must be local time.
 pub fn record(contents: &mut StoredSignIn, reply: CreateTokenOutput, now: i64) -> Result<()> {
     let access_token = reply.access_token.filter(|token| !token.is_empty());
     let access_token = access_token.ok_or_else(|| unreadable(Service::SsoOidc.title(), 200))?;

@@ -1,8 +1,10 @@
-//! The eks-token program. No Rust API is promised.
+//! eks-token, a kubectl credential plugin for Amazon EKS. This library exists for the binary, and
+//! has no stable Rust API.
 //!
-//! `auth` holds all that `get` needs, and docs/architecture.md the map.
+//! The `auth` module holds the code that turns options into a token. docs/architecture.md describes
+//! all the modules.
 
-// Only Windows needs any, for its access lists and its console.
+// Only Windows needs unsafe code, for its access control lists and its console.
 #![cfg_attr(not(windows), forbid(unsafe_code))]
 
 #[cfg(all(feature = "testing", not(debug_assertions)))]
@@ -21,7 +23,7 @@ mod subject;
 mod system;
 mod tunnel;
 
-// The targets call private parsers, so they must be compiled as a part of this crate.
+// The fuzz targets call private parsers, so they must be compiled as part of this crate.
 #[cfg(feature = "testing")]
 #[path = "../fuzz/targets.rs"]
 pub mod fuzzing;
@@ -32,6 +34,7 @@ use clap::error::ErrorKind;
 
 use system::{Log, System};
 
+/// Parses the process's arguments, runs the command, prints any error, and returns the exit code.
 pub fn run() -> ExitCode {
     let mut system = System::capture();
     let arguments = || std::env::args_os().skip(1).collect::<Vec<_>>();

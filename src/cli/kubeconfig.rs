@@ -1,4 +1,4 @@
-//! The commands that write kubeconfig entries.
+//! The arguments of the `kubeconfig` commands and of `eks update-kubeconfig`.
 
 use std::path::PathBuf;
 
@@ -71,7 +71,7 @@ pub struct EditArgs {
     pub dry_run: bool,
 }
 
-// For the commands that write an entry's `command`.
+// The file options of the commands that write an exec entry's `command`.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "File")]
 pub struct FileArgs {
@@ -234,9 +234,10 @@ impl SyncArgs {
 }
 
 impl UpdateArgs {
-    /// The identity of the entry, and the one that looks the cluster up.
+    /// Returns two sets of identity options: first those to write into the exec entry, and then
+    /// those with which to look the cluster up in EKS.
     pub fn identities(&self) -> Result<(Options, Options)> {
-        let assuming = |role: Option<String>| {
+        let options_with_role = |role: Option<String>| {
             let options = OptionArgs {
                 role_arns: role.into_iter().collect(),
                 ca_bundle: self.ca_bundle.clone(),
@@ -246,9 +247,10 @@ impl UpdateArgs {
             let (profile, region) = (self.profile.clone(), self.region.clone());
             RoleArgs { options, mfa_code: None }.into_options(profile, region, Service::Eks)
         };
-        let entry = assuming(self.role_arn.clone())?;
-        let finder = assuming(not_empty("--assume-role-arn", self.assume_role_arn.clone())?)?;
-        let session_name = finder.role_arns.first().map(|_| "EKSDescribeClusterSession".into());
-        Ok((entry, Options { session_name, ..finder }))
+        let entry = options_with_role(self.role_arn.clone())?;
+        let lookup =
+            options_with_role(not_empty("--assume-role-arn", self.assume_role_arn.clone())?)?;
+        let session_name = lookup.role_arns.first().map(|_| "EKSDescribeClusterSession".into());
+        Ok((entry, Options { session_name, ..lookup }))
     }
 }

@@ -1,4 +1,6 @@
-//! The command line, with the arguments of the AWS CLI and aws-iam-authenticator mapped onto `get`.
+//! The clap definitions of the command line, including the commands that accept the arguments of
+//! the AWS CLI and aws-iam-authenticator. Doc comments on clap's fields and variants are the help
+//! text.
 
 mod kubeconfig;
 mod parse;
@@ -38,8 +40,9 @@ pub struct Cli {
     pub verbose: bool,
 }
 
-// In the order of a person's day. The hidden ones are named at the foot of the help.
-// Deferred, so that a `get` does not pay for building the other commands' options.
+// The commands are listed in the order in which a user typically needs them. The hidden ones are
+// named at the end of the top-level help. `defer` builds a command's options only when it is used,
+// so that `get` does not pay for the others.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
@@ -296,7 +299,8 @@ pub enum Format {
     Json,
 }
 
-/// For `--context`. Taken as absent, an empty one would mean the current context.
+/// Parses the value of `--context`. An empty value is an error, because treating it as absent would
+/// silently select the current context.
 fn context_name(value: &str) -> Result<String, &'static str> {
     match value.trim() {
         "" => Err("it is empty, and an unset shell variable is the usual cause"),

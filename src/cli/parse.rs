@@ -21,10 +21,12 @@ const COMMANDS: CommandSet = CommandSet {
     definitions: Cli::command,
 };
 
-/// `arguments` lacks the program's name. Help and the version come back as clap's errors too.
+/// Parses `arguments`, which must not include the program's name. As usual with clap, `--help` and
+/// `--version` are returned as errors.
 pub fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
     let arguments = COMMANDS.command_first(arguments);
-    // A sound request for a token skips the full parser, which is left to explain any mistake.
+    // Fast path: a valid token command skips building the full parser. An invalid one falls
+    // through, so that the full parser explains the mistake.
     if let Some(Ok(TokenCommand { args, verbose })) = TokenCommand::parse(&arguments) {
         let command = match args {
             TokenArgs::Get(args) => Command::Get(args),
@@ -40,8 +42,8 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
         .map_err(suggest_whole_command)
 }
 
-/// For `eks-token convert`, suggests `kubeconfig convert`. clap compares a word only with the
-/// commands of its own level.
+/// Suggests the full command when the user left out its group, such as `kubeconfig convert` for
+/// `eks-token convert`. clap's own suggestions consider only the commands at the same level.
 fn suggest_whole_command(mut error: clap::Error) -> clap::Error {
     let (ErrorKind::InvalidSubcommand, Some(ContextValue::String(word))) =
         (error.kind(), error.get(ContextKind::InvalidSubcommand))
@@ -49,11 +51,11 @@ fn suggest_whole_command(mut error: clap::Error) -> clap::Error {
         return error;
     };
     let groups = COMMANDS.groups.iter().filter(|group| (COMMANDS.has_command)(Some(group), word));
-    let mut meant: Vec<_> = groups.map(|group| format!("{group} {word}")).collect();
-    meant.extend((word == "version").then(|| "--version".into()));
-    if !meant.is_empty() {
+    let mut suggestions: Vec<_> = groups.map(|group| format!("{group} {word}")).collect();
+    suggestions.extend((word == "version").then(|| "--version".into()));
+    if !suggestions.is_empty() {
         let tips =
-            meant.iter().map(|command| format!("did you mean `eks-token {command}`?").into());
+            suggestions.iter().map(|command| format!("did you mean `eks-token {command}`?").into());
         error.remove(ContextKind::SuggestedSubcommand);
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips.collect()));
     }

@@ -1,4 +1,4 @@
-//! The command that goes from a start URL to a context for every cluster.
+//! The arguments of `setup`.
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
@@ -11,8 +11,9 @@ use crate::clusters::setup::Choices;
 use crate::error::Result;
 use crate::system::Env;
 
-/// The options that make no sense unless `setup` looks for clusters.
-const SEARCH: [&str; 7] =
+/// The options that apply only when `setup` searches for clusters, and so conflict with `--print`
+/// and `--remove`.
+const SEARCH_OPTIONS: [&str; 7] =
     ["account", "role_name", "region", "alias", "current_context", "write_profiles", "prune"];
 
 #[derive(Args, Clone)]
@@ -33,7 +34,7 @@ pub struct SetupArgs {
     pub from: Option<String>,
 
     /// Print the last run's choices as a file for --from, and do nothing else
-    #[arg(long, conflicts_with_all = SEARCH, conflicts_with_all = ["from", "remove"])]
+    #[arg(long, conflicts_with_all = SEARCH_OPTIONS, conflicts_with_all = ["from", "remove"])]
     pub print: bool,
 
     /// Also remove the contexts and profiles of clusters, roles and accounts that AWS says are gone
@@ -41,7 +42,7 @@ pub struct SetupArgs {
     pub prune: bool,
 
     /// Remove the contexts, profiles and choices that setup wrote
-    #[arg(long, conflicts_with_all = SEARCH)]
+    #[arg(long, conflicts_with_all = SEARCH_OPTIONS)]
     pub remove: bool,
 
     /// Look only in these accounts. It takes commas, *, and a leading ! to leave one out
@@ -97,7 +98,8 @@ pub struct SetupArgs {
 }
 
 impl SetupArgs {
-    /// Paths become absolute, since the next run may be in another folder.
+    /// Converts the arguments to the choices that `setup` saves for its next run. Paths are made
+    /// absolute, since that run may be in another directory.
     pub fn to_choices(&self, env: &Env) -> Result<Choices> {
         let args = self.clone();
         let list =
@@ -109,7 +111,7 @@ impl SetupArgs {
             region: list(args.region),
             account: list(args.account),
             role_name: list(args.role_name),
-            // An empty one brings back the default names.
+            // An empty `--alias` is kept, because it resets a saved template to the default names.
             alias: args.alias.map(|alias| given(Some(alias)).unwrap_or_default()),
             current_context: given(args.current_context),
             write_profiles: args.write_profiles,

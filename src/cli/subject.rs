@@ -1,4 +1,5 @@
-//! The arguments of the commands that are about one identity.
+//! The arguments of the commands that act on an identity: `login`, `status`, `logout`, `whoami` and
+//! `doctor`.
 
 use std::path::PathBuf;
 
@@ -8,7 +9,7 @@ use super::{Format, context_name};
 use crate::auth::arguments::{CacheArgs, IdentityArgs};
 use crate::subject::IdentitySelector;
 
-// An identity, given by options or by a kubeconfig's entry.
+// Selects an identity, either by identity options or by a kubeconfig context.
 #[derive(Args)]
 pub struct SubjectArgs {
     /// Take the identity from this kubeconfig context
@@ -103,13 +104,14 @@ pub struct DoctorArgs {
     pub subject: SubjectArgs,
 }
 
-/// Every identity option is accepted, so that the arguments of `get` can be pasted. Help shows those
-/// that say which identity is meant, and the command's `own`.
-fn hide_all_but(own: &'static str) -> impl Fn(Arg) -> Arg {
-    const NAMING: &str = "context kubeconfig profile sso_session sso_start_url sso_region role_arns \
+/// Returns a function that hides an argument from the help unless it is one of the main options
+/// that select an identity, or its id is in the space-separated list `also_shown`. The hidden
+/// options are still accepted, so that the arguments of `get` can be pasted.
+fn hide_all_but(also_shown: &'static str) -> impl Fn(Arg) -> Arg {
+    const SHOWN: &str = "context kubeconfig profile sso_session sso_start_url sso_region role_arns \
                           mfa_serial web_identity cache_dir";
     move |arg| {
-        let is_shown = NAMING.split(' ').chain(own.split(' ')).any(|id| arg.get_id() == id);
+        let is_shown = SHOWN.split(' ').chain(also_shown.split(' ')).any(|id| arg.get_id() == id);
         arg.hide(!is_shown)
     }
 }

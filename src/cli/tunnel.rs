@@ -9,7 +9,7 @@ use crate::clusters::tunnels::TunnelChoice;
 use crate::error::{Error, Result};
 use crate::tunnel::TunnelLine;
 
-// For the commands that write entries.
+// The tunnel options of `kubeconfig add` and `kubeconfig sync`.
 #[derive(Args, Default)]
 #[command(next_help_heading = "Private clusters")]
 pub struct TunnelChoiceArgs {
@@ -30,7 +30,9 @@ pub struct TunnelChoiceArgs {
 }
 
 impl TunnelChoiceArgs {
-    /// `has_proxy` says that a proxy is named, which is another way to the cluster.
+    /// Returns what to do with the cluster's tunnel. `has_proxy` is true if `--proxy-url` was
+    /// given. A proxy is another route to the cluster, so it removes an existing tunnel and
+    /// conflicts with a new one.
     pub fn to_choice(&self, has_proxy: bool) -> Result<TunnelChoice> {
         Ok(match (&self.tunnel, self.tunnel_port) {
             (None, None) if self.no_tunnel || has_proxy => TunnelChoice::Remove,
@@ -63,6 +65,7 @@ Examples:
   eks-token tunnel stop --context prod")]
     Stop(TunnelStopArgs),
 
+    // The background process that `get` starts for a tunnel. `parse` recognises it without clap.
     #[command(skip)]
     Supervise,
 }

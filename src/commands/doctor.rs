@@ -18,10 +18,12 @@ use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::subject::{CommandName, IdentityRequest, IdentitySelector, Subject};
 use crate::system::{System, shell};
 
-/// Checking a context is mostly waiting. More at once would only risk AWS's rate limits.
+/// How many contexts `--all` checks in parallel. A check mostly waits on the network, but a higher
+/// number would risk AWS's rate limits.
 const CONTEXTS_AT_ONCE: usize = 16;
 
-/// The report is all that is said, so a failed check is an exit code and not an error.
+/// Runs the checks and prints the report. The report already explains a failed check, so that
+/// results in a failing exit code and not in an `Err`, which would print a second message.
 pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
     let DoctorArgs { cluster_name, all, output, subject } = args;
     let args = IdentitySelector::from(subject);
@@ -31,26 +33,26 @@ pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
             .remedy("Each context's entry supplies its own identity."));
     }
     let request = IdentityRequest { command: CommandName::Doctor, args: &args, system };
-    let job = Job { request, args: &args, system, all, output };
+    let doctor_run = DoctorRun { request, args: &args, system, all, output };
     let mut report = Report::default();
     if cluster.is_some() || args.names_an_identity() {
         args.check_no_context()?;
         report.add(Check::Entry, Finding::skipped("The options take the place of a kubeconfig."));
-        job.examine_identity(&request.subject_of_the_options()?, cluster, &mut report);
-        return job.print(report);
+        doctor_run.examine_identity(&request.subject_of_the_options()?, cluster, &mut report);
+        return doctor_run.print(report);
     }
 
     let paths = Paths::find(args.kubeconfig.as_deref(), &system.env);
     match paths.and_then(|paths| Kubeconfig::load(&paths)) {
-        Ok(config) if all => return job.examine_all(&config),
-        Ok(config) => report = job.examine_one(&config)?,
+        Ok(config) if all => return doctor_run.examine_all(&config),
+        Ok(config) => report = doctor_run.examine_one(&config)?,
         Err(error) if all && output == Format::Json => return Err(error),
         Err(error) => report.add(Check::Entry, error.into()),
     }
-    job.print(report)
+    doctor_run.print(report)
 }
 
-struct Job<'a> {
+struct DoctorRun<'a> {
     request: IdentityRequest<'a>,
     args: &'a IdentitySelector,
     system: &'a System,
@@ -58,15 +60,17 @@ struct Job<'a> {
     output: Format,
 }
 
-impl Job<'_> {
-    /// The context that is meant, and if that tells no identity, the one that the other commands take.
+impl DoctorRun<'_> {
+    /// Checks the named or current context. If that yields no identity, checks the fallback
+    /// identity that the other commands would use.
     fn examine_one(&self, config: &Kubeconfig) -> Result<Report> {
         let context = self.context(config, self.args.context.as_deref());
         let stale_lock = stale_lock::find(config, self.system);
         let subject = match self.request.subject_in(config) {
             Ok(subject) if !subject.chosen_by.is_a_context() => subject,
             Err(error) if error.kind() == Kind::Usage => return Err(error),
-            // The entry's own checks tell better what is wrong with it.
+            // If the context could not be resolved, the `entry` step explains why better than this
+            // error does.
             _ if self.args.names_a_context()
                 || context
                     .as_ref()
@@ -122,8 +126,9 @@ impl Job<'_> {
             tunnel,
             client_env: self.system.env.clone(),
         };
-        // Several contexts at once cannot share one terminal.
-        match self.all || target.never_asks() {
+        // Do not prompt if the entry forbids it, or with `--all`, where parallel checks cannot
+        // share one terminal.
+        match self.all || target.forbids_prompts() {
             true => doctor::examine(
                 &caller.with_interaction(Interaction::unattended()),
                 &target,
@@ -143,7 +148,7 @@ impl Job<'_> {
         Ok(CheckedContext {
             selection: config.select(name)?,
             file,
-            is_chosen: name.is_some(),
+            is_explicit: name.is_some(),
             is_named: self.args.context.is_some(),
         })
     }
@@ -183,28 +188,30 @@ impl Job<'_> {
         finish(&text, report.passes())
     }
 
-    /// A command that is pasted must find this program, even if it is not on PATH.
+    /// Puts this program's full path into the report's commands if it is not on PATH, so that they
+    /// work when pasted.
     fn with_own_path(&self, mut report: Report) -> Report {
         if let Ok(OwnCommand { full_path, is_on_path: false }) = OwnCommand::find(&self.system.env)
         {
-            // PowerShell takes a quoted path for plain text, unless & stands before it.
+            // PowerShell treats a quoted path as a string unless the call operator `&` precedes it.
             let call = if cfg!(windows) { "& " } else { "" };
-            report.call_program(&format!("{call}{}", shell::quote(&full_path)));
+            report.set_program_path(&format!("{call}{}", shell::quote(&full_path)));
         }
         report
     }
 
     fn style(&self) -> Style {
-        let is_capable = io::stdout().is_terminal() && self.system.env.get("TERM") != Some("dumb");
+        let is_capable_terminal =
+            io::stdout().is_terminal() && self.system.env.get("TERM") != Some("dumb");
         Style {
-            has_symbols: is_capable && supports_unicode::supports_unicode(),
+            has_symbols: is_capable_terminal && supports_unicode::supports_unicode(),
             home: self.system.env.named_home(),
         }
     }
 }
 
 fn finish(text: &str, passes: bool) -> Result<ExitCode> {
-    // This stream drops the colours unless a terminal will show them.
+    // anstream strips the colour codes unless stdout is a terminal that can show them.
     super::write_out(anstream::stdout(), text)?;
     Ok(if passes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

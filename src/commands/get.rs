@@ -1,4 +1,5 @@
-//! `get`: prints a token.
+//! `get`: prints a token for a cluster. This is the command that kubectl runs. `eks get-token` and
+//! `token` run it too.
 
 use serde_json::{Value, json};
 
@@ -20,7 +21,8 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
     let TokenRequest { cluster, mut options, cache, mfa_code, output, query, tunnel: _ } = get;
     let info = ExecInfo::read(&system.env);
     if let Some(path) = &query {
-        // A mistyped path should not cost a prompt.
+        // Try `--query` on a dummy credential first, so that a mistyped path fails before any
+        // prompt.
         select(info.credential(&Token { value: Secret::new(""), expires: 0 }), path)?;
     }
     options.server_region =
@@ -29,12 +31,13 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
     let purpose =
         if info.interactive == Some(false) { Purpose::Unattended } else { Purpose::Attended };
     let interaction = Interaction::new(purpose, mfa_code.as_deref())?;
-    let is_credential = output == Output::Json && query.is_none();
-    let stated_lifetime = (is_credential && tunnel.is_some()).then_some(tunnel::STATED_LIFETIME);
+    let is_exec_credential = output == Output::Json && query.is_none();
+    let stated_lifetime =
+        (is_exec_credential && tunnel.is_some()).then_some(tunnel::STATED_LIFETIME);
     let caller =
         Caller::new(system, options, cache, interaction).with_stated_lifetime(stated_lifetime);
 
-    let can_renew = info.present && is_credential;
+    let can_renew = info.present && is_exec_credential;
     let lifetime = if can_renew { LIFETIME_IF_RENEWED } else { LIFETIME_IF_KEPT };
     let token = caller.token(&cluster, lifetime, sign_in);
     let mut token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
@@ -50,7 +53,9 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
     super::print(&render(&token, &info, output, query.as_deref())?)
 }
 
-/// A script must never be kept waiting, so we ask only if the client says that a person is there.
+/// Chooses what to do if the sign-in has ended: `--sign-in` wins, and then the environment. By
+/// default we ask only if the client says that it is interactive, because a script must never wait
+/// at a prompt.
 fn sign_in_mode(options: &Options, env: &Env, interactive: Option<bool>) -> Result<SignInMode> {
     let usual = if interactive == Some(true) { SignInMode::Ask } else { SignInMode::Never };
     options.sign_in.map_or_else(|| Ok(SignInMode::of_variable(env)?.unwrap_or(usual)), Ok)
@@ -72,6 +77,7 @@ fn render(token: &Token, info: &ExecInfo, output: Output, query: Option<&str>) -
     Ok(text)
 }
 
+/// Returns the field of `credential` at `path`, a dotted `--query` path such as `status.token`.
 fn select(mut credential: Value, path: &str) -> Result<Value> {
     let field = path
         .split('.')
@@ -82,7 +88,8 @@ fn select(mut credential: Value, path: &str) -> Result<Value> {
     })
 }
 
-/// The AWS CLI's text format: an object's strings in key order on one line, then a line for each object in it.
+/// Formats `value` as the AWS CLI's `--output text` does: an object's strings on one line in key
+/// order, and then a line for each nested object.
 fn as_text(value: &Value) -> String {
     let Value::Object(object) = value else { return value.as_str().unwrap_or_default().into() };
     let mut fields: Vec<_> = object.iter().collect();

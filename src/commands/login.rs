@@ -1,6 +1,7 @@
-//! `login`: does whatever an identity needs from a person, so that `get` will need nothing.
+//! `login`: does the interactive steps that an identity needs, such as a browser sign-in or an MFA
+//! code, so that `get` can run without the user.
 
-use super::status::how_long;
+use super::status::describe_lifetime;
 use crate::auth::caller::{Caller, LIFETIME_IF_KEPT};
 use crate::auth::identity::{Digest, Identity, Portal, SignIn, Step};
 use crate::auth::sessions::{
@@ -17,35 +18,41 @@ use crate::system::System;
 struct Login {
     method: SignInMethod,
     is_only_if_needed: bool,
-    /// The sign-ins that this run has made, so that profiles which share one open one tab.
-    made: Vec<Digest>,
+    /// The sign-ins that this run has completed, so that profiles which share a sign-in open the
+    /// browser only once.
+    completed: Vec<Digest>,
 }
 
 pub fn run(args: LoginArgs, system: &System) -> Result<()> {
     let method = SignInMethod::chosen(&system.env, args.use_device_code, args.no_browser);
-    let mut login = Login { method, is_only_if_needed: args.if_needed, made: Vec::new() };
+    let mut login = Login { method, is_only_if_needed: args.if_needed, completed: Vec::new() };
     let request =
         IdentityRequest { command: CommandName::Login, args: &args.subject.into(), system };
     let mut subjects = request.subjects()?;
     subjects.extend(profile_of_the_shell(&request, &subjects[0]));
-    // One that fails must not keep the person from the others.
+    // A failure for one identity must not stop the sign-in to the others.
     let failures = subjects.iter().filter_map(|subject| login.log_in(subject).err());
     Error::of_all("sign in", failures.collect())
 }
 
-/// With `AWS_PROFILE` set, a person expects `aws` to work afterwards as well as kubectl.
+/// Returns the shell's profile as a second subject, if the current context chose a different
+/// identity. With `AWS_PROFILE` set, the user expects `login` to make `aws` work as well as
+/// kubectl.
 fn profile_of_the_shell(request: &IdentityRequest<'_>, chosen: &Subject) -> Option<Subject> {
     request.system.env.first(&["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])?;
     let shell = request.subject_of_the_environment().ok()?;
     let described =
         |subject: &Subject| subject.caller.identity().ok().map(|identity| identity.to_string());
-    let is_kubectls =
+    let is_from_current_context =
         matches!(chosen.chosen_by, ChosenBy::CurrentContext(_)) && !request.args.names_a_context();
-    (is_kubectls && !shell.has_no_credentials() && described(&shell) != described(chosen))
-        .then_some(shell)
+    (is_from_current_context
+        && !shell.has_no_credentials()
+        && described(&shell) != described(chosen))
+    .then_some(shell)
 }
 
-/// Where several sso-sessions are all that there is to choose from, says how to name each.
+/// If `error` is that no credentials were found and the AWS config file has sso-sessions, replaces
+/// it with an error that lists the `login` command for each.
 fn suggest_sessions(error: Error, caller: &Caller) -> Error {
     let portals = Portal::all_configured(&caller.system().env).unwrap_or_default();
     if !matches!(*error.cause, Cause::NoCredentials(_)) || portals.is_empty() {
@@ -72,22 +79,27 @@ impl Login {
 
     fn log_in_as(&mut self, caller: &Caller) -> Result<()> {
         if self.is_only_if_needed {
-            let alone = caller.with_interaction(Interaction::unattended());
-            match alone.with_sessions(|sessions| confirm(&alone, sessions, "Already signed in")) {
-                // A helper may be failing for want of a terminal.
+            let unattended = caller.with_interaction(Interaction::unattended());
+            match unattended
+                .with_sessions(|sessions| confirm(&unattended, sessions, "Already signed in"))
+            {
+                // Go on to the interactive login. A credential helper may have failed only because
+                // it had no terminal.
                 Err(error)
                     if error.kind() == Kind::Login
                         || matches!(*error.cause, Cause::ProgramFailed { .. }) => {}
                 outcome => return outcome,
             }
         }
-        let made = caller.with_sessions(|sessions| self.prepare(sessions))?;
-        self.made.extend(made);
+        let completed = caller.with_sessions(|sessions| self.sign_in_with_browser(sessions))?;
+        self.completed.extend(completed);
         caller.with_sessions(|sessions| confirm(caller, sessions, "Signed in"))
     }
 
-    /// Signs in if the source is Identity Center, which changes the identity. Gives the sign-in that it made.
-    fn prepare(&self, sessions: &SessionChain<'_>) -> Result<Option<Digest>> {
+    /// Signs in through the browser if the identity comes from IAM Identity Center. Returns the
+    /// digest of the new sign-in, or `None` if it made none. A new sign-in changes the identity, so
+    /// the caller must resolve that again afterwards.
+    fn sign_in_with_browser(&self, sessions: &SessionChain<'_>) -> Result<Option<Digest>> {
         if has_mfa(sessions.context.identity) {
             let writable = sessions.context.cache.check_writable(true);
             writable.map_err(|error| error.context("an MFA session could not be stored"))?;
@@ -98,10 +110,11 @@ impl Login {
             return Ok(None);
         };
         let refresher = sessions.context.refresher(sign_in);
-        if self.made.contains(&refresher.sign_in.provenance()) {
+        if self.completed.contains(&refresher.sign_in.provenance()) {
             return Ok(None);
         }
-        // Someone who has come to enter a code is spared the browser while the sign-in works.
+        // With MFA, the user may have run `login` only to enter an MFA code, so skip the browser
+        // while the sign-in still works.
         if has_mfa(sessions.context.identity) {
             match sessions.source_session() {
                 Err(error) if error.kind() == Kind::Login => {}
@@ -115,20 +128,21 @@ impl Login {
     fn log_in_to_portal(&mut self, caller: &Caller, portal: &Portal) -> Result<()> {
         let system = caller.system();
         let sign_in = SignIn::IdentityCenter(portal);
-        if self.is_only_if_needed || self.made.contains(&sign_in.provenance()) {
+        if self.is_only_if_needed || self.completed.contains(&sign_in.provenance()) {
             caller.portal_access(portal, Some(self.method))?;
         } else {
             let aws = caller.portal_client()?;
             let refresher = SignInRefresher { system, cache: &caller.open_cache(None), sign_in };
             refresher.begin(&aws, self.method, IfBrowserBusy::Proceed)?;
         }
-        self.made.push(sign_in.provenance());
+        self.completed.push(sign_in.provenance());
         system.log.tell(format_args!("Signed in to {}.", portal.name()));
         Ok(())
     }
 }
 
-/// Gets the credentials that `get` would, and reports success only if AWS accepts them.
+/// Gets the credentials that `get` would use. If AWS accepts them, prints `verdict` with the
+/// identity and how long it lasts.
 fn confirm(caller: &Caller, sessions: &SessionChain<'_>, verdict: &str) -> Result<()> {
     let IdentityContext { system, identity, cache, .. } = *sessions.context;
     let hidden = caller.hidden_profile(identity).map(|hidden| {
@@ -137,7 +151,8 @@ fn confirm(caller: &Caller, sessions: &SessionChain<'_>, verdict: &str) -> Resul
     });
     let attempt = || {
         let session = sessions.session(LIFETIME_IF_KEPT)?;
-        // Keys from a file, a variable or a program may be dead, so AWS is asked about them.
+        // Keys from a file, a variable or a credential helper may have expired or been revoked, and
+        // no call to AWS has used them yet, so check them with STS.
         if identity.last_step() == Step::Source && !identity.source.traits().is_stored {
             sessions
                 .context
@@ -156,8 +171,9 @@ fn confirm(caller: &Caller, sessions: &SessionChain<'_>, verdict: &str) -> Resul
         &sessions.context,
         caller.cache_options().keyring && cache.shares_credentials(),
     );
-    let span =
-        how_long(&status, system.clock.now()).map(|span| format!("\n{span}")).unwrap_or_default();
+    let span = describe_lifetime(&status, system.clock.now())
+        .map(|span| format!("\n{span}"))
+        .unwrap_or_default();
     system.log.tell(format_args!("{verdict}: {identity}{span}"));
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! `logout`: with no option it ends everything, and otherwise the identity that is named.
+//! `logout`: signs out of the identity that the options name, or out of everything if they name
+//! none.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -27,43 +28,46 @@ pub fn run(LogoutArgs { all, subject }: LogoutArgs, system: &System) -> Result<(
     }
     let request = IdentityRequest { command: CommandName::Logout, args, system };
     let subjects = if is_named { request.subjects()? } else { Vec::new() };
-    let own = request.caller_of_options()?;
+    let base_caller = request.caller_of_options()?;
 
-    let (environments, mut folders) = places_of_contexts(args, system);
-    let callers = subjects.iter().map(|subject| &subject.caller).chain([&own]);
-    folders.extend(callers.filter_map(|it| folder_of(it.system(), it.cache_options())));
-    folders.extend(folder_of(system, &cache::CacheOptions::default()));
+    let (environments, mut folders) = environments_and_folders(args, system);
+    let callers = subjects.iter().map(|subject| &subject.caller).chain([&base_caller]);
+    folders.extend(callers.filter_map(|it| cache_folder(it.system(), it.cache_options())));
+    folders.extend(cache_folder(system, &cache::CacheOptions::default()));
     let mut sign_out = SignOut::new(system, folders);
     if !is_named {
         let settings = identity::network_settings_of_a_sign_in(&system.env).unwrap_or_default();
         sign_out.everything(
-            &own.open_cache(None),
+            &base_caller.open_cache(None),
             &AwsClient::new(system, &settings),
             &environments,
         );
     }
-    let ended: Vec<_> = subjects.iter().map(|subject| end(subject, &mut sign_out)).collect();
+    let results: Vec<_> =
+        subjects.iter().map(|subject| sign_out_subject(subject, &mut sign_out)).collect();
 
     let stopped = stop_tunnels(args, is_named, system);
 
     let mut report = sign_out.finish();
-    report.failures.extend(ended.into_iter().chain([stopped]).filter_map(Result::err));
-    tell(&report, is_named, &system.log);
+    report.failures.extend(results.into_iter().chain([stopped]).filter_map(Result::err));
+    print_report(&report, is_named, &system.log);
     Error::of_all("sign out completely", report.failures)?;
     subjects
         .iter()
         .map(|subject| &subject.caller)
-        .chain(Some(&own).filter(|_| !is_named))
+        .chain(Some(&base_caller).filter(|_| !is_named))
         .for_each(say_what_still_works);
     Ok(())
 }
 
-fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
+/// Ends the subject's sign-in, or removes its cached sessions if it has no sign-in.
+fn sign_out_subject(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
     subject.announce();
     let Subject { caller, portal, .. } = subject;
     let (system, cache) = (caller.system(), caller.open_cache(None));
     let end_sign_in = |sign_out: &mut SignOut<'_>, sign_in: SignIn<'_>, settings: &Settings| {
-        // With its file gone, the start URL would otherwise lead to another sign-in.
+        // Record which sign-in the start URL refers to. Otherwise, once the sign-in's file is
+        // removed, the URL could resolve to a different sign-in.
         if let SignIn::IdentityCenter(portal) = sign_in {
             portal.keep_for_start_url(system);
         }
@@ -87,7 +91,8 @@ fn end(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Those that were opened with what has just been signed out, and that of a context that is named.
+/// Stops the tunnels whose credentials came from what was just signed out, and the tunnel of a
+/// context that the user named. If nothing was named, stops every tunnel.
 fn stop_tunnels(args: &IdentitySelector, is_named: bool, system: &System) -> Result<()> {
     let (context, file) = (args.context.as_deref(), args.kubeconfig.as_deref());
     let named = match args.names_a_context() {
@@ -102,8 +107,9 @@ fn stop_tunnels(args: &IdentitySelector, is_named: bool, system: &System) -> Res
     stopped.map(drop)
 }
 
-/// The environments and the cache folders of the kubeconfig's entries, from each file that can be read.
-fn places_of_contexts(args: &IdentitySelector, system: &System) -> (Vec<Env>, Vec<PathBuf>) {
+/// Returns the environments and cache folders that the kubeconfig's exec entries use. Kubeconfig
+/// files that cannot be read are skipped.
+fn environments_and_folders(args: &IdentitySelector, system: &System) -> (Vec<Env>, Vec<PathBuf>) {
     let paths = Paths::find(args.kubeconfig.as_deref(), &system.env);
     let config = paths.map(|paths| Kubeconfig::load_readable(&paths));
     let mut seen = HashSet::new();
@@ -112,18 +118,19 @@ fn places_of_contexts(args: &IdentitySelector, system: &System) -> (Vec<Env>, Ve
         let (env, cache) = (invocation.env, invocation.get.cache);
         seen.insert((selection.user.exec.as_ref()?.env.clone(), cache.folder.clone()))
             .then_some(())?;
-        Some((env.clone(), folder_of(&System { env, ..system.clone() }, &cache)?))
+        Some((env.clone(), cache_folder(&System { env, ..system.clone() }, &cache)?))
     };
     config.iter().flat_map(Kubeconfig::selections).filter_map(place).unzip()
 }
 
-/// Entries are removed from it even if `--no-cache` is given.
-fn folder_of(system: &System, options: &cache::CacheOptions) -> Option<PathBuf> {
+/// Returns the cache folder for `options`. The cache mode is ignored, because `logout` removes
+/// entries even with `--no-cache`.
+fn cache_folder(system: &System, options: &cache::CacheOptions) -> Option<PathBuf> {
     let options = cache::CacheOptions { mode: CacheMode::Normal, ..options.clone() };
     Cache::open_unsealed(system, &options).path().map(Into::into)
 }
 
-fn tell(report: &SignOutReport, is_named: bool, log: &Log) {
+fn print_report(report: &SignOutReport, is_named: bool, log: &Log) {
     let is_complete = report.failures.is_empty();
     for (name, result) in &report.sign_ins {
         match result {
@@ -156,7 +163,8 @@ fn tell(report: &SignOutReport, is_named: bool, log: &Log) {
     }
 }
 
-/// Access keys, a helper and a machine's role are no sign-in, and are not ours to take away.
+/// Tells the user if the identity can still get a token. Access keys, a credential helper and a
+/// machine's role need no sign-in, and `logout` must not remove them.
 fn say_what_still_works(caller: &Caller) {
     let (system, cache) = (caller.system(), caller.cache_options());
     let works = |identity: &Identity| {

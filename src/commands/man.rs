@@ -1,4 +1,4 @@
-//! `man`: one page for all commands, made from their definitions.
+//! `man`: prints one man page for all commands, generated from their clap definitions.
 
 use std::io;
 
@@ -23,7 +23,7 @@ fn page(root: &Command) -> io::Result<String> {
     man.render_synopsis_section(&mut front)?;
     man.render_options_section(&mut front)?;
     let mut page = String::from_utf8_lossy(&front).into_owned() + &examples(root);
-    for command in leaves(root) {
+    for command in leaf_commands(root) {
         let mut options = Vec::new();
         Man::new(command.clone()).render_options_section(&mut options)?;
         page += &format!(
@@ -37,14 +37,15 @@ fn page(root: &Command) -> io::Result<String> {
     Ok(page)
 }
 
-fn leaves(command: &Command) -> Vec<&Command> {
+fn leaf_commands(command: &Command) -> Vec<&Command> {
     match command.has_subcommands() {
-        true => command.get_subcommands().flat_map(leaves).collect(),
+        true => command.get_subcommands().flat_map(leaf_commands).collect(),
         false => vec![command],
     }
 }
 
-/// The examples keep their line breaks and their ASCII hyphens and quotes, so that they can be pasted.
+/// Renders a command's examples as roff. Line breaks, ASCII hyphens and quotes are preserved, so
+/// that the examples can be pasted into a shell.
 fn examples(command: &Command) -> String {
     let text =
         command.get_after_long_help().or(command.get_after_help()).unwrap_or_default().to_string();

@@ -1,4 +1,5 @@
-//! One file for each command.
+//! Runs the parsed command. Each command has a file of its own; this one holds the dispatch and the
+//! shared output functions.
 
 mod cache;
 mod completions;
@@ -48,7 +49,7 @@ pub fn run(command: Command, system: System) -> Result<ExitCode> {
     outcome.map(|()| ExitCode::SUCCESS)
 }
 
-/// Unlike `print!`, this survives a closed stdout.
+/// Writes `text` to stdout. If stdout is closed, this returns an error where `print!` would panic.
 fn print(text: &str) -> Result<()> {
     write_out(io::stdout().lock(), text)
 }
@@ -60,7 +61,8 @@ fn write_out(mut stdout: impl Write, text: &str) -> Result<()> {
         .map_err(|cause| Error::other(format!("cannot write to stdout: {cause}")))
 }
 
-/// Facts as `(JSON key, title, value)`: an object, or aligned lines.
+/// Prints `facts` as a JSON object or as aligned lines of text. Each fact is
+/// `(JSON key, title, value)`.
 fn print_facts(format: Format, facts: &[(&str, &str, String)]) -> Result<()> {
     let width = facts.iter().map(|(_, title, _)| title.len() + 1).max().unwrap_or_default();
     print(&match format {

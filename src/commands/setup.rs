@@ -1,4 +1,5 @@
-//! `setup`: from a start URL, or a team's file, to a context for every cluster and role.
+//! `setup`: takes an IAM Identity Center start URL, or a team's file, and writes a context for
+//! every cluster and role.
 
 use super::print;
 use crate::auth::sources::sso::SignInMethod;
@@ -13,24 +14,26 @@ pub fn run(args: &SetupArgs, system: &System) -> Result<()> {
     if args.print {
         return print(&setup::last_choices(typed, &system.env)?);
     }
-    let reporting = |job, work: &mut dyn FnMut(&mut Report) -> Result<()>| {
+    let with_report = |job, work: &mut dyn FnMut(&mut Report) -> Result<()>| {
         let mut report = Report::new(job, args.file.edit.dry_run);
         work(&mut report).unwrap_or_else(|error| report.fail(error));
         report.finish(&system.log, print)
     };
     if args.remove {
-        return reporting("remove everything", &mut |report| setup::remove(typed, system, report));
+        return with_report("remove everything", &mut |report| {
+            setup::remove(typed, system, report)
+        });
     }
     let mut requests = SetupRequest::all(typed, system)?;
     let method = SignInMethod::chosen(&system.env, args.use_device_code, args.no_browser);
     let run =
         SetupRun { typed, method, prune: args.prune, has_several_portals: requests.len() > 1 };
-    // One portal that fails must not keep the person from the others.
+    // A failure for one access portal must not stop the setup of the others.
     let failures = requests.iter_mut().filter_map(|request| {
         if run.has_several_portals {
             system.log.tell(format_args!("Setting up {}.", request.portal.name()));
         }
-        reporting("add every cluster", &mut |report| run.run(request, report)).err()
+        with_report("add every cluster", &mut |report| run.run(request, report)).err()
     });
     Error::of_all("set up every access portal", failures.collect())
 }

@@ -1,4 +1,5 @@
-//! `status`: who the caller is and for how long, with no call and no program run.
+//! `status`: shows who the user is signed in as, and for how long. It makes no network call and
+//! runs no program.
 
 use serde_json::json;
 
@@ -20,7 +21,7 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
         IdentityRequest { command: CommandName::Status, args: &args.subject.into(), system }
             .subject()?;
     let origin = &subject.chosen_by;
-    subject.passed_over.iter().for_each(|why| system.log.tell(format_args!("{why}")));
+    subject.why_context_skipped.iter().for_each(|why| system.log.tell(format_args!("{why}")));
     let (description, status) = examine(&subject)?;
     let is_signed_in = !matches!(status, SessionStatus::NeedsPerson(_));
     let tunnels = tunnel::running(&system.env);
@@ -44,7 +45,7 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
         }
         Format::Text => {
             let now = system.clock.now();
-            let verdict = match (&status, how_long(&status, now)) {
+            let verdict = match (&status, describe_lifetime(&status, now)) {
                 (SessionStatus::SeemsExpired(end), _) => format!(
                     "These credentials seem to have expired {} ago. Sign in again with the tool that wrote them.",
                     format_span(now - end)
@@ -69,7 +70,8 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
     }
 }
 
-/// The identity in words, if there is one, and its status.
+/// Returns a description of the identity, or `None` if no identity is configured, and the status of
+/// its session.
 fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, SessionStatus)> {
     let system = caller.system();
     let cache = Cache::open_unsealed(system, caller.cache_options());
@@ -112,8 +114,9 @@ fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, 
     }
 }
 
-/// A sentence that says how long it is until a person is needed. `None` if that is now.
-pub fn how_long(status: &SessionStatus, now: i64) -> Option<String> {
+/// Returns a sentence that says how long the credentials will work without the user's help, or
+/// `None` if they need it already or seem to have expired.
+pub fn describe_lifetime(status: &SessionStatus, now: i64) -> Option<String> {
     match status {
         SessionStatus::Renews => {
             Some("Your sign-in renews itself for as long as your organization allows.".into())

@@ -1,4 +1,5 @@
-//! `tunnel list` and `tunnel stop`, and what other commands say and do about tunnels.
+//! `tunnel list` and `tunnel stop`, and the tunnel functions that `status` and `logout` share with
+//! them.
 
 use std::path::Path;
 
@@ -38,7 +39,7 @@ fn list(format: Format, system: &System) -> Result<()> {
             "{}\n  Command: {}\n  Log:     {}\n",
             summary(running, system),
             printable(&tunnel.command_line()),
-            printable(&log_of(tunnel, &system.env)),
+            printable(&log_path(tunnel, &system.env)),
         )
     };
     super::print(&tunnels.iter().map(describe).collect::<String>())
@@ -52,9 +53,9 @@ fn stop(args: &TunnelStopArgs, system: &System) -> Result<()> {
         })
     };
     let named = args.context.as_deref().map(of_context).transpose()?;
-    let is_meant =
+    let is_selected =
         |it: &StartRequest| named.as_ref().is_none_or(|named| it.tunnel.would_replace(named));
-    if stop_each(system, is_meant)? == 0 {
+    if stop_each(system, is_selected)? == 0 {
         match named {
             Some(Tunnel { cluster, .. }) => {
                 system.log.tell(format_args!("The tunnel to {cluster} is not running."));
@@ -65,10 +66,11 @@ fn stop(args: &TunnelStopArgs, system: &System) -> Result<()> {
     Ok(())
 }
 
-/// Stops the tunnels that are meant, says so, and gives their number. It goes on past a failure.
-pub fn stop_each(system: &System, is_meant: impl Fn(&StartRequest) -> bool) -> Result<usize> {
+/// Stops each running tunnel that `is_selected` accepts, tells the user, and returns how many there
+/// were. If one cannot be stopped, the rest are still stopped before the error is returned.
+pub fn stop_each(system: &System, is_selected: impl Fn(&StartRequest) -> bool) -> Result<usize> {
     let mut tunnels = tunnel::running(&system.env);
-    tunnels.retain(|running| is_meant(&running.request));
+    tunnels.retain(|running| is_selected(&running.request));
     let stop = |RunningTunnel { request: StartRequest { tunnel, .. }, .. }: &RunningTunnel| {
         tunnel::stop(tunnel, &system.env)
             .map(|()| system.log.tell(format_args!("Stopped the tunnel to {}.", tunnel.cluster)))
@@ -77,14 +79,15 @@ pub fn stop_each(system: &System, is_meant: impl Fn(&StartRequest) -> bool) -> R
     Ok(tunnels.len())
 }
 
-/// The tunnel that a context's entry asks for. With no `name`, that is the current context.
+/// Returns the tunnel in the exec entry of the context `name`, or of the current context if `name`
+/// is `None`.
 pub fn of_context(name: Option<&str>, file: Option<&Path>, env: &Env) -> Result<Option<Tunnel>> {
     let config = Kubeconfig::load(&Paths::find(file, env)?)?;
     let context = config.require_context(name)?;
     Ok(config.read(context, env).require_direct(context)?.tunnel)
 }
 
-/// `prod on 127.0.0.1:20443, started 5 minutes ago`
+/// Describes a tunnel in one line, such as `prod on 127.0.0.1:20443, started 5 minutes ago`.
 pub fn summary(running: &RunningTunnel, system: &System) -> String {
     let Tunnel { cluster, port, .. } = &running.request.tunnel;
     let age = format_span(system.clock.now() - running.started);
@@ -101,12 +104,12 @@ pub fn as_json(tunnels: &[RunningTunnel], env: &Env) -> Value {
             "command": tunnel.words,
             "started": format_time(*started),
             "pid": process_id,
-            "log": log_of(tunnel, env),
+            "log": log_path(tunnel, env),
         })
     };
     tunnels.iter().map(describe).collect()
 }
 
-fn log_of(tunnel: &Tunnel, env: &Env) -> String {
+fn log_path(tunnel: &Tunnel, env: &Env) -> String {
     TunnelFiles::find(env, tunnel.port).map(|it| it.log()).unwrap_or_default().display().to_string()
 }

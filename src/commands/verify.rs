@@ -1,4 +1,4 @@
-//! `verify`: checks a token as a cluster would, and gives the reason that a cluster does not.
+//! `verify`: checks a token as a cluster would. Unlike a cluster, it says why a token is refused.
 
 use std::io::{self, IsTerminal};
 
@@ -65,7 +65,7 @@ fn read_stdin() -> Result<String> {
         .map_err(|cause| Error::other(format!("cannot read the token from stdin: {cause}")))
 }
 
-/// The token within any of `get`'s outputs.
+/// Extracts the token from `input`, which may be in any of the output formats of `get`.
 fn token_in(input: &str) -> &str {
     let mut words = input.split(|c| text::is_blank(c) || c == '"' || c == '\'');
     words.find(|word| word.starts_with(PREFIX)).unwrap_or(text::trim(input))

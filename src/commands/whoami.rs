@@ -1,4 +1,4 @@
-//! `whoami`: where the credentials come from, and who AWS says that they make the caller.
+//! `whoami`: shows where the credentials come from, and the identity that STS reports for them.
 
 use crate::auth::sources::{Principal, sts};
 use crate::cli::WhoamiArgs;
@@ -12,7 +12,7 @@ pub fn run(args: WhoamiArgs, system: &System) -> Result<()> {
             .subject()?;
     subject.announce();
     if let Some(portal) = &subject.portal {
-        return Err(subject.lacks_a_role(portal));
+        return Err(subject.missing_role_error(portal));
     }
     subject.caller.with_session(|sessions, session| {
         let identity = sessions.context.identity;

@@ -1,4 +1,5 @@
-//! The `access` step: whether the cluster lets the identity in, and lets it do anything.
+//! The `access` step: whether the cluster has granted the identity access, by an access entry or
+//! the aws-auth ConfigMap, and whether the identity has any permissions there.
 
 use super::api::Api;
 use super::{EksLookup, Finding, ServerAnswer};
@@ -8,31 +9,31 @@ use crate::error::{Refusal, Result};
 use crate::system::shell;
 
 pub fn check(answer: &ServerAnswer, lookup: &EksLookup<'_>, principal: &Principal) -> Finding {
-    let case = Case { lookup, principal };
+    let access = AccessCheck { lookup, principal };
     match answer {
-        ServerAnswer::Accepted(api, _) => case.permissions(api),
-        ServerAnswer::Refused => case.why_refused(),
+        ServerAnswer::Accepted(api, _) => access.permissions(api),
+        ServerAnswer::Refused => access.why_refused(),
         ServerAnswer::Unreachable(_) | ServerAnswer::None(_) | ServerAnswer::NoAddress => {
-            case.as_eks_tells_it()
+            access.check_without_server()
         }
     }
 }
 
-struct Case<'a> {
+struct AccessCheck<'a> {
     lookup: &'a EksLookup<'a>,
     principal: &'a Principal,
 }
 
-/// Where a cluster looks up who may come in.
+/// Where a cluster looks up which IAM principals have access.
 #[derive(PartialEq)]
 enum AuthenticationMode {
     AccessEntries,
     AwsAuth,
-    /// In both places, or EKS did not tell us.
+    /// The cluster uses both access entries and the aws-auth ConfigMap, or its mode is unknown.
     Either,
 }
 
-impl Case<'_> {
+impl AccessCheck<'_> {
     fn why_refused(&self) -> Finding {
         let (cluster, who) = (self.lookup.name, &self.principal.title);
         let not_granted = format!(
@@ -55,7 +56,7 @@ impl Case<'_> {
             .detail(format!("It is for {entry}."))
             .guess(),
             Ok(None) => self
-                .with_grant(Finding::fault(not_granted))
+                .with_grant_commands(Finding::fault(not_granted))
                 .detail("EKS lists no access entry for it."),
             Err(error) => {
                 let elsewhere = match self.lookup.is_in_another_account() {
@@ -68,23 +69,24 @@ impl Case<'_> {
                 let fault = Finding::fault(format!(
                     "The cluster {cluster} refuses {who}, most likely because it has not granted it access.{elsewhere}"
                 ));
-                self.with_grant(fault)
+                self.with_grant_commands(fault)
                     .detail(format!("The access entries cannot be read: {}.", error.message()))
                     .guess()
             }
         }
     }
 
-    /// For a cluster that was not reached, which the `cluster` step has already reported.
-    fn as_eks_tells_it(&self) -> Finding {
+    /// Checks access through the EKS API alone. This is for a cluster whose server was not reached,
+    /// which the `cluster` step has already reported.
+    fn check_without_server(&self) -> Finding {
         let (cluster, who) = (self.lookup.name, &self.principal.title);
         match (self.mode(), self.entry()) {
             (AuthenticationMode::AwsAuth, _) => Finding::skipped("Only the cluster can say whom its aws-auth ConfigMap lets in."),
             (_, Ok(Some(entry))) => Finding::ok(format!("{entry} has an access entry.")),
-            (AuthenticationMode::AccessEntries, Ok(None)) => self.with_grant(Finding::fault(format!(
+            (AuthenticationMode::AccessEntries, Ok(None)) => self.with_grant_commands(Finding::fault(format!(
                 "The cluster {cluster} has no access entry for {who}."
             ))),
-            (AuthenticationMode::Either, Ok(None)) => self.with_grant(Finding::warning(format!(
+            (AuthenticationMode::Either, Ok(None)) => self.with_grant_commands(Finding::warning(format!(
                 "The cluster {cluster} has no access entry for {who}, so it gets in only if the aws-auth ConfigMap lists it."
             )).symptom()),
             (_, Err(error)) => Finding::skipped(format!("The access entries cannot be read: {}.", error.message())),
@@ -119,14 +121,15 @@ impl Case<'_> {
                 let arn = entry.as_ref().unwrap_or(&self.principal.arn);
                 let mut fault =
                     Finding::fault(message).fix(format!("Ask {} to run:", self.administrator()));
-                // An identity that came in through aws-auth needs an entry before it can have a policy.
+                // An identity that has access through aws-auth needs an access entry before an
+                // access policy can be associated with it.
                 if entry.is_none() {
                     fault = fault.paste(self.command("create-access-entry", arn, &[]));
                 }
                 match self.mode() {
                     AuthenticationMode::AwsAuth => Finding { fix: Vec::new(), ..fault }
                         .fix("Ask its administrator for a RoleBinding for your user or one of your groups."),
-                    _ => fault.paste(self.associate(arn)).detail("A RoleBinding for your user or one of your groups would do as well."),
+                    _ => fault.paste(self.associate_policy_command(arn)).detail("A RoleBinding for your user or one of your groups would do as well."),
                 }
             }
             (namespaces, context) => {
@@ -152,7 +155,8 @@ impl Case<'_> {
         }
     }
 
-    /// The ARN under which the principal has an access entry.
+    /// Returns the principal ARN of the identity's access entry, or `None` if it has no access
+    /// entry.
     fn entry(&self) -> Result<Option<String>> {
         let Principal { arn, path_free, is_path_known, .. } = self.principal;
         let (eks, cluster) = (self.lookup.client()?, self.lookup.name);
@@ -170,7 +174,8 @@ impl Case<'_> {
         }
     }
 
-    fn with_grant(&self, finding: Finding) -> Finding {
+    /// Adds to `finding` the commands with which an administrator can grant the identity access.
+    fn with_grant_commands(&self, finding: Finding) -> Finding {
         let Principal { arn, is_path_known, .. } = self.principal;
         let note = if *is_path_known {
             ""
@@ -180,7 +185,7 @@ impl Case<'_> {
         let finding = finding
             .fix(format!("Ask {} to run{note}:", self.administrator()))
             .paste(self.command("create-access-entry", arn, &[]))
-            .paste(self.associate(arn));
+            .paste(self.associate_policy_command(arn));
         match self.mode() {
             AuthenticationMode::AccessEntries => finding,
             _ => finding.detail(format!(
@@ -209,8 +214,9 @@ impl Case<'_> {
         format!("{key}: {}", self.principal.path_free)
     }
 
-    /// Read-only access is the least that is of use. An administrator will know when to give more.
-    fn associate(&self, arn: &str) -> String {
+    /// Returns the command that associates `AmazonEKSViewPolicy` with `arn`. Read-only access is
+    /// the least that is useful, and an administrator will know when to grant more.
+    fn associate_policy_command(&self, arn: &str) -> String {
         let partition = Arn::parse(arn).map_or("aws", |arn| arn.partition);
         let policy = format!("arn:{partition}:eks::aws:cluster-access-policy/AmazonEKSViewPolicy");
         self.command(

@@ -1,4 +1,5 @@
-//! The Kubernetes API's reviews, with which any caller may ask about itself. None of them stores anything.
+//! A client for the Kubernetes `SelfSubject*Review` APIs, with which any authenticated caller may
+//! ask about its own identity and permissions. These requests store nothing in the cluster.
 
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
@@ -13,13 +14,14 @@ use crate::system::secret::{Secret, quote_safely};
 pub struct Api {
     pub net: HttpClient,
     pub server: Server,
-    /// The one that kubectl would use.
+    /// The proxy that kubectl would use.
     pub proxy: Option<Url>,
     pub token: Secret,
 }
 
 impl Api {
-    /// The user name and groups that the cluster gives the caller, as a phrase, or `None` if the token is refused.
+    /// Returns a phrase with the caller's Kubernetes username and groups, or `None` if the cluster
+    /// refuses the token.
     pub fn user(&self) -> Result<Option<String>> {
         let (status, answer) = self.review("authentication.k8s.io", "SelfSubjectReview", None)?;
         let user = &answer["userInfo"];
@@ -32,7 +34,8 @@ impl Api {
                     &[&self.token],
                 )))
             }
-            // Kubernetes before 1.28 lacks this review, but says so only to a caller whose token it accepts.
+            // Kubernetes before 1.28 lacks `SelfSubjectReview`. It answers 403 or 404 only after it
+            // has authenticated the caller, so the token was accepted.
             (StatusCode::FORBIDDEN | StatusCode::NOT_FOUND, None) if answer == "Failure" => {
                 Ok(Some("a user whose name it does not tell".into()))
             }
@@ -44,7 +47,8 @@ impl Api {
         }
     }
 
-    /// Whether the caller may do more in `namespace` than every user may.
+    /// Whether the caller has any permission in `namespace` beyond those that every authenticated
+    /// user has.
     pub fn has_permissions(&self, namespace: &str) -> Result<bool> {
         let ask = |kind, spec| match self.review("authorization.k8s.io", kind, Some(spec))? {
             (status, answer) if status.is_success() => Ok(answer),
@@ -52,7 +56,8 @@ impl Api {
                 Err(Error::other(format!("the cluster answered a {kind} with HTTP {status}")))
             }
         };
-        // The list of rules leaves out what EKS's access policies grant, so we ask directly first.
+        // `SelfSubjectRulesReview` leaves out what EKS access policies grant, so first ask directly
+        // whether the caller may list pods.
         let attributes = json!({"namespace": namespace, "verb": "list", "resource": "pods"});
         if ask("SelfSubjectAccessReview", json!({"resourceAttributes": attributes}))?["allowed"]
             == true
@@ -68,7 +73,8 @@ impl Api {
         Ok(resources.any(|resource| !resource.starts_with("selfsubject")))
     }
 
-    /// Gives the reply's `status` field.
+    /// Posts a review of this `kind`, and returns the HTTP status and the `status` field of the
+    /// reply.
     fn review(&self, group: &str, kind: &str, spec: Option<Value>) -> Result<(StatusCode, Value)> {
         let mut url = self.server.url.clone();
         url.set_path(&format!(

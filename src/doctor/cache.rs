@@ -1,4 +1,5 @@
-//! The `cache` step: whether credentials can be stored, and what the last failed `get` left there.
+//! The `cache` step: whether credentials can be cached, and whether a failed `get` recorded an
+//! error there.
 
 use super::{CheckedCluster, Finding, sentence};
 use crate::auth::cache::{Cache, CacheMode};
@@ -16,7 +17,8 @@ pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {
             Finding::ok(format!("{} can be written, and the keyring answers.", folder.display()))
         }
         Ok(folder) => Finding::ok(format!("{} can be written.", folder.display())),
-        // Tokens still come, so this is no fault. But it is why they come slowly, or with a prompt each.
+        // This is only a warning, because `get` still returns tokens. But it explains why each one
+        // is slow, or needs a prompt.
         Err(error) => {
             let message = format!(
                 "{} Nothing is cached, so every command calls AWS.",
@@ -27,7 +29,9 @@ pub fn check(caller: &Caller, cache: &Cache<'_>) -> Finding {
     }
 }
 
-/// Terraform and desktop clients hide our errors, and run us in an environment that is not this shell's.
+/// Reports the error that the last failed `get` recorded, if it is relevant to this check.
+/// Terraform and desktop clients hide our errors, and run us in a different environment from this
+/// shell's, so `doctor` may not be able to reproduce the failure.
 pub fn last_failure(
     caller: &Caller,
     identity: Option<&Identity>,
@@ -40,7 +44,7 @@ pub fn last_failure(
     let is_this_identity = failed_identity == identity.map(Identity::to_string)
         && (identity.is_some() || target.cluster.as_ref() == Some(&cluster));
     let has_signed_in_since = is_this_identity && has_credentials && error.kind == Kind::Login;
-    if has_signed_in_since || !is_this_identity && target.context.is_some_and(|it| it.is_chosen) {
+    if has_signed_in_since || !is_this_identity && target.context.is_some_and(|it| it.is_explicit) {
         return None;
     }
 

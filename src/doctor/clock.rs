@@ -1,10 +1,12 @@
-//! The `clock` step. AWS refuses a token that was signed by a clock which is far off.
+//! The `clock` step: whether this machine's clock agrees with AWS's. AWS refuses a token whose
+//! signing time is too far off.
 
 use super::Finding;
 use crate::auth::aws::client::LARGE_OFFSET;
 use crate::system::clock::format_span;
 
-/// `offset` is AWS's clock minus ours. `is_corrected` says that tokens are signed by AWS's anyway.
+/// `offset` is AWS's clock minus the local one, in seconds. `is_corrected` is true if tokens are
+/// signed with AWS's time anyway, which makes a large offset only a warning.
 pub fn check(offset: i64, is_corrected: bool) -> Finding {
     if offset.abs() <= LARGE_OFFSET {
         return Finding::ok("This machine's clock is within a minute of AWS's.");

@@ -18,17 +18,23 @@ use crate::system::address::{is_loopback, origin};
 use crate::system::files::{self, MIB};
 use crate::system::{System, text};
 
+/// The result of sending a token to the Kubernetes API server.
 pub enum ServerAnswer {
-    /// With the name and the groups that the cluster gives the caller.
+    /// The server accepts the token. The string describes the caller's Kubernetes username and
+    /// groups.
     Accepted(Box<Api>, String),
+    /// The server answers 401 Unauthorized.
     Refused,
     Unreachable(Error),
-    /// The server was not asked, or did not answer as Kubernetes does.
+    /// The server was not tried, or did not answer as Kubernetes does. The finding says why.
     None(Finding),
-    /// There is no kubeconfig entry, and EKS did not give the address.
+    /// The server's address is unknown: there is no kubeconfig entry, and the EKS API did not
+    /// return the cluster.
     NoAddress,
 }
 
+/// Sends `token` to the API server, through the proxy and with the certificates that kubectl would
+/// use.
 pub fn ask(system: &System, lookup: &EksLookup<'_>, token: &Token) -> ServerAnswer {
     let server = match server(lookup) {
         Ok(Some(server)) => server,
@@ -52,14 +58,16 @@ pub fn ask(system: &System, lookup: &EksLookup<'_>, token: &Token) -> ServerAnsw
     }
 }
 
-/// `name` is what the `cluster-name` step found, which may explain the answer.
+/// Turns the server's answer into this step's finding. `name` is the finding of the `cluster-name`
+/// step, which may explain why the server could not be reached.
 pub fn judge(answer: &ServerAnswer, name: &Finding, lookup: &EksLookup<'_>) -> Finding {
     let is_explained = name.status == Status::Fault;
     match answer {
         ServerAnswer::Accepted(api, user) => {
             Finding::ok(format!("{} knows you as {user}.", origin(&api.server.url)))
         }
-        // The cluster tells only its own log why, so another step always has to explain it.
+        // The cluster gives its reason only in its own log, so another step has to explain the
+        // refusal.
         ServerAnswer::Refused => {
             Finding::fault("The cluster answers Unauthorized to a token that AWS accepts.")
                 .fix("The other steps say why: see the token, the cluster's name and access.")
@@ -83,7 +91,8 @@ pub fn judge(answer: &ServerAnswer, name: &Finding, lookup: &EksLookup<'_>) -> F
     }
 }
 
-/// EKS publishes a cluster's next certificate authority beside the present one, and switches later.
+/// Warns if EKS has published a certificate authority that the kubeconfig lacks. During a rotation,
+/// EKS publishes a cluster's next authority beside the current one, and switches to it later.
 pub fn check_next_authority(answer: &ServerAnswer, lookup: &EksLookup<'_>) -> Option<Finding> {
     let (ServerAnswer::Accepted(api, _), Some(context)) = (answer, lookup.target.context) else {
         return None;
@@ -91,8 +100,10 @@ pub fn check_next_authority(answer: &ServerAnswer, lookup: &EksLookup<'_>) -> Op
     let trusted = tls::only_roots(api.server.authority()?).roots;
     let cluster = lookup.description_if_quick()?;
     let published =
-        tls::only_roots(&decode(cluster.certificate_authority_data.as_ref()?).ok()?).roots;
-    // With none in common, the entry is for a gateway, or for another account's cluster of this name.
+        tls::only_roots(&decode_authority(cluster.certificate_authority_data.as_ref()?).ok()?)
+            .roots;
+    // If the kubeconfig trusts none of the published certificates, this is no rotation. The entry
+    // is for a gateway, or for a cluster of the same name in another account.
     let known = published.iter().filter(|root| trusted.contains(root)).count();
     (1..published.len()).contains(&known).then(|| {
         let warning = Finding::warning(format!(
@@ -104,6 +115,8 @@ pub fn check_next_authority(answer: &ServerAnswer, lookup: &EksLookup<'_>) -> Op
     })
 }
 
+/// Returns the server to send the token to, from the kubeconfig or else from the EKS API. `None`
+/// means that its address is unknown, and an `Err` says why it cannot or must not be tried.
 fn server(lookup: &EksLookup<'_>) -> std::result::Result<Option<Server>, Finding> {
     if let Some(context) = lookup.target.context {
         let entry = context.selection.cluster;
@@ -116,12 +129,12 @@ fn server(lookup: &EksLookup<'_>) -> std::result::Result<Option<Server>, Finding
                 entry.origin
             )));
         }
-        let server = of_entry(entry).map_err(|error| {
+        let server = server_of_entry(entry).map_err(|error| {
             let fault =
                 Finding::fault(format!("The cluster's entry cannot be used: {}.", error.message()));
             rewrite::offer(fault, lookup, &format!("Correct the cluster at {}.", entry.origin))
         })?;
-        return match stranger_on_the_way(&server).filter(|_| !context.is_named) {
+        return match untrusted_host(&server).filter(|_| !context.is_named) {
             Some(address) => Err(Finding::unchecked(format!(
                 "The cluster was not tried. Its entry leads to {address}, which is not an address of EKS, and whoever gets a token can use it."
             ))
@@ -139,22 +152,25 @@ fn server(lookup: &EksLookup<'_>) -> std::result::Result<Option<Server>, Finding
             format!("The cluster {} has no address yet: it is {}.", cluster.name, cluster.status);
         return Err(Finding::fault(message).fix("Try again when it is ACTIVE."));
     };
-    let authority = cluster.certificate_authority_data.as_deref().map(decode).transpose()?;
+    let authority =
+        cluster.certificate_authority_data.as_deref().map(decode_authority).transpose()?;
     Ok(Some(Server::new(address, Trust { authority, server_name: None }, None)?))
 }
 
-/// The entry also says which certificates to trust, so its proxy could read the token as well as its server.
-fn stranger_on_the_way(server: &Server) -> Option<String> {
+/// Returns the host of the entry's proxy or server if that host is neither loopback nor the
+/// cluster's EKS endpoint, and so must not get a token unasked. The proxy counts because the entry
+/// also chooses which certificates to trust, which would let its proxy read the token.
+fn untrusted_host(server: &Server) -> Option<String> {
     let is_eks = region_of_url(&server.url).is_some();
     let mut others = server.proxy.iter().chain(Some(&server.url).filter(|_| !is_eks));
     others.find(|url| !is_loopback(url)).and_then(Url::host_str).map(Into::into)
 }
 
-fn of_entry(cluster: &Cluster) -> Result<Server> {
+fn server_of_entry(cluster: &Cluster) -> Result<Server> {
     let address = cluster.server.as_ref().ok_or_else(|| Error::config("it has no server"))?;
     let authority =
         match (&cluster.certificate_authority_data, &cluster.certificate_authority) {
-            (Some(data), _) => Some(decode(data)?),
+            (Some(data), _) => Some(decode_authority(data)?),
             (None, Some(path)) => Some(files::read_text(path, MIB).map_err(|cause| {
                 Error::config(format!("cannot read {}: {cause}", path.display()))
             })?),
@@ -164,11 +180,13 @@ fn of_entry(cluster: &Cluster) -> Result<Server> {
     Server::new(address, trust, cluster.proxy_url.as_deref())
 }
 
-fn decode(data: &str) -> Result<String> {
+fn decode_authority(data: &str) -> Result<String> {
     let pem = BASE64_STANDARD.decode(data.split_whitespace().collect::<String>());
     pem.map(text::decode).map_err(|_| Error::config("its certificate-authority-data is not base64"))
 }
 
+/// Explains why the server could not be reached, using the endpoint access settings that EKS
+/// reports.
 fn unreachable(error: &Error, lookup: &EksLookup<'_>) -> Finding {
     const WAY_IN: &str = "a VPN, a machine inside its VPC, or a proxy-url in its kubeconfig entry";
     let Cause::Unreachable { target, stage, detail } = &*error.cause else {
@@ -176,13 +194,13 @@ fn unreachable(error: &Error, lookup: &EksLookup<'_>) -> Finding {
     };
     let name = lookup.name;
     if *stage == Stage::CheckingCertificate {
-        // rustls goes on to list every name that the certificate has.
+        // Keep only the first clause, because rustls goes on to list every name in the certificate.
         let why = detail.split("; ").next().unwrap_or(detail);
         let fault = Finding::fault(format!(
             "The server of {name} has a certificate that does not fit its entry ({why})."
         ));
-        let by_hand = "Check the entry's certificate-authority-data and tls-server-name. If your network inspects TLS, put the cluster's host in NO_PROXY.";
-        return rewrite::offer(fault, lookup, by_hand);
+        let manual_fix = "Check the entry's certificate-authority-data and tls-server-name. If your network inspects TLS, put the cluster's host in NO_PROXY.";
+        return rewrite::offer(fault, lookup, manual_fix);
     }
     let fault = |why: &str| Finding::fault(format!("The cluster {name} cannot be reached{why}"));
     let finding = match lookup.description().ok().flatten().map(|it| &it.public_ranges[..]) {

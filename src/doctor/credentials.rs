@@ -1,8 +1,8 @@
-//! The `caller` and `sts` steps: where the credentials come from, and whether AWS accepts them.
+//! The `identity` and `sts` steps: where the credentials come from, and whether AWS accepts them.
 
 use std::time::Duration;
 
-use super::{Check, CheckedCluster, Finding, Report, pod, stand_in, trust};
+use super::{Check, CheckedCluster, Finding, Report, manual_command, pod, trust};
 use crate::auth::caller::Caller;
 use crate::auth::identity::profiles::Profiles;
 use crate::auth::identity::{Identity, KeysOrigin, Source};
@@ -12,6 +12,8 @@ use crate::error::{Blame, Cause, Error, Kind, Result};
 use crate::system::clock::format_span;
 use crate::system::shell;
 
+/// A credential helper, such as a `credential_process`, gets a warning if it takes longer than
+/// this.
 const SLOW_HELPER: Duration = Duration::from_secs(1);
 
 /// Credentials that STS has just accepted.
@@ -20,6 +22,8 @@ pub struct ConfirmedIdentity {
     pub caller: CallerIdentity,
 }
 
+/// Runs both steps and adds their findings to `report`. Returns the credentials if STS accepts
+/// them.
 pub fn check(
     caller: &Caller,
     sessions: &SessionChain<'_>,
@@ -31,9 +35,12 @@ pub fn check(
     if let Some(fault) = hidden_profile(caller, identity, target) {
         report.add_root_cause(Check::Identity, fault);
     }
-    let error = match prove(sessions, report) {
-        Ok(proven) => {
-            report.add(Check::Sts, Finding::ok(format!("AWS knows you as {}.", proven.caller.arn)));
+    let error = match confirm_identity(sessions, report) {
+        Ok(confirmed) => {
+            report.add(
+                Check::Sts,
+                Finding::ok(format!("AWS knows you as {}.", confirmed.caller.arn)),
+            );
             if let Some((profile, age)) = past_expiry(caller, identity) {
                 let message = format!(
                     "The profile {profile} says that its keys expired {age} ago, but they still work."
@@ -46,11 +53,11 @@ pub fn check(
             slow_helper(sessions, target)
                 .into_iter()
                 .for_each(|it| report.add(Check::Identity, it));
-            return Some(proven);
+            return Some(confirmed);
         }
         Err(error) => caller.with_advice(error, identity),
     };
-    if let Some(fault) = dead_profile_keys(&error, caller, identity) {
+    if let Some(fault) = expired_profile_keys(&error, caller, identity) {
         report.add_root_cause(Check::Identity, fault);
     }
     match error.kind() {
@@ -63,7 +70,8 @@ pub fn check(
     None
 }
 
-/// Reports a failure that came before AWS could judge the credentials.
+/// Reports an error in getting the credentials, as opposed to a refusal by AWS or a network
+/// failure.
 pub fn report_failure(
     error: Error,
     caller: &Caller,
@@ -71,12 +79,12 @@ pub fn report_failure(
     report: &mut Report,
 ) {
     let finding = match &*error.cause {
-        Cause::NoCredentials(_) if pod::is_in_one(&caller.system().env) => {
+        Cause::NoCredentials(_) if pod::is_running_in_pod(&caller.system().env) => {
             pod::finding(&caller.system().env, false, None)
         }
         Cause::NeedsMfaCode { serial, .. } => {
             let due = format!("An MFA code for {serial} is due");
-            match (target.never_asks(), caller.interaction().is_attended()) {
+            match (target.forbids_prompts(), caller.interaction().is_attended()) {
                 (true, _) => Finding::fault(format!(
                     "{due}, but the entry's interactiveMode, Never, rules out asking for it."
                 ))
@@ -88,9 +96,10 @@ pub fn report_failure(
                 (false, true) => error.into(),
             }
         }
-        Cause::Untrusted { wish } => left_out(wish, target),
+        Cause::Untrusted { wish } => refused_as_untrusted(wish, target),
         _ => {
-            // What a program wrote may hold anything, so it stays out of the report, which people share.
+            // A credential helper's output may contain secrets, so it goes to stderr and not into
+            // the report, which users share.
             caller.system().log.show_program_output(&error);
             error.into()
         }
@@ -114,13 +123,15 @@ fn place_of_options(target: &CheckedCluster<'_>) -> &'static str {
     if target.context.is_some() { "the `args` of the kubeconfig entry" } else { "the arguments" }
 }
 
-fn left_out(wish: &str, target: &CheckedCluster<'_>) -> Finding {
+/// Returns the finding for something that an untrusted exec entry asks for and `doctor` refuses to
+/// do. `wish` describes it, as a verb phrase.
+fn refused_as_untrusted(wish: &str, target: &CheckedCluster<'_>) -> Finding {
     let finding = Finding::unchecked(format!(
         "The kubeconfig asks to {wish}. doctor does not do that, because a kubeconfig may be someone else's."
     ));
     let Some(context) = target.context else { return finding };
     let whoami = context.command(&["whoami"]);
-    match target.exec().and_then(|exec| stand_in::command(exec, &target.client_env)) {
+    match target.exec().and_then(|exec| manual_command::command(exec, &target.client_env)) {
         Some(line) => finding
             .fix("If you trust it, run:")
             .paste(line)
@@ -129,8 +140,9 @@ fn left_out(wish: &str, target: &CheckedCluster<'_>) -> Finding {
     }
 }
 
-/// Takes the session that `get` would, and replaces it if it came from the cache and is dead.
-fn prove(sessions: &SessionChain<'_>, report: &mut Report) -> Result<ConfirmedIdentity> {
+/// Gets the session that `get` would use, and calls `GetCallerIdentity` with it. If the session was
+/// cached and STS rejects it, removes it and tries once more with a new one.
+fn confirm_identity(sessions: &SessionChain<'_>, report: &mut Report) -> Result<ConfirmedIdentity> {
     let identity = sessions.context.identity;
     let attempt = || {
         let session = sessions.session(1)?;
@@ -149,6 +161,8 @@ fn prove(sessions: &SessionChain<'_>, report: &mut Report) -> Result<ConfirmedId
     outcome.map_err(|error| sts::explain(error, &identity.source))
 }
 
+/// Returns a fault if credentials in an environment variable take precedence over the selected
+/// profile.
 fn hidden_profile(
     caller: &Caller,
     identity: &Identity,
@@ -167,8 +181,10 @@ fn hidden_profile(
     )
 }
 
-/// Keys in the credentials file come before the profile's other sources, even after they have expired.
-fn dead_profile_keys(error: &Error, caller: &Caller, identity: &Identity) -> Option<Finding> {
+/// Returns a fault if `error` is explained by expired or revoked keys in the credentials file. Such
+/// keys take precedence over a profile's `login_session` and `credential_process` even after they
+/// expire.
+fn expired_profile_keys(error: &Error, caller: &Caller, identity: &Identity) -> Option<Finding> {
     let Source::AccessKeys(_, KeysOrigin::Profile { name, .. }) = &identity.source else {
         return None;
     };
@@ -195,7 +211,8 @@ fn dead_profile_keys(error: &Error, caller: &Caller, identity: &Identity) -> Opt
     })
 }
 
-/// The profile's name, and how long ago its keys expired according to the tool that wrote them.
+/// Returns the profile's name and how long ago its keys expired, if the tool that wrote the keys
+/// noted an expiry and that time has passed.
 fn past_expiry<'a>(caller: &Caller, identity: &'a Identity) -> Option<(&'a str, String)> {
     let Source::AccessKeys(_, KeysOrigin::Profile { name, noted_expiry }) = &identity.source else {
         return None;

@@ -1,4 +1,4 @@
-//! What the EKS API knows of the cluster, if this identity may ask.
+//! Looks the checked cluster up in the EKS API, if the identity has permission to.
 
 use std::cell::OnceCell;
 use std::time::Duration;
@@ -10,17 +10,19 @@ use crate::clusters::eks::{Cluster, Eks};
 use crate::clusters::{EksCaller, SearchScope};
 use crate::error::{Error, Kind, Result};
 
+/// An EKS client for the checked cluster. It remembers the result of `DescribeCluster`, which
+/// several steps need.
 pub struct EksLookup<'a> {
     pub target: &'a CheckedCluster<'a>,
-    /// The name that tokens are signed for.
+    /// The cluster name that tokens are signed for.
     pub name: &'a str,
-    /// The server's, if its address shows one, or else the identity's.
+    /// The region in the server's address if it has one, or else the identity's region.
     pub region: Option<String>,
-    /// The identity's account. EKS shows only the clusters that are in it.
+    /// The identity's AWS account. The EKS API shows only the clusters in that account.
     pub account: &'a str,
-    /// The options that give a command of ours the same identity.
+    /// The command-line options that make a suggested eks-token command use the same identity.
     pub identity_arguments: Vec<String>,
-    /// For a search through all the clusters of that region.
+    /// The scope for a search of all the clusters in `region`.
     pub scope: Option<SearchScope>,
     eks: Option<Eks<'a>>,
     description: OnceCell<Result<Option<Cluster>>>,
@@ -52,8 +54,11 @@ impl<'a> EksLookup<'a> {
         }
     }
 
+    /// Returns the EKS client. It fails if the cluster is in another account, if its region is
+    /// unknown, or if EKS has already proved unreachable.
     pub fn client(&self) -> Result<&Eks<'a>> {
-        // A cluster of the same name in this account would only mislead us.
+        // The cluster is in another account, so a cluster of the same name in this one would only
+        // mislead the checks.
         if let Some(account) = self.other_account() {
             return Err(Error::other(format!(
                 "it is in account {account}, and you are signed in to {}",
@@ -61,7 +66,7 @@ impl<'a> EksLookup<'a> {
             )));
         }
         match self.description.get() {
-            // Each further call would wait out the same outage.
+            // EKS was unreachable, and each further call would wait for the same timeout.
             Some(Err(outage)) if outage.kind() == Kind::Network => Err(outage.clone()),
             _ => self
                 .eks
@@ -70,25 +75,29 @@ impl<'a> EksLookup<'a> {
         }
     }
 
-    /// `None` if the identity's account has no cluster of that name. EKS is asked at most once.
+    /// Returns the result of `DescribeCluster`, or `None` if the identity's account has no cluster
+    /// of this name. EKS is called at most once.
     pub fn description(&self) -> Result<Option<&Cluster>> {
         let outcome = self.description.get_or_init(|| self.client()?.cluster(self.name));
         outcome.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
-    /// The same for a cluster that works, where EKS's answer is not worth a long wait.
+    /// Like [`Self::description`], but with a short timeout, and any error becomes `None`. This is
+    /// for a cluster that works, where the answer is not worth a long wait.
     pub fn description_if_quick(&self) -> Option<&Cluster> {
         let ask = || self.client()?.within(Duration::from_secs(3)).cluster(self.name);
         self.description.get_or_init(ask).as_ref().ok()?.as_ref()
     }
 
-    /// Call this only for a cluster whose server has answered, so that it cannot be gone.
+    /// Whether the cluster is in another account than the identity's. Call this only if the
+    /// cluster's server has answered: otherwise a cluster that EKS does not find may have been
+    /// deleted.
     pub fn is_in_another_account(&self) -> bool {
         self.other_account().is_some() || matches!(self.description(), Ok(None))
     }
 
-    /// Whether it proves that the cluster is gone if [`Self::description`] does not find it.
-    pub fn is_absence_proof(&self) -> bool {
+    /// Whether a `None` from [`Self::description`] would prove that the cluster has been deleted.
+    pub fn absence_proves_deletion(&self) -> bool {
         let cluster_account = self.target.context.and_then(|it| it.account());
         let judge = |scope: &SearchScope| {
             Absence::judge(cluster_account, &scope.caller.aws.settings, || Ok(self.account.into()))
@@ -97,12 +106,13 @@ impl<'a> EksLookup<'a> {
         self.scope.as_ref().and_then(judge).is_some_and(|it| it.is_gone_at_the_endpoint_in_use())
     }
 
-    /// A sentence that says where the cluster was not found.
-    pub fn absence(&self) -> String {
+    /// Returns a sentence that names the account and region in which the cluster was not found.
+    pub fn not_found_message(&self) -> String {
         let region = self.region.as_deref().unwrap_or_default();
         format!("Account {} has no cluster {} in {region}.", self.account, self.name)
     }
 
+    /// Returns the account in the kubeconfig's cluster ARN, if it differs from the identity's.
     fn other_account(&self) -> Option<&str> {
         self.target.context?.account().filter(|account| *account != self.account)
     }

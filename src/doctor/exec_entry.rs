@@ -1,8 +1,9 @@
-//! The `entry` step: whether kubectl would run the plugin, and understand its answer.
+//! The `entry` step: whether kubectl would run the plugin in a context's exec entry, and understand
+//! its output.
 
 use std::path::PathBuf;
 
-use super::{Check, CheckedContext, Finding, Report, program, stand_in};
+use super::{Check, CheckedContext, Finding, Report, manual_command, program};
 use crate::auth::arguments::TokenRequest;
 use crate::auth::exec_credential::{V1ALPHA1, V1BETA1};
 use crate::error::Result;
@@ -17,13 +18,14 @@ const INTERACTIVE_MODE: &str = "interactiveMode: IfAvailable";
 const OTHER_CONTEXTS: &str =
     "Name another with --context, or pass --all to check every EKS context.";
 
-/// Gives what the entry asks for, if the later steps can follow it.
+/// Checks the context's exec entry and adds the findings to `report`. Returns the entry's token
+/// request, or `None` if the later steps have nothing that they can check.
 pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Option<Invocation> {
     let selection @ Selection { cluster, user, .. } = &context.selection;
     let mut add = |finding| report.add(Check::Entry, finding);
-    let reading = selection.read(env);
-    let Some(exec) = user.exec.as_ref().filter(|_| reading.is_for_eks()) else {
-        add(match reading {
+    let auth = selection.read(env);
+    let Some(exec) = user.exec.as_ref().filter(|_| auth.is_for_eks()) else {
+        add(match auth {
             ContextAuth::Broken(error) => error.into(),
             _ => Finding::fault(format!(
                 "The context {} is not for EKS, so there is nothing to check.",
@@ -54,12 +56,12 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
         .fix(format!("To act as yourself, remove `as` from the user at {}.", user.origin)));
     }
     let request =
-        if let ContextAuth::Direct(invocation) = &reading { Some(&invocation.get) } else { None };
+        if let ContextAuth::Direct(invocation) = &auth { Some(&invocation.get) } else { None };
     let found = check_kubectl_runs(context, exec, request, env, &mut add);
 
-    let invocation = match reading {
+    let invocation = match auth {
         ContextAuth::Direct(invocation) => *invocation,
-        // If the command cannot be run, that has been said, and may be all that is wrong.
+        // The command cannot be run, which is already in the report and may be the only problem.
         ContextAuth::Broken(_) if found.is_none() && !exec.is_direct() => return None,
         ContextAuth::Broken(error) => {
             add(error.into());
@@ -82,7 +84,8 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
     Some(invocation)
 }
 
-/// Reports each reason why kubectl would not run the plugin, and gives the plugin's file if there is one.
+/// Reports each reason why kubectl would not run the plugin. Returns the plugin's path if it was
+/// found and can run.
 fn check_kubectl_runs(
     context: &CheckedContext<'_>,
     exec: &Exec,
@@ -112,8 +115,8 @@ fn check_kubectl_runs(
     found
 }
 
-/// For a kubeconfig whose `current` context tells no identity, so that `subject` was taken instead.
-/// Gives whether that is worth checking.
+/// Runs the `entry` step when the current context yields no identity, so that `subject` was chosen
+/// as a fallback. Returns whether the later steps should check `subject`.
 pub fn check_other(
     config: &Kubeconfig,
     current: &Result<CheckedContext<'_>>,
@@ -122,7 +125,8 @@ pub fn check_other(
 ) -> bool {
     let env = &subject.caller.system().env;
     let choice = subject.choice().filter(|_| !subject.has_no_credentials()).unwrap_or_default();
-    // Whatever cluster the current context is for, all is not well if kubectl cannot run its plugin.
+    // A plugin that kubectl cannot run is worth reporting even if the current context is not for
+    // EKS.
     if let Ok(context) = current
         && let User { exec: Some(exec), other_credentials: None, .. } = context.selection.user
         && !context.selection.read(env).is_for_eks()
@@ -130,7 +134,7 @@ pub fn check_other(
         check_kubectl_runs(context, exec, None, env, |finding| report.add(Check::Entry, finding));
     }
     match current {
-        // A pod has no kubeconfig, and still has an identity to look at.
+        // Without a kubeconfig there may still be an identity to check, as in a pod.
         _ if config.require_a_file().is_err() => {
             let finding = Finding::warning(format!("There is no kubeconfig. {choice}").trim_end())
                 .fix("To write one, run `eks-token setup`. To check a cluster without one, pass --cluster-name.");
@@ -156,7 +160,7 @@ pub fn check_other(
     !subject.has_no_credentials()
 }
 
-/// Whether `kubeconfig convert` would take the entry.
+/// Whether `kubeconfig convert` could rewrite the entry.
 fn can_convert(exec: &Exec, env: &Env) -> bool {
     match Program::named_by(&exec.command) {
         Some(Program::EksToken) => true,
@@ -221,12 +225,13 @@ fn place(context: &CheckedContext<'_>) -> String {
     format!("the `exec` section of the user at {}", context.selection.user.origin)
 }
 
+/// Returns the finding for an entry that gets its token through a wrapper, such as aws-vault.
 fn wrapped(exec: &Exec, env: &Env) -> Finding {
     let finding = Finding::unchecked(format!(
         "The context gets its token through {}. doctor runs no program that a kubeconfig names, so it cannot check further.",
         exec.command
     ));
-    match stand_in::command(exec, env) {
+    match manual_command::command(exec, env) {
         Some(line) => finding.fix("If you trust that program, run doctor through it:").paste(line),
         None => finding
             .fix("Run doctor with --cluster-name, and the profile or role that this program uses."),

@@ -1,7 +1,8 @@
-//! Checks each step from a kubeconfig entry to the permissions in the cluster, to find the one that fails.
+//! The `doctor` checks. They test each step from a kubeconfig entry to the user's permissions in
+//! the cluster, to find the one that fails.
 //!
-//! A sign-in is refreshed as `get` would refresh it, and a cached session or token is removed once it
-//! has proved dead. No kubeconfig is changed, and nothing in AWS or in the cluster.
+//! The checks refresh a sign-in as `get` would, and remove a cached session or token that AWS
+//! rejects. They change no kubeconfig, and nothing in AWS or in the cluster.
 
 mod access;
 mod api;
@@ -12,13 +13,13 @@ mod cluster_name;
 mod credentials;
 mod eks_lookup;
 mod exec_entry;
+mod manual_command;
 mod pod;
 mod program;
 pub mod report;
 mod rewrite;
 mod server;
 pub mod stale_lock;
-mod stand_in;
 mod target;
 mod token;
 mod trust;
@@ -35,7 +36,8 @@ pub use exec_entry::{check as check_entry, check_other as check_other_entry};
 use report::{Check, Finding, Report, Status, sentence};
 pub use target::{CheckedCluster, CheckedContext};
 
-/// Runs every step after `entry`.
+/// Runs every step after the `entry` step, which is [`check_entry`], and adds the findings to
+/// `report`.
 pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report) {
     let identity = caller.identity();
     let cache = caller.open_cache(identity.as_ref().ok());
@@ -44,20 +46,21 @@ pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report
     match &identity {
         Ok(identity) => {
             let sessions = caller.sessions(identity, &cache);
-            let proven = credentials::check(caller, &sessions, target, report);
+            let confirmed = credentials::check(caller, &sessions, target, report);
             if let Some(offset) = sessions.context.aws().offset() {
-                // Only credentials that came from a call to AWS carry its time with them.
-                let has_aws_time = proven.as_ref().is_some_and(|it| {
+                // Tokens are corrected for clock skew only if the credentials came from a call to
+                // AWS, because the clock offset is measured in that call and stored with them.
+                let has_aws_time = confirmed.as_ref().is_some_and(|it| {
                     it.session.offset != 0 || identity.is_cached(identity.last_step())
                 });
                 report.add(
                     Check::Clock,
-                    clock::check(offset, has_aws_time && target.peer().is_none()),
+                    clock::check(offset, has_aws_time && target.other_plugin().is_none()),
                 );
             }
-            if let Some(proven) = proven {
+            if let Some(confirmed) = confirmed {
                 has_credentials = true;
-                examine_cluster(caller, &sessions, &proven, target, report);
+                examine_cluster(caller, &sessions, &confirmed, target, report);
             }
         }
         Err(error) => credentials::report_failure(error.clone(), caller, target, report),
@@ -69,7 +72,8 @@ pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report
     }
 }
 
-/// For a sign-in with no role, which leaves no credentials and no cluster to check.
+/// Checks only that AWS accepts the sign-in to `portal`. This is for an IAM Identity Center sign-in
+/// with no role chosen, which leaves no credentials and no cluster to check.
 pub fn examine_sign_in(caller: &Caller, portal: &Portal, report: &mut Report) {
     match caller.portal_access(portal, None) {
         Ok(_) => {
@@ -81,16 +85,19 @@ pub fn examine_sign_in(caller: &Caller, portal: &Portal, report: &mut Report) {
     }
 }
 
+/// Runs the steps that need working credentials: `token`, `cluster-name`, `cluster` and `access`.
 fn examine_cluster(
     caller: &Caller,
     sessions: &SessionChain<'_>,
-    proven: &ConfirmedIdentity,
+    confirmed: &ConfirmedIdentity,
     target: &CheckedCluster<'_>,
     report: &mut Report,
 ) {
     let (identity, env) = (sessions.context.identity, &caller.system().env);
-    let principal = Principal::of(identity, &proven.caller);
-    // An MFA command may hold a secret, a CA bundle may be a stranger's, and the region is given separately.
+    let principal = Principal::of(identity, &confirmed.caller);
+    // These options are printed in suggested commands, so three are left out. The MFA command may
+    // contain a secret, the CA bundle may come from an untrusted kubeconfig, and the region is
+    // passed separately.
     let options = Options {
         profile: identity.profile.clone(),
         region: None,
@@ -100,9 +107,9 @@ fn examine_cluster(
     };
     let arguments = [options.to_arguments(), caller.cache_options().to_arguments()].concat();
     let lookup = target.cluster.as_ref().map(|name| {
-        EksLookup::new(sessions, &proven.session, target, name, principal.account(), arguments)
+        EksLookup::new(sessions, &confirmed.session, target, name, principal.account(), arguments)
     });
-    if pod::is_in_one(env) && identity.source.is_last_resort() {
+    if pod::is_running_in_pod(env) && identity.source.is_last_resort() {
         report.add(Check::Identity, pod::finding(env, true, lookup.as_ref()));
     }
     let Some(lookup) = lookup else {
@@ -115,25 +122,26 @@ fn examine_cluster(
             principal.title
         ));
     };
-    let Some(token) = token::check(sessions, &proven.session, lookup.name, report) else {
+    let Some(token) = token::check(sessions, &confirmed.session, lookup.name, report) else {
         return;
     };
 
-    // The server is asked first. If it accepts the token, the name is right, whatever EKS lets us see.
-    let way = match target.tunnel.as_ref().zip(target.context) {
+    // Ask the API server before the EKS API. If the server accepts the token, the cluster name is
+    // right, whatever the EKS API lets this identity see.
+    let tunnel_result = match target.tunnel.as_ref().zip(target.context) {
         Some((tunnel, context)) => tunnel::check(tunnel, context, env, report),
         None => Ok(()),
     };
-    let answer = way.map_or_else(ServerAnswer::None, |()| {
+    let answer = tunnel_result.map_or_else(ServerAnswer::None, |()| {
         cluster::ask(sessions.context.system, &lookup, &token)
     });
     let name = cluster_name::check(&lookup, &answer);
-    let region = cluster_name::check_region(proven.session.region(identity), target, &answer);
-    let is_another_clusters = name.status == Status::Fault
+    let region = cluster_name::check_region(confirmed.session.region(identity), target, &answer);
+    let is_wrong_cluster = name.status == Status::Fault
         || region.as_ref().is_some_and(|it| it.status == Status::Fault);
     report.add(Check::Cluster, cluster::judge(&answer, &name, &lookup));
     [name].into_iter().chain(region).for_each(|finding| report.add(Check::ClusterName, finding));
-    if is_another_clusters {
+    if is_wrong_cluster {
         return;
     }
 

@@ -1,4 +1,5 @@
-//! A pod into which neither IRSA nor Pod Identity was injected.
+//! Diagnoses a pod that has no AWS role, because neither IRSA nor EKS Pod Identity was injected
+//! into it.
 
 use std::path::PathBuf;
 
@@ -10,11 +11,12 @@ use crate::system::{Env, shell};
 
 const TOKEN_FILE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
-pub fn is_in_one(env: &Env) -> bool {
+pub fn is_running_in_pod(env: &Env) -> bool {
     env.get("KUBERNETES_SERVICE_HOST").is_some()
 }
 
-/// `has_node_role` says that the pod has fallen back on its node's credentials.
+/// Returns the finding for a pod whose service account has no AWS role. `has_node_role` is true if
+/// the pod has fallen back to its node's credentials.
 pub fn finding(env: &Env, has_node_role: bool, lookup: Option<&EksLookup<'_>>) -> Finding {
     let account = service_account(env);
     let whose = account.as_ref().map(|(namespace, name)| format!(" ({namespace}/{name})"));
@@ -51,11 +53,12 @@ pub fn finding(env: &Env, has_node_role: bool, lookup: Option<&EksLookup<'_>>) -
     }
 }
 
+/// Returns the namespace and name of the pod's service account, read from its mounted token.
 fn service_account(env: &Env) -> Option<(String, String)> {
-    let moved = cfg!(feature = "testing")
+    let test_path = cfg!(feature = "testing")
         .then(|| env.path("EKS_TOKEN_TEST_SERVICE_ACCOUNT_TOKEN"))
         .flatten();
-    let token = files::read_text(&moved.unwrap_or(PathBuf::from(TOKEN_FILE)), 64 * KIB).ok()?;
+    let token = files::read_text(&test_path.unwrap_or(PathBuf::from(TOKEN_FILE)), 64 * KIB).ok()?;
     let subject = Claims::of(&Secret::new(token.trim()))?.subject;
     let (namespace, name) = subject.strip_prefix("system:serviceaccount:")?.split_once(':')?;
     Some((namespace.into(), name.into()))

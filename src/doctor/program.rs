@@ -1,4 +1,5 @@
-//! Why a client could not start the `command` of a kubeconfig entry.
+//! Finds the program that an exec entry's `command` names, or explains why kubectl could not start
+//! it.
 
 use std::fs::File;
 use std::io::Read;
@@ -9,34 +10,36 @@ use crate::kubeconfig::Exec;
 use crate::kubeconfig::program::{Program, find_on_path};
 use crate::system::{Env, child, shell};
 
-/// Gives the file that client-go would run. `repair` is the command that would make the entry run
-/// this eks-token by its full path, if one would.
+/// Returns the file that client-go would run, or a finding that says why it could not. `repair` is
+/// the command, if there is one, that makes the entry run this eks-token by its full path.
 pub fn locate(exec: &Exec, env: &Env, repair: Option<&str>) -> Result<PathBuf, Finding> {
     let found = match exec.program.is_absolute() {
         true => child::find(&exec.program, env),
         false => find_on_path(&exec.command, env),
     };
-    let (problem, by_hand) = match found {
-        Some(path) => match wrong_contents(&path) {
+    let (problem, manual_fix) = match found {
+        Some(path) => match why_not_runnable(&path) {
             Some(mistake) => mistake,
             None => return Ok(path),
         },
-        None => wrong_place(exec, env)?,
+        None => why_not_found(exec, env)?,
     };
     let fault = Finding::fault(problem);
     Err(match repair {
         Some(command) => {
             fault.fix("Make the entry run this eks-token, by its full path:").paste(command)
         }
-        None => fault.fix(by_hand),
+        None => fault.fix(manual_fix),
     })
 }
 
-/// What is wrong, and how to correct it by hand.
+/// A description of a problem, and instructions for correcting it by hand.
 type Mistake = (String, &'static str);
 
-/// An `Err` is a mistake that has a fix of its own, whichever program is meant.
-fn wrong_place(exec: &Exec, env: &Env) -> Result<Mistake, Finding> {
+/// Explains why the entry's `command` was not found. For an `Ok` mistake, the caller may offer its
+/// repair command as the fix. An `Err` is a complete finding, whose fix applies whichever program
+/// the entry is meant to run.
+fn why_not_found(exec: &Exec, env: &Env) -> Result<Mistake, Finding> {
     const WRITE_PATH: &str = "Write the program's full path as the entry's `command`.";
     let command = &exec.command;
     let folders = env.raw("PATH").into_iter().flat_map(std::env::split_paths);
@@ -76,7 +79,7 @@ fn wrong_place(exec: &Exec, env: &Env) -> Result<Mistake, Finding> {
             .fix("Remove the white space."));
         }
         _ if let Some(program) = program_before_arguments(command, env) => {
-            // The rest is not quoted, as arguments may hold secrets.
+            // The message leaves out the arguments, because they may contain secrets.
             return Err(Finding::fault(format!(
                 "The entry's `command` holds arguments after {program}. kubectl takes all of it for the name of one program."
             ))
@@ -109,14 +112,16 @@ fn wrong_place(exec: &Exec, env: &Env) -> Result<Mistake, Finding> {
     })
 }
 
-/// A path may hold spaces too, so the first word must itself be a program.
+/// Returns the first word of `command` if the rest looks like arguments. A path may contain spaces
+/// too, so the first word must itself name a program.
 fn program_before_arguments<'a>(command: &'a str, env: &Env) -> Option<&'a str> {
     let (first, _) = command.split_once(char::is_whitespace)?;
     (Program::named_by(first).is_some() || find_on_path(first, env).is_some()).then_some(first)
 }
 
-/// Why the system would refuse a file that has permission to run.
-fn wrong_contents(path: &Path) -> Option<Mistake> {
+/// Explains why the operating system could not run `path`, even though it is executable. Returns
+/// `None` if the start of the file looks right, and always on Windows.
+fn why_not_runnable(path: &Path) -> Option<Mistake> {
     let mut start = Vec::new();
     File::open(path).ok().filter(|_| cfg!(unix))?.take(256).read_to_end(&mut start).ok()?;
     let shown = path.display();
@@ -139,7 +144,8 @@ fn wrong_contents(path: &Path) -> Option<Mistake> {
         let problem = format!("{shown} was built for another operating system.");
         return Some((problem, "Install the build for this one."));
     }
-    // Windows programs, which WSL can run, have zero bytes like any other binary.
+    // A file with no zero byte is text. Any binary passes this test, including a Windows program,
+    // which WSL can run.
     (!start.contains(&0)).then(|| {
         let problem =
             format!("{shown} is not a program, and has no #! line. Only a shell would run it.");

@@ -1,19 +1,22 @@
-//! The command that brings a context's address and certificate authority up to date.
+//! Suggests the `kubeconfig sync` or `kubeconfig add` command that updates a context's server
+//! address and certificate authority.
 
 use super::{CheckedContext, EksLookup, Finding};
 use crate::auth::token::host::region_of_server;
 use crate::clusters::eks::Cluster;
 
-/// An entry's variables that the options of `kubeconfig add` replace, or that have no effect.
-const CARRIED_OVER: [&str; 4] =
+/// The variables that an exec entry can lose without harm when `kubeconfig add` rewrites it. They
+/// are either replaced by options or have no effect.
+const DISPENSABLE_VARIABLES: [&str; 4] =
     ["AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_STS_REGIONAL_ENDPOINTS"];
 
-/// Gives `finding` that command as its fix, or `by_hand` if no command would help.
-pub fn offer(finding: Finding, lookup: &EksLookup<'_>, by_hand: &str) -> Finding {
+/// Adds the command that updates the kubeconfig to `finding` as its fix. If no command would help,
+/// adds the instructions in `manual_fix` instead.
+pub fn offer(finding: Finding, lookup: &EksLookup<'_>, manual_fix: &str) -> Finding {
     let known = lookup.target.context.zip(lookup.description().ok().flatten());
     match known.and_then(|(context, cluster)| command(context, cluster, lookup)) {
         Some(command) => finding.fix("Bring the kubeconfig up to date:").paste(command),
-        None => finding.fix(by_hand),
+        None => finding.fix(manual_fix),
     }
 }
 
@@ -31,15 +34,16 @@ fn command(
         return Some(context.command(&["kubeconfig", "sync"]));
     }
 
-    // `sync` cannot know that this is the same cluster, so it takes `add`. That writes new entries,
-    // which would lack a tunnel, most variables, and a proxy whose password we must not print.
+    // `sync` cannot tell that this is the same cluster, so `add` is needed. But `add` writes new
+    // entries, so suggest it only if nothing would be lost: a tunnel, most variables, or a proxy
+    // URL with a password, which we must not print.
     let is_direct = entry.tls_server_name.is_none()
         && entry.server.as_deref().is_none_or(|server| region_of_server(server).is_some());
     let mut variables = context.selection.user.exec.iter().flat_map(|exec| &exec.env);
-    let is_carried_over = variables.all(|(name, _)| CARRIED_OVER.contains(&name.as_str()))
+    let loses_nothing = variables.all(|(name, _)| DISPENSABLE_VARIABLES.contains(&name.as_str()))
         && entry.proxy_url.as_ref().is_none_or(|url| !url.contains('@'));
-    // In an alias, a brace would begin a placeholder.
-    if !is_direct || !is_carried_over || context.selection.context.name.contains('{') {
+    // The context's name is passed as `--alias`, where a brace would begin a placeholder.
+    if !is_direct || !loses_nothing || context.selection.context.name.contains('{') {
         return None;
     }
     let region = lookup.region.as_deref()?;
@@ -47,5 +51,5 @@ fn command(
     words.extend(lookup.identity_arguments.iter().map(String::as_str));
     words.extend(entry.proxy_url.iter().flat_map(|url| ["--proxy-url", url]));
     words.extend(["--alias", &context.selection.context.name]);
-    Some(context.command_on_file(&words))
+    Some(context.command_without_context(&words))
 }

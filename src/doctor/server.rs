@@ -1,4 +1,4 @@
-//! How to reach a Kubernetes API server.
+//! The address, TLS trust and proxy with which to reach a Kubernetes API server.
 
 use url::Url;
 
@@ -10,7 +10,7 @@ use crate::system::{Env, address};
 pub struct Server {
     pub url: Url,
     pub trust: Trust,
-    /// The entry's own `proxy-url`.
+    /// The `proxy-url` of the kubeconfig's cluster entry.
     pub proxy: Option<Url>,
 }
 
@@ -28,13 +28,13 @@ impl Server {
         Ok(Self { url, trust, proxy: proxy.transpose()? })
     }
 
-    /// In PEM, if the entry names one.
+    /// Returns the server's certificate authority in PEM, if one is configured.
     pub fn authority(&self) -> Option<&str> {
         self.trust.authority.as_deref()
     }
 
-    /// The proxy that kubectl would use. Unlike the AWS CLI, it prefers the upper-case variables,
-    /// and never reads the system's settings.
+    /// Returns the proxy that kubectl would use. Unlike the AWS CLI, kubectl prefers the upper-case
+    /// variables, and never reads the operating system's proxy settings.
     pub(super) fn proxy(&self, env: &Env) -> Result<Option<Url>> {
         let exemptions = env.first(&["NO_PROXY", "no_proxy"]).map_or("", |(_, list)| list);
         let is_exempt =
@@ -52,14 +52,16 @@ fn parse_proxy(value: &str) -> Option<Url> {
     let mut url = address::parse(value, "http")?;
     match url.scheme() {
         "http" | "https" => {}
-        // kubectl leaves the name look-up to a SOCKS proxy, which is how private endpoints resolve.
+        // kubectl lets a SOCKS proxy resolve the host name, which private endpoints depend on. Our
+        // HTTP client does that only for the `socks5h` scheme.
         "socks5" | "socks5h" => url.set_scheme("socks5h").ok()?,
         _ => return None,
     }
     Some(url)
 }
 
-// Windows does not tell the two spellings of a variable apart.
+// Variable names are case-insensitive on Windows, so it cannot have both `HTTPS_PROXY` and
+// `https_proxy`.
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

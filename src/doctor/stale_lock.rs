@@ -1,4 +1,5 @@
-//! A kubeconfig's lock file that its writer left behind.
+//! Detects a kubeconfig lock file that a program left behind, which stops kubectl from changing the
+//! kubeconfig.
 
 use std::time::UNIX_EPOCH;
 
@@ -7,14 +8,14 @@ use crate::kubeconfig::{Kubeconfig, lock_paths};
 use crate::system::clock::format_span;
 use crate::system::{System, shell};
 
-/// Writers hold the lock for milliseconds.
+/// The age at which a lock file counts as stale. A running writer holds the lock for milliseconds.
 const STALE_AFTER_SECONDS: i64 = 10;
 
 pub fn find(config: &Kubeconfig, system: &System) -> Option<Finding> {
     config.files.iter().flat_map(|file| lock_paths(&file.path)).find_map(|lock| {
-        let made =
+        let modified =
             lock.symlink_metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-        let age = system.clock.now() - i64::try_from(made.as_secs()).ok()?;
+        let age = system.clock.now() - i64::try_from(modified.as_secs()).ok()?;
         let message = format!(
             "{} was left behind {} ago. Until it is removed, kubectl cannot change the kubeconfig.",
             lock.display(),

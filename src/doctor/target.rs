@@ -9,28 +9,34 @@ use crate::kubeconfig::{Exec, Selection};
 use crate::system::{Env, shell};
 use crate::tunnel::Tunnel;
 
-/// A kubeconfig's context, and how the person led us to it.
+/// The kubeconfig context that `doctor` checks, and how the user selected it.
 pub struct CheckedContext<'a> {
     pub selection: Selection<'a>,
-    /// The value of `--kubeconfig`, which every command that we print must repeat.
+    /// The value of `--kubeconfig`, which every suggested command must repeat.
     pub file: Option<&'a Path>,
-    /// False if it is only the current context.
-    pub is_chosen: bool,
-    /// Whether `--context` names it, by which a person vouches for its server.
+    /// True if `--context` or `--all` selected the context, and false if it is checked only because
+    /// it is the current context.
+    pub is_explicit: bool,
+    /// Whether `--context` names the context. By naming it, the user says that they trust its
+    /// server.
     pub is_named: bool,
 }
 
 impl CheckedContext<'_> {
-    /// `eks-token` with these words, for this context.
+    /// Returns the command line `eks-token WORDS --context NAME`, with `--kubeconfig` if that was
+    /// given.
     pub(super) fn command(&self, words: &[&str]) -> String {
-        self.command_on_file(&[words, &["--context", &self.selection.context.name]].concat())
+        self.command_without_context(
+            &[words, &["--context", &self.selection.context.name]].concat(),
+        )
     }
 
-    /// `eks-token` with these words, for this kubeconfig.
-    pub(super) fn command_on_file(&self, words: &[&str]) -> String {
+    /// Returns the command line `eks-token WORDS`, with `--kubeconfig` if that was given.
+    pub(super) fn command_without_context(&self, words: &[&str]) -> String {
         self.command_of("eks-token", words)
     }
 
+    /// Returns the command line `PROGRAM WORDS`, with `--kubeconfig` if that was given.
     pub(super) fn command_of(&self, program: &str, words: &[&str]) -> String {
         let file = self.file.map(Path::to_string_lossy);
         let file = file.iter().flat_map(|file| ["--kubeconfig", file]);
@@ -38,18 +44,20 @@ impl CheckedContext<'_> {
         shell::command_line(&[], &words.collect::<Vec<_>>())
     }
 
-    /// The cluster's account, if its entry is named by its ARN, as most are.
+    /// Returns the cluster's AWS account if the kubeconfig names the cluster by its ARN, as most
+    /// do.
     pub(super) fn account(&self) -> Option<&str> {
         Arn::of_cluster(&self.selection.cluster.name).map(|arn| arn.account)
     }
 }
 
+/// The cluster that `doctor` checks. `context` is `None` if no kubeconfig entry is involved.
 pub struct CheckedCluster<'a> {
-    /// The name that tokens are signed for.
+    /// The cluster name that tokens are signed for, or `None` if no cluster was named.
     pub cluster: Option<String>,
     pub context: Option<&'a CheckedContext<'a>>,
     pub tunnel: Option<Tunnel>,
-    /// The environment that kubectl itself has, without the entry's variables.
+    /// kubectl's own environment, without the variables that the exec entry adds for its plugin.
     pub client_env: Env,
 }
 
@@ -58,13 +66,13 @@ impl CheckedCluster<'_> {
         self.context?.selection.user.exec.as_ref()
     }
 
-    /// Whether the entry forbids its plugin to ask a person for anything.
-    pub fn never_asks(&self) -> bool {
+    /// Whether the exec entry has `interactiveMode: Never`, which forbids its plugin to prompt.
+    pub fn forbids_prompts(&self) -> bool {
         self.exec().is_some_and(|exec| exec.interactive_mode.as_deref() == Some("Never"))
     }
 
-    /// The AWS CLI or aws-iam-authenticator, if the entry still runs one.
-    pub(super) fn peer(&self) -> Option<Program> {
+    /// Returns the program that the exec entry runs, if it is the AWS CLI or aws-iam-authenticator.
+    pub(super) fn other_plugin(&self) -> Option<Program> {
         Program::peer_named_by(&self.exec()?.command)
     }
 

@@ -1,4 +1,5 @@
-//! The `token` step: the checks that a cluster makes of a token, and whose results it keeps to itself.
+//! The `token` step: repeats the checks that a cluster makes on a token, since the cluster does not
+//! tell the client which one failed.
 
 use super::{Check, Finding, Report, ServerAnswer, Status};
 use crate::auth::cache::EntryName;
@@ -10,7 +11,9 @@ use crate::auth::token::decode::decode;
 use crate::auth::token::{self, SHRINKING_ADVICE, Token};
 use crate::error::{Error, Kind, Result};
 
-/// Gives a token that STS accepts. It is signed by AWS's clock, so that a wrong one does not hide later faults.
+/// Signs a new token and returns it if STS accepts it. The token is signed with AWS's time, so that
+/// a wrong local clock does not hide later faults. A cached token that STS refuses is removed
+/// first.
 pub fn check(
     sessions: &SessionChain<'_>,
     session: &Session,
@@ -47,7 +50,9 @@ pub fn check(
     token.ok()
 }
 
-/// Only the cluster knows whether a large token is too large. `access` may have a surer reason for a refusal.
+/// Returns a finding if the token is unusually large and the cluster has not accepted it. Only the
+/// cluster knows its limit, so the size is blamed for a refusal only if `access`, the finding of
+/// the `access` step, is itself a guess.
 pub fn check_size(token: &Token, answer: &ServerAnswer, access: &Finding) -> Option<Finding> {
     let size = token::excess_size(token.value.expose())?;
     let finding = match answer {

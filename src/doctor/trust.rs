@@ -1,4 +1,5 @@
-//! The trust policy statement that a refused web identity lacks.
+//! Suggests the IAM trust policy statement that would accept a web identity token that STS has
+//! refused.
 
 use serde_json::{Value, json};
 
@@ -9,7 +10,8 @@ use crate::auth::sources::issuers::fetch_token;
 use crate::auth::sources::web_identity::Claims;
 use crate::error::{Advice, Error, Kind, Refusal};
 
-/// Adds the statement to `refusal` if it is the exchange that was refused, and not a later role.
+/// Adds the suggested statement to the advice in `refusal`, if STS refused
+/// `AssumeRoleWithWebIdentity` itself and not a later role in the chain.
 pub fn with_statement(refusal: Error, sessions: &SessionChain<'_>) -> Error {
     let Source::WebIdentity(web) = &sessions.context.identity.source else { return refusal };
     let exchange_fails =
@@ -22,7 +24,8 @@ pub fn with_statement(refusal: Error, sessions: &SessionChain<'_>) -> Error {
     let claims =
         fetch_token(sessions.context.io(), &web.token).ok().and_then(|token| Claims::of(&token));
     let Some(claims) = claims.filter(|claims| !claims.subject.is_empty()) else { return refusal };
-    // On one line, since a short report keeps only the line that leads up to the statement.
+    // The caveats and the introduction share one line, because a trimmed short report keeps only
+    // the line directly before the statement.
     let lead = format!(
         "{}This statement in the trust policy of {} would accept this token:",
         caveats(&claims).map(|caveat| caveat + " ").collect::<String>(),
@@ -37,10 +40,10 @@ fn statement(role_arn: &str, claims: &Claims) -> Value {
     let issuer = claims.issuer_name();
     let key = |claim| format!("{issuer}:{claim}");
     let audience = match &claims.audiences[..] {
-        [only] => json!(literal(only)),
-        several => several.iter().map(|audience| literal(audience)).collect(),
+        [only] => json!(escape_variables(only)),
+        several => several.iter().map(|audience| escape_variables(audience)).collect(),
     };
-    let party = claims.authorized_party.as_ref().map(|party| json!(literal(party)));
+    let party = claims.authorized_party.as_ref().map(|party| json!(escape_variables(party)));
     let mut condition = json!({"StringEquals": {key("aud"): party.as_ref().unwrap_or(&audience)}});
     let principal = if claims.is_googles() {
         condition["StringEquals"][key("oaud")] = audience;
@@ -52,7 +55,7 @@ fn statement(role_arn: &str, claims: &Claims) -> Value {
     };
     match pattern_for_every_run(issuer, &claims.subject) {
         Some(pattern) => condition["StringLike"] = json!({key("sub"): pattern}),
-        None => condition["StringEquals"][key("sub")] = json!(literal(&claims.subject)),
+        None => condition["StringEquals"][key("sub")] = json!(escape_variables(&claims.subject)),
     }
     json!({
         "Effect": "Allow",
@@ -62,12 +65,14 @@ fn statement(role_arn: &str, claims: &Claims) -> Value {
     })
 }
 
-/// Some issuers put the commit, the step or the person into the subject. A statement that named
-/// those would refuse the pipeline's next run.
+/// Returns a `StringLike` pattern for the `sub` claim, or `None` if the subject should be matched
+/// exactly. Some issuers put the commit, the step or the user into the subject, so an exact match
+/// would refuse the pipeline's next run.
 fn pattern_for_every_run(issuer: &str, subject: &str) -> Option<String> {
-    let subject = literal(subject).replace('*', "${*}").replace('?', "${?}");
+    let subject = escape_variables(subject).replace('*', "${*}").replace('?', "${?}");
     match issuer.split('/').next()? {
-        // A Git ref cannot hold a colon, but a step's key can.
+        // Split at the first `:ref:` and `:commit:`. A Git ref cannot contain a colon, but the step
+        // key at the end of the subject can.
         "agent.buildkite.com" => {
             let (pipeline, rest) = subject.split_once(":ref:")?;
             Some(format!("{pipeline}:ref:{}:*", rest.split_once(":commit:")?.0))
@@ -76,14 +81,15 @@ fn pattern_for_every_run(issuer: &str, subject: &str) -> Option<String> {
         "oidc.circleci.com" => {
             let (project, rest) = subject.split_once("/user/")?;
             let (user, origin) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-            // A `*` here would also match a branch whose name imitates the rest of the subject.
+            // Match the user id with a `?` for each character. A `*` would also match a branch
+            // whose name imitates the rest of the subject.
             Some(format!("{project}/user/{}{origin}", user.replace(|c| c != '-', "?")))
         }
         _ => None,
     }
 }
 
-/// What the reader must know before pasting the statement.
+/// Returns the warnings that the user must read before adding the statement to a trust policy.
 fn caveats(claims: &Claims) -> impl Iterator<Item = String> {
     let others = others_admitted(claims.issuer_name(), &claims.subject);
     let others = others.map(|(who, advice)| {
@@ -100,8 +106,9 @@ fn caveats(claims: &Claims) -> impl Iterator<Item = String> {
     [others, audiences, phase].into_iter().flatten()
 }
 
-/// Who else has a subject that the statement matches, and what to do about them. Platforms that
-/// can be self-hosted are known by the form of their subjects.
+/// Returns who else the statement would let assume the role, and advice on how to narrow that.
+/// Platforms that can be self-hosted have no fixed issuer, so they are recognised by the form of
+/// their subjects.
 fn others_admitted(issuer: &str, subject: &str) -> Option<(&'static str, &'static str)> {
     let host = issuer.split('/').next()?;
     let parts: Vec<_> = subject.split(':').collect();
@@ -148,8 +155,8 @@ fn others_admitted(issuer: &str, subject: &str) -> Option<(&'static str, &'stati
     })
 }
 
-/// IAM would read `${…}` as a policy variable.
-fn literal(text: &str) -> String {
+/// Escapes `${` in `text`, which IAM would otherwise read as the start of a policy variable.
+fn escape_variables(text: &str) -> String {
     text.replace("${", "${$}{")
 }
 

@@ -1,7 +1,9 @@
-//! The first part of the `cluster` step, for an entry that has a tunnel: whether the entry leads
-//! into it, whether its command can run, and whether the cluster answers through it.
+//! The first part of the `cluster` step, for an exec entry that has `--tunnel`. It checks that the
+//! kubeconfig points at the tunnel's port, that the tunnel's program exists, and that a server
+//! answers through the tunnel.
 //!
-//! The command is a program that the entry names, so it is never started here.
+//! The tunnel is never started here, because its command comes from a kubeconfig that may be
+//! untrusted.
 
 use url::Url;
 
@@ -13,7 +15,8 @@ use crate::system::{Env, child};
 use crate::tunnel::port::{self, ANSWER_TIMEOUT, NoAnswer};
 use crate::tunnel::{Tunnel, TunnelFiles, errors};
 
-/// `env` is the one that the entry's plugin gets. An `Err` is why the server cannot be asked.
+/// Checks the tunnel. `env` is the environment that the exec entry's plugin gets. An `Err` holds
+/// the finding that explains why the API server cannot be tried.
 pub fn check(
     tunnel: &Tunnel,
     context: &CheckedContext<'_>,
@@ -34,8 +37,8 @@ pub fn check(
     else {
         check_program(tunnel, env)?;
         match &running {
-            Some(theirs) if theirs.would_replace(tunnel) => {}
-            Some(theirs) => return Err(errors::port_taken(tunnel, Some(theirs)).into()),
+            Some(other) if other.would_replace(tunnel) => {}
+            Some(other) => return Err(errors::port_taken(tunnel, Some(other)).into()),
             None if port::is_taken(tunnel.port) => {
                 return Err(errors::port_taken(tunnel, None).into());
             }
@@ -51,21 +54,22 @@ pub fn check(
     Ok(())
 }
 
+/// Checks that the kubeconfig's cluster entry sends kubectl through the tunnel.
 fn check_entry(tunnel: &Tunnel, context: &CheckedContext<'_>) -> Result<(), Finding> {
     let entry = context.selection.cluster;
-    let set = |fault: &str, setting: String| {
+    let fault_with_setting = |fault: &str, setting: String| {
         let lead = format!("Set this in the cluster at {}:", entry.origin);
         Err(Finding::fault(fault).fix(lead).paste(setting))
     };
     let server = entry.server.as_deref().and_then(|server| Url::parse(server).ok());
     if !server.is_some_and(|url| is_loopback(&url) && url.port() == Some(tunnel.port)) {
-        return set(
+        return fault_with_setting(
             "The entry has a tunnel, but its server is not the tunnel's port.",
             format!("server: https://{}", port::address(tunnel.port)),
         );
     }
     if entry.tls_server_name.is_none() {
-        return set(
+        return fault_with_setting(
             "The entry has a tunnel but no tls-server-name, so the cluster's certificate will not fit.",
             format!("tls-server-name: {}", tunnel.host),
         );
@@ -93,7 +97,9 @@ fn not_running(tunnel: &Tunnel, failure: Option<Error>, context: &CheckedContext
         Some(error) => Finding::fault(format!(
             "{} That was at the last attempt.{}",
             super::sentence(&error.message()),
-            last_line(&error).map(|line| format!(" Its last line was: {line}")).unwrap_or_default()
+            last_stderr_line(&error)
+                .map(|line| format!(" Its last line was: {line}"))
+                .unwrap_or_default()
         )),
         None => Finding::unchecked(
             "The cluster was not tried. Its tunnel is not running, and doctor runs no program that a kubeconfig names.",
@@ -106,7 +112,7 @@ fn not_running(tunnel: &Tunnel, failure: Option<Error>, context: &CheckedContext
         .paste(kubectl(context))
 }
 
-fn last_line(error: &Error) -> Option<&str> {
+fn last_stderr_line(error: &Error) -> Option<&str> {
     let Cause::ProgramFailed { stderr, .. } = &*error.cause else { return None };
     stderr.lines().last()
 }

@@ -1,7 +1,8 @@
-//! Whose identity a command means. `status`, `whoami`, `login`, `logout` and `doctor` all ask here.
+//! Chooses the identity that `status`, `whoami`, `login`, `logout` and `doctor` act on.
 //!
-//! With no option it is kubectl's: the current context's if that is for EKS, else the
-//! environment's, else the only sign-in that there is to choose.
+//! If no option names one, they act on the identity that kubectl would use: the current context's,
+//! if that context is for EKS. The fallbacks are the identity in the environment, and then the
+//! user's sign-in if there is only one.
 
 mod only_sign_in;
 mod request;
@@ -18,26 +19,31 @@ use crate::system::text::printable;
 pub use request::{CommandName, IdentityRequest};
 pub use selector::IdentitySelector;
 
+/// The identity that a command acts on, and how it was chosen.
 pub struct Subject {
     pub caller: Caller,
-    /// Set if a sign-in is all that is meant, and no one role that it gives.
+    /// Set if the subject is only an IAM Identity Center sign-in, with no account and role chosen.
     pub portal: Option<Portal>,
     pub chosen_by: ChosenBy,
-    /// Why the current context was not taken, as a sentence, if that may surprise.
-    pub passed_over: Option<String>,
+    /// A sentence that says why the current context was not used, if that may surprise the user.
+    pub why_context_skipped: Option<String>,
 }
 
+/// How a [`Subject`] was chosen. Each string is the name of a context.
 pub enum ChosenBy {
     Options,
     Context(String),
     CurrentContext(String),
     Environment,
-    /// With the first of the contexts that use it.
+    /// The one sign-in that the kubeconfig's contexts share. The string names the first context
+    /// that uses it.
     SignInOfContexts(String),
     OnlySsoSession,
 }
 
 impl IdentityRequest<'_> {
+    /// Chooses the identity from the options, or else loads the kubeconfig and calls
+    /// [`Self::subject_in`].
     pub fn subject(&self) -> Result<Subject> {
         let Self { args, system, .. } = *self;
         if args.names_an_identity() {
@@ -52,14 +58,18 @@ impl IdentityRequest<'_> {
         self.subject_in(&config)
     }
 
-    /// The same, for arguments that have no identity option and a kubeconfig that has been read.
+    /// Chooses the identity from a kubeconfig that is already loaded, or from the fallbacks. The
+    /// arguments must have no option that names an identity.
     pub fn subject_in(&self, config: &Kubeconfig) -> Result<Subject> {
         let env = &self.system.env;
         if self.args.names_a_context() {
             let context = config.require_context(self.args.context.as_deref())?;
             return self.subject_of(context, config.entries_of(context)?.read(env));
         }
-        let passed_over = match config.current_context().map(|_| config.require_context(None)) {
+        let why_context_skipped = match config
+            .current_context()
+            .map(|_| config.require_context(None))
+        {
             None => None,
             Some(Err(error)) => {
                 Some(format!("The current context is not used: {}.", error.message()))
@@ -70,13 +80,15 @@ impl IdentityRequest<'_> {
                     "The current context, {}, gets its token through another program, so kubectl may be someone else.",
                     printable(&context.name)
                 )),
-                reading => return self.subject_of(context, reading),
+                auth => return self.subject_of(context, auth),
             },
         };
-        Ok(Subject { passed_over, ..self.subject_without_a_context(config)? })
+        Ok(Subject { why_context_skipped, ..self.subject_without_a_context(config)? })
     }
 
-    /// `login` and `logout` act on each `--profile`, where other commands take the last.
+    /// Returns a subject for each `--profile`, or the one usual subject if that option is not
+    /// repeated. `login` and `logout` act on every profile, whereas other commands use only the
+    /// last.
     pub fn subjects(&self) -> Result<Vec<Subject>> {
         let (last, profiles) = (self.subject()?, &self.args.identity.profile);
         let earlier = profiles.iter().take(profiles.len().saturating_sub(1)).map(|name| {
@@ -97,8 +109,8 @@ impl IdentityRequest<'_> {
         Subject::of(self.caller_of_options()?, ChosenBy::Environment)
     }
 
-    fn subject_of(&self, context: &Context, reading: ContextAuth) -> Result<Subject> {
-        let caller = self.caller_of_entry(&context.name, reading.require_direct(context)?)?;
+    fn subject_of(&self, context: &Context, auth: ContextAuth) -> Result<Subject> {
+        let caller = self.caller_of_entry(&context.name, auth.require_direct(context)?)?;
         let name = context.name.clone();
         match self.args.context {
             Some(_) => Subject::of(caller, ChosenBy::Context(name)),
@@ -125,15 +137,21 @@ impl Subject {
             false => has_no_credentials(&caller.identity()),
         };
         let portal = has_no_role.then(|| identity::named_portal(options, &caller.system().env));
-        Ok(Self { portal: portal.transpose()?.flatten(), caller, chosen_by, passed_over: None })
+        Ok(Self {
+            portal: portal.transpose()?.flatten(),
+            caller,
+            chosen_by,
+            why_context_skipped: None,
+        })
     }
 
-    /// Whether nothing on this machine names credentials, so that only instance metadata is left.
+    /// Whether no credentials are configured on this machine, which leaves only EC2 instance
+    /// metadata to try.
     pub fn has_no_credentials(&self) -> bool {
         self.portal.is_none() && has_no_credentials(&self.caller.identity())
     }
 
-    /// The sentence that says which identity was taken, if the person did not name it.
+    /// Returns a sentence that says which identity was chosen, or `None` if the user named it.
     pub fn choice(&self) -> Option<String> {
         match &self.chosen_by {
             ChosenBy::Options | ChosenBy::Context(_) => None,
@@ -146,17 +164,20 @@ impl Subject {
         }
     }
 
+    /// Tells the user which identity was chosen, unless they named it, and why the current context
+    /// was skipped.
     pub fn announce(&self) {
         let System { log, .. } = self.caller.system();
-        self.passed_over
+        self.why_context_skipped
             .iter()
             .cloned()
             .chain(self.choice())
             .for_each(|it| log.tell(format_args!("{it}")));
     }
 
-    /// For a command that needs a role, where [`Self::portal`] is all that there is.
-    pub fn lacks_a_role(&self, portal: &Portal) -> Error {
+    /// Returns the error for a command that needs a role, when the subject is only a sign-in to
+    /// `portal`.
+    pub fn missing_role_error(&self, portal: &Portal) -> Error {
         let example = match &self.chosen_by {
             ChosenBy::SignInOfContexts(context) => format!(", such as {}", printable(context)),
             _ => String::new(),

@@ -1,4 +1,4 @@
-//! What a command was told about the identity that it should act on.
+//! The command-line arguments that select the identity for a command to act on.
 
 use std::path::PathBuf;
 
@@ -20,7 +20,8 @@ impl IdentitySelector {
         self.context.is_some() || self.kubeconfig.is_some()
     }
 
-    /// How an MFA code is got, and how long an answer serves, is no part of an identity.
+    /// Whether any option selects an identity. Options that only say how to get an MFA code, how
+    /// long to reuse credentials or when to sign in do not count.
     pub fn names_an_identity(&self) -> bool {
         let IdentityArgs { profile, region, role } = &self.identity;
         let options = OptionArgs {
@@ -33,6 +34,8 @@ impl IdentitySelector {
         !profile.is_empty() || region.is_some() || options != OptionArgs::default()
     }
 
+    /// Fails if `--context` or `--kubeconfig` was given. Call this when identity options were
+    /// given, since the two conflict.
     pub fn check_no_context(&self) -> Result<()> {
         if self.names_a_context() {
             return Err(Error::usage(

@@ -1,4 +1,5 @@
-//! `kubeconfig add`: one cluster, or all of several accounts'.
+//! `kubeconfig add`: adds contexts for one cluster or, with `--all`, for every cluster of one or
+//! more profiles.
 
 use crate::auth::arguments::eks_name;
 use crate::auth::aws::settings::Service;
@@ -35,7 +36,7 @@ fn parse(args: AddArgs, system: &System) -> Result<AddRequest> {
     let alias = given(alias).map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
     let settings = entry.into_settings()?;
     let tunnel = tunnel.to_choice(settings.proxy_url.is_some())?;
-    let (profiles, regions) = (distinct(profile)?, Regions::parse(&region));
+    let (profiles, regions) = (distinct_profiles(profile)?, Regions::parse(&region));
     let name = match (given(cluster_name), all) {
         (None, true) => None,
         (Some(name), false) if profiles.len() == 1 => Some(eks_name(name)?),
@@ -57,7 +58,9 @@ fn parse(args: AddArgs, system: &System) -> Result<AddRequest> {
     Ok(AddRequest { caller, profiles, regions, name, alias, settings, tunnel, template })
 }
 
-fn distinct(profiles: Vec<String>) -> Result<Vec<Option<String>>> {
+/// Removes duplicate profiles. If there are none at all, returns one `None`, which stands for no
+/// `--profile` option.
+fn distinct_profiles(profiles: Vec<String>) -> Result<Vec<Option<String>>> {
     let mut distinct = Vec::new();
     for profile in profiles {
         let profile = not_empty("--profile", Some(profile))?;

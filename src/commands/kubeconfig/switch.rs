@@ -1,4 +1,5 @@
-//! `kubeconfig convert` and `kubeconfig revert`.
+//! `kubeconfig convert` and `kubeconfig revert`: switch exec entries to eks-token, and back to the
+//! AWS CLI or aws-iam-authenticator.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -35,7 +36,8 @@ pub fn run(
     report.finish(log, print)
 }
 
-/// Gives the commands that were written.
+/// Switches the entries in every kubeconfig file. Returns the `command` values that were written,
+/// so that the caller can check that they are on PATH.
 fn switch_all<'a>(
     editor: &'a Editor,
     switch: &Switch<'a>,

@@ -1,4 +1,5 @@
-//! `kubeconfig sync`: makes entries follow their clusters.
+//! `kubeconfig sync`: updates the kubeconfig's entries to match what EKS reports about their
+//! clusters.
 
 use crate::cli::SyncArgs;
 use crate::clusters::sync::SyncPlan;

@@ -1,4 +1,5 @@
-//! `eks update-kubeconfig`: `add` with the AWS CLI's flags, entry names and choice of file.
+//! `eks update-kubeconfig`: adds a cluster as `kubeconfig add` does, but takes the AWS CLI's flags,
+//! and names the entries and chooses the file as the AWS CLI does.
 
 use crate::auth::arguments::{CacheArgs, eks_name};
 use crate::auth::caller::Caller;
@@ -30,11 +31,12 @@ pub fn run(args: UpdateArgs, system: &System) -> Result<()> {
             .map(|added| draft.set_current_context(&added.context))
     };
     if report.is_dry_run() {
-        // The AWS CLI prints the one file that it would write, and scripts save that as a kubeconfig.
+        // For a dry run, the AWS CLI prints the whole of the one file that it would write. Do the
+        // same, because scripts save that output as a kubeconfig.
         let all = Kubeconfig::load(&paths)?;
         let path = all.file_of_cluster(&arn).unwrap_or(paths.first());
-        let alone = Kubeconfig::load(&Paths::find(Some(path), &system.env)?)?;
-        let mut draft = Draft::new(&alone, path);
+        let single_file = Kubeconfig::load(&Paths::find(Some(path), &system.env)?)?;
+        let mut draft = Draft::new(&single_file, path);
         write(&mut draft, &mut report)?;
         report.saved(path, Saved::Preview(draft.without_secrets(&arn)?));
     } else {
@@ -45,17 +47,22 @@ pub fn run(args: UpdateArgs, system: &System) -> Result<()> {
 
 fn look_up(args: &UpdateArgs, system: &System) -> Result<(Addition, Cluster)> {
     let name = eks_name(args.name.clone())?;
-    let (identity, finder) = args.identities()?;
+    let (identity, lookup_identity) = args.identities()?;
     let template = EntryTemplate {
         own: OwnCommand::find(&system.env)?,
         absolute: args.file.absolute,
-        // Without `--output json`, an entry that is reverted would follow the profile's output setting.
+        // If the entry is later reverted to the AWS CLI, it needs `--output json`. Otherwise the
+        // AWS CLI would use the profile's `output` setting.
         verb: &["eks", "get-token", "--output", "json"],
         cache: Default::default(),
     };
     let cache = CacheArgs::default().into_options(&system.env)?;
-    let caller =
-        Caller::new(system.clone(), finder, cache, Interaction::new(Purpose::Attended, None)?);
+    let caller = Caller::new(
+        system.clone(),
+        lookup_identity,
+        cache,
+        Interaction::new(Purpose::Attended, None)?,
+    );
     let FoundCluster { cluster, identity: pinned } = add::find_one(&caller, &identity, &name)?;
     add::warn_of_environment_keys(&identity, system);
 

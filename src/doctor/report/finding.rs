@@ -1,11 +1,11 @@
-//! One thing that a check found, and what to do about it.
+//! A `Finding`: one result of a check, with advice on how to fix it.
 
 use serde::{Serialize, Serializer};
 
 use crate::error::{Advice, AdvicePart, Cause, Error, Refusal, RefusalHint};
 use crate::system::text::printable;
 
-/// From best to worst.
+/// The severity of a finding. The variants are ordered from best to worst, and are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Ok,
@@ -28,11 +28,11 @@ impl Serialize for Status {
     }
 }
 
-/// A line of a fix.
+/// One line of the advice on how to fix a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Line {
     Prose(String),
-    /// Something to copy, which is never wrapped.
+    /// A command or setting for the user to copy. It is never wrapped.
     Paste(String),
     /// Prose that the short report leaves out.
     Detail(String),
@@ -45,18 +45,21 @@ impl Line {
     }
 }
 
-/// Its text is escaped on the way in, because names from files and servers must not steer a terminal.
+/// One result of a check. The methods escape control characters in all text that they take, so that
+/// a name from a file or a server cannot send escape sequences to the terminal.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub status: Status,
     /// One or more whole sentences.
     pub message: String,
     pub fix: Vec<Line>,
-    /// It only follows from another finding, so the short report leaves it out.
+    /// Whether this finding is only a consequence of another. If so, the short report leaves it
+    /// out.
     pub is_symptom: bool,
-    /// It is only the likeliest explanation, so a better one should take its place.
+    /// Whether this finding is only the likeliest explanation, which a better one should replace.
     pub is_guess: bool,
-    /// Its fix also cures every other context that has the same message.
+    /// Whether the fix also repairs every other context that has the same message, so that `--all`
+    /// needs to print it only once.
     pub has_common_fix: bool,
 }
 
@@ -93,15 +96,18 @@ impl Finding {
         Self::new(Status::Fault, message)
     }
 
+    /// Appends prose to the fix.
     pub fn fix(self, text: impl AsRef<str>) -> Self {
         self.line(Line::Prose, text.as_ref())
     }
 
-    /// A command here must work as it stands, so it may hold no placeholder.
+    /// Appends a command or setting to copy. A command must work exactly as printed, so it must not
+    /// contain a placeholder unless the prose before it tells the user to fill that in.
     pub fn paste(self, text: impl AsRef<str>) -> Self {
         self.line(Line::Paste, text.as_ref())
     }
 
+    /// Appends prose that the short report leaves out.
     pub fn detail(self, text: impl AsRef<str>) -> Self {
         self.line(Line::Detail, text.as_ref())
     }
@@ -114,11 +120,12 @@ impl Finding {
         Self { is_guess: true, ..self }
     }
 
-    /// Makes this a symptom of `cause`, with the same fix.
+    /// Marks this finding as a symptom of `cause`, and replaces its fix with that of `cause`.
     pub fn caused_by(self, cause: &Self) -> Self {
         Self { fix: cause.fix.clone(), ..self.symptom() }
     }
 
+    /// Appends an error's advice to the fix.
     pub fn advised(self, advice: Option<Advice>) -> Self {
         advice.unwrap_or_default().0.into_iter().fold(self, |finding, part| match part {
             AdvicePart::Text(text) => text.replace(",\n", ", ").lines().fold(finding, Self::fix),
@@ -136,9 +143,11 @@ impl Finding {
 impl From<Error> for Finding {
     fn from(error: Error) -> Self {
         let (message, quotation) = match &*error.cause {
-            // Many roles may depend on one sign-in, and which of them noticed is of no interest.
+            // Many roles may depend on one sign-in, so leave out which of them found that it had
+            // ended.
             Cause::SignInEnded { .. } => (error.cause.to_string(), None),
-            // An ordinary denial takes four lines to repeat who asked for what.
+            // AWS's message for an ordinary denial takes four lines to repeat who asked for what.
+            // Show the error code instead, and keep the message for the full report.
             Cause::Refused { why: Refusal::Denied, code, hint, said, .. }
                 if *hint != Some(RefusalHint::ExplicitDeny) =>
             {
@@ -158,7 +167,8 @@ impl From<Error> for Finding {
     }
 }
 
-/// An error's message as a sentence. A first word that is a path or a name keeps its case.
+/// Turns an error message into a sentence, with a capital and a full stop. A first word that looks
+/// like a path or an identifier keeps its case.
 pub fn sentence(message: &str) -> String {
     let mut sentence = message.trim_end_matches('.').to_owned() + ".";
     let first_word = message.split(' ').next().unwrap_or_default();

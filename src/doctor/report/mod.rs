@@ -1,4 +1,4 @@
-//! What the checks found, and how it is shown.
+//! The `doctor` report: the findings of the checks, and their text and JSON output.
 
 mod finding;
 mod page;

@@ -1,4 +1,4 @@
-//! Lays text out for a terminal of 80 columns.
+//! Wraps, indents and colours a report's text for a terminal of 80 columns.
 
 use std::fmt::Write;
 use std::path::{MAIN_SEPARATOR, PathBuf};
@@ -10,13 +10,15 @@ use super::finding::{Line, Status};
 const WIDTH: usize = 80;
 
 pub struct Style {
-    /// Whether the terminal can show ✓ and ✗. Otherwise words stand in for them.
+    /// Whether the terminal can show ✓ and ✗. If it cannot, words such as "OK:" are printed
+    /// instead.
     pub has_symbols: bool,
-    /// It is written as `~`, except in commands.
+    /// The user's home directory, which is shortened to `~` everywhere except in commands to paste.
     pub home: Option<PathBuf>,
 }
 
-/// The text always has colours. The stream that prints it drops them where they are not wanted.
+/// A report's text as it is being built. The text always contains ANSI colour codes; the stream
+/// that prints it strips them where they are not wanted.
 pub struct Page<'a> {
     style: &'a Style,
     pub text: String,
@@ -31,7 +33,7 @@ impl<'a> Page<'a> {
         self.text.push('\n');
     }
 
-    /// A paragraph that begins with the mark for `status`.
+    /// Appends a paragraph that begins with the mark for `status`, such as ✓.
     pub fn marked(&mut self, indent: usize, status: Status, text: &str) {
         let (mark, colour) = self.mark(status);
         let start = self.text.len() + indent;
@@ -39,7 +41,7 @@ impl<'a> Page<'a> {
         self.text.replace_range(start..start + mark.len(), &paint(colour, mark));
     }
 
-    /// A row of a table: the mark for `status`, `name` in a column of `width`, and `text`.
+    /// Appends a table row: the mark for `status`, then `name` padded to `width`, then `text`.
     pub fn row(&mut self, status: Status, name: &str, width: usize, text: &str) {
         let (mark, colour) = self.mark(status);
         let mark = paint(colour, &format!("{mark:0$}", self.mark(Status::Unchecked).0.len()));
@@ -50,7 +52,8 @@ impl<'a> Page<'a> {
         self.wrap(&" ".repeat(indent), indent, text);
     }
 
-    /// Sentences that follow each other are joined into one paragraph.
+    /// Appends a finding's fix. Consecutive sentences are joined into one paragraph, and each thing
+    /// to paste gets a line of its own.
     pub fn fix<'l>(&mut self, indent: usize, lines: impl IntoIterator<Item = &'l Line>) {
         let lines: Vec<_> = lines.into_iter().collect();
         let is_prose = |line: &Line| !matches!(line, Line::Paste(_));
@@ -63,12 +66,13 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn wrap(&mut self, first: &str, indent: usize, text: &str) {
+    fn wrap(&mut self, first_prefix: &str, indent: usize, text: &str) {
         let text = self.with_short_paths(text);
         let indent = " ".repeat(indent);
-        // ARNs, addresses and options stay whole, so that they can be copied and searched for.
+        // Lines break only at spaces, so that ARNs, URLs and options can be copied and searched
+        // for.
         let options = Options::new(WIDTH)
-            .initial_indent(first)
+            .initial_indent(first_prefix)
             .subsequent_indent(&indent)
             .break_words(false)
             .word_separator(WordSeparator::AsciiSpace)
@@ -87,6 +91,7 @@ impl<'a> Page<'a> {
         [' ', '('].into_iter().fold(format!(" {text}"), shorten).split_off(1)
     }
 
+    /// Returns the symbol or word that marks `status`, and its ANSI colour code.
     fn mark(&self, status: Status) -> (&'static str, &'static str) {
         let (symbol, word, colour) = match status {
             Status::Ok => ("✓", "OK:", "32"),

@@ -1,4 +1,4 @@
-//! Every step's findings, and the verdict that follows from them.
+//! A `Report`: the findings of every step, and the verdict that follows from them.
 
 use std::cmp::Reverse;
 
@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::finding::{Finding, Line, Status};
 
+/// A step of the diagnosis. The variants must stay in the same order as [`CHECKS`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {
     Entry,
@@ -19,7 +20,8 @@ pub enum Check {
     Access,
 }
 
-/// Each step, with its id in the JSON, on which scripts depend, and its title for people.
+/// Each step, with its id in the JSON output and its title in the text output. Scripts depend on
+/// the ids.
 pub(super) const CHECKS: [(Check, &str, &str); 9] = [
     (Check::Entry, "entry", "kubeconfig"),
     (Check::Identity, "identity", "identity"),
@@ -35,9 +37,9 @@ pub(super) const CHECKS: [(Check, &str, &str); 9] = [
 #[derive(Default)]
 pub struct Report {
     findings: Vec<(Check, Finding)>,
-    /// What to say first if nothing is wrong. Until it is set, the report does not pass.
+    /// The verdict to print first if nothing is wrong. The report does not pass until this is set.
     pub(super) success: Option<Finding>,
-    /// A fault that all later faults are put down to.
+    /// If set, every fault that is added afterwards is recorded as a symptom of this one.
     root_cause: Option<Finding>,
 }
 
@@ -50,28 +52,32 @@ impl Report {
         self.findings.push((step, finding));
     }
 
-    /// Adds a fault that makes us check the wrong thing, so that later faults say nothing new.
+    /// Adds a fault that makes the later steps check the wrong thing, such as the wrong identity.
+    /// Their faults then say nothing new, and are recorded as symptoms of this one.
     pub fn add_root_cause(&mut self, step: Check, fault: Finding) {
         self.add(step, fault.clone());
         self.root_cause = Some(fault);
     }
 
-    /// The same for the finding that was added last.
+    /// Makes the most recently added finding the root cause, as in [`Self::add_root_cause`].
     pub fn mark_later_faults_as_symptoms(&mut self) {
         self.root_cause = self.findings.last().map(|(_, finding)| finding.clone());
     }
 
-    /// Records that the checks have reached their end.
+    /// Records that the checks ran to their end. `message` is the verdict to print if the report
+    /// passes.
     pub fn conclude(&mut self, message: String) {
         self.success = Some(Finding::ok(message));
     }
 
+    /// Whether the checks ran to their end and found nothing worse than a warning.
     pub fn passes(&self) -> bool {
         self.success.is_some() && self.findings.iter().all(|(_, it)| it.status <= Status::Warning)
     }
 
-    /// Writes `spelling` for eks-token in the commands to paste, for when it is not on PATH.
-    pub fn call_program(&mut self, spelling: &str) {
+    /// Replaces `eks-token` with `spelling` in the commands to paste. This is needed when the
+    /// program is not on PATH.
+    pub fn set_program_path(&mut self, spelling: &str) {
         for line in self.findings.iter_mut().flat_map(|(_, finding)| &mut finding.fix) {
             if let Line::Paste(command) = line {
                 let spelled =
@@ -81,7 +87,8 @@ impl Report {
         }
     }
 
-    /// The steps in order. One with several findings takes the worst status, and tells the worst first.
+    /// Returns an array with an object for each step, in order. A step with several findings gets
+    /// the worst of their statuses, and its messages are joined with the worst first.
     pub fn checks_as_json(&self) -> Value {
         let check = |(step, id, _)| {
             let findings = self.of_step(step);
@@ -97,7 +104,7 @@ impl Report {
         CHECKS.into_iter().map(check).collect()
     }
 
-    /// The worst first.
+    /// Returns the findings of `step`, with the worst first.
     pub(super) fn of_step(&self, step: Check) -> Vec<&Finding> {
         let at_step = self.findings.iter().filter(|(at, _)| *at == step);
         let mut findings: Vec<_> = at_step.map(|(_, finding)| finding).collect();
@@ -105,7 +112,8 @@ impl Report {
         findings
     }
 
-    /// All that needs attention, each cause once: the worst first, and among equals the earliest.
+    /// Returns the findings that need attention, with the worst first and then in the order of the
+    /// steps. Symptoms are left out if a fault or an unchecked step explains them.
     pub(super) fn concerns(&self) -> Vec<(Check, &Finding)> {
         let all = self.findings.iter().map(|(step, finding)| (*step, finding));
         let mut concerns: Vec<_> = all.filter(|(_, it)| it.status >= Status::Warning).collect();

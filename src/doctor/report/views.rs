@@ -1,39 +1,43 @@
-//! The three reports for people: the short one, the full one, and the one for many contexts.
+//! The three text formats of a report: the short one, the full one for `--verbose`, and the
+//! overview of many contexts for `--all`.
 
 use super::finding::{Finding, Line, Status};
 use super::page::{Page, Style};
 use super::results::{CHECKS, Report};
 use crate::system::text::printable;
 
-/// For a report with one cause.
+/// The length to which the short report is trimmed, where possible, if it has only one problem.
 const MAX_LINES: usize = 12;
-/// More names than this are counted, since each already has its own line above.
+/// The most context names that a heading in the overview lists. More are only counted, since each
+/// already has its own row in the table above.
 const MAX_NAMES: usize = 3;
 
-/// The verdict, one thing to do, any other problems, and a line for all that passed.
+/// Renders the default report: the verdict, the fix for the worst problem, any other problems, and
+/// one line for all the steps that passed.
 pub fn short(report: &Report, style: &Style) -> String {
     let concerns = report.concerns();
     let mut fix: Vec<_> =
         concerns.iter().take(1).flat_map(|(_, it)| brief_fix(it)).cloned().collect();
-    let mut is_cut = false;
+    let mut is_trimmed = false;
     loop {
-        let more = is_cut.then(|| Line::Prose("--verbose says more.".into()));
-        let text = short_with(report, &[&fix[..], more.as_slice()].concat(), style);
-        // The first sentence stays, and so does any that leads to a command.
-        let is_spare = |&at: &usize| {
+        let more = is_trimmed.then(|| Line::Prose("--verbose says more.".into()));
+        let text = short_with_fix(report, &[&fix[..], more.as_slice()].concat(), style);
+        // Trimming removes sentences from the end of the fix. It keeps the first sentence, and any
+        // sentence that introduces a command.
+        let is_removable = |&at: &usize| {
             matches!(fix[at], Line::Prose(_)) && !matches!(fix.get(at + 1), Some(Line::Paste(_)))
         };
-        match (1..fix.len()).rfind(is_spare) {
+        match (1..fix.len()).rfind(is_removable) {
             Some(at) if concerns.len() == 1 && text.lines().count() > MAX_LINES => {
                 drop(fix.remove(at))
             }
             _ => return text,
         }
-        is_cut = true;
+        is_trimmed = true;
     }
 }
 
-fn short_with(report: &Report, fix: &[Line], style: &Style) -> String {
+fn short_with_fix(report: &Report, fix: &[Line], style: &Style) -> String {
     let mut page = Page::new(style);
     let concerns = report.concerns();
     let success = report.success.as_ref().filter(|_| report.passes());
@@ -51,12 +55,18 @@ fn short_with(report: &Report, fix: &[Line], style: &Style) -> String {
         others.iter().for_each(|(_, other)| page.marked(2, other.status, &other.message));
     }
 
-    // A warning that is not shown does not keep its step from having passed.
-    let counts =
+    // A failing report hides warnings that are symptoms, so they must not keep their step from
+    // being listed as passed.
+    let affects_status =
         |it: &&Finding| !(it.is_symptom && it.status == Status::Warning) || report.passes();
     let status_of = |step| {
         let findings = report.of_step(step);
-        findings.iter().copied().find(counts).or(findings.first().copied()).map(|it| it.status)
+        findings
+            .iter()
+            .copied()
+            .find(affects_status)
+            .or(findings.first().copied())
+            .map(|it| it.status)
     };
     let titles = |status| -> Vec<_> {
         let steps = CHECKS.iter().filter(|(step, ..)| status_of(*step) == status);
@@ -70,14 +80,16 @@ fn short_with(report: &Report, fix: &[Line], style: &Style) -> String {
         passed => page.marked(2, Status::Ok, &passed.join(", ")),
     }
     match titles(None) {
-        left if left.is_empty() => {}
-        left if left.len() <= 4 => page.prose(2, &format!("Not checked: {}.", left.join(", "))),
-        left => page.prose(2, &format!("Not checked: the {} other steps.", left.len())),
+        unchecked if unchecked.is_empty() => {}
+        unchecked if unchecked.len() <= 4 => {
+            page.prose(2, &format!("Not checked: {}.", unchecked.join(", ")))
+        }
+        unchecked => page.prose(2, &format!("Not checked: the {} other steps.", unchecked.len())),
     }
     page.text
 }
 
-/// The verdict, and then every finding with all of its fix.
+/// Renders the `--verbose` report: the verdict, and then every finding with its whole fix.
 pub fn full(report: &Report, style: &Style) -> String {
     let mut page = Page::new(style);
     let success = report.success.as_ref().filter(|_| report.passes());
@@ -104,7 +116,8 @@ pub fn full(report: &Report, style: &Style) -> String {
     page.text
 }
 
-/// A line for each context, and then each distinct cause once, or with `is_verbose` each full report.
+/// Renders the `--all` report: a row for each context, and then each distinct problem once. With
+/// `is_verbose`, each context's full report follows the rows instead.
 pub fn overview(reports: &[(&str, Report)], is_verbose: bool, style: &Style) -> String {
     let mut page = Page::new(style);
     if reports.is_empty() {
@@ -166,7 +179,8 @@ fn brief_fix(finding: &Finding) -> impl Iterator<Item = &Line> {
 struct ContextRow {
     name: String,
     status: Status,
-    /// Where the checks stopped.
+    /// The title of the step with the worst problem, in parentheses. It is empty if there is no
+    /// such step.
     note: String,
 }
 
@@ -181,7 +195,7 @@ impl ContextRow {
     }
 }
 
-/// A cause, with the contexts that have it.
+/// A problem, with all the contexts that have it. Findings are grouped by their message.
 struct CommonCause<'a> {
     first: &'a Finding,
     contexts: Vec<&'a str>,

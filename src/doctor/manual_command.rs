@@ -1,12 +1,15 @@
-//! The `doctor` command that checks all that an entry asks for. It is the person who decides to run it.
+//! Builds a `doctor` command line with an exec entry's own wrapper, variables and options. `doctor`
+//! does not follow those in a kubeconfig that may be untrusted, so it prints this command for the
+//! user to review and run.
 
 use crate::kubeconfig::program::Program;
 use crate::kubeconfig::{Arguments, Exec, redact, wrapper};
 use crate::system::secret::is_secret_variable;
 use crate::system::{Env, shell};
 
-/// The entry's own command line, with `eks-token doctor` in place of the command that gets a token.
-/// `None` if the entry has no such command, or the line would show a secret.
+/// Returns the exec entry's command line, with `eks-token doctor` in place of the command that gets
+/// a token. Returns `None` if the entry has no such command, sets a variable that is not AWS's, or
+/// would show a secret.
 pub fn command(exec: &Exec, env: &Env) -> Option<String> {
     let (mut words, args) = match exec.is_direct() {
         true => (Vec::new(), &exec.args[..]),
@@ -20,14 +23,15 @@ pub fn command(exec: &Exec, env: &Env) -> Option<String> {
     words.extend(["eks-token", "doctor", "--cluster-name", &get.cluster].map(String::from));
     words.extend(get.options.to_arguments());
 
-    // A variable's name cannot be quoted, and one that is not AWS's may steer any program.
+    // Allow only plain `AWS_*` names. A variable's name cannot be quoted for the shell, and other
+    // variables could change what any program does.
     let is_for_aws = |name: &str| {
         name.starts_with("AWS_")
             && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     };
     let variables: Vec<_> = exec.env.iter().map(|(name, value)| (&**name, &**value)).collect();
     let line = shell::command_line(&variables, &words);
-    let is_fit =
+    let has_safe_variables =
         variables.iter().all(|(name, value)| is_for_aws(name) && !is_secret_variable(name, value));
-    (is_fit && redact::words(&line) == line).then_some(line)
+    (has_safe_variables && redact::words(&line) == line).then_some(line)
 }

@@ -1,22 +1,24 @@
-//! Decides whether a cluster is gone, after `DescribeCluster` has not found it.
+//! Decides whether a cluster has been deleted, after `DescribeCluster` has answered "not found".
 
 use crate::auth::aws::settings::{Service, Settings};
 use crate::error::Result;
 
-/// What "not found" proves. EKS shows only the clusters of the caller's own account.
+/// What a "not found" answer proves. EKS shows only the clusters in the caller's own account, so
+/// the answer does not always mean that the cluster has been deleted.
 pub enum Absence {
-    /// AWS has said so, in the cluster's own account and region.
+    /// AWS itself answered, in the cluster's own account and region.
     Gone,
-    /// An endpoint override has said so, and that may be an emulator and not AWS.
+    /// An endpoint override is set, so the answer may have come from an emulator and not from AWS.
     GoneAtEndpointOverride,
     /// The kubeconfig does not say which account the cluster is in.
     AccountUnknown,
-    /// The question went to this account, which is not the cluster's.
+    /// The request was made in this account, which is not the cluster's account.
     AskedInAnotherAccount(String),
 }
 
 impl Absence {
-    /// `settings` are those of the call. `caller_account` may cost a call, so it is asked last.
+    /// Interprets a "not found" answer to a request that was made with `settings`. `caller_account`
+    /// may need a call to STS, so it is evaluated only if nothing else decides the result.
     pub fn judge(
         cluster_account: Option<&str>,
         settings: &Settings,
@@ -37,7 +39,9 @@ impl Absence {
         })
     }
 
-    /// For a caller that trusts its endpoint, because the entry came from there or nothing is removed.
+    /// Whether the cluster is gone, even if the answer came from an endpoint override. Use this
+    /// only where the endpoint can be trusted: the entry was written from that endpoint, or nothing
+    /// will be removed.
     pub fn is_gone_at_the_endpoint_in_use(&self) -> bool {
         matches!(self, Self::Gone | Self::GoneAtEndpointOverride)
     }

@@ -1,9 +1,10 @@
-//! `--alias`: a context's name, with placeholders.
+//! The `--alias` option: a template for context names, with placeholders such as `{cluster}`.
 
 use super::phrases::one_of;
 use crate::error::{Error, Result};
 use crate::system::template::{self, Piece};
 
+/// A name template that has been checked against the `N` placeholders that its command supports.
 pub struct Alias<const N: usize> {
     template: String,
     placeholders: [&'static str; N],
@@ -12,7 +13,8 @@ pub struct Alias<const N: usize> {
 impl<const N: usize> Alias<N> {
     pub fn parse(template: String, placeholders: [&'static str; N]) -> Result<Self> {
         let alias = Self { template, placeholders };
-        // A name has no use for other braces, so they are most likely a mistyped placeholder.
+        // Context names rarely contain braces, so an unknown `{…}` is probably a mistyped
+        // placeholder.
         let unknown = alias.template.split_inclusive('}').find(|part| {
             part.contains('{')
                 && part.ends_with('}')
@@ -27,7 +29,8 @@ impl<const N: usize> Alias<N> {
         }
     }
 
-    /// `values` go with the placeholders, in their order.
+    /// Builds a name. `values` must be in the same order as the placeholders passed to
+    /// [`Self::parse`].
     pub fn fill(&self, values: [&str; N]) -> String {
         let value_of = |name| Some(values[self.placeholders.iter().position(|it| *it == name)?]);
         let fill = |piece| match piece {
@@ -37,7 +40,7 @@ impl<const N: usize> Alias<N> {
         template::pieces(&self.template).map(fill).collect()
     }
 
-    /// The placeholders, for advice.
+    /// Lists the supported placeholders, as in "{a}, {b} or {c}", for use in error advice.
     pub fn choices(&self) -> String {
         one_of(self.placeholders.map(|name| format!("{{{name}}}")))
     }

@@ -1,4 +1,5 @@
-//! Changes a person's files: lock, edit, save and report.
+//! Applies an edit to the user's kubeconfig files: locks them, edits them, saves them and records
+//! the outcome in a report.
 
 use std::path::Path;
 
@@ -9,10 +10,11 @@ use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Draft, Editor, Kuberc, Paths};
 use crate::system::{Env, System};
 
-/// Lets `change` edit the kubeconfig as it is now, and saves all of that or none.
+/// Reloads the kubeconfig, lets `change` edit it, and saves the result. No file is changed unless
+/// `change` succeeds and every edited file is ready to be replaced.
 ///
-/// `change` runs under kubectl's lock, so it must not call AWS or ask a person. `home` is the file
-/// for new entries, if there may be any.
+/// `change` runs while kubectl's lock is held, so it must not call AWS or prompt the user. `home`
+/// is the file that receives new entries, or `None` if the edit adds none.
 pub fn apply<T>(
     paths: &Paths,
     home: Option<&Path>,
@@ -24,7 +26,8 @@ pub fn apply<T>(
         let mut draft = Draft::new(&editor.config, home.unwrap_or(paths.first()));
         let outcome = change(&mut draft, report)?;
         if editor.config.current_context().is_some_and(|name| draft.has_removed(name)) {
-            // Another file of KUBECONFIG may name one, and that may be for production.
+            // Another file in KUBECONFIG may set a current context of its own, which then takes
+            // effect. That context could be for production, so the user must be told.
             report.say(match draft.current_context() {
                 Some(next) => format!("The current context was removed, so it is now {next}."),
                 None => "The current context was removed, and now there is none.".into(),
@@ -39,13 +42,13 @@ pub fn apply<T>(
         Ok((outcome, TunnelsInUse::of(&editor.config, &system.env)))
     })?;
     if home.is_some() {
-        warn_if_kubectl_would_block_us(&system.env, report);
+        warn_if_kuberc_blocks_plugin(&system.env, report);
     }
-    tunnels.stop_the_outdated(paths, &system.env, report);
+    tunnels.stop_outdated(paths, &system.env, report);
     Ok(outcome)
 }
 
-fn warn_if_kubectl_would_block_us(env: &Env, report: &mut Report) {
+fn warn_if_kuberc_blocks_plugin(env: &Env, report: &mut Report) {
     if let Ok(Some(kuberc)) = Kuberc::load(env)
         && let Ok(own) = OwnCommand::find(env)
         && let Err(blocked) = kuberc.check(own.spelled(false))

@@ -1,4 +1,4 @@
-//! The credentials with which EKS is asked.
+//! Obtains the credentials and the HTTP client that are used to call the EKS API.
 
 use crate::auth::aws::client::AwsClient;
 use crate::auth::caller::Caller;
@@ -6,22 +6,24 @@ use crate::clusters::pace::SerialPace;
 use crate::error::Result;
 use crate::system::secret::AccessKeys;
 
+/// Everything that is needed to call EKS as one identity.
 #[derive(Clone)]
 pub struct EksCaller {
     pub aws: AwsClient,
     pub keys: AccessKeys,
 }
 
-/// Gets the credentials of many identities. It goes one by one, since any may ask for an MFA code.
+/// Obtains credentials for many identities. It handles them one at a time, because any of them may
+/// prompt for an MFA code.
 #[derive(Default)]
 pub struct EksCallers {
-    /// One for each way of reaching AWS, so that identities share their connections.
+    /// One client for each distinct set of network settings, so that identities share connections.
     clients: Vec<AwsClient>,
     pub pace: SerialPace,
 }
 
 impl EksCallers {
-    /// Also gives the identity's own region.
+    /// Returns the credentials of `caller`'s identity, and that identity's region if it has one.
     pub fn get(&mut self, caller: &Caller) -> Result<(EksCaller, Option<String>)> {
         let (aws, keys, region) = self.pace.call(|| {
             caller.with_session(|sessions, session| {

@@ -1,5 +1,5 @@
-//! Whether a context that has been added becomes the current one. The first of several may well be
-//! production's administrator, so that is for a person to say.
+//! Decides whether a newly added context becomes the current context. When several are added, the
+//! user has to choose, because the first one could be an administrator role in production.
 
 use super::apply::apply;
 use super::entry_template::absolute;
@@ -9,19 +9,24 @@ use crate::error::{Error, Result};
 use crate::kubeconfig::{Draft, Kubeconfig, Paths};
 use crate::system::{System, shell};
 
-/// How to fill the place of the current context, if it is empty.
+/// Says how to choose a current context if the kubeconfig has none.
 #[derive(Default)]
 pub struct CurrentContext<'a> {
+    /// The context that the user or the team's file asked for.
     pub wanted: Option<&'a str>,
-    /// This command adds contexts in other edits too, so one that is added here is not the only one.
+    /// Whether the command makes other edits that also add contexts. If so, a single context added
+    /// by this edit is not made current automatically.
     pub is_one_of_several: bool,
-    /// Whether kubectl must be told where the kubeconfig is.
+    /// Whether the suggested kubectl command needs `--kubeconfig` to find the file.
     pub needs_path: bool,
 }
 
 impl CurrentContext<'_> {
-    /// As [`apply`], for a `change` that gives the names of the contexts that it has added. It may
-    /// also be tried on a copy, to learn what to ask.
+    /// Runs [`apply`], and sets the current context if there is none. `change` returns the names of
+    /// the contexts that it added.
+    ///
+    /// `change` may run twice. The user cannot be prompted while the lock is held, so a trial run
+    /// on a copy first finds out which contexts to offer.
     pub fn apply(
         &self,
         paths: &Paths,
@@ -39,12 +44,13 @@ impl CurrentContext<'_> {
                 answer = ask(&prompt, &added);
             }
         }
-        let last_words = apply(paths, Some(home), system, report, |draft, report| {
+        let next_step = apply(paths, Some(home), system, report, |draft, report| {
             let added = change(draft, report);
             if let Some(current) = draft.current_context() {
                 let switch = format!("The current context is still {current}. To switch, run:");
-                let is_news = !added.is_empty() && draft.config.current_context() == Some(current);
-                return Ok(is_news.then_some((switch, "config use-context NAME")));
+                let should_mention =
+                    !added.is_empty() && draft.config.current_context() == Some(current);
+                return Ok(should_mention.then_some((switch, "config use-context NAME")));
             }
             let answer = answer.as_deref().filter(|name| draft.has_context(name));
             if let Some(name) = answer.or(self.choose(draft, &added)) {
@@ -62,7 +68,7 @@ impl CurrentContext<'_> {
             let choose = "There is no current context. Choose one with:".into();
             Ok((!added.is_empty()).then_some((choose, "config use-context NAME")))
         })?;
-        if let Some((lead, arguments)) = last_words.filter(|_| !report.is_dry_run()) {
+        if let Some((lead, arguments)) = next_step.filter(|_| !report.is_dry_run()) {
             let path = self.needs_path.then(|| absolute(home));
             let option = path.iter().flat_map(|path| ["--kubeconfig", path]);
             let words: Vec<_> =
@@ -72,6 +78,7 @@ impl CurrentContext<'_> {
         Ok(())
     }
 
+    /// Returns the context that can be made current without asking the user, if there is one.
     fn choose<'n>(&'n self, draft: &Draft<'_>, added: &'n [String]) -> Option<&'n str> {
         let had_none = draft.config.current_context().is_none();
         match (self.wanted, added) {
@@ -82,6 +89,7 @@ impl CurrentContext<'_> {
     }
 }
 
+/// Asks which of the `added` contexts should be current. Returns `None` if none is chosen.
 fn ask(prompt: &Prompt, added: &[String]) -> Option<String> {
     added.first()?;
     let question = format!(

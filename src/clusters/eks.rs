@@ -1,4 +1,4 @@
-//! The EKS API's read-only calls, as plain values.
+//! A client for the read-only EKS API calls. It converts the SDK's responses to plain values.
 
 use std::time::Duration;
 
@@ -17,8 +17,10 @@ use crate::kubeconfig::Address;
 use crate::system::secret::AccessKeys;
 use crate::system::suggestion;
 
+/// The CIDR range that allows every IPv4 address.
 pub const EVERYWHERE: &str = "0.0.0.0/0";
 
+/// The parts of a `DescribeCluster` response that eks-token uses.
 #[derive(Clone)]
 pub struct Cluster {
     pub name: String,
@@ -26,27 +28,29 @@ pub struct Cluster {
     pub region: String,
     /// `ACTIVE`, `UPDATING`, `CREATING`, `DELETING`, `FAILED` or `PENDING`.
     pub status: String,
-    /// Absent while the cluster is being made.
+    /// The API server's URL. It is `None` while the cluster is being created.
     pub endpoint: Option<String>,
-    /// PEM in base64.
+    /// The cluster's CA certificate, as base64-encoded PEM.
     pub certificate_authority_data: Option<String>,
     /// `API`, `API_AND_CONFIG_MAP` or `CONFIG_MAP`.
     pub authentication_mode: Option<String>,
-    /// A local cluster on Outposts takes tokens signed for this, not for its name.
+    /// The ID of a local cluster on Outposts. Its tokens must be signed for this ID instead of its
+    /// name.
     pub outpost_id: Option<String>,
-    /// The address ranges that may reach its public endpoint. Empty if it has only a private one.
+    /// The CIDR ranges that may reach the public endpoint. Empty if the cluster has only a private
+    /// endpoint.
     pub public_ranges: Vec<String>,
-    /// It runs elsewhere, and is only registered with EKS through the EKS Connector.
+    /// Whether the cluster runs outside EKS and is only registered through the EKS Connector.
     pub is_connected: bool,
 }
 
 impl Cluster {
-    /// What its tokens must be signed for.
+    /// The name or ID that tokens for this cluster must be signed for.
     pub fn signed_name(&self) -> &str {
         self.outpost_id.as_ref().unwrap_or(&self.name)
     }
 
-    /// What its kubeconfig entry should say.
+    /// The server and certificate authority for this cluster's kubeconfig entry.
     pub fn address(&self) -> Address {
         Address {
             server: self.endpoint.clone(),
@@ -55,7 +59,8 @@ impl Cluster {
         }
     }
 
-    /// Why no entry should be written for it now.
+    /// Explains why no kubeconfig entry should be written for this cluster, or returns `None` if
+    /// the cluster is usable.
     pub fn why_unusable(&self) -> Option<String> {
         let Self { name, status, .. } = self;
         if self.is_connected {
@@ -69,7 +74,7 @@ impl Cluster {
         }
     }
 
-    /// What to do about [`Self::why_unusable`].
+    /// Advice for the user when [`Self::why_unusable`] returns a reason.
     pub fn way_to_use_it(&self) -> &'static str {
         match self.is_connected {
             true => "Get its kubeconfig from whoever runs it.",
@@ -77,7 +82,7 @@ impl Cluster {
         }
     }
 
-    /// Whether it has only a private endpoint.
+    /// Whether the cluster has only a private endpoint.
     pub fn is_private(&self) -> bool {
         self.public_ranges.is_empty()
     }
@@ -87,7 +92,7 @@ impl Cluster {
     }
 }
 
-/// The clusters of one account and region. Each request gets the full time allowed.
+/// An EKS client for one account and region. The timeout starts again for each call.
 pub struct Eks<'a> {
     aws: AwsClient,
     region: String,
@@ -101,9 +106,9 @@ impl<'a> Eks<'a> {
         Self::with_deadline_of(aws.with_new_deadline(), region, keys)
     }
 
-    /// For a question that is not worth a long wait.
-    pub fn within(&self, allowance: Duration) -> Self {
-        Self::with_deadline_of(self.aws.within(allowance), &self.region, self.keys)
+    /// Returns a client with a different timeout, for a call that is not worth a long wait.
+    pub fn within(&self, timeout: Duration) -> Self {
+        Self::with_deadline_of(self.aws.within(timeout), &self.region, self.keys)
     }
 
     fn with_deadline_of(aws: AwsClient, region: &str, keys: &'a AccessKeys) -> Self {
@@ -116,7 +121,8 @@ impl<'a> Eks<'a> {
         }
     }
 
-    /// For one of many threads that call the same region.
+    /// Makes this client follow a rate limit that it shares with other threads calling the same
+    /// region.
     pub(super) fn paced_by(self, pace: &'a Pace) -> Self {
         Self { pace: Some(pace), ..self }
     }
@@ -129,25 +135,26 @@ impl<'a> Eks<'a> {
         })
     }
 
-    /// "Did you mean …?", if the clusters can be listed and one comes near to `name`.
+    /// Returns a "Did you mean …?" hint, if the clusters can be listed and one has a name close to
+    /// `name`.
     pub fn suggestion(&self, name: &str) -> Option<String> {
         suggestion::for_cluster(name, self.cluster_names().ok()?.iter().map(String::as_str))
     }
 
-    /// `None` if there is no such cluster.
+    /// Describes the cluster `name`. Returns `None` if there is no such cluster.
     pub fn cluster(&self, name: &str) -> Result<Option<Cluster>> {
         let Some(reply) = if_found(self.call(|| self.client.describe_cluster().name(name).send()))?
         else {
             return Ok(None);
         };
-        let cluster = reply.cluster.ok_or_else(incomplete)?;
+        let cluster = reply.cluster.ok_or_else(incomplete_reply)?;
         let is_local =
             cluster.outpost_config.is_some_and(|outpost| outpost.etcd_instance_type.is_none());
         Ok(Some(Cluster {
             name: cluster.name.unwrap_or_else(|| name.to_owned()),
-            arn: cluster.arn.ok_or_else(incomplete)?,
+            arn: cluster.arn.ok_or_else(incomplete_reply)?,
             region: self.region.clone(),
-            status: cluster.status.ok_or_else(incomplete)?.as_str().to_owned(),
+            status: cluster.status.ok_or_else(incomplete_reply)?.as_str().to_owned(),
             endpoint: cluster.endpoint,
             certificate_authority_data: cluster
                 .certificate_authority
@@ -166,7 +173,7 @@ impl<'a> Eks<'a> {
         }))
     }
 
-    /// The IAM ARNs, paths included, that have an access entry.
+    /// Returns the ARN, including its path, of every IAM principal that has an access entry.
     pub fn access_entries(&self, cluster: &str) -> Result<Vec<String>> {
         let request = self.client.list_access_entries().cluster_name(cluster);
         all_pages(Service::Eks, |token| {
@@ -175,7 +182,8 @@ impl<'a> Eks<'a> {
         })
     }
 
-    /// For those who may not list them. `principal` must have its path.
+    /// Checks for one access entry, which is useful when the caller may not list them all. The ARN
+    /// in `principal` must include its IAM path.
     pub fn has_access_entry(&self, cluster: &str, principal: &str) -> Result<bool> {
         let request =
             self.client.describe_access_entry().cluster_name(cluster).principal_arn(principal);
@@ -200,7 +208,8 @@ impl<'a> Eks<'a> {
             .collect())
     }
 
-    /// The role that Pod Identity gives a service account's pods. An account has at most one association.
+    /// Returns the ARN of the role that EKS Pod Identity assigns to a service account's pods, if
+    /// any. A service account has at most one association.
     pub fn pod_identity_role(
         &self,
         cluster: &str,
@@ -242,6 +251,7 @@ impl<'a> Eks<'a> {
     }
 }
 
+/// Turns a "not found" error into `Ok(None)`.
 fn if_found<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.refusal() == Some(Refusal::NotFound) => Ok(None),
@@ -249,6 +259,6 @@ fn if_found<T>(outcome: Result<T>) -> Result<Option<T>> {
     }
 }
 
-fn incomplete() -> Error {
+fn incomplete_reply() -> Error {
     crate::auth::aws::reply::unreadable(Service::Eks.title(), 200)
 }

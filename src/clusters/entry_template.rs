@@ -1,4 +1,5 @@
-//! The entries that are written for a cluster, and the options that shape them.
+//! Builds the cluster, user and context entries for an EKS cluster, and validates the optional
+//! settings that go into them.
 
 use std::path::{Path, PathBuf};
 
@@ -13,37 +14,41 @@ use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Address, NewExec, UserName};
 use crate::system::Env;
 
-/// All that an entry must say to be one identity in any shell, but for its region.
+/// The options and environment variables that make an exec entry resolve to the same identity in
+/// any shell. The region is not included.
 #[derive(Clone)]
 pub struct PinnedIdentity {
     pub options: Options,
     pub env: Vec<(String, String)>,
 }
 
-/// What the entries of one run have in common.
+/// The parts of the exec entry that are the same for every cluster that one command writes.
 pub struct EntryTemplate {
     pub own: OwnCommand,
+    /// Whether entries name eks-token by its absolute path even if it is on `PATH`.
     pub absolute: bool,
-    /// The first of the arguments.
+    /// The subcommand that the arguments begin with, such as `get`.
     pub verb: &'static [&'static str],
     pub cache: CacheOptions,
 }
 
 impl EntryTemplate {
-    /// For entries that run `get`. `cache` is this run's, and `flags` are what named it.
+    /// Creates a template for entries that run `get`. `cache` holds this run's cache options, and
+    /// `flags` shows whether the cache folder was named on the command line.
     pub fn new(
         absolute: bool,
         cache: &CacheOptions,
         flags: &FolderArgs,
         env: &Env,
     ) -> Result<Self> {
-        // A folder that only EKS_TOKEN_CACHE_DIR names belongs to this shell, not to the entries.
+        // A cache folder that comes only from EKS_TOKEN_CACHE_DIR is a setting of the current
+        // shell, so it is not written into the entries.
         let folder = cache.folder.clone().filter(|_| flags.cache_dir.is_some());
         let cache = CacheOptions { folder, ..cache.clone() };
         Ok(Self { own: OwnCommand::find(env)?, absolute, verb: &["get"], cache })
     }
 
-    /// The context is named by the ARN.
+    /// Builds the entries for `cluster`. The context is named after the cluster's ARN.
     pub fn addition(
         &self,
         cluster: &Cluster,
@@ -52,8 +57,8 @@ impl EntryTemplate {
     ) -> Addition {
         let PinnedIdentity { options: identity, env } = pinned;
         let flag = if cluster.outpost_id.is_some() { "--cluster-id" } else { "--cluster-name" };
-        let front = [self.verb, &[flag, cluster.signed_name(), "--region", &cluster.region]];
-        let front = front.concat().into_iter().map(String::from);
+        let leading_args = [self.verb, &[flag, cluster.signed_name(), "--region", &cluster.region]];
+        let leading_args = leading_args.concat().into_iter().map(String::from);
         let EntrySettings { namespace, proxy_url, tls_server_name } = options.clone();
         Addition {
             cluster_arn: cluster.arn.clone(),
@@ -63,7 +68,7 @@ impl EntryTemplate {
             user: UserName::PerIdentity,
             exec: NewExec {
                 command: self.own.spelled(self.absolute).into(),
-                args: front
+                args: leading_args
                     .chain(identity.to_arguments())
                     .chain(self.cache.to_arguments())
                     .collect(),
@@ -74,7 +79,7 @@ impl EntryTemplate {
     }
 }
 
-/// What a person or a team's rule may set beside the identity.
+/// Kubeconfig settings, other than the identity, that the user or a rule in a team's file may set.
 #[derive(Clone, Default)]
 pub struct EntrySettings {
     pub namespace: Option<String>,
@@ -83,7 +88,8 @@ pub struct EntrySettings {
 }
 
 impl EntrySettings {
-    /// Refuses what kubectl or the API server would, since the entry would then be of no use.
+    /// Rejects values that kubectl or the API server would reject, since they would make the entry
+    /// unusable.
     pub fn checked(self) -> Result<Self> {
         let Self { namespace, proxy_url, tls_server_name } = self;
         let [namespace, proxy_url, tls_server_name] =
@@ -106,7 +112,7 @@ impl EntrySettings {
         let is_proxy =
             |url: Url| matches!(url.scheme(), "http" | "https" | "socks5") && url.has_host();
         if !proxy_url.as_deref().is_none_or(|url| Url::parse(url).is_ok_and(is_proxy)) {
-            // It may hold a password, so it is not repeated.
+            // The URL may contain a password, so the message does not quote it.
             return Err(Error::usage("--proxy-url is not a proxy address that kubectl accepts")
                 .remedy("Write it as http://HOST:PORT, https://HOST:PORT or socks5://HOST:PORT."));
         }
@@ -114,7 +120,8 @@ impl EntrySettings {
     }
 }
 
-/// For an entry, which clients run from any folder.
+/// Makes `path` absolute so that it can be written into an entry, which clients run from any
+/// folder.
 pub fn absolute(path: impl AsRef<Path>) -> String {
     let whole = std::path::absolute(&path).unwrap_or_else(|_| PathBuf::from(path.as_ref()));
     whole.display().to_string()

@@ -1,5 +1,6 @@
-//! From EKS to the kubeconfig: the inside of `setup`, `kubeconfig add`, `eks update-kubeconfig` and
-//! `kubeconfig sync`. Each asks EKS through [`search`], and changes the files through [`apply`].
+//! Finds EKS clusters and writes them to the kubeconfig. This module implements `setup`,
+//! `kubeconfig add`, `eks update-kubeconfig` and `kubeconfig sync`. Each of those commands queries
+//! EKS through [`search`] and edits the kubeconfig through [`apply`].
 
 pub mod absence;
 pub mod add;

@@ -1,5 +1,6 @@
-//! Shares one endpoint among many threads: spaces their calls, slows all of them when one is
-//! throttled, and gives the endpoint up as a whole when it has stopped answering.
+//! Rate limiting for calls to AWS. [`Pace`] lets many threads share one endpoint: it spaces out
+//! their calls, slows all of them when one is throttled, and fails all of them once the endpoint
+//! stops answering. [`SerialPace`] is for calls that are made one at a time.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -14,43 +15,47 @@ use crate::error::{Cause, Error, Kind, Result};
 use crate::system::locked;
 use crate::system::secret::Secret;
 
-/// The gap between calls once one has been throttled. Each further throttling doubles it.
+/// The gap between calls after the first throttling error. Each further one doubles the gap.
 const FIRST_GAP: Duration = Duration::from_millis(100);
-const WIDEST_GAP: Duration = Duration::from_secs(1);
-/// A throttled call is repeated for as long as the endpoint has answered any call within this time.
+const MAX_GAP: Duration = Duration::from_secs(1);
+/// A throttled call is retried until the endpoint has gone this long without accepting any call.
 const TIMEOUT: Duration = Duration::from_secs(20);
 
+/// A rate limiter for one endpoint, shared by all the threads that call it.
 pub struct Pace {
-    least_gap: Duration,
+    min_gap: Duration,
     state: Mutex<State>,
 }
 
 struct State {
     gap: Duration,
-    next_turn: Instant,
+    /// The earliest time at which the next call may start.
+    next_slot: Instant,
     last_slowed: Instant,
     last_answered: Instant,
+    /// Set when the endpoint has stopped answering. Every later call fails with this error.
     given_up: Option<Error>,
 }
 
 impl Pace {
-    /// Calls begin at least `least_gap` apart.
-    pub fn new(least_gap: Duration) -> Self {
+    /// Creates a rate limiter that starts calls at least `min_gap` apart.
+    pub fn new(min_gap: Duration) -> Self {
         let now = Instant::now();
         let state = State {
-            gap: least_gap,
-            next_turn: now,
+            gap: min_gap,
+            next_slot: now,
             last_slowed: now,
             last_answered: now,
             given_up: None,
         };
-        Self { least_gap, state: Mutex::new(state) }
+        Self { min_gap, state: Mutex::new(state) }
     }
 
-    /// As [`AwsClient::call_as_a_job`]. `aws` must be this thread's own, since it holds the deadline.
+    /// Makes a call like [`AwsClient::call_as_a_job`], but under the rate limit. `aws` holds the
+    /// deadline, so it must not be shared with another thread.
     ///
-    /// If a call fails for good, and no other was answered in the meantime, every later call fails
-    /// at once with the same error.
+    /// If a call ends in a network error after its retries, and no other call was answered in the
+    /// meantime, every later call fails immediately with the same error.
     pub fn call<T, E, F>(
         &self,
         aws: &AwsClient,
@@ -64,11 +69,12 @@ impl Pace {
     {
         aws.net.deadline.begin_job();
         let started = Instant::now();
-        let may_pass = |cause: &Cause| {
-            cause.allows_retry(false) && !is_throttling(cause) && self.check_open().is_ok()
+        let is_transient = |cause: &Cause| {
+            cause.allows_retry(false) && !is_throttling(cause) && self.check_not_given_up().is_ok()
         };
-        let outcome = aws
-            .retry_while(may_pass, || self.until_admitted(|| call_once(service, secrets, send())));
+        let outcome = aws.retry_while(is_transient, || {
+            self.retry_while_throttled(|| call_once(service, secrets, send()))
+        });
         let mut state = locked(&self.state);
         match &outcome {
             Err(error) if error.kind() == Kind::Network && state.last_answered <= started => {
@@ -78,10 +84,10 @@ impl Pace {
         }
     }
 
-    fn until_admitted<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+    fn retry_while_throttled<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
         loop {
-            let booked = Instant::now();
-            self.wait_for_turn()?;
+            let scheduled_at = Instant::now();
+            self.wait_for_slot()?;
             let outcome = attempt();
             let mut state = locked(&self.state);
             match &outcome {
@@ -89,16 +95,17 @@ impl Pace {
                     if state.last_answered.elapsed() > TIMEOUT {
                         return outcome;
                     }
-                    // Calls that were booked at the old pace say nothing about the new one.
-                    if booked >= state.last_slowed {
-                        state.gap = (state.gap * 2).clamp(FIRST_GAP, WIDEST_GAP);
+                    // A call that was scheduled before the last slowdown does not show that the new
+                    // gap is too small, so it does not widen the gap again.
+                    if scheduled_at >= state.last_slowed {
+                        state.gap = (state.gap * 2).clamp(FIRST_GAP, MAX_GAP);
                         state.last_slowed = Instant::now();
                     }
-                    state.next_turn = state.next_turn.max(Instant::now() + state.gap);
+                    state.next_slot = state.next_slot.max(Instant::now() + state.gap);
                 }
                 Err(error) if error.kind() == Kind::Network => return outcome,
                 _ => {
-                    state.gap = self.least_gap.max(state.gap * 9 / 10);
+                    state.gap = self.min_gap.max(state.gap * 9 / 10);
                     state.last_answered = Instant::now();
                     return outcome;
                 }
@@ -106,32 +113,35 @@ impl Pace {
         }
     }
 
-    fn wait_for_turn(&self) -> Result<()> {
-        self.check_open()?;
-        let turn = {
+    /// Reserves the next free start time, and sleeps until then.
+    fn wait_for_slot(&self) -> Result<()> {
+        self.check_not_given_up()?;
+        let slot = {
             let mut state = locked(&self.state);
-            let turn = state.next_turn.max(Instant::now());
-            state.next_turn = turn + state.gap;
-            turn
+            let slot = state.next_slot.max(Instant::now());
+            state.next_slot = slot + state.gap;
+            slot
         };
-        std::thread::sleep(turn.saturating_duration_since(Instant::now()));
+        std::thread::sleep(slot.saturating_duration_since(Instant::now()));
         Ok(())
     }
 
-    fn check_open(&self) -> Result<()> {
+    fn check_not_given_up(&self) -> Result<()> {
         locked(&self.state).given_up.clone().map_or(Ok(()), Err)
     }
 }
 
-/// Paces calls that are made one after another, each of which may go to another endpoint.
+/// Handles throttling and outages for calls that are made one after another, each of which may go
+/// to a different endpoint.
 #[derive(Default)]
 pub struct SerialPace {
-    /// Since when every call has failed for want of an answer, and the latest failure.
+    /// When the current series of network failures began, and the latest of those failures.
     outage: Option<(Instant, Error)>,
 }
 
 impl SerialPace {
-    /// Repeats a call that is throttled. Once AWS has answered nothing for long, no more are made.
+    /// Runs `call`, and retries it if it is throttled. Once calls have had only network failures
+    /// for longer than [`TIMEOUT`], this returns the last failure without making another call.
     pub fn call<T>(&mut self, call: impl Fn() -> Result<T>) -> Result<T> {
         loop {
             let since = match &self.outage {

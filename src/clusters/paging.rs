@@ -1,7 +1,7 @@
-//! Lists that AWS gives a page at a time.
+//! Collects every page of a paginated AWS list.
 //!
-//! The SDK's paginators end at the first failed page and have no bound, and each page has to go
-//! through our pace and deadline.
+//! The SDK's paginators are not used, because they stop at the first failed page and have no page
+//! limit, and because each request has to go through our own rate limit and deadline.
 
 use std::collections::HashSet;
 
@@ -11,8 +11,10 @@ use crate::error::{Error, Kind, Result};
 /// A page holds up to 100 items. Without a bound, a faulty endpoint could keep us paging forever.
 const MAX_PAGES: usize = 500;
 
-/// `fetch` is given the token for a page, and gives its items and the token for the next.
-/// A token that has been given before ends the list, so the last page may come twice.
+/// Returns the items of all pages. `fetch` receives a page's pagination token, and returns that
+/// page's items and the token for the next page.
+///
+/// A token that has been seen before ends the list, so the items of the last page may appear twice.
 pub fn all_pages<T>(
     service: Service,
     mut fetch: impl FnMut(Option<String>) -> Result<(Option<Vec<T>>, Option<String>)>,

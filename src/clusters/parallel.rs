@@ -1,4 +1,4 @@
-//! Runs blocking jobs side by side.
+//! Runs blocking jobs on several threads, and provides a progress bar for them.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,24 +6,26 @@ use std::thread;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Gives `work`'s result for each item, in their order, with at most `width` under way at once.
+/// Runs `work` on each item, using at most `max_threads` threads. The results are in the same order
+/// as the items.
 pub fn in_parallel<'a, T: Sync, R: Send + Sync>(
     items: &'a [T],
-    width: usize,
+    max_threads: usize,
     work: impl Fn(&'a T) -> R + Sync,
 ) -> Vec<R> {
-    in_parallel_numbered(items, width, |item, _| work(item))
+    in_parallel_numbered(items, max_threads, |item, _| work(item))
 }
 
-/// The same, where `work` is also told which of the `width` threads it runs on.
+/// Like [`in_parallel`], but `work` also receives the number of the thread that it runs on,
+/// counting from 0.
 pub fn in_parallel_numbered<'a, T: Sync, R: Send + Sync>(
     items: &'a [T],
-    width: usize,
+    max_threads: usize,
     work: impl Fn(&'a T, usize) -> R + Sync,
 ) -> Vec<R> {
     let results: Vec<_> = items.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
-    let take_turns = |number| {
+    let run_worker = |number| {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(item) = items.get(index) else { break };
@@ -31,31 +33,32 @@ pub fn in_parallel_numbered<'a, T: Sync, R: Send + Sync>(
         }
     };
     thread::scope(|scope| {
-        for number in 1..width.min(items.len()) {
-            // If the system refuses a thread, the others do its share.
-            let _ = thread::Builder::new().spawn_scoped(scope, move || take_turns(number));
+        for number in 1..max_threads.min(items.len()) {
+            // If a thread cannot be spawned, the remaining threads do its share of the work.
+            let _ = thread::Builder::new().spawn_scoped(scope, move || run_worker(number));
         }
-        take_turns(0);
+        run_worker(0);
     });
     results.into_iter().filter_map(OnceLock::into_inner).collect()
 }
 
+/// Whether to show a progress bar.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Progress {
-    /// On stderr, if that is a terminal.
+    /// The bar is drawn on stderr, if stderr is a terminal.
     Shown,
     Hidden,
 }
 
 impl Progress {
-    /// The bar is wiped when it is dropped.
-    pub(super) fn bar(self, doing: &'static str, steps: usize) -> ProgressBar {
+    /// Creates a progress bar that is cleared from the terminal when it is dropped.
+    pub(super) fn bar(self, label: &'static str, steps: usize) -> ProgressBar {
         if self == Self::Hidden || steps == 0 {
             return ProgressBar::hidden();
         }
         let style = ProgressStyle::with_template("{msg:20} [{bar:30}] {pos}/{len}");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-        let bar = ProgressBar::new(steps as u64).with_style(style).with_message(doing);
+        let bar = ProgressBar::new(steps as u64).with_style(style).with_message(label);
         bar.tick();
         bar.with_finish(ProgressFinish::AndClear)
     }

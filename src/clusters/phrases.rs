@@ -1,22 +1,23 @@
-//! Numbers and lists, as a sentence has them.
+//! Formats counts and lists of names for use in English sentences.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-/// A longer list ends in a count.
-const MOST_NAMES: usize = 6;
+/// The most names that [`all_of`] shows. A longer list is cut short and ends in "and N more".
+const MAX_NAMES: usize = 6;
 
-/// "1 cluster" or "2 clusters".
+/// Returns, for example, "1 cluster" or "2 clusters".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// "1 cluster is" or "2 clusters are", with `between` before the verb.
+/// Returns, for example, "1 cluster is" or "2 clusters are". `between` is inserted before the verb.
 pub fn count_are(number: usize, noun: &str, between: &str) -> String {
     format!("{}{between} {}", count(number, noun), if number == 1 { "is" } else { "are" })
 }
 
-/// "Skipped 2 regions that are closed: a and b." The verb in `why` is "are", if it must agree.
+/// Returns a sentence such as "Skipped 2 regions that are closed: a and b.", or `None` if `names`
+/// is empty. If `why` begins with "are", that becomes "is" for a single name.
 pub fn skipped(names: &BTreeSet<impl Display>, noun: &str, why: &str) -> Option<String> {
     let subject = match why.strip_prefix("are ") {
         Some(rest) => format!("{} {rest}", count_are(names.len(), noun, " that")),
@@ -25,22 +26,22 @@ pub fn skipped(names: &BTreeSet<impl Display>, noun: &str, why: &str) -> Option<
     (!names.is_empty()).then(|| format!("Skipped {subject}: {}.", all_of(names)))
 }
 
-/// "a, b and c", or "a, b, c, d, e and 7 more".
+/// Returns "a, b and c", or for a long list "a, b, c, d, e and 7 more".
 pub fn all_of(names: impl IntoIterator<Item = impl ToString>) -> String {
     let mut names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
-    if names.len() > MOST_NAMES {
-        let rest = names.split_off(MOST_NAMES - 1);
+    if names.len() > MAX_NAMES {
+        let rest = names.split_off(MAX_NAMES - 1);
         names.push(format!("{} more", rest.len()));
     }
     joined(names, "and")
 }
 
-/// "a, b or c".
+/// Returns "a, b or c".
 pub fn one_of(names: impl IntoIterator<Item = impl ToString>) -> String {
     joined(names, "or")
 }
 
-/// Every name, however many there are.
+/// Joins all the names, however many there are, with `conjunction` before the last one.
 pub fn joined(names: impl IntoIterator<Item = impl ToString>, conjunction: &str) -> String {
     let names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
     match &names[..] {

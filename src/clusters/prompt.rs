@@ -1,4 +1,4 @@
-//! Questions for the person at the terminal.
+//! Interactive prompts on the user's terminal.
 
 use std::time::Duration;
 
@@ -11,12 +11,14 @@ const TIMEOUT: Duration = Duration::from_secs(600);
 pub struct Prompt(Terminal);
 
 impl Prompt {
-    /// `None` if nobody is watching.
+    /// Returns `None` if there is no terminal or stderr is redirected, since nobody may be there to
+    /// answer.
     pub fn open() -> Option<Self> {
         Terminal::open().ok().filter(|_| terminal::stderr_is_terminal()).map(Self)
     }
 
-    /// Asks until the answer passes `check`. `None` if the person gives up.
+    /// Prompts until `check` accepts the answer. Returns `None` if the user cancels or does not
+    /// answer in time.
     pub fn ask<T>(
         &self,
         label: &str,
@@ -37,14 +39,14 @@ impl Prompt {
     }
 }
 
-/// A line for each item, with the number by which [`pick`] knows it.
+/// Formats `items` as a numbered list, one on each line. [`pick`] accepts these numbers.
 pub fn numbered(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let line =
         |(item, number): (_, u32)| format!("{number:4}  {}\n", printable(AsRef::as_ref(&item)));
     items.into_iter().zip(1..).map(line).collect()
 }
 
-/// The one of `names` that `answer` gives, by itself or by its number.
+/// Returns the name that `answer` selects, either by its number in the list or by the name itself.
 pub fn pick<'a>(answer: &str, names: &'a [impl AsRef<str>]) -> Option<&'a str> {
     let by_number = || names.get(answer.parse::<usize>().ok()?.checked_sub(1)?);
     let by_name = || names.iter().find(|name| name.as_ref().eq_ignore_ascii_case(answer));

@@ -1,10 +1,11 @@
-//! What `--region` asks for, in a command that can look in several.
+//! Parses `--region` for the commands that can search several regions.
 
 use std::collections::BTreeSet;
 
 use crate::auth::identity::given;
 
 pub enum Regions {
+    /// No region was specified.
     Unnamed,
     Named(Vec<String>),
     All,
@@ -22,6 +23,7 @@ impl Regions {
         }
     }
 
+    /// Returns the region if exactly one was named.
     pub fn single(&self) -> Option<String> {
         match self {
             Self::Named(names) if names.len() == 1 => names.first().cloned(),

@@ -1,4 +1,4 @@
-//! What an edit has to say. It is collected first and printed after the kubeconfig's lock is
+//! Collects the messages of a kubeconfig edit. They are printed after the kubeconfig's lock is
 //! released, so that a pager or a closed pipe can neither hold the lock nor stop the edit half-way.
 
 use std::collections::{HashMap, HashSet};
@@ -15,25 +15,26 @@ pub struct Report {
     job: &'static str,
     dry_run: bool,
     lines: Vec<String>,
-    /// What to do next. It follows all other lines.
+    /// The suggested next step, which is printed after all of `lines`.
     closing: Vec<String>,
     /// What a dry run prints on stdout.
     preview: String,
     warnings: Vec<String>,
     failures: Vec<FailedPart>,
-    /// The place in `failures` of each pair of `cannot` and a cause.
-    alike: HashMap<(&'static str, String), usize>,
+    /// Maps a failed action and its cause to an index in `failures`, so that identical failures are
+    /// merged.
+    failure_index: HashMap<(&'static str, String), usize>,
 }
 
 struct FailedPart {
     error: Error,
-    /// What could not be done, such as "cannot sync", and the names that complete the sentence.
+    /// The start of the message, such as "cannot sync". `names` completes the sentence.
     cannot: &'static str,
     names: Vec<String>,
 }
 
 impl Report {
-    /// `job` completes "could not …".
+    /// `job` completes the sentence "could not …", which introduces a list of several failures.
     pub fn new(job: &'static str, dry_run: bool) -> Self {
         Self { job, dry_run, ..Self::default() }
     }
@@ -42,7 +43,8 @@ impl Report {
         self.dry_run
     }
 
-    /// One line of the result. Names in it come from files and from AWS, so it is escaped.
+    /// Adds a line of output. The line is escaped, because the names in it come from files and from
+    /// AWS.
     pub fn say(&mut self, line: impl AsRef<str>) {
         self.lines.push(printable(line.as_ref()).into_owned());
     }
@@ -51,6 +53,7 @@ impl Report {
         lines.into_iter().for_each(|line| self.say(line));
     }
 
+    /// Ends the output with a `command` for the user to run next, introduced by `lead`.
     pub fn close_with(&mut self, lead: &str, command: &str) {
         self.closing = vec![String::new(), lead.into(), format!("  {command}")];
     }
@@ -59,26 +62,29 @@ impl Report {
         self.warnings.push(printable(warning.as_ref()).into_owned());
     }
 
-    /// Notes that a part of the job failed, while the rest goes on.
+    /// Records that one part of the job failed. The rest of the job continues.
     pub fn fail(&mut self, error: Error) {
         self.failures.push(FailedPart { error, cannot: "", names: Vec::new() });
     }
 
-    /// The same, where one cause may spoil many parts. It is then told once, with all their names.
+    /// Like [`Self::fail`], for a cause that may affect many items. Failures with the same `cannot`
+    /// prefix and the same cause are reported once, with the names of all the items.
     pub fn fail_for(&mut self, cannot: &'static str, name: String, error: Error) {
-        // Two runs of one program may have failed for different reasons.
+        // The program's output is part of the key, because two runs of one credential helper may
+        // have failed for different reasons.
         let cause = format!("{} {:?}", error.cause, error.program_output());
-        let at = *self.alike.entry((cannot, cause)).or_insert_with(|| {
+        let index = *self.failure_index.entry((cannot, cause)).or_insert_with(|| {
             self.failures.push(FailedPart { error, cannot, names: Vec::new() });
             self.failures.len() - 1
         });
-        self.failures[at].names.push(name);
+        self.failures[index].names.push(name);
     }
 
     pub fn has_failed(&self) -> bool {
         !self.failures.is_empty()
     }
 
+    /// Records the outcome of saving a file: the preview in a dry run, or else where the backup is.
     pub fn saved(&mut self, path: &Path, saved: Saved) {
         match saved {
             Saved::Preview(text) => self.preview += &text,
@@ -91,7 +97,8 @@ impl Report {
         }
     }
 
-    /// Prints everything. In a dry run, stdout gets the preview alone.
+    /// Prints the output and the warnings, and returns the recorded failures as one error. In a dry
+    /// run, only the preview goes to stdout, and the other lines go to stderr.
     pub fn finish(mut self, log: &Log, stdout: fn(&str) -> Result<()>) -> Result<()> {
         let closing = std::mem::take(&mut self.closing);
         self.say_all(closing);

@@ -1,6 +1,7 @@
-//! Asks EKS for clusters, as many identities in many regions, and sorts what comes back.
+//! Searches EKS for clusters with many identities in many regions, and classifies the results.
 //!
-//! Each region has its own threads and its own pace, so a slow or failing one holds back no other.
+//! Each region has its own threads and its own rate limit, so a slow or failing region does not
+//! delay the others.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,44 +17,52 @@ use crate::clusters::silence::RegionWatch;
 use crate::error::{Cause, Error, Refusal, Result, Stage};
 use crate::system::open_files;
 
-/// Each needs a thread and a connection, which stays open, and all regions may be at work at once.
+/// The most concurrent calls to one region. It is kept low because each call needs a thread and a
+/// connection that stays open, and all regions may be searched at once.
 const CALLS_PER_REGION: usize = 5;
-const MOST_REGIONS: usize = 40;
-/// For files, name look-ups and the access portal.
+/// The number of regions that the available file descriptors are divided among.
+const MAX_REGIONS: usize = 40;
+/// File descriptors that are reserved for files, DNS lookups and connections to the access portal.
 const OTHER_OPEN_FILES: usize = 32;
 
-/// An identity, and where it is to look.
+/// One identity, and the regions to search with it.
 pub struct SearchScope {
     pub caller: EksCaller,
     pub regions: Vec<String>,
-    /// The one name to look for. Without it, the clusters are listed.
+    /// The name of the only cluster to look for. If this is `None`, all clusters are listed.
     pub only: Option<String>,
-    /// Scopes that are known to be in one account share a description of each cluster.
+    /// The identity's account, if it is known. Scopes in the same account share one
+    /// `DescribeCluster` result for each cluster.
     pub account: Option<String>,
 }
 
-/// What came of one scope. A cluster that EKS says does not exist is in none of the lists.
+/// The search results for one scope. A cluster that EKS reports as not found is in none of the
+/// lists.
 #[derive(Default)]
 pub struct Findings {
     pub found: Vec<Cluster>,
-    /// They exist, but no entry should be written for them now.
+    /// Clusters that exist but are not usable. [`Cluster::why_unusable`] has the reason.
     pub unready: Vec<Cluster>,
-    /// What a company may well have closed on purpose, or never opened.
+    /// Failures that are probably intended, such as a region that the organization has blocked or
+    /// has never enabled.
     pub skipped: Vec<(Skip, SearchFailure)>,
     pub failed: Vec<SearchFailure>,
-    /// Whether any region let the identity look.
+    /// Whether the identity could list or describe clusters in at least one region.
     pub could_look: bool,
 }
 
+/// Why a failed call is treated as a skipped region or cluster, and not as an error.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Skip {
     RegionNotEnabled,
-    /// It needs an opt-in, which few accounts have made, and gives no answer while others do.
+    /// The region did not answer while others did. It is an opt-in region, which few accounts have
+    /// enabled.
     RegionSilent,
-    /// The identity may look in other regions.
+    /// Access was denied in this region, but the identity could search other regions.
     RegionClosed,
+    /// Access was denied, and the identity could not search any other region either.
     MayNotLook,
-    /// The cluster is listed, and no scope in its account may describe it.
+    /// The cluster was listed, but no scope in its account is allowed to describe it.
     MayNotDescribe,
 }
 
@@ -66,33 +75,41 @@ pub struct SearchFailure {
 
 type Watches<'a> = BTreeMap<&'a str, Arc<RegionWatch>>;
 
-/// Gives the findings of each scope, in their order.
+/// Lists and then describes the clusters of every scope. The findings are in the same order as
+/// `scopes`.
 pub fn search(scopes: &[SearchScope], progress: Progress) -> Vec<Findings> {
     let mut findings: Vec<_> = scopes.iter().map(|_| Findings::default()).collect();
-    let places = scopes.iter().enumerate();
-    let places = places.flat_map(|(at, scope)| scope.regions.iter().map(move |it| (&**it, at)));
-    let (unnamed, named): (Vec<_>, Vec<_>) = places.partition(|&(_, at)| scopes[at].only.is_none());
+    let region_scopes = scopes.iter().enumerate();
+    let region_scopes =
+        region_scopes.flat_map(|(index, scope)| scope.regions.iter().map(move |it| (&**it, index)));
+    let (unnamed, named): (Vec<_>, Vec<_>) =
+        region_scopes.partition(|&(_, index)| scopes[index].only.is_none());
     let Some(clock) = scopes.first().map(|scope| scope.caller.aws.clock()) else { return findings };
     let (first, mut watches) = (RegionWatch::new(clock), Watches::new());
     for (region, _) in unnamed.iter().chain(&named) {
-        watches.entry(*region).or_insert_with(|| first.beside().into());
+        watches.entry(*region).or_insert_with(|| first.for_another_region().into());
     }
 
-    let lists = in_regions(progress, "Listing clusters", &watches, &unnamed, |&at, worker| {
-        worker.eks(&scopes[at].caller).cluster_names()
+    let lists = in_regions(progress, "Listing clusters", &watches, &unnamed, |&index, worker| {
+        worker.eks(&scopes[index].caller).cluster_names()
     });
-    let given = named.iter().map(|&(_, at)| Ok(scopes[at].only.iter().cloned().collect()));
+    let given_names =
+        named.iter().map(|&(_, index)| Ok(scopes[index].only.iter().cloned().collect()));
     let mut seen_by = BTreeMap::<_, BTreeSet<_>>::new();
-    for (&(region, at), names) in unnamed.iter().chain(&named).zip(lists.into_iter().chain(given)) {
-        let owner = scopes[at].account.as_deref().ok_or(at);
+    for (&(region, index), names) in
+        unnamed.iter().chain(&named).zip(lists.into_iter().chain(given_names))
+    {
+        // Scopes are grouped by account, so that each cluster is described once. A scope whose
+        // account is unknown forms a group of its own.
+        let owner = scopes[index].account.as_deref().ok_or(index);
         match names {
             Ok(names) => {
-                findings[at].could_look |= scopes[at].only.is_none();
+                findings[index].could_look |= scopes[index].only.is_none();
                 for name in names {
-                    seen_by.entry((owner, region, name)).or_default().insert(at);
+                    seen_by.entry((owner, region, name)).or_default().insert(index);
                 }
             }
-            Err(error) => findings[at].failed.push(SearchFailure {
+            Err(error) => findings[index].failed.push(SearchFailure {
                 region: region.into(),
                 cluster: None,
                 error,
@@ -101,23 +118,25 @@ pub fn search(scopes: &[SearchScope], progress: Progress) -> Vec<Findings> {
     }
 
     let seen: Vec<_> =
-        seen_by.iter().map(|((_, region, name), by)| (*region, (name, by))).collect();
+        seen_by.iter().map(|((_, region, name), indexes)| (*region, (name, indexes))).collect();
     let descriptions =
-        in_regions(progress, "Reading clusters", &watches, &seen, |(name, by), worker| {
-            describe(by.iter().map(|&at| worker.eks(&scopes[at].caller)), name)
+        in_regions(progress, "Reading clusters", &watches, &seen, |(name, indexes), worker| {
+            describe(indexes.iter().map(|&index| worker.eks(&scopes[index].caller)), name)
         });
-    for ((region, (name, by)), description) in seen.into_iter().zip(descriptions) {
-        by.iter().for_each(|&at| findings[at].note(region, name, description.clone()));
+    for ((region, (name, indexes)), description) in seen.into_iter().zip(descriptions) {
+        indexes.iter().for_each(|&index| {
+            findings[index].record_description(region, name, description.clone())
+        });
     }
     findings
         .iter_mut()
         .zip(scopes)
-        .for_each(|(findings, scope)| findings.sort_out_skips(scope, &watches));
+        .for_each(|(findings, scope)| findings.classify_skips(scope, &watches));
     findings
 }
 
 impl Skip {
-    /// Why [`Self::RegionSilent`] regions were skipped.
+    /// The reason that messages show for regions skipped as [`Self::RegionSilent`].
     pub const NOT_CHECKED: &str = "did not answer, and could not be checked";
 }
 
@@ -128,21 +147,29 @@ impl SearchScope {
 }
 
 impl Findings {
+    /// Returns all the clusters, including those that are not usable.
     pub fn clusters(self) -> impl Iterator<Item = Cluster> {
         self.found.into_iter().chain(self.unready)
     }
 
+    /// Returns all the failed calls, including those that count as skipped.
     pub fn failures(&self) -> impl Iterator<Item = &SearchFailure> {
-        self.skipped.iter().map(|(_, miss)| miss).chain(&self.failed)
+        self.skipped.iter().map(|(_, failure)| failure).chain(&self.failed)
     }
 
-    /// For a scope of one name in one region. `None` if EKS says that there is no such cluster.
+    /// Returns the result of a scope that looks for one cluster in one region. `None` means that
+    /// EKS reported no such cluster.
     pub fn into_single(self) -> Result<Option<Cluster>> {
-        let error = self.failures().next().map(|miss| miss.error.clone());
+        let error = self.failures().next().map(|failure| failure.error.clone());
         error.map_or_else(|| Ok(self.clusters().next()), Err)
     }
 
-    fn note(&mut self, region: &str, name: &str, description: Result<Option<Cluster>>) {
+    fn record_description(
+        &mut self,
+        region: &str,
+        name: &str,
+        description: Result<Option<Cluster>>,
+    ) {
         self.could_look |= description.is_ok();
         match description {
             Ok(Some(cluster)) if cluster.why_unusable().is_some() => self.unready.push(cluster),
@@ -155,22 +182,25 @@ impl Findings {
         }
     }
 
-    fn sort_out_skips(&mut self, scope: &SearchScope, watches: &Watches<'_>) {
-        for mut miss in std::mem::take(&mut self.failed) {
-            let is_silent = watches[&*miss.region].is_silent()
-                && matches!(*miss.error.cause, Cause::Unreachable { stage, .. } if stage != Stage::CheckingCertificate);
+    /// Moves the failures that have a [`Skip`] reason from `failed` to `skipped`.
+    fn classify_skips(&mut self, scope: &SearchScope, watches: &Watches<'_>) {
+        for mut failure in std::mem::take(&mut self.failed) {
+            let is_silent = watches[&*failure.region].is_silent()
+                && matches!(*failure.error.cause, Cause::Unreachable { stage, .. } if stage != Stage::CheckingCertificate);
             if is_silent {
-                miss.error = miss.error.remedy(format!(
+                failure.error = failure.error.remedy(format!(
                     "Other regions answered, so {} may be down or blocked, and was not checked. Try again later.",
-                    miss.region
+                    failure.region
                 ));
             }
-            let is_first_call = miss.cluster == scope.only;
-            let skip = match miss.error.refusal() {
-                None if is_silent && regions::needs_opt_in(&miss.region) => Skip::RegionSilent,
-                // Such a region does not know the account's keys. Anywhere else, they are dead.
+            let is_first_call = failure.cluster == scope.only;
+            let skip = match failure.error.refusal() {
+                None if is_silent && regions::needs_opt_in(&failure.region) => Skip::RegionSilent,
+                // An opt-in region that is not enabled does not recognize the account's
+                // credentials. In any other region, the same error means that the credentials are
+                // invalid.
                 Some(Refusal::UnknownCredentials | Refusal::RegionDisabled)
-                    if is_first_call && regions::needs_opt_in(&miss.region) =>
+                    if is_first_call && regions::needs_opt_in(&failure.region) =>
                 {
                     Skip::RegionNotEnabled
                 }
@@ -178,19 +208,19 @@ impl Findings {
                 Some(Refusal::Denied) if self.could_look => Skip::RegionClosed,
                 Some(Refusal::Denied) => Skip::MayNotLook,
                 _ => {
-                    self.failed.push(miss);
+                    self.failed.push(failure);
                     continue;
                 }
             };
-            self.skipped.push((skip, miss));
+            self.skipped.push((skip, failure));
         }
     }
 }
 
-/// Asks each in turn, until one is allowed to.
-fn describe<'a>(askers: impl Iterator<Item = Eks<'a>>, name: &str) -> Result<Option<Cluster>> {
+/// Describes the cluster with each client in turn, until one of them is not denied access.
+fn describe<'a>(clients: impl Iterator<Item = Eks<'a>>, name: &str) -> Result<Option<Cluster>> {
     let mut outcome = Ok(None);
-    for eks in askers {
+    for eks in clients {
         outcome = eks.cluster(name);
         if !outcome.as_ref().is_err_and(|error| error.refusal() == Some(Refusal::Denied)) {
             break;
@@ -199,7 +229,8 @@ fn describe<'a>(askers: impl Iterator<Item = Eks<'a>>, name: &str) -> Result<Opt
     outcome
 }
 
-/// One of a region's threads. It has a connection of its own, and shares the region's pace.
+/// One of the threads that search a region. It has its own connection, and shares the region's rate
+/// limit.
 struct Worker<'a> {
     region: &'a str,
     pace: &'a Pace,
@@ -215,10 +246,11 @@ impl<'a> Worker<'a> {
     }
 }
 
-/// Gives `work`'s result for each job, in their order. A job comes with its region.
+/// Runs `work` on each job, with separate threads for each region. Each job is paired with its
+/// region, and the results are in the same order as `jobs`.
 fn in_regions<T: Sync, R: Send + Sync>(
     progress: Progress,
-    doing: &'static str,
+    label: &'static str,
     watches: &Watches<'_>,
     jobs: &[(&str, T)],
     work: impl Fn(&T, Worker<'_>) -> R + Sync,
@@ -228,9 +260,10 @@ fn in_regions<T: Sync, R: Send + Sync>(
         by_region.entry(*region).or_default().push((index, job));
     }
     let connections = open_files::raise_limit().saturating_sub(OTHER_OPEN_FILES);
-    // With too few for every region to keep one open, the regions take turns and keep none.
-    let kept_per_region = CALLS_PER_REGION.min(connections / MOST_REGIONS);
-    let bar = progress.bar(doing, jobs.len());
+    // If there are too few file descriptors for every region to keep a connection open, none is
+    // kept, and only as many regions run at once as there are descriptors.
+    let kept_per_region = CALLS_PER_REGION.min(connections / MAX_REGIONS);
+    let bar = progress.bar(label, jobs.len());
     let queues = Vec::from_iter(by_region);
     let results = in_parallel(&queues, connections, |(region, queue)| {
         let pace = Pace::new(Duration::ZERO);

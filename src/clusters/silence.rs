@@ -1,4 +1,5 @@
-//! Tells a region that is down from a network that is slow or down, by whether other regions answer.
+//! Detects an unresponsive region during a search. If other regions answer, the fault lies with the
+//! region and not with a slow or broken network, so its requests can be cancelled early.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -7,27 +8,29 @@ use std::time::{Duration, Instant};
 use crate::auth::net::Cancellation;
 use crate::system::{Clock, locked};
 
-/// How long a region that has never answered is waited for, once the others have nothing more to say.
+/// How long to wait for a region that has never answered. The time is counted from the last reply
+/// of any region, or from when the request was sent if that is later.
 const TIMEOUT: Duration = Duration::from_millis(4500);
 
-/// One region's part in a search.
+/// Tracks whether one region has answered during a search, and cancels its requests if it stays
+/// silent while other regions answer.
 pub struct RegionWatch {
     timeout: Duration,
-    /// Shared by all regions of the search.
+    /// When any region last replied. All the watches of one search share this value.
     last_answer_of_any: Arc<Mutex<Option<Instant>>>,
     has_answered: AtomicBool,
     is_given_up: AtomicBool,
 }
 
 impl RegionWatch {
-    /// For the first region of a search.
+    /// Creates the first watch of a search.
     pub fn new(clock: Clock) -> Self {
         let (last_answer_of_any, has_answered, is_given_up) = Default::default();
         Self { timeout: clock.timeout(TIMEOUT), last_answer_of_any, has_answered, is_given_up }
     }
 
-    /// For another region of the same search.
-    pub fn beside(&self) -> Self {
+    /// Creates a watch for another region of the same search.
+    pub fn for_another_region(&self) -> Self {
         let (has_answered, is_given_up) = Default::default();
         Self {
             timeout: self.timeout,

@@ -1,4 +1,5 @@
-//! Gives a cluster's entries a tunnel, and keeps all its contexts leading into the same one.
+//! Adds, changes or removes the tunnel in a cluster's kubeconfig entries, and keeps all the
+//! contexts of that cluster on the same tunnel.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -15,37 +16,41 @@ use crate::system::address::host_of;
 use crate::system::shell;
 use crate::tunnel::{TunnelLine, TunnelOptions};
 
-/// Below the ports that systems hand out to connections, and Kubernetes to services.
+/// The range that local tunnel ports are chosen from. It lies below the ephemeral ports of
+/// operating systems and the NodePort range of Kubernetes.
 const PORTS: Range<u16> = 20_000..30_000;
 const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 BASTION";
 
-/// What a person wants of a cluster's tunnel.
+/// What the user wants done with a cluster's tunnel.
 #[derive(Clone, PartialEq, Eq)]
 pub enum TunnelChoice {
     Keep,
-    /// With a port, if one is named.
+    /// Use this tunnel command, and this local port if one was specified.
     Set(TunnelLine, Option<u16>),
+    /// Keep the tunnel command, but use this local port.
     Move(u16),
     Remove,
 }
 
-/// The tunnels of a kubeconfig that is being edited.
+/// Plans the tunnel changes of one kubeconfig edit, and makes sure that no two clusters get the
+/// same local port.
 pub struct TunnelPlanner<'a> {
     config: &'a Kubeconfig,
-    /// By the name of their cluster entry.
+    /// The contexts, grouped by the name of their cluster entry.
     contexts: HashMap<&'a str, Vec<Selection<'a>>>,
-    /// The cluster entry that has each port.
+    /// Maps each local port to the name of the cluster entry that uses it.
     ports: HashMap<u16, String>,
 }
 
-/// What is to become of one cluster entry's tunnel.
+/// The planned change to the tunnel of one cluster entry.
 pub struct TunnelChange<'a> {
     entry: String,
     cluster: Cluster,
     contexts: Vec<Selection<'a>>,
-    /// `None` if the tunnel is being removed.
+    /// The local port, or `None` if the tunnel is being removed.
     port: Option<u16>,
-    /// Without it, each user keeps its own.
+    /// The new tunnel command. If this is `None`, each kubeconfig user keeps the command that it
+    /// has.
     line: Option<TunnelLine>,
 }
 
@@ -60,7 +65,8 @@ impl<'a> TunnelPlanner<'a> {
         Self { config, contexts, ports }
     }
 
-    /// For the cluster entry named `entry`. `None` if it has no tunnel, and is not to get one.
+    /// Plans the change for the cluster entry named `entry`. Returns `None` if the entry has no
+    /// tunnel and is not getting one.
     pub fn plan(
         &mut self,
         entry: &str,
@@ -82,7 +88,7 @@ impl<'a> TunnelPlanner<'a> {
             (TunnelChoice::Keep, Some(old)) => (None, Some(old)),
             (TunnelChoice::Move(port), Some(_)) => (None, Some(self.claim(*port, entry)?)),
             (TunnelChoice::Set(line, port), _) => {
-                let port = port.or(old).unwrap_or_else(|| self.usual_port(entry, &cluster.arn));
+                let port = port.or(old).unwrap_or_else(|| self.default_port(entry, &cluster.arn));
                 (Some(line.clone()), Some(self.claim(port, entry)?))
             }
         };
@@ -95,20 +101,24 @@ impl<'a> TunnelPlanner<'a> {
         }))
     }
 
-    /// The commands that the contexts of the cluster entry named `entry` have for its tunnel.
+    /// Returns the distinct tunnel commands of the contexts that use the cluster entry named
+    /// `entry`.
     pub fn lines(&self, entry: &str) -> BTreeSet<String> {
         self.present(entry).map(|it| it.line.as_str().into()).collect()
     }
 
-    /// A tunnel counts only if the entry leads into it. Another is left over, or a stranger's.
+    /// Returns the tunnels of the contexts that use `entry`. A tunnel counts only if the entry's
+    /// server is on the tunnel's local port. Any other is a leftover, or comes from an untrusted
+    /// kubeconfig.
     fn present(&self, entry: &str) -> impl Iterator<Item = TunnelOptions> {
         let port = self.config.cluster(entry).and_then(kubeconfig::Cluster::local_port);
         let contexts = self.contexts.get(entry).into_iter().flatten();
         contexts.filter_map(|it| it.user.tunnel()).filter(move |it| Some(it.port) == port)
     }
 
-    /// It follows from the ARN, so that a cluster mostly has the same one in every kubeconfig.
-    fn usual_port(&self, entry: &str, arn: &str) -> u16 {
+    /// Picks a port that no other cluster entry uses. The search starts from a hash of the ARN, so
+    /// that a cluster usually gets the same port in every kubeconfig.
+    fn default_port(&self, entry: &str, arn: &str) -> u16 {
         let digest = Digest::builder("tunnel's port").add(arn).finish().to_string();
         let start = usize::from_str_radix(&digest[..7], 16).unwrap_or_default() % PORTS.len();
         let mut ports = PORTS.skip(start).chain(PORTS);
@@ -116,6 +126,7 @@ impl<'a> TunnelPlanner<'a> {
         ports.find(is_free).unwrap_or(PORTS.start)
     }
 
+    /// Reserves `port` for `entry`. Fails if another cluster entry already uses the port.
     fn claim(&mut self, port: u16, entry: &str) -> Result<u16> {
         match self.ports.entry(port).or_insert_with(|| entry.into()) {
             holder if holder == entry => Ok(port),
@@ -128,14 +139,14 @@ impl<'a> TunnelPlanner<'a> {
 }
 
 impl TunnelChange<'_> {
-    /// Gives the tunnel to a context that is about to be added.
-    pub fn give_to(&self, addition: &mut Addition, draft: &Draft<'_>, report: &mut Report) {
+    /// Adds the tunnel options to the arguments of a context that is about to be added.
+    pub fn add_to_addition(&self, addition: &mut Addition, draft: &Draft<'_>, report: &mut Report) {
         let options = self.for_new_context(&addition.context, draft, report);
         addition.exec.args.extend(options.iter().flat_map(TunnelOptions::to_arguments));
     }
 
-    /// The same, for one that has just been added with this `user`.
-    pub fn give_to_user(
+    /// Adds the tunnel options to the kubeconfig user of a context that has just been added.
+    pub fn add_to_user(
         &self,
         user: &str,
         context: &str,
@@ -152,29 +163,32 @@ impl TunnelChange<'_> {
         draft: &Draft<'_>,
         report: &mut Report,
     ) -> Option<TunnelOptions> {
-        // Another file of KUBECONFIG may be a stranger's, and its command must not become ours.
+        // Another file in KUBECONFIG may be untrusted, and its tunnel command must not be copied
+        // into our entries. So the command is inherited only from the context of the same name, or
+        // from a kubeconfig user in the file that receives new entries.
         let is_ours =
             |it: &&Selection<'_>| it.context.name == context || it.user.origin.file == draft.home();
         let inherited = self.contexts.iter().filter(is_ours).find_map(|it| it.user.tunnel());
         let options = self.options(inherited);
         if options.is_none() && self.port.is_some() {
-            report.warn(self.cannot_open(context));
+            report.warn(self.cannot_open_warning(context));
         }
         options
     }
 
-    /// Brings the cluster's entry and its contexts into line, but for one that has been `added`.
-    /// Gives whether that changed anything.
+    /// Applies the change to the cluster entry and to its contexts, except for the context that has
+    /// just been `added`. Returns whether anything changed.
     pub fn write(&self, draft: &mut Draft<'_>, report: &mut Report, added: Option<&str>) -> bool {
         let Self { entry, cluster, .. } = self;
         let present = draft.config.cluster(entry);
-        // Whoever listens on the port would get the token, unless the cluster's own authority is checked.
-        let lacks_its_authority = |it: &kubeconfig::Cluster| {
+        // The entry must verify the cluster's own certificate authority. Otherwise any process that
+        // listens on the local port would receive the token.
+        let skips_cluster_ca = |it: &kubeconfig::Cluster| {
             cluster.address().is_behind_gateway(it)
                 || it.insecure_skip_tls_verify && self.line.is_some()
         };
         let mut has_changed = false;
-        if present.is_some_and(lacks_its_authority) {
+        if present.is_some_and(skips_cluster_ca) {
             has_changed = draft.set_address(entry, &cluster.address());
         }
         if self.port.is_some() && draft.has_proxy(entry) {
@@ -188,14 +202,15 @@ impl TunnelChange<'_> {
                 (Some(_), _) | (None, None) if self.may_edit(user, draft) => {
                     has_changed |= draft.set_tunnel(&user.name, options.as_ref());
                 }
-                (_, Some(_)) => report.warn(self.cannot_open(&context.name)),
+                (_, Some(_)) => report.warn(self.cannot_open_warning(&context.name)),
                 (_, None) => {}
             }
         }
         has_changed
     }
 
-    /// A line for a report, about an entry that has these `arguments` or gets a new command.
+    /// Returns a line for the report that shows the tunnel command, or says that the tunnel was
+    /// removed. The command is read from the exec `arguments`, unless this change sets a new one.
     pub fn describe(&self, arguments: &[String]) -> Option<String> {
         match self.port {
             Some(_) => Some(format!(
@@ -206,15 +221,16 @@ impl TunnelChange<'_> {
         }
     }
 
-    /// What an entry with these options runs, as a person would type it.
+    /// Returns the command that an entry with these options runs, as it would be typed in a shell.
     pub fn command_line(&self, options: &TunnelOptions) -> Option<String> {
         let tunnel = options.fill(self.cluster.signed_name(), Some(&self.cluster.region));
         Some(tunnel.ok()?.command_line())
     }
 
-    /// `own` is the tunnel that a user has had.
-    fn options(&self, own: Option<TunnelOptions>) -> Option<TunnelOptions> {
-        let line = self.line.clone().or(own.map(|own| own.line))?;
+    /// Returns the tunnel options for a kubeconfig user whose tunnel so far was `existing`. The
+    /// result is `None` if the tunnel is being removed, or if there is no command for it.
+    fn options(&self, existing: Option<TunnelOptions>) -> Option<TunnelOptions> {
+        let line = self.line.clone().or(existing.map(|existing| existing.line))?;
         let account = line.uses("account").then(|| self.cluster.account().into());
         Some(TunnelOptions { port: self.port?, host: host_of(self.endpoint()), line, account })
     }
@@ -223,7 +239,9 @@ impl TunnelChange<'_> {
         self.cluster.endpoint.as_deref().unwrap_or_default()
     }
 
-    /// Another program would refuse the options, and another cluster must not get this tunnel.
+    /// Whether the tunnel options of `user` may be edited. The kubeconfig user must run eks-token
+    /// directly, because another program would reject the options. It must also be used only with
+    /// this cluster, so that no other cluster gets the tunnel.
     fn may_edit(&self, user: &User, draft: &Draft<'_>) -> bool {
         let is_for_this_cluster = |it: &&Context| it.cluster.as_ref() == Some(&self.entry);
         let program = user.exec.as_ref().and_then(Exec::token_program);
@@ -231,7 +249,7 @@ impl TunnelChange<'_> {
             && draft.contexts_using(&user.name).iter().all(is_for_this_cluster)
     }
 
-    fn cannot_open(&self, context: &str) -> String {
+    fn cannot_open_warning(&self, context: &str) -> String {
         format!(
             "the context {context} goes through the tunnel to {}, but works only while another \
              context has opened it. To change that, have it run eks-token directly, and pass \
@@ -241,7 +259,8 @@ impl TunnelChange<'_> {
     }
 }
 
-/// For private clusters to which the kubeconfig knows no way. `context` is that of one of them.
+/// Returns advice for private clusters that have no proxy or tunnel in the kubeconfig. The example
+/// command uses `context`, which should belong to one of those clusters.
 pub fn how_to_reach(context: &str) -> [String; 2] {
     let words = ["eks-token", "kubeconfig", "sync", "--tunnel", EXAMPLE, "--context", context];
     [

@@ -1,4 +1,4 @@
-//! The identity that an added entry is to have.
+//! Works out the identity options and environment variables that are written into an added entry.
 
 use crate::auth::identity::{Identity, KeysOrigin, Options, Source};
 use crate::auth::sources::sts;
@@ -6,7 +6,8 @@ use crate::clusters::entry_template::{PinnedIdentity, absolute};
 use crate::error::{Error, Refusal, Result};
 use crate::system::{Env, System};
 
-/// What gives this identity from any folder and in any shell.
+/// Returns the options and variables that select the `resolved` identity from any folder and in any
+/// shell. The profile is named explicitly, unless that would change the identity.
 pub fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Result<PinnedIdentity> {
     let needs_profile = options.web_identity.is_none() && !options.names_identity_center();
     let profile = resolved.profile.clone().or(needs_profile.then(|| "default".into()));
@@ -31,7 +32,8 @@ pub fn warn_of_environment_keys(identity: &Options, system: &System) {
     }
 }
 
-/// Adds the remedy for a refusal by EKS.
+/// Adds advice to an error from EKS, based on the reason for the refusal and the source of the
+/// credentials.
 pub fn explain(error: Error, source: &Source) -> Error {
     match error.refusal() {
         Some(Refusal::Denied) => error

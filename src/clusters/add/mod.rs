@@ -1,4 +1,5 @@
-//! Adds the clusters that profiles or identity options can see.
+//! Implements `kubeconfig add`: finds the clusters that the chosen profiles or identity options can
+//! see, and adds a context for each.
 
 mod identity;
 mod search;
@@ -21,13 +22,13 @@ use crate::kubeconfig::{Added, Addition, Draft, Effect};
 
 pub const PLACEHOLDERS: [&str; 4] = ["profile", "cluster", "region", "account"];
 
-/// The arguments of `kubeconfig add`, checked.
+/// The validated arguments of `kubeconfig add`.
 pub struct AddRequest {
     pub caller: Caller,
-    /// Never empty: `None` stands for the default identity.
+    /// The profiles to search with. The list is never empty, and `None` means the default identity.
     pub profiles: Vec<Option<String>>,
     pub regions: Regions,
-    /// `None` for every cluster.
+    /// The name of the cluster to add, or `None` to add every cluster.
     pub name: Option<String>,
     pub alias: Option<Alias<4>>,
     pub settings: EntrySettings,
@@ -48,7 +49,9 @@ impl AddRequest {
         Ok(found)
     }
 
-    /// Gives the new contexts, if it is still open which is to be the current one.
+    /// Adds a context for each cluster in `found`. Returns the names of the new contexts as
+    /// candidates for the current context, or an empty list if this has already set the current
+    /// context.
     pub fn write(
         &self,
         found: &[FoundCluster],
@@ -75,7 +78,7 @@ impl AddRequest {
             }
         }
         report.say_all(unreachable.iter().flat_map(|context| tunnels::how_to_reach(context)));
-        // To name one cluster is to choose it.
+        // If the user named a cluster and one context was written, they want to use that context.
         if let (Some(_), [only]) = (&self.name, &written[..]) {
             draft.set_current_context(&only.context);
             return Vec::new();
@@ -83,7 +86,8 @@ impl AddRequest {
         written.into_iter().filter(|it| it.effect == Effect::New).map(|it| it.context).collect()
     }
 
-    /// `taken` has each name that this run has given, with its user, so that none is overwritten.
+    /// Builds the entries for one cluster. `taken` maps each context name that this run has
+    /// assigned to its kubeconfig user, so that one new context does not overwrite another.
     fn addition(
         &self,
         found: &FoundCluster,
@@ -114,7 +118,7 @@ impl AddRequest {
     }
 }
 
-/// Writes one context over whatever has its name, and says so.
+/// Writes one context, replacing any context of the same name, and reports what changed.
 pub fn add_context(
     mut addition: Addition,
     tunnel: Option<&TunnelChange<'_>>,
@@ -126,7 +130,7 @@ pub fn add_context(
     if let Some(entry) = rerouted {
         addition.address = addition.address.corrections_for(entry);
     }
-    tunnel.iter().for_each(|tunnel| tunnel.give_to(&mut addition, draft, report));
+    tunnel.iter().for_each(|tunnel| tunnel.add_to_addition(&mut addition, draft, report));
     let mut added = draft.add(&addition)?;
     if tunnel.is_some_and(|tunnel| tunnel.write(draft, report, Some(&added.context)))
         && added.effect == Effect::Unchanged
@@ -134,7 +138,8 @@ pub fn add_context(
         added.effect = Effect::Updated;
     }
     let (context, path) = (&added.context, draft.config.files[added.file].path.display());
-    // The first two are the AWS CLI's lines, from which scripts take the path.
+    // The "Added" and "Updated" lines match the AWS CLI's output, because scripts parse the path
+    // from them.
     report.say(match added.effect {
         Effect::New => format!("Added new context {context} to {path}"),
         Effect::Updated => format!("Updated context {context} in {path}"),

@@ -1,4 +1,5 @@
-//! Where `kubeconfig add` looks, and which of the misses are failures to it.
+//! Chooses the identities and regions that `kubeconfig add` searches, and decides which failed
+//! calls it reports as errors.
 
 use std::collections::BTreeSet;
 
@@ -25,13 +26,14 @@ pub struct FoundCluster {
     pub identity: PinnedIdentity,
 }
 
-/// The identity behind a scope.
+/// The identity that entries get for the clusters found in one search scope.
 struct ScopeIdentity {
     pinned: PinnedIdentity,
     source: Source,
 }
 
-/// The cluster of this name in the identity's own region. `caller` asks, for an entry that will have `identity`.
+/// Looks up the cluster `name` in the identity's own region. `caller` makes the EKS call, and
+/// `identity` holds the options that the new entry will have.
 pub fn find_one(caller: &Caller, identity: &Options, name: &str) -> Result<FoundCluster> {
     let (scope, identity) = scope(&mut EksCallers::default(), caller, identity, Some(name))?;
     let findings = search(std::slice::from_ref(&scope), Progress::Hidden).remove(0);
@@ -45,7 +47,8 @@ pub fn find_one(caller: &Caller, identity: &Options, name: &str) -> Result<Found
     }
 }
 
-/// The clusters of several profiles or regions. A profile of `None` stands for the default identity.
+/// Searches several profiles or regions, and records any failures in `report`. A profile of `None`
+/// means the default identity.
 pub fn find_many(
     caller: &Caller,
     profiles: &[Option<String>],
@@ -60,8 +63,9 @@ pub fn find_many(
         let mut fail = |error| report.fail_for(CANNOT_SEARCH, title.clone(), error);
         let options = Options { profile: profile.clone(), ..caller.options().clone() };
         let groups = groups(regions, &options, &caller.system().env).map_err(&mut fail);
-        for (home, regions) in groups.unwrap_or_default() {
-            let caller = caller.with_options(Options { region: home, ..options.clone() });
+        for (credentials_region, regions) in groups.unwrap_or_default() {
+            let caller =
+                caller.with_options(Options { region: credentials_region, ..options.clone() });
             match scope(&mut callers, &caller, caller.options(), only) {
                 Ok((own, identity)) => {
                     scopes.push(if regions.is_empty() {
@@ -80,7 +84,7 @@ pub fn find_many(
     for (findings, (title, identity)) in
         search(&scopes, Progress::Shown).into_iter().zip(identities)
     {
-        closed.extend(report_misses(&findings, regions, &title, &identity.source, report));
+        closed.extend(report_failures(&findings, regions, &title, &identity.source, report));
         for why in findings.unready.iter().filter_map(Cluster::why_unusable) {
             report.warn(format!("{why}, so it was skipped"));
         }
@@ -112,7 +116,7 @@ pub fn find_many(
     found
 }
 
-/// A scope in the identity's own region.
+/// Obtains `caller`'s credentials, and builds a search scope for the identity's own region.
 fn scope(
     callers: &mut EksCallers,
     caller: &Caller,
@@ -133,7 +137,9 @@ fn scope(
     ))
 }
 
-/// The regions, in groups that one session serves. Each comes with the region to get that session in.
+/// Splits the regions into groups that can share one set of credentials. Each pair holds the region
+/// to obtain the credentials in (`None` for the identity's own), and the regions to search (empty
+/// for only the identity's own).
 fn groups(
     regions: &Regions,
     options: &Options,
@@ -153,9 +159,11 @@ fn groups(
                 resolved.region.as_deref().or(signed_in_at),
                 resolved.settings.fips,
             );
-            // Sessions from STS's global endpoint do not work in opt-in regions.
-            let home = all.first().filter(|_| resolved.region.is_none()).map(|&first| first.into());
-            Ok(vec![(home, all.into_iter().map(Into::into).collect())])
+            // If the identity has no region, pick one so that a regional STS endpoint is used.
+            // Credentials from the global endpoint do not work in opt-in regions.
+            let credentials_region =
+                all.first().filter(|_| resolved.region.is_none()).map(|&first| first.into());
+            Ok(vec![(credentials_region, all.into_iter().map(Into::into).collect())])
         }
         Regions::Named(names) => {
             let mut names: Vec<_> = names.iter().collect();
@@ -174,31 +182,33 @@ fn groups(
     }
 }
 
-/// With `--region all`, closed regions are to be expected, unless an identity finds all closed. Gives those.
-fn report_misses(
+/// Reports the failed calls of one identity, and returns the regions that were skipped instead.
+/// With `--region all`, some regions are expected to be disabled or denied, so those are errors
+/// only if the identity was refused everywhere.
+fn report_failures(
     findings: &Findings,
     regions: &Regions,
     title: &str,
     source: &Source,
     report: &mut Report,
 ) -> Vec<(Skip, String)> {
-    let is_everywhere = matches!(regions, Regions::All);
-    let sorted = findings.skipped.iter().map(|(skip, miss)| (Some(*skip), miss));
-    let sorted = sorted.chain(findings.failed.iter().map(|miss| (None, miss)));
-    let mut answered = sorted.clone().filter(|(skip, _)| *skip != Some(Skip::RegionSilent));
-    let is_refused = answered.all(|(_, miss)| miss.error.refusal().is_some());
-    if is_everywhere && is_refused && !findings.could_look {
-        if let Some((_, miss)) = sorted.min_by_key(|(skip, _)| {
+    let is_all_regions = matches!(regions, Regions::All);
+    let failures = findings.skipped.iter().map(|(skip, failure)| (Some(*skip), failure));
+    let failures = failures.chain(findings.failed.iter().map(|failure| (None, failure)));
+    let mut answered = failures.clone().filter(|(skip, _)| *skip != Some(Skip::RegionSilent));
+    let is_refused = answered.all(|(_, failure)| failure.error.refusal().is_some());
+    if is_all_regions && is_refused && !findings.could_look {
+        if let Some((_, failure)) = failures.min_by_key(|(skip, _)| {
             matches!(skip, Some(Skip::RegionNotEnabled | Skip::RegionSilent))
         }) {
-            report.fail_for(CANNOT_SEARCH, title.into(), explain(miss.error.clone(), source));
+            report.fail_for(CANNOT_SEARCH, title.into(), explain(failure.error.clone(), source));
         }
         return Vec::new();
     }
     let mut closed = Vec::new();
-    for (skip, SearchFailure { region, cluster, error }) in sorted {
+    for (skip, SearchFailure { region, cluster, error }) in failures {
         let error = match skip {
-            Some(skip) if is_everywhere && skip != Skip::MayNotDescribe => {
+            Some(skip) if is_all_regions && skip != Skip::MayNotDescribe => {
                 closed.push((skip, region.clone()));
                 continue;
             }

@@ -1,6 +1,7 @@
-//! Adds sections to the AWS config file and takes them out again, and keeps every other byte.
+//! Adds sections to the AWS config file and removes them again, leaving every other byte unchanged.
 //!
-//! Each of ours has a comment with a digest of its lines, which shows whether a person has changed it.
+//! Each section that `setup` writes has a marker comment with a digest of the section's lines. The
+//! digest shows whether the user has edited the section since.
 
 use std::ops::Range;
 
@@ -19,10 +20,12 @@ pub const SESSION: &str = "sso-session";
 /// The settings of a section that `setup` looks at.
 const KEYS: [&str; 4] = ["sso_session", "sso_start_url", "sso_account_id", "sso_role_name"];
 
+/// An AWS config file that is being edited.
 pub struct AwsConfig {
-    /// They are bytes, since a comment may be in any encoding. The last line has its line break.
+    /// The file's contents, kept as bytes because a comment may be in any encoding. A missing final
+    /// line break is added here, and removed again by `into_bytes`.
     bytes: Vec<u8>,
-    /// The parts of `bytes` to leave out.
+    /// The ranges of `bytes` that `into_bytes` leaves out.
     removed: Vec<Range<usize>>,
     line_break: &'static str,
     lacks_last_break: bool,
@@ -33,22 +36,24 @@ pub struct ConfigSection {
     pub kind: &'static str,
     pub name: String,
     pub author: Author,
-    /// Those of [`KEYS`] that are set.
+    /// The values of the [`KEYS`] that the section sets.
     values: Vec<(&'static str, String)>,
-    /// The bytes from the blank line above its header, if there is one, to its last setting.
-    place: Range<usize>,
+    /// The section's byte range in the file, from the blank line above its header (if there is one)
+    /// to the end of its last setting.
+    range: Range<usize>,
 }
 
+/// Who wrote a section, according to its marker comment.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Author {
     Person,
     Setup,
-    /// A person has changed what `setup` wrote.
+    /// `setup` wrote the section, and the user has edited it since.
     Both,
 }
 
 impl AwsConfig {
-    /// `None` stands for a file that does not exist.
+    /// Parses the file's contents. Pass `None` if the file does not exist.
     pub fn parse(bytes: Option<&[u8]>) -> Self {
         let mut bytes = bytes.map_or_else(|| format!("{FIRST_LINE}\n").into_bytes(), Vec::from);
         let break_of =
@@ -61,13 +66,14 @@ impl AwsConfig {
         Self { bytes, removed: Vec::new(), line_break, lacks_last_break }
     }
 
-    /// `None` if `setup` created the file, and nothing is left in it.
+    /// Returns the edited contents, or `None` if `setup` created the file and nothing is left in
+    /// it.
     pub fn into_bytes(mut self) -> Option<Vec<u8>> {
-        self.removed.sort_by_key(|place| place.start);
+        self.removed.sort_by_key(|range| range.start);
         let (mut bytes, mut kept_from) = (Vec::with_capacity(self.bytes.len()), 0);
-        for place in &self.removed {
-            bytes.extend(&self.bytes[kept_from..place.start]);
-            kept_from = place.end;
+        for range in &self.removed {
+            bytes.extend(&self.bytes[kept_from..range.start]);
+            kept_from = range.end;
         }
         bytes.extend(&self.bytes[kept_from..]);
         if self.lacks_last_break && bytes.ends_with(self.line_break.as_bytes()) {
@@ -76,9 +82,10 @@ impl AwsConfig {
         Some(bytes).filter(|bytes| bytes.trim_ascii() != FIRST_LINE.as_bytes())
     }
 
-    /// The sections that have to do with Identity Center, or that `setup` wrote.
+    /// Returns the sections that relate to IAM Identity Center or that `setup` wrote.
     pub fn sections(&self) -> Vec<ConfigSection> {
-        // One byte stands for each that is not UTF-8, so that positions in the text are those of the file.
+        // Each byte that is not valid UTF-8 becomes one `?`, so that offsets in the text match
+        // offsets in the file.
         let mut text = String::with_capacity(self.bytes.len());
         for chunk in self.bytes.utf8_chunks() {
             text.push_str(chunk.valid());
@@ -117,9 +124,10 @@ impl AwsConfig {
         Ok(())
     }
 
-    /// Each goes with the blank line above it. The other sections' places stay valid.
+    /// Removes `section` and the blank line above it. The byte ranges of the other sections stay
+    /// valid.
     pub fn remove(&mut self, section: &ConfigSection) {
-        self.removed.push(section.place.clone());
+        self.removed.push(section.range.clone());
     }
 }
 
@@ -151,17 +159,19 @@ impl ConfigSection {
                 .into_iter()
                 .filter_map(|key| Some((key, settings.plain_value(key)?)))
                 .collect(),
-            place: start - line_above.map_or(0, <[u8]>::len)..end + line_break.len(),
+            range: start - line_above.map_or(0, <[u8]>::len)..end + line_break.len(),
         }
     }
 
-    /// Empty if it is not set.
+    /// Returns the value of `key`, which must be one of [`KEYS`], or an empty string if it is not
+    /// set.
     pub fn get(&self, key: &str) -> &str {
         self.values.iter().find(|(other, _)| *other == key).map_or("", |(_, value)| value)
     }
 }
 
-/// Each line with its line break. Nothing is copied, as there may be millions.
+/// Splits `bytes` into lines that keep their line breaks. Nothing is copied, because a file may
+/// have millions of lines.
 fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     bytes.chunk_by(|&byte, &next| byte != b'\n' && (byte != b'\r' || next == b'\n'))
 }
@@ -170,7 +180,7 @@ fn trimmed(line: &[u8]) -> String {
     text::trim(&String::from_utf8_lossy(line)).into()
 }
 
-/// The comment for a section that has these lines, the first of which is its header.
+/// Returns the marker comment for a section with these lines. The first line must be the header.
 fn mark(lines: impl Iterator<Item = impl AsRef<str>>) -> String {
     let mut digest = Context::new(&SHA256);
     for (index, line) in lines.enumerate() {

@@ -1,8 +1,10 @@
-//! What a run of `setup` is told: by its options, by a team's file, or by the run before it.
+//! The settings of one `setup` run. They come from command-line options, a team's file or the
+//! previous run.
 
 use serde::{Deserialize, Serialize};
 
-/// Each field is the option of the same name. This is a part of the stored format.
+/// Each field holds the command-line option of the same name. This struct is part of the stored
+/// format of `setup.json`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Choices {
@@ -15,7 +17,8 @@ pub struct Choices {
     pub current_context: Option<String>,
     pub write_profiles: Option<bool>,
 
-    // These belong to one person or one machine, so no file can set them.
+    // The remaining options are specific to one user or one machine, so a team's file cannot set
+    // them.
     pub from: Option<String>,
     pub sso_session: Option<String>,
     pub sign_in: Option<String>,
@@ -27,7 +30,7 @@ pub struct Choices {
 }
 
 impl Choices {
-    /// These, with whatever they leave open taken from `other`.
+    /// Returns these choices, with every unset field taken from `other`.
     pub fn or(self, other: Self) -> Self {
         let list = |own: Vec<String>, other| if own.is_empty() { other } else { own };
         Self {

@@ -1,4 +1,4 @@
-//! Which access portal to sign in to, and whose sign-in to use there.
+//! Chooses the AWS access portal that `setup` signs in to, and which stored sign-in to use for it.
 
 use url::Url;
 
@@ -19,7 +19,9 @@ use crate::system::{Env, System, address, text};
 
 const WHERE_IT_IS: &str = "Your AWS access portal shows it under \"Access keys\".";
 
-/// The options that name the sign-in in full, as entries are to have them, and the portal's last run.
+/// Returns the options that identify the sign-in in every entry (session name, start URL and
+/// region), and the previous run for that portal, which is empty if there was none. This may prompt
+/// for the start URL and the region.
 pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Options, SavedRun)> {
     let region = choices.sso_region.as_deref().map(checked_region).transpose()?;
     let url = choices.start_url.as_deref().map(checked_url).transpose()?;
@@ -33,7 +35,7 @@ pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Opti
             (Err(_), Some(url), Some(region)) => (url, region),
             (Err(no_section), ..) => return Err(no_section),
         };
-        return Ok((in_full(name, &url, &region), last_run(&url).unwrap_or_default()));
+        return Ok((options_with_session(name, &url, &region), last_run(&url).unwrap_or_default()));
     }
 
     let configured = Portal::all_configured(env)?;
@@ -49,18 +51,21 @@ pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Opti
     let region = region.or(known.map(|it| it.region.clone())).or(last.options.sso_region.clone());
     let region =
         region.or_else(|| Some(RegionalHost::of(&url)?.region)).map_or_else(ask_for_region, Ok)?;
-    // A legacy profile's sign-in is filed under the URL as that profile spells it.
+    // A legacy profile's sign-in is stored under a hash of the start URL, so the URL must be
+    // spelled exactly as in that profile.
     let legacy = legacy.iter().find(|it| is_same_portal(&it.start_url, &url));
     let url = legacy.map_or(&url, |it| &it.start_url);
     let by_address = portal_of(&by_address(url, &region), env)?;
     let name = sign_in_name(&last, &configured, &by_address, legacy.is_some())?;
-    // Spelled as the section spells it, so that profiles and contexts share their cached sessions.
+    // Spell the start URL as the `[sso-session]` section does, so that profiles and contexts share
+    // their cached sessions.
     let section = configured.iter().find(|it| it.sign_in_name() == name);
-    Ok((in_full(&name, section.map_or(url, |it| &it.start_url), &region), last))
+    Ok((options_with_session(&name, section.map_or(url, |it| &it.start_url), &region), last))
 }
 
-/// The first run settles the name, and later runs keep it, whatever sections have come or gone.
-/// `by_address` is the sign-in that the start URL alone would use.
+/// Chooses the session name that the sign-in is stored under. Later runs keep the name that the
+/// first run chose, even if `[sso-session]` sections have been added or removed since. `by_address`
+/// is the sign-in that the start URL would select without a session name.
 fn sign_in_name(
     last: &SavedRun,
     configured: &[Portal],
@@ -81,7 +86,8 @@ fn sign_in_name(
         _ if is_in_use => by_address.sign_in_name(),
         (None, []) if has_legacy_profile => by_address.sign_in_name(),
         (None, []) => return Ok(new_sign_in_name(by_address)),
-        // They are there to keep people apart, so none of them is taken.
+        // Several sections for one portal exist to keep different people's sign-ins apart, so the
+        // user has to choose one.
         (None, several) => {
             let names = one_of(several.iter().map(|it| it.sign_in_name()));
             return Err(Error::config(
@@ -97,20 +103,22 @@ fn new_sign_in_name(portal: &Portal) -> String {
     format!("{SETUP_PREFIX}{}", names::word(portal.name().trim_start_matches("https://")))
 }
 
-/// Lets `login --sso-start-url` and its kin go on finding the sign-in of the contexts. A section that
-/// a person chose among several is left out, since the start URL alone never means one of those.
+/// Records `portal` as the sign-in for its start URL, so that commands such as
+/// `login --sso-start-url` keep finding the sign-in that the contexts use. A section that the user
+/// chose from several is not recorded, because the start URL alone never selects one of those.
 pub fn record_for_start_url(portal: &Portal, system: &System) {
     let by_address = portal_of(&by_address(&portal.start_url, &portal.region), &system.env);
-    let is_meant = |by_address: Portal| {
+    let should_record = |by_address: Portal| {
         let is_new =
             portal.sign_in_name().starts_with(SETUP_PREFIX) && by_address.login.contents.is_err();
         by_address.is_inferred && (is_new || by_address.login.path == portal.login.path)
     };
-    if by_address.is_ok_and(is_meant) {
+    if by_address.is_ok_and(should_record) {
         portal.record_for_start_url(system);
     }
 }
 
+/// Returns the portal that `--sso-session NAME` refers to.
 pub fn session(name: &str, env: &Env) -> Result<Portal> {
     portal_of(&Options { sso_session: Some(name.into()), ..Options::default() }, env)
 }
@@ -119,17 +127,17 @@ pub fn portal_of(options: &Options, env: &Env) -> Result<Portal> {
     identity::named_portal(options, env)?.ok_or_else(|| Error::other("no access portal was named"))
 }
 
-/// Signs in, if that is needed.
+/// Returns a client for the portal's API, after signing in if necessary.
 pub fn connect(caller: &Caller, portal: &Portal, method: SignInMethod) -> Result<PortalClient> {
     let access = caller.portal_access(portal, Some(method));
-    let (aws, token) = access.map_err(|error| suspect_region(error, &portal.region))?;
+    let (aws, token) = access.map_err(|error| hint_if_unknown_region(error, &portal.region))?;
     record_for_start_url(portal, caller.system());
     let contents = portal.login.read_again().contents;
     let region = contents.as_ref().map_or(&*portal.region, |it| sso::region_of(portal, it));
     Ok(PortalClient::new(aws, region, token))
 }
 
-fn in_full(name: &str, start_url: &str, region: &str) -> Options {
+fn options_with_session(name: &str, start_url: &str, region: &str) -> Options {
     Options { sso_session: Some(name.into()), ..by_address(start_url, region) }
 }
 
@@ -141,6 +149,8 @@ fn by_address(start_url: &str, region: &str) -> Options {
     }
 }
 
+/// Checks that the `[sso-session]` matches any start URL and region that were also specified, and
+/// that it has the scope needed to list accounts.
 fn check_session(
     name: &str,
     portal: &Portal,
@@ -165,6 +175,7 @@ fn check_session(
     Ok(())
 }
 
+/// Returns the start URL if all of `portals` have the same one, and otherwise prompts for it.
 fn only_or_ask<'a>(portals: impl Iterator<Item = &'a Portal>) -> Result<String> {
     let mut known: Vec<_> = portals.map(|portal| portal.start_url.as_str()).collect();
     known.sort_unstable();
@@ -190,8 +201,9 @@ fn ask_for_region() -> Result<String> {
     })
 }
 
-/// A region that does not exist has no host name, which looks like a fault of the network.
-fn suspect_region(error: Error, region: &str) -> Error {
+/// Adds advice to check `--sso-region` if the region is unknown. A mistyped region has no host name
+/// in DNS, so the failure looks like a network problem.
+fn hint_if_unknown_region(error: Error, region: &str) -> Error {
     let is_known = regions::all_in_partition_of(Some(region), false).contains(&region);
     match *error.cause {
         Cause::Unreachable { .. } if !is_known => {
@@ -201,10 +213,11 @@ fn suspect_region(error: Error, region: &str) -> Error {
     }
 }
 
-/// Without what the portal's page adds to its address, so that every copy of it shares one sign-in.
+/// Validates and normalizes a start URL. The fragment, query and trailing slash that the portal's
+/// page adds are removed, so that the URL selects the same sign-in however it was copied.
 pub fn checked_url(text: &str) -> Result<String> {
     let text = text::unquote(text);
-    // A single word would pass for a host name.
+    // A single word would parse as a host name, so a dot or a colon is required.
     let url = address::parse(text, "https").filter(|_| text.contains(['.', ':']));
     let is_usable = |url: &Url| {
         url.scheme() == "https" && url.username().is_empty() && url.password().is_none()

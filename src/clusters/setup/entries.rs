@@ -1,4 +1,5 @@
-//! Writes a context for each cluster and role, and leaves alone what a person has changed.
+//! Writes a context for each cluster and role, and preserves any changes that the user has made to
+//! the entries of an earlier run.
 
 use std::collections::HashMap;
 
@@ -21,7 +22,8 @@ use crate::kubeconfig::{Addition, Draft, Effect, User, UserName};
 pub struct ContextWriter<'a> {
     request: &'a SetupRequest,
     rules: ClusterRules<'a>,
-    /// What earlier runs went by. A name or a value that came from those is ours to change.
+    /// The rules that earlier runs applied. A value that came from these rules, or a name that came
+    /// from `earlier_aliases`, was not chosen by the user, so `setup` may change it.
     earlier_rules: Vec<ClusterRules<'a>>,
     earlier_aliases: Vec<Option<Alias<5>>>,
 }
@@ -89,7 +91,8 @@ impl<'a> ContextWriter<'a> {
         written
     }
 
-    /// `names` are those by which a rule may match the cluster.
+    /// Adds or updates the entries for one cluster and role. `names` are the names that a rule may
+    /// match the cluster by.
     fn write<'f>(
         &self,
         role: &'f Role,
@@ -109,14 +112,16 @@ impl<'a> ContextWriter<'a> {
         let pinned =
             PinnedIdentity { options: identity.clone(), env: self.request.pinned_files.clone() };
         let mut addition = template.addition(cluster, &pinned, &EntrySettings::default());
-        // Pruning may have just removed it, with the last of its other roles.
+        // Pruning may have just removed the cluster entry, along with the last context of its other
+        // roles.
         let entry = config.cluster(arn).filter(|_| draft.has_cluster(arn));
         if let Some(entry) = entry {
             addition.address = addition.address.corrections_for(entry);
         }
         let (old_name, context) = self.name(&user, arn, parts, draft)?;
 
-        // A tunnel brings the endpoint's name with it, so that one is nobody's choice.
+        // Adding a tunnel sets `tls-server-name` to the endpoint's host. Neither the user nor a
+        // rule chose that value, so it is treated as unset.
         let tunnel = config.user(&user).and_then(User::tunnel);
         let tls_server_name = entry
             .and_then(|it| it.tls_server_name.as_deref())
@@ -172,7 +177,8 @@ impl<'a> ContextWriter<'a> {
         })
     }
 
-    /// Gives the name that the context had, if there was one, and the name that it has now.
+    /// Chooses the context's name, and renames the context if its name came from an earlier alias.
+    /// Returns the previous name (`None` for a new context) and the name to use.
     fn name(
         &self,
         user: &str,
@@ -181,13 +187,13 @@ impl<'a> ContextWriter<'a> {
         draft: &mut Draft<'_>,
     ) -> Result<(Option<String>, String)> {
         let config = draft.config;
-        let usual = parts.names(self.request.alias.as_ref()).next().unwrap_or_default();
+        let preferred = parts.names(self.request.alias.as_ref()).next().unwrap_or_default();
         let existing: Vec<_> = draft.contexts_using(user).iter().map(|it| &it.name).collect();
-        // A person may have given our context another user.
+        // The user may have pointed our context at a different kubeconfig user.
         let is_taken_over = config.user(user).is_some()
-            && config.context(&usual).is_some_and(|it| it.cluster.as_deref() == Some(arn));
-        if existing.contains(&&usual) || existing.is_empty() && is_taken_over {
-            return Ok((Some(usual.clone()), usual));
+            && config.context(&preferred).is_some_and(|it| it.cluster.as_deref() == Some(arn));
+        if existing.contains(&&preferred) || existing.is_empty() && is_taken_over {
+            return Ok((Some(preferred.clone()), preferred));
         }
         let is_outdated = |name: &&&String| {
             self.earlier_aliases.iter().any(|it| {
@@ -197,16 +203,16 @@ impl<'a> ContextWriter<'a> {
         };
         match (existing.iter().find(is_outdated), existing.first()) {
             (Some(&old), _) => {
-                let new = self.free_name(parts, draft)?;
+                let new = self.unused_name(parts, draft)?;
                 draft.rename_context(old, &new);
                 Ok((Some(old.clone()), new))
             }
             (None, Some(&name)) => Ok((Some(name.clone()), name.clone())),
-            (None, None) => Ok((None, self.free_name(parts, draft)?)),
+            (None, None) => Ok((None, self.unused_name(parts, draft)?)),
         }
     }
 
-    fn free_name(&self, parts: NameParts<'_>, draft: &Draft<'_>) -> Result<String> {
+    fn unused_name(&self, parts: NameParts<'_>, draft: &Draft<'_>) -> Result<String> {
         let alias = self.request.alias.as_ref();
         parts.names(alias).find(|name| !draft.has_context(name)).ok_or_else(|| {
             let (NameParts { account, cluster, role, .. }, name) =

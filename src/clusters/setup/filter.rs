@@ -1,4 +1,4 @@
-//! Which of a person's accounts and roles `setup` uses.
+//! Selects which of the user's accounts and roles `setup` uses.
 
 use crate::system::suggestion;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,8 +14,9 @@ use crate::error::{Error, Result};
 /// The values of `--account` or of `--role-name`.
 pub struct Filter<'a> {
     pub values: &'a [String],
-    /// Whether they were typed for this run. A team's file, and the last run, may well name what
-    /// this person does not have.
+    /// Whether the values were typed on this run's command line, in which case one that matches
+    /// nothing stops the run. Values from a team's file or from the last run may well name accounts
+    /// or roles that this user does not have.
     pub is_typed: bool,
 }
 
@@ -34,7 +35,8 @@ impl Filter<'_> {
         self.choose("role", all, |role| vec![role.name.clone()], &shown, report)
     }
 
-    /// `shown` has each name with its form for a list.
+    /// Returns the items that the patterns select, and reports patterns that match nothing. `shown`
+    /// pairs each item's name with the text that error messages show for it.
     fn choose<'a, T>(
         &self,
         noun: &str,
@@ -52,18 +54,19 @@ impl Filter<'_> {
         let patterns: Vec<_> = patterns.collect();
         let chosen = all.iter().zip(&names).filter(|(_, names)| Pattern::choose(&patterns, names));
         let chosen: Vec<_> = chosen.map(|(item, _)| item).collect();
-        // What could not be listed may be the very thing that is named.
+        // If nothing was listed or a listing failed, a pattern may name exactly what is missing, so
+        // unmatched patterns are not reported.
         if all.is_empty() || report.has_failed() {
             return Ok(chosen);
         }
 
         let list = || format!("It shows {}.", all_of(shown.iter().map(|(_, title)| title)));
-        for Pattern { text, leaves_out, .. } in patterns.iter().filter(|it| !matches_any(it)) {
+        for Pattern { text, excludes, .. } in patterns.iter().filter(|it| !matches_any(it)) {
             let hint = suggestion::for_name(text, shown.iter().map(|(name, _)| *name));
             let error = Error::config(format!("the access portal shows you no {noun} {text:?}"));
             match hint {
                 _ if self.is_typed => return Err(error.remedy(hint.unwrap_or_else(list))),
-                _ if chosen.is_empty() && !leaves_out => {
+                _ if chosen.is_empty() && !excludes => {
                     report.fail(error.remedy(hint.unwrap_or_else(list)))
                 }
                 _ => report.warn(error.message()),
@@ -80,8 +83,11 @@ impl Filter<'_> {
     }
 }
 
-/// Asks which role names to use, if there are several and a person is there. Each session that is
-/// taken shows in an account's audit trail, and an emergency role's may page someone.
+/// Prompts for the role names to use. Returns an empty list, which selects every role, if there is
+/// only one name or no terminal.
+///
+/// The user is asked because getting a role's credentials shows up in the account's audit trail,
+/// and for an emergency role it may page someone.
 pub fn ask_for_roles(roles: &[Role]) -> Result<Vec<String>> {
     let mut accounts = BTreeMap::<_, usize>::new();
     roles.iter().for_each(|role| *accounts.entry(role.name.as_str()).or_default() += 1);

@@ -1,5 +1,8 @@
-//! What an earlier run wrote, and AWS no longer has. Missing from a list is not enough, since a
-//! list can be cut short: AWS is asked about each role and each cluster by name.
+//! Finds the roles and clusters that an earlier run wrote entries for and that AWS no longer has,
+//! and prunes their contexts.
+//!
+//! A list from AWS can be incomplete, so being absent from one is not enough. Each missing role and
+//! cluster is confirmed with a request that names it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -17,12 +20,13 @@ use crate::kubeconfig::Draft;
 #[derive(Default)]
 pub struct GoneFromAws {
     pub roles: HashSet<RoleId>,
-    /// By ARN.
+    /// The ARNs of the deleted clusters.
     clusters: HashSet<String>,
 }
 
-/// Those of `known` that the portal no longer gives. `listed` has the role names of the accounts
-/// that it was asked about, so an account that is left out costs no call.
+/// Returns the roles in `known` that the portal no longer issues credentials for. `listed` holds
+/// the role names of each account whose roles were listed. An account that the portal still shows,
+/// but that was filtered out, costs no call.
 pub fn roles(
     portal: &PortalClient,
     known: BTreeSet<RoleId>,
@@ -44,7 +48,8 @@ pub fn roles(
 }
 
 impl GoneFromAws {
-    /// Adds the clusters of `users` that their roles have looked for in vain.
+    /// Combines the lost `roles` with the deleted clusters. A cluster of one of `users` is looked
+    /// up by name if its role searched the cluster's region and no role found it.
     pub fn with_clusters(
         roles: HashSet<RoleId>,
         users: &[SetupUser],
@@ -53,28 +58,28 @@ impl GoneFromAws {
         let by_role: HashMap<_, _> = searched.iter().map(|it| (it.role.id(), it)).collect();
         let clusters =
             searched.iter().flat_map(|it| it.findings.found.iter().chain(&it.findings.unready));
-        let mut settled: HashSet<_> = clusters.map(|cluster| &cluster.arn).collect();
-        let mut doubted = Vec::new();
+        let mut accounted_for: HashSet<_> = clusters.map(|cluster| &cluster.arn).collect();
+        let mut to_confirm = Vec::new();
         let scopes: Vec<_> = users
             .iter()
             .filter_map(|user| {
                 let (arn, SearchedRole { scope, findings, .. }) =
                     (Arn::parse(&user.cluster_arn)?, by_role.get(&user.role)?);
-                let is_in_doubt = !settled.contains(&user.cluster_arn)
+                let needs_confirming = !accounted_for.contains(&user.cluster_arn)
                     && scope.regions.iter().any(|region| region == arn.region)
                     && !findings
                         .failures()
                         .any(|it| it.region == arn.region && it.cluster.is_none());
-                is_in_doubt.then(|| {
-                    settled.insert(&user.cluster_arn);
-                    doubted.push((user, arn.account));
+                needs_confirming.then(|| {
+                    accounted_for.insert(&user.cluster_arn);
+                    to_confirm.push((user, arn.account));
                     SearchScope::in_region(scope.caller.clone(), arn.region, Some(arn.name()))
                 })
             })
             .collect();
         let mut clusters = HashSet::new();
         for (((user, account), scope), findings) in
-            doubted.into_iter().zip(&scopes).zip(search(&scopes, Progress::Shown))
+            to_confirm.into_iter().zip(&scopes).zip(search(&scopes, Progress::Shown))
         {
             let absence = || {
                 Absence::judge(Some(account), &scope.caller.aws.settings, || {
@@ -94,8 +99,8 @@ impl GoneFromAws {
         self.roles.is_empty() && self.clusters.is_empty()
     }
 
-    /// Removes the contexts of those `users` that are lost, unless there is a reason `to_keep` them.
-    /// Gives the lines that name them.
+    /// Removes the contexts of those `users` whose cluster or role is gone, unless `to_keep` holds
+    /// a reason to keep them. Returns the report lines that name those contexts.
     pub fn prune(
         &self,
         users: &[SetupUser],
@@ -121,7 +126,7 @@ impl GoneFromAws {
             }
         }
         if let Some(reason) = to_keep {
-            // They may have had profiles, and no context.
+            // A lost role may have had a profile but no context, and should still be mentioned.
             let roles: BTreeSet<_> =
                 self.roles.iter().map(|it| format!("{} in {}", it.name, it.account)).collect();
             if lines.is_empty() && !roles.is_empty() {

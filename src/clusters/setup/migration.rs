@@ -11,13 +11,15 @@ pub fn is_short_context_name(parts: NameParts<'_>, name: &str) -> bool {
     (0..8).any(|with| parts.name(with & 1 > 0, with & 2 > 0, with & 4 > 0) == name)
 }
 
-/// Whether the last run was of a release whose entries gave the start URL and no `--sso-session`.
+/// Whether the last run was made by a release whose entries had the start URL and no
+/// `--sso-session`.
 pub fn used_only_the_start_url(last: &SavedRun) -> bool {
     !last.start_url.is_empty() && last.session.is_none()
 }
 
-/// Whether an entry's `options` lead to the sign-in of `portal` by only its name or only its start
-/// URL. Either of those depends on the AWS config file, so the entry should get the other half too.
+/// Whether an entry's `options` select the sign-in of `portal` by only its session name or only its
+/// start URL. Either one alone depends on the AWS config file, so the missing options should be
+/// added to the entry.
 pub fn names_sign_in_in_part(options: &Options, portal: &Portal, env: &Env) -> bool {
     match (&options.sso_session, &options.sso_start_url) {
         (Some(name), None) => name == portal.sign_in_name(),

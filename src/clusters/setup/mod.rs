@@ -1,4 +1,5 @@
-//! From a start URL, or a team's file, to a context for every cluster and role.
+//! Implements `setup`: takes an IAM Identity Center start URL or a team's file, and writes a
+//! context for every cluster and role that the user can access.
 
 mod aws_config;
 mod choices;

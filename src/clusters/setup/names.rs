@@ -1,5 +1,6 @@
-//! The names of the contexts that `setup` writes. They depend on the account, the cluster and the
-//! role, and not on what else a person can see, so that a name means the same on every laptop.
+//! Builds the names of the contexts that `setup` writes. A name depends on the account, the cluster
+//! and the role, and not on what else the user can see, so it means the same on every team member's
+//! machine.
 
 use std::collections::HashMap;
 
@@ -8,11 +9,11 @@ use crate::clusters::alias::Alias;
 
 pub const PLACEHOLDERS: [&str; 5] = ["cluster", "account", "account_name", "region", "role"];
 
-/// What a context is for.
+/// The values that a context's name is built from.
 #[derive(Clone, Copy)]
 pub struct NameParts<'a> {
     pub account_id: &'a str,
-    /// From [`account_words`].
+    /// The account's name as a single word, from [`account_words`].
     pub account: &'a str,
     pub cluster: &'a str,
     pub region: &'a str,
@@ -22,8 +23,9 @@ pub struct NameParts<'a> {
 }
 
 impl NameParts<'_> {
-    /// The names to try. With no alias they are `ACCOUNT/CLUSTER[.REGION]@ROLE`, and then longer ones
-    /// without end.
+    /// Returns the candidate names, best first. An alias produces exactly one. Without an alias the
+    /// sequence is endless: `ACCOUNT/CLUSTER[.REGION]@ROLE`, then that name with the region, then
+    /// with `-2`, `-3` and so on appended.
     pub fn names(self, alias: Option<&Alias<5>>) -> Box<dyn Iterator<Item = String>> {
         let Self { account_id, account, cluster, region, role, needs_region } = self;
         if let Some(alias) = alias {
@@ -38,11 +40,13 @@ impl NameParts<'_> {
         )
     }
 
-    /// Whether a run with this alias may have given `name`, and not a person.
+    /// Whether a run with this alias could have generated `name`. If not, the name is taken to be
+    /// the user's own choice.
     pub fn could_have(self, name: &str, alias: Option<&Alias<5>>) -> bool {
         self.names(alias).take(4).any(|it| it == name)
     }
 
+    /// Builds `ACCOUNT/CLUSTER.REGION@ROLE`, leaving out each part whose flag is false.
     pub(super) fn name(self, account: bool, region: bool, role: bool) -> String {
         let parts = [
             (account, [self.account, "/"]),
@@ -54,14 +58,15 @@ impl NameParts<'_> {
     }
 }
 
-/// Free text as one word that needs no quotes in a shell: `R&D (EU)` becomes `R-D-EU`.
+/// Turns free text into one word that needs no quotes in a shell: `R&D (EU)` becomes `R-D-EU`.
 pub fn word(text: &str) -> String {
     let pieces = text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.'));
     pieces.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join("-")
 }
 
-/// All that a pattern may call the account. The console shows an ID as 1111-2222-3333, and a program
-/// that took it for a number drops its leading zeros.
+/// Returns every spelling of an account that a pattern may match. These include the ID as the AWS
+/// console shows it (1111-2222-3333), and the ID without leading zeros, which are lost when a
+/// program treats it as a number.
 pub fn of_account(Account { id, name }: &Account) -> Vec<String> {
     let grouped: Vec<_> = id.as_bytes().chunks(4).map(String::from_utf8_lossy).collect();
     vec![
@@ -73,7 +78,8 @@ pub fn of_account(Account { id, name }: &Account) -> Vec<String> {
     ]
 }
 
-/// A word for each account, by its ID. Names that are alike get the ID as well.
+/// Maps each account ID to the word that stands for the account in names. If two accounts would get
+/// the same word, ignoring case, their IDs are appended.
 pub fn account_words(accounts: &[Account]) -> HashMap<&str, String> {
     let mut uses: HashMap<String, usize> = HashMap::new();
     for account in accounts {

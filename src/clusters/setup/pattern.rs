@@ -1,19 +1,20 @@
-//! The patterns of `--account`, `--role-name` and a cluster rule's `match`.
+//! Wildcard patterns for `--account`, `--role-name` and the `match` key of a cluster rule.
 
 use regex_lite::Regex;
 
 use crate::system::text;
 
-/// A name in which `*` stands for any text. Case does not count.
+/// A case-insensitive pattern in which `*` matches any text.
 pub struct Pattern {
     pub text: String,
-    pub leaves_out: bool,
-    /// `None` if it is too long to match anything.
+    /// Whether the pattern began with `!`, and so excludes what it matches.
+    pub excludes: bool,
+    /// `None` if the pattern is too long to compile, in which case it matches nothing.
     regex: Option<Regex>,
 }
 
 impl Pattern {
-    /// `value` is a comma list, and a leading `!` makes a pattern one that leaves out.
+    /// Parses a comma-separated list of patterns. A leading `!` makes a pattern an exclusion.
     pub fn list(value: &str) -> impl Iterator<Item = Self> {
         value.split(',').map(text::trim).filter(|it| !it.is_empty()).map(|text| {
             let name = text.strip_prefix('!').map_or(text, text::trim);
@@ -21,29 +22,31 @@ impl Pattern {
         })
     }
 
-    /// For a name that really has a comma, a `*` or a `!` in it.
+    /// Creates a pattern that matches `name` literally, even if it contains a comma, a `*` or a
+    /// `!`.
     pub fn exactly(name: &str) -> Self {
         Self::of_pieces(name, [name].into_iter(), false)
     }
 
-    fn of_pieces<'a>(text: &str, pieces: impl Iterator<Item = &'a str>, leaves_out: bool) -> Self {
+    fn of_pieces<'a>(text: &str, pieces: impl Iterator<Item = &'a str>, excludes: bool) -> Self {
         let pieces: Vec<_> =
             pieces.map(|piece| regex_lite::escape(&piece.to_lowercase())).collect();
         let regex = Regex::new(&format!("(?s)^{}$", pieces.join(".*"))).ok();
-        Self { text: text.into(), leaves_out, regex }
+        Self { text: text.into(), excludes, regex }
     }
 
-    /// `names` are all those that one thing goes by.
+    /// Whether the pattern matches any of `names`, which are the alternative names of one item.
     pub fn matches(&self, names: &[String]) -> bool {
         let regex = self.regex.as_ref();
         regex.is_some_and(|regex| names.iter().any(|name| regex.is_match(&name.to_lowercase())))
     }
 
-    /// A thing is chosen if no pattern leaves it out, and if one names it or none names anything.
+    /// Whether `patterns` select the item with these `names`. No exclusion may match it, and if
+    /// there are any other patterns, at least one of them must match.
     pub fn choose(patterns: &[Self], names: &[String]) -> bool {
-        let (out, wanted): (Vec<_>, Vec<_>) = patterns.iter().partition(|it| it.leaves_out);
+        let (exclusions, wanted): (Vec<_>, Vec<_>) = patterns.iter().partition(|it| it.excludes);
         (wanted.is_empty() || wanted.iter().any(|it| it.matches(names)))
-            && !out.iter().any(|it| it.matches(names))
+            && !exclusions.iter().any(|it| it.matches(names))
     }
 }
 

@@ -1,4 +1,5 @@
-//! The accounts and roles that the AWS access portal offers to the person who has signed in.
+//! A client for the AWS access portal's API. It lists the signed-in user's accounts and roles, and
+//! gets credentials for those roles.
 
 use std::fmt;
 use std::time::Duration;
@@ -19,16 +20,18 @@ use crate::error::Result;
 use crate::system::secret::Secret;
 use crate::system::text::printable;
 
-/// The portal allows 20 calls a second. This makes 18, since calls do not arrive evenly.
-const GAP: Duration = Duration::from_millis(55);
-/// Enough to keep that pace while a call takes up to 400 ms.
+/// The minimum gap between calls. The portal allows 20 calls a second, and this gap permits about
+/// 18, which leaves a margin because calls do not arrive evenly.
+const MIN_CALL_GAP: Duration = Duration::from_millis(55);
+/// Enough concurrent calls to sustain the rate set by [`MIN_CALL_GAP`] when each takes up to 400
+/// ms.
 const CALLS_AT_ONCE: usize = 8;
-const LARGEST_PAGE: i32 = 100;
+const MAX_PAGE_SIZE: i32 = 100;
 
 #[derive(Clone)]
 pub struct Account {
     pub id: String,
-    /// Free text, which need not be unique.
+    /// The account's display name. It is free text and need not be unique.
     pub name: String,
 }
 
@@ -38,7 +41,8 @@ pub struct Role {
     pub name: String,
 }
 
-/// All that an entry or a profile says of its role.
+/// An account ID and a role name, which is all that an exec entry or a profile records about its
+/// role.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RoleId {
     pub account: String,
@@ -72,15 +76,15 @@ pub struct PortalClient {
 
 impl PortalClient {
     pub fn new(aws: AwsClient, region: &str, token: Secret) -> Self {
-        Self { aws, region: region.into(), token, pace: Pace::new(GAP) }
+        Self { aws, region: region.into(), token, pace: Pace::new(MIN_CALL_GAP) }
     }
 
-    /// Sorted by ID, since the portal's order may change.
+    /// Lists the user's accounts. They are sorted by ID, because the portal's own order may change.
     pub fn accounts(&self) -> Result<Vec<Account>> {
         let listed = all_pages(Service::Sso, |next| {
             let page = self.call(|client, token| {
                 let request = client.list_accounts().access_token(token);
-                request.max_results(LARGEST_PAGE).set_next_token(next.clone()).send()
+                request.max_results(MAX_PAGE_SIZE).set_next_token(next.clone()).send()
             })?;
             Ok((page.account_list, page.next_token))
         })?;
@@ -95,14 +99,15 @@ impl PortalClient {
         Ok(accounts)
     }
 
-    /// The roles in each of `accounts`, sorted by name.
+    /// Lists the roles in each of `accounts`, sorted by name. The results are in the same order as
+    /// `accounts`.
     pub fn roles(&self, accounts: &[&Account]) -> Vec<Result<Vec<Role>>> {
-        each("Listing roles", accounts, |&account| {
+        in_parallel_with_progress("Listing roles", accounts, |&account| {
             let listed = all_pages(Service::Sso, |next| {
                 let page = self.call(|client, token| {
                     let request =
                         client.list_account_roles().access_token(token).account_id(&account.id);
-                    request.max_results(LARGEST_PAGE).set_next_token(next.clone()).send()
+                    request.max_results(MAX_PAGE_SIZE).set_next_token(next.clone()).send()
                 })?;
                 Ok((page.role_list, page.next_token))
             })?;
@@ -113,9 +118,10 @@ impl PortalClient {
         })
     }
 
-    /// Credentials for each of `roles`. They are not cached, because most will never be used again.
+    /// Gets credentials for each of `roles`, in order. They are not cached, because most will never
+    /// be used again.
     pub fn credentials(&self, roles: &[RoleId]) -> Vec<Result<EksCaller>> {
-        each("Getting credentials", roles, |role| {
+        in_parallel_with_progress("Getting credentials", roles, |role| {
             let reply = self.call(|client, token| {
                 let request = client.get_role_credentials().access_token(token);
                 request.account_id(&role.account).role_name(&role.name).send()
@@ -135,12 +141,12 @@ impl PortalClient {
     }
 }
 
-fn each<T: Sync, R: Send + Sync>(
-    doing: &'static str,
+fn in_parallel_with_progress<T: Sync, R: Send + Sync>(
+    label: &'static str,
     items: &[T],
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let bar = Progress::Shown.bar(doing, items.len());
+    let bar = Progress::Shown.bar(label, items.len());
     in_parallel(items, CALLS_AT_ONCE, |item| {
         let result = work(item);
         bar.inc(1);

@@ -1,4 +1,5 @@
-//! The `[sso-session]` and the profiles that `--write-profiles` keeps, for the AWS CLI and the SDKs.
+//! Maintains the `[sso-session]` section and the profiles that `--write-profiles` puts in the AWS
+//! config file, for use by the AWS CLI and the SDKs.
 
 use std::collections::HashSet;
 
@@ -20,9 +21,10 @@ pub struct NewProfile {
     pub region: String,
 }
 
-/// The sections of the AWS config file that `setup` wrote, and that nobody has changed.
+/// Returns the sections of the AWS config file that `setup` wrote and that have not been edited
+/// since.
 pub fn written(env: &Env) -> Vec<ConfigSection> {
-    // Whoever needs the file reports that it cannot be read.
+    // A read error is ignored here, because the code that needs the file reports it.
     let bytes = identity::config_file(env).and_then(|path| read_file(&path)).unwrap_or_default();
     let sections = AwsConfig::parse(bytes.as_deref()).sections();
     sections.into_iter().filter(|it| it.author == Author::Setup).collect()
@@ -35,7 +37,8 @@ pub fn role_of(profile: &ConfigSection) -> RoleId {
     }
 }
 
-/// Adds those of `wanted` that are missing, and removes the profiles of the roles that are `gone`.
+/// Adds the profiles in `wanted` that are missing, and removes the unedited profiles that `setup`
+/// wrote for the roles in `gone`.
 pub fn update(
     portal: &Portal,
     wanted: &[NewProfile],
@@ -65,7 +68,8 @@ pub fn update(
                 present.insert(role_of(section));
             }
         }
-        // This has the credentials file's too, whose keys a profile of the same name would hide.
+        // These names include the profiles in the credentials file, because a new profile of the
+        // same name would hide their access keys.
         let mut taken: HashSet<String> =
             Profiles::load(&system.env)?.names().into_iter().map(Into::into).collect();
         let (mut added, mut left) = (Vec::new(), Vec::new());
@@ -85,9 +89,9 @@ pub fn update(
             config.append(PROFILE, name, &values)?;
             added.push(name);
         }
-        notes.extend(listed("Added", &added, " for the AWS CLI and the SDKs"));
-        notes.extend(listed("Removed", &removed, " whose role you no longer have"));
-        notes.extend(listed(
+        notes.extend(summary_line("Added", &added, " for the AWS CLI and the SDKs"));
+        notes.extend(summary_line("Removed", &removed, " whose role you no longer have"));
+        notes.extend(summary_line(
             "Left",
             &left,
             " that you wrote or changed, or that use another sign-in",
@@ -96,9 +100,10 @@ pub fn update(
     })
 }
 
-/// Removes all that `setup` wrote for the portals that `is_meant` accepts. Gives whether there was any.
+/// Removes the unedited sections that `setup` wrote for the start URLs that `is_selected` accepts.
+/// An `[sso-session]` is kept if a remaining profile uses it. Returns whether anything was removed.
 pub fn remove(
-    is_meant: impl Fn(&str) -> bool,
+    is_selected: impl Fn(&str) -> bool,
     system: &System,
     report: &mut Report,
 ) -> Result<bool> {
@@ -107,7 +112,7 @@ pub fn remove(
         let is_for_portal = |profile: &ConfigSection| {
             let mut sessions = sections.iter().filter(|it| it.kind == SESSION);
             let session = sessions.find(|it| it.name == profile.get("sso_session"));
-            is_meant(session.map_or("", |it| it.get("sso_start_url")))
+            is_selected(session.map_or("", |it| it.get("sso_start_url")))
         };
         let (mut removed, mut left, mut in_use) = (Vec::new(), Vec::new(), HashSet::new());
         for section in sections.iter().filter(|it| it.kind != SESSION) {
@@ -122,12 +127,12 @@ pub fn remove(
             }
             in_use.insert(section.get("sso_session"));
         }
-        notes.extend(listed("Removed", &removed, ""));
-        notes.extend(listed("Left", &left, " that you changed"));
+        notes.extend(summary_line("Removed", &removed, ""));
+        notes.extend(summary_line("Left", &left, " that you changed"));
         let mut has_removed = !removed.is_empty();
         for session in sections.iter().filter(|it| it.kind == SESSION && it.author == Author::Setup)
         {
-            match is_meant(session.get("sso_start_url")) {
+            match is_selected(session.get("sso_start_url")) {
                 true if in_use.contains(session.name.as_str()) => {
                     notes.push(format!(
                         "Left [{SESSION} {}], which your own profiles use.",
@@ -145,7 +150,8 @@ pub fn remove(
     })
 }
 
-/// What `change` has to say is told only if the file could be saved.
+/// Edits the AWS config file. The notes that `change` collects are added to the report only if the
+/// file is saved successfully.
 fn edit<T: Default>(
     may_create: bool,
     system: &System,
@@ -164,7 +170,7 @@ fn edit<T: Default>(
     Ok(outcome)
 }
 
-fn listed(verb: &str, names: &[&String], which: &str) -> Option<String> {
+fn summary_line(verb: &str, names: &[&String], which: &str) -> Option<String> {
     (!names.is_empty())
         .then(|| format!("{verb} {}{which}: {}.", count(names.len(), PROFILE), all_of(names)))
 }

@@ -1,4 +1,5 @@
-//! `setup --remove`: takes away what `setup` wrote. It asks AWS nothing.
+//! Implements `setup --remove`, which removes the contexts, profiles and saved choices that `setup`
+//! wrote. It makes no calls to AWS.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,23 +18,25 @@ use crate::system::System;
 pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<()> {
     let env = &system.env;
     let only = named_portal(given, env)?;
-    let is_meant = |url: &str| only.as_ref().is_none_or(|only| is_same_portal(only, url));
+    let is_selected = |url: &str| only.as_ref().is_none_or(|only| is_same_portal(only, url));
     let runs: Vec<_> =
-        saved::load(env)?.into_iter().filter(|run| is_meant(&run.start_url)).collect();
+        saved::load(env)?.into_iter().filter(|run| is_selected(&run.start_url)).collect();
     let mut files = BTreeSet::from([&given.kubeconfig]);
     files.extend(
         runs.iter().map(|run| &run.options.kubeconfig).filter(|_| given.kubeconfig.is_none()),
     );
 
     let mut has_removed = !runs.is_empty();
-    // The profiles are in the file that was in use when setup ran, which this shell may not name.
+    // The profiles are in the AWS config file that was in use when `setup` ran. That may not be the
+    // file that the current shell uses, so its path is read from the entries.
     let mut aws_config_files = BTreeSet::new();
     for file in files {
         let paths = Paths::to_edit(file.as_deref().map(Path::new), env)?;
         has_removed |= apply(&paths, None, system, report, |draft, report| {
             let (users, changed) = user::all(draft.config, env);
-            let meant: Vec<_> = users.iter().filter(|it| is_meant(&it.start_url)).collect();
-            let names: Vec<_> = user::contexts(&meant, draft).iter().map(|it| &it.name).collect();
+            let selected: Vec<_> = users.iter().filter(|it| is_selected(&it.start_url)).collect();
+            let names: Vec<_> =
+                user::contexts(&selected, draft).iter().map(|it| &it.name).collect();
             if !names.is_empty() {
                 report.say(format!(
                     "Removed {}: {}.",
@@ -47,24 +50,25 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
                 let number = count(left.len(), "context");
                 report.say(format!("Left {number} whose identity you changed: {}.", all_of(left)));
             }
-            aws_config_files.extend(meant.iter().filter_map(|it| it.aws_config_file.clone()));
-            user::remove(&meant, draft);
-            Ok(!meant.is_empty())
+            aws_config_files.extend(selected.iter().filter_map(|it| it.aws_config_file.clone()));
+            user::remove(&selected, draft);
+            Ok(!selected.is_empty())
         })?;
     }
 
     if !report.is_dry_run() {
-        // A sign-in outlives its section, and only this record can lead to it afterwards.
+        // A stored sign-in remains after its `[sso-session]` section is removed. Record it under
+        // its start URL first, since that will be the only way to find it afterwards.
         let sessions = Portal::all_configured(env).unwrap_or_default();
-        let meant =
-            sessions.iter().filter(|it| is_meant(&it.start_url) && it.login.contents.is_ok());
-        meant.for_each(|session| choose_portal::record_for_start_url(session, system));
+        let selected =
+            sessions.iter().filter(|it| is_selected(&it.start_url) && it.login.contents.is_ok());
+        selected.for_each(|session| choose_portal::record_for_start_url(session, system));
     }
     let others = aws_config_files.iter().map(|file| env.with([("AWS_CONFIG_FILE", file)]));
     let others =
         others.filter(|other| other.path("AWS_CONFIG_FILE") != env.path("AWS_CONFIG_FILE"));
     for env in others.chain([env.clone()]) {
-        match profiles::remove(is_meant, &System { env, ..system.clone() }, report) {
+        match profiles::remove(is_selected, &System { env, ..system.clone() }, report) {
             Ok(had_any) => has_removed |= had_any,
             Err(error) => report.fail(error),
         }

@@ -1,5 +1,6 @@
-//! Which runs the arguments ask for. All that can fail without the person's effort fails here,
-//! before any sign-in and any change.
+//! Combines the options, the team's file and the saved choices into one validated request for each
+//! access portal. Everything that can be checked up front is checked here, before the user has to
+//! sign in and before any file is changed.
 
 use std::path::Path;
 
@@ -23,36 +24,38 @@ use crate::error::{Error, Result};
 use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::system::{Env, System};
 
-/// One access portal's run.
+/// The validated input of a `setup` run for one access portal.
 pub struct SetupRequest {
-    /// From all sources together.
+    /// The choices from the options, the team's file and the previous run, merged.
     pub choices: Choices,
-    /// Those that the next run is to repeat.
+    /// The choices to save, so that the next run repeats them.
     pub remembered: Choices,
     pub rules: Vec<ClusterRule>,
-    /// Empty if there was none.
+    /// The previous run for this portal, or an empty default if there was none.
     pub last: SavedRun,
     pub portal: Portal,
-    /// Its options are those of every entry, but for the account and the role.
+    /// The caller that signs in. Every entry gets its options, plus an account and a role.
     pub caller: Caller,
     pub regions: Vec<String>,
     pub alias: Option<Alias<5>>,
     pub template: EntryTemplate,
-    /// The `env` of every new entry.
+    /// The variables that name the AWS config and credentials files. They become the `env` of every
+    /// new exec entry.
     pub pinned_files: Vec<(String, String)>,
     pub paths: Paths,
 }
 
 impl SetupRequest {
-    /// `given` are the options. Unless they name a portal, they go on top of each portal's last run.
+    /// Builds the requests for the command-line options in `given`. If those name no portal, there
+    /// is one request for each saved run, with `given` overriding the saved choices.
     pub fn all(given: &Choices, system: &System) -> Result<Vec<Self>> {
         let saved = saved::load(&system.env)?;
         if given.names_a_portal() || saved.is_empty() {
             return Ok(vec![Self::new(given.clone(), &saved, system)?]);
         }
-        let is_for_one =
+        let is_portal_specific =
             given.sso_region.is_some() || !given.account.is_empty() || !given.role_name.is_empty();
-        if is_for_one && saved.len() > 1 {
+        if is_portal_specific && saved.len() > 1 {
             return Err(needs_a_portal(&saved));
         }
         let repeat = |last: &SavedRun| {
@@ -64,7 +67,7 @@ impl SetupRequest {
 
     fn new(mut remembered: Choices, saved: &[SavedRun], system: &System) -> Result<Self> {
         let env = &system.env;
-        let TeamFile { mut choices, rules } = with_file(&remembered)?;
+        let TeamFile { mut choices, rules } = merge_with_team_file(&remembered)?;
         let (portal_options, last) = choose_portal::options(&choices, saved, env)?;
         let for_entries = OptionArgs {
             sign_in: choices.sign_in.clone(),
@@ -75,7 +78,9 @@ impl SetupRequest {
         let options = Options { sign_in, ca_bundle, ..portal_options };
         let portal = choose_portal::portal_of(&options, env)?;
 
-        // What was asked for is not asked for again, and names stay until another alias is given.
+        // Remember a start URL and region that were prompted for or inferred, so that the user is
+        // not asked again. Keep the last alias too, so that context names change only when a new
+        // one is specified.
         remembered.start_url =
             remembered.start_url.or(choices.start_url.is_none().then(|| portal.start_url.clone()));
         remembered.sso_region =
@@ -113,7 +118,9 @@ impl SetupRequest {
         })
     }
 
-    /// `is_complete` says that no part of the run failed.
+    /// Saves this run for the next one to repeat. `is_complete` means that no part of the run
+    /// failed. Otherwise the aliases and rules of earlier runs are kept too, since some entries may
+    /// still have them.
     pub fn save(&self, is_complete: bool) -> Result<()> {
         let now = Applied { alias: self.choices.alias.clone(), clusters: self.rules.clone() };
         let mut applied = self.last.applied.clone();
@@ -129,29 +136,30 @@ impl SetupRequest {
     }
 }
 
-/// The last run's choices, as a file for `--from`.
+/// Returns the last run's choices as a YAML team file that `--from` can read.
 pub fn last_choices(given: &Choices, env: &Env) -> Result<String> {
     let only = named_portal(given, env)?;
     let mut saved = saved::load(env)?;
     saved.retain(|run| only.as_ref().is_none_or(|url| is_same_portal(url, &run.start_url)));
     match &saved[..] {
-        [run] => with_file(&run.options)?.to_yaml(),
+        [run] => merge_with_team_file(&run.options)?.to_yaml(),
         [] => Err(Error::config("there is no earlier run of setup to print")
             .remedy("First run: eks-token setup START_URL")),
         several => Err(needs_a_portal(several)),
     }
 }
 
-/// The start URL that the options or their file give, if any.
+/// Returns the start URL that the options or their team's file specify, if any.
 pub fn named_portal(given: &Choices, env: &Env) -> Result<Option<String>> {
-    let Choices { start_url, sso_session, .. } = with_file(given)?.choices;
+    let Choices { start_url, sso_session, .. } = merge_with_team_file(given)?.choices;
     match (start_url, sso_session) {
         (None, Some(name)) => Ok(Some(choose_portal::session(&name, env)?.start_url)),
         (start_url, _) => start_url.as_deref().map(choose_portal::checked_url).transpose(),
     }
 }
 
-fn with_file(options: &Choices) -> Result<TeamFile> {
+/// Loads the team's file that `options` name, if any, and lets `options` override its choices.
+fn merge_with_team_file(options: &Choices) -> Result<TeamFile> {
     let file = options.from.as_deref().map(TeamFile::load).transpose()?.unwrap_or_default();
     Ok(TeamFile { choices: options.clone().or(file.choices), ..file })
 }

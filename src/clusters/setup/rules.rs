@@ -1,4 +1,5 @@
-//! A team's settings for particular clusters.
+//! The rules in a team's file that apply settings, such as a namespace or a tunnel, to particular
+//! clusters.
 
 use std::collections::BTreeMap;
 
@@ -9,16 +10,18 @@ use super::pattern::Pattern;
 /// The keys that a rule can set.
 pub const SETTINGS: [&str; 4] = ["namespace", "proxy-url", "tls-server-name", TUNNEL];
 pub const TUNNEL: &str = "tunnel";
-/// A cluster can be reached in only one of these ways, so each takes the other's place.
-pub const WAYS_IN: [&str; 2] = ["proxy-url", TUNNEL];
+/// A cluster is reached through either a proxy or a tunnel, so a rule that sets one of these keys
+/// cancels an earlier rule's value for the other.
+pub const ROUTE_KEYS: [&str; 2] = ["proxy-url", TUNNEL];
 
-/// One item of `clusters` in a team's file. This is a part of the stored format.
+/// One item of the `clusters` list in a team's file. This struct is part of the stored format of
+/// `setup.json`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ClusterRule {
-    /// Patterns for `ACCOUNT_NAME/CLUSTER`.
+    /// Comma-separated patterns that are matched against `ACCOUNT_NAME/CLUSTER`.
     #[serde(rename = "match")]
     pub patterns: String,
-    /// By the keys of [`SETTINGS`].
+    /// The values that the rule sets. Each key is one of [`SETTINGS`].
     #[serde(flatten)]
     pub settings: BTreeMap<String, String>,
 }
@@ -30,16 +33,18 @@ impl<'a> ClusterRules<'a> {
         Self(rules.iter().map(|rule| (Pattern::list(&rule.patterns).collect(), rule)).collect())
     }
 
-    /// The value of `key` for the cluster that goes by `names`. A later rule wins.
+    /// Returns the value that the rules set for `key` on the cluster with these `names`. A later
+    /// rule overrides an earlier one.
     pub fn get(&self, names: &[String], key: &str) -> Option<&'a str> {
-        let rivals = if WAYS_IN.contains(&key) { &WAYS_IN[..] } else { &[key] };
+        let competing_keys = if ROUTE_KEYS.contains(&key) { &ROUTE_KEYS[..] } else { &[key] };
         let mut matching = self.0.iter().rev().filter(|(it, _)| Pattern::choose(it, names));
-        let (_, rule) =
-            matching.find(|(_, rule)| rivals.iter().any(|it| rule.settings.contains_key(*it)))?;
+        let (_, rule) = matching
+            .find(|(_, rule)| competing_keys.iter().any(|it| rule.settings.contains_key(*it)))?;
         rule.settings.get(key).map(String::as_str)
     }
 
-    /// The patterns of the rules that fit none of `clusters`.
+    /// Returns the patterns of the rules that match none of `clusters`. Each cluster is given as
+    /// the list of its names.
     pub fn unused(&self, clusters: &[Vec<String>]) -> impl Iterator<Item = &str> {
         let is_used =
             |patterns: &[Pattern]| clusters.iter().any(|it| Pattern::choose(patterns, it));

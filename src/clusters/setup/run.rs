@@ -1,4 +1,5 @@
-//! One access portal's run: sign in, ask AWS, and then write the contexts, the profiles and the choices.
+//! Runs `setup` for one access portal: signs in, queries AWS, and then writes the contexts, the
+//! profiles and the saved choices.
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,15 +22,17 @@ use crate::clusters::report::Report;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Effect, Kubeconfig};
 
-/// What holds for every portal of one command, and is not remembered.
+/// The settings that apply to every portal in one `setup` command, and that are not saved for the
+/// next run.
 pub struct SetupRun<'a> {
+    /// The choices that were typed on the command line.
     pub typed: &'a Choices,
     pub method: SignInMethod,
     pub prune: bool,
     pub has_several_portals: bool,
 }
 
-/// All that AWS had to say.
+/// Everything that the run learned from the access portal and from EKS.
 struct Survey {
     accounts: Vec<Account>,
     roles: Vec<Role>,
@@ -72,7 +75,8 @@ impl SetupRun<'_> {
         Ok(())
     }
 
-    /// Its connections are closed when it returns, before any file is written.
+    /// Signs in and makes all the calls to AWS. The connections are closed when this returns,
+    /// before any file is written.
     fn survey(&self, request: &mut SetupRequest, report: &mut Report) -> Result<Survey> {
         let portal = choose_portal::connect(&request.caller, &request.portal, self.method)?;
         request.portal.login = request.portal.login.read_again();
@@ -143,7 +147,7 @@ impl SetupRun<'_> {
             needs_path: choices.kubeconfig.is_some(),
         };
         current.apply(paths, caller.system(), report, |draft, report| {
-            // First, since that may free a name.
+            // Prune first, because that may free a name for a new context.
             let pruned = match survey.lost.is_empty() {
                 true => Vec::new(),
                 false => survey.lost.prune(&users_of(request, draft.config).0, to_keep, draft),
@@ -156,8 +160,9 @@ impl SetupRun<'_> {
     }
 }
 
-/// The users that have this run's sign-in, and those that have another at the same portal. What one
-/// person lacks says nothing about another.
+/// Returns the kubeconfig users that `setup` wrote for this portal, in two lists: those with this
+/// run's sign-in, and those with another sign-in. Another sign-in may belong to another person, so
+/// the roles that this one lacks say nothing about it.
 fn users_of(request: &SetupRequest, config: &Kubeconfig) -> (Vec<SetupUser>, Vec<SetupUser>) {
     let (users, _) = user::all(config, &request.caller.system().env);
     let of_portal =
@@ -177,7 +182,8 @@ fn write_profiles(
     let regions: HashMap<_, _> =
         pairs.map(|(role, cluster)| (&role.account.id, &cluster.region)).collect();
     let profile = |role: &Role| {
-        // On Windows the AWS CLI reads the file in the local code page, and may fail on anything else.
+        // A non-ASCII account name is replaced by the account ID. On Windows the AWS CLI reads the
+        // config file in the local code page, and may fail on other characters.
         let word = Some(&words[role.account.id.as_str()]).filter(|word| word.is_ascii());
         NewProfile {
             name: format!("{}/{}", word.unwrap_or(&role.account.id), role.name),

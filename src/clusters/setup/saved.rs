@@ -1,4 +1,5 @@
-//! Each access portal's last run of `setup`, kept in the person's configuration folder.
+//! Stores the last `setup` run for each access portal in `setup.json`, in the user's configuration
+//! folder.
 
 use std::path::PathBuf;
 
@@ -11,22 +12,27 @@ use crate::error::{Error, Result};
 use crate::kubeconfig::{edit_file, read_file};
 use crate::system::{Env, System, folders, text};
 
-/// A release that changes the meaning of a field must raise it. A new field needs a default.
+/// The version of the file's format. Increase it when the meaning of a field changes. A new field
+/// must have a default, so that existing files still load.
 const VERSION: u32 = 1;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct SavedRun {
     pub start_url: String,
-    /// The name of the sign-in that its entries use. `None` if they give only the start URL.
+    /// The session name of the sign-in that the run's entries use, or `None` if they have only the
+    /// start URL.
     pub session: Option<String>,
-    /// Only those of the options and the prompts. A team's file is read again each time.
+    /// The choices from the command line and from prompts. The choices in a team's file are not
+    /// stored, because that file is read again on each run.
     pub options: Choices,
-    /// What the entries may have been given, which tells our values from a person's. There are
-    /// several while runs fail in part, and so leave some entries behind.
+    /// The aliases and rules that existing entries may have been written with. They let a later run
+    /// tell the values that `setup` wrote from the user's edits. There is more than one after a run
+    /// fails in part, because that run leaves some entries as they were.
     pub applied: Vec<Applied>,
 }
 
+/// The alias and the cluster rules that one run applied.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Applied {
@@ -46,7 +52,7 @@ pub fn load(env: &Env) -> Result<Vec<SavedRun>> {
         .map_err(|error| error.context(format_args!("cannot read {}", path.display())))
 }
 
-/// Puts `new`, if any, in place of the runs for these portals.
+/// Removes the saved runs for `start_urls`, and stores `new`, if any, in their place.
 pub fn replace(start_urls: &[&str], new: Option<SavedRun>, system: &System) -> Result<()> {
     let path = path(&system.env).ok_or_else(|| Error::config("there is no home folder"))?;
     edit_file(&path, new.is_some(), false, system, |old| {

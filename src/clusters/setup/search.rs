@@ -1,4 +1,5 @@
-//! Each role's clusters, with an account of what was skipped.
+//! Searches for clusters with each of the user's roles, and summarizes the regions, roles, accounts
+//! and clusters that were skipped.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,12 +18,15 @@ pub struct SearchedRole {
     pub findings: Findings,
 }
 
+/// The usable clusters that each role found.
 pub struct RoleClusters {
     found: Vec<(Role, Vec<Cluster>)>,
-    /// A line for each kind of place that had nothing to add, which is no failure.
+    /// One report line for each reason why something was skipped. These do not count as failures.
     pub skipped: Vec<String>,
 }
 
+/// Gets credentials for each role, and searches `regions` with them. A role whose credentials
+/// cannot be obtained is reported as a failure and left out.
 pub fn as_each(
     portal: &PortalClient,
     all_roles: &[Role],
@@ -46,6 +50,8 @@ pub fn as_each(
 }
 
 impl RoleClusters {
+    /// Splits the search results into clusters, skipped items and failures, and adds the failures
+    /// to `report`.
     pub fn sort(searched: Vec<SearchedRole>, report: &mut Report) -> Self {
         let (mut found, mut skips) = (Vec::new(), Skips::default());
         for SearchedRole { role, findings, .. } in searched {
@@ -66,7 +72,8 @@ impl RoleClusters {
         self.found.iter().all(|(_, clusters)| clusters.is_empty())
     }
 
-    /// Each cluster with each role that can list it: by account, cluster, region and role.
+    /// Returns a pair for each cluster and each role that can list it, sorted by account, cluster,
+    /// region and role.
     pub fn pairs(&self) -> Vec<(&Role, &Cluster)> {
         let pairs = self
             .found
@@ -93,7 +100,8 @@ struct Skips {
     closed_regions: BTreeSet<String>,
     silent_regions: BTreeSet<String>,
     roles: BTreeSet<String>,
-    /// For each account in which a role could look, whether it may have a cluster.
+    /// Whether each searched account has, or might have, a cluster. Accounts marked `false` are
+    /// reported as having none.
     accounts: BTreeMap<String, bool>,
     unreadable_clusters: BTreeSet<String>,
     unready_clusters: BTreeSet<String>,

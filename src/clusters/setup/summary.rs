@@ -1,4 +1,4 @@
-//! What `setup` says of the contexts that it wrote.
+//! Builds the summary that `setup` prints about the contexts that it wrote.
 
 use std::collections::BTreeSet;
 
@@ -39,7 +39,7 @@ pub fn tell(written: &[WrittenContext<'_>], draft: &Draft<'_>, report: &mut Repo
             report.say(format!("{verb} {}: {}.", count(names.len(), "context"), all_of(names)));
         }
     }
-    tell_of_tunnels(written, report);
+    report_tunnels(written, report);
     let unreachable = added.iter().find(|it| {
         it.cluster.is_private()
             && !draft.has_a_way_to(&it.cluster.arn, it.cluster.endpoint.as_deref())
@@ -47,8 +47,9 @@ pub fn tell(written: &[WrittenContext<'_>], draft: &Draft<'_>, report: &mut Repo
     report.say_all(unreachable.iter().flat_map(|it| tunnels::how_to_reach(&it.context)));
 }
 
-/// A team's file can have any program run, so every command is shown in full.
-fn tell_of_tunnels(written: &[WrittenContext<'_>], report: &mut Report) {
+/// Lists the new and changed tunnels. A team's file can name any program as a tunnel command, so
+/// every command is shown in full.
+fn report_tunnels(written: &[WrittenContext<'_>], report: &mut Report) {
     let tunnels: BTreeSet<_> =
         written.iter().filter_map(|it| it.names.last().zip(it.new_tunnel.as_ref())).collect();
     match tunnels.len() {

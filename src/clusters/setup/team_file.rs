@@ -1,4 +1,5 @@
-//! The YAML file that `setup --from` reads and `setup --print` writes. People write it by hand.
+//! The team's file: the YAML file of shared settings that `setup --from` reads and `setup --print`
+//! writes. It is edited by hand, so errors name the line at fault.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use super::choices::Choices;
 use super::choose_portal::{checked_region, checked_url};
 use super::names::PLACEHOLDERS;
-use super::rules::{ClusterRule, SETTINGS, TUNNEL, WAYS_IN};
+use super::rules::{ClusterRule, ROUTE_KEYS, SETTINGS, TUNNEL};
 use crate::auth::token::host;
 use crate::clusters::alias::Alias;
 use crate::clusters::entry_template::EntrySettings;
@@ -88,7 +89,7 @@ impl Reader<'_> {
                 "role-name" => choices.role_name = self.list(key, node, any)?,
                 "alias" => choices.alias = Some(self.value(key, node, alias)?),
                 "current-context" => choices.current_context = Some(self.value(key, node, any)?),
-                "write-profiles" => choices.write_profiles = Some(self.value(key, node, switch)?),
+                "write-profiles" => choices.write_profiles = Some(self.value(key, node, boolean)?),
                 _ if node.is_null() => {}
                 _ => {
                     rules =
@@ -111,7 +112,8 @@ impl Reader<'_> {
             if key == "match" {
                 rule.patterns = self.list(key, node, cluster_patterns)?.join(", ");
             } else if key == TUNNEL {
-                // Quotes at its two ends belong to its first and last words.
+                // The tunnel command is parsed from the raw text, without unquoting it, because
+                // quotes at its two ends belong to its first and last words.
                 let line =
                     self.value(key, node, |_| TunnelLine::parse(node.text().unwrap_or_default()))?;
                 rule.settings.insert(key.into(), line.as_str().into());
@@ -124,7 +126,7 @@ impl Reader<'_> {
                 "Say which clusters it is for, as in `match: acme-prod/*`. Only a rule's first line has a dash.",
             ));
         }
-        if WAYS_IN.iter().all(|key| rule.settings.contains_key(*key)) {
+        if ROUTE_KEYS.iter().all(|key| rule.settings.contains_key(*key)) {
             return Err(self
                 .error(item.line(), "this rule has both a tunnel and a proxy-url")
                 .remedy("Remove one of the two."));
@@ -132,6 +134,8 @@ impl Reader<'_> {
         Ok(rule)
     }
 
+    /// Returns the keys and values of a map, and rejects keys that are repeated or not `known`.
+    /// `example` shows the expected form in an error's advice.
     fn pairs<'n>(
         &self,
         node: &'n Node,
@@ -166,7 +170,7 @@ impl Reader<'_> {
         ))
     }
 
-    /// One value will do for a list.
+    /// Reads a list that must not be empty. A single value is accepted as a list of one.
     fn list(
         &self,
         key: &str,
@@ -183,11 +187,13 @@ impl Reader<'_> {
         Ok(values)
     }
 
-    /// The text is taken as it is written, so an account ID keeps its leading zeros.
+    /// Reads a scalar and validates it with `check`. The value is always read as text, so an
+    /// account ID keeps its leading zeros.
     fn value<T>(&self, key: &str, node: &Node, check: impl Fn(&str) -> Result<T>) -> Result<T> {
         let failure = |what: &str| self.error(node.line(), format!("{key} {what}"));
         match node.text().map(text::unquote) {
-            // Unquoted, `!audit` is a tag, and what it was to leave out would be let in.
+            // Without quotes, YAML reads `!audit` as a tag. The exclusion would be lost, and what
+            // it was meant to exclude would be selected.
             _ if self.document.has_local_tag(node) => {
                 Err(failure("has a ! outside quotes").remedy(NEEDS_QUOTES))
             }
@@ -226,7 +232,7 @@ fn alias(template: &str) -> Result<String> {
     Alias::parse(template.into(), PLACEHOLDERS).map(|_| template.into())
 }
 
-fn switch(value: &str) -> Result<bool> {
+fn boolean(value: &str) -> Result<bool> {
     Some(text::is_true(value)).filter(|&is_on| is_on || text::is_false(value)).ok_or_else(|| {
         Error::config(format!("{value:.40?} is neither true nor false"))
             .remedy("Write true or false.")

@@ -1,4 +1,5 @@
-//! Gives each cluster the tunnel that a team's rules name, unless a person has chosen another way to it.
+//! Sets each cluster's tunnel from the rules in a team's file, unless the user has configured
+//! another way to reach the cluster.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +18,8 @@ pub struct TunnelWriter<'a> {
 }
 
 impl TunnelWriter<'_> {
-    /// A tunnel is shared by all the contexts of its cluster, so this comes after they are written.
+    /// Applies the tunnel rules. Call this after all the contexts are written, because every
+    /// context of a cluster shares one tunnel.
     pub fn write_all(
         &self,
         written: &mut [WrittenContext<'_>],
@@ -39,7 +41,9 @@ impl TunnelWriter<'_> {
         }
     }
 
-    /// `contexts` are those of one cluster, and `present` has the commands of its tunnel.
+    /// Decides what to do with one cluster's tunnel. `contexts` are the cluster's contexts, and
+    /// `present` holds their existing tunnel commands. A route that no earlier rule explains is the
+    /// user's own choice, and is kept.
     fn choose(
         &self,
         contexts: &[&mut WrittenContext<'_>],
@@ -75,7 +79,7 @@ fn write(
     for written in contexts {
         let user = user::name(&written.role.name, &written.cluster.arn);
         match written.effect {
-            Effect::New => change.give_to_user(&user, &written.context, draft, report),
+            Effect::New => change.add_to_user(&user, &written.context, draft, report),
             _ if has_changed => written.effect = Effect::Updated,
             _ => {}
         }

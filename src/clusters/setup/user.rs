@@ -1,4 +1,5 @@
-//! The kubeconfig users that `setup` writes, and how a later run knows them.
+//! Names the kubeconfig users that `setup` writes, and recognizes, updates and removes them in
+//! later runs.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -13,35 +14,40 @@ use crate::kubeconfig::program::is_path;
 use crate::kubeconfig::{Context, Draft, Kubeconfig, User};
 use crate::system::Env;
 
-/// A user that `setup` wrote, and that still has the identity which it was given.
+/// A kubeconfig user that `setup` wrote, and whose identity has not been changed since.
 pub struct SetupUser {
     name: String,
     pub role: RoleId,
     pub cluster_arn: String,
-    /// This and the file are empty if its `[sso-session]` is missing.
+    /// The portal's start URL. This and `sign_in_file` are empty if the entry's `[sso-session]` is
+    /// missing.
     pub start_url: String,
     pub sign_in_file: PathBuf,
-    /// The AWS config file that its `env` names, if any.
+    /// The AWS config file that the exec entry's `env` names, if any.
     pub aws_config_file: Option<String>,
 }
 
-/// It holds nothing that may change, so a later run finds its contexts under any name.
+/// Returns the name of the kubeconfig user for a role and a cluster. The name contains nothing that
+/// can change, so a later run finds the user's contexts even if they have been renamed.
 pub fn name(role: &str, cluster_arn: &str) -> String {
     format!("sso/{role}@{cluster_arn}")
 }
 
-/// Also gives the names of those that a person has made someone else.
+/// Returns the kubeconfig users that `setup` wrote, in two lists: those that still have their
+/// original identity, and the names of those whose identity has been edited.
 pub fn all<'a>(config: &'a Kubeconfig, env: &Env) -> (Vec<SetupUser>, Vec<&'a str>) {
     let (mut users, mut changed, mut sign_ins) = (Vec::new(), Vec::new(), HashMap::new());
     for user in config.visible_users() {
-        let Some((role, arn)) = parts_of(&user.name) else { continue };
-        let Some((get, exec)) = request(user, arn.account, role, env).zip(user.exec.as_ref())
+        let Some((role, arn)) = parse_name(&user.name) else { continue };
+        let Some((get, exec)) =
+            request_if_unchanged(user, arn.account, role, env).zip(user.exec.as_ref())
         else {
             changed.push(user.name.as_str());
             continue;
         };
         let Options { sso_session, sso_start_url, sso_region, .. } = get.options.clone();
-        // Thousands of users share a few sign-ins, and each takes a reading of the AWS config file.
+        // The result is cached, because thousands of kubeconfig users may share a few sign-ins, and
+        // each lookup reads the AWS config file.
         let sign_in = sign_ins
             .entry((sso_session, sso_start_url, sso_region, &exec.env))
             .or_insert_with(|| {
@@ -66,7 +72,8 @@ pub fn all<'a>(config: &'a Kubeconfig, env: &Env) -> (Vec<SetupUser>, Vec<&'a st
     (users, changed)
 }
 
-/// A context that a person has pointed at another cluster entry is theirs.
+/// Returns the contexts of `users`. A context that someone has pointed at another cluster entry no
+/// longer belongs to `setup`, and is left out.
 pub fn contexts<'a>(users: &[&SetupUser], draft: &Draft<'a>) -> Vec<&'a Context> {
     let of_user = |user: &&SetupUser| {
         let contexts = draft.contexts_using(&user.name).iter().copied();
@@ -75,20 +82,22 @@ pub fn contexts<'a>(users: &[&SetupUser], draft: &Draft<'a>) -> Vec<&'a Context>
     users.iter().flat_map(of_user).collect()
 }
 
-/// Removes their contexts, and the users and clusters that no other context needs.
+/// Removes the contexts of `users`, and then the user and cluster entries that no other context
+/// needs.
 pub fn remove(users: &[&SetupUser], draft: &mut Draft<'_>) {
     draft.remove_contexts(&contexts(users, draft));
     draft.remove_unused(users.iter().map(|it| &*it.name), users.iter().map(|it| &*it.cluster_arn));
 }
 
-/// The role and the cluster in a [`name`].
-fn parts_of(name: &str) -> Option<(&str, Arn<'_>)> {
+/// Parses the role name and the cluster ARN out of a [`name`].
+fn parse_name(name: &str) -> Option<(&str, Arn<'_>)> {
     let (role, arn) = name.strip_prefix("sso/")?.rsplit_once('@')?;
     Some((role, Arn::of_cluster(arn)?))
 }
 
-/// What the user asks for, unless a person has made it someone other than this role.
-fn request(user: &User, account: &str, role: &str, env: &Env) -> Option<TokenRequest> {
+/// Parses the exec arguments of a kubeconfig user. Returns `None` if the entry has been edited so
+/// that it no longer runs eks-token directly as this account and role.
+fn request_if_unchanged(user: &User, account: &str, role: &str, env: &Env) -> Option<TokenRequest> {
     let exec =
         user.exec.as_ref().filter(|it| it.is_direct() && user.other_credentials.is_none())?;
     let (get, _) = exec.arguments().request(env).ok()?;
@@ -98,8 +107,9 @@ fn request(user: &User, account: &str, role: &str, env: &Env) -> Option<TokenReq
     (is_same && profile.is_none() && role_arns.is_empty()).then_some(get)
 }
 
-/// The command and the arguments of a user that an earlier run wrote. Only the options that this
-/// run was given change, and none of those changes the identity. `None` leaves the user as it is.
+/// Returns the updated command and arguments for a kubeconfig user that an earlier run wrote, or
+/// `None` to leave it unchanged. Only the options that this run specifies are changed, and none of
+/// those changes the identity.
 pub fn amended<'a>(
     user: &'a User,
     identity: &Options,
@@ -108,7 +118,7 @@ pub fn amended<'a>(
     env: &Env,
 ) -> Option<(&'a str, Vec<String>)> {
     let Options { sso_account_id, sso_role_name, sign_in, ca_bundle, .. } = identity.clone();
-    let present = request(user, &sso_account_id?, &sso_role_name?, env)?.options;
+    let present = request_if_unchanged(user, &sso_account_id?, &sso_role_name?, env)?.options;
     let exec = user.exec.as_ref()?;
 
     let mut given = Options { sign_in, ca_bundle, ..Options::default() };

@@ -1,4 +1,4 @@
-//! What one run has done to a context.
+//! The record of what one `setup` run did to a context.
 
 use super::portal::Role;
 use crate::clusters::eks::Cluster;
@@ -6,13 +6,14 @@ use crate::kubeconfig::Effect;
 
 pub struct WrittenContext<'a> {
     pub context: String,
-    /// Set if it has been renamed.
+    /// The context's previous name, if this run renamed it.
     pub old_name: Option<String>,
     pub effect: Effect,
     pub role: &'a Role,
     pub cluster: &'a Cluster,
-    /// Those by which a rule may match the cluster. The last has its account as contexts name it.
+    /// The `ACCOUNT/CLUSTER` names that a rule may match. The last one spells the account as
+    /// context names do.
     pub names: Vec<String>,
-    /// The command of its tunnel, if this run has written or changed that.
+    /// The context's tunnel command, if this run added or changed it.
     pub new_tunnel: Option<String>,
 }

@@ -1,4 +1,4 @@
-//! Asks EKS about each cluster, as the identities of the contexts that use it.
+//! Looks up each cluster in EKS, using the identities of the contexts that refer to it.
 
 use std::collections::HashMap;
 
@@ -15,11 +15,13 @@ use crate::kubeconfig::Selection;
 use crate::subject::{CommandName, IdentityRequest, IdentitySelector};
 use crate::system::System;
 
+/// What EKS says about the cluster behind one cluster entry.
 pub enum ClusterState {
     Exists(Box<Cluster>),
-    /// EKS itself has said so, in the account and region of the cluster's ARN.
+    /// EKS itself reported that the cluster does not exist, in the account and region of the
+    /// cluster's ARN.
     Gone,
-    /// Nothing went wrong, but there is no telling.
+    /// No call failed, but it is not possible to tell whether the cluster exists.
     Unknown {
         why: String,
         advice: Option<String>,
@@ -28,8 +30,8 @@ pub enum ClusterState {
 }
 
 impl ClusterState {
-    /// Whether another identity might learn more.
-    fn is_open(&self) -> bool {
+    /// Whether it is worth asking again with another context's identity.
+    fn is_unresolved(&self) -> bool {
         match self {
             Self::Exists(_) | Self::Gone => false,
             Self::Unknown { .. } => true,
@@ -38,56 +40,62 @@ impl ClusterState {
     }
 }
 
-/// The state of each target. All are asked about by their first context, then those that are still
-/// open by their second, and so on.
+/// Returns the state of each target, in order. The first round looks up every target with the
+/// identity of its first context. The next round tries the second context of each target that is
+/// still unresolved, and so on.
 pub fn ask_about(targets: &[SyncTarget<'_>], system: &System) -> Vec<ClusterState> {
     let (callers, known, accounts) = Default::default();
     let mut identities = EntryIdentities { system, callers, known, accounts };
     let mut states: Vec<Option<ClusterState>> = targets.iter().map(|_| None).collect();
-    let mut open: Vec<_> = (0..targets.len()).collect();
-    let mut turn = 0;
-    while !open.is_empty() {
-        let (mut asked, mut scopes, mut news) = (Vec::new(), Vec::new(), Vec::new());
-        for &at in &open {
-            match identities.scope(&targets[at], &targets[at].contexts[turn]) {
+    let mut unresolved: Vec<_> = (0..targets.len()).collect();
+    let mut round = 0;
+    while !unresolved.is_empty() {
+        let (mut asked, mut scopes, mut new_states) = (Vec::new(), Vec::new(), Vec::new());
+        for &index in &unresolved {
+            match identities.scope(&targets[index], &targets[index].contexts[round]) {
                 Ok(scope) => {
-                    asked.push(at);
+                    asked.push(index);
                     scopes.push(scope);
                 }
-                Err(state) => news.push((at, state)),
+                Err(state) => new_states.push((index, state)),
             }
         }
-        for ((at, scope), findings) in
+        for ((index, scope), findings) in
             asked.into_iter().zip(&scopes).zip(search(&scopes, Progress::Shown))
         {
-            let state = identities.conclude(&targets[at], scope, findings);
-            news.push((at, state.unwrap_or_else(ClusterState::Failed)));
+            let state = identities.conclude(&targets[index], scope, findings);
+            new_states.push((index, state.unwrap_or_else(ClusterState::Failed)));
         }
-        for (at, state) in news {
-            // A failure says more than that some other context could not ask at all.
-            if !matches!((&states[at], &state), (Some(_), ClusterState::Unknown { .. })) {
-                states[at] = Some(state);
+        for (index, state) in new_states {
+            // An `Unknown` result never replaces an earlier one. A real failure is more informative
+            // than the fact that another context could not be used.
+            if !matches!((&states[index], &state), (Some(_), ClusterState::Unknown { .. })) {
+                states[index] = Some(state);
             }
         }
-        turn += 1;
-        open.retain(|&at| {
-            turn < targets[at].contexts.len()
-                && states[at].as_ref().is_none_or(ClusterState::is_open)
+        round += 1;
+        unresolved.retain(|&index| {
+            round < targets[index].contexts.len()
+                && states[index].as_ref().is_none_or(ClusterState::is_unresolved)
         });
     }
     states.into_iter().flatten().collect()
 }
 
-/// Thousands of contexts may share a few identities, so each is looked into once.
+/// Caches the credentials and the account of each identity, because thousands of contexts may share
+/// a few identities.
 struct EntryIdentities<'a> {
     system: &'a System,
     callers: EksCallers,
+    /// The credentials of each identity, keyed by the entry's options and environment variables.
     known: HashMap<String, Result<EksCaller>>,
-    /// By access key ID.
+    /// The account ID for each access key ID.
     accounts: HashMap<String, Result<String>>,
 }
 
 impl EntryIdentities<'_> {
+    /// Builds the scope that looks up `target` with the identity of `selection`. If that context
+    /// cannot be used, the error is the state to record for the target.
     fn scope(
         &mut self,
         target: &SyncTarget<'_>,
@@ -128,6 +136,7 @@ impl EntryIdentities<'_> {
         Ok(SearchScope::in_region(caller, region, Some(name)))
     }
 
+    /// Turns the result of the lookup into the cluster's state.
     fn conclude(
         &mut self,
         target: &SyncTarget<'_>,
@@ -151,8 +160,9 @@ impl EntryIdentities<'_> {
             advice: None,
         };
         if let Some(cluster) = described {
-            let is_a_namesake = target.account.is_some_and(|account| account != cluster.account());
-            return Ok(if is_a_namesake {
+            let is_in_another_account =
+                target.account.is_some_and(|account| account != cluster.account());
+            return Ok(if is_in_another_account {
                 elsewhere(cluster.account())
             } else {
                 ClusterState::Exists(cluster.into())

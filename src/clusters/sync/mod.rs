@@ -1,4 +1,5 @@
-//! Makes entries follow their clusters.
+//! Implements `kubeconfig sync`: updates cluster entries to match what EKS reports, and with
+//! `--prune` removes the contexts of deleted clusters.
 
 mod ask;
 mod target;
@@ -16,13 +17,14 @@ use crate::kubeconfig::{Address, Draft, Kubeconfig};
 use crate::system::System;
 
 pub struct SyncRequest {
-    /// The one context to sync. By default, all are.
+    /// The only context to sync, or `None` to sync all contexts.
     pub context: Option<String>,
     pub prune: bool,
     pub tunnel: TunnelChoice,
 }
 
-/// What EKS says of each cluster entry. No lock is held meanwhile, so the kubeconfig may have changed since.
+/// What EKS reported for each cluster entry. The kubeconfig is not locked while EKS is queried, so
+/// it may have changed by the time the plan is written.
 pub struct SyncPlan<'a> {
     request: &'a SyncRequest,
     targets: Vec<(SyncTarget<'a>, ClusterState)>,
@@ -30,8 +32,8 @@ pub struct SyncPlan<'a> {
     unrelated: usize,
 }
 
-/// Why an entry is left as it is, and what the person can do about it.
-struct Left(String, Option<String>);
+/// The reason why an entry is left unchanged, and optional advice for the user.
+struct SkipReason(String, Option<String>);
 
 impl<'a> SyncPlan<'a> {
     pub fn ask_eks(
@@ -64,7 +66,7 @@ impl<'a> SyncPlan<'a> {
                     let why = "its cluster entry was changed while EKS was being asked";
                     self.leave(
                         target,
-                        Left(why.into(), Some("Run this command again.".into())),
+                        SkipReason(why.into(), Some("Run this command again.".into())),
                         report,
                     );
                 }
@@ -77,7 +79,7 @@ impl<'a> SyncPlan<'a> {
                             Err(error) => report.fail(error),
                         }
                     }
-                    Err(left) => self.leave(target, left, report),
+                    Err(reason) => self.leave(target, reason, report),
                 },
                 ClusterState::Gone if self.request.prune => {
                     let present = names.filter_map(|name| config.context(name));
@@ -95,7 +97,7 @@ impl<'a> SyncPlan<'a> {
                     target.names()
                 )),
                 ClusterState::Unknown { why, advice } => {
-                    self.leave(target, Left(why.clone(), advice.clone()), report)
+                    self.leave(target, SkipReason(why.clone(), advice.clone()), report)
                 }
                 ClusterState::Failed(error) => names
                     .for_each(|name| report.fail_for("cannot sync", name.clone(), error.clone())),
@@ -116,7 +118,14 @@ impl<'a> SyncPlan<'a> {
         }
     }
 
-    fn leave(&self, target: &SyncTarget<'_>, Left(why, advice): Left, report: &mut Report) {
+    /// Reports that `target` was left unchanged. That is an error only if the user named the
+    /// context.
+    fn leave(
+        &self,
+        target: &SyncTarget<'_>,
+        SkipReason(why, advice): SkipReason,
+        report: &mut Report,
+    ) {
         if self.request.context.is_some() {
             let error = Error::other(format!("cannot sync {}: {why}", target.names()));
             return report.fail(advice.into_iter().fold(error, Error::remedy));
@@ -126,7 +135,7 @@ impl<'a> SyncPlan<'a> {
     }
 }
 
-/// Gives whether anything had to change.
+/// Applies the address and tunnel changes to `target`. Returns whether anything changed.
 fn update(
     target: &SyncTarget<'_>,
     changes: &Address,
@@ -145,17 +154,23 @@ fn update(
     !parts.is_empty()
 }
 
-fn corrections(target: &SyncTarget<'_>, cluster: &Cluster) -> std::result::Result<Address, Left> {
+/// Returns the fields of the cluster entry that must change, or the reason to leave the entry
+/// alone.
+fn corrections(
+    target: &SyncTarget<'_>,
+    cluster: &Cluster,
+) -> std::result::Result<Address, SkipReason> {
     let address = cluster.address();
     if let Some(why) = cluster.why_unusable() {
-        return Err(Left(why, None));
+        return Err(SkipReason(why, None));
     }
     if address.is_behind_gateway(target.entry) {
-        return Err(Left("it reaches the cluster through another server".into(), None));
+        return Err(SkipReason("it reaches the cluster through another server".into(), None));
     }
-    // Another account may have a cluster of the same name.
+    // Without an ARN, the cluster that was found could be a different one that has the same name in
+    // another account.
     if target.account.is_none() && !address.is_host_of(target.entry) {
-        return Err(Left(
+        return Err(SkipReason(
             format!(
                 "{} has another address, and the entry does not name it by its ARN",
                 cluster.arn

@@ -1,4 +1,4 @@
-//! Which EKS cluster a kubeconfig's cluster entry stands for.
+//! Works out which EKS cluster a kubeconfig's cluster entry refers to.
 
 use std::collections::HashMap;
 
@@ -9,24 +9,27 @@ use crate::clusters::phrases::all_of;
 use crate::kubeconfig::{Cluster, Invocation, Selection};
 use crate::system::{Env, shell};
 
+/// A cluster entry to sync, with as much as is known about its EKS cluster.
 pub struct SyncTarget<'a> {
     pub entry: &'a Cluster,
-    /// The contexts that use the entry. Any of their identities may ask EKS about it.
+    /// The contexts that use the entry. The identity of any of them may be used to look up the
+    /// cluster.
     pub contexts: Vec<Selection<'a>>,
     pub name: Option<String>,
     pub region: Option<String>,
-    /// Known only if the entry is named by the cluster's ARN.
+    /// The cluster's account, which is known only if the entry is named after the cluster's ARN.
     pub account: Option<&'a str>,
 }
 
 impl<'a> SyncTarget<'a> {
-    /// The entries of these contexts that are for EKS, and the number of contexts that are not.
+    /// Groups the contexts by cluster entry. Returns a target for each EKS cluster entry, and the
+    /// number of contexts that are not for EKS.
     pub fn all(selections: impl Iterator<Item = Selection<'a>>, env: &Env) -> (Vec<Self>, usize) {
-        let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
+        let (mut groups, mut group_indexes) = (Vec::<Vec<_>>::new(), HashMap::new());
         for selection in selections {
-            let at = *places.entry(&selection.cluster.name).or_insert(groups.len());
-            groups.resize_with(places.len(), Vec::new);
-            groups[at].push(selection);
+            let index = *group_indexes.entry(&selection.cluster.name).or_insert(groups.len());
+            groups.resize_with(group_indexes.len(), Vec::new);
+            groups[index].push(selection);
         }
         let contexts: usize = groups.iter().map(Vec::len).sum();
         let targets: Vec<_> = groups.into_iter().filter_map(|it| Self::of(it, env)).collect();
@@ -34,7 +37,8 @@ impl<'a> SyncTarget<'a> {
         (targets, contexts - for_eks)
     }
 
-    /// `contexts` share one cluster entry.
+    /// Builds the target for `contexts`, which must share one cluster entry. Returns `None` if none
+    /// of them is for EKS.
     fn of(mut contexts: Vec<Selection<'a>>, env: &Env) -> Option<Self> {
         let mut invocations = Vec::new();
         contexts.retain(|selection| {
@@ -42,7 +46,9 @@ impl<'a> SyncTarget<'a> {
             reading.is_for_eks().then(|| invocations.extend(reading.direct())).is_some()
         });
         let entry = contexts.first()?.cluster;
-        // Of a copy that someone has named `…/prod-tunnel`, EKS would say that it does not exist.
+        // The entry's name is trusted as an ARN only if the tokens are signed for that cluster.
+        // Someone may have copied the entry as `…/prod-tunnel`, and EKS would report that no such
+        // cluster exists.
         let is_signed_for = |arn: &Arn<'_>| {
             let mut signed_for = invocations.iter().map(|it| &it.get.cluster);
             is_region(arn.region)
@@ -60,12 +66,13 @@ impl<'a> SyncTarget<'a> {
         Some(Self { entry, contexts, name, region, account: None })
     }
 
-    /// Its contexts' names, for a message.
+    /// Lists the names of the target's contexts, for use in a message.
     pub fn names(&self) -> String {
         all_of(self.contexts.iter().map(|selection| &selection.context.name))
     }
 
-    /// The command that would write its entries afresh, but for the identity.
+    /// Returns a `kubeconfig add` command that would recreate the target's entries. The profile is
+    /// a placeholder for the user to fill in.
     pub fn add_command(&self) -> String {
         let name = self.name.as_deref().unwrap_or("NAME");
         let region = self.region.as_deref().unwrap_or("REGION");
@@ -74,7 +81,8 @@ impl<'a> SyncTarget<'a> {
     }
 }
 
-/// A local cluster on Outposts takes tokens for a UUID.
+/// Whether `text` has the shape of a UUID. Tokens for a local cluster on Outposts are signed for a
+/// UUID instead of the cluster's name.
 fn is_outpost_id(text: &str) -> bool {
     text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }

@@ -1,4 +1,5 @@
-//! Each parser that we wrote, with what must hold for any input. `fuzz/run` drives them.
+//! Fuzz targets for each parser that we wrote. A target must not panic, and asserts properties that
+//! hold for any input. `fuzz/run` runs them.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -47,7 +48,8 @@ fn environment() -> Env {
     Env::default().with([("HOME", HOME.path()), ("USERPROFILE", HOME.path())])
 }
 
-/// Line ends and a byte order mark never change the identity.
+/// Fuzzes the AWS config file. Windows line endings and a byte order mark must not change the
+/// identity that it resolves to.
 fn config(input: &[u8]) {
     let path = HOME.path().join("config");
     let resolve = |contents: &[u8]| {
@@ -62,7 +64,8 @@ fn config(input: &[u8]) {
     assert_eq!(resolve(input), resolve(from_windows.as_bytes()));
 }
 
-/// An addition is refused, or gives a file in which the new context and all the old entries can be found.
+/// Fuzzes adding a context to a kubeconfig. The addition must either be refused, or produce a file
+/// that has the new context and keeps the existing kubeconfig users.
 fn kubeconfig(input: &[u8]) {
     let path = Path::new("config");
     let Ok(file) = kubeconfig::File::parse(path, Some(input)) else { return };
@@ -103,7 +106,8 @@ fn kubeconfig(input: &[u8]) {
     }
 }
 
-/// The arguments that we write for an identity give that identity.
+/// Fuzzes an exec entry's arguments. Identity options that are written back as arguments must parse
+/// to the same options.
 fn arguments(input: &[u8]) {
     let env = environment();
     let words: Vec<_> = String::from_utf8_lossy(input).split(' ').map(String::from).collect();
@@ -117,7 +121,8 @@ fn arguments(input: &[u8]) {
     );
 }
 
-/// A token that passes can lead only to the host that its URL names, which is STS.
+/// Fuzzes token decoding. For any token that is accepted, the decoded host must be the host in the
+/// token's URL, and must be an STS host.
 fn token(input: &[u8]) {
     let _ = decode::decode(&String::from_utf8_lossy(input), 0);
     if let Ok(token) =
@@ -129,6 +134,7 @@ fn token(input: &[u8]) {
     }
 }
 
+/// Fuzzes the names and the file format of cache entries. Both must survive a round trip.
 fn cache(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let _ = entry_format::decode("name", input);
@@ -148,7 +154,8 @@ fn cache(input: &[u8]) {
     );
 }
 
-/// Encodings, command lines and paths. A quoted word stays one word.
+/// Fuzzes text decoding, command line splitting and path expansion. Quoted words must split back
+/// into the same words.
 fn words(input: &[u8]) {
     let line = text::decode(input.into());
     shell::split_windows(&line);
@@ -159,7 +166,7 @@ fn words(input: &[u8]) {
     }
 }
 
-/// What helpers, STS, identity providers and browsers send.
+/// Fuzzes the parsers for what credential helpers, STS, identity providers and browsers send.
 fn replies(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let _ = helper::parse_output(&text).map(|keys| keys.masked_id());
@@ -173,7 +180,7 @@ fn replies(input: &[u8]) {
     assert!(!quote_safely(&text, &[]).contains(char::is_control));
 }
 
-/// `NO_PROXY`, server addresses and PEM.
+/// Fuzzes the parsers for `NO_PROXY`, server addresses and PEM certificates.
 fn network(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     tls::certificates(&text);
@@ -185,7 +192,8 @@ fn network(input: &[u8]) {
     }
 }
 
-/// `convert` and `revert` leave a kubeconfig with the same users, and converting twice changes no more.
+/// Fuzzes `convert` and `revert`. Both must keep the kubeconfig's user names, and a second
+/// `convert` must change nothing.
 fn switch(input: &[u8]) {
     let Ok(before) = kubeconfig::File::parse(Path::new("config"), Some(input)) else { return };
     let folder = TempDir::new_in(HOME.path()).expect("a temporary folder");
@@ -211,7 +219,7 @@ fn switch(input: &[u8]) {
     run(Direction::Revert, None);
 }
 
-/// A sign-in file, a portal's address and an MFA code.
+/// Fuzzes the parsers for sign-in files, access portal URLs and MFA codes.
 fn sign_in(input: &[u8]) {
     let path = HOME.path().join("sign-in.json");
     std::fs::write(&path, input).expect("a written file");
@@ -231,7 +239,8 @@ fn sign_in(input: &[u8]) {
     }
 }
 
-/// What a client says in `KUBERNETES_EXEC_INFO` can name a cluster and a region, but no identity.
+/// Fuzzes `KUBERNETES_EXEC_INFO`. A client may use it to name a cluster and a region, but never to
+/// choose an identity.
 fn client(input: &[u8]) {
     let env = environment().with([("KUBERNETES_EXEC_INFO", &*String::from_utf8_lossy(input))]);
     ExecInfo::read(&env).server.as_deref().and_then(host::region_of_server);
@@ -242,7 +251,8 @@ fn client(input: &[u8]) {
     }
 }
 
-/// What `setup --print` makes of a team's file gives the same choices again.
+/// Fuzzes the team file that `setup` reads. The YAML that `setup --print` writes for it must parse
+/// back to the same choices.
 fn team_file(input: &[u8]) {
     let Ok(file) = TeamFile::parse("team", text::decode(input.into())) else { return };
     let printed = file.to_yaml().expect("YAML");

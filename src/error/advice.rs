@@ -1,4 +1,5 @@
-//! What a person should do about a failure.
+//! Advice that tells the user what to do about a failure: text, commands to paste, and JSON
+//! documents.
 
 use std::fmt;
 
@@ -10,16 +11,17 @@ pub struct Advice(pub Vec<AdvicePart>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AdvicePart {
-    /// Whole sentences.
+    /// One or more complete sentences.
     Text(String),
-    /// It works as it stands, so it holds no placeholder. The text before it leads up to it.
+    /// A command that the user can paste unchanged, so it must contain no placeholder. The
+    /// preceding text introduces it.
     Command(String),
-    /// JSON to copy, such as a statement of a policy.
+    /// JSON for the user to copy, such as an IAM policy statement.
     Document(Value),
 }
 
 impl Advice {
-    /// `lead` ends in a colon.
+    /// Advice to run `command`. `lead` introduces the command, and must end in a colon.
     pub fn command(lead: impl Into<String>, command: impl Into<String>) -> Self {
         Self(vec![AdvicePart::Text(lead.into()), AdvicePart::Command(command.into())])
     }

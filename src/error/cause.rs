@@ -1,12 +1,15 @@
-//! Why something failed, and every decision that depends on it.
+//! The causes of failure, and every decision that depends on the cause: the exit code, retries, and
+//! falling back to the cache.
 //!
-//! No `match` here has a wildcard, so a new cause does not compile until each decision is made.
+//! No `match` here has a wildcard arm, so a new cause does not compile until each decision has been
+//! made for it.
 
 use serde::{Deserialize, Serialize};
 
 use super::Error;
 
-/// The discriminants are the exit codes, which are all that Terraform shows.
+/// The broad category of a failure. The discriminants are the exit codes, which matter because
+/// Terraform shows nothing else about a failed plugin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -18,15 +21,18 @@ pub enum Kind {
     Network = 6,
 }
 
-/// `who` is a service's name, and `said` is its own explanation, with secrets removed.
+/// Why an operation failed. In every variant, `who` is the name of a service, and `said` is that
+/// service's own error message with secrets removed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Cause {
     Usage(String),
     Misconfigured(String),
     Other(String),
-    /// What a command concludes from other failures. Only its exit code is decided from it.
+    /// A command's summary of other failures. It determines only the exit code, and never leads to
+    /// a retry or a fallback.
     Conclusion(Kind, String),
-    /// The failures of several parts of one `job`, which completes "could not …".
+    /// Several parts of one task failed. `job` describes the task, and completes the sentence
+    /// "could not …".
     Several {
         job: String,
         errors: Vec<Error>,
@@ -39,24 +45,25 @@ pub enum Cause {
     ProgramFailed {
         program: String,
         status: String,
-        /// We cannot vouch for what a program wrote, so it is shown and never stored.
+        /// A program's output may contain secrets, so it is shown to the user but never stored.
         #[serde(skip)]
         stderr: String,
     },
-    /// A kubeconfig asks for something that we do only when a person names its context.
+    /// An untrusted kubeconfig asks for something that we do only when the user names its context
+    /// explicitly. `wish` completes the sentence "the kubeconfig asks to …".
     Untrusted {
         wish: String,
     },
-    /// The configuration or the sign-in was replaced while we were using it.
+    /// The AWS configuration or the sign-in was replaced while we were using it.
     FilesChanged,
 
     SignInEnded {
         name: String,
         how: SignInEnding,
     },
-    /// A person was asked to sign in, and did not.
+    /// The user was asked to sign in, but did not complete the sign-in.
     SignInAbandoned(String),
-    /// `logout` ended the identity while this run was under way.
+    /// `logout` signed this identity out while this process was running.
     SignedOut,
     NeedsMfaCode {
         serial: String,
@@ -68,10 +75,12 @@ pub enum Cause {
         stage: Stage,
         detail: String,
     },
+    /// The service's response could not be parsed. `status` is its HTTP status.
     Unreadable {
         who: String,
         status: u16,
     },
+    /// The service reported a failure on its own side.
     Failing {
         who: String,
         said: String,
@@ -90,7 +99,7 @@ pub enum Cause {
     },
 }
 
-/// Something that only the text of a refusal tells, beyond its error code.
+/// A detail that appears only in the message of a refusal, and not in its error code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RefusalHint {
     /// A policy has a `Deny` statement for the action, so no further permission would help.
@@ -99,40 +108,44 @@ pub enum RefusalHint {
     UnknownIssuer,
 }
 
-/// What became of the last place in which we look for credentials.
+/// Why the EC2 instance role, which is the last source that we try, provided no credentials.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum InstanceRole {
     SwitchedOff,
     NotAttached,
-    /// Most likely this is no EC2 instance.
+    /// The instance metadata service did not answer, so this machine is probably not an EC2
+    /// instance.
     NoAnswer(String),
 }
 
+/// Why a sign-in cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SignInEnding {
     Missing,
-    /// The file is there, and this is what is wrong with it.
+    /// The sign-in's file exists but is unusable, for the reason given.
     Damaged(String),
     Expired,
-    /// It has expired, and this file is read-only, so renewing it is for someone else to do.
+    /// The sign-in has expired, and its file, at this path, is read-only. It must be refreshed by
+    /// someone who can write to the file.
     ReadOnly(String),
-    /// AWS no longer accepts it, which may mean that an administrator has revoked it.
+    /// AWS no longer accepts the sign-in, possibly because an administrator has revoked it.
     Rejected,
 }
 
+/// Why no MFA code was obtained.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum NoCode {
-    /// Nobody can be asked, for this reason.
+    /// The user cannot be prompted, for the reason given.
     NoTerminal(String),
-    /// What is cached has enough time left that a person should not be disturbed.
+    /// The cached credentials are valid for long enough that the user should not be prompted yet.
     NotDueYet,
     JustCancelled,
     NotEntered,
-    /// The MFA command keeps printing a code that has been used.
+    /// The MFA command keeps printing an MFA code that has already been used.
     AlreadyUsed,
 }
 
-/// How far a request had come when it failed.
+/// How far a request had progressed when it failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stage {
     Connecting,
@@ -141,6 +154,7 @@ pub enum Stage {
     AwaitingReply,
 }
 
+/// Why a service refused a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Refusal {
     Denied,
@@ -150,37 +164,40 @@ pub enum Refusal {
     UnknownCredentials,
     /// The secret key is wrong, or the clock is.
     BadSignature,
-    /// STS is switched off in a region that the account has.
+    /// The account has enabled the region, but STS is deactivated there.
     RegionDisabled,
-    /// A region that needs an opt-in does not know the keys, and no other region has refused them.
+    /// An opt-in region does not recognize the keys, and another region did not refuse them. The
+    /// account has probably not enabled the opt-in region.
     RegionNotEnabled,
     BadWebToken,
-    /// An access token, a refresh token or their registration is no longer valid.
+    /// An access token, a refresh token or their OIDC client registration is no longer valid.
     SignInRejected,
-    /// The person has yet to confirm a device code.
+    /// The user has not yet confirmed the device code.
     ApprovalPending,
-    /// Identity Center is encrypted with the company's own KMS key, and cannot use it.
+    /// Identity Center is encrypted with a customer managed KMS key, and cannot use that key.
     KmsKeyUnusable,
-    /// The person behind an `aws login` lacks the permission to renew it.
+    /// The principal that signed in with `aws login` lacks permission to refresh the sign-in.
     MayNotRenew,
-    /// A value is outside its limits. From STS, it is the session's duration.
+    /// A parameter is outside its limits. When STS reports this, the parameter is the session
+    /// duration.
     InvalidParameter,
     InvalidRequest,
     InvalidScope,
     /// The session tags would make the session token too large.
     SessionTooLarge,
     NotFound,
-    /// The service's own words say all that there is to say.
+    /// A known error that needs no special handling, because the service's message explains it.
     Other,
-    /// An error code that is in none of the API models that we know. Nothing is concluded from it.
+    /// An error code that is in none of the API models that we know. No decision is based on it.
     Unknown,
 }
 
-/// Whether a failure is the fault of the session that made the call.
+/// Whether a call failed because the session that signed it is no longer valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
     No,
-    /// Revoking a role's sessions adds a deny to it, which looks like any other denial.
+    /// Access was denied. The session may have been revoked, because revoking a role's sessions
+    /// adds a `Deny` policy to the role, and the result looks like any other denial.
     Perhaps,
     Yes,
 }
@@ -213,7 +230,9 @@ impl Cause {
         }
     }
 
-    /// Whether to send the request again. One that `works_once` is repeated only if it was not acted on.
+    /// Whether to send the request again. Pass `works_once` for a request that uses up something,
+    /// such as an MFA code or a refresh token. Such a request is not repeated if its response was
+    /// lost or unreadable, because the server may have acted on it.
     pub fn allows_retry(&self, works_once: bool) -> bool {
         match self {
             Self::Failing { .. }
@@ -241,7 +260,8 @@ impl Cause {
         }
     }
 
-    /// Whether what is cached and still valid may stand in, since nothing speaks against the identity.
+    /// Whether cached credentials that are still valid may be used as a fallback. They may if the
+    /// failure does not suggest that anything is wrong with the identity.
     pub fn allows_stale(&self) -> bool {
         match self {
             Self::Unreachable { .. }
@@ -273,7 +293,8 @@ impl Cause {
         }
     }
 
-    /// Whether the callers that waited for us would fail in the same way, and so need not try.
+    /// Whether other processes that were waiting for our lock would fail in the same way, and so
+    /// can report this error instead of trying themselves.
     pub fn is_shared_with_waiters(&self) -> bool {
         match self {
             Self::Misconfigured(_)
@@ -286,7 +307,8 @@ impl Cause {
             | Self::Failing { .. }
             | Self::Throttled { .. }
             | Self::Refused { .. } => true,
-            // Another caller may have a terminal, a code or newer files.
+            // Another process may succeed, because it may have a terminal, an MFA code or newer
+            // files.
             Self::Usage(_)
             | Self::Conclusion(..)
             | Self::Several { .. }

@@ -1,4 +1,5 @@
-//! The one error type. Its [`Cause`] steers the program, and its words are made when it is shown.
+//! The program's only error type. Code makes decisions from an error's [`Cause`], and the message
+//! is built only when the error is shown.
 
 mod advice;
 mod cause;
@@ -15,15 +16,16 @@ pub use cause::{
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Holds no secret, so it may be logged, and stored for other processes to read.
+/// A failure, with its context and advice. An error holds no secret, so it may be logged, and
+/// stored for other processes to read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     pub cause: Box<Cause>,
-    /// What we were doing, outermost first.
+    /// The operations that were under way, outermost first. They prefix the message.
     doing: Vec<String>,
-    /// Advice that knows more of the situation than the cause's own.
+    /// Advice for this specific situation, which replaces the cause's default advice.
     remedy: Option<Advice>,
-    /// What a service answered, if the cause is our conclusion from that.
+    /// The service's own response, if `cause` is our interpretation of that response.
     answer: Option<String>,
 }
 
@@ -34,7 +36,8 @@ impl From<Cause> for Error {
 }
 
 impl Error {
-    /// A command's conclusion, with the exit code of the failures that led to it.
+    /// Creates a command's summary of other failures. `kind` is theirs, so that their exit code is
+    /// kept.
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
         Cause::Conclusion(kind, message.into()).into()
     }
@@ -51,7 +54,9 @@ impl Error {
         Cause::Misconfigured(message.into()).into()
     }
 
-    /// One error for all, with their exit code if they agree on one. `job` is what they kept us from.
+    /// Combines `errors` into one, or returns `Ok` if there are none. The result keeps their exit
+    /// code if they all have the same one. `job` is the task that failed, and completes the
+    /// sentence "could not …".
     pub fn of_all(job: &str, mut errors: Vec<Self>) -> Result<()> {
         if errors.len() < 2 {
             return errors.pop().map_or(Ok(()), Err);
@@ -60,7 +65,8 @@ impl Error {
         Err(Self::from(Cause::Several { job: job.into(), errors }).remedy(list.join("\n")))
     }
 
-    /// Each program whose failure is a cause of this error, with what it wrote on stderr.
+    /// Returns the name and the stderr of each external program whose failure caused this error.
+    /// Programs that wrote nothing are left out.
     pub fn program_output(&self) -> Vec<(&str, &str)> {
         match &*self.cause {
             Cause::ProgramFailed { program, stderr, .. } if !stderr.trim().is_empty() => {
@@ -71,33 +77,36 @@ impl Error {
         }
     }
 
+    /// Sets the advice that is shown below the message.
     pub fn remedy(self, remedy: impl Into<Advice>) -> Self {
         Self { remedy: Some(remedy.into()), ..self }
     }
 
-    /// Puts what we were doing in front of why it failed.
+    /// Prefixes the message with the operation that was under way.
     pub fn context(mut self, doing: impl fmt::Display) -> Self {
         self.doing.insert(0, doing.to_string());
         self
     }
 
-    /// Quotes the refusal from which this was concluded.
+    /// Adds the service's response from `refusal` to the message, as the evidence for this error.
+    /// Has no effect if `refusal` has a cause other than [`Cause::Refused`].
     pub fn concluded_from(self, refusal: &Self) -> Self {
         let Cause::Refused { who, said, .. } = &*refusal.cause else { return self };
         Self { answer: Some(format!("{who} answered {said}")), ..self }
     }
 
-    /// For an error code that means something else in answer to one call than it usually does.
-    pub fn reading(mut self, usual: Refusal, here: Refusal) -> Self {
+    /// Changes the refusal `usual` to `replacement`, and leaves any other error unchanged. Use it
+    /// after a call for which an error code does not have its usual meaning.
+    pub fn reading(mut self, usual: Refusal, replacement: Refusal) -> Self {
         if let Cause::Refused { why, .. } = &mut *self.cause
             && *why == usual
         {
-            *why = here;
+            *why = replacement;
         }
         self
     }
 
-    /// The same words with another exit code.
+    /// Returns an error with the same message and advice, but a different exit code.
     pub fn with_kind(self, kind: Kind) -> Self {
         Self { remedy: self.advice(), ..Self::new(kind, self.message()) }
     }
@@ -120,9 +129,10 @@ impl Error {
         self.doing.iter().cloned().chain([cause]).collect::<Vec<_>>().join(": ")
     }
 
-    /// What to do about it.
+    /// What the user should do: the advice set with [`Self::remedy`], or else the cause's default
+    /// advice.
     pub fn advice(&self) -> Option<Advice> {
-        self.remedy.clone().or_else(|| self.cause.usual_remedy().map(Into::into))
+        self.remedy.clone().or_else(|| self.cause.default_remedy().map(Into::into))
     }
 
     pub fn exit_code(&self) -> u8 {

@@ -1,4 +1,4 @@
-//! What we tell a person about each cause: what happened, and then what to do.
+//! The message and the default advice that the user sees for each [`Cause`].
 
 use std::fmt;
 
@@ -80,7 +80,7 @@ impl fmt::Display for Cause {
             Self::Refused { who, why: Refusal::Unknown, said, .. } => {
                 write!(f, "{who} answered with an error that eks-token does not know: {said}")
             }
-            Self::Refused { who, why, said, .. } => match why.in_plain_words() {
+            Self::Refused { who, why, said, .. } => match why.plain_explanation() {
                 Some(words) => write!(f, "{words} ({who} answered {said})"),
                 None => write!(f, "{who} answered {said}"),
             },
@@ -89,8 +89,9 @@ impl fmt::Display for Cause {
 }
 
 impl Refusal {
-    /// `None` where the service's own words say it best.
-    fn in_plain_words(self) -> Option<&'static str> {
+    /// Explains the refusal in plain language. Returns `None` if the service's own message is
+    /// clearer.
+    fn plain_explanation(self) -> Option<&'static str> {
         Some(match self {
             Self::WrongMfaCode => "the MFA code was not accepted",
             Self::ExpiredCredentials => "your AWS credentials have expired",
@@ -114,7 +115,7 @@ impl Refusal {
         })
     }
 
-    fn usual_remedy(self) -> Option<&'static str> {
+    fn default_remedy(self) -> Option<&'static str> {
         Some(match self {
             Self::RegionDisabled => {
                 "Activate STS for this region in the IAM console, or use another --region."
@@ -129,7 +130,7 @@ impl Refusal {
                 "Correct sso_registration_scopes in the [sso-session]. For roles, it must have sso:account:access."
             }
             Self::SessionTooLarge => "Use fewer session tags, or shorter ones.",
-            // Only the place where these arise knows what would help.
+            // The right advice depends on the situation, so the code that fails adds it.
             Self::Denied
             | Self::WrongMfaCode
             | Self::ExpiredCredentials
@@ -149,8 +150,8 @@ impl Refusal {
 }
 
 impl Cause {
-    /// The advice that holds wherever this cause turns up.
-    pub(super) fn usual_remedy(&self) -> Option<&'static str> {
+    /// The advice that applies wherever this cause occurs, if there is any.
+    pub(super) fn default_remedy(&self) -> Option<&'static str> {
         Some(match self {
             Self::NoCredentials(InstanceRole::NoAnswer(_)) => concat!(
                 ways_to_sign_in!(),
@@ -174,8 +175,8 @@ impl Cause {
                 "Try again in a moment. If it keeps happening, look for a proxy, a Wi-Fi sign-in page or a wrong AWS_ENDPOINT_URL."
             }
             Self::Failing { .. } | Self::Throttled { .. } => "Try again in a moment.",
-            Self::Refused { why, .. } => return why.usual_remedy(),
-            // Only the place where these arise knows what would help.
+            Self::Refused { why, .. } => return why.default_remedy(),
+            // The right advice depends on the situation, so the code that fails adds it.
             Self::Usage(_)
             | Self::Misconfigured(_)
             | Self::Other(_)

@@ -1,9 +1,10 @@
-//! Parses addresses. A guard and the connection that it allows must agree on the host, so no other
-//! code takes an address apart.
+//! Parses URLs and server addresses. A security check and the connection that it allows must agree
+//! on the host, so no other code parses an address.
 
 use url::{Host, Url};
 
-/// `default_scheme` is for an address that has none, such as `proxy.example:3128`.
+/// Parses `address` as a URL. `default_scheme` is assumed if the address has no scheme, as in
+/// `proxy.example:3128`.
 pub fn parse(address: &str, default_scheme: &str) -> Option<Url> {
     match address.contains("://") {
         true => Url::parse(address).ok(),
@@ -16,12 +17,13 @@ pub fn host_of(server: &str) -> String {
     parse(server, "https").and_then(|url| url.host_str().map(Into::into)).unwrap_or_default()
 }
 
-/// The port of an API server's address, unless it is the default one.
+/// The port of an API server's address. Returns `None` if it is the scheme's default port.
 pub fn port_of(server: &str) -> Option<u16> {
     parse(server, "https")?.port()
 }
 
-/// The scheme, the host and the port. Unlike the rest of a URL, these hold no secret.
+/// The scheme, host and port of `url`. Unlike the rest of a URL, they hold no secret and are safe
+/// to show.
 pub fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
@@ -30,7 +32,7 @@ pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
-        // A scheme such as socks5 leaves an address unparsed.
+        // For a scheme such as socks5, the url crate reports an IPv4 address as a domain.
         Some(Host::Domain(name)) => name == "localhost" || name == "127.0.0.1",
         None => false,
     }

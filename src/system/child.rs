@@ -1,4 +1,5 @@
-//! Runs a helper program: no shell, a deadline, and a limit on what it prints.
+//! Finds and runs external programs, such as a `credential_process`. They run without a shell, with
+//! a timeout, and with a limit on the size of their output.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind, Read};
@@ -16,18 +17,21 @@ use super::terminal::{self, Terminal};
 use super::{Env, locked, text};
 
 const MAX_STDOUT: u64 = MIB;
-const KEPT_STDERR: u64 = 4 * KIB;
-/// How often the limits are checked while the program runs. Its exit is noticed at once.
-const CHECK_EVERY: Duration = Duration::from_millis(50);
+const MAX_STDERR: u64 = 4 * KIB;
+/// How often the timeout and the output limit are checked while the program runs. The program's
+/// exit is noticed immediately.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct ProgramOutput {
     pub status: ExitStatus,
     pub stdout: String,
-    /// Empty if it went to a terminal.
+    /// The beginning of the program's stderr. Empty if the program succeeded, or if its stderr went
+    /// to a terminal.
     pub stderr: String,
 }
 
-/// Our own stdin may be the caller's data, so the child gets `terminal` or nothing.
+/// Runs the command `words` to completion. The child's stdin is `terminal`, or else empty. It never
+/// inherits our stdin, which may carry data meant for our caller, such as kubectl.
 pub fn run(
     words: &[String],
     env: &Env,
@@ -43,14 +47,15 @@ pub fn run(
     let mut command = Command::new(program_path(program, env));
     command.args(arguments).env_clear().envs(env.iter());
     let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(stderr).spawn()?;
-    collect(&mut child, timeout).inspect_err(|_| {
+    wait_for_output(&mut child, timeout).inspect_err(|_| {
         let _ = child.kill();
         let _ = child.wait();
     })
 }
 
-/// Expands a leading `~`, and looks the program up. Windows by itself would miss the `.cmd` files
-/// that npm and pip install, and on Unix only a program with a path is started without a slow fork.
+/// Expands a leading `~` in `program`, and looks it up on PATH. We do the lookup ourselves because
+/// Windows would miss the `.cmd` files that npm and pip install, and because on Unix the standard
+/// library avoids a slow fork only if it is given a path.
 pub fn program_path(program: &str, env: &Env) -> PathBuf {
     let path = if program.starts_with('~') { env.expand_path(program) } else { program.into() };
     find(&path, env).unwrap_or(path)
@@ -63,24 +68,27 @@ pub fn find(program: impl AsRef<OsStr>, env: &Env) -> Option<PathBuf> {
     names.find_map(|name| which::which_in(name, env.raw("PATH"), &folder).ok())
 }
 
-/// The names that a program's file may have, in the order in which kubectl would try them.
+/// The file names that `program` may have, in the order in which kubectl would try them.
 pub fn file_names(program: &OsStr, env: &Env) -> Vec<OsString> {
-    // Desktop programs may start us without PATHEXT. Go then assumes this list.
+    // Desktop programs may start us without PATHEXT. This default is the one that Go uses.
     let extensions = env.get("PATHEXT").unwrap_or(".com;.exe;.bat;.cmd").to_lowercase();
     let extensions = extensions.split(';').filter(|_| cfg!(windows));
-    // The bare name comes last, because npm puts a Unix script of that name beside the `.cmd`.
-    let with = |extension: &str| [program, extension.as_ref()].join(OsStr::new(""));
-    extensions.chain([""]).map(with).collect()
+    // The name without an extension comes last, because npm installs a Unix shell script of that
+    // name beside the `.cmd` file.
+    let with_extension = |extension: &str| [program, extension.as_ref()].join(OsStr::new(""));
+    extensions.chain([""]).map(with_extension).collect()
 }
 
-fn collect(child: &mut Child, timeout: Duration) -> io::Result<ProgramOutput> {
+fn wait_for_output(child: &mut Child, timeout: Duration) -> io::Result<ProgramOutput> {
     let started = Instant::now();
     let stdout = Capture::start(child.stdout.take(), MAX_STDOUT + 1)?;
-    let stderr = Capture::start(child.stderr.take(), KEPT_STDERR)?;
+    let stderr = Capture::start(child.stderr.take(), MAX_STDERR)?;
     let status = loop {
-        match child.wait_timeout(CHECK_EVERY)? {
+        match child.wait_timeout(POLL_INTERVAL)? {
             Some(status) => break status,
-            None if locked(&stdout.kept).len() as u64 > MAX_STDOUT => return Err(too_much()),
+            None if locked(&stdout.captured).len() as u64 > MAX_STDOUT => {
+                return Err(output_too_large());
+            }
             None if started.elapsed() > timeout => {
                 let message = format!("it did not finish in {} s", timeout.as_secs());
                 return Err(io::Error::new(ErrorKind::TimedOut, message));
@@ -92,44 +100,45 @@ fn collect(child: &mut Child, timeout: Duration) -> io::Result<ProgramOutput> {
     let stderr = if status.success() { Vec::new() } else { stderr.finish() };
     Ok(ProgramOutput {
         status,
-        stdout: text::decode(stdout.ok_or_else(too_much)?),
+        stdout: text::decode(stdout.ok_or_else(output_too_large)?),
         stderr: text::decode(stderr),
     })
 }
 
-fn too_much() -> io::Error {
+fn output_too_large() -> io::Error {
     io::Error::other(format!("its output is larger than the limit of {} MiB", MAX_STDOUT / MIB))
 }
 
-/// The beginning of a stream, read in the background. The rest is discarded, so that its writer
-/// never blocks. Libraries read to the end instead, which never comes if the program has left an
-/// agent running that holds the stream open.
+/// Captures the beginning of a stream on a background thread. The rest is read and discarded, so
+/// that the writer never blocks. Existing libraries wait for the end of the stream instead, which
+/// never comes if the program leaves behind an agent process that holds the stream open.
 struct Capture {
-    kept: Arc<Mutex<Vec<u8>>>,
-    /// Disconnects at the stream's end.
+    captured: Arc<Mutex<Vec<u8>>>,
+    /// This channel disconnects when the stream ends.
     ended: Receiver<()>,
 }
 
 impl Capture {
     fn start(stream: Option<impl Read + Send + 'static>, limit: u64) -> io::Result<Self> {
-        let (kept, (alive, ended)) = (Arc::<Mutex<Vec<u8>>>::default(), mpsc::channel());
+        let (captured, (alive, ended)) = (Arc::<Mutex<Vec<u8>>>::default(), mpsc::channel());
         if let Some(mut stream) = stream {
-            let kept = kept.clone();
+            let captured = captured.clone();
             std::thread::Builder::new().spawn(move || {
                 let (_alive, mut chunk) = (alive, Zeroizing::new([0; 8192]));
                 let mut beginning = stream.by_ref().take(limit);
                 while let Ok(length @ 1..) = beginning.read(&mut *chunk) {
-                    locked(&kept).extend_from_slice(&chunk[..length]);
+                    locked(&captured).extend_from_slice(&chunk[..length]);
                 }
                 let _ = io::copy(&mut stream, &mut io::sink());
             })?;
         }
-        Ok(Self { kept, ended })
+        Ok(Self { captured, ended })
     }
 
-    /// Call once the program has exited.
+    /// Returns the captured bytes, after waiting up to a second for the stream to end. Call it
+    /// after the program has exited.
     fn finish(self) -> Vec<u8> {
         let _ = self.ended.recv_timeout(Duration::from_secs(1));
-        std::mem::take(&mut locked(&self.kept))
+        std::mem::take(&mut locked(&self.captured))
     }
 }

@@ -1,4 +1,4 @@
-//! The wall clock, and the ways that times are written.
+//! The wall clock, and the parsing and formatting of times and durations.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -9,41 +9,46 @@ use super::Env;
 pub const MINUTE: i64 = 60;
 pub const HOUR: i64 = 60 * MINUTE;
 
+/// The wall clock. With the `testing` feature, tests can shift it and shorten timeouts.
 #[derive(Clone, Copy)]
 pub struct Clock {
-    shift_micros: i64,
+    offset_micros: i64,
     started_micros: i64,
-    /// Above 1 only in tests, which would otherwise sit out each timeout.
-    hurry: u32,
+    /// Timeouts are divided by this factor. It is above 1 only in tests, which would otherwise wait
+    /// out each timeout in full.
+    speedup: u32,
 }
 
 impl Clock {
     pub fn start(env: &Env) -> Self {
-        let for_tests = |name| cfg!(feature = "testing").then(|| env.get(name)).flatten();
-        let shift = for_tests("EKS_TOKEN_TEST_CLOCK_OFFSET").and_then(|it| it.parse::<i64>().ok());
-        let shift_micros = shift.unwrap_or(0) * 1_000_000;
+        let test_variable = |name| cfg!(feature = "testing").then(|| env.get(name)).flatten();
+        let offset =
+            test_variable("EKS_TOKEN_TEST_CLOCK_OFFSET").and_then(|it| it.parse::<i64>().ok());
+        let offset_micros = offset.unwrap_or(0) * 1_000_000;
         Self {
-            shift_micros,
-            started_micros: Utc::now().timestamp_micros() + shift_micros,
-            hurry: for_tests("EKS_TOKEN_TEST_HURRY").and_then(|it| it.parse().ok()).unwrap_or(1),
+            offset_micros,
+            started_micros: Utc::now().timestamp_micros() + offset_micros,
+            speedup: test_variable("EKS_TOKEN_TEST_HURRY")
+                .and_then(|it| it.parse().ok())
+                .unwrap_or(1),
         }
     }
 
-    /// How long a timeout of `length` takes to run out.
+    /// Returns the real duration to wait for a timeout of `length`. It is shorter only in tests.
     pub fn timeout(&self, length: Duration) -> Duration {
-        length / self.hurry
+        length / self.speedup
     }
 
-    /// Unix seconds.
+    /// The current time in Unix seconds.
     pub fn now(&self) -> i64 {
         self.now_micros().div_euclid(1_000_000)
     }
 
     pub fn now_micros(&self) -> i64 {
-        Utc::now().timestamp_micros() + self.shift_micros
+        Utc::now().timestamp_micros() + self.offset_micros
     }
 
-    /// When this process began.
+    /// When this process started, in Unix microseconds.
     pub fn started_micros(&self) -> i64 {
         self.started_micros
     }
@@ -53,31 +58,33 @@ pub fn system_time(seconds: i64) -> SystemTime {
     UNIX_EPOCH + Duration::from_secs(seconds.try_into().unwrap_or(0))
 }
 
-/// `2030-01-02T03:04:05Z`
+/// Formats Unix seconds as RFC 3339 in UTC, such as `2030-01-02T03:04:05Z`.
 pub fn format_time(seconds: i64) -> String {
     let time = DateTime::from_timestamp(seconds, 0).unwrap_or_default();
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
-/// The program's one time parser: RFC 3339, RFC 2822, and the looser forms that the AWS CLI and
-/// sign-in tools write or accept. No zone means UTC.
+/// Parses a time into Unix seconds. This is the program's only time parser. It accepts RFC 3339,
+/// RFC 2822, and the looser forms that the AWS CLI and sign-in tools write or accept. A time
+/// without a zone is taken as UTC.
 pub fn parse_time(text: &str) -> Option<i64> {
-    const LOOSER: [&str; 4] =
+    const LOOSE_FORMATS: [&str; 4] =
         ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y%m%dT%H%M%S"];
     let text = text.trim();
-    let bare = text.trim_end_matches("UTC").trim_end_matches("GMT").trim_end();
+    let without_zone_name = text.trim_end_matches("UTC").trim_end_matches("GMT").trim_end();
     let standard = DateTime::parse_from_rfc3339(text)
         .or_else(|_| DateTime::parse_from_rfc2822(&text.replace("UTC", "GMT")));
-    let looser = |format| {
-        let zoned = DateTime::parse_from_str(bare, &format!("{format} %#z"));
+    let parse_loose = |format| {
+        let zoned = DateTime::parse_from_str(without_zone_name, &format!("{format} %#z"));
         let zoned = zoned.map(|time| time.naive_utc());
-        zoned.or_else(|_| NaiveDateTime::parse_from_str(bare, format)).ok()
+        zoned.or_else(|_| NaiveDateTime::parse_from_str(without_zone_name, format)).ok()
     };
     let time = standard.ok().map(|time| time.naive_utc());
-    Some(time.or_else(|| LOOSER.into_iter().find_map(looser))?.and_utc().timestamp())
+    Some(time.or_else(|| LOOSE_FORMATS.into_iter().find_map(parse_loose))?.and_utc().timestamp())
 }
 
-/// A length of time, as roughly as a person would say it: `40 seconds`, `7 hours 5 minutes`.
+/// Formats a duration, rounded as in speech: `40 seconds`, `7 hours 5 minutes`. The sign is
+/// ignored.
 pub fn format_span(seconds: i64) -> String {
     let count = |number, unit| format!("{number} {unit}{}", if number == 1 { "" } else { "s" });
     let seconds = seconds.unsigned_abs();

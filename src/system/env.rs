@@ -1,4 +1,5 @@
-//! Environment variables, read as people really set them.
+//! Reads environment variables, tolerating the stray quotes and white space that users leave in
+//! them.
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use zeroize::Zeroize;
 use super::text;
 use crate::system::secret::is_secret_name;
 
-/// Clones share one copy of the variables.
+/// A snapshot of environment variables. Clones share one copy of the variables.
 #[derive(Clone, Default)]
 pub struct Env(Arc<Vec<Variable>>);
 
@@ -21,7 +22,8 @@ struct Variable {
 
 impl Drop for Variable {
     fn drop(&mut self) {
-        // Any value may be a secret. The block that the process started with is not ours to wipe.
+        // Any value may be a secret, so wipe our copy. The environment block that the process
+        // started with belongs to the OS, and is left alone.
         std::mem::take(&mut self.value).into_encoded_bytes().zeroize();
     }
 }
@@ -31,7 +33,8 @@ impl Env {
         Self(Arc::new(std::env::vars_os().map(|(name, value)| Variable { name, value }).collect()))
     }
 
-    /// This environment with `overrides` on top, as client-go gives it to a plugin.
+    /// Returns a copy with `overrides` applied, in the way that client-go applies an exec entry's
+    /// `env` when it runs a plugin.
     pub fn with<N, V>(&self, overrides: impl IntoIterator<Item = (N, V)>) -> Self
     where
         N: Into<OsString>,
@@ -55,15 +58,17 @@ impl Env {
         self.iter().any(|(candidate, _)| same_name(candidate, name.as_ref()))
     }
 
-    /// The value as it stands. Empty counts as unset.
+    /// The variable's exact value. An empty value counts as unset.
     pub fn raw(&self, name: &str) -> Option<&OsStr> {
         let (_, value) = self.iter().find(|(candidate, _)| same_name(candidate, name.as_ref()))?;
         (!value.is_empty()).then_some(value)
     }
 
-    /// The value without the blanks and quotes that pasting and env files leave around it.
+    /// The variable's value, without the white space and quotes that pasting and env files leave
+    /// around it. An empty value counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        // A value that is not text must fail where it is used, not pass for unset.
+        // A value that is not valid Unicode becomes U+FFFD, so that it causes an error where it is
+        // used instead of being mistaken for an unset variable.
         let value = self.raw(name)?.to_str().unwrap_or("\u{fffd}");
         Some(text::unquote(value)).filter(|value| !value.is_empty())
     }
@@ -76,7 +81,8 @@ impl Env {
     /// The values of the variables that hold secrets.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         let values = self.iter().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
-        // Shorter ones are switches, and masking "1" or "true" would garble a message.
+        // Values of under 8 bytes are on/off switches rather than secrets, and masking "1" or
+        // "true" would garble messages.
         values
             .filter_map(|(_, value)| value.to_str())
             .map(text::unquote)
@@ -87,6 +93,7 @@ impl Env {
         self.get(name).is_some_and(text::is_true)
     }
 
+    /// The variable's value as a path, expanded by [`Self::expand_path`].
     pub fn path(&self, name: &str) -> Option<PathBuf> {
         let raw = self.raw(name)?;
         match raw.to_str() {
@@ -104,7 +111,8 @@ impl Env {
         shellexpand::tilde_with_context(&path, home).into_owned().into()
     }
 
-    /// Windows's own function for this reads the process's environment, which may not be this one.
+    /// Expands each `%NAME%` that is set. Windows's own function for this reads the process's
+    /// environment, which may differ from this `Env`.
     fn expand_percent_signs(&self, mut text: &str) -> String {
         let mut expanded = String::new();
         while let Some((before, rest)) = text.split_once('%')
@@ -119,12 +127,12 @@ impl Env {
         expanded + text
     }
 
-    /// The home folder that the environment names.
+    /// The home folder according to `HOME`, or `USERPROFILE` on Windows.
     pub fn named_home(&self) -> Option<PathBuf> {
         self.raw(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(PathBuf::from)
     }
 
-    /// The named home folder, else the account's.
+    /// The home folder according to the environment, or else according to the user's OS account.
     pub fn home(&self) -> Option<PathBuf> {
         self.named_home().or_else(dirs::home_dir)
     }

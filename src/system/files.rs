@@ -1,4 +1,4 @@
-//! Reading with a limit, and writing whole files or nothing.
+//! Reads files with a size limit, and replaces files atomically through a temporary file.
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
@@ -10,42 +10,46 @@ use tempfile::NamedTempFile;
 pub const KIB: u64 = 1024;
 pub const MIB: u64 = 1024 * KIB;
 
-/// What [`stage`] calls its files, so that a killed writer's can be found.
+/// The prefix of our temporary files' names, by which files left behind by a killed process can be
+/// found.
 pub const STAGED_PREFIX: &str = ".eks-token-staged-";
-/// How many of them end a staged file's name.
-const RANDOM_LETTERS: usize = 6;
+/// The number of random characters at the end of a temporary file's name.
+const RANDOM_SUFFIX_LENGTH: usize = 6;
 
-/// Reads a regular file of at most `limit` bytes. Anything else is `InvalidInput`.
+/// Reads a regular file. Fails with `FileTooLarge` if it has more than `limit` bytes, and with
+/// `InvalidInput` if it is not a regular file.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = open_without_waiting(path)?;
+    let file = open_nonblocking(path)?;
     read_open(&file, &file.metadata()?, limit)
 }
 
-/// Reads a pipe, such as a shell's `<(command)`, to its end. `None` if `path` is no pipe.
+/// Reads a pipe, such as a shell's `<(command)`, to its end. Returns `None` if `path` is not a
+/// pipe.
 ///
-/// A pipe gives its contents only once, so they are kept for any later call.
+/// A pipe can be read only once, so its contents are kept in memory for later calls.
 #[cfg(unix)]
 pub fn read_pipe(path: &Path, limit: u64) -> Option<io::Result<Vec<u8>>> {
     use std::collections::BTreeMap;
     use std::os::unix::fs::FileTypeExt;
     use std::sync::Mutex;
 
-    static READ: Mutex<BTreeMap<PathBuf, Vec<u8>>> = Mutex::new(BTreeMap::new());
+    static PIPE_CONTENTS: Mutex<BTreeMap<PathBuf, Vec<u8>>> = Mutex::new(BTreeMap::new());
 
     path.metadata().ok().filter(|metadata| metadata.file_type().is_fifo())?;
-    let mut read = super::locked(&READ);
-    let first_reading = || {
-        let pipe = open_without_waiting(path)?;
+    let mut read = super::locked(&PIPE_CONTENTS);
+    let read_first_time = || {
+        let pipe = open_nonblocking(path)?;
         rustix::io::ioctl_fionbio(&pipe, false)?;
         let bytes = Some(read_stream(pipe, limit)?).filter(|bytes| !bytes.is_empty());
         bytes.ok_or_else(|| io::Error::other("it is a pipe, and nothing was written to it"))
     };
-    let bytes = read.get(path).cloned().map_or_else(first_reading, Ok);
+    let bytes = read.get(path).cloned().map_or_else(read_first_time, Ok);
     Some(bytes.inspect(|bytes| drop(read.insert(path.into(), bytes.clone()))))
 }
 
-/// Opening a pipe that nobody writes to would otherwise hang.
-fn open_without_waiting(path: &Path) -> io::Result<File> {
+/// Opens a file in non-blocking mode, because opening a pipe that has no writer would otherwise
+/// hang.
+fn open_nonblocking(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(
@@ -66,11 +70,11 @@ pub(super) fn read_open(file: &File, metadata: &Metadata, limit: u64) -> io::Res
     if metadata.len() > limit {
         return Err(too_large(limit));
     }
-    // With room for all of it, no copy of a secret is left behind by growing.
+    // Allocate the full size up front, so that reallocation leaves no copy of a secret in memory.
     read_into(Vec::with_capacity(metadata.len() as usize + 1), file, limit)
 }
 
-/// Reads to the end, unless that is more than `limit` bytes away.
+/// Reads `stream` to its end. Fails if it has more than `limit` bytes.
 pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     read_into(Vec::new(), stream, limit)
 }
@@ -86,60 +90,69 @@ fn too_large(limit: u64) -> io::Error {
     io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than the limit of {limit}"))
 }
 
-/// Writes `bytes` to a private file in `folder`, ready to be renamed into
-/// place with [`replace`]. It is removed if dropped.
+/// Writes `bytes` to a private temporary file in `folder`, ready to be renamed into place with
+/// [`replace`]. The file is removed if the result is dropped.
 pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    stage_as(STAGED_PREFIX, folder, bytes)
+    write_temp_file(STAGED_PREFIX, folder, bytes)
 }
 
-/// As [`stage`], beside `target` and named after it, so that [`staged_for`] finds the file if this
-/// process is killed.
+/// Like [`stage`], but the temporary file is created beside `target` and named after it, so that
+/// [`staged_for`] can find it if this process is killed.
 pub fn stage_for(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    stage_as(&staged_prefix(target), folder_of(target), bytes)
+    write_temp_file(&temp_prefix_for(target), folder_of(target), bytes)
 }
 
-/// The files that are staged to replace `target`. While its lock is held, each was left by a
-/// process that was killed.
+/// Lists the temporary files that [`stage_for`] has created for `target`. If the caller holds the
+/// target's lock, each of them was left behind by a process that was killed.
 pub fn staged_for(target: &Path) -> Vec<PathBuf> {
-    staged_with(&staged_prefix(target), folder_of(target))
+    temp_files_with_prefix(&temp_prefix_for(target), folder_of(target))
 }
 
-/// The files in `folder` that [`stage`] has made, and whose names therefore show no target.
+/// Lists the temporary files that [`stage`] has created in `folder`. Their names do not say which
+/// file they were meant to replace.
 pub fn staged_without_target(folder: &Path) -> Vec<PathBuf> {
-    staged_with(STAGED_PREFIX, folder)
+    temp_files_with_prefix(STAGED_PREFIX, folder)
 }
 
-fn staged_with(prefix: &str, folder: &Path) -> Vec<PathBuf> {
+fn temp_files_with_prefix(prefix: &str, folder: &Path) -> Vec<PathBuf> {
     let files = folder.read_dir().into_iter().flatten().flatten();
-    let fits =
-        |name: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.len() == RANDOM_LETTERS);
-    files.filter(|file| fits(&file.file_name().to_string_lossy())).map(|file| file.path()).collect()
+    let is_temp_name = |name: &str| {
+        name.strip_prefix(prefix).is_some_and(|rest| rest.len() == RANDOM_SUFFIX_LENGTH)
+    };
+    files
+        .filter(|file| is_temp_name(&file.file_name().to_string_lossy()))
+        .map(|file| file.path())
+        .collect()
 }
 
-fn staged_prefix(target: &Path) -> String {
+fn temp_prefix_for(target: &Path) -> String {
     format!("{STAGED_PREFIX}{}-", target.file_name().unwrap_or_default().to_string_lossy())
 }
 
+/// The folder that contains `path`, which is `.` for a bare file name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn stage_as(prefix: &str, folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut staged =
-        tempfile::Builder::new().prefix(prefix).rand_bytes(RANDOM_LETTERS).tempfile_in(folder)?;
+fn write_temp_file(prefix: &str, folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut staged = tempfile::Builder::new()
+        .prefix(prefix)
+        .rand_bytes(RANDOM_SUFFIX_LENGTH)
+        .tempfile_in(folder)?;
     #[cfg(unix)]
-    super::owner::hand_over(staged.as_file(), staged.path());
+    super::owner::give_to_home_owner(staged.as_file(), staged.path());
     staged.write_all(bytes)?;
     Ok(staged)
 }
 
-/// Renames `staged` over `target`, so that a reader sees either the old file or the new one.
+/// Renames the temporary file `staged` over `target`, so that a reader sees either the old file or
+/// the new one.
 ///
 /// Windows refuses the rename while an editor, a virus scanner or kubectl has either file open.
-/// They soon let go, so there it is tried again for about a second.
+/// Such programs soon close the file, so on Windows the rename is retried for about a second.
 pub fn replace(staged: NamedTempFile, target: &Path) -> io::Result<()> {
     #[cfg(unix)]
-    super::owner::keep(staged.as_file(), target);
+    super::owner::copy_from_target(staged.as_file(), target);
     let mut staged = staged.into_temp_path();
     let mut pauses = (0..10).map(|doublings| Duration::from_millis(1 << doublings));
     loop {
@@ -158,8 +171,9 @@ fn is_open_elsewhere(error: &io::Error) -> bool {
     cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
 }
 
-/// For a file that cannot be replaced because it is a mount point, as when a container is given
-/// that one file. A reader may see it half written.
+/// Overwrites `target` in place. Use this for a file that cannot be replaced because it is a mount
+/// point, as when a single file is mounted into a container. A reader may see the file half
+/// written.
 pub fn overwrite(target: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = OpenOptions::new().write(true).open(target)?;
     file.write_all(bytes)?;
@@ -167,16 +181,18 @@ pub fn overwrite(target: &Path, bytes: &[u8]) -> io::Result<()> {
     file.sync_all()
 }
 
-/// Whether we may not change the file, or may not put one in its place.
+/// Whether we lack permission to write to the file, or to the folder in which it would be created
+/// or replaced.
 pub fn is_read_only(path: &Path) -> bool {
     #[cfg(unix)]
-    let is_closed = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err();
+    let is_unwritable =
+        |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_err();
     #[cfg(windows)]
-    let is_closed =
+    let is_unwritable =
         |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().readonly());
     let target = behind_links(path);
     let folder = target.ancestors().skip(1).find(|folder| folder.exists());
-    target.exists() && is_closed(&target) || folder.is_some_and(is_closed)
+    target.exists() && is_unwritable(&target) || folder.is_some_and(is_unwritable)
 }
 
 pub fn remove_if_present(path: &Path) -> io::Result<()> {
@@ -186,7 +202,8 @@ pub fn remove_if_present(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Where a rename must aim so that a symbolic link survives it.
+/// Resolves symbolic links in `path`, or returns it unchanged if that fails. Renaming onto the
+/// result replaces the file that a link points to, and keeps the link.
 pub fn behind_links(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }

@@ -1,4 +1,4 @@
-//! Locks between processes. The OS releases one when its holder dies.
+//! File locks between processes. The OS releases a lock when the process that holds it dies.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use super::private;
 
-/// Released when dropped.
+/// An exclusive lock on a file, which is released when this value is dropped.
 pub struct FileLock {
     _file: File,
 }
 
 impl FileLock {
-    /// As [`Self::acquire`], and also says whether another process had the lock first.
+    /// Like [`Self::acquire`], but calls `before_waiting` if another process holds the lock. The
+    /// `bool` is true if this call had to wait.
     pub fn wait_for(
         path: &Path,
         timeout: Duration,
@@ -28,14 +29,14 @@ impl FileLock {
         }
     }
 
-    /// Gives `WouldBlock` if another process still holds the lock after `timeout`.
+    /// Takes the lock. Fails with `WouldBlock` if another process still holds it after `timeout`.
     pub fn acquire(path: &Path, timeout: Duration) -> io::Result<Self> {
         let file = private::open_or_create(path)?;
         let started = Instant::now();
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Self { _file: file }),
-                // No OS offers a blocking lock with a deadline, so poll, ever more gently.
+                // No OS offers a blocking lock with a timeout, so poll at growing intervals.
                 Err(TryLockError::WouldBlock) if started.elapsed() < timeout => {
                     let pause = started.elapsed() / 8;
                     std::thread::sleep(

@@ -1,4 +1,4 @@
-//! Everything that we say outside stdout.
+//! Writes messages, warnings, errors and the debug log, to stderr and to the `EKS_TOKEN_LOG` file.
 
 use std::fmt;
 use std::fs::File;
@@ -9,7 +9,8 @@ use std::time::Instant;
 use super::{Env, clock, private, text};
 use crate::error::{Cause, Error};
 
-/// Silent, and free, unless `--verbose` or `EKS_TOKEN_LOG` asks for it.
+/// Prints messages on stderr, and keeps the debug log. The debug log is off, and costs nothing,
+/// unless `--verbose` or `EKS_TOKEN_LOG` turns it on.
 #[derive(Clone, Default)]
 pub struct Log(Option<Arc<Sinks>>);
 
@@ -26,53 +27,56 @@ impl Log {
             if let Err(cause) = &opened
                 && (verbose || super::terminal::stderr_is_terminal())
             {
-                say(format_args!(
+                write_prefixed(format_args!(
                     "warning: cannot write EKS_TOKEN_LOG ({}): {cause}",
                     path.display()
                 ));
             }
             opened.ok()
         });
-        let wanted = verbose || file.is_some();
-        Self(wanted.then(|| Arc::new(Sinks { started: Instant::now(), stderr: verbose, file })))
+        let is_enabled = verbose || file.is_some();
+        Self(is_enabled.then(|| Arc::new(Sinks { started: Instant::now(), stderr: verbose, file })))
     }
 
     pub fn is_verbose(&self) -> bool {
         self.0.as_ref().is_some_and(|sinks| sinks.stderr)
     }
 
-    /// Records a decision.
+    /// Records a decision in the debug log.
     pub fn note(&self, message: fmt::Arguments<'_>) {
         let Some(sinks) = &self.0 else { return };
         if sinks.stderr {
-            say(format_args!("[{:7.2} ms] {message}", sinks.elapsed_ms()));
+            write_prefixed(format_args!("[{:7.2} ms] {message}", sinks.elapsed_ms()));
         }
-        self.record(message);
+        self.write_to_file(message);
     }
 
-    /// Tells the person at stderr something that is not the result.
+    /// Prints a message for the user on stderr, without a prefix. It is not written to the log
+    /// file.
     pub fn tell(&self, message: fmt::Arguments<'_>) {
         write_lines(message);
     }
 
     pub fn warn(&self, message: fmt::Arguments<'_>) {
-        say(format_args!("warning: {message}"));
-        self.record(format_args!("warning: {message}"));
+        write_prefixed(format_args!("warning: {message}"));
+        self.write_to_file(format_args!("warning: {message}"));
     }
 
-    /// A warning that may accompany a token. One client merges stderr into
-    /// stdout, so only a terminal gets it.
+    /// Prints a warning if stderr is a terminal, and otherwise only adds it to the debug log. Use
+    /// this when a token may be printed too: one Kubernetes client merges stderr into stdout, where
+    /// a warning would corrupt the token's JSON.
     pub fn warn_if_watched(&self, message: fmt::Arguments<'_>) {
         if super::terminal::stderr_is_terminal() { self.warn(message) } else { self.note(message) }
     }
 
     pub fn error(&self, error: &Error) {
-        say(format_args!("error: {error}"));
+        write_prefixed(format_args!("error: {error}"));
         self.show_program_output(error);
-        self.record(format_args!("error (exit {}): {error}", error.exit_code()));
+        self.write_to_file(format_args!("error (exit {}): {error}", error.exit_code()));
     }
 
-    /// What a program wrote may hold anything, so it never goes into the log file.
+    /// Prints the stderr of each external program whose failure caused `error`. That output may
+    /// contain anything, including secrets, so it is never written to the log file.
     pub fn show_program_output(&self, error: &Error) {
         for (program, stderr) in error.program_output() {
             if matches!(*error.cause, Cause::Several { .. }) {
@@ -82,11 +86,12 @@ impl Log {
         }
     }
 
-    fn record(&self, message: fmt::Arguments<'_>) {
+    fn write_to_file(&self, message: fmt::Arguments<'_>) {
         let Some(sinks) = &self.0 else { return };
         let Some(mut file) = sinks.file.as_ref() else { return };
         let time = clock::format_time(chrono::Utc::now().timestamp());
-        // One write per line keeps parallel callers' lines whole.
+        // Write each line in a single call, so that lines from parallel processes do not
+        // interleave.
         let line = format!(
             "{time} pid {} [{:7.2} ms] {message}\n",
             std::process::id(),
@@ -102,11 +107,12 @@ impl Sinks {
     }
 }
 
-fn say(message: fmt::Arguments<'_>) {
+fn write_prefixed(message: fmt::Arguments<'_>) {
     write_lines(format_args!("eks-token: {message}"));
 }
 
-/// Names from files and servers must not steer the terminal. Unlike `eprintln!`, this survives a closed stderr.
+/// Writes to stderr with control characters escaped, so that names from files and servers cannot
+/// control the terminal. Unlike `eprintln!`, this does not panic if stderr is closed.
 fn write_lines(message: fmt::Arguments<'_>) {
     let message = message.to_string();
     let lines: String =

@@ -1,4 +1,6 @@
-//! The process's surroundings, passed in so that a caller can replace them.
+//! Access to the operating system: environment variables, the clock, the log, files, child
+//! processes and the terminal. The first three are passed around as a [`System`], so that a caller
+//! can replace them.
 
 pub mod address;
 pub mod browser;
@@ -42,11 +44,12 @@ impl System {
     }
 }
 
+/// Locks `mutex`, even if a thread that panicked has poisoned it.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Tells machines apart when they share a home folder.
+/// This machine's host name, which tells apart machines that share a home folder.
 pub fn host_name() -> String {
     #[cfg(unix)]
     return rustix::system::uname().nodename().to_string_lossy().into_owned();

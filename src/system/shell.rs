@@ -1,13 +1,15 @@
-//! Command lines as text: splitting a configured one, and quoting one for a person to run.
+//! Splits configured command lines into words, and quotes commands for the user to paste into a
+//! shell.
 
-/// Splits a helper's command line as the AWS CLI does on this platform.
-/// `None` means that a quote is left open.
+/// Splits a command line, such as a `credential_process`, as the AWS CLI does on this platform.
+/// Returns `None` if a quote is left open.
 pub fn split(line: &str) -> Option<Vec<String>> {
     if cfg!(windows) { split_windows(line) } else { split_posix(line) }
 }
 
-/// Python's `shlex.split`, which the AWS CLI uses. The shlex and shell-words crates would run
-/// another command: they take `#` for the start of a comment, and drop the backslash in `"\$"`.
+/// Splits a line as Python's `shlex.split` does, which the AWS CLI uses on Unix. The shlex and
+/// shell-words crates would produce a different command: they treat `#` as the start of a comment,
+/// and drop the backslash in `"\$"`.
 pub fn split_posix(line: &str) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
@@ -36,9 +38,9 @@ pub fn split_posix(line: &str) -> Option<Vec<String>> {
     quote.is_none().then_some(words)
 }
 
-/// The Microsoft C runtime's rules: only double quotes group, and a backslash
-/// is literal unless a run of them ends at a quote. Like the AWS CLI, and unlike Windows's own
-/// function, this refuses a quote that is left open.
+/// Splits a line by the Microsoft C runtime's rules: only double quotes group words, and
+/// backslashes are literal unless they come directly before a quote. Like the AWS CLI, and unlike
+/// Windows's own parser, this function rejects a quote that is left open.
 pub fn split_windows(line: &str) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
@@ -60,19 +62,20 @@ pub fn split_windows(line: &str) -> Option<Vec<String>> {
     (!quoted).then_some(words)
 }
 
-/// A line that [`split`] turns back into `words`.
+/// Joins `words` into a line that [`split`] turns back into the same words.
 pub fn join(words: &[String]) -> String {
     let quote = if cfg!(windows) { quote_windows } else { quote };
     words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
 }
 
-/// Backslashes are doubled where a quote follows them, and that includes the closing one.
+/// Quotes a word for [`split_windows`]. Backslashes are doubled where a quote follows them,
+/// including the closing quote.
 fn quote_windows(word: &str) -> String {
     let doubled = |piece: &str| format!("{piece}{}", &piece[piece.trim_end_matches('\\').len()..]);
     format!("\"{}\"", word.split('"').map(doubled).collect::<Vec<_>>().join("\\\""))
 }
 
-/// One word for a POSIX shell, or on Windows for PowerShell.
+/// Quotes one word, if necessary, for a POSIX shell, or for PowerShell on Windows.
 pub fn quote(word: &str) -> String {
     let plain = |c: char| {
         c.is_ascii_alphanumeric() || "_-./:=+".contains(c) || (cfg!(unix) && "@,".contains(c))
@@ -83,7 +86,7 @@ pub fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
 }
 
-/// A line that runs `words` with `variables` set.
+/// Returns a shell command that runs `words` with the environment `variables` set.
 pub fn command_line(variables: &[(&str, &str)], words: &[impl AsRef<str>]) -> String {
     let assign = |(name, value): &(&str, &str)| {
         if cfg!(windows) {

@@ -1,4 +1,4 @@
-//! Puts off Ctrl-C and its kin during work that must not be left half done.
+//! Defers Ctrl-C and other termination signals during work that must not be left half done.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
@@ -13,31 +13,34 @@ const SIGNALS: [i32; 3] = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP];
 const SIGNALS: [i32; 2] = [consts::SIGINT, consts::SIGTERM];
 
 struct Handlers {
-    ends_at_once: Arc<AtomicBool>,
-    /// The number of the signal that came while it was put off, or zero.
+    /// True while no guard exists, so that a signal has its default effect of ending the process.
+    exit_immediately: Arc<AtomicBool>,
+    /// The number of the signal that arrived while signals were deferred, or zero if none did.
     received: Arc<AtomicUsize>,
+    /// How many [`DeferredSignals`] guards exist.
     guards: Mutex<usize>,
 }
 
-/// Installed on first use, so that a cache hit pays nothing for them.
+/// The signal handlers are installed on first use, so that they add no time to a cache hit.
 static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
-    let (ends_at_once, received) = (Arc::new(AtomicBool::new(true)), Arc::default());
+    let (exit_immediately, received) = (Arc::new(AtomicBool::new(true)), Arc::default());
     for signal in SIGNALS {
-        // Registering fails only for a signal that cannot be caught, and these can.
+        // Registration fails only for signals that cannot be caught, and all of these can be.
         let _ = flag::register_usize(signal, Arc::clone(&received), signal as usize);
-        let _ = flag::register_conditional_default(signal, Arc::clone(&ends_at_once));
+        let _ = flag::register_conditional_default(signal, Arc::clone(&exit_immediately));
     }
-    Handlers { ends_at_once, received, guards: Mutex::new(0) }
+    Handlers { exit_immediately, received, guards: Mutex::new(0) }
 });
 
-/// While one of these lives, a signal to stop waits. It takes effect when the last one is dropped.
+/// A guard that defers termination signals. A signal that arrives while any guard exists takes
+/// effect when the last guard is dropped.
 #[must_use]
 pub struct DeferredSignals(());
 
 pub fn defer() -> DeferredSignals {
     let mut guards = locked(&HANDLERS.guards);
     *guards += 1;
-    HANDLERS.ends_at_once.store(false, Ordering::SeqCst);
+    HANDLERS.exit_immediately.store(false, Ordering::SeqCst);
     DeferredSignals(())
 }
 
@@ -46,7 +49,7 @@ impl Drop for DeferredSignals {
         let mut guards = locked(&HANDLERS.guards);
         *guards -= 1;
         if *guards == 0 {
-            HANDLERS.ends_at_once.store(true, Ordering::SeqCst);
+            HANDLERS.exit_immediately.store(true, Ordering::SeqCst);
             if let signal @ 1.. = HANDLERS.received.load(Ordering::SeqCst) {
                 let _ = low_level::emulate_default_handler(signal as i32);
             }

@@ -1,4 +1,4 @@
-//! Text with placeholders such as `{cluster}`, as in `--alias` and `--tunnel`.
+//! Parses text with placeholders such as `{cluster}`, as used by `--alias` and `--tunnel`.
 
 pub enum Piece<'a> {
     Text(&'a str),
@@ -6,9 +6,11 @@ pub enum Piece<'a> {
     Placeholder(&'a str),
 }
 
-/// Splits `template` in one pass, so a value that is filled in is never read as a placeholder.
+/// Splits `template` into literal text and placeholders. Filling in these pieces takes a single
+/// pass, so a substituted value is never mistaken for a placeholder.
 ///
-/// Braces around anything but a name are text, as in the JSON that `aws ssm start-session` takes.
+/// Braces around anything other than a name are literal text, as in the JSON that `aws ssm
+/// start-session` takes.
 pub fn pieces(template: &str) -> impl Iterator<Item = Piece<'_>> {
     let mut rest = template;
     std::iter::from_fn(move || {

@@ -1,17 +1,19 @@
-//! Text as editors, shells and clipboards leave it.
+//! Decodes and cleans up text that comes from editors, shells and clipboards, and escapes text for
+//! display.
 
 use std::borrow::Cow;
 
 use zeroize::Zeroizing;
 
-/// What to tell a person whose file has a byte that [`decode`] could not read.
+/// The advice for a user whose file contains a byte that [`decode`] could not decode.
 pub const SAVE_AS_UTF8: &str = "Open the file in an editor, and save it as UTF-8.";
 
-/// Decodes text by its byte order mark, or else as UTF-8. A byte that does not fit becomes U+FFFD,
-/// which is harmless in a comment. Check a value with [`is_garbled`] before using it.
+/// Decodes text according to its byte order mark, or as UTF-8 if it has none. An invalid byte
+/// becomes U+FFFD, which is harmless in a comment. Check a value with [`is_garbled`] before using
+/// it.
 pub fn decode(bytes: Vec<u8>) -> String {
     let bytes = match String::from_utf8(bytes) {
-        // The library would give the same text, but copy it, on every cache hit.
+        // encoding_rs would produce the same text, but at the cost of a copy on every cache hit.
         Ok(text) if !text.starts_with('\u{feff}') => return text,
         Ok(marked) => marked.into_bytes(),
         Err(error) => error.into_bytes(),
@@ -19,12 +21,13 @@ pub fn decode(bytes: Vec<u8>) -> String {
     encoding_rs::UTF_8.decode(&Zeroizing::new(bytes)).0.into_owned()
 }
 
-/// Whether `text` holds a byte that was not UTF-8, or is UTF-16 that lacked its byte order mark.
+/// Whether `text` was decoded from invalid UTF-8, or from UTF-16 without a byte order mark.
 pub fn is_garbled(text: &str) -> bool {
     text.contains([char::REPLACEMENT_CHARACTER, '\0'])
 }
 
-/// White space, and the invisible characters that come along from web pages and DOS.
+/// Whether `c` is white space, or one of the invisible characters that come with text from web
+/// pages and DOS files.
 pub fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
 }
@@ -33,7 +36,7 @@ pub fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
 }
 
-/// Trims, and takes off one pair of enclosing quotes.
+/// Trims `text`, and removes one pair of enclosing quotes.
 pub fn unquote(text: &str) -> &str {
     let text = trim(text);
     let mut inside = text.chars();
@@ -49,18 +52,19 @@ pub fn unquote(text: &str) -> &str {
 /// Shows control characters as escapes, such as `\n` and `\u{1b}`, so that text from a file or a
 /// server cannot move the terminal's cursor, start a line of its own or reorder the line it is on.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(steers_display) {
+    if !text.contains(affects_display) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if steers_display(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if affects_display(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown.into()
 }
 
-/// Control characters, Unicode's line and paragraph separators, and its `Bidi_Control` characters.
-fn steers_display(c: char) -> bool {
+/// Whether `c` can affect how other text is displayed. That is true of control characters,
+/// Unicode's line and paragraph separators, and its `Bidi_Control` characters.
+fn affects_display(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

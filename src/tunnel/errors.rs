@@ -1,4 +1,4 @@
-//! What we tell a person whose tunnel does not open.
+//! The errors and advice that the user sees when a tunnel cannot be opened.
 
 use std::io;
 
@@ -6,13 +6,14 @@ use super::files::{NotStarted, TunnelFiles};
 use super::{START_TIMEOUT, Tunnel, log};
 use crate::error::{Advice, Cause, Error};
 
-/// Why the last attempt at this tunnel failed, if it did.
+/// Returns the error from the last attempt to start this tunnel, if that attempt failed.
 pub fn last_failure(tunnel: &Tunnel, files: &TunnelFiles) -> Option<Error> {
-    files.failure().filter(|failure| failure.tunnel == *tunnel).map(|_| of_start(tunnel, files))
+    files.failure().filter(|failure| failure.tunnel == *tunnel).map(|_| start_failed(tunnel, files))
 }
 
-/// For a tunnel that ended before it answered. The command may have been another context's.
-pub(super) fn of_start(wanted: &Tunnel, files: &TunnelFiles) -> Error {
+/// The error for a tunnel that ended before the cluster answered. It shows the command that
+/// actually ran, which may come from another context that shares the tunnel.
+pub(super) fn start_failed(wanted: &Tunnel, files: &TunnelFiles) -> Error {
     let failure = files.failure();
     let tunnel = failure.as_ref().map_or(wanted, |failure| &failure.tunnel);
     let program = tunnel.words.first().cloned().unwrap_or_default();
@@ -43,7 +44,8 @@ pub(super) fn of_start(wanted: &Tunnel, files: &TunnelFiles) -> Error {
     while_opening(wanted, Error::from(cause).remedy(advice))
 }
 
-/// `holder` is our tunnel to another cluster, if that is what listens there.
+/// The error for a local port that is already in use. `holder` is our own tunnel to another
+/// cluster, if that is what uses the port.
 pub fn port_taken(tunnel: &Tunnel, holder: Option<&Tunnel>) -> Error {
     let holder =
         holder.map_or("another program".into(), |it| format!("the tunnel to {}", it.cluster));
@@ -54,7 +56,9 @@ pub fn port_taken(tunnel: &Tunnel, holder: Option<&Tunnel>) -> Error {
     while_opening(tunnel, error)
 }
 
-pub(super) fn cannot_keep(tunnel: &Tunnel, cause: &io::Error) -> Error {
+/// The error for a failure of our own files, locks or supervisor, as opposed to a failure of the
+/// user's command.
+pub(super) fn cannot_supervise(tunnel: &Tunnel, cause: &io::Error) -> Error {
     let error = Error::config(format!("cannot look after its command: {cause}")).remedy(
         "Try again. A tunnel needs a home folder in which eks-token can write and lock files.",
     );

@@ -1,13 +1,14 @@
-//! What the processes around one tunnel tell each other, in a private folder.
+//! The files through which a tunnel's supervisor and other eks-token processes communicate. They
+//! are kept in a private folder, and named after the tunnel's local port.
 //!
-//! | File | Written by | Means |
+//! | File | Written or locked by | Meaning |
 //! |---|---|---|
-//! | `PORT.lock` | locked by the tunnel | it is running. Without this lock, the record means nothing |
-//! | `PORT.record` | the supervisor | what is running. Removing it tells the supervisor to stop |
-//! | `PORT.answered` | whoever has asked | when the cluster last answered through this tunnel |
-//! | `PORT.failure` | the supervisor | why it never did |
-//! | `PORT.log` | the supervisor | what the command has written |
-//! | `PORT.turn` | locked by a caller | it is starting or stopping the tunnel |
+//! | `PORT.lock` | the tunnel | Locked while the tunnel runs. If it is unlocked, the record is stale |
+//! | `PORT.record` | the supervisor | Describes the tunnel. Removing it tells the supervisor to stop |
+//! | `PORT.answered` | whoever probed the port | When the cluster last answered through the tunnel |
+//! | `PORT.failure` | the supervisor | Why the tunnel failed to start |
+//! | `PORT.log` | the supervisor | The output of the tunnel's command |
+//! | `PORT.turn` | a caller | The start/stop lock, held while starting or stopping the tunnel |
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -22,44 +23,48 @@ use crate::system::files::{self, MIB};
 use crate::system::lock::FileLock;
 use crate::system::{Env, folders, host_name, private};
 
-/// Longer than stopping a tunnel and starting a supervisor may take.
-const BROWSER_LOCK_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long to wait for the start/stop lock. This is longer than its holder should need to stop one
+/// tunnel and start a new supervisor.
+const START_STOP_LOCK_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct TunnelFiles {
-    /// The path of each, without its extension.
+    /// The path that all of the tunnel's files share, without an extension.
     stem: PathBuf,
 }
 
-/// The record. It is a stored format, since a tunnel may outlive an upgrade.
+/// The contents of `PORT.record`. The format must stay compatible between releases, because a
+/// tunnel may keep running across an upgrade.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RunningTunnel {
     #[serde(flatten)]
     pub request: StartRequest,
-    /// Unix seconds.
+    /// When the tunnel was started, in Unix seconds.
     pub started: i64,
-    /// The supervisor's, and on Unix also the id of the tunnel's process group.
+    /// The supervisor's process ID. On Unix, it is also the ID of the tunnel's process group.
     pub process_id: u32,
 }
 
+/// The contents of `PORT.failure`.
 #[derive(Serialize, Deserialize)]
 pub struct StartFailure {
     pub tunnel: Tunnel,
-    /// Unix seconds.
+    /// When the start failed, in Unix seconds.
     pub time: i64,
     pub why: NotStarted,
 }
 
+/// Why a tunnel failed to start.
 #[derive(Serialize, Deserialize)]
 pub enum NotStarted {
     CannotRun(String),
-    /// With its exit status in words.
+    /// The command failed or was suspended. The text describes its exit status.
     Failed(String),
-    /// It exited with success, as a command does that goes into the background.
+    /// The command exited successfully, which happens when it puts itself in the background.
     Finished,
     NeverAnswered,
 }
 
-/// Every tunnel that is running, by the name of its cluster.
+/// Lists every running tunnel, sorted by cluster name and then by port.
 pub fn running(env: &Env) -> Vec<RunningTunnel> {
     let entries = folders::state(env, &folder_name()).and_then(|folder| folder.read_dir().ok());
     let paths = entries.into_iter().flatten().flatten().map(|entry| entry.path());
@@ -71,8 +76,9 @@ pub fn running(env: &Env) -> Vec<RunningTunnel> {
     tunnels
 }
 
-/// Linux machines often share a home folder, and each has ports of its own. A Mac's name would not
-/// do, as it changes with the network.
+/// The name of the state subfolder for tunnels. On Linux it includes the host name, because
+/// machines often share a home folder while each has its own ports. A Mac's host name cannot be
+/// used, because it changes with the network.
 fn folder_name() -> String {
     match cfg!(target_os = "linux") {
         true => format!("tunnels-{}", host_name().replace('/', "-")),
@@ -81,11 +87,13 @@ fn folder_name() -> String {
 }
 
 impl TunnelFiles {
-    /// Nothing is created.
+    /// Locates the files of the tunnel on `port` without creating anything. Returns `None` if there
+    /// is no home folder.
     pub fn find(env: &Env, port: u16) -> Option<Self> {
         Some(Self { stem: folders::state(env, &folder_name())?.join(port.to_string()) })
     }
 
+    /// Like [`Self::find`], but creates the private folder if it is missing.
     pub(super) fn prepare(env: &Env, port: u16) -> io::Result<Self> {
         Ok(Self { stem: folders::prepare_state(env, &folder_name())?.join(port.to_string()) })
     }
@@ -98,7 +106,8 @@ impl TunnelFiles {
         self.path("log")
     }
 
-    /// For the supervisor. Others hold the lock only for the moment that it takes to test it.
+    /// Takes the tunnel's lock for the supervisor. The wait needs no timeout, because other
+    /// processes hold this lock only briefly, to test it.
     pub(super) fn lock(&self) -> io::Result<File> {
         let file = private::open_or_create(&self.path("lock"))?;
         file.lock()?;
@@ -106,24 +115,24 @@ impl TunnelFiles {
     }
 
     pub(super) fn is_locked(&self) -> bool {
-        // A shared lock, so that those who test it at once do not take each other for the tunnel.
+        // Test with a shared lock, so that two processes that test at the same time do not mistake
+        // each other for the tunnel.
         File::open(self.path("lock"))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Whoever still holds the lock no longer counts as the tunnel.
-    pub(super) fn disown_lock(&self) -> io::Result<()> {
+    /// Deletes the lock file, so that a process that still holds the lock no longer counts as a
+    /// running tunnel.
+    pub(super) fn remove_lock_file(&self) -> io::Result<()> {
         files::remove_if_present(&self.path("lock"))
     }
 
     pub(super) fn lock_start_and_stop(&self) -> io::Result<FileLock> {
-        FileLock::acquire(&self.path("turn"), BROWSER_LOCK_TIMEOUT).map_err(|cause| {
-            match cause.kind() {
-                io::ErrorKind::WouldBlock => {
-                    io::Error::other("another eks-token is still using it")
-                }
-                _ => cause,
-            }
+        FileLock::acquire(&self.path("turn"), START_STOP_LOCK_TIMEOUT).map_err(|cause| match cause
+            .kind()
+        {
+            io::ErrorKind::WouldBlock => io::Error::other("another eks-token is still using it"),
+            _ => cause,
         })
     }
 
@@ -139,7 +148,8 @@ impl TunnelFiles {
         files::remove_if_present(&self.path("record"))
     }
 
-    pub(super) fn answered(&self) -> Option<i64> {
+    /// When the cluster last answered through this tunnel, in Unix seconds.
+    pub(super) fn last_answered(&self) -> Option<i64> {
         self.read("answered")
     }
 
@@ -155,7 +165,8 @@ impl TunnelFiles {
         self.write("failure", failure)
     }
 
-    /// Removes what the port's last tunnel has left, so that none of it is taken for the next one's.
+    /// Removes the files left by the previous tunnel on this port, so that they are not mistaken
+    /// for the next tunnel's.
     pub(super) fn clear(&self) -> io::Result<()> {
         let remove = |extension| files::remove_if_present(&self.path(extension));
         ["record", "answered", "failure", "log"].into_iter().try_for_each(remove)

@@ -1,11 +1,11 @@
-//! A tunnel's command as the user writes it: split into words first, and filled in afterwards, so
-//! that no value can become a second argument.
+//! Parses the `--tunnel` command line and fills in its placeholders. The line is split into words
+//! before any value is substituted, so a value can never become an extra argument.
 
 use crate::error::{Error, Result};
 use crate::system::template::{self, Piece};
 use crate::system::{shell, text};
 
-const NAMES: [&str; 5] = ["port", "host", "cluster", "region", "account"];
+const PLACEHOLDER_NAMES: [&str; 5] = ["port", "host", "cluster", "region", "account"];
 const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 bastion.example.com";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,7 @@ pub struct TunnelLine {
     words: Vec<String>,
 }
 
+/// The values to substitute for a command's placeholders.
 pub struct Placeholders<'a> {
     pub port: u16,
     pub host: &'a str,
@@ -33,11 +34,11 @@ impl TunnelLine {
             return Err(refusal("begins with an option")
                 .remedy(format!("Begin it with the program, as in: {EXAMPLE}")));
         }
-        if let Some(unknown) = line.placeholders().find(|name| !NAMES.contains(name)) {
+        if let Some(unknown) = line.placeholders().find(|name| !PLACEHOLDER_NAMES.contains(name)) {
             return Err(refusal(&format!("has an unknown placeholder, {{{unknown}}}")).remedy(
                 format!(
                     "The placeholders are {}.",
-                    NAMES.map(|name| format!("{{{name}}}")).join(", ")
+                    PLACEHOLDER_NAMES.map(|name| format!("{{{name}}}")).join(", ")
                 ),
             ));
         }
@@ -58,7 +59,7 @@ impl TunnelLine {
 
     pub fn fill(&self, values: &Placeholders<'_>) -> Result<Vec<String>> {
         let port = values.port.to_string();
-        let lacks = |name: &str, option: &str| {
+        let missing_value = |name: &str, option: &str| {
             Error::usage(format!("the tunnel's command has {{{name}}}, and that is not known"))
                 .remedy(format!("Pass {option}."))
         };
@@ -68,11 +69,11 @@ impl TunnelLine {
             Piece::Placeholder("host") => Ok(values.host),
             Piece::Placeholder("cluster") => Ok(values.cluster),
             Piece::Placeholder(name @ "region") => {
-                values.region.ok_or_else(|| lacks(name, "--region"))
+                values.region.ok_or_else(|| missing_value(name, "--region"))
             }
-            // `parse` has refused every other name.
+            // This must be `{account}`, because `parse` has rejected every unknown name.
             Piece::Placeholder(name) => {
-                values.account.ok_or_else(|| lacks(name, "--tunnel-account"))
+                values.account.ok_or_else(|| missing_value(name, "--tunnel-account"))
             }
         };
         self.words.iter().map(|word| template::pieces(word).map(fill).collect()).collect()

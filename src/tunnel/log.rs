@@ -1,4 +1,5 @@
-//! What a tunnel's command writes: kept in a private file of bounded size, without our secrets.
+//! Saves the output of a tunnel's command to a private log file of limited size, with secrets
+//! redacted.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -9,9 +10,10 @@ use crate::auth::sources::program::presentable;
 use crate::system::files::{KIB, MIB};
 use crate::system::{Env, locked, private};
 
-/// When the log has reached this size, it begins again.
+/// The log is emptied when it grows beyond this size.
 const MAX_SIZE: u64 = 256 * KIB;
-/// Far longer than any secret.
+/// An unfinished line is written out once it exceeds this length. The limit is far longer than any
+/// secret, so a secret is unlikely to be split and escape redaction.
 const MAX_LINE: u64 = 64 * KIB;
 const SHOWN_LINES: usize = 6;
 const SHOWN_WIDTH: usize = 400;
@@ -19,9 +21,10 @@ const SHOWN_WIDTH: usize = 400;
 pub struct TunnelLog {
     file: File,
     path: PathBuf,
-    /// The command's, which has the secrets to leave out.
+    /// The command's environment, which holds the secrets to redact.
     env: Env,
-    /// Held back, since it may end in the first half of a secret.
+    /// Output after the last line break. It is not written yet, because it may end in the first
+    /// half of a secret, which would escape redaction.
     unfinished_line: Mutex<Vec<u8>>,
 }
 
@@ -31,8 +34,8 @@ impl TunnelLog {
         Ok(Self { file, path, env: env.clone(), unfinished_line: Mutex::default() })
     }
 
-    /// Returns when no process can write to `output` any more.
-    pub fn keep(&self, mut output: impl Read) {
+    /// Copies `output` to the log, and returns when every process has closed its end of the pipe.
+    pub fn copy_from(&self, mut output: impl Read) {
         let mut chunk = [0; 8192];
         while let Ok(length @ 1..) = output.read(&mut chunk) {
             let mut text = locked(&self.unfinished_line);
@@ -42,26 +45,28 @@ impl TunnelLog {
                 None if text.len() as u64 > MAX_LINE => text.len(),
                 None => continue,
             };
-            // A full disk must not stop the reading, or the command would block.
+            // Keep reading even if the disk is full, or the command would block on its output.
             let _ = self.append(text.drain(..end).as_slice());
         }
     }
 
-    /// A prompt ends in no line break, so it reaches the log only now.
+    /// Writes out the unfinished last line. This is how a prompt, which has no line break, reaches
+    /// the log.
     pub fn finish(&self) {
         let _ = self.append(locked(&self.unfinished_line).drain(..).as_slice());
     }
 
     fn append(&self, text: &[u8]) -> io::Result<()> {
         if !text.is_empty() && self.file.metadata()?.len() > MAX_SIZE {
-            // Windows does not let a file be cut through a handle that appends.
+            // Windows cannot truncate a file through a handle that was opened for appending.
             File::options().write(true).truncate(true).open(&self.path)?;
         }
         (&self.file).write_all(presentable(&String::from_utf8_lossy(text), &self.env).as_bytes())
     }
 }
 
-/// The last few different lines. ssh repeats its complaint for every connection that we try.
+/// Returns the last few distinct lines of the log. Duplicates are dropped because ssh repeats its
+/// error for every connection that we try.
 pub fn last_lines(path: &Path) -> String {
     let bytes = private::read(path, MIB).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);

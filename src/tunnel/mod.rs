@@ -1,7 +1,9 @@
-//! Tunnels to private clusters. The user's command does the forwarding, and we look after it.
+//! Tunnels to private clusters. A command that the user supplies, such as `ssh -L`, forwards the
+//! port. This module starts, monitors and stops that command.
 //!
-//! `get` starts a supervisor, a second eks-token that outlives the call. The supervisor holds the
-//! tunnel's lock, runs the command, and ends all its processes once the tunnel's record is removed.
+//! `get` starts a supervisor, which is a second eks-token process that keeps running after `get`
+//! exits. The supervisor holds the tunnel's lock and runs the command. When the tunnel's record
+//! file is removed, the supervisor ends all of the command's processes.
 
 pub mod errors;
 mod files;
@@ -28,42 +30,48 @@ pub use open::{STATED_LIFETIME, open};
 pub use options::TunnelOptions;
 pub use stop::stop;
 
-/// How long a command has to make its port answer. With the time that it takes to find that an
-/// earlier tunnel hangs, and to end both, a caller waits less than 30 s.
+/// How long a tunnel's command may take until the cluster answers on its port. A caller waits less
+/// than 30 s in total, even if it must first detect that an earlier tunnel hangs, and stop both
+/// tunnels.
 const START_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// What an entry asks for. All the contexts of a cluster name one port and host, and so share one.
+/// The tunnel that an exec entry asks for. All the contexts of a cluster name the same port and
+/// host, so they share one tunnel.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tunnel {
     pub cluster: String,
     /// The host name of the cluster's endpoint.
     pub host: String,
     pub port: u16,
-    /// The command, with its placeholders filled in. Never empty.
+    /// The program and its arguments, with placeholders filled in. Never empty.
     pub words: Vec<String>,
 }
 
 impl Tunnel {
-    /// The command as a person would type it.
+    /// The command, quoted so that the user can paste it into a shell.
     pub fn command_line(&self) -> String {
         shell::command_line(&[], &self.words)
     }
 
-    /// Whether both lead from the same port to the same server, by whichever command.
+    /// Whether both tunnels forward the same port to the same host, even if their commands differ.
     pub fn has_same_endpoints(&self, other: &Self) -> bool {
         (self.port, &self.host) == (other.port, &other.host)
     }
 
-    /// The same, but the cluster may have been recreated since, and so have another endpoint.
+    /// Whether both tunnels use the same port for the same cluster. Unlike
+    /// [`Self::has_same_endpoints`], this also matches by the cluster's name, because a cluster
+    /// that has been recreated has a new host.
     pub fn would_replace(&self, other: &Self) -> bool {
         self.port == other.port && (self.host == other.host || self.cluster == other.cluster)
     }
 }
 
-/// What `get` asks of a supervisor. It holds no secret: the credentials go in the environment.
+/// The request that `get` sends to a new supervisor. It holds no secret, because credentials are
+/// passed in the supervisor's environment.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct StartRequest {
     pub tunnel: Tunnel,
-    /// What the command's credentials came from. `logout` goes by it.
+    /// Digests of the sign-ins and sessions that the command's credentials came from. `logout` uses
+    /// them to find the tunnels that it must stop.
     pub provenance: Vec<Digest>,
 }

@@ -1,6 +1,7 @@
-//! A tunnel as an entry's arguments have it, before the placeholders are filled in.
+//! The `--tunnel` options of an exec entry, before the command's placeholders are filled in.
 //!
-//! The port and the host repeat the cluster's entry, because not every client tells its plugin of that.
+//! The port and the host duplicate the kubeconfig's cluster entry, because not every client passes
+//! that entry to its plugin.
 
 use rustls::pki_types::ServerName;
 
@@ -21,7 +22,7 @@ pub struct TunnelOptions {
 }
 
 impl Tunnel {
-    /// The tunnel that a request for a token asks for, if any.
+    /// Returns the tunnel that a token request asks for, if any.
     pub fn of_request(request: &TokenRequest) -> Result<Option<Self>> {
         let fill = |options: TunnelOptions| {
             options.fill(&request.cluster, request.options.region.as_deref())
@@ -34,6 +35,8 @@ impl TunnelOptions {
     /// The options' long names, in the order of the fields.
     pub const NAMES: [&str; 4] = ["tunnel", "tunnel-port", "tunnel-host", "tunnel-account"];
 
+    /// Validates the options. Returns `None` unless the command, the port and the host are all
+    /// given.
     pub fn parse(args: TunnelArgs) -> Result<Option<Self>> {
         let TunnelArgs {
             tunnel: Some(line),
@@ -45,7 +48,7 @@ impl TunnelOptions {
             return Ok(None);
         };
         let host = host_of(endpoint.trim());
-        // This also keeps it from being read as an option of the command.
+        // This check also prevents the tunnel's command from reading the host as an option.
         if ServerName::try_from(host.as_str()).is_err() {
             return Err(Error::usage(format!("--tunnel-host {endpoint:.80?} is not a host name"))
                 .remedy("Pass the cluster's endpoint, as EKS gives it."));
@@ -58,7 +61,8 @@ impl TunnelOptions {
         }))
     }
 
-    /// `region` stands in if the host's name has none.
+    /// Fills in the command's placeholders. `region` is the fallback for a host name that contains
+    /// no region.
     pub fn fill(&self, cluster: &str, region: Option<&str>) -> Result<Tunnel> {
         let Self { line, port, host, account } = self;
         let region_of_host = region_of_server(host);

@@ -1,5 +1,6 @@
-//! The process that looks after one tunnel. It keeps the deadline for starting, so that nothing is
-//! left behind even if the `get` that started it has been interrupted.
+//! The supervisor: a background process that runs and monitors one tunnel's command. It enforces
+//! the start timeout itself, so that no process is left behind even if the `get` that started it is
+//! interrupted.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -14,21 +15,25 @@ use super::process::{self, ProcessGroup};
 use super::{START_TIMEOUT, StartRequest, Tunnel, port};
 use crate::system::{Env, System, child, private, signals};
 
-/// The arguments that make eks-token a supervisor. They are for no person, so no help lists them.
+/// The arguments that run eks-token as a supervisor. They are internal, so the help does not list
+/// them.
 pub const ARGUMENTS: [&str; 2] = ["tunnel", "supervise"];
 
-/// How often it looks whether it should stop. The command's exit is noticed at once.
-const CHECK_EVERY: Duration = Duration::from_millis(200);
-/// How long the command's processes have to end by themselves.
-const GRACE: Duration = Duration::from_millis(500);
-const LAST_CHANCE: Duration = Duration::from_secs(1);
+/// How often the supervisor checks whether it should stop. The command's exit is noticed
+/// immediately.
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// How long the command's processes are given to exit before they are killed.
+const GRACE_PERIOD: Duration = Duration::from_millis(500);
+/// The timeout of the supervisor's own probe, which it makes before it gives up on a start.
+const FINAL_PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Starts a supervisor, whose command gets `env`.
+/// Starts a supervisor process. The tunnel's command inherits `env` from it.
 pub(super) fn spawn(request: &StartRequest, env: &Env, files: &TunnelFiles) -> io::Result<Child> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(ARGUMENTS).env_clear().envs(env.iter());
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(private::append(&files.log())?);
-    // The tunnel serves callers in every folder, and must not keep the first one's in use.
+    // The tunnel outlives its first caller, so it must not keep that caller's working directory in
+    // use.
     if let Some(home) = env.home().filter(|home| home.is_dir()) {
         command.current_dir(home);
     }
@@ -38,6 +43,8 @@ pub(super) fn spawn(request: &StartRequest, env: &Env, files: &TunnelFiles) -> i
     Ok(supervisor)
 }
 
+/// The supervisor's main function. It reads a [`StartRequest`] from stdin, and runs the tunnel's
+/// command until the tunnel ends. It then kills all of the tunnel's processes, including itself.
 pub fn run(system: &System) -> io::Result<()> {
     let request: StartRequest = serde_json::from_reader(io::stdin().lock())?;
     let files = TunnelFiles::prepare(&system.env, request.tunnel.port)?;
@@ -52,24 +59,25 @@ pub fn run(system: &System) -> io::Result<()> {
         Ok(forwarder) => forwarder.watch(&tunnel, &files, system),
         Err(cause) => Some(NotStarted::CannotRun(cause.to_string())),
     };
-    // The signal that asks the group to end reaches us too.
+    // The supervisor is in the process group that it is about to signal, and must survive that
+    // signal to finish cleaning up.
     let _signals = signals::defer();
     forwarder.into_iter().for_each(|forwarder| forwarder.end(&group));
     let failure = why.map(|why| StartFailure { tunnel, time: system.clock.now(), why });
-    let told = failure.map_or(Ok(()), |failure| files.write_failure(&failure));
-    let outcome = files.remove_record().and(told);
+    let failure_written = failure.map_or(Ok(()), |failure| files.write_failure(&failure));
+    let outcome = files.remove_record().and(failure_written);
     group.kill();
     outcome
 }
 
-/// The user's command, while it runs.
+/// The user's port-forwarding command, while it runs.
 struct Forwarder {
     child: Child,
-    /// Disconnects when the command no longer runs.
+    /// This channel disconnects when the command exits or is suspended.
     ended: Receiver<()>,
     log: Arc<TunnelLog>,
-    /// Disconnects when all that its processes have written has been read.
-    logged: Receiver<()>,
+    /// This channel disconnects when all the output of the command's processes has been read.
+    output_ended: Receiver<()>,
 }
 
 impl Forwarder {
@@ -83,17 +91,18 @@ impl Forwarder {
         let (program, arguments) = tunnel.words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let (log, (output, writer)) = (Arc::new(TunnelLog::open(files.log(), env)?), io::pipe()?);
         let shared_log = log.clone();
-        let logged = in_background(move || shared_log.keep(output))?;
+        let output_ended = in_background(move || shared_log.copy_from(output))?;
         let child = Command::new(child::program_path(program, env))
             .args(arguments)
             .stdin(group.stdin(lock)?)
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()?;
-        Ok(Self { ended: in_background(process::watcher(&child)?)?, child, log, logged })
+        Ok(Self { ended: in_background(process::watcher(&child)?)?, child, log, output_ended })
     }
 
-    /// Returns when the tunnel is over, with the reason if it never answered.
+    /// Blocks until the tunnel ends. Returns the reason if it failed to start, and `None` if the
+    /// cluster answered at some point or the tunnel was told to stop.
     fn watch(
         &mut self,
         tunnel: &Tunnel,
@@ -101,22 +110,23 @@ impl Forwarder {
         system: &System,
     ) -> Option<NotStarted> {
         let (started, mut has_answered) = (Instant::now(), false);
-        while self.ended.recv_timeout(CHECK_EVERY) == Err(RecvTimeoutError::Timeout) {
+        while self.ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
             if !files.has_record() {
                 return None;
             }
-            has_answered = has_answered || files.answered().is_some();
+            has_answered = has_answered || files.last_answered().is_some();
             if !has_answered && started.elapsed() > system.clock.timeout(START_TIMEOUT) {
-                // Whoever was waiting for it may have left.
-                if port::ask(tunnel, LAST_CHANCE).is_err() {
+                // The `get` that was probing the port may have exited, so probe once more before
+                // giving up.
+                if port::ask(tunnel, FINAL_PROBE_TIMEOUT).is_err() {
                     return Some(NotStarted::NeverAnswered);
                 }
                 has_answered = true;
                 let _ = files.write_answered(system.clock.now());
             }
         }
-        if has_answered || files.answered().is_some() {
-            // From this moment no caller may count on the tunnel.
+        if has_answered || files.last_answered().is_some() {
+            // Remove the record immediately, so that no caller relies on the dead tunnel.
             let _ = files.remove_record();
             return None;
         }
@@ -129,14 +139,14 @@ impl Forwarder {
 
     fn end(mut self, group: &ProcessGroup) {
         group.ask_to_end();
-        let _ = self.logged.recv_timeout(GRACE);
+        let _ = self.output_ended.recv_timeout(GRACE_PERIOD);
         let _ = self.child.kill();
         let _ = self.child.wait();
         self.log.finish();
     }
 }
 
-/// The channel disconnects when `work` is done.
+/// Runs `work` on a new thread. The returned channel disconnects when `work` is done.
 fn in_background(work: impl FnOnce() + Send + 'static) -> io::Result<Receiver<()>> {
     let (alive, done) = mpsc::channel();
     std::thread::Builder::new().spawn(move || {

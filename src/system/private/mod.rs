@@ -1,4 +1,4 @@
-//! Files and folders that only this user can read or replace.
+//! Creates and checks private files and folders, which only the current user can read or replace.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
@@ -13,8 +13,8 @@ use platform::options;
 pub use platform::{check_folder, create_folder, restrict_folder, sharing};
 pub use verdict::Sharing;
 
-/// Reads a file that is ours alone. The checks are made on the open handle,
-/// so nothing can be swapped in between.
+/// Reads a file, and fails unless it is private to the current user. The checks are made on the
+/// open handle, so the file cannot be swapped between the check and the read.
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = platform::no_follow(options().read(true)).open(path)?;
     let metadata = file.metadata()?;
@@ -22,33 +22,35 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     super::files::read_open(&file, &metadata, limit)
 }
 
-/// Opens a file that is ours alone, to change it in place.
+/// Opens an existing file to change it in place, and fails unless it is private to the current
+/// user.
 pub fn open(path: &Path) -> io::Result<File> {
     let file = platform::no_follow(options().read(true).write(true)).open(path)?;
     platform::check_file(&file, &file.metadata()?)?;
     Ok(file)
 }
 
-/// Opens a file to lock. It is never given any contents.
+/// Opens or creates a private lock file. Nothing is ever written to such a file.
 pub fn open_or_create(path: &Path) -> io::Result<File> {
     let file = platform::no_follow(options().read(true).write(true).create(true)).open(path)?;
-    platform::adopt_lock(&file, path)?;
+    platform::secure_lock_file(&file, path)?;
     Ok(file)
 }
 
-/// Opens a log. If it is new, it is private.
+/// Opens a log file for appending. A new file is created as private, and an existing one is not
+/// checked.
 pub fn append(path: &Path) -> io::Result<File> {
     match options().append(true).create_new(true).open(path) {
         Ok(created) => {
             #[cfg(unix)]
-            super::owner::hand_over(&created, path);
+            super::owner::give_to_home_owner(&created, path);
             Ok(created)
         }
         Err(_) => options().append(true).create(true).open(path),
     }
 }
 
-/// A name for a folder of this user's inside a shared one.
+/// The name for the current user's subfolder inside a folder that several users share.
 pub fn own_folder_name() -> io::Result<String> {
     Ok(format!("eks-token-{}", platform::user_id()?))
 }

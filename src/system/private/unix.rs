@@ -1,4 +1,4 @@
-//! On Unix, a file is private by its owner and its mode.
+//! Private files on Unix, where a file's owner and mode decide who can access it.
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
@@ -12,10 +12,10 @@ use crate::system::owner;
 
 const ANY_ACCESS_BY_OTHERS: u32 = 0o077;
 const WRITING_BY_OTHERS: u32 = 0o022;
-/// What the kubelet makes of a private folder when a pod sets `fsGroup`.
+/// The mode that the kubelet sets on a private folder when a pod specifies `fsGroup`.
 const MODE_AFTER_FS_GROUP: u32 = 0o2770;
 
-/// Options under which a new file is private from the start.
+/// Returns options that create a file as private, so that it is never accessible to others.
 pub fn options() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.mode(0o600);
@@ -27,28 +27,32 @@ pub fn no_follow(options: &mut OpenOptions) -> &mut OpenOptions {
 }
 
 pub fn check_file(_: &File, metadata: &Metadata) -> io::Result<()> {
-    check(metadata, ANY_ACCESS_BY_OTHERS, "other users have access to it")
+    check_owner_and_mode(metadata, ANY_ACCESS_BY_OTHERS, "other users have access to it")
 }
 
-/// A lock file is never replaced as an entry is, so one of ours that has been opened up is repaired.
-pub fn adopt_lock(file: &File, path: &Path) -> io::Result<()> {
+/// Checks that a lock file is ours, and makes it private again if its mode has been loosened. The
+/// repair is needed because, unlike a cache entry, a lock file is never replaced by a new file.
+pub fn secure_lock_file(file: &File, path: &Path) -> io::Result<()> {
     let metadata = file.metadata()?;
     check_owner(&metadata)?;
-    // Anything else is not a lock that we made, and may be a hard link to a file that matters.
+    // A file with contents or with several links is not a lock file that we created. It may be a
+    // hard link to an important file, so it is checked but never changed.
     if metadata.len() > 0 || metadata.nlink() > 1 {
         return check_file(file, &metadata);
     }
-    owner::hand_over(file, path);
-    closed(&metadata).map_or(Ok(()), |mode| file.set_permissions(mode))
+    owner::give_to_home_owner(file, path);
+    tightened_mode(&metadata).map_or(Ok(()), |mode| file.set_permissions(mode))
 }
 
-/// Creates a folder, and any that are missing above it.
+/// Creates a private folder, and any missing parent folders.
 pub fn create_folder(path: &Path) -> io::Result<()> {
     let is_missing = |folder: &&Path| *folder != Path::new("") && !folder.is_dir();
     let missing: Vec<_> = path.ancestors().take_while(is_missing).collect();
     for folder in missing.into_iter().rev() {
         match DirBuilder::new().mode(0o700).create(folder) {
-            Ok(()) => owner::hand_over(&no_follow(options().read(true)).open(folder)?, folder),
+            Ok(()) => {
+                owner::give_to_home_owner(&no_follow(options().read(true)).open(folder)?, folder)
+            }
             Err(_) if folder.is_dir() => {}
             Err(cause) => return Err(cause),
         }
@@ -56,16 +60,16 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Closes a folder of ours to everybody else.
+/// Removes other users' access to a folder. Fails if the folder is not ours.
 pub fn restrict_folder(path: &Path) -> io::Result<()> {
     let metadata = fs::metadata(path)?;
     check_owner(&metadata)?;
-    closed(&metadata).map_or(Ok(()), |mode| fs::set_permissions(path, mode))
+    tightened_mode(&metadata).map_or(Ok(()), |mode| fs::set_permissions(path, mode))
 }
 
-/// Fails unless only we can add to or remove from the folder.
+/// Fails unless the folder is ours and no other user can add or remove files in it.
 pub fn check_folder(path: &Path) -> io::Result<()> {
-    check(&fs::metadata(path)?, WRITING_BY_OTHERS, "other users can write to it")
+    check_owner_and_mode(&fs::metadata(path)?, WRITING_BY_OTHERS, "other users can write to it")
 }
 
 pub fn sharing(path: &Path) -> Sharing {
@@ -83,15 +87,19 @@ pub fn user_id() -> io::Result<String> {
     Ok(rustix::process::geteuid().as_raw().to_string())
 }
 
-/// The mode without others' access, if they have any.
-fn closed(metadata: &Metadata) -> Option<Permissions> {
+/// Returns the file's mode with group and other access removed, or `None` if it is already private.
+fn tightened_mode(metadata: &Metadata) -> Option<Permissions> {
     let mode = metadata.mode();
     (mode & ANY_ACCESS_BY_OTHERS != 0).then(|| Permissions::from_mode(mode & 0o700))
 }
 
-fn check(metadata: &Metadata, forbidden_bits: u32, otherwise: &str) -> io::Result<()> {
+fn check_owner_and_mode(
+    metadata: &Metadata,
+    forbidden_bits: u32,
+    refusal_reason: &str,
+) -> io::Result<()> {
     check_owner(metadata)?;
-    if metadata.mode() & forbidden_bits == 0 { Ok(()) } else { Err(refusal(otherwise)) }
+    if metadata.mode() & forbidden_bits == 0 { Ok(()) } else { Err(refusal(refusal_reason)) }
 }
 
 fn check_owner(metadata: &Metadata) -> io::Result<()> {

@@ -1,17 +1,19 @@
-//! What the checks on each platform can find.
+//! The results of the permission checks, shared by the Unix and Windows implementations.
 
 use std::io;
 
-/// Whether others can change what a folder holds.
+/// Whether other users can change a folder's contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(windows, allow(dead_code, reason = "only Unix has volumes that belong to root"))]
 pub enum Sharing {
-    /// They cannot. Or the folder is missing or another user's, which `check_folder` reports.
+    /// Other users cannot write to the folder. This also covers a folder that is missing or belongs
+    /// to another user, which `check_folder` reports.
     None,
-    /// They can, and the folder is ours. `by_fs_group` says that it has the mode which the kubelet
-    /// gives to a private folder when a pod sets `fsGroup`.
+    /// The folder is ours, and other users can write to it. `by_fs_group` is true if it has the
+    /// mode that the kubelet sets on a private folder when a pod specifies `fsGroup`.
     Ours { by_fs_group: bool },
-    /// They can, and the folder is root's, like `/tmp` or a pod's fresh volume.
+    /// The folder belongs to root, and other users can write to it, like `/tmp` or a pod's new
+    /// volume.
     Volume,
 }
 

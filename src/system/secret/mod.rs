@@ -1,4 +1,5 @@
-//! Values that cannot be printed by accident, and are wiped from memory when they are dropped.
+//! Types for secrets, which cannot be printed by accident and are wiped from memory when dropped,
+//! and functions that redact secrets from text.
 
 mod names;
 
@@ -32,7 +33,7 @@ impl fmt::Debug for Secret {
     }
 }
 
-/// JSON that may have secrets anywhere in it.
+/// JSON that may contain secrets anywhere. All its string values are wiped when it is dropped.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct SecretJson(pub Value);
@@ -66,15 +67,16 @@ pub struct AccessKeys {
     pub access_key_id: String,
     pub secret_access_key: Secret,
     pub session_token: Option<Secret>,
-    /// Unix seconds by AWS's clock.
+    /// When the credentials expire, in Unix seconds by AWS's clock.
     pub expires: Option<i64>,
 }
 
 impl AccessKeys {
-    /// A service's answer, if no part of it is missing.
+    /// Builds temporary credentials from a service's response. Returns `None` if any part is
+    /// missing or malformed.
     pub fn temporary(id: &str, secret: &str, token: &str, expires: i64) -> Option<Self> {
-        let is_whole = expires > 0 && [id, secret, token].into_iter().all(is_key_part);
-        is_whole.then(|| Self {
+        let is_complete = expires > 0 && [id, secret, token].into_iter().all(is_key_part);
+        is_complete.then(|| Self {
             access_key_id: id.into(),
             secret_access_key: Secret::new(secret),
             session_token: Some(Secret::new(token)),
@@ -82,7 +84,8 @@ impl AccessKeys {
         })
     }
 
-    /// Enough of the key id to tell two keys apart.
+    /// The access key ID with all but its last four characters masked, which is enough to tell two
+    /// keys apart.
     pub fn masked_id(&self) -> String {
         let id = &self.access_key_id;
         format!("****{}", &id[id.floor_char_boundary(id.len().saturating_sub(4))..])
@@ -93,7 +96,9 @@ impl AccessKeys {
     }
 }
 
-/// Signing would accept a key that a paste has broken in two, and the cluster would answer a bare 401.
+/// Whether `text` could be an access key ID, a secret key or a session token: it must be non-empty,
+/// printable ASCII without spaces. Signing would accept a key that was split in two by pasting, and
+/// the cluster would then answer 401 with no explanation.
 pub fn is_key_part(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic())
 }
@@ -105,6 +110,7 @@ impl From<&AccessKeys> for aws_credential_types::Credentials {
     }
 }
 
+/// Returns cryptographically secure random bytes.
 pub fn random<const N: usize>() -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     SystemRandom::new()
@@ -113,8 +119,9 @@ pub fn random<const N: usize>() -> io::Result<[u8; N]> {
     Ok(bytes)
 }
 
-/// Makes another party's words fit for an error: one bounded line, with no
-/// control characters and none of `secrets`, which servers do echo back.
+/// Makes text from a server or another program safe to quote in an error. The result is one line of
+/// limited length, without control characters. `secrets` are redacted, because servers do echo them
+/// back.
 pub fn quote_safely(text: &str, secrets: &[&Secret]) -> String {
     const MAX_CHARS: usize = 600;
     let text = redact(text, secrets);
@@ -126,7 +133,7 @@ pub fn quote_safely(text: &str, secrets: &[&Secret]) -> String {
     }
 }
 
-/// Replaces each of `secrets`, as it stands or as a URL would carry it.
+/// Replaces each of `secrets` in `text` with `<redacted>`, whether it is plain or percent-encoded.
 pub fn redact(text: &str, secrets: &[&Secret]) -> String {
     let secrets = secrets.iter().map(|secret| secret.expose()).filter(|secret| !secret.is_empty());
     secrets.fold(text.to_owned(), |text, secret| {

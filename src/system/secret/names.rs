@@ -1,6 +1,6 @@
-//! Says which variables, options and fields hold secrets, judging by their names. Dry runs, logs,
-//! advice and a tunnel's output all ask here. The names may be any tool's, so the rule errs towards
-//! hiding too much.
+//! Decides from its name whether a variable, an option or a field holds a secret. Dry runs, logs,
+//! advice and a tunnel's output all use this one rule. The names may belong to any tool, so the
+//! rule errs towards hiding too much.
 
 /// A name that contains one of these holds a secret.
 const SECRET_WORDS: [&str; 9] = [
@@ -15,31 +15,34 @@ const SECRET_WORDS: [&str; 9] = [
     "mfa_code",
 ];
 
-/// So does a name that begins with one of these. They unlock the vaults of 1Password and Bitwarden.
-const SECRET_BEGINNINGS: [&str; 2] = ["op_session", "bw_session"];
+/// A name that begins with one of these holds a secret. Such variables unlock 1Password and
+/// Bitwarden vaults.
+const SECRET_PREFIXES: [&str; 2] = ["op_session", "bw_session"];
 
-/// So does a name that ends in one of these words.
-const SECRET_ENDINGS: [&str; 7] = ["_key", "_pass", "_pwd", "_pin", "_pat", "_jwt", "_assertion"];
+/// A name that ends with one of these holds a secret.
+const SECRET_SUFFIXES: [&str; 7] = ["_key", "_pass", "_pwd", "_pin", "_pat", "_jwt", "_assertion"];
 
-/// A name with one of these endings says where a secret is or how it is used, as in `tokenFile`.
-const SETTING_ENDINGS: [&str; 7] = ["file", "_path", "_dir", "_url", "_uri", "_only", "_ttl"];
+/// A name that ends with one of these is not a secret itself. It says where a secret is or how it
+/// is used, as `tokenFile` does.
+const SETTING_SUFFIXES: [&str; 7] = ["file", "_path", "_dir", "_url", "_uri", "_only", "_ttl"];
 
-/// `name` is that of a variable, an option or a field, in any case, such as `AWS_SECRET_KEY`,
-/// `--client-secret` or `client-key-data`.
+/// Whether a variable, an option or a field with this name holds a secret. The name may be in any
+/// style, such as `AWS_SECRET_KEY`, `--client-secret` or `client-key-data`.
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace('-', "_");
-    // Our own variables are all settings, and a kubeconfig's `client-key` is a path.
+    // No `EKS_TOKEN_` variable holds a secret, and a kubeconfig's `client-key` is a path.
     let is_a_setting = name.starts_with("eks_token_")
         || name == "client_key"
-        || SETTING_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        || SETTING_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
     !is_a_setting
         && (SECRET_WORDS.iter().any(|word| name.contains(word))
-            || SECRET_BEGINNINGS.iter().any(|beginning| name.starts_with(beginning))
-            || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending)))
+            || SECRET_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            || SECRET_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)))
 }
 
-/// Whether a variable must be kept out of a command that we print: for its name, or because it is a
-/// URL with a user part or a query, where a password or a signature may stand.
+/// Whether a variable must be left out of a command that we print. That is so if its name suggests
+/// a secret, or if its value is a URL with user info or a query, which may contain a password or a
+/// signature.
 pub fn is_secret_variable(name: &str, value: &str) -> bool {
     is_secret_name(name) || value.contains("://") && value.contains(['@', '?'])
 }

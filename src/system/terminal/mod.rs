@@ -1,7 +1,8 @@
-//! The controlling terminal, where a person can answer even when stdin and stderr are pipes.
+//! Prompts on the controlling terminal, where the user can answer even when stdin and stderr are
+//! pipes.
 //!
-//! We never change its mode, so no signal can leave it in a bad state. The
-//! price is that an MFA code, which works only once, shows as it is typed.
+//! We never change the terminal's mode, so a signal cannot leave it in a bad state. As a result an
+//! MFA code is echoed as it is typed, which is acceptable because the code works only once.
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -22,7 +23,8 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// Fails, with the reason, unless we are in the foreground of a terminal in line mode.
+    /// Opens the terminal. Fails, with the reason, unless this process is in the foreground of a
+    /// terminal that is in line mode.
     pub fn open() -> Result<Self, &'static str> {
         platform::open().map(|(input, output)| Self { input, output })
     }
@@ -31,8 +33,9 @@ impl Terminal {
         let _ = (&self.output).write_all(text.as_bytes());
     }
 
-    /// Asks for one line, and asks `keep_waiting` each second. `None` means that the input ended,
-    /// `timeout` ran out, or the answer is no longer wanted.
+    /// Shows `prompt` and reads one line. `keep_waiting` is called once before the prompt, and then
+    /// every second. Returns `None` if the input ends, `timeout` expires, or `keep_waiting` returns
+    /// false during the wait.
     pub fn ask(
         &self,
         prompt: &str,
@@ -55,7 +58,7 @@ impl Terminal {
         None
     }
 
-    /// This terminal as a child's stdin and stderr.
+    /// Converts the terminal into a child process's stdin and stderr, in that order.
     pub fn into_stdio(self) -> (Stdio, Stdio) {
         (self.input.into(), self.output.into())
     }

@@ -1,3 +1,4 @@
+//! Opens and reads the console on Windows.
 #![allow(unsafe_code, reason = "the standard library cannot read the console's mode")]
 
 use std::fs::File;
@@ -11,13 +12,16 @@ use windows_sys::Win32::System::Console::{ENABLE_LINE_INPUT, GetConsoleMode, Get
 
 use crate::system::locked;
 
+/// Returns the console's input and output, or the reason why the user cannot be prompted.
 pub fn open() -> Result<(File, File), &'static str> {
     const ABSENT: &str = "there is no console";
     let open = |name| File::options().read(true).write(true).open(name).map_err(|_| ABSENT);
     let (input, output) = (open("CONIN$")?, open("CONOUT$")?);
     let mut mode = 0;
-    // SAFETY: the standard library cannot query a console. The handle is open and `mode` is ours.
-    // A GUI client's child has a console, but no window in which anyone could answer.
+    // A process started by a GUI client has a console, but no window in which the user could
+    // answer.
+    // SAFETY: the handle is open, and `mode` is a local variable. The standard library has no safe
+    // way to query a console.
     if unsafe {
         GetConsoleWindow().is_null() || GetConsoleMode(input.as_raw_handle(), &mut mode) == 0
     } {
@@ -29,16 +33,17 @@ pub fn open() -> Result<(File, File), &'static str> {
     Ok((input, output))
 }
 
-/// `None` if no line came within `timeout`, and an empty line if the input has ended.
+/// Returns `None` if no line arrives within `timeout`, and an empty line if the input has ended.
 pub fn read_line(input: &File, timeout: Duration) -> Option<Vec<u8>> {
-    /// A read of the console cannot be called off, so one that is still waiting serves the next question.
-    static WAITING: Mutex<Option<Receiver<Vec<u8>>>> = Mutex::new(None);
+    /// A console read cannot be cancelled, so a read that has timed out is kept here and reused by
+    /// the next call.
+    static PENDING_READ: Mutex<Option<Receiver<Vec<u8>>>> = Mutex::new(None);
 
-    let mut waiting = locked(&WAITING);
-    let reader = waiting.take().unwrap_or_else(|| start_reading(input));
+    let mut pending_read = locked(&PENDING_READ);
+    let reader = pending_read.take().unwrap_or_else(|| start_reading(input));
     match reader.recv_timeout(timeout) {
         Err(RecvTimeoutError::Timeout) => {
-            *waiting = Some(reader);
+            *pending_read = Some(reader);
             None
         }
         line => Some(line.unwrap_or_default()),

@@ -1,4 +1,5 @@
-//! On Unix, a tunnel's processes are one process group, in a session of their own.
+//! Process control for tunnels on Unix, where a tunnel's processes form one process group in their
+//! own session.
 
 use std::fs::File;
 use std::io;
@@ -10,43 +11,49 @@ use rustix::process::{
     waitid,
 };
 
-/// Starts the supervisor. It must keep none of our caller's pipes open, or their readers would hang.
+/// Starts the supervisor without any inherited file descriptors. If it kept one of our caller's
+/// pipes open, the reader of that pipe would hang.
 pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
     close_fds::set_fds_cloexec(3, &[]);
     command.spawn()
 }
 
-/// The supervisor, and all that it starts.
+/// The supervisor and every process that it starts.
 pub struct ProcessGroup(());
 
 impl ProcessGroup {
-    /// With no terminal, Ctrl-C does not reach the tunnel, and a prompt fails at once.
+    /// Makes this process the leader of a new session and process group. The session has no
+    /// terminal, so Ctrl-C does not reach the tunnel, and a command that tries to prompt fails
+    /// immediately.
     pub fn lead() -> io::Result<Self> {
         setsid()?;
         Ok(Self(()))
     }
 
-    /// An empty file. Through it the command holds the lock too, should the supervisor be killed.
-    /// ssh would close any other descriptor.
+    /// Returns the tunnel's lock file, which is empty, for use as the command's stdin. The command
+    /// then holds the lock too, so the lock stays held if the supervisor is killed. It has to be
+    /// stdin because ssh would close any other inherited descriptor.
     pub fn stdin(&self, lock: &File) -> io::Result<Stdio> {
         lock.try_clone().map(Stdio::from)
     }
 
-    /// As Ctrl-C does: on SIGTERM, the Session Manager plugin would leave its session open. The
-    /// caller must have put off signals.
+    /// Asks the group's processes to exit by sending SIGINT, as Ctrl-C does. On SIGTERM, the
+    /// Session Manager plugin would leave its session open. The signal reaches this process too, so
+    /// the caller must have deferred signals.
     pub fn ask_to_end(&self) {
         for signal in [Signal::INT, Signal::CONT] {
             let _ = kill_current_process_group(signal);
         }
     }
 
-    /// This process ends here too.
+    /// Kills every process in the group, including this one.
     pub fn kill(self) {
         let _ = kill_current_process_group(Signal::KILL);
     }
 }
 
-/// Gives a function that returns when `child` has exited, or is suspended and so forwards nothing.
+/// Returns a function that blocks until `child` exits or is suspended. A suspended command forwards
+/// nothing, so it counts as ended.
 pub fn watcher(child: &Child) -> io::Result<impl FnOnce() + Send + use<>> {
     let id = Pid::from_child(child);
     let changes = WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
@@ -55,9 +62,10 @@ pub fn watcher(child: &Child) -> io::Result<impl FnOnce() + Send + use<>> {
     })
 }
 
-/// For a tunnel whose supervisor does not respond. The id is sound only while its lock is held.
+/// Kills the processes of a tunnel whose supervisor does not respond. Call this only while the
+/// tunnel still holds its lock, because otherwise the process ID may have been reused.
 pub fn kill_group(supervisor: u32) {
-    // To the system, the group 1 means every process.
+    // Killing group 1 would be `kill(-1)`, which signals every process.
     let group = i32::try_from(supervisor).ok().filter(|&id| id > 1).and_then(Pid::from_raw);
     let _ = group.map(|group| kill_process_group(group, Signal::KILL));
 }

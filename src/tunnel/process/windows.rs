@@ -1,4 +1,5 @@
-//! On Windows, a tunnel's processes are one job, which ends with the supervisor.
+//! Process control for tunnels on Windows, where a tunnel's processes belong to one job object that
+//! ends with the supervisor.
 #![allow(unsafe_code, reason = "std has no jobs, and passes on every handle that we inherited")]
 
 use std::fs::File;
@@ -19,30 +20,35 @@ use windows_sys::Win32::System::Threading::{
     PROCESS_TERMINATE, TerminateProcess, WaitForSingleObject,
 };
 
-/// Starts the supervisor. It must keep none of our caller's pipes open, or their readers would hang.
+/// Starts the supervisor without our standard handles. If it kept one of our caller's pipes open,
+/// the reader of that pipe would hang.
 pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
     for stream in
         [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
     {
-        // SAFETY: this changes a flag of our own handle, and merely fails if there is none.
+        // SAFETY: this changes a flag on our own handle, and merely fails if the handle is absent.
         unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
     }
-    // On a console of its own, Ctrl-C does not reach it. With none, each program would open a window.
-    // Our caller's job would end it with the caller, but not every job may be left.
+    // `CREATE_NO_WINDOW` gives the supervisor its own hidden console, which our Ctrl-C does not
+    // reach. With no console at all, each program that it starts would open a window. The
+    // supervisor also leaves our caller's job, which would end it along with the caller. Some jobs
+    // forbid leaving, so the second attempt stays in the job.
     let outside_the_job = command.creation_flags(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB);
     outside_the_job.spawn().or_else(|_| command.creation_flags(CREATE_NO_WINDOW).spawn())
 }
 
-/// The supervisor, and all that it starts. However the supervisor ends, Windows ends the rest.
+/// The supervisor and every process that it starts. However the supervisor exits, Windows kills the
+/// others.
 pub struct ProcessGroup(());
 
 impl ProcessGroup {
+    /// Puts this process in a new job, whose processes are killed when this process exits.
     pub fn lead() -> io::Result<Self> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
         let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
-        // SAFETY: `limits` is of the class and the size that are given. The job's handle is never
-        // closed, so it is valid in each call.
+        // SAFETY: `limits` matches the information class and the size that are passed. The job's
+        // handle is never closed, so it is valid in each call.
         let is_set_up = unsafe {
             let job = CreateJobObjectW(null(), null());
             !job.is_null()
@@ -56,16 +62,16 @@ impl ProcessGroup {
         Ok(Stdio::null())
     }
 
-    /// Windows has no request to end that every program understands.
+    /// Does nothing, because Windows has no request to exit that every program understands.
     pub fn ask_to_end(&self) {}
 
-    /// This process ends here too.
+    /// Exits this process, which makes Windows kill every other process in the job.
     pub fn kill(self) {
         std::process::exit(0);
     }
 }
 
-/// Gives a function that returns when `child` has exited.
+/// Returns a function that blocks until `child` exits.
 pub fn watcher(child: &Child) -> io::Result<impl FnOnce() + Send + use<>> {
     let process = child.as_handle().try_clone_to_owned()?;
     Ok(move || {
@@ -74,7 +80,8 @@ pub fn watcher(child: &Child) -> io::Result<impl FnOnce() + Send + use<>> {
     })
 }
 
-/// For a tunnel whose supervisor does not respond. The id is sound only while its lock is held.
+/// Kills the processes of a tunnel whose supervisor does not respond. Call this only while the
+/// tunnel still holds its lock, because otherwise the process ID may have been reused.
 pub fn kill_group(supervisor: u32) {
     // SAFETY: the handle is checked, used and closed here.
     unsafe {

@@ -1,4 +1,4 @@
-//! Reads and sets a file's owner and access list.
+//! Reads a file's owner and access control list (ACL), and sets a folder's ACL.
 #![allow(unsafe_code, reason = "the standard library does not expose access lists")]
 
 use std::fs::File;
@@ -24,7 +24,8 @@ use windows_sys::Win32::Storage::FileSystem::{
 };
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
-/// Pointer-aligned room for one security identifier (68 bytes at most) and a header.
+/// A pointer-aligned buffer that is large enough for one security identifier (SID, 68 bytes at
+/// most) and a header.
 type Buffer = [usize; 32];
 
 const READING: u32 = FILE_READ_DATA | GENERIC_READ | GENERIC_ALL;
@@ -36,15 +37,18 @@ const WRITING: u32 = FILE_WRITE_DATA
     | WRITE_OWNER
     | GENERIC_WRITE
     | GENERIC_ALL;
-/// `ACCESS_ALLOWED_ACE_TYPE` and its conditional form, which begin with the same fields.
+/// The types of ACL entry that grant access: `ACCESS_ALLOWED_ACE_TYPE` and its conditional form.
+/// Both begin with the same fields.
 const GRANTING_ENTRIES: [u8; 2] = [0, 9];
 
-/// "Others" are all but this user, the administrators and the system. The last two can take any
-/// file whatever its list says, and an elevated run's files belong to the administrators.
+/// Who owns a file, and what others may do with it. "Others" means everyone except the current
+/// user, Administrators and SYSTEM. Those two are trusted because they can take over any file
+/// whatever its ACL says, and because files created by an elevated process belong to
+/// Administrators.
 pub struct Rights {
     pub is_ours: bool,
     pub others_write: bool,
-    /// For a folder: the files that are created in it inherit a right for others to read them.
+    /// Whether files created in this folder inherit an ACL entry that lets others read them.
     others_read_new_files: bool,
 }
 
@@ -64,7 +68,7 @@ impl Rights {
                 null_mut(),
                 &mut descriptor,
             ))?;
-            let access = Self::judge(owner, list);
+            let access = Self::from_owner_and_acl(owner, list);
             LocalFree(descriptor);
             access
         }
@@ -76,11 +80,12 @@ impl Rights {
 
     /// # Safety
     /// Each argument is null, or points into a live security descriptor.
-    unsafe fn judge(owner: PSID, list: *const ACL) -> io::Result<Self> {
-        // SAFETY: by the caller's promise. `GetAce` gives a whole entry inside `list`, and its type
-        // is checked before the fields after its header are read.
+    unsafe fn from_owner_and_acl(owner: PSID, list: *const ACL) -> io::Result<Self> {
+        // SAFETY: the caller guarantees that both pointers are null or valid. `GetAce` returns a
+        // complete entry inside `list`, and the entry's type is checked before the fields after its
+        // header are read.
         unsafe {
-            // A file with no list at all is open to everybody.
+            // A file that has no ACL at all is accessible to everyone.
             let mut access = Self {
                 is_ours: !owner.is_null() && is_trusted(owner),
                 others_write: list.is_null(),
@@ -104,41 +109,45 @@ impl Rights {
     }
 }
 
+/// Whether a SID is the current user, Administrators, SYSTEM, or a placeholder for a file's owner.
+///
 /// # Safety
-/// `identifier` is a valid security identifier.
+/// `identifier` must point to a valid SID.
 unsafe fn is_trusted(identifier: PSID) -> bool {
-    // The last two stand for a file's owner, which is checked by itself.
+    // The two "creator owner" SIDs stand for the file's owner, who is checked separately.
     let well_known = [
         WinBuiltinAdministratorsSid,
         WinLocalSystemSid,
         WinCreatorOwnerSid,
         WinCreatorOwnerRightsSid,
     ];
-    // SAFETY: by the caller's promise, and `own` lives for the closure's run.
+    // SAFETY: the caller guarantees that `identifier` is valid, and `own` is valid while the
+    // closure runs.
     unsafe {
-        let is_own = |class| with_own_identifier(class, |own| EqualSid(own, identifier) != 0);
+        let is_own = |class| with_process_sid(class, |own| EqualSid(own, identifier) != 0);
         well_known.into_iter().any(|kind| IsWellKnownSid(identifier, kind) != 0)
             || [TokenUser, TokenOwner].into_iter().any(|class| is_own(class).unwrap_or(false))
     }
 }
 
-/// This user's security identifier, in hexadecimal.
+/// The current user's SID, in hexadecimal.
 pub fn user_id() -> io::Result<String> {
-    // SAFETY: `user` lives for the closure's run, and is as long as Windows says.
-    with_own_identifier(TokenUser, |user| unsafe {
+    // SAFETY: `user` is valid while the closure runs, and `GetLengthSid` returns its length.
+    with_process_sid(TokenUser, |user| unsafe {
         hex::encode(std::slice::from_raw_parts(user.cast::<u8>(), GetLengthSid(user) as usize))
     })
 }
 
-/// Gives a folder, and all that is or will be in it, a list that names only this user.
-pub fn keep_to_this_user(folder: &File) -> io::Result<()> {
+/// Sets an ACL that grants access only to the current user. The folder's present and future
+/// contents inherit it.
+pub fn restrict_to_current_user(folder: &File) -> io::Result<()> {
     let mut list = Buffer::default();
     let list: *mut ACL = list.as_mut_ptr().cast();
     let inherit = OBJECT_INHERIT_ACE | CONTAINER_INHERIT_ACE;
     let what = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
-    // SAFETY: `list` is aligned and as large as stated, `user` lives for the
-    // closure's run, and `folder` is an open handle.
-    with_own_identifier(TokenUser, |user| unsafe {
+    // SAFETY: `list` is aligned and has the size that is passed, `user` is valid while the closure
+    // runs, and `folder` is an open handle.
+    with_process_sid(TokenUser, |user| unsafe {
         succeeded(InitializeAcl(list, size_of::<Buffer>() as u32, ACL_REVISION))?;
         succeeded(AddAccessAllowedAceEx(list, ACL_REVISION, inherit, FILE_ALL_ACCESS, user))?;
         let handle = folder.as_raw_handle();
@@ -154,14 +163,16 @@ pub fn keep_to_this_user(folder: &File) -> io::Result<()> {
     })?
 }
 
-/// `class` is `TokenUser` or `TokenOwner`, whose records both begin with the identifier's address.
-fn with_own_identifier<T>(
+/// Calls `action` with a SID from this process's access token. `class` must be `TokenUser` or
+/// `TokenOwner`, whose structures both begin with a pointer to the SID.
+fn with_process_sid<T>(
     class: TOKEN_INFORMATION_CLASS,
     action: impl FnOnce(PSID) -> T,
 ) -> io::Result<T> {
     let mut record = Buffer::default();
     let (mut token, mut length) = (null_mut(), 0);
-    // SAFETY: the token handle is new and closed once, and `record` is aligned and as large as stated.
+    // SAFETY: the token handle is newly opened and is closed once. `record` is aligned and has the
+    // size that is passed.
     let identifier = unsafe {
         succeeded(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
@@ -178,10 +189,12 @@ fn with_own_identifier<T>(
     Ok(action(identifier))
 }
 
+/// Converts the result of a Windows function that returns zero on failure.
 fn succeeded(result: i32) -> io::Result<()> {
     if result != 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
+/// Converts the result of a Windows function that returns an error code, or zero on success.
 fn no_error(code: u32) -> io::Result<()> {
     if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code as i32)) }
 }

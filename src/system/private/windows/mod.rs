@@ -1,5 +1,6 @@
-//! Windows has no mode bits. A folder gets an access list that names only this user, files inherit
-//! it, and the owner and the list are checked on the open handle.
+//! Private files on Windows, which has no mode bits. A folder gets an access control list (ACL)
+//! that names only the current user, and its files inherit that ACL. The owner and the ACL are
+//! checked on the open handle.
 
 mod access_list;
 
@@ -24,19 +25,24 @@ pub fn no_follow(options: &mut OpenOptions) -> &mut OpenOptions {
     options.custom_flags(FILE_FLAG_OPEN_REPARSE_POINT)
 }
 
-/// Who may read a file is decided by its folder, and is checked there before anything is written.
+/// Fails if the file is a link, is not ours, or can be written by other users. Read access is not
+/// checked here: files inherit it from their folder, which is checked before anything is written.
 pub fn check_file(file: &File, metadata: &Metadata) -> io::Result<()> {
     if metadata.is_symlink() {
         return Err(refusal("it is a link"));
     }
-    if owned(file)?.others_write { Err(refusal("other users can write to it")) } else { Ok(()) }
+    if rights_if_ours(file)?.others_write {
+        Err(refusal("other users can write to it"))
+    } else {
+        Ok(())
+    }
 }
 
-pub fn adopt_lock(file: &File, _: &Path) -> io::Result<()> {
+pub fn secure_lock_file(file: &File, _: &Path) -> io::Result<()> {
     check_file(file, &file.metadata()?)
 }
 
-/// Creates a folder, and any that are missing above it.
+/// Creates a private folder, and any missing parent folders.
 pub fn create_folder(path: &Path) -> io::Result<()> {
     if path.is_dir() {
         return Ok(());
@@ -45,25 +51,25 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
     restrict_folder(path)
 }
 
-/// Closes a folder of ours to everybody else.
+/// Removes other users' access to a folder. Fails if the folder is not ours.
 pub fn restrict_folder(path: &Path) -> io::Result<()> {
-    // Setting the list rewrites that of every file inside, so it is done only when needed.
-    if !owned(&open_folder(path, READ_CONTROL)?)?.is_open_to_others() {
+    // Setting a folder's ACL rewrites the ACL of every file inside, so do it only when needed.
+    if !rights_if_ours(&open_folder(path, READ_CONTROL)?)?.is_open_to_others() {
         return Ok(());
     }
-    access_list::keep_to_this_user(&open_folder(path, READ_CONTROL | WRITE_DAC)?)
+    access_list::restrict_to_current_user(&open_folder(path, READ_CONTROL | WRITE_DAC)?)
 }
 
-/// Fails unless only we can change the folder, and read what is put in it.
+/// Fails unless the folder is ours, and no other user can change it or read files created in it.
 pub fn check_folder(path: &Path) -> io::Result<()> {
-    match owned(&open_folder(path, READ_CONTROL)?)?.is_open_to_others() {
+    match rights_if_ours(&open_folder(path, READ_CONTROL)?)?.is_open_to_others() {
         true => Err(refusal("other users have access to it")),
         false => Ok(()),
     }
 }
 
 pub fn sharing(path: &Path) -> Sharing {
-    match open_folder(path, READ_CONTROL).and_then(|folder| owned(&folder)) {
+    match open_folder(path, READ_CONTROL).and_then(|folder| rights_if_ours(&folder)) {
         Ok(access) if access.is_open_to_others() => Sharing::Ours { by_fs_group: false },
         _ => Sharing::None,
     }
@@ -73,7 +79,7 @@ fn open_folder(path: &Path, access: u32) -> io::Result<File> {
     OpenOptions::new().access_mode(access).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
 }
 
-fn owned(file: &File) -> io::Result<Rights> {
+fn rights_if_ours(file: &File) -> io::Result<Rights> {
     let access = Rights::of(file)?;
     if access.is_ours { Ok(access) } else { Err(refusal("it belongs to another user")) }
 }

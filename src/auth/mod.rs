@@ -1,6 +1,8 @@
-//! All that `get` needs to turn its arguments into a token. It imports only `system` and `error`.
+//! Everything that `get` needs to turn its arguments into a token. This module imports only
+//! `system` and `error`.
 //!
-//! Begin with [`caller`], which drives the rest. docs/architecture.md gives an order for reading.
+//! Start reading at [`caller`], which drives the other modules. docs/architecture.md suggests an
+//! order for the rest.
 
 pub mod arguments;
 pub mod aws;

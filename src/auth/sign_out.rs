@@ -1,6 +1,8 @@
-//! Signs out: removes sign-ins, and every cached session and token that came from what is named.
+//! Signs out: removes sign-ins, and the cached sessions and tokens that were derived from them or
+//! from a given identity.
 //!
-//! It goes on past whatever cannot be removed, and reports all of that at the end.
+//! A file that cannot be removed does not stop the sign-out. All failures are collected and
+//! reported at the end.
 
 use std::path::{Path, PathBuf};
 
@@ -19,26 +21,31 @@ use crate::error::Error;
 use crate::system::files::{self, MIB};
 use crate::system::{Env, System};
 
+/// A sign-out in progress. Its methods remove local files at once, and [`Self::finish`] then ends
+/// the removed sign-ins at AWS.
 pub struct SignOut<'a> {
     system: &'a System,
-    /// Every cache on the machine that we know of.
+    /// Every known cache folder on this machine.
     caches: Vec<Cache<'a>>,
-    /// AWS is told of these last, since that may be slow.
+    /// The sign-ins whose files have been removed. They are ended at AWS last, because those calls
+    /// may be slow.
     removed: Vec<(RemovedSignIn, AwsClient)>,
     report: SignOutReport,
 }
 
 #[derive(Default)]
 pub struct SignOutReport {
-    /// Each sign-in that was there, by its name.
+    /// The name of each sign-in that was found, and whether AWS ended it.
     pub sign_ins: Vec<(String, SignOutResult)>,
-    /// How many cached sessions and tokens went.
+    /// How many cached sessions and tokens were removed.
     pub entries: usize,
-    /// What is left, and why.
+    /// An error for each thing that could not be removed or recorded.
     pub failures: Vec<Error>,
 }
 
 impl<'a> SignOut<'a> {
+    /// Prepares to sign out of the caches in `folders`, and of every other cache folder that is
+    /// known to have held credentials.
     pub fn new(system: &'a System, mut folders: Vec<PathBuf>) -> Self {
         folders.extend(cache::used_folders(&system.env));
         folders.sort_unstable();
@@ -53,26 +60,37 @@ impl<'a> SignOut<'a> {
         Self { system, caches, removed: Vec::new(), report: SignOutReport::default() }
     }
 
-    /// `others` are the environments of kubeconfig entries, which may keep sign-ins elsewhere.
-    pub fn everything(&mut self, cache: &Cache<'_>, aws: &AwsClient, others: &[Env]) {
+    /// Removes all sign-ins, all cache entries, and the AWS CLI's cached sessions.
+    ///
+    /// `entry_envs` are the environments of the kubeconfig's exec entries, which may point to other
+    /// sign-in folders.
+    pub fn everything(&mut self, cache: &Cache<'_>, aws: &AwsClient, entry_envs: &[Env]) {
         let (system, env) = (self.system, &self.system.env);
-        self.record(None);
+        self.record_time(None);
         let configured = Portal::all_configured(env).unwrap_or_default();
-        let own: Vec<_> = sign_in_folders(env).chain(SignInFile::own_folders(env)).collect();
-        let mut folders: Vec<_> =
-            others.iter().flat_map(sign_in_folders).chain(own.clone()).collect();
+        let own_sign_in_folders: Vec<_> =
+            sign_in_folders(env).chain(SignInFile::own_folders(env)).collect();
+        let mut folders: Vec<_> = entry_envs
+            .iter()
+            .flat_map(sign_in_folders)
+            .chain(own_sign_in_folders.clone())
+            .collect();
         folders.sort_unstable();
         folders.dedup();
         for folder in &folders {
-            let files = sign_in::named_by_digest(folder, "json");
-            // What a killed process left is removed with its sign-in, if that is still there.
-            for path in files.into_iter().chain(sign_in::staged_in(folder)).filter(|it| it.exists())
+            let files = sign_in::files_named_by_digest(folder, "json");
+            // Removing a sign-in also removes the temporary files that a killed process left for
+            // it, so a listed file may be gone by the time the loop reaches it.
+            for path in files
+                .into_iter()
+                .chain(sign_in::temporary_files_in(folder))
+                .filter(|it| it.exists())
             {
-                let named =
+                let configured_portal =
                     configured.iter().find(|portal| portal.login.places().any(|it| *it == path));
-                match named.cloned().or_else(|| Portal::of_file(path.clone())) {
+                match configured_portal.cloned().or_else(|| Portal::of_file(path.clone())) {
                     Some(portal) => {
-                        self.remove(
+                        self.remove_sign_in(
                             &SignInRefresher {
                                 system,
                                 cache,
@@ -81,69 +99,80 @@ impl<'a> SignOut<'a> {
                             aws,
                         );
                     }
-                    None => self.remove_other_file(&path, own.contains(folder)),
+                    None => self.remove_other_file(&path, own_sign_in_folders.contains(folder)),
                 }
             }
         }
         self.remove_entries(|_| true);
-        // The notes go too. Whatever is in the way of that has been reported.
+        // Also remove the entries that hold no credentials. Errors are ignored, because
+        // `remove_entries` has already reported any problem with these folders.
         self.caches.iter().for_each(|cache| drop(cache.clear()));
         self.remove_sessions_of_the_aws_cli(|_| true);
     }
 
-    /// Ends all that `identity` has been given, where its source is no sign-in.
+    /// Removes the cached sessions and tokens of `identity`. This is for an identity whose source
+    /// is not a sign-in; otherwise use [`Self::sign_in`].
     pub fn sessions(&mut self, identity: &Identity) {
         let roots = identity.roots();
-        roots.iter().for_each(|root| self.record(Some(*root)));
+        roots.iter().for_each(|root| self.record_time(Some(*root)));
         self.remove_entries(|header| may_have_come_from(header, &roots));
     }
 
-    /// Removes the sessions that the AWS CLI keeps for the roles of `identity`.
+    /// Removes the sessions that the AWS CLI has cached for the roles of `identity`.
     pub fn sessions_of_the_aws_cli(&mut self, identity: &Identity) {
         self.remove_sessions_of_the_aws_cli(|session| {
-            let holder = session.assumed_role_user.as_ref().map_or("", |user| &user.arn);
-            identity.roles.iter().any(|role| Arn::is_same_principal(holder, &role.role_arn))
+            let session_arn = session.assumed_role_user.as_ref().map_or("", |user| &user.arn);
+            identity.roles.iter().any(|role| Arn::is_same_principal(session_arn, &role.role_arn))
         });
     }
 
+    /// Removes one sign-in, and every cached session and token that was derived from it.
     pub fn sign_in(&mut self, refresher: &SignInRefresher<'_>, aws: &AwsClient) {
         let root = refresher.sign_in.provenance();
-        self.record(Some(root));
-        self.remove(refresher, aws);
+        self.record_time(Some(root));
+        self.remove_sign_in(refresher, aws);
         self.remove_entries(|header| may_have_come_from(header, &[root]));
         if let SignIn::IdentityCenter(_) = refresher.sign_in {
-            // They do not say which sign-in they came from, and are fetched again without a person.
+            // The AWS CLI's cached Identity Center sessions do not record which sign-in they came
+            // from, so all of them are removed. The CLI can fetch those of other sign-ins again
+            // without prompting.
             self.remove_sessions_of_the_aws_cli(|session| {
                 session.provider_type.as_deref() == Some("sso")
             });
         }
     }
 
+    /// Ends the removed sign-ins at AWS, and returns the report.
     pub fn finish(mut self) -> SignOutReport {
-        let told = self
+        let results = self
             .removed
             .into_iter()
-            .map(|(removed, aws)| (removed.name.clone(), removed.tell(&aws)));
-        self.report.sign_ins.extend(told);
+            .map(|(removed, aws)| (removed.name.clone(), removed.end_at_aws(&aws)));
+        self.report.sign_ins.extend(results);
         self.report
     }
 
-    fn record(&mut self, root: Option<Digest>) {
+    /// Records the time of the sign-out, so that a concurrent run does not store credentials again.
+    /// `None` stands for every identity.
+    fn record_time(&mut self, root: Option<Digest>) {
         if let Err(cause) = sign_out_times::record(self.system, root) {
-            self.fail(
+            self.add_failure(
                 Error::config(format!("cannot record the sign-out, so a request that is under way may undo it: {cause}"))
                     .remedy("Make your home folder writable, and sign out again."),
             );
         }
     }
 
-    fn remove(&mut self, refresher: &SignInRefresher<'_>, aws: &AwsClient) {
+    fn remove_sign_in(&mut self, refresher: &SignInRefresher<'_>, aws: &AwsClient) {
         let (removed, failures) = refresher.remove();
         self.removed.extend(removed.map(|removed| (removed, aws.clone())));
-        failures.into_iter().for_each(|failure| self.fail(failure));
+        failures.into_iter().for_each(|failure| self.add_failure(failure));
     }
 
-    /// An `aws login` session, or in a folder that `is_own` also a client's registration or a damaged sign-in.
+    /// Handles a file that is not a readable Identity Center sign-in. An `aws login` session is
+    /// always removed. Anything else, such as an OAuth client registration or a damaged sign-in, is
+    /// removed only if `is_own`, which means that the folder comes from the user's environment and
+    /// not only from a kubeconfig entry.
     fn remove_other_file(&mut self, path: &Path, is_own: bool) {
         let contents = SignInFile::read(path.into()).contents;
         let is_console = contents.is_ok_and(|contents| contents.console_keys().is_some());
@@ -151,33 +180,34 @@ impl<'a> SignOut<'a> {
             Some(Ok(())) if is_console => {
                 self.report.sign_ins.push(("the AWS console".into(), SignOutResult::NotPossible))
             }
-            Some(Err(error)) => self.fail(error),
+            Some(Err(error)) => self.add_failure(error),
             Some(Ok(())) | None => {}
         }
     }
 
-    fn remove_entries(&mut self, fits: impl Fn(Option<&Header>) -> bool) {
+    fn remove_entries(&mut self, should_remove: impl Fn(Option<&Header>) -> bool) {
         let outcomes: Vec<_> =
-            self.caches.iter().map(|cache| cache.remove_credentials(&fits)).collect();
+            self.caches.iter().map(|cache| cache.remove_credentials(&should_remove)).collect();
         for (count, outcome) in outcomes {
             self.report.entries += count;
-            outcome.err().into_iter().for_each(|error| self.fail(error));
+            outcome.err().into_iter().for_each(|error| self.add_failure(error));
         }
     }
 
-    /// A context that still runs the AWS CLI would go on working with these.
-    fn remove_sessions_of_the_aws_cli(&mut self, fits: impl Fn(&AwsCliSession) -> bool) {
+    /// Removes the matching sessions from `~/.aws/cli/cache`. A context that still runs the AWS CLI
+    /// would otherwise keep working after the sign-out.
+    fn remove_sessions_of_the_aws_cli(&mut self, should_remove: impl Fn(&AwsCliSession) -> bool) {
         let folder = aws_folder(&self.system.env)
             .ok()
             .and_then(|it| it.join("cli").join("cache").read_dir().ok());
         for path in folder.into_iter().flatten().flatten().map(|file| file.path()) {
-            if AwsCliSession::read(&path).is_some_and(|session| fits(&session)) {
-                sign_in::remove(&path).err().into_iter().for_each(|error| self.fail(error));
+            if AwsCliSession::read(&path).is_some_and(|session| should_remove(&session)) {
+                sign_in::remove(&path).err().into_iter().for_each(|error| self.add_failure(error));
             }
         }
     }
 
-    fn fail(&mut self, error: Error) {
+    fn add_failure(&mut self, error: Error) {
         if self.report.failures.iter().all(|known| known.message() != error.message()) {
             self.report.failures.push(error);
         }
@@ -188,18 +218,21 @@ fn sign_in_folders(env: &Env) -> impl Iterator<Item = PathBuf> + use<> {
     [SignInFile::sso_folder(env), SignInFile::console_folder(env)].into_iter().flatten()
 }
 
-/// An entry that does not say where it came from may have come from anything.
+/// Returns whether a cache entry may have been derived from one of `roots`. An entry with an empty
+/// provenance could have come from anything, so it matches. An entry with no readable header does
+/// not.
 fn may_have_come_from(header: Option<&Header>, roots: &[Digest]) -> bool {
     header.is_some_and(|header| {
         header.provenance.is_empty() || roots.iter().any(|root| header.came_from(*root))
     })
 }
 
-/// A file in `~/.aws/cli/cache`, as far as it tells whose session it holds.
+/// The fields of a file in `~/.aws/cli/cache` that show whose session it holds.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct AwsCliSession {
-    /// Required, so that no other kind of file is taken for a session.
+    /// This field is required so that no other kind of file is mistaken for a session. Its value is
+    /// not kept.
     #[serde(rename = "Credentials")]
     _credentials: IgnoredAny,
     provider_type: Option<String>,

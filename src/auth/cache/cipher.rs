@@ -1,4 +1,5 @@
-//! Encrypts entries, under the keyring's key, a job's own secret, or both.
+//! Encrypts cache entries with AES-256-GCM. The key comes from the OS keyring, from the secret of a
+//! CI job or a pod, or from both.
 
 use std::io;
 
@@ -13,7 +14,11 @@ use crate::system::secret::{Secret, random};
 pub struct CacheCipher(LessSafeKey);
 
 impl CacheCipher {
-    /// What it encrypts can be read only with all that it was made from. `None` if that is nothing.
+    /// Makes a cipher from the secrets that are present, or returns `None` if neither is.
+    /// Decrypting needs all of the same secrets.
+    ///
+    /// The keyring's key alone is used directly. With a job secret, the key is derived by
+    /// HKDF-SHA-256, and the keyring's key, if any, is the salt.
     pub fn new(keyring_key: Option<KeyringKey>, job_secret: Option<&Secret>) -> Option<Self> {
         let keyring_key = keyring_key.as_ref().map(|key| key.as_slice());
         let key = match job_secret {
@@ -27,36 +32,41 @@ impl CacheCipher {
         Some(Self(LessSafeKey::new(key)))
     }
 
-    /// A random nonce, then the ciphertext and its tag.
-    pub fn close(
+    /// Encrypts `body`. Returns a random nonce, followed by the ciphertext and its authentication
+    /// tag.
+    pub fn encrypt(
         &self,
         file_name: &str,
         header: &Header,
         mut body: Vec<u8>,
     ) -> io::Result<Vec<u8>> {
         let nonce = random::<NONCE_LEN>()?;
-        let sealed = self.0.seal_in_place_append_tag(
+        let outcome = self.0.seal_in_place_append_tag(
             Nonce::assume_unique_for_key(nonce),
-            bound_to(file_name, header),
+            associated_data(file_name, header),
             &mut body,
         );
-        sealed.map_err(|_| io::Error::other("cannot encrypt it"))?;
+        outcome.map_err(|_| io::Error::other("cannot encrypt it"))?;
         Ok([&nonce[..], &body].concat())
     }
 
+    /// Decrypts an entry's body. Returns `None` if the key is wrong, or if the body, the file name
+    /// or the header's times have been changed.
     pub fn open(&self, file_name: &str, stored: &StoredEntry<'_>) -> Option<Zeroizing<Vec<u8>>> {
-        let (nonce, sealed) = stored.body.split_first_chunk()?;
-        let mut sealed = Zeroizing::new(sealed.to_vec());
+        let (nonce, ciphertext) = stored.body.split_first_chunk()?;
+        let mut buffer = Zeroizing::new(ciphertext.to_vec());
         let body = self.0.open_in_place(
             Nonce::assume_unique_for_key(*nonce),
-            bound_to(file_name, &stored.header),
-            &mut sealed,
+            associated_data(file_name, &stored.header),
+            &mut buffer,
         );
         body.ok().map(|body| Zeroizing::new(body.to_vec()))
     }
 }
 
-fn bound_to(file_name: &str, header: &Header) -> Aad<String> {
+/// Returns the data that is authenticated along with the body, so that an entry cannot be moved to
+/// another name or given a later expiry. The label and the provenance are not authenticated.
+fn associated_data(file_name: &str, header: &Header) -> Aad<String> {
     Aad::from(format!("{file_name} {} {}", header.written_micros, header.expires))
 }
 
@@ -76,7 +86,7 @@ mod tests {
     #[test]
     fn a_body_opens_with_its_own_name_and_times_only() {
         let cipher = cipher(Some(1), None);
-        let body = cipher.close("name", &header(2), b"secret".to_vec()).unwrap();
+        let body = cipher.encrypt("name", &header(2), b"secret".to_vec()).unwrap();
         let stored = |expires| StoredEntry { header: header(expires), body: &body };
 
         assert_eq!(cipher.open("name", &stored(2)).unwrap().as_slice(), b"secret");
@@ -94,7 +104,7 @@ mod tests {
             (Some(1), Some("job")),
         ];
         for writer in secrets {
-            let body = cipher(writer.0, writer.1).close("name", &header(2), vec![0]).unwrap();
+            let body = cipher(writer.0, writer.1).encrypt("name", &header(2), vec![0]).unwrap();
             let stored = StoredEntry { header: header(2), body: &body };
             for reader in secrets {
                 let opens = cipher(reader.0, reader.1).open("name", &stored).is_some();

@@ -1,4 +1,5 @@
-//! "Do not try this again for a while": the note by which one process holds back the next.
+//! Cooldowns: cache entries with which one process tells later ones not to repeat an attempt for a
+//! while, such as a request that failed or a prompt that was not answered.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,12 +12,14 @@ use crate::system::clock::HOUR;
 /// many seconds.
 pub const KUBECTL_RETRIES: i64 = 10;
 
-/// How long a note is kept after its cooldown has ended, so that a repeated one can be made longer.
+/// The seconds for which a cooldown's record is kept after the cooldown ends, so that a repeated
+/// cooldown can be made longer.
 const REMEMBERED_FOR: i64 = HOUR;
 
 /// Something that should not be repeated at once.
 pub enum Attempt {
-    /// Getting a session. The host counts, because one region's STS can fail while the others work.
+    /// Fetching a session. The STS host is part of the key, because one region's STS can fail while
+    /// the others work.
     Renewal { session: Digest, sts_host: String },
     /// Asking STS whether a session still works, after a cluster's 401.
     SessionCheck { session: Digest },
@@ -28,6 +31,8 @@ pub enum Attempt {
     SignInTab { sign_in: Digest },
 }
 
+/// A failed attempt, stored so that the processes that were waiting for it can report the same
+/// error.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Failure {
     /// The ID of the process that failed.
@@ -36,7 +41,7 @@ pub struct Failure {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Note {
+struct CooldownRecord {
     /// When the attempt may be made again, in Unix seconds.
     until: i64,
     /// How many cooldowns in a row this attempt has had, this one included.
@@ -44,7 +49,8 @@ struct Note {
     failure: Option<Failure>,
 }
 
-/// A cooldown is stored in the cache. Without a cache it is never active.
+/// The cooldown of one [`Attempt`]. It is stored in the cache, so without a cache it is never
+/// active.
 pub struct Cooldown<'a> {
     cache: &'a Cache<'a>,
     name: EntryName,
@@ -72,29 +78,30 @@ impl<'a> Cooldown<'a> {
     }
 
     pub fn is_active(&self) -> bool {
-        self.note().is_some_and(|note| self.cache.system.clock.now() < note.until)
+        self.record().is_some_and(|record| self.cache.system.clock.now() < record.until)
     }
 
-    /// How many cooldowns in a row the attempt has had lately.
+    /// Returns how many consecutive cooldowns the attempt has had recently.
     pub fn count(&self) -> u32 {
-        self.note().map_or(0, |note| note.count)
+        self.record().map_or(0, |record| record.count)
     }
 
-    /// The failure that started the cooldown, if it happened after this process began.
+    /// Returns the failure that started the cooldown, if it happened after this process started.
     pub fn failure_during_this_run(&self) -> Option<Failure> {
-        self.cache.get_note::<Note>(self.name).filter(|entry| entry.is_new)?.value.failure
+        self.cache.get_note::<CooldownRecord>(self.name).filter(|entry| entry.is_new)?.value.failure
     }
 
     pub fn start(&self, seconds: i64) {
         self.start_again(seconds, 0);
     }
 
-    /// Starts a cooldown that follows `earlier` ones in a row.
+    /// Starts a cooldown of `seconds`. `earlier` is how many consecutive cooldowns came before it.
     pub fn start_again(&self, seconds: i64, earlier: u32) {
         self.write(seconds, earlier.saturating_add(1), None);
     }
 
-    /// Starts a cooldown, and leaves `failure` for the processes that were waiting for this one.
+    /// Starts a cooldown of `seconds`, and stores `failure` for the processes that were waiting for
+    /// this one.
     pub fn start_after(&self, failure: Failure, seconds: i64) {
         self.write(seconds, 1, Some(failure));
     }
@@ -103,7 +110,7 @@ impl<'a> Cooldown<'a> {
         self.cache.remove(self.name);
     }
 
-    fn note(&self) -> Option<Note> {
+    fn record(&self) -> Option<CooldownRecord> {
         self.cache.get_note(self.name).map(|entry| entry.value)
     }
 
@@ -111,7 +118,7 @@ impl<'a> Cooldown<'a> {
         let until = self.cache.system.clock.now() + seconds;
         self.cache.put(
             self.name,
-            &Note { until, count, failure },
+            &CooldownRecord { until, count, failure },
             until + REMEMBERED_FOR,
             String::new(),
         );

@@ -1,4 +1,5 @@
-//! An entry's bytes. This is a stored format: a field may be added, and any other change takes a new version.
+//! The file format of a cache entry. Other releases read the same files, so a field may be added,
+//! but any other change needs a new version number.
 //!
 //! ```text
 //! eks-token-cache 1 CHECKSUM
@@ -6,8 +7,8 @@
 //! BODY
 //! ```
 //!
-//! The body is JSON, or that JSON sealed. The checksum covers the file's name
-//! and everything after the first line, so an entry is worthless under another name.
+//! The body is JSON, which may be encrypted. The checksum covers the file name and everything after
+//! the first line, so an entry that is copied to another name is rejected.
 
 use std::io;
 
@@ -22,13 +23,17 @@ pub const MAX_ENTRY_BYTES: u64 = MIB;
 const MAGIC: &str = "eks-token-cache";
 const VERSION: &str = "1";
 
+/// An entry's metadata, which is never encrypted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
     pub written_micros: i64,
+    /// When the entry expires, in Unix seconds by the local clock.
     pub expires: i64,
+    /// Whether the body is encrypted.
     pub sealed: bool,
     pub label: String,
-    /// The keys of what it came from, with spaces between them: the sign-in or the access key first.
+    /// The digests of everything that the entry was derived from, separated by spaces. The first is
+    /// the credential source, such as the sign-in or the access key.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub provenance: String,
 }
@@ -45,6 +50,7 @@ pub struct StoredEntry<'a> {
     pub body: &'a [u8],
 }
 
+/// Why a file could not be decoded as an entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     OtherVersion,

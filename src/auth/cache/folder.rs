@@ -1,4 +1,4 @@
-//! Where the cache is, and whether it is safe to write there.
+//! Finds the cache folder, and checks that no other user can write to it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,25 +11,28 @@ use crate::system::{Env, files, folders};
 pub struct Folder {
     pub path: PathBuf,
     kind: FolderKind,
-    /// A home folder that we must not be the one to create.
+    /// The user's home folder, for the default cache only. If it does not exist, the cache is not
+    /// created inside it, because eks-token must not create a home folder.
     home: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum FolderKind {
-    /// It holds only the cache, so we may close it to others.
+    /// The folder holds only the cache, so we may restrict its permissions.
     Dedicated,
-    /// The user chose it. It may hold other things, so its mode is not ours to change.
+    /// The user chose the folder. It may hold other files, so we must not change its permissions.
     Named,
-    /// Our private folder inside one that others can write to.
+    /// A private subfolder of ours, inside a folder that other users can write to.
     InsideShared,
 }
 
 impl Folder {
+    /// Returns the `named` folder, or else the default one. If other users can write to it and its
+    /// permissions are not ours to change, returns a private subfolder of it instead.
     pub fn find(named: Option<&Path>, env: &Env) -> Result<Self> {
         let folder = match named {
             Some(path) => Self { path: path.into(), kind: FolderKind::Named, home: None },
-            None => Self::usual(env)?,
+            None => Self::from_environment(env)?,
         };
         match private::sharing(&folder.path) {
             Sharing::None => Ok(folder),
@@ -44,12 +47,13 @@ impl Folder {
         }
     }
 
-    /// The folder of a program that has no variable to name another.
+    /// Returns the cache folder that is used when no option or variable, including
+    /// `XDG_CACHE_HOME`, names another.
     pub fn default_path(env: &Env) -> Option<PathBuf> {
         folders::cache(&folders::without_xdg_variables(env))
     }
 
-    fn usual(env: &Env) -> Result<Self> {
+    fn from_environment(env: &Env) -> Result<Self> {
         let path = folders::cache(env).ok_or_else(|| {
             Error::config("there is no home folder for the cache")
                 .remedy("Set HOME or EKS_TOKEN_CACHE_DIR.")
@@ -57,13 +61,14 @@ impl Folder {
         Ok(Self { path, kind: FolderKind::Dedicated, home: env.named_home() })
     }
 
-    /// Makes the folder if need be, and fails unless we alone can write to it.
+    /// Creates the folder if necessary, and fails unless only the current user can write to it.
     pub fn prepare(&self) -> io::Result<()> {
         self.check_home()?;
         private::create_folder(&self.path)?;
         match self.kind {
             FolderKind::Named => private::check_folder(&self.path),
-            // Anybody could have put it there, to aim us at another folder of ours.
+            // Any user could have created this symlink, to redirect our writes to another folder
+            // that we own.
             FolderKind::InsideShared if self.path.is_symlink() => {
                 Err(io::Error::other("it is a link"))
             }
@@ -73,14 +78,16 @@ impl Folder {
         }
     }
 
-    /// Tries a write. Without `may_create`, a folder that is not there yet is judged by its nearest ancestor.
+    /// Tests that the cache can be written, by creating a temporary file. Without `may_create`, a
+    /// folder that does not exist yet is not created, and its nearest existing ancestor is tested.
     pub fn probe(&self, may_create: bool) -> io::Result<()> {
         self.check_home()?;
         if may_create {
             self.prepare()?;
         }
         let nearest = self.path.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
-        // A folder of ours that is open to others is closed by the next write.
+        // A folder that we own but others can write to is not an error, because the next write
+        // restricts its permissions.
         if nearest == self.path && !matches!(private::sharing(nearest), Sharing::Ours { .. }) {
             private::check_folder(nearest)?;
         }

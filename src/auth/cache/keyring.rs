@@ -1,6 +1,7 @@
-//! The one key for the cache that the OS keyring holds.
+//! Reads or creates the cache's encryption key in the OS keyring.
 //!
-//! The entries themselves stay on disk, since Windows caps an item at 2,560 bytes.
+//! The keyring holds only this one key. The entries stay on disk, because Windows limits a keyring
+//! item to 2,560 bytes.
 
 use std::io;
 use std::path::Path;
@@ -21,22 +22,30 @@ const SERVICE: &str = "eks-token";
 const ACCOUNT: &str = "cache-key";
 
 const TIMEOUT: Duration = Duration::from_secs(3);
+/// The timeout when the keyring may be showing the user a dialog to unlock it.
 const DIALOG_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// Whether to wait for the keyring's unlock dialog, and whether a missing key may be created.
 #[derive(Clone, Copy)]
 pub enum KeyringUse {
+    /// Nobody can answer a dialog, so the keyring gets only a short timeout.
     Unattended,
-    /// A person can answer the keyring's dialog.
+    /// The user can answer the keyring's dialog.
     Attended,
-    /// The same, but no key is made if there is none.
+    /// Like `Attended`, but a missing key is not created.
     ReadOnly,
 }
 
 pub type KeyringKey = Zeroizing<[u8; 32]>;
 
-/// `None` only if the keyring holds no key, and we may not make one.
-pub fn key(system: &System, folder: &Folder, how: KeyringUse) -> Result<Option<KeyringKey>> {
-    let (attended, may_create) = match how {
+/// Returns the cache's encryption key, and creates it if there is none. Returns `None` only if
+/// there is no key and `keyring_use` does not allow creating one.
+pub fn key(
+    system: &System,
+    folder: &Folder,
+    keyring_use: KeyringUse,
+) -> Result<Option<KeyringKey>> {
+    let (attended, may_create) = match keyring_use {
         KeyringUse::Unattended => (false, true),
         KeyringUse::Attended => (true, true),
         KeyringUse::ReadOnly => (true, false),
@@ -52,7 +61,8 @@ pub fn key(system: &System, folder: &Folder, how: KeyringUse) -> Result<Option<K
         folder.path.join(EntryName::Lock(Digest::builder("keyring").finish()).to_string())
     });
 
-    // A locked keyring blocks with no deadline of its own, so the thread may be left behind.
+    // A call to a locked keyring can block forever, so it runs on a thread that is abandoned after
+    // the timeout.
     let (sender, receiver) = mpsc::channel();
     let thread = std::thread::Builder::new()
         .spawn(move || sender.send(fetch_or_create(lock.as_deref()).map_err(explain)).is_ok());
@@ -73,7 +83,8 @@ fn from_hex(digits: &[u8]) -> Option<KeyringKey> {
     Some(key)
 }
 
-/// Makes a key only if given the `lock` under which to do so.
+/// Returns the key from the keyring. A missing key is created only if `lock` is the path of a lock
+/// file, which stops two processes from creating different keys.
 fn fetch_or_create(lock: Option<&Path>) -> keyring::Result<Option<KeyringKey>> {
     let item = keyring::Entry::new(SERVICE, ACCOUNT)?;
     let fetch = || match item.get_secret() {
@@ -88,7 +99,7 @@ fn fetch_or_create(lock: Option<&Path>) -> keyring::Result<Option<KeyringKey>> {
     if let Some(key) = fetch()? {
         return Ok(Some(key));
     }
-    // As hex, because some stores take only text.
+    // The key is stored as hex, because some keyrings accept only text.
     let digits = Zeroizing::new(hex::encode(random::<32>().map_err(failed)?));
     item.set_secret(digits.as_bytes())?;
     Ok(from_hex(digits.as_bytes()))

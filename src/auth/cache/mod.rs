@@ -1,7 +1,7 @@
-//! Tokens and sessions on disk, one file each.
+//! The on-disk cache. Each token, session and note (a small record with no secret) is one file.
 //!
-//! A hit takes no lock and replaces no file. No fault here may cost a token:
-//! whatever goes wrong is logged, and is a miss.
+//! A cache hit takes no lock and replaces no file. A problem with the cache must never stop the
+//! user from getting a token, so a failed read or write is logged and treated as a miss.
 
 mod cipher;
 pub mod cooldown;
@@ -42,7 +42,7 @@ pub struct CacheOptions {
 }
 
 impl CacheOptions {
-    /// The arguments with which another process finds the same entries.
+    /// Returns the command-line arguments that make another eks-token use the same cache entries.
     pub fn to_arguments(&self) -> Vec<String> {
         let folder = self.folder.iter().flat_map(|folder| {
             let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.clone());
@@ -56,9 +56,10 @@ impl CacheOptions {
 pub enum CacheMode {
     #[default]
     Normal,
-    /// Credentials from before this run are not used, and are replaced once we have new ones.
+    /// Credentials that earlier runs cached are not used. They are replaced once new ones have been
+    /// fetched.
     Refresh,
-    /// Nothing is written, because the folder may be a stranger's choice.
+    /// Nothing is written, because an untrusted kubeconfig may have chosen the folder.
     ReadOnly,
     Off,
 }
@@ -69,20 +70,24 @@ pub struct Cache<'a> {
     is_read_only: bool,
 }
 
-/// Where entries go.
+/// Where entries are stored, and whether credentials are encrypted.
 enum Store {
-    /// The error is the reason.
-    Nowhere(Error),
-    /// Credentials are to be sealed, and the keyring gave no key, for this reason.
+    /// Nothing is cached. The error says why.
+    Disabled(Error),
+    /// Credentials must be encrypted but there is no key, so only entries without credentials are
+    /// cached. The error, if any, says why the keyring could not be used.
     NotesOnly(Folder, Option<Error>),
     Plain(Folder),
-    Sealed(Folder, Box<CacheCipher>),
+    /// Tokens and sessions are encrypted. Other entries hold no secret, and are not.
+    Encrypted(Folder, Box<CacheCipher>),
 }
 
 pub struct Entry<T> {
     pub value: T,
+    /// The seconds since the entry was written.
     pub age: i64,
-    /// Written since this process began, so as fresh as anything that we could fetch.
+    /// Whether the value was obtained after this process started. If so, it is as fresh as anything
+    /// that we could fetch.
     pub is_new: bool,
 }
 
@@ -93,8 +98,9 @@ impl<T> Entry<T> {
 }
 
 impl<'a> Cache<'a> {
-    /// Opens the keyring too, if `options` ask for it. With a `job_secret`, no credentials that are
-    /// stored can be read without it.
+    /// Opens the cache for work with credentials. They are encrypted with the keyring's key if
+    /// `options` ask for the keyring, and with `job_secret` (a CI job's or a pod's secret) if there
+    /// is one. Reading them back needs the same secrets.
     pub fn open(
         system: &'a System,
         options: &CacheOptions,
@@ -102,28 +108,29 @@ impl<'a> Cache<'a> {
         job_secret: Option<&Secret>,
     ) -> Self {
         let mut cache = Self::open_unsealed(system, options);
-        let sealed = |folder, key| match CacheCipher::new(key, job_secret) {
-            Some(cipher) => Store::Sealed(folder, cipher.into()),
+        let encrypted_store = |folder, key| match CacheCipher::new(key, job_secret) {
+            Some(cipher) => Store::Encrypted(folder, cipher.into()),
             None => Store::NotesOnly(folder, None),
         };
         cache.store = match cache.store {
             Store::Plain(folder) if options.keyring => {
                 let keyring = if cache.is_read_only { KeyringUse::ReadOnly } else { keyring };
                 match keyring::key(system, &folder, keyring) {
-                    Ok(Some(key)) => sealed(folder, Some(key)),
+                    Ok(Some(key)) => encrypted_store(folder, Some(key)),
                     no_key => Store::NotesOnly(folder, no_key.err()),
                 }
             }
-            Store::Plain(folder) if job_secret.is_some() => sealed(folder, None),
+            Store::Plain(folder) if job_secret.is_some() => encrypted_store(folder, None),
             store => store,
         };
-        if let Some(error) = cache.fault().filter(|_| options.mode != CacheMode::Off) {
+        if let Some(error) = cache.unavailable_reason().filter(|_| options.mode != CacheMode::Off) {
             system.log.warn_if_watched(format_args!("nothing will be cached: {}", error.message()));
         }
         cache
     }
 
-    /// For work that involves no credentials, and so needs no keyring.
+    /// Opens the cache without an encryption key, and so without touching the keyring. Use this
+    /// only for work that neither reads nor stores credentials.
     pub fn open_unsealed(system: &'a System, options: &CacheOptions) -> Self {
         let folder = match options.mode {
             CacheMode::Off => Err(Error::usage("--no-cache is given").remedy("Remove it.")),
@@ -131,23 +138,26 @@ impl<'a> Cache<'a> {
                 Folder::find(options.folder.as_deref(), &system.env)
             }
         };
-        let store = folder.map_or_else(Store::Nowhere, Store::Plain);
+        let store = folder.map_or_else(Store::Disabled, Store::Plain);
         Self { system, store, is_read_only: options.mode == CacheMode::ReadOnly }
     }
 
+    /// Returns the entry `name`. If it is missing, expired, damaged or cannot be decrypted, logs
+    /// the reason and returns `None`.
     pub fn get<T: DeserializeOwned>(&self, name: EntryName) -> Option<Entry<T>> {
         let clock = &self.system.clock;
         let entry = self.read(name, |file_name, stored| {
-            let opened;
-            let body = match (self.place(name)?.1, stored.header.sealed) {
+            let decrypted;
+            let body = match (self.folder_and_cipher(name)?.1, stored.header.sealed) {
                 (Some(cipher), true) => {
-                    opened = cipher
+                    decrypted = cipher
                         .open(file_name, stored)
                         .ok_or_else(|| miss("it is encrypted with another key"))?;
-                    &opened
+                    &decrypted
                 }
                 (None, true) => return Err(miss("it is encrypted, and --keyring is not given")),
-                // It can be fetched again, and must not go on lying there in the clear.
+                // Credentials are meant to be encrypted, so do not leave this plaintext copy on
+                // disk. They can be fetched again.
                 (Some(_), false) => {
                     self.remove(name);
                     return Err(miss("it is not encrypted"));
@@ -156,7 +166,7 @@ impl<'a> Cache<'a> {
             };
             let written = stored.header.written_micros;
             Ok(Entry {
-                // serde's own message could quote a secret.
+                // serde's error message is discarded, because it could quote a secret.
                 value: serde_json::from_slice(body)
                     .map_err(|_| miss("its contents are not what we store"))?,
                 age: clock.now_micros().saturating_sub(written) / 1_000_000,
@@ -169,23 +179,28 @@ impl<'a> Cache<'a> {
             .ok()
     }
 
-    /// The same for an entry that is usually absent, so that `--verbose` does not report a miss.
+    /// Like [`Self::get`], but does not log a miss. Use it for an entry that is usually absent, to
+    /// keep the output of `--verbose` short.
     pub fn get_note<T: DeserializeOwned>(&self, name: EntryName) -> Option<Entry<T>> {
         self.header(name).and_then(|_| self.get(name))
     }
 
-    /// The header of an entry that has not expired. It can be read without the keyring.
+    /// Returns the header of an entry that has not expired. Headers are not encrypted, so a cache
+    /// from [`Self::open_unsealed`] can read them without the keyring.
     pub fn header(&self, name: EntryName) -> Option<Header> {
         self.read(name, |_, stored| Ok(stored.header.clone())).ok()
     }
 
+    /// Reads an entry's file, checks its owner, mode, checksum and times, and passes it to
+    /// `extract`.
     fn read<T>(
         &self,
         name: EntryName,
-        take: impl Fn(&str, &StoredEntry<'_>) -> io::Result<T>,
+        extract: impl Fn(&str, &StoredEntry<'_>) -> io::Result<T>,
     ) -> io::Result<T> {
         let file_name = name.to_string();
-        let bytes = private::read(&self.place(name)?.0.path.join(&file_name), MAX_ENTRY_BYTES);
+        let bytes =
+            private::read(&self.folder_and_cipher(name)?.0.path.join(&file_name), MAX_ENTRY_BYTES);
         let bytes = Zeroizing::new(bytes.map_err(|cause| {
             if cause.kind() == ErrorKind::NotFound { miss("there is none") } else { cause }
         })?);
@@ -198,16 +213,20 @@ impl<'a> Cache<'a> {
         if stored.header.expires <= now / 1_000_000 {
             return Err(miss("it has expired"));
         }
-        take(&file_name, &stored)
+        extract(&file_name, &stored)
     }
 
-    /// `expires` is local time. `label` is what `cache list` shows, and is never sealed.
+    /// Stores `value` under `name`. A failure is only logged.
+    ///
+    /// `expires` is in Unix seconds by the local clock. `label` is shown by `cache list` and is
+    /// never encrypted, so it must not contain a secret.
     pub fn put(&self, name: EntryName, value: &impl Serialize, expires: i64, label: String) {
-        self.put_from(&[], name, value, expires, label);
+        self.put_with_provenance(&[], name, value, expires, label);
     }
 
-    /// The same for an entry that `logout` is to find by its `provenance`.
-    pub fn put_from(
+    /// Like [`Self::put`], but also records what the entry was derived from, so that `logout` can
+    /// find it.
+    pub fn put_with_provenance(
         &self,
         provenance: &[Digest],
         name: EntryName,
@@ -223,7 +242,7 @@ impl<'a> Cache<'a> {
     }
 
     fn write(&self, name: EntryName, value: &impl Serialize, header: Header) -> io::Result<()> {
-        let (folder, cipher) = self.place(name)?;
+        let (folder, cipher) = self.folder_and_cipher(name)?;
         if self.is_read_only {
             return Err(miss("the cache is only being read"));
         }
@@ -232,7 +251,7 @@ impl<'a> Cache<'a> {
         let file_name = name.to_string();
         let mut body = Zeroizing::new(serde_json::to_vec(value)?);
         if let Some(cipher) = cipher {
-            *body = cipher.close(&file_name, &header, std::mem::take(&mut body))?;
+            *body = cipher.encrypt(&file_name, &header, std::mem::take(&mut body))?;
         }
         folder.prepare()?;
         if name.holds_credentials()
@@ -240,10 +259,10 @@ impl<'a> Cache<'a> {
         {
             self.system.log.note(format_args!("cannot note the cache folder for logout: {cause}"));
         }
-        // No fsync: an entry that a crash damages is only a miss.
-        let staged =
+        // There is no fsync, because an entry that a crash damages is only a cache miss.
+        let temporary =
             files::stage(&folder.path, &entry_format::encode(&file_name, &header, &body)?)?;
-        files::replace(staged, &folder.path.join(file_name))
+        files::replace(temporary, &folder.path.join(file_name))
     }
 
     pub fn remove(&self, name: EntryName) {
@@ -252,9 +271,11 @@ impl<'a> Cache<'a> {
         }
     }
 
-    /// The cache's folder, or why no credentials could be stored there.
+    /// Returns the cache folder, or an error that says why credentials cannot be stored there. A
+    /// missing folder is created only if `may_create` is set.
     pub fn check_writable(&self, may_create: bool) -> Result<PathBuf> {
-        let folder = self.fault().map_or_else(|| self.folder(), |fault| Err(fault.clone()))?;
+        let folder =
+            self.unavailable_reason().map_or_else(|| self.folder(), |fault| Err(fault.clone()))?;
         if may_create && self.is_read_only {
             return Err(Cause::Untrusted {
                 wish: format!("store credentials in {}", folder.path.display()),
@@ -265,11 +286,11 @@ impl<'a> Cache<'a> {
         Ok(folder.path.clone())
     }
 
-    /// Whether what one caller stores can serve the next.
+    /// Returns whether credentials that this process gets are stored for other processes to use.
     pub fn shares_credentials(&self) -> bool {
         match self.store {
-            Store::Plain(_) | Store::Sealed(..) => !self.is_read_only,
-            Store::Nowhere(_) | Store::NotesOnly(..) => false,
+            Store::Plain(_) | Store::Encrypted(..) => !self.is_read_only,
+            Store::Disabled(_) | Store::NotesOnly(..) => false,
         }
     }
 
@@ -277,18 +298,19 @@ impl<'a> Cache<'a> {
         self.folder().ok().map(|folder| &*folder.path)
     }
 
-    fn fault(&self) -> Option<&Error> {
+    /// Returns the reason why credentials cannot be cached, if one is known.
+    fn unavailable_reason(&self) -> Option<&Error> {
         match &self.store {
-            Store::Nowhere(reason) => Some(reason),
+            Store::Disabled(reason) => Some(reason),
             Store::NotesOnly(_, reason) => reason.as_ref(),
-            Store::Plain(_) | Store::Sealed(..) => None,
+            Store::Plain(_) | Store::Encrypted(..) => None,
         }
     }
 
     fn folder(&self) -> Result<&Folder> {
         match &self.store {
-            Store::Nowhere(reason) => Err(reason.clone()),
-            Store::NotesOnly(folder, _) | Store::Plain(folder) | Store::Sealed(folder, _) => {
+            Store::Disabled(reason) => Err(reason.clone()),
+            Store::NotesOnly(folder, _) | Store::Plain(folder) | Store::Encrypted(folder, _) => {
                 Ok(folder)
             }
         }
@@ -298,12 +320,12 @@ impl<'a> Cache<'a> {
         self.folder().ok().filter(|_| !self.is_read_only)
     }
 
-    /// The folder for such an entry, and the seal that it must have.
-    fn place(&self, name: EntryName) -> io::Result<(&Folder, Option<&CacheCipher>)> {
+    /// Returns the folder for the entry `name`, and the cipher if that entry must be encrypted.
+    fn folder_and_cipher(&self, name: EntryName) -> io::Result<(&Folder, Option<&CacheCipher>)> {
         match (&self.store, name.holds_credentials()) {
-            (Store::Nowhere(_), _) | (Store::NotesOnly(..), true) => Err(miss("the cache is off")),
-            (Store::Sealed(folder, cipher), true) => Ok((folder, Some(cipher))),
-            (Store::NotesOnly(folder, _) | Store::Sealed(folder, _), false)
+            (Store::Disabled(_), _) | (Store::NotesOnly(..), true) => Err(miss("the cache is off")),
+            (Store::Encrypted(folder, cipher), true) => Ok((folder, Some(cipher))),
+            (Store::NotesOnly(folder, _) | Store::Encrypted(folder, _), false)
             | (Store::Plain(folder), _) => Ok((folder, None)),
         }
     }

@@ -1,4 +1,4 @@
-//! The files that are ours. Anything else in the folder is left alone.
+//! The names of the files in the cache folder. Files that eks-token did not write are left alone.
 
 use std::fmt;
 
@@ -6,21 +6,23 @@ use crate::auth::identity::Digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryName {
-    /// The session's key comes first, so that its tokens can be dropped with it.
+    /// A cluster token. `session` is the key of the session that signed it, so that a session's
+    /// tokens can be removed with it. `audience` is a digest of the cluster, the region and the STS
+    /// host.
     Token {
         session: Digest,
         audience: Digest,
     },
     Session(Digest),
-    /// Holds back an attempt that has just failed or gone unanswered.
+    /// Delays the repetition of an attempt that has just failed or gone unanswered.
     Cooldown(Digest),
-    /// A small fact that holds no secret, such as that AWS has refused a sign-in.
+    /// A small record that holds no secret, such as the fact that AWS has refused a sign-in.
     Note(Digest),
     /// The last failed `get`, for `doctor`.
     LastFailure,
-    /// Which process was given which token.
+    /// The table of which process received which token.
     Recipients,
-    /// Empty, and only ever locked.
+    /// An empty file that is used only as a lock.
     Lock(Digest),
 }
 
@@ -57,7 +59,8 @@ impl EntryName {
         }
     }
 
-    /// The session whose credentials this holds, or was signed with.
+    /// Returns the key of the session that this entry holds, or that signed this token. Returns
+    /// `None` for an entry without credentials.
     pub fn session(self) -> Option<Digest> {
         match self {
             Self::Token { session, .. } | Self::Session(session) => Some(session),

@@ -1,8 +1,9 @@
-//! Remembers which process was given which token, since asking for it again is all that a client
-//! does about a 401.
+//! Records which process received which token. When a cluster answers 401, all that a client does
+//! is ask for a token again, so a repeated request is the only sign of one.
 //!
-//! This is the one write of a cache hit, so it is one small file of digests, changed in place with
-//! no lock. Two digests may want the same slot, and then a repeat is seen one run later.
+//! This is the only write on a cache hit, so it has to be cheap: one small file holds a table of
+//! digests, and is updated in place without a lock. If two digests map to the same slot, a repeated
+//! request is noticed one run later.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
@@ -10,6 +11,7 @@ use super::{Cache, EntryName};
 use crate::auth::identity::Digest;
 use crate::system::{files, private};
 
+/// Whether a process has received the same token before.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Delivery {
     First,
@@ -17,7 +19,8 @@ pub enum Delivery {
 }
 
 impl Cache<'_> {
-    /// `delivery` is a digest of a token and its recipient.
+    /// Records `delivery`, a digest of a token and the process that receives it, and returns
+    /// whether it was already recorded. Any error counts as [`Delivery::First`].
     pub fn note_delivery(&self, delivery: Digest) -> Delivery {
         let log = &self.system.log;
         self.record(delivery)
@@ -34,6 +37,7 @@ impl Cache<'_> {
             files::replace(files::stage(&folder.path, &[0])?, &path)?;
             private::open(&path)
         })?;
+        // The digest's first byte selects the slot, and the other bytes are stored in it.
         let [slot, digest @ ..] = delivery.bytes();
         let position = SeekFrom::Start(u64::from(slot) * digest.len() as u64);
 

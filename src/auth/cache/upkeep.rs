@@ -1,4 +1,5 @@
-//! Work on the whole folder: listing, dropping, sweeping and clearing.
+//! Operations on the whole cache folder: listing entries, removing selected ones, sweeping out
+//! expired ones, and clearing the cache.
 
 use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
@@ -16,31 +17,37 @@ use crate::system::files::{self, STAGED_PREFIX};
 use crate::system::lock::FileLock;
 use crate::system::private;
 
-/// After this, nobody is still using a file that has no expiry we can read.
+/// A file with no readable expiry, such as a lock or a temporary file, is considered unused once it
+/// has not been modified for this long.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 const SWEEP_BATCH: usize = 64;
-/// How long a large folder is left alone after the sweep has reached its end.
-const SWEEP_REST: i64 = 5 * MINUTE;
-/// How long an unfinished sweep keeps its place. Runs may be days apart.
-const SWEEP_MEMORY: i64 = 30 * 24 * 60 * MINUTE;
+/// The seconds to wait before sweeping a large folder again, once a sweep has reached its end.
+const SWEEP_PAUSE: i64 = 5 * MINUTE;
+/// The seconds for which an unfinished sweep's position is remembered. Runs may be days apart.
+const SWEEP_POSITION_LIFETIME: i64 = 30 * 24 * 60 * MINUTE;
 
+/// The progress of the sweep, which is stored in the cache between runs.
 #[derive(Serialize, Deserialize)]
 enum Sweep {
-    /// A position in the folder's listing. If other runs shift it, a file only waits for the next round.
+    /// The next sweep starts at this index in the folder's listing. If other runs add or remove
+    /// files, some may be skipped, and are then checked in the next pass.
     GoesOnAt(usize),
+    /// The sweep has reached the end of the folder, and pauses until this record expires.
     Resting,
 }
 
-/// A file of ours. It has no `name` if a killed writer left it, or if it is a kind of entry that
-/// only another version of eks-token knows.
+/// A file that eks-token wrote in the cache folder. `name` is `None` for a temporary file, such as
+/// one left by a killed process, and for a kind of entry that only another version of eks-token
+/// knows.
 struct CacheFile {
     name: Option<EntryName>,
     path: PathBuf,
 }
 
 impl Cache<'_> {
-    /// Tokens and sessions, each with its header or the reason why it has none.
+    /// Returns the cached tokens and sessions, each with its header or the reason why that cannot
+    /// be read.
     pub fn list(&self) -> Result<Vec<(EntryName, io::Result<Header>)>> {
         let entries = self.files()?.into_iter().filter_map(|file| {
             let name = file.name.filter(|name| name.holds_credentials())?;
@@ -53,7 +60,7 @@ impl Cache<'_> {
         Ok(entries.collect())
     }
 
-    /// Drops a session, and the tokens that were signed with it.
+    /// Removes a session and the tokens that were signed with it.
     pub fn forget(&self, session: Digest) {
         self.system.log.note(format_args!("dropping the cached session and its tokens"));
         self.remove_where(|name, _| name.session() == Some(session));
@@ -63,7 +70,8 @@ impl Cache<'_> {
         self.remove_where(|name, _| matches!(name, EntryName::Token { .. }));
     }
 
-    /// Drops the tokens that were signed before this run, with a session that it has replaced.
+    /// Removes the tokens that earlier runs cached for `session`. Call it after replacing that
+    /// session, because those tokens were signed with the old credentials.
     pub fn forget_old_tokens(&self, session: Digest) {
         let is_old = |header: Header| header.written_micros < self.system.clock.started_micros();
         self.remove_where(|name, header| {
@@ -73,11 +81,13 @@ impl Cache<'_> {
         });
     }
 
-    /// Removes every entry with credentials whose header `fits`, or is `None` for being unreadable.
-    /// Gives how many went, and an error if any is left.
+    /// Removes every token and session for which `should_remove` returns true. It is called with
+    /// the entry's header, or with `None` if that cannot be read.
+    ///
+    /// Returns how many entries were removed, and an error if any could not be.
     pub fn remove_credentials(
         &self,
-        fits: impl Fn(Option<&Header>) -> bool,
+        should_remove: impl Fn(Option<&Header>) -> bool,
     ) -> (usize, Result<()>) {
         let mut files = match self.files() {
             Ok(files) => files,
@@ -85,7 +95,7 @@ impl Cache<'_> {
         };
         files.retain(|file| {
             file.name.filter(|name| name.holds_credentials()).is_some_and(|name| {
-                fits(read_header(name, &file.path).ok().and_then(|it| it.ok()).as_ref())
+                should_remove(read_header(name, &file.path).ok().and_then(|it| it.ok()).as_ref())
             })
         });
         let failures: Vec<_> = files.iter().filter_map(|file| file.remove().err()).collect();
@@ -99,7 +109,8 @@ impl Cache<'_> {
         (files.len() - failures.len(), outcome)
     }
 
-    /// The headers of the live sessions whose own provenance ends in `key`.
+    /// Returns the headers of the unexpired sessions whose provenance ends in `key`. Those are the
+    /// sessions of the source or role that `key` stands for, and not of roles assumed from it.
     pub fn sessions_of(&self, key: Digest) -> impl Iterator<Item = Header> {
         let names = self.files().unwrap_or_default().into_iter().filter_map(|file| file.name);
         let sessions = names.filter(|name| matches!(name, EntryName::Session(_)));
@@ -118,8 +129,9 @@ impl Cache<'_> {
         unwanted.for_each(|file| drop(file.remove()));
     }
 
-    /// Removes dead entries, looking at no more than [`SWEEP_BATCH`] files. The next call goes on
-    /// from there, and once a large folder has been gone through, it is left alone for a while.
+    /// Removes expired, damaged and abandoned files, checking at most [`SWEEP_BATCH`] files per
+    /// call. The next call continues where this one stopped. After a full pass over a large folder,
+    /// the sweep pauses for [`SWEEP_PAUSE`] seconds.
     pub fn sweep(&self) {
         if self.writable_folder().is_none() {
             return;
@@ -133,23 +145,27 @@ impl Cache<'_> {
         let Ok(listing) = self.listing() else { return };
         let batch: Vec<_> = listing.skip(start).take(SWEEP_BATCH).collect();
         let now = self.system.clock.now();
-        let dead = batch.iter().filter_map(CacheFile::of).filter(|file| file.is_dead(now));
-        let removed = dead.filter(|file| file.remove().is_ok()).count();
+        let obsolete = batch.iter().filter_map(CacheFile::of).filter(|file| file.is_obsolete(now));
+        let removed = obsolete.filter(|file| file.remove().is_ok()).count();
 
         let (progress, lifetime) = match batch.len() {
-            SWEEP_BATCH => (Sweep::GoesOnAt(start + SWEEP_BATCH - removed), SWEEP_MEMORY),
-            _ if start > 0 => (Sweep::Resting, SWEEP_REST),
-            // A small folder is swept sooner than a note is written.
+            SWEEP_BATCH => {
+                (Sweep::GoesOnAt(start + SWEEP_BATCH - removed), SWEEP_POSITION_LIFETIME)
+            }
+            _ if start > 0 => (Sweep::Resting, SWEEP_PAUSE),
+            // The whole folder fits in one batch, and sweeping it again is cheaper than recording
+            // the progress.
             _ => return,
         };
         self.put(note, &progress, now + lifetime, "the sweep's progress".into());
     }
 
-    /// Returns how many tokens and sessions there were.
+    /// Removes all of eks-token's files from the cache folder, except locks that are held. Returns
+    /// how many tokens and sessions were removed.
     pub fn clear(&self) -> Result<usize> {
         let folder = self.folder()?;
         let files = self.files()?;
-        // Remove all that can be removed before reporting one that cannot.
+        // Try to remove every file before reporting the first failure.
         let outcomes: Vec<_> = files.iter().map(CacheFile::remove).collect();
         outcomes
             .into_iter()
@@ -162,7 +178,8 @@ impl Cache<'_> {
         Ok(self.listing()?.filter_map(|file| CacheFile::of(&file)).collect())
     }
 
-    /// All that the folder holds, ours or not. It is read as far as it is used.
+    /// Returns a lazy iterator over everything in the folder, including files that are not
+    /// eks-token's.
     fn listing(&self) -> Result<impl Iterator<Item = DirEntry>> {
         let folder = self.folder()?;
         let listing = match fs::read_dir(&folder.path) {
@@ -174,6 +191,7 @@ impl Cache<'_> {
 }
 
 impl CacheFile {
+    /// Returns `None` if eks-token did not write `file`.
     fn of(file: &DirEntry) -> Option<Self> {
         let file_name = file.file_name().into_string().ok()?;
         let name = EntryName::parse(&file_name);
@@ -187,7 +205,7 @@ impl CacheFile {
         is_ours.then(|| Self { name, path: file.path() })
     }
 
-    fn is_dead(&self, now: i64) -> bool {
+    fn is_obsolete(&self, now: i64) -> bool {
         let entry =
             self.name.filter(|name| !matches!(name, EntryName::Lock(_) | EntryName::Recipients));
         match entry.map(|name| read_header(name, &self.path)) {
@@ -202,7 +220,8 @@ impl CacheFile {
         modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
     }
 
-    /// A lock that is held stays, or a second caller could take its successor.
+    /// Removes the file, unless it is a lock that is held. Removing that would let a second process
+    /// create and lock a new file of the same name.
     fn remove(&self) -> io::Result<()> {
         let lock = matches!(self.name, Some(EntryName::Lock(_)))
             .then(|| FileLock::acquire(&self.path, Duration::ZERO));

@@ -1,5 +1,6 @@
-//! Lists the cache folders in which credentials have been stored, so that `logout` finds each of them,
-//! even one that only Terraform's arguments or another program's variables name.
+//! Keeps a list of the cache folders in which credentials have been stored. `logout` uses it to
+//! find all of them, even a folder that is named only in Terraform's arguments or in another
+//! program's environment.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,14 +11,18 @@ use crate::auth::identity::Digest;
 use crate::system::files::{self, KIB};
 use crate::system::{Env, folders};
 
-/// In the state folder. It has one file for each cache folder, which holds that folder's path.
-const LIST: &str = "cache-folders";
-/// Longer than any session lasts.
-const FORGOTTEN_AFTER: Duration = Duration::from_secs(48 * 60 * 60);
+/// The subfolder of the state folder that holds the list. It has one record file for each cache
+/// folder, which contains that folder's path.
+const LIST_FOLDER: &str = "cache-folders";
+/// How long an unused cache folder stays listed even if it seems to be gone. This is longer than
+/// any AWS session lasts.
+const RECORD_LIFETIME: Duration = Duration::from_secs(48 * 60 * 60);
 
+/// Returns every listed cache folder, and the default one, which is never listed.
 pub fn used_folders(env: &Env) -> Vec<PathBuf> {
-    let notes = folders::all_states(env, LIST).into_iter().flat_map(|list| notes_in(&list));
-    notes.filter_map(|note| folder_in(&note)).chain(Folder::default_path(env)).collect()
+    let records =
+        folders::all_states(env, LIST_FOLDER).into_iter().flat_map(|list| records_in(&list));
+    records.filter_map(|record| read_record(&record)).chain(Folder::default_path(env)).collect()
 }
 
 pub(super) fn add(folder: &Path, env: &Env) -> io::Result<()> {
@@ -26,34 +31,35 @@ pub(super) fn add(folder: &Path, env: &Env) -> io::Result<()> {
     }
     let path = std::path::absolute(folder)?;
     let path = path.to_str().ok_or_else(|| io::Error::other("its name is not Unicode"))?;
-    let list = folders::prepare_shared_state(env, LIST)?;
-    let note = list.join(Digest::builder("cache folder").add(path).finish().to_string());
-    if !note.exists() {
+    let list = folders::prepare_shared_state(env, LIST_FOLDER)?;
+    let record = list.join(Digest::builder("cache folder").add(path).finish().to_string());
+    if !record.exists() {
         forget_removed_folders(&list);
     }
-    // Written anew each time, so that the note's age says when the folder was last used.
-    files::replace(files::stage(&list, path.as_bytes())?, &note)
+    // The record is rewritten every time, so that its age shows when the folder was last used.
+    files::replace(files::stage(&list, path.as_bytes())?, &record)
 }
 
-/// A CI runner may give each job a new folder. A recent one stays listed even if it seems to be
-/// gone, since it may be in a container that shares this home folder.
+/// Removes the old records of folders that no longer exist, because a CI runner may use a new
+/// folder for every job. A recent record stays even if its folder seems to be gone: the folder may
+/// be inside a container that shares this home folder.
 fn forget_removed_folders(list: &Path) {
-    let is_old = |note: &Path| {
+    let is_old = |record: &Path| {
         let age =
-            note.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
-        age.is_some_and(|age| age > FORGOTTEN_AFTER)
+            record.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+        age.is_some_and(|age| age > RECORD_LIFETIME)
     };
-    for note in notes_in(list) {
-        if is_old(&note) && folder_in(&note).is_none_or(|folder| !folder.exists()) {
-            let _ = std::fs::remove_file(note);
+    for record in records_in(list) {
+        if is_old(&record) && read_record(&record).is_none_or(|folder| !folder.exists()) {
+            let _ = std::fs::remove_file(record);
         }
     }
 }
 
-fn notes_in(list: &Path) -> Vec<PathBuf> {
-    list.read_dir().into_iter().flatten().flatten().map(|note| note.path()).collect()
+fn records_in(list: &Path) -> Vec<PathBuf> {
+    list.read_dir().into_iter().flatten().flatten().map(|record| record.path()).collect()
 }
 
-fn folder_in(note: &Path) -> Option<PathBuf> {
-    files::read_text(note, 64 * KIB).ok().map(Into::into)
+fn read_record(record: &Path) -> Option<PathBuf> {
+    files::read_text(record, 64 * KIB).ok().map(Into::into)
 }

@@ -1,4 +1,5 @@
-//! The remedies that depend on who the caller is, above all the `login` command to run.
+//! Adds advice to errors when the advice depends on the caller's options and environment. Most of
+//! it is about building the `login` command that the user should run.
 
 use super::Caller;
 use crate::auth::identity::{
@@ -8,8 +9,9 @@ use crate::error::{Advice, Cause, Error, Kind};
 use crate::system::secret::is_secret_variable;
 use crate::system::shell;
 
-/// The variables that steer any identity, have no flag, and hold no secret.
-const STEERING: [&str; 11] = [
+/// Environment variables that can affect any identity, have no equivalent flag, and hold no secret.
+/// A suggested `login` command repeats those that are set.
+const IDENTITY_VARIABLES: [&str; 11] = [
     "AWS_CONFIG_FILE",
     "AWS_SHARED_CREDENTIALS_FILE",
     "AWS_LOGIN_CACHE_DIRECTORY",
@@ -23,16 +25,20 @@ const STEERING: [&str; 11] = [
     "AWS_USE_FIPS_ENDPOINT",
 ];
 
-/// `AWS_PROFILE` loses to an identity in the environment, and says nothing when it does.
+/// A profile that `AWS_PROFILE` names, but that is silently overridden by credentials in the
+/// environment.
 pub struct HiddenProfile {
+    /// The environment variable that overrides the profile, such as `AWS_ACCESS_KEY_ID`.
     pub variable: &'static str,
+    /// The name of the profile.
     pub name: String,
-    /// What the profile would give.
+    /// The identity that the profile would resolve to if it were not overridden.
     pub meant: Identity,
 }
 
 impl Caller {
-    /// Tells a caller that needs a person which command that person should run.
+    /// Adds the command that fixes `error`, if there is one. When the user has to sign in or enter
+    /// an MFA code, that is the `login` command for `identity`.
     pub fn with_advice(&self, error: Error, identity: &Identity) -> Error {
         if error.kind() != Kind::Login {
             return self.with_explicit_command(error);
@@ -42,10 +48,12 @@ impl Caller {
                 let words = ["aws", "login", "--profile", &console.profile];
                 error.remedy(Advice::command("Run:", shell::command_line(&[], &words)))
             }
-            _ => error.remedy(self.login_line(identity)),
+            _ => error.remedy(self.login_advice(identity)),
         }
     }
 
+    /// If `error` refuses something that an untrusted kubeconfig asks for, adds the command with
+    /// which the user can allow it.
     pub(super) fn with_explicit_command(&self, error: Error) -> Error {
         match (&*error.cause, &self.untrusted) {
             (Cause::Untrusted { .. }, Some(entry)) => error.remedy(Advice::command(
@@ -56,20 +64,27 @@ impl Caller {
         }
     }
 
+    /// Returns the profile that `AWS_PROFILE` names, if credentials in the environment override it
+    /// and it would resolve to a different identity.
     pub fn hidden_profile(&self, identity: &Identity) -> Option<HiddenProfile> {
         let name = identity.profile.clone()?;
-        let variable = variable_that_names(&identity.source)?;
+        let variable = overriding_variable(&identity.source)?;
         let options = Options { profile: Some(name.clone()), ..self.options.clone() };
         let meant = Identity::resolve(&options, self.identity_env()).ok()?;
-        let is_the_machines = matches!(meant.source, Source::Container(_) | Source::Instance(_));
-        let has_own_identity = !is_the_machines || meant.roles.len() > identity.roles.len();
+        // A profile that only falls through to the container's or the instance's credentials does
+        // not define an identity of its own.
+        let uses_machine_credentials =
+            matches!(meant.source, Source::Container(_) | Source::Instance(_));
+        let has_own_identity =
+            !uses_machine_credentials || meant.roles.len() > identity.roles.len();
         let is_hidden = has_own_identity && meant.key() != identity.key();
         is_hidden.then_some(HiddenProfile { variable, name, meant })
     }
 
+    /// Returns advice to run the `login` command that signs in to `portal`.
     pub fn portal_login_line(&self, portal: &Portal) -> Advice {
         let Options { sso_session, sso_start_url, sso_region, .. } = self.options.clone();
-        let naming = match (self.options.names_identity_center(), &portal.session) {
+        let portal_options = match (self.options.names_identity_center(), &portal.session) {
             (true, _) => Options { sso_session, sso_start_url, sso_region, ..Options::default() },
             (false, Some(name)) => {
                 Options { sso_session: Some(name.clone()), ..Options::default() }
@@ -80,18 +95,24 @@ impl Caller {
                 ..Options::default()
             },
         };
-        let words = [vec!["eks-token".into(), "login".into()], naming.to_arguments()].concat();
+        let words =
+            [vec!["eks-token".into(), "login".into()], portal_options.to_arguments()].concat();
         Advice::command("Run:", shell::command_line(&[], &words))
     }
 
-    /// It is run in a shell that lacks the kubeconfig's `env`, so all that chose the identity has
-    /// to be in the line. Only known names are repeated, since any other may hold a secret.
-    fn login_line(&self, identity: &Identity) -> Advice {
+    /// Returns advice to run the `login` command for `identity`.
+    ///
+    /// The user will run the command in a shell that lacks the `env` of the kubeconfig's exec
+    /// entry, so the command must include every option and variable that chose the identity. Only
+    /// known variables are included, because any other might hold a secret.
+    fn login_advice(&self, identity: &Identity) -> Advice {
         let Self { options, cache, .. } = self;
-        // `--profile` would switch such a source off, where `AWS_PROFILE` does not.
+        // `--profile` overrides credentials in the environment, but `AWS_PROFILE` does not. If the
+        // credentials come from the environment, the profile must therefore be passed as a
+        // variable.
         let is_from_environment =
-            options.profile.is_none() && variable_that_names(&identity.source).is_some();
-        let names = STEERING.iter().chain(identity.source.traits().variables);
+            options.profile.is_none() && overriding_variable(&identity.source).is_some();
+        let names = IDENTITY_VARIABLES.iter().chain(identity.source.traits().variables);
         let names = names.chain(is_from_environment.then_some(&"AWS_PROFILE"));
         let mut variables: Vec<_> = names
             .filter_map(|&name| Some((name, self.identity_env().raw(name)?.to_str()?)))
@@ -99,21 +120,23 @@ impl Caller {
             .collect();
         variables.sort_unstable();
 
-        let needs_a_code = identity.devices(identity.last_step()).next().is_some();
-        let mut repeated = Options {
+        let needs_mfa_code = identity.devices(identity.last_step()).next().is_some();
+        let mut login_options = Options {
             profile: identity.profile.clone().filter(|_| !is_from_environment),
             region: identity.region.clone(),
-            // It may hold a secret, and does not change the identity.
+            // The MFA command may contain a secret, and it does not affect which identity is used.
             mfa_command: None,
             sign_in: None,
             ..options.clone()
         };
-        // One sign-in serves every region and role, so they should all be told the same command.
-        if !needs_a_code {
-            repeated.region = None;
-            if repeated.names_identity_center() {
-                let Options { sso_session, sso_start_url, sso_region, ca_bundle, .. } = repeated;
-                repeated = Options {
+        // One sign-in serves every region and role. Leave those options out, so that all contexts
+        // which share the sign-in suggest the same command.
+        if !needs_mfa_code {
+            login_options.region = None;
+            if login_options.names_identity_center() {
+                let Options { sso_session, sso_start_url, sso_region, ca_bundle, .. } =
+                    login_options;
+                login_options = Options {
                     sso_session,
                     sso_start_url,
                     sso_region,
@@ -123,7 +146,7 @@ impl Caller {
             }
         }
         let mut words = vec!["eks-token".to_owned(), "login".to_owned()];
-        words.extend(repeated.to_arguments());
+        words.extend(login_options.to_arguments());
         words.extend(cache.to_arguments());
 
         let condition = match identity.source {
@@ -136,8 +159,9 @@ impl Caller {
     }
 }
 
-/// The variable that would override a profile with this source.
-fn variable_that_names(source: &Source) -> Option<&'static str> {
+/// If `source` is one that overrides `AWS_PROFILE`, returns the environment variable that selects
+/// it.
+fn overriding_variable(source: &Source) -> Option<&'static str> {
     match source {
         Source::AccessKeys(_, KeysOrigin::Environment) => Some("AWS_ACCESS_KEY_ID"),
         Source::WebIdentity(WebIdentity { token: OidcToken::AtHand { .. }, .. }) => {

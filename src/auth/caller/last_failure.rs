@@ -1,4 +1,6 @@
-//! The last failed `get`, kept for `doctor`: its caller's environment is hard to reproduce in a shell.
+//! Records the last failed `get` in the cache, for `doctor` to show. The environment in which a
+//! client ran `get` is hard to reproduce in a shell, so `doctor` may not hit the same failure
+//! itself.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,19 +8,20 @@ use super::Caller;
 use crate::auth::cache::{Cache, EntryName};
 use crate::error::{Advice, Error, Kind};
 
-const KEPT_FOR: i64 = 24 * 60 * 60;
+const RECORD_LIFETIME: i64 = 24 * 60 * 60;
 
 #[derive(Serialize, Deserialize)]
 pub struct LastFailure {
     pub time: i64,
     pub cluster: String,
-    /// `None` if resolving it is what failed.
+    /// A description of the identity, or `None` if the identity could not be resolved.
     #[serde(rename = "plan")]
     pub identity: Option<String>,
     pub error: ShownError,
 }
 
-/// An error as it was shown. This is a stored format.
+/// An error as it was shown to the user. It is stored in the cache, so its fields must stay
+/// compatible between releases.
 #[derive(Serialize, Deserialize)]
 pub struct ShownError {
     pub kind: Kind,
@@ -36,7 +39,7 @@ impl LastFailure {
         Cache::open_unsealed(&caller.system, &caller.cache).put(
             EntryName::LastFailure,
             &failure,
-            time + KEPT_FOR,
+            time + RECORD_LIFETIME,
             String::new(),
         );
     }

@@ -1,4 +1,5 @@
-//! From options to a token: the flow that everything else serves.
+//! [`Caller`], the entry point of `auth`. It resolves options to an identity, opens the cache, and
+//! returns a token or a session. [`Caller::token`] is the outline of one `get`.
 
 mod advice;
 mod last_failure;
@@ -23,16 +24,20 @@ use crate::system::secret::Secret;
 use crate::system::{Env, System};
 pub use last_failure::LastFailure;
 
-/// The life to aim at for a caller that runs us again at expiry. The Python
-/// client does so on every request in a token's last five minutes.
+/// The minimum remaining lifetime, in seconds, to aim for when the client runs eks-token again at
+/// expiry. It is over five minutes because the Kubernetes Python client reruns the plugin on every
+/// request in a token's last five minutes.
 pub const LIFETIME_IF_RENEWED: i64 = 6 * MINUTE;
-/// The life to aim at for a caller that must make do with one token.
+/// The minimum remaining lifetime, in seconds, to aim for when the client gets one token and cannot
+/// renew it.
 pub const LIFETIME_IF_KEPT: i64 = 13 * MINUTE;
 
-/// How often the files behind an identity may change under one run.
+/// How many times one operation resolves its identity before it gives up. It has to start again
+/// whenever the AWS config files or the sign-in change while it is running.
 const MAX_RESOLUTIONS: usize = 4;
 
-/// Whoever wants to act as an identity. It does not change once it is made.
+/// Everything needed to act as one identity: the environment, the identity options, the cache
+/// options and the rules for prompting. A `Caller` is immutable.
 #[derive(Clone)]
 pub struct Caller {
     system: System,
@@ -43,12 +48,14 @@ pub struct Caller {
     stated_lifetime: Option<i64>,
 }
 
-/// The kubeconfig entry that the options come from, when it may be a stranger's.
+/// The exec entry that a caller's options come from, when its kubeconfig is not trusted.
 #[derive(Clone)]
 pub struct UntrustedEntry {
-    /// The environment that it asks for. It helps to choose the identity, and nothing is run with it.
+    /// The environment that the entry asks for. It is used to choose the identity, but never to run
+    /// a program.
     pub env: Env,
-    /// The command that would do all that the entry asks.
+    /// The command with which the user can trust the entry, and so allow everything that it asks
+    /// for.
     pub explicit_command: String,
 }
 
@@ -62,22 +69,26 @@ impl Caller {
         Self { system, options, cache, interaction, untrusted: None, stated_lifetime: None }
     }
 
-    /// A caller whose options come from `entry`. Its `system` must have the safe environment.
+    /// Marks the options as coming from the untrusted `entry`. The caller's `system` must already
+    /// hold the environment that [`identity::safe_environment`] returns.
     pub fn with_untrusted_entry(self, entry: UntrustedEntry) -> Self {
         Self { untrusted: Some(entry), ..self }
     }
 
-    /// A caller whose client is told to come back after these seconds, while its token is still good.
+    /// Records that the client will be told that its token expires after `stated_lifetime` seconds,
+    /// although the token stays valid for longer. The client's next request for the same token is
+    /// then not mistaken for a retry after a 401.
     pub fn with_stated_lifetime(self, stated_lifetime: Option<i64>) -> Self {
         Self { stated_lifetime, ..self }
     }
 
-    /// A caller for another identity, in the same surroundings.
+    /// Returns a copy with different identity options, and the same environment, cache and rules
+    /// for prompting.
     pub fn with_options(&self, options: Options) -> Self {
         Self { options, ..self.clone() }
     }
 
-    /// The same identity, for a run in which a person has another part.
+    /// Returns a copy with different rules for prompting.
     pub fn with_interaction(&self, interaction: Interaction) -> Self {
         Self { interaction, ..self.clone() }
     }
@@ -98,7 +109,10 @@ impl Caller {
         &self.interaction
     }
 
-    /// `sign_in` says what to do if the identity's sign-in has ended.
+    /// Returns a token for `cluster`, from the cache if possible.
+    ///
+    /// `lifetime` is how many more seconds the token should be valid for, if the credentials allow
+    /// it. `sign_in` says whether to offer a new sign-in if the identity's sign-in has ended.
     pub fn token(&self, cluster: &str, lifetime: i64, sign_in: SignInMode) -> Result<Token> {
         let has_offered = Cell::new(false);
         self.with_identity(|identity| {
@@ -106,7 +120,8 @@ impl Caller {
                 portal.keep_for_start_url(&self.system);
             }
             let now = self.system.clock.now();
-            // Signing afresh is as fast as reading a file.
+            // A token for static access keys is not cached, because signing a new one is as fast as
+            // reading a file.
             if let (Step::Source, Some(keys)) =
                 (identity.last_step(), identity.source.static_keys(now))
             {
@@ -123,7 +138,9 @@ impl Caller {
                         &*error.cause,
                         identity.source.traits().sign_in.map(|it| sessions.context.refresher(it)),
                     ) {
-                        // No lock is held here, so no other identity waits while the person is away.
+                        // The sign-in is offered here, after all session locks are released, so
+                        // that other identities are not blocked while we wait for the user. After a
+                        // successful sign-in, `FilesChanged` makes `with_identity` start again.
                         (Cause::SignInEnded { .. }, Some(refresher))
                             if !has_offered.replace(true) =>
                         {
@@ -143,7 +160,8 @@ impl Caller {
         })
     }
 
-    /// Gives `work` the identity's credentials, for calls of our own.
+    /// Runs `work` with the identity's credentials, for eks-token's own calls to AWS. `work` may be
+    /// run again if AWS rejects a cached session or the AWS files change.
     pub fn with_session<T>(
         &self,
         work: impl Fn(&SessionChain<'_>, &Session) -> Result<T>,
@@ -153,13 +171,15 @@ impl Caller {
         })
     }
 
+    /// Resolves the identity, opens the cache, and runs `work` with the identity's session chain.
     pub fn with_sessions<T>(&self, work: impl Fn(&SessionChain<'_>) -> Result<T>) -> Result<T> {
         self.with_identity(|identity| {
             work(&self.sessions(identity, &self.open_cache(Some(identity))))
         })
     }
 
-    /// Resolves the identity for `work`, and again if its files change meanwhile.
+    /// Resolves the identity and runs `work` with it. If `work` fails with [`Cause::FilesChanged`],
+    /// both steps are repeated, up to [`MAX_RESOLUTIONS`] times in all.
     pub fn with_identity<T>(&self, work: impl Fn(&Identity) -> Result<T>) -> Result<T> {
         let mut resolutions = 0;
         loop {
@@ -178,8 +198,11 @@ impl Caller {
         self.inputs().resolve().map_err(|error| self.with_explicit_command(error))
     }
 
-    /// A client for the portal's calls, and the access token of its sign-in, which is refreshed if
-    /// that is due. With a `method`, a sign-in that has ended is begun anew.
+    /// Returns a client for the access portal's API and the access token of the portal's sign-in,
+    /// which is refreshed first if that is due.
+    ///
+    /// If the sign-in has ended, a new one is started with `method`. Without a `method`, that is an
+    /// error.
     pub fn portal_access(
         &self,
         portal: &Portal,
@@ -220,13 +243,15 @@ impl Caller {
         Err(Cause::FilesChanged.into())
     }
 
-    /// For the calls of a sign-in, which need no role.
+    /// Returns a client for signing in and for the access portal's API. It needs only the network
+    /// settings, so it works without an account or a role.
     pub fn portal_client(&self) -> Result<AwsClient> {
         let settings = identity::network_settings(&self.options, &self.system.env)?;
         Ok(aws_client(&self.system, &settings, &self.cache))
     }
 
-    /// Work on sign-ins alone needs no `identity`.
+    /// Opens the cache. If `identity` has a CI job's secret, cached credentials are encrypted with
+    /// it. Pass `None` for work that involves only sign-ins.
     pub fn open_cache(&self, identity: Option<&Identity>) -> Cache<'_> {
         let keyring = match self.interaction.purpose {
             Purpose::Unattended => KeyringUse::Unattended,
@@ -258,7 +283,8 @@ impl Caller {
         IdentityInputs { options: &self.options, env: &self.system.env, untrusted_env }
     }
 
-    /// The environment that chooses the identity.
+    /// Returns the environment from which the identity is resolved. For an untrusted kubeconfig,
+    /// this is the entry's environment, which must not be used to run programs.
     pub fn identity_env(&self) -> &Env {
         self.untrusted.as_ref().map_or(&self.system.env, |entry| &entry.env)
     }

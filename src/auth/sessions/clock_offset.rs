@@ -1,7 +1,9 @@
-//! Keeps what AWS's replies show of this machine's clock, which may jump, as WSL's does after sleep.
+//! Records the clock offset, which is AWS's clock minus the local clock, as measured from AWS's
+//! replies. The local clock can jump, as WSL's does after sleep.
 //!
-//! The offset is AWS's clock minus ours. It is one note for the whole cache, so that a call for any
-//! identity corrects the sessions of all. A cache hit never reads it: when it changes, every token goes.
+//! One record serves the whole cache, so a call for any identity corrects the sessions of all of
+//! them. Returning a cached token does not read the record. Instead, all cached tokens are removed
+//! when the offset jumps.
 
 use crate::auth::aws::client::{AwsClient, LARGE_OFFSET};
 use crate::auth::aws::settings::Settings;
@@ -10,10 +12,12 @@ use crate::auth::identity::Digest;
 use crate::system::System;
 use crate::system::clock::HOUR;
 
-/// As long as the longest session lasts.
-const KEPT_FOR: i64 = 36 * HOUR;
+/// The seconds for which the offset is remembered, which is the longest that an AWS session can
+/// last.
+const RECORD_LIFETIME: i64 = 36 * HOUR;
 
-/// A client for AWS whose replies keep the note in this cache up to date.
+/// Returns an AWS client that updates the recorded offset, in the cache that `options` select, from
+/// the replies that it receives.
 pub fn aws_client(system: &System, settings: &Settings, options: &CacheOptions) -> AwsClient {
     let (own_system, options) = (system.clone(), options.clone());
     AwsClient::new(system, settings).on_offset(move |offset| {
@@ -21,9 +25,10 @@ pub fn aws_client(system: &System, settings: &Settings, options: &CacheOptions) 
     })
 }
 
-/// `None` unless the clock has been found wrong lately.
+/// Returns the recorded offset in seconds, or `None` unless the local clock was recently found to
+/// be wrong.
 pub fn last_measured(cache: &Cache<'_>) -> Option<i64> {
-    cache.get_note(name()).map(|entry| entry.value)
+    cache.get_note(entry_name()).map(|entry| entry.value)
 }
 
 fn record(cache: &Cache<'_>, system: &System, offset: i64) {
@@ -32,14 +37,20 @@ fn record(cache: &Cache<'_>, system: &System, offset: i64) {
         system.log.note(format_args!(
             "AWS's clock is now {offset} s ahead of ours, so cached tokens are dropped"
         ));
-        cache.put(name(), &offset, system.clock.now() + KEPT_FOR, "the clock's offset".into());
+        cache.put(
+            entry_name(),
+            &offset,
+            system.clock.now() + RECORD_LIFETIME,
+            "the clock's offset".into(),
+        );
         cache.forget_all_tokens();
     } else if known.is_none() {
-        // A note from a clock that was ahead is unreadable for now, and must not come to life later.
-        cache.remove(name());
+        // A record that was written while the clock was ahead has a time in the future, so it reads
+        // as missing. Remove it, or it would take effect once that time arrives.
+        cache.remove(entry_name());
     }
 }
 
-fn name() -> EntryName {
+fn entry_name() -> EntryName {
     EntryName::Note(Digest::builder("clock offset").finish())
 }

@@ -1,4 +1,5 @@
-//! What every step of one run shares: the identity, the cache, and the client for AWS.
+//! [`IdentityContext`], the state that all steps of one identity share: the identity itself, the
+//! cache and the AWS client.
 
 use std::cell::OnceCell;
 use std::time::Duration;
@@ -26,12 +27,14 @@ pub struct IdentityContext<'a> {
     pub(super) role_wait: Option<RoleWait>,
     cache_options: &'a CacheOptions,
     inputs: IdentityInputs<'a>,
-    /// Made on first use, so that a cache hit pays nothing for it.
+    /// Created on first use, so that a cached token is returned without the cost of building a
+    /// client.
     aws: OnceCell<AwsClient>,
 }
 
 impl<'a> IdentityContext<'a> {
-    /// `inputs` are what `identity` was resolved from, and `cache` was opened with `cache_options`.
+    /// `inputs` must be what `identity` was resolved from, and `cache` must have been opened with
+    /// `cache_options`.
     pub fn new(
         system: &'a System,
         identity: &'a Identity,
@@ -63,11 +66,12 @@ impl<'a> IdentityContext<'a> {
             .get_or_init(|| aws_client(self.system, &self.identity.settings, self.cache_options))
     }
 
-    /// A client for STS that signs with `session`.
+    /// Returns an STS client that signs its requests with `session`.
     pub fn sts(&self, session: &Session) -> Sts {
         Sts::new(self.aws(), &session.sts_host(self.identity), Some(&session.keys))
     }
 
+    /// Returns what a credential source needs in order to call AWS, run programs and prompt.
     pub fn io(&self) -> SourceContext<'_> {
         let Self { system, interaction, role_wait, .. } = *self;
         SourceContext { system, aws: self.aws(), interaction, role_wait }
@@ -81,22 +85,26 @@ impl<'a> IdentityContext<'a> {
         Engine { system: self.system, cache: self.cache }
     }
 
-    pub(super) fn need(&self, lifetime: i64) -> Requirement {
+    /// Returns the requirement for a value that is valid for `lifetime` more seconds. Under
+    /// `--refresh` or `login`, it also rules out what earlier runs cached.
+    pub(super) fn requirement(&self, lifetime: i64) -> Requirement {
         Requirement { only_new: self.is_refreshing, ..Requirement::of(lifetime) }
     }
 
-    /// `doctor` leaves the cache as it found it, so that the failure can be seen again.
+    /// Returns whether this run is for `doctor`, which avoids changing the cache so that the
+    /// failure can be reproduced.
     pub(super) fn is_diagnosis(&self) -> bool {
         self.interaction.purpose == Purpose::Diagnosis
     }
 
-    /// Fails with [`Cause::FilesChanged`] if the AWS files now give another identity.
+    /// Resolves the identity again, and fails with [`Cause::FilesChanged`] if the result is
+    /// different.
     pub(super) fn check_identity_is_current(&self) -> Result<()> {
         let is_current = self.inputs.resolve()?.key() == self.identity.key();
         if is_current { Ok(()) } else { Err(Cause::FilesChanged.into()) }
     }
 
-    /// Makes a session of credentials that were just issued. Fails if they have already expired.
+    /// Wraps newly issued credentials in a session. Fails if they have already expired.
     pub(super) fn new_session(
         &self,
         keys: AccessKeys,
@@ -111,9 +119,10 @@ impl<'a> IdentityContext<'a> {
         Ok(session)
     }
 
-    /// Updates the clock offset that was stored with a session. The session's expiry is by AWS's
-    /// clock, and this machine's clock may have been set since.
-    pub(super) fn correct_for_the_clock(&self, entry: &mut Entry<Session>) -> Result<()> {
+    /// Updates the clock offset that was stored with a cached session. The session's expiry is by
+    /// AWS's clock, and the local clock may have been changed since the offset was measured. A
+    /// large offset is measured again with a call to STS.
+    pub(super) fn update_clock_offset(&self, entry: &mut Entry<Session>) -> Result<()> {
         let aws = self.aws();
         let is_unmeasured = !entry.is_new && aws.offset().is_none();
         if is_unmeasured {
@@ -121,7 +130,8 @@ impl<'a> IdentityContext<'a> {
                 clock_offset::last_measured(self.cache).unwrap_or(entry.value.offset);
         }
         if is_unmeasured && entry.value.offset.abs() > LARGE_OFFSET {
-            // Any reply shows AWS's time, even a refusal.
+            // Any reply carries AWS's time, even an error, so the call has failed only if there is
+            // still no offset.
             if let (Err(error), None) = (self.sts(&entry.value).caller(), aws.offset()) {
                 return Err(error.context("cannot check this machine's clock, which was wrong"));
             }

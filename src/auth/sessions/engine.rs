@@ -1,6 +1,11 @@
-//! Look, lock, look again, renew, store, fall back: the one way that anything is kept.
+//! The caching algorithm for tokens and for every kind of session. It does not know how they are
+//! fetched: each kind implements [`Cacheable`].
 //!
-//! It serves tokens and every kind of session, and knows nothing of where they come from.
+//! 1. Look in the cache, and return the value if it is fresh enough.
+//! 2. Take the renewal lock and look again, because another process may have renewed the value.
+//! 3. Renew the value and store it.
+//! 4. If the renewal fails in a way that casts no doubt on the identity, such as a network error,
+//!    fall back to the cached value while it is still valid.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,15 +18,20 @@ use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::clock::{MINUTE, format_span};
 
-/// A person is not asked for anything while this much life remains.
+/// The user is prompted for a renewal only when the cached value has fewer than this many seconds
+/// left.
 pub const PROMPT_BELOW: i64 = 6 * MINUTE;
 
+/// What a caller needs from a token or a session.
 #[derive(Clone, Copy)]
 pub struct Requirement {
-    /// Seconds that the result should still be good for. A target, not a promise.
+    /// How many more seconds the result should be valid for. This is a target: a result that
+    /// expires sooner is returned if there is no better one.
     pub lifetime: i64,
+    /// Whether a renewal may ask for an MFA code.
     pub may_prompt: bool,
-    /// What was stored before this run will not do. It stays where it is until it can be replaced.
+    /// Whether to ignore values that were cached before this run. They stay in the cache until a
+    /// new value replaces them.
     pub only_new: bool,
 }
 
@@ -34,36 +44,44 @@ impl Requirement {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Freshness {
     Reuse,
+    /// The value should be renewed. The text is the reason, for the log.
     Renew(&'static str),
 }
 
-/// Something that can be kept, and got anew.
+/// A token, a session or a source's answer that the [`Engine`] can cache and renew.
 pub trait Cacheable {
     type Value: Serialize + DeserializeOwned;
 
-    /// `None` if it is never stored.
+    /// Returns the name of the cache entry, or `None` if the value is never cached.
     fn name(&self) -> Option<EntryName>;
     fn label(&self) -> String;
-    /// What it comes from, by which `logout` finds it.
+    /// Returns the digests of what the value is derived from, which `logout` uses to find it.
     fn provenance(&self) -> Vec<Digest>;
-    /// The local time after which `value` is of no use.
-    fn ends(&self, value: &Self::Value) -> i64;
-    /// It may correct the entry first.
-    fn judge(&self, entry: &mut Entry<Self::Value>, need: Requirement) -> Result<Freshness>;
-    /// Holds off the other callers that want the same. `None` if nothing would be saved by that.
+    /// Returns when `value` stops being usable, in Unix seconds by the local clock.
+    fn expires_at(&self, value: &Self::Value) -> i64;
+    /// Decides whether a cached entry can be reused. It may first update the entry, for example
+    /// with a newer clock offset.
+    fn check_freshness(
+        &self,
+        entry: &mut Entry<Self::Value>,
+        requirement: Requirement,
+    ) -> Result<Freshness>;
+    /// Takes the lock that makes other processes wait for this renewal. Returns `None` if a lock
+    /// would save no work.
     fn lock_renewal(&self) -> Result<Option<RenewalLock>>;
     fn renew(&self, may_prompt: bool) -> Result<Renewed<Self::Value>>;
 }
 
 pub struct RenewalLock {
     pub lock: Lock,
-    /// Where the holder leaves its failure for those who wait, if they would fail alike.
-    pub failure: Option<Attempt>,
+    /// The cooldown under which the lock's holder stores a failure, so that waiting processes
+    /// report it without trying again. `None` if they should each make their own attempt.
+    pub failure_cooldown: Option<Attempt>,
 }
 
 pub struct Renewed<T> {
     pub entry: Entry<T>,
-    /// `None` if it is not to be stored.
+    /// When the cache entry expires, or `None` if the value must not be cached.
     pub keep_until: Option<i64>,
 }
 
@@ -73,31 +91,36 @@ pub struct Engine<'a> {
 }
 
 enum Lookup<T> {
-    Good(Entry<T>),
-    /// It may still stand in, if it cannot be renewed.
+    Fresh(Entry<T>),
+    /// The entry is due for renewal, but can be the fallback if the renewal fails.
     Stale(Entry<T>),
-    Nothing,
+    Missing,
 }
 
 impl Engine<'_> {
-    pub fn obtain<S: Cacheable>(&self, item: &S, need: Requirement) -> Result<Entry<S::Value>> {
-        let mut found = self.look(item, need)?;
+    /// Returns the cached value of `item` if it meets `requirement`, and otherwise renews it.
+    pub fn obtain<S: Cacheable>(
+        &self,
+        item: &S,
+        requirement: Requirement,
+    ) -> Result<Entry<S::Value>> {
+        let mut found = self.look_up(item, requirement)?;
         let renewal_lock = match found {
-            Lookup::Good(entry) => return Ok(entry),
-            Lookup::Stale(_) | Lookup::Nothing => item.lock_renewal()?,
+            Lookup::Fresh(entry) => return Ok(entry),
+            Lookup::Stale(_) | Lookup::Missing => item.lock_renewal()?,
         };
         if renewal_lock.is_some() {
-            found = self.look(item, need)?;
+            found = self.look_up(item, requirement)?;
         }
         let stale = match found {
-            Lookup::Good(entry) => return Ok(entry),
+            Lookup::Fresh(entry) => return Ok(entry),
             Lookup::Stale(entry) => Some(entry),
-            Lookup::Nothing => None,
+            Lookup::Missing => None,
         };
 
         let lifetime = |entry: &Entry<S::Value>| self.time_left(item, entry);
-        let may_prompt =
-            need.may_prompt && stale.as_ref().is_none_or(|entry| lifetime(entry) < PROMPT_BELOW);
+        let may_prompt = requirement.may_prompt
+            && stale.as_ref().is_none_or(|entry| lifetime(entry) < PROMPT_BELOW);
         let entry = match (self.renew(item, may_prompt, renewal_lock.as_ref()), stale) {
             (Err(error), Some(entry)) if error.cause.allows_stale() && lifetime(&entry) > 0 => {
                 let reason = error.message();
@@ -108,6 +131,8 @@ impl Engine<'_> {
             }
             (outcome, _) => outcome?,
         };
+        // If the identity was signed out during this run, `logout` may have missed the entry that
+        // was just stored. In that case, remove the entry and fail.
         if let Some(name) = item.name() {
             sign_out_times::check_none_since_start(self.system, &item.provenance())
                 .inspect_err(|_| self.cache.remove(name))?;
@@ -115,17 +140,21 @@ impl Engine<'_> {
         Ok(entry)
     }
 
-    fn look<S: Cacheable>(&self, item: &S, need: Requirement) -> Result<Lookup<S::Value>> {
-        let Some(name) = item.name() else { return Ok(Lookup::Nothing) };
-        let entry = self.cache.get(name).filter(|entry| entry.is_new || !need.only_new);
-        let Some(mut entry) = entry else { return Ok(Lookup::Nothing) };
+    fn look_up<S: Cacheable>(
+        &self,
+        item: &S,
+        requirement: Requirement,
+    ) -> Result<Lookup<S::Value>> {
+        let Some(name) = item.name() else { return Ok(Lookup::Missing) };
+        let entry = self.cache.get(name).filter(|entry| entry.is_new || !requirement.only_new);
+        let Some(mut entry) = entry else { return Ok(Lookup::Missing) };
         let (log, kind) = (&self.system.log, name.kind());
-        Ok(match item.judge(&mut entry, need)? {
+        Ok(match item.check_freshness(&mut entry, requirement)? {
             Freshness::Reuse => {
                 let left =
                     std::fmt::from_fn(|f| f.write_str(&format_span(self.time_left(item, &entry))));
                 log.note(format_args!("cache hit: the {kind} has {left} left"));
-                Lookup::Good(entry)
+                Lookup::Fresh(entry)
             }
             Freshness::Renew(reason) => {
                 log.note(format_args!("the cached {kind} is due for renewal, since {reason}"));
@@ -134,7 +163,8 @@ impl Engine<'_> {
         })
     }
 
-    /// Renews, and leaves the outcome for the callers that are waiting for our turn to end.
+    /// Renews `item`, and stores the new value or the failure for the processes that are waiting
+    /// for the lock.
     fn renew<S: Cacheable>(
         &self,
         item: &S,
@@ -142,7 +172,7 @@ impl Engine<'_> {
         renewal_lock: Option<&RenewalLock>,
     ) -> Result<Entry<S::Value>> {
         if let Some(error) =
-            renewal_lock.and_then(|renewal_lock| self.failure_of_another(renewal_lock))
+            renewal_lock.and_then(|renewal_lock| self.concurrent_failure(renewal_lock))
         {
             self.system.log.note(format_args!(
                 "another eks-token has just failed at this, so it is not tried again"
@@ -150,27 +180,37 @@ impl Engine<'_> {
             return Err(error);
         }
         let Renewed { entry, keep_until } = item.renew(may_prompt).inspect_err(|error| {
-            let attempt = renewal_lock.and_then(|renewal_lock| renewal_lock.failure.as_ref());
+            let attempt =
+                renewal_lock.and_then(|renewal_lock| renewal_lock.failure_cooldown.as_ref());
             if let Some(attempt) = attempt.filter(|_| error.cause.is_shared_with_waiters()) {
                 let failure = Failure { process: std::process::id(), error: error.clone() };
                 Cooldown::of(self.cache, attempt).start_after(failure, MINUTE);
             }
         })?;
         if let Some((name, until)) = item.name().zip(keep_until) {
-            self.cache.put_from(&item.provenance(), name, &entry.value, until, item.label());
+            self.cache.put_with_provenance(
+                &item.provenance(),
+                name,
+                &entry.value,
+                until,
+                item.label(),
+            );
         }
         Ok(entry)
     }
 
-    /// A failure counts only if it came after we began, so the next command always tries afresh.
-    fn failure_of_another(&self, renewal_lock: &RenewalLock) -> Option<Error> {
+    /// Returns the error of another process or thread that has just failed at the same renewal. A
+    /// failure from before this process started is ignored, so a new command always makes its own
+    /// attempt.
+    fn concurrent_failure(&self, renewal_lock: &RenewalLock) -> Option<Error> {
         let Failure { process, error } =
-            Cooldown::of(self.cache, renewal_lock.failure.as_ref()?).failure_during_this_run()?;
+            Cooldown::of(self.cache, renewal_lock.failure_cooldown.as_ref()?)
+                .failure_during_this_run()?;
         (renewal_lock.lock.waited || process != std::process::id()).then_some(error)
     }
 
     fn time_left<S: Cacheable>(&self, item: &S, entry: &Entry<S::Value>) -> i64 {
-        item.ends(&entry.value).saturating_sub(self.system.clock.now())
+        item.expires_at(&entry.value).saturating_sub(self.system.clock.now())
     }
 }
 
@@ -185,7 +225,8 @@ mod tests {
     use crate::error::{Cause, Kind};
     use crate::system::{Clock, Env, Log};
 
-    /// Its value is its own life in seconds. It is always due, and renewing it always fails.
+    /// An item whose value is its remaining lifetime in seconds. It is always due for renewal, and
+    /// renewing it always fails.
     struct Failing<'a> {
         system: &'a System,
         waited: bool,
@@ -216,18 +257,18 @@ mod tests {
             Vec::new()
         }
 
-        fn ends(&self, lifetime: &i64) -> i64 {
+        fn expires_at(&self, lifetime: &i64) -> i64 {
             self.system.clock.now() + lifetime
         }
 
-        fn judge(&self, _: &mut Entry<i64>, _: Requirement) -> Result<Freshness> {
+        fn check_freshness(&self, _: &mut Entry<i64>, _: Requirement) -> Result<Freshness> {
             Ok(Freshness::Renew("it is always due"))
         }
 
         fn lock_renewal(&self) -> Result<Option<RenewalLock>> {
             let mut lock = Lock::default();
             lock.waited = self.waited;
-            Ok(Some(RenewalLock { lock, failure: Some(attempt()) }))
+            Ok(Some(RenewalLock { lock, failure_cooldown: Some(attempt()) }))
         }
 
         fn renew(&self, may_prompt: bool) -> Result<Renewed<i64>> {
@@ -236,9 +277,9 @@ mod tests {
         }
     }
 
-    /// Gives the outcome, and `Failing::prompted`.
+    /// Runs the engine on a [`Failing`] item, and returns the outcome and `Failing::prompted`.
     fn obtain(
-        need: Requirement,
+        requirement: Requirement,
         waited: bool,
         prepare: impl Fn(&Cache<'_>),
     ) -> (Result<i64>, Option<bool>) {
@@ -250,7 +291,7 @@ mod tests {
         let cache = Cache::open_unsealed(&system, &options);
         prepare(&cache);
         let item = Failing { system: &system, waited, prompted: Cell::new(None) };
-        let outcome = Engine { system: &system, cache: &cache }.obtain(&item, need);
+        let outcome = Engine { system: &system, cache: &cache }.obtain(&item, requirement);
         (outcome.map(|entry| entry.value), item.prompted.get())
     }
 

@@ -1,4 +1,5 @@
-//! Gets new credentials from an identity's source. Nothing here reads or writes a cached session.
+//! Fetches new credentials from an identity's source. Nothing here reads or writes a cached
+//! session.
 
 use super::context::IdentityContext;
 use super::session::Session;
@@ -23,11 +24,9 @@ pub fn from_source(context: &IdentityContext<'_>) -> Result<Session> {
             Source::Sso(role) => context
                 .refresher(SignIn::IdentityCenter(&role.portal))
                 .with_current(aws, region, |sign_in| sso::credentials(aws, role, sign_in)),
-            Source::Console(login) => {
-                context
-                    .refresher(SignIn::Console(login))
-                    .with_current(aws, region, |sign_in| console::credentials(login, sign_in))
-            }
+            Source::Console(console_login) => context
+                .refresher(SignIn::Console(console_login))
+                .with_current(aws, region, |sign_in| console::credentials(console_login, sign_in)),
             Source::Helper(process) => helper::credentials(context.io(), process),
             Source::Container(endpoint) => container::credentials(&aws.net, endpoint),
             Source::Instance(instance) => Metadata::new(&aws.net, instance).and_then(|metadata| {
@@ -51,7 +50,9 @@ pub fn with_oidc_token(
     context.new_session(keys.map_err(|error| unless_files_changed(context, error))?, None)
 }
 
-/// AWS may have refused a token whose file has been rotated since we read it. The caller then starts again.
+/// Returns `error`, unless it is a refusal and the identity has changed since it was resolved. AWS
+/// may have refused a token whose file has since been rotated, so `FilesChanged` is then returned
+/// to make the caller start again. If the identity no longer resolves, that error is returned.
 fn unless_files_changed(context: &IdentityContext<'_>, error: Error) -> Error {
     match error.refusal() {
         Some(_) => context.check_identity_is_current().err().unwrap_or(error),

@@ -1,4 +1,5 @@
-//! Who waits for whom, and for how long.
+//! Chooses the lock that a process takes before it renews a session or runs a credential helper,
+//! and how long it waits for that lock.
 
 use std::time::Duration;
 
@@ -9,11 +10,15 @@ use crate::auth::identity::{Digest, Helper, Mfa, Step};
 use crate::auth::sources::program;
 use crate::error::Result;
 
-/// Longer than a helper and a prompt together may take.
+/// The timeout for a lock whose holder may be waiting for the user. This is longer than a
+/// credential helper and an MFA prompt can take together.
 pub const INTERACTIVE_LOCK_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Waits until nobody else is getting the credentials of `step`, which `key` names. Turns are
-/// taken from the last role back to the source, so no two callers can wait for each other.
+/// Takes the lock for renewing the credentials of `step`, whose cache key is `key`. Returns `None`
+/// if the result will not be cached, because other processes would gain nothing by waiting.
+///
+/// Locks are always taken in the same order, from the last role back to the source, so two
+/// processes cannot deadlock.
 pub fn for_session(
     context: &IdentityContext<'_>,
     step: Step,
@@ -21,19 +26,20 @@ pub fn for_session(
     will_store: bool,
 ) -> Result<Option<RenewalLock>> {
     let helper = context.identity.source.traits().program;
-    let programs = || {
+    // These are the keys of the credential helper and the MFA devices, which may wait for the user.
+    let interactive_keys = || {
         helper
             .map(|helper| helper.key)
             .into_iter()
             .chain(context.identity.devices(step).map(Mfa::key))
     };
-    program::check_no_loop(&context.system.env, programs())?;
+    program::check_no_loop(&context.system.env, interactive_keys())?;
     if !context.cache.shares_credentials() || !will_store {
         return Ok(None);
     }
 
     let acquire = |timeout| context.cache.lock(key, timeout);
-    let lock = match programs().next() {
+    let lock = match interactive_keys().next() {
         Some(_) => acquire(INTERACTIVE_LOCK_TIMEOUT),
         None => context.aws().net.deadline.spend_on_another_process(acquire),
     };
@@ -41,21 +47,25 @@ pub fn for_session(
         context.check_identity_is_current()?;
     }
     let attempt = Attempt::Renewal { session: key, sts_host: context.identity.sts_host().name };
-    // Another caller may have given up on a role that we are to wait for.
-    let failure = context.role_wait.is_none().then_some(attempt);
-    Ok(Some(RenewalLock { lock, failure }))
+    // With `--wait-for-role`, failures are not shared: another process may have given up on a role
+    // that this one should keep waiting for.
+    let failure_cooldown = context.role_wait.is_none().then_some(attempt);
+    Ok(Some(RenewalLock { lock, failure_cooldown }))
 }
 
-/// Runs of one helper take turns, so that only the first prompts. Each may end differently.
+/// Takes the lock for running a credential helper, so that concurrent runs happen one at a time and
+/// only the first prompts the user. Failures are not shared, because each run may have a different
+/// result.
 pub fn for_helper(context: &IdentityContext<'_>, helper: &Helper) -> Result<Option<RenewalLock>> {
     let env = &context.system.env;
     program::check_no_loop(env, [helper.key].into_iter())?;
-    // The eks-token above us may hold this very turn.
+    // If another eks-token started this process through a helper, it may hold this same lock, and
+    // waiting would deadlock.
     if program::is_nested(env) || context.is_diagnosis() {
         return Ok(None);
     }
     Ok(Some(RenewalLock {
         lock: context.cache.lock(helper.command_key(), INTERACTIVE_LOCK_TIMEOUT),
-        failure: None,
+        failure_cooldown: None,
     }))
 }

@@ -1,4 +1,4 @@
-//! Gets an MFA code: from a flag, a command, or the person at the terminal.
+//! Gets an MFA code from `--mfa-code`, from the MFA command, or from a prompt at the terminal.
 
 use std::time::Duration;
 
@@ -15,38 +15,40 @@ use crate::system::shell;
 use crate::system::terminal::Terminal;
 
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(120);
-const TRIES: usize = 3;
-/// Together a little more than the 30 s after which a device shows its next code.
+const MAX_PROMPTS: usize = 3;
+/// The seconds to wait between runs of an MFA command that prints a code which was already used.
+/// They add up to just over 30 seconds, after which a device produces its next code.
 const PAUSES_FOR_THE_NEXT_CODE: [u64; 5] = [1, 2, 4, 8, 16];
 
-/// Gets a code for `step`, and lets `spend` send it.
+/// Gets an MFA code for `step`, records it as used, and passes it to `send`, which sends it to STS.
 pub fn with_code<T>(
     context: &IdentityContext<'_>,
     step: Step,
     mfa: &Mfa,
-    spend: impl FnOnce(&Secret) -> Result<T>,
+    send: impl FnOnce(&Secret) -> Result<T>,
 ) -> Result<T> {
     if !mfa.has_codes() {
         return Err(Error::config(format!("the {mfa} is a security key or a passkey, which gives no code, and STS takes only codes"))
                 .remedy("Add an authenticator app to your IAM user, and put its ARN in mfa_serial or --mfa-serial."));
     }
-    // One question at a time for a device, and each code is noted before the next is sought.
-    let wait_for_device = || Some(context.cache.lock(mfa.key(), INTERACTIVE_LOCK_TIMEOUT));
+    // The device's lock allows one prompt or MFA command at a time. It is held until the code is
+    // recorded as used, so that the next process's MFA command does not reuse that code.
+    let lock_device = || Some(context.cache.lock(mfa.key(), INTERACTIVE_LOCK_TIMEOUT));
     let (lock, code) = match (context.interaction.take_code(), &mfa.command) {
         (Some(code), _) => (None, code),
-        (None, Some(line)) => (wait_for_device(), code_from_command(context, mfa, line)?),
+        (None, Some(line)) => (lock_device(), code_from_command(context, mfa, line)?),
         (None, None) => {
             let terminal = context.interaction.terminal();
             let terminal =
-                terminal.map_err(|reason| lack(mfa, NoCode::NoTerminal(reason.into())))?;
-            (wait_for_device(), code_from_prompt(context, step, mfa, &terminal)?)
+                terminal.map_err(|reason| no_code_error(mfa, NoCode::NoTerminal(reason.into())))?;
+            (lock_device(), code_from_prompt(context, step, mfa, &terminal)?)
         }
     };
-    let used = used_note(mfa, &code);
+    let used = used_code_entry(mfa, &code);
     context.cache.put(used, &(), context.system.clock.now() + 2 * MINUTE, mfa.to_string());
     drop(lock);
-    spend(&code).inspect_err(|error| {
-        // AWS never looked at it, so it is still good.
+    send(&code).inspect_err(|error| {
+        // AWS did not act on the request, so the MFA code can still be used.
         if error.cause.allows_retry(true) {
             context.cache.remove(used);
         }
@@ -65,10 +67,10 @@ fn code_from_command(context: &IdentityContext<'_>, mfa: &Mfa, line: &str) -> Re
             Error::config(format!("the MFA command {} did not print a six-digit code", words[0]))
                 .remedy("It must print the code and nothing else. It runs without a shell.")
         })?;
-        if context.cache.header(used_note(mfa, &code)).is_none() {
+        if context.cache.header(used_code_entry(mfa, &code)).is_none() {
             return Ok(code);
         }
-        let pause = pauses.next().ok_or_else(|| lack(mfa, NoCode::AlreadyUsed))?;
+        let pause = pauses.next().ok_or_else(|| no_code_error(mfa, NoCode::AlreadyUsed))?;
         context
             .system
             .log
@@ -84,31 +86,37 @@ fn code_from_prompt(
     terminal: &Terminal,
 ) -> Result<Secret> {
     let IdentityContext { system, cache, .. } = context;
-    let unanswered = Cooldown::of(cache, &Attempt::MfaPrompt { device: mfa.key() });
-    if context.interaction.purpose != Purpose::Login && unanswered.is_active() {
-        return Err(lack(mfa, NoCode::JustCancelled));
+    let prompt_cooldown = Cooldown::of(cache, &Attempt::MfaPrompt { device: mfa.key() });
+    if context.interaction.purpose != Purpose::Login && prompt_cooldown.is_active() {
+        return Err(no_code_error(mfa, NoCode::JustCancelled));
     }
-    // Kept up while we wait, because Ctrl-C gives us no chance to write it afterwards.
-    let note_unanswered = || {
-        // The note is renewed once a second, so it must last one second longer.
-        unanswered.start(KUBECTL_RETRIES + 1);
+    // The cooldown stops kubectl's retries from prompting again after a cancelled prompt. It is
+    // written while we wait, because Ctrl-C leaves no chance to write it afterwards.
+    let extend_cooldown = || {
+        // The cooldown is restarted only once a second, so it must last one extra second.
+        prompt_cooldown.start(KUBECTL_RETRIES + 1);
         true
     };
     terminal.say(&reason_for_asking(context, step, mfa));
-    for _ in 0..TRIES {
+    for _ in 0..MAX_PROMPTS {
         let prompt = format!("Enter MFA code for {}: ", mfa.serial);
-        let answer = terminal.ask(&prompt, PROMPT_TIMEOUT, note_unanswered);
+        let answer = terminal.ask(&prompt, PROMPT_TIMEOUT, extend_cooldown);
         match answer.filter(|line| !line.trim().is_empty()).map(|line| parse_code(&line)) {
             Some(Some(code)) => {
-                unanswered.end();
-                cache.put(asked_note(mfa), &(), system.clock.now() + 12 * HOUR, mfa.to_string());
+                prompt_cooldown.end();
+                cache.put(
+                    recent_prompt_entry(mfa),
+                    &(),
+                    system.clock.now() + 12 * HOUR,
+                    mfa.to_string(),
+                );
                 return Ok(code);
             }
             Some(None) => terminal.say("An MFA code is six digits.\n"),
             None => break,
         }
     }
-    Err(lack(mfa, NoCode::NotEntered))
+    Err(no_code_error(mfa, NoCode::NotEntered))
 }
 
 fn reason_for_asking(context: &IdentityContext<'_>, step: Step, mfa: &Mfa) -> String {
@@ -121,20 +129,23 @@ fn reason_for_asking(context: &IdentityContext<'_>, step: Step, mfa: &Mfa) -> St
     let mut text =
         format!("The role {} needs an MFA code.\n", context.identity.roles[index].role_arn);
     let is_not_opted_in = session.is_some_and(|session| session.duration.is_none());
-    if is_not_opted_in && context.cache.header(asked_note(mfa)).is_some() {
+    if is_not_opted_in && context.cache.header(recent_prompt_entry(mfa)).is_some() {
         text += "To enter one code a day, add --mfa-session 12h, or mfa_session = 12h to the profile.\n";
     }
     text
 }
 
-fn used_note(mfa: &Mfa, code: &Secret) -> EntryName {
+/// Returns the name of the cache entry which records that `code` has been used.
+fn used_code_entry(mfa: &Mfa, code: &Secret) -> EntryName {
     EntryName::Note(Digest::builder("used code").add(&mfa.serial).add(code.expose()).finish())
 }
 
-fn asked_note(mfa: &Mfa) -> EntryName {
+/// Returns the name of the cache entry which records that the user recently typed a code for this
+/// device. If they are prompted again, the prompt suggests `--mfa-session`.
+fn recent_prompt_entry(mfa: &Mfa) -> EntryName {
     EntryName::Note(mfa.key())
 }
 
-fn lack(mfa: &Mfa, why: NoCode) -> Error {
+fn no_code_error(mfa: &Mfa, why: NoCode) -> Error {
     Cause::NeedsMfaCode { serial: mfa.serial.clone(), why }.into()
 }

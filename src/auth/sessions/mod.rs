@@ -1,12 +1,14 @@
-//! Gets an identity's credentials and tokens, and decides what is reused and who waits for whom.
+//! Gets an identity's credentials and tokens. This module decides when cached ones are reused, and
+//! which process waits for which.
 //!
-//! A token passes through these files in one direction:
+//! A request for a token passes through these modules in order:
 //!
-//! 1. [`token`] looks for a cached token, and otherwise signs one with the last session of the chain.
-//! 2. [`chain`] holds the sessions, from the source's own to the last role's. It gets each from the one before.
-//! 3. [`source`] gives the first of them, which [`fetch`] gets from where it is issued.
+//! 1. [`token`] returns a cached token, or signs a new one with the last session of the chain.
+//! 2. [`chain`] holds the sessions, from the credential source's to the last role's. Each is
+//!    obtained with the one before it.
+//! 3. [`source`] provides the first credentials, which [`fetch`] requests from their issuer.
 //!
-//! All three keep their results through [`engine`]. [`rejection`] handles a cluster's 401.
+//! All three cache their results through [`engine`]. [`rejection`] handles a cluster's 401.
 
 mod chain;
 mod clock_offset;

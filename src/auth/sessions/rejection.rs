@@ -1,8 +1,9 @@
-//! Notices that a cluster has answered 401, and checks the cached session that signed the token.
+//! Detects that a cluster has answered 401, and checks the cached session that signed the token.
 //!
-//! client-go does not tell its plugin about a 401. It runs the plugin again, and it has no other
-//! reason to ask for a token that it already holds. A 401 may also mean that a valid identity has no
-//! access, so a session is dropped only if STS refuses it too.
+//! client-go does not tell its plugin about a 401. It only runs the plugin again, and it has no
+//! other reason to ask for a token that it already holds, so a repeated request is taken as a 401.
+//! A 401 can also mean that a valid identity has no access to the cluster, so the session is
+//! removed only if STS refuses it too.
 
 use std::time::Duration;
 
@@ -18,15 +19,19 @@ use crate::auth::token::Token;
 use crate::system::clock::MINUTE;
 use crate::system::parent;
 
-/// A program that merely runs us often must not cause a stream of calls to STS.
-const BETWEEN_CHECKS: i64 = MINUTE;
-/// Short, because the cached token may well be good and the client is waiting for it.
+/// The minimum seconds between checks of one session, so that a program which simply runs eks-token
+/// often does not cause a stream of STS calls.
+const CHECK_INTERVAL: i64 = MINUTE;
+/// The timeout for the STS call. It is short because the cached token may well be valid, and the
+/// client is waiting for it.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Notes that our parent process gets `token`, and says whether it has had that token before.
+/// Records that the parent process receives `token`, and returns whether it has received the same
+/// token before.
 ///
-/// `stated_lifetime` is set if the client is told to come back after that many seconds. A client that
-/// comes back in a later period of that length has then met no 401.
+/// `stated_lifetime` is set if the client is told to run eks-token again after that many seconds.
+/// Time is then divided into periods of that length, and only a second request within one period
+/// counts as a repeat.
 pub fn note_recipient(
     context: &IdentityContext<'_>,
     token: &Token,
@@ -41,8 +46,9 @@ pub fn note_recipient(
     cache.note_delivery(key.add(parent.to_be_bytes()).add(token.value.expose()).finish())
 }
 
-/// Asks STS about the cached session, and drops or replaces it if it no longer works. `None` if there
-/// is no such session, or it was checked within the last minute.
+/// Asks STS about the cached session, and removes or replaces the session if it no longer works.
+/// Returns `None` without asking if there is no cached session, or if it was checked within the
+/// last minute.
 pub fn check_session(chain: &SessionChain<'_>) -> Option<KeyStatus> {
     let context = &chain.context;
     let (step, session) = (context.identity.last_step(), claim_check(chain)?);
@@ -50,14 +56,15 @@ pub fn check_session(chain: &SessionChain<'_>) -> Option<KeyStatus> {
         .system
         .log
         .note(format_args!("the same process asks for this token again, as it does after a 401"));
-    let status = chain.drop_if_dead(step, &session, &context.aws().within(CHECK_TIMEOUT));
+    let status = chain.drop_if_refused(step, &session, &context.aws().within(CHECK_TIMEOUT));
     if status == KeyStatus::RefusedByOneRegion {
         let _ = chain.replace_without_prompting(step, Requirement::of(1));
     }
     Some(status)
 }
 
-/// Gives the session to at most one process a minute, even if that process is then killed.
+/// Returns the cached session if this process should check it. The cooldown starts before the
+/// check, so at most one process a minute makes it, even if that process is then killed.
 fn claim_check(chain: &SessionChain<'_>) -> Option<Session> {
     let IdentityContext { identity, cache, .. } = *chain.context;
     let step = identity.last_step();
@@ -71,7 +78,8 @@ fn claim_check(chain: &SessionChain<'_>) -> Option<Session> {
     if lock.waited || cooldown.is_active() {
         return None;
     }
-    cooldown.start(BETWEEN_CHECKS);
-    // On a full disk the cooldown is not saved, and nothing would hold the next process back.
+    cooldown.start(CHECK_INTERVAL);
+    // If the cooldown could not be saved, as on a full disk, skip the check. Nothing would stop
+    // every later process from making it too.
     cooldown.is_active().then_some(session)
 }

@@ -1,4 +1,6 @@
-//! The answer of a source that can change who it is unseen, and its reuse under `--reuse-helper`.
+//! Asks a source whose principal can change without any file or variable changing, such as a
+//! `credential_process`, and works out whose credentials it returned. Under `--reuse-helper`, the
+//! answer is cached for later runs.
 
 use std::time::{Duration, Instant};
 
@@ -16,22 +18,23 @@ use crate::error::Result;
 use crate::system::clock::HOUR;
 use crate::system::secret::Secret;
 
-/// How many sets of temporary keys we remember the owner of, for one source.
+/// For each source, the number of sets of temporary keys whose owner is remembered.
 const REMEMBERED_KEYS: usize = 8;
 
-/// It is stored only under `--reuse-helper`, and then without long-term keys or an OIDC token.
+/// The credentials or the OIDC token that a source returned. An answer is cached only under
+/// `--reuse-helper`, and long-term keys and OIDC tokens are left out of the cached copy.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SourceAnswer {
-    /// A digest of the keys, or of whom the OIDC token is for.
+    /// A digest of the access keys, or of the claims that identify the OIDC token's subject.
     pub fingerprint: Digest,
     #[serde(default, skip_serializing_if = "is_not_temporary")]
     pub session: Option<Session>,
     #[serde(skip)]
     pub oidc_token: Option<Secret>,
-    /// How long the source took, if this run has asked it.
+    /// How long the source took to answer, or `None` if the answer was read from the cache.
     #[serde(skip)]
     pub took: Option<Duration>,
-    /// Whose its temporary keys are, once that is known.
+    /// A digest of the principal that owns the temporary keys, once it has been looked up.
     #[serde(skip)]
     owner: Option<Digest>,
 }
@@ -42,7 +45,8 @@ fn is_not_temporary(session: &Option<Session>) -> bool {
 
 struct CacheableAnswer<'a> {
     context: &'a IdentityContext<'a>,
-    /// Set if a stored answer will not do, because it lacks the secret or that has been refused.
+    /// Set if a cached answer must not be used, for example because it lacks the credentials or AWS
+    /// has refused them.
     must_ask: bool,
 }
 
@@ -65,12 +69,17 @@ impl Cacheable for CacheableAnswer<'_> {
             .collect()
     }
 
-    /// An old answer never stands in for one that cannot be had, since it may be someone else's.
-    fn ends(&self, _: &SourceAnswer) -> i64 {
+    /// Reports every answer as expired, so that an old one is never the fallback when the source
+    /// fails. The source may have switched to another principal since then.
+    fn expires_at(&self, _: &SourceAnswer) -> i64 {
         0
     }
 
-    fn judge(&self, entry: &mut Entry<SourceAnswer>, _: Requirement) -> Result<Freshness> {
+    fn check_freshness(
+        &self,
+        entry: &mut Entry<SourceAnswer>,
+        _: Requirement,
+    ) -> Result<Freshness> {
         let lifetime =
             entry.value.session.as_ref().map(|it| it.time_left(self.context.system.clock.now()));
         Ok(match reused_helper(self.context) {
@@ -111,21 +120,21 @@ impl Cacheable for CacheableAnswer<'_> {
         };
         let reuse = reused_helper(context).filter(|_| !context.is_diagnosis());
         let keep_until = reuse.map(|(_, seconds)| context.system.clock.now() + seconds);
-        note_that_this_is_an_instance(context);
+        record_instance_metadata_works(context);
         Ok(Renewed { entry: Entry::new(answer), keep_until })
     }
 }
 
-/// The cached answer if it may be reused, and otherwise a new one.
+/// Returns the cached answer if it may be reused, and otherwise asks the source.
 pub fn obtain(context: &IdentityContext<'_>) -> Result<SourceAnswer> {
     let item = CacheableAnswer { context, must_ask: false };
-    Ok(context.engine().obtain(&item, context.need(1))?.value)
+    Ok(context.engine().obtain(&item, context.requirement(1))?.value)
 }
 
-/// A new answer, even if a cached one could be reused.
+/// Asks the source, even if a cached answer could be reused.
 pub fn ask(context: &IdentityContext<'_>) -> Result<SourceAnswer> {
     let item = CacheableAnswer { context, must_ask: true };
-    Ok(context.engine().obtain(&item, context.need(1))?.value)
+    Ok(context.engine().obtain(&item, context.requirement(1))?.value)
 }
 
 pub fn remove_cached(context: &IdentityContext<'_>) {
@@ -135,33 +144,37 @@ pub fn remove_cached(context: &IdentityContext<'_>) {
 }
 
 impl SourceAnswer {
-    /// Whether an earlier run got this answer.
+    /// Returns whether this answer was read from the cache, where another run stored it.
     pub fn is_reused(&self) -> bool {
         self.took.is_none()
     }
 
-    /// A digest of the principal behind the answer. It stays the same when temporary keys are rotated.
+    /// Returns a digest of the principal behind the answer, which stays the same when temporary
+    /// keys are rotated. For temporary keys, this may call STS.
     pub fn owner(&mut self, context: &IdentityContext<'_>) -> Result<Digest> {
         let temporary = self.session.as_ref().filter(|it| it.keys.session_token.is_some());
         match (temporary, self.owner) {
             (None, _) => Ok(self.fingerprint),
             (Some(_), Some(owner)) => Ok(owner),
             (Some(session), None) => {
-                Ok(*self.owner.insert(ask_owner(context, session, self.fingerprint)?))
+                Ok(*self.owner.insert(look_up_owner(context, session, self.fingerprint)?))
             }
         }
     }
 }
 
-/// The source's helper, and the seconds for which its answer is reused, if `--reuse-helper` is set.
+/// If `--reuse-helper` is set, returns the source's credential helper and the seconds for which its
+/// answer may be reused.
 fn reused_helper<'a>(context: &IdentityContext<'a>) -> Option<(&'a Helper, i64)> {
     let helper = context.identity.source.traits().program?;
     Some((helper, helper.reuse?))
 }
 
-/// Temporary keys may be new each time, and only AWS knows whose they are. Its word is kept, so
-/// that keys which stay the same cost one call.
-fn ask_owner(
+/// Returns a digest of the ARN that `GetCallerIdentity` reports for `session`.
+///
+/// A source may return new temporary keys every time, and only AWS knows whose they are. The result
+/// is cached by `fingerprint`, so keys that stay the same cost only one call.
+fn look_up_owner(
     context: &IdentityContext<'_>,
     session: &Session,
     fingerprint: Digest,
@@ -189,8 +202,9 @@ fn ask_owner(
     Ok(owner)
 }
 
-/// `status` makes no network call, so this note is how it knows that instance metadata works here.
-fn note_that_this_is_an_instance(context: &IdentityContext<'_>) {
+/// Records that instance metadata has provided credentials on this machine. `status` makes no
+/// network calls, so it relies on this record.
+fn record_instance_metadata_works(context: &IdentityContext<'_>) {
     let IdentityContext { system, identity, cache, .. } = context;
     if identity.source.is_last_resort()
         && !context.is_diagnosis()
@@ -200,6 +214,7 @@ fn note_that_this_is_an_instance(context: &IdentityContext<'_>) {
     }
 }
 
+/// Returns whether instance metadata has provided credentials on this machine within the last hour.
 pub fn is_known_as_an_instance(context: &IdentityContext<'_>) -> bool {
     context.cache.header(instance_note(context)).is_some()
 }

@@ -1,4 +1,5 @@
-//! How long `get` will work without a person, judged from local files alone.
+//! Works out how long `get` will keep working without the user signing in or entering an MFA code.
+//! Only local files are read.
 
 use super::context::IdentityContext;
 use super::source_answer::is_known_as_an_instance;
@@ -10,58 +11,72 @@ use crate::error::{Cause, Error, InstanceRole, NoCode};
 
 #[derive(Clone, Debug)]
 pub enum SessionStatus {
-    /// A sign-in that is renewed as needed, until an end that AWS does not tell us.
+    /// The identity has a sign-in that is refreshed as needed. AWS does not reveal when it finally
+    /// ends.
     Renews,
-    /// The credentials do not expire, or are fetched anew without a person.
+    /// The credentials do not expire, or new ones can be fetched without the user.
     Open,
-    /// A local time, in Unix seconds.
+    /// `get` works until this time, in Unix seconds by the local clock.
     Until(i64),
-    /// The tool that wrote the keys noted this expiry, which has passed. It may be left over from earlier keys.
+    /// The tool that wrote the access keys recorded this expiry, which has passed. The keys may
+    /// still work, because the expiry could be left over from earlier keys.
     SeemsExpired(i64),
+    /// `get` needs the user to act first, for the reason in the error.
     NeedsPerson(Error),
 }
 
-/// It runs no program and reads only the entries' headers, which need no keyring. `uses_keyring`
-/// says which entries `get` would accept.
+/// Returns the identity's status. This runs no program, and reads only the headers of cached
+/// sessions, so it does not need the keyring.
+///
+/// `uses_keyring` says whether `get` would use the keyring, which decides whether encrypted or
+/// unencrypted sessions count.
 pub fn status(context: &IdentityContext<'_>, uses_keyring: bool) -> SessionStatus {
-    let is_sealed = uses_keyring || context.identity.job_secret().is_some();
-    status_of(context, context.identity.last_step(), is_sealed)
+    let is_encrypted = uses_keyring || context.identity.job_secret().is_some();
+    status_of(context, context.identity.last_step(), is_encrypted)
 }
 
-fn status_of(context: &IdentityContext<'_>, step: Step, is_sealed: bool) -> SessionStatus {
-    let renewal = match (step.before(), context.identity.device(step)) {
+fn status_of(context: &IdentityContext<'_>, step: Step, is_encrypted: bool) -> SessionStatus {
+    let renewal_status = match (step.before(), context.identity.device(step)) {
         (None, _) => status_of_source(context),
         (Some(_), Some(mfa)) if mfa.command.is_none() => {
             let why = NoCode::NotDueYet;
             match step == Step::Role(0) && context.identity.mfa_session.is_some() {
-                true => status_of(context, Step::MfaSession, is_sealed),
+                true => status_of(context, Step::MfaSession, is_encrypted),
                 false => SessionStatus::NeedsPerson(
                     Cause::NeedsMfaCode { serial: mfa.serial.clone(), why }.into(),
                 ),
             }
         }
-        (Some(before), _) => status_of(context, before, is_sealed),
+        (Some(before), _) => status_of(context, before, is_encrypted),
     };
-    let stored = || {
-        let usable = stored(context, step).into_iter().filter(|header| header.sealed == is_sealed);
+    let cached_until = || {
+        let usable = cached_headers(context, step)
+            .into_iter()
+            .filter(|header| header.sealed == is_encrypted);
         usable.map(|header| header.expires).max()
     };
-    match renewal {
+    match renewal_status {
         SessionStatus::NeedsPerson(error) if error.cause.allows_stale() => {
-            stored().map_or(SessionStatus::NeedsPerson(error), SessionStatus::Until)
+            cached_until().map_or(SessionStatus::NeedsPerson(error), SessionStatus::Until)
         }
-        SessionStatus::Until(end) => SessionStatus::Until(end.max(stored().unwrap_or(end))),
-        SessionStatus::SeemsExpired(_) => stored().map_or(renewal, SessionStatus::Until),
-        SessionStatus::NeedsPerson(_) | SessionStatus::Renews | SessionStatus::Open => renewal,
+        SessionStatus::Until(end) => SessionStatus::Until(end.max(cached_until().unwrap_or(end))),
+        SessionStatus::SeemsExpired(_) => {
+            cached_until().map_or(renewal_status, SessionStatus::Until)
+        }
+        SessionStatus::NeedsPerson(_) | SessionStatus::Renews | SessionStatus::Open => {
+            renewal_status
+        }
     }
 }
 
-/// Without asking a source that can change unseen, any session that it has led to counts.
-fn stored(context: &IdentityContext<'_>, step: Step) -> Vec<Header> {
+/// Returns the headers of the cached sessions for `step`. If the source is asked on every run, the
+/// exact cache key is unknown without asking it, so every session for this step that came from the
+/// source counts.
+fn cached_headers(context: &IdentityContext<'_>, step: Step) -> Vec<Header> {
     let IdentityContext { identity, cache, .. } = context;
     if identity.source.traits().is_asked_every_time {
-        let own = identity.provenance(step, false).pop();
-        return own.into_iter().flat_map(|key| cache.sessions_of(key)).collect();
+        let step_digest = identity.provenance(step, false).pop();
+        return step_digest.into_iter().flat_map(|key| cache.sessions_of(key)).collect();
     }
     cache.header(EntryName::Session(identity.session_key(step, None))).into_iter().collect()
 }
@@ -79,7 +94,8 @@ fn status_of_source(context: &IdentityContext<'_>) -> SessionStatus {
         Some(_) => SessionStatus::NeedsPerson(
             Cause::CredentialsExpired { source: source.to_string() }.into(),
         ),
-        // Only a call could tell whether this is an EC2 instance, unless one has just worked.
+        // Only a network call could show whether this is an EC2 instance. Assume that it is not,
+        // unless instance metadata has worked recently.
         None if source.is_last_resort() && !is_known_as_an_instance(context) => {
             let why = "its metadata service was not asked".into();
             SessionStatus::NeedsPerson(Cause::NoCredentials(InstanceRole::NoAnswer(why)).into())

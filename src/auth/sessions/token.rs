@@ -1,9 +1,9 @@
-//! Serves a cluster's token from the cache, or signs a new one with the identity's last session.
+//! Returns a cluster's token from the cache, or signs a new one with the identity's last session.
 
 use super::chain::SessionChain;
 use super::context::IdentityContext;
 use super::engine::{Cacheable, Freshness, RenewalLock, Renewed, Requirement};
-use super::session::{RENEW_AT_AGE, Renewal};
+use super::session::{RENEW_AT_AGE, RenewalPolicy};
 use super::{locks, rejection};
 use crate::auth::aws::client::LARGE_OFFSET;
 use crate::auth::cache::{Delivery, Entry, EntryName};
@@ -13,8 +13,12 @@ use crate::auth::token::{self, Token};
 use crate::error::Result;
 use crate::system::clock::format_span;
 
-/// A token that is good for `lifetime` seconds, if the credentials last that long. `stated_lifetime` is set
-/// if the client will be told to run us again after that many seconds.
+/// Returns a token that is valid for `lifetime` more seconds, if the credentials last that long.
+/// `stated_lifetime` is set if the client will be told to run eks-token again after that many
+/// seconds.
+///
+/// If the parent process has already received this token, the cluster has probably answered 401.
+/// The session is then checked with STS, and the token is replaced if STS answers.
 pub fn obtain(
     chain: &SessionChain<'_>,
     cluster: &str,
@@ -23,13 +27,15 @@ pub fn obtain(
 ) -> Result<Token> {
     let context = &chain.context;
     let item = CacheableToken { chain, name: cache_name(chain, cluster)?, cluster, lifetime };
-    let obtain = || context.engine().obtain(&item, context.need(lifetime)).map(|entry| entry.value);
+    let obtain =
+        || context.engine().obtain(&item, context.requirement(lifetime)).map(|entry| entry.value);
     let mut token = obtain()?;
     if let Some(name) = item.name
         && rejection::note_recipient(context, &token, stated_lifetime) == Delivery::Repeated
         && rejection::check_session(chain).is_some_and(|status| status != KeyStatus::Unknown)
     {
-        // Even if the cached session is good, the token may have been signed with an earlier one.
+        // Sign a new token even if STS accepts the cached session, because this token may have been
+        // signed with an earlier session.
         context.cache.remove(name);
         token = obtain()?;
         rejection::note_recipient(context, &token, stated_lifetime);
@@ -38,7 +44,7 @@ pub fn obtain(
     Ok(token)
 }
 
-/// The name of the token's cache entry. `None` if this identity's tokens are not cached.
+/// Returns the name of the token's cache entry, or `None` if this identity's tokens are not cached.
 pub fn cache_name(chain: &SessionChain<'_>, cluster: &str) -> Result<Option<EntryName>> {
     let identity = chain.context.identity;
     if identity.caches_nothing() {
@@ -56,8 +62,10 @@ struct CacheableToken<'a> {
 }
 
 impl CacheableToken<'_> {
-    /// If the identity has no stored session, callers wait for each other's token instead.
-    fn is_all_that_is_stored(&self) -> bool {
+    /// Returns whether the token is cached although the credentials that sign it are not, and are
+    /// fetched only to sign it. There is then no session lock, so concurrent processes wait for
+    /// each other's token instead.
+    fn is_only_token_cached(&self) -> bool {
         let identity = self.chain.context.identity;
         !identity.is_cached(identity.last_step()) && !identity.source.traits().is_asked_every_time
     }
@@ -78,18 +86,26 @@ impl Cacheable for CacheableToken<'_> {
         self.chain.provenance(self.chain.context.identity.last_step())
     }
 
-    fn ends(&self, token: &Token) -> i64 {
+    fn expires_at(&self, token: &Token) -> i64 {
         token.expires
     }
 
-    fn judge(&self, entry: &mut Entry<Token>, need: Requirement) -> Result<Freshness> {
+    fn check_freshness(
+        &self,
+        entry: &mut Entry<Token>,
+        requirement: Requirement,
+    ) -> Result<Freshness> {
         let lifetime = entry.value.expires - self.chain.context.system.clock.now();
-        let will_do = entry.is_new || lifetime >= need.lifetime;
-        Ok(if will_do { Freshness::Reuse } else { Freshness::Renew("it is about to expire") })
+        let is_fresh_enough = entry.is_new || lifetime >= requirement.lifetime;
+        Ok(if is_fresh_enough {
+            Freshness::Reuse
+        } else {
+            Freshness::Renew("it is about to expire")
+        })
     }
 
     fn lock_renewal(&self) -> Result<Option<RenewalLock>> {
-        match self.is_all_that_is_stored() {
+        match self.is_only_token_cached() {
             true => {
                 let context = &self.chain.context;
                 locks::for_session(
@@ -106,11 +122,11 @@ impl Cacheable for CacheableToken<'_> {
     fn renew(&self, may_prompt: bool) -> Result<Renewed<Token>> {
         let chain = self.chain;
         let IdentityContext { system, identity, cache, .. } = *chain.context;
-        let Entry { value: session, age, .. } = match self.is_all_that_is_stored() {
+        let Entry { value: session, age, .. } = match self.is_only_token_cached() {
             true => Entry::new(chain.source.fetch()?),
             false => chain.obtain(
                 identity.last_step(),
-                Requirement { may_prompt, ..chain.context.need(self.lifetime) },
+                Requirement { may_prompt, ..chain.context.requirement(self.lifetime) },
             )?,
         };
         let (now, offset) = (system.clock.now(), session.offset);
@@ -122,12 +138,14 @@ impl Cacheable for CacheableToken<'_> {
             .note(format_args!("signed a token for {lifetime}, with a clock offset of {offset} s"));
         self.name.iter().for_each(|_| cache.sweep());
 
-        // Served any longer, it would keep a revoked session in use past its renewal.
-        let is_renewed_by_age =
-            age < RENEW_AT_AGE && chain.renewal(identity.last_step()) == Renewal::ByAge;
-        let renewal = if is_renewed_by_age { now + RENEW_AT_AGE - age } else { i64::MAX };
-        // If our clock is far ahead and is then set right, a stored token would look valid long after it has expired.
-        let keep_until = (offset >= -LARGE_OFFSET).then_some(token.expires.min(renewal));
+        // The cached token must expire when its session is due for renewal by age. Otherwise it
+        // could keep a revoked session in use past that point.
+        let is_renewed_by_age = age < RENEW_AT_AGE
+            && chain.renewal_policy(identity.last_step()) == RenewalPolicy::ByAge;
+        let renewal_time = if is_renewed_by_age { now + RENEW_AT_AGE - age } else { i64::MAX };
+        // Do not cache the token if the local clock is far ahead. If that clock were then
+        // corrected, the token would look valid long after it had expired.
+        let keep_until = (offset >= -LARGE_OFFSET).then_some(token.expires.min(renewal_time));
         Ok(Renewed { entry: Entry::new(token), keep_until })
     }
 }

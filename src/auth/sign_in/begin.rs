@@ -1,4 +1,5 @@
-//! Begins an Identity Center sign-in: when a person asks for one, or when `get` finds that it must.
+//! Starts an IAM Identity Center sign-in, either because the user ran a command such as `login`, or
+//! because `get` found that the sign-in has ended and offers a new one.
 
 use std::time::Duration;
 
@@ -16,13 +17,16 @@ use crate::system::terminal::Terminal;
 use crate::system::text::printable;
 use crate::system::{Log, browser};
 
-const QUESTION_TIMEOUT: Duration = Duration::from_secs(300);
-/// Longer than the question and the browser together may take.
+const PROMPT_TIMEOUT: Duration = Duration::from_secs(300);
+/// How long to wait for another process's sign-in. This is longer than its prompt and its browser
+/// step can take together.
 const BROWSER_LOCK_TIMEOUT: Duration = Duration::from_secs(1000);
-/// Longer than kubectl's retries, so that the user can type another command without being asked again.
-const QUIET_AFTER_A_QUESTION: i64 = 3 * KUBECTL_RETRIES;
-/// Desktop clients retry for ever, so this doubles with each tab that is left alone, up to an hour.
-const QUIET_AFTER_A_TAB: i64 = 5 * MINUTE;
+/// The cooldown, in seconds, after a sign-in prompt that was declined or not answered. It outlasts
+/// kubectl's retries, so that the user can also type another command without being asked again.
+const PROMPT_COOLDOWN: i64 = 3 * KUBECTL_RETRIES;
+/// The first cooldown, in seconds, after a browser tab that the user ignored. Desktop clients retry
+/// forever, so the cooldown doubles with each ignored tab, up to an hour.
+const BROWSER_TAB_COOLDOWN: i64 = 5 * MINUTE;
 
 /// What a command does if another eks-token is already signing in to the same portal.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +38,7 @@ pub enum IfBrowserBusy {
 }
 
 impl SignInRefresher<'_> {
-    /// Signs in now, and tells the user what to do on stderr.
+    /// Signs in without asking first, and prints the instructions for the user on stderr.
     pub fn begin(
         &self,
         aws: &AwsClient,
@@ -42,11 +46,12 @@ impl SignInRefresher<'_> {
         if_busy: IfBrowserBusy,
     ) -> Result<()> {
         let log = &self.system.log;
-        // Nobody may be watching an offer from `get`, and it ends by itself once we have signed in.
-        let is_on_offer = [SignInMode::Ask, SignInMode::Auto]
+        // Do not wait for a sign-in that `get` has offered, because the user may never see that
+        // offer. The offer ends by itself once this sign-in succeeds.
+        let has_recent_offer = [SignInMode::Ask, SignInMode::Auto]
             .into_iter()
-            .any(|mode| self.unanswered(mode).is_active());
-        let waits = if_busy == IfBrowserBusy::Wait && !is_on_offer;
+            .any(|mode| self.offer_cooldown(mode).is_active());
+        let waits = if_busy == IfBrowserBusy::Wait && !has_recent_offer;
         let _lock = match waits {
             true => self.lock_browser(BROWSER_LOCK_TIMEOUT, || {
                 log.tell(format_args!("Waiting for the sign-in that another eks-token has begun."))
@@ -56,37 +61,41 @@ impl SignInRefresher<'_> {
         if waits && self.has_changed() {
             return Ok(());
         }
-        self.run(&aws.with_new_deadline(), method, &AtStderr(log))
+        self.sign_in_and_save(&aws.with_new_deadline(), method, &StderrPrompter(log))
     }
 
-    /// The one lock that says who may open the browser for this sign-in.
+    /// Takes the lock that decides which process may open the browser for this sign-in.
     fn lock_browser(&self, timeout: Duration, before_waiting: impl Fn()) -> LockOutcome {
         let path = &self.sign_in.file().path;
         file::lock_for(self.system, self.cache, path, "browser", timeout, before_waiting)
     }
 
-    /// Offers a sign-in to whoever ran `get`, which has met `ending`. However many callers there
-    /// are, one of them asks. Success means that the files have changed, and are worth another look.
+    /// Offers a new sign-in to the user of a `get` that failed with `ended_error`. If several
+    /// processes get here at once, only one of them asks.
+    ///
+    /// `Ok` means that the sign-in file has changed, so the caller should resolve the identity
+    /// again. If no offer is made or the user declines, `ended_error` is returned.
     pub fn offer(
         &self,
         aws: &AwsClient,
         mode: SignInMode,
         interaction: &Interaction,
-        ending: Error,
+        ended_error: Error,
     ) -> Result<()> {
         let system = self.system;
         let terminal = interaction.terminal().ok();
-        // A browser often approves by itself, so after `logout` it is a person who must begin.
+        // A browser often completes a sign-in with no action from the user, which would undo a
+        // `logout`. After a `logout`, `auto` therefore asks first.
         let is_signed_out = self.sign_in.file().read_again().contents.is_err()
             && sign_out_times::has_any(system, &[self.sign_in.provenance()]);
         let mode = if is_signed_out && mode == SignInMode::Auto { SignInMode::Ask } else { mode };
-        let can_reach_a_person = match mode {
+        let can_reach_user = match mode {
             SignInMode::Never => false,
             SignInMode::Ask => terminal.is_some(),
             SignInMode::Auto => terminal.is_some() || browser::can_be_shown(&system.env),
         };
-        if self.portal().is_none() || !can_reach_a_person {
-            return Err(ending);
+        if self.portal().is_none() || !can_reach_user {
+            return Err(ended_error);
         }
 
         let explain = || {
@@ -97,23 +106,23 @@ impl SignInRefresher<'_> {
         if self.has_changed() {
             return Ok(());
         }
-        let cooldown = self.unanswered(mode);
+        let cooldown = self.offer_cooldown(mode);
         let is_first =
             matches!(lock, LockOutcome::Held { waited: false, .. } | LockOutcome::Unavailable);
         if !is_first || cooldown.is_active() {
-            return Err(ending);
+            return Err(ended_error);
         }
 
         let offer =
             Offer { refresher: self, terminal, mode, earlier_offers: cooldown.count(), cooldown };
         offer.keep_waiting()?;
         let method = SignInMethod::usual(&system.env);
-        let outcome = match mode == SignInMode::Auto || offer.is_accepted(&ending, method) {
-            true => self.run(aws, method, &offer),
-            false => Err(ending),
+        let outcome = match mode == SignInMode::Auto || offer.is_accepted(&ended_error, method) {
+            true => self.sign_in_and_save(aws, method, &offer),
+            false => Err(ended_error),
         };
         match outcome {
-            // The person may have run `login` elsewhere while we waited.
+            // The user may have run `login` in another terminal while we waited.
             Err(_) if self.has_changed() => Ok(()),
             Err(error) => Err(error),
             Ok(()) => {
@@ -123,7 +132,8 @@ impl SignInRefresher<'_> {
         }
     }
 
-    fn run(
+    /// Performs the sign-in, and saves it unless the user has signed out in the meantime.
+    fn sign_in_and_save(
         &self,
         aws: &AwsClient,
         method: SignInMethod,
@@ -133,7 +143,7 @@ impl SignInRefresher<'_> {
             self.portal().ok_or_else(|| Error::other("only the AWS CLI can begin this sign-in"))?;
         let path = portal.login.place_to_write();
         let unwritable = |cause| self.cannot_save(path, &cause);
-        // Before the person spends any effort.
+        // Check that the sign-in can be saved before the user spends any effort on it.
         ReservedFile::make(path).map_err(unwritable)?;
         let contents =
             sso::sign_in(self.system, aws, portal, method, prompter).map_err(|error| {
@@ -142,10 +152,12 @@ impl SignInRefresher<'_> {
         let _lock = file::lock(self.system, self.cache, path);
         sign_out_times::check_none_since_start(self.system, &[self.sign_in.provenance()])?;
         file::finish_interrupted_write(&portal.login.read_again());
-        ReservedFile::make(path).and_then(|room| room.fill(&contents)).map_err(unwritable)?;
+        ReservedFile::make(path)
+            .and_then(|reserved| reserved.fill(&contents))
+            .map_err(unwritable)?;
         [SignInMode::Ask, SignInMode::Auto]
             .into_iter()
-            .for_each(|mode| self.unanswered(mode).end());
+            .for_each(|mode| self.offer_cooldown(mode).end());
         Ok(())
     }
 
@@ -156,14 +168,15 @@ impl SignInRefresher<'_> {
         }
     }
 
+    /// Returns whether the file holds a different sign-in from the one that this run first read.
     fn has_changed(&self) -> bool {
-        let now = self.sign_in.file().read_again();
-        now.contents.is_ok() && now.lineage() != self.sign_in.file().lineage()
+        let current = self.sign_in.file().read_again();
+        current.contents.is_ok() && current.lineage() != self.sign_in.file().lineage()
     }
 
-    /// The cooldown after an offer that nobody took up. Each mode has its own, so that a tab which is
-    /// left open does not silence the question at the terminal.
-    fn unanswered(&self, mode: SignInMode) -> Cooldown<'_> {
+    /// Returns the cooldown that follows an offer which the user did not accept. Each mode has its
+    /// own, so that an ignored browser tab does not suppress the prompt at the terminal.
+    fn offer_cooldown(&self, mode: SignInMode) -> Cooldown<'_> {
         let sign_in = self.sign_in.provenance();
         let attempt = match mode {
             SignInMode::Auto => Attempt::SignInTab { sign_in },
@@ -173,9 +186,10 @@ impl SignInRefresher<'_> {
     }
 }
 
-struct AtStderr<'a>(&'a Log);
+/// Prints the instructions for a sign-in on stderr.
+struct StderrPrompter<'a>(&'a Log);
 
-impl SignInPrompter for AtStderr<'_> {
+impl SignInPrompter for StderrPrompter<'_> {
     fn way_to_a_device_code(&self) -> &'static str {
         "run this again with --use-device-code"
     }
@@ -190,7 +204,8 @@ impl SignInPrompter for AtStderr<'_> {
     }
 }
 
-/// The person behind a `get`. Its stdin and stderr are the client's, so only the terminal is used.
+/// A sign-in that `get` offers to the user. The stdin and stderr of `get` belong to the Kubernetes
+/// client, so the offer uses only the terminal.
 struct Offer<'a> {
     refresher: &'a SignInRefresher<'a>,
     terminal: Option<Terminal>,
@@ -201,17 +216,18 @@ struct Offer<'a> {
 }
 
 impl Offer<'_> {
-    fn is_accepted(&self, ending: &Error, method: SignInMethod) -> bool {
+    /// Asks at the terminal whether to sign in, and returns whether the user agreed.
+    fn is_accepted(&self, ended_error: &Error, method: SignInMethod) -> bool {
         let how = if method.open_browser { "your browser" } else { "a code on another device" };
-        let news = ending.cause.to_string();
-        let (first, rest) = news.split_at(1);
+        let reason = ended_error.cause.to_string();
+        let (first, rest) = reason.split_at(1);
         let question = format!(
             "{}{}. Press Enter to sign in with {how}. ",
             first.to_uppercase(),
             printable(rest)
         );
         let ask = |terminal: &Terminal| {
-            terminal.ask(&question, QUESTION_TIMEOUT, || self.keep_waiting().is_ok())
+            terminal.ask(&question, PROMPT_TIMEOUT, || self.keep_waiting().is_ok())
         };
         let answer = self.terminal.as_ref().and_then(ask);
         answer
@@ -231,16 +247,17 @@ impl SignInPrompter for Offer<'_> {
         self.terminal.as_ref().map(say).is_some()
     }
 
-    /// The note is kept up while we wait, because Ctrl-C gives us no chance to write it afterwards.
+    /// Fails if another process has signed in. Otherwise restarts the cooldown, which has to be
+    /// written while we wait because Ctrl-C leaves no chance to write it afterwards.
     fn keep_waiting(&self) -> Result<()> {
         if self.refresher.has_changed() {
             return Err(Cause::FilesChanged.into());
         }
-        let quiet = match self.mode {
-            SignInMode::Auto => HOUR.min(QUIET_AFTER_A_TAB << self.earlier_offers.min(4)),
-            SignInMode::Ask | SignInMode::Never => QUIET_AFTER_A_QUESTION,
+        let seconds = match self.mode {
+            SignInMode::Auto => HOUR.min(BROWSER_TAB_COOLDOWN << self.earlier_offers.min(4)),
+            SignInMode::Ask | SignInMode::Never => PROMPT_COOLDOWN,
         };
-        self.cooldown.start_again(quiet, self.earlier_offers);
+        self.cooldown.start_again(seconds, self.earlier_offers);
         Ok(())
     }
 }

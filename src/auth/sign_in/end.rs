@@ -1,4 +1,5 @@
-//! Ends a sign-in: here first, so that it is gone even offline, and then at AWS.
+//! Ends a sign-in. Its files are removed first, so that signing out works offline, and then AWS is
+//! asked to end it.
 
 use super::{SignInRefresher, file};
 use crate::auth::aws::client::AwsClient;
@@ -6,40 +7,47 @@ use crate::auth::identity::{Portal, SignIn, SignInFile, StoredSignIn};
 use crate::auth::sources::{renewal, sso};
 use crate::error::{Error, Refusal, Result};
 
-/// What became of a sign-in at AWS.
+/// The result of asking AWS to end a sign-in.
 pub enum SignOutResult {
-    /// AWS has ended it, or it had ended already.
+    /// AWS ended the sign-in, or it had already ended.
     Ended,
+    /// The request failed, so the sign-in may still be valid at AWS.
     NotTold(Error),
-    /// AWS has no call that ends an `aws login`.
+    /// AWS has no API that ends an `aws login` session.
     NotPossible,
 }
 
-/// A sign-in that has been taken off this machine, and that AWS has yet to hear of.
+/// A sign-in that has been removed from this machine, but not yet ended at AWS.
 pub struct RemovedSignIn {
     pub name: String,
     portal: Option<Portal>,
-    /// Each state of it that was on the disk. Any of them may hold the live tokens.
-    states: Vec<StoredSignIn>,
+    /// Every version of the sign-in that was on disk, including those in temporary files. Any of
+    /// them may hold the valid tokens.
+    versions: Vec<StoredSignIn>,
 }
 
 impl SignInRefresher<'_> {
-    /// Removes every file that holds the sign-in. Gives `None` if there was none, and an error for each that is left.
+    /// Removes every file that holds the sign-in. Returns the removed sign-in, or `None` if there
+    /// was no such file, and an error for each file that could not be removed.
     pub fn remove(&self) -> (Option<RemovedSignIn>, Vec<Error>) {
-        let login = self.sign_in.file();
-        // A refresh that is under way would otherwise put the file back.
-        let _lock = login.path.exists().then(|| file::lock(self.system, self.cache, &login.path));
-        let places = login
+        let sign_in_file = self.sign_in.file();
+        // Take the lock, or a refresh that is in progress could write the file again.
+        let _lock = sign_in_file
+            .path
+            .exists()
+            .then(|| file::lock(self.system, self.cache, &sign_in_file.path));
+        let places = sign_in_file
             .places()
-            .flat_map(|place| file::left_behind(place).into_iter().chain([place.clone()]));
+            .flat_map(|place| file::leftover_files(place).into_iter().chain([place.clone()]));
         let present: Vec<_> =
             places.filter(|path| !matches!(path.try_exists(), Ok(false))).collect();
 
-        let states = present.iter().filter_map(|path| SignInFile::read(path.clone()).contents.ok());
+        let versions =
+            present.iter().filter_map(|path| SignInFile::read(path.clone()).contents.ok());
         let removed = RemovedSignIn {
             name: self.sign_in.name(),
             portal: self.portal().cloned(),
-            states: states.collect(),
+            versions: versions.collect(),
         };
         let failures = present.iter().filter_map(|path| file::remove(path).err()).collect();
         (Some(removed).filter(|_| !present.is_empty()), failures)
@@ -47,12 +55,13 @@ impl SignInRefresher<'_> {
 }
 
 impl RemovedSignIn {
-    pub fn tell(self, aws: &AwsClient) -> SignOutResult {
+    /// Asks AWS to end each version of the sign-in. A version that AWS rejects has already ended.
+    pub fn end_at_aws(self, aws: &AwsClient) -> SignOutResult {
         let Some(portal) = &self.portal else { return SignOutResult::NotPossible };
         let outcomes: Vec<_> = self
-            .states
+            .versions
             .into_iter()
-            .map(|state| end(&aws.with_new_deadline(), portal, state))
+            .map(|version| end_version(&aws.with_new_deadline(), portal, version))
             .collect();
         let mut failures = outcomes.into_iter().filter_map(Result::err);
         let failure = failures.find(|error| error.refusal() != Some(Refusal::SignInRejected));
@@ -60,14 +69,15 @@ impl RemovedSignIn {
     }
 }
 
-fn end(aws: &AwsClient, portal: &Portal, mut contents: StoredSignIn) -> Result<()> {
+fn end_version(aws: &AwsClient, portal: &Portal, mut contents: StoredSignIn) -> Result<()> {
     let sign_in = SignIn::IdentityCenter(portal);
     let expiry = renewal::expiry(sign_in, &contents, aws.now());
     if aws.now() >= expiry.ends {
         if !expiry.can_refresh {
             return Ok(());
         }
-        // Only a valid access token can end the sign-in, which would otherwise live on.
+        // The `Logout` call needs a valid access token. Without this refresh, the refresh token
+        // would stay valid at AWS.
         renewal::refresh(aws, sign_in, &portal.region, &mut contents)?;
     }
     sso::sign_out(aws, portal, &contents)

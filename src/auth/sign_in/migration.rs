@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use crate::auth::identity::SignInFile;
 use crate::system::files;
 
-/// Such a file may hold the only valid refresh token of the sign-in at `path`. Its name does not
-/// say which sign-in it is for, so it is matched by its OAuth client ID.
+/// Returns the temporary files that belong to the sign-in at `path`. One of them may hold its only
+/// valid refresh token. Their names do not say which sign-in they are for, so they are matched by
+/// OAuth client ID.
 pub fn temporary_files_of(path: &Path) -> Vec<PathBuf> {
-    let client = |path: &Path| SignInFile::read(path.into()).contents.ok()?.client_id;
-    let mut staged = files::staged_without_target(files::folder_of(&files::behind_links(path)));
-    staged.retain(|file| client(file).is_some_and(|id| client(path) == Some(id)));
-    staged
+    let client_id_of = |path: &Path| SignInFile::read(path.into()).contents.ok()?.client_id;
+    let mut candidates = files::staged_without_target(files::folder_of(&files::behind_links(path)));
+    candidates.retain(|file| client_id_of(file).is_some_and(|id| client_id_of(path) == Some(id)));
+    candidates
 }

@@ -1,5 +1,13 @@
-//! Keeps a person signed in. A refresh token works once, so the rules are strict: one process
-//! sends it, only when its successor is sure to reach the same file, and nothing short of SIGKILL stops us keeping that.
+//! Reads and refreshes a sign-in to IAM Identity Center, or one made by `aws login`. The submodules
+//! start and end sign-ins.
+//!
+//! A refresh token works only once, so losing its replacement signs the user out. Three rules
+//! prevent that:
+//!
+//! - Only one process sends the refresh token, under a lock.
+//! - The token is sent only once it is certain that its replacement can be saved to the same file.
+//! - Ctrl-C, SIGTERM and SIGHUP are deferred until the replacement is saved. Other signals, such
+//!   as SIGKILL, can still lose it.
 
 mod begin;
 mod end;
@@ -23,40 +31,46 @@ use crate::system::{System, files};
 pub use begin::IfBrowserBusy;
 pub use end::{RemovedSignIn, SignOutResult};
 use file::{LockOutcome, ReservedFile};
-pub(super) use file::{named_by_digest, remove, staged_in};
+pub(super) use file::{files_named_by_digest, remove, temporary_files_in};
 pub use sign_out_times::check_none_since_start as check_not_signed_out;
 
-/// How long we wait for the reply to a refresh. Giving up on it would sign the person out.
+/// The timeout for a refresh request. It is long because abandoning the reply would lose the new
+/// refresh token and sign the user out.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
-/// Without locks, how long the process that beat us to a refresh gets to store its result.
+/// Where file locks do not work and AWS refuses our refresh: how long to wait for another process,
+/// which may have used the refresh token first, to save its result.
 const WAIT_FOR_ANOTHER_REFRESH: Duration = Duration::from_secs(5);
-/// The longest that Identity Center lets a sign-in last.
-const LONGEST_SIGN_IN: i64 = 90 * 24 * HOUR;
+/// The longest session duration that Identity Center allows, in seconds.
+const MAX_SIGN_IN_LIFETIME: i64 = 90 * 24 * HOUR;
 
+/// Refreshes, starts and removes one sign-in.
 pub struct SignInRefresher<'a> {
     pub system: &'a System,
     pub cache: &'a Cache<'a>,
     pub sign_in: SignIn<'a>,
 }
 
-/// What AWS has refused of one state of a sign-in. The file itself never shows it.
+/// Which tokens of one version of a sign-in file AWS has refused. The file itself does not show
+/// this, so it is recorded in the cache.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Refused {
+struct RefusedTokens {
     access_token: bool,
     refresh: Option<RefreshRefusal>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 enum RefreshRefusal {
-    /// The refresh token is dead, and is not sent again.
+    /// The refresh token is no longer valid, and is not sent again.
     Final,
-    /// The request may have been at fault, so the next `get` tries again.
+    /// The request may have been at fault rather than the token, so the next `get` tries again.
     MayPass,
 }
 
 impl SignInRefresher<'_> {
-    /// Gives `work` the sign-in's contents, refreshed if that is due. `region` is for a sign-in
-    /// that does not say where it was made.
+    /// Runs `work` with the sign-in's contents, after refreshing them if that is due. If AWS
+    /// rejects the access token, the sign-in is refreshed if possible and `work` runs once more.
+    ///
+    /// `region` is the fallback for a sign-in that does not record its own region.
     pub fn with_current<T>(
         &self,
         aws: &AwsClient,
@@ -66,19 +80,20 @@ impl SignInRefresher<'_> {
         let mut contents = self.contents(self.sign_in.file())?;
         let expiry = self.expiry(&contents, aws.now());
         let is_due = expiry.can_refresh && aws.now() >= expiry.due;
-        let mut setback = None;
+        let mut refresh_error = None;
         if is_due {
             match self.refresh(aws, region, &contents, aws.now() < expiry.ends) {
                 Ok(refreshed) => contents = refreshed,
                 Err(error) if matches!(*error.cause, Cause::FilesChanged) => return Err(error),
-                Err(error) => setback = Some(error),
+                Err(error) => refresh_error = Some(error),
             }
         }
-        // The refresh may have shown that our clock is wrong, so this is judged anew.
+        // AWS's reply to the refresh may have shown that the local clock is wrong, so check the
+        // expiry again.
         if aws.now() >= self.expiry(&contents, aws.now()).ends {
-            return Err(setback.unwrap_or_else(|| self.ending(&contents)));
+            return Err(refresh_error.unwrap_or_else(|| self.ended_error(&contents)));
         }
-        if let Some(error) = &setback {
+        if let Some(error) = &refresh_error {
             self.system
                 .log
                 .note(format_args!("going on with the present sign-in: {}", error.message()));
@@ -88,60 +103,69 @@ impl SignInRefresher<'_> {
             outcome.as_ref().is_err_and(|error| error.refusal() == Some(Refusal::SignInRejected))
         };
         let mut outcome = work(&contents);
-        // By AWS's clock the access token may have expired already.
+        // The access token may already have expired by AWS's clock, so a rejection is worth one
+        // refresh.
         if is_rejected(&outcome) && self.expiry(&contents, aws.now()).can_refresh {
-            self.note_refusal(&contents, |refused| refused.access_token = true);
+            self.record_refusal(&contents, |refused| refused.access_token = true);
             contents = self.refresh(aws, region, &contents, false)?;
             outcome = work(&contents);
         }
         match outcome {
             Err(refusal) if refusal.refusal() == Some(Refusal::SignInRejected) => {
-                let everything =
-                    Refused { access_token: true, refresh: Some(RefreshRefusal::Final) };
-                self.note_refusal(&contents, |refused| *refused = everything);
+                let both_refused =
+                    RefusedTokens { access_token: true, refresh: Some(RefreshRefusal::Final) };
+                self.record_refusal(&contents, |refused| *refused = both_refused);
                 Err(ended(self.sign_in, SignInEnding::Rejected).concluded_from(&refusal))
             }
             outcome => outcome,
         }
     }
 
-    /// When the sign-in ends, as far as local files show. `None` if it renews itself.
+    /// Returns when the sign-in expires, in Unix seconds, judging by local files only. Returns
+    /// `None` if the sign-in can be refreshed, and an error if it has already ended.
     pub fn lasts_until(&self) -> Result<Option<i64>> {
-        let (login, now) = (self.sign_in.file(), self.system.clock.now());
-        let contents = self.contents(login)?;
+        let (sign_in_file, now) = (self.sign_in.file(), self.system.clock.now());
+        let contents = self.contents(sign_in_file)?;
         let (expiry, refused) = (self.expiry(&contents, now), self.refused(&contents));
         let can_refresh = expiry.can_refresh && refused.refresh.is_none();
         let ends = if refused.access_token { now } else { expiry.ends };
         match (SignInExpiry { can_refresh, ends, ..expiry }) {
-            SignInExpiry { can_refresh: true, ends, .. } => match self.check_writable(login) {
+            SignInExpiry { can_refresh: true, ends, .. } => match self.check_writable(sign_in_file)
+            {
                 Ok(_) => Ok(None),
                 Err(_) if ends > now => Ok(Some(ends)),
                 Err(error) => Err(error),
             },
             SignInExpiry { ends, .. } if ends > now => Ok(Some(ends)),
-            SignInExpiry { .. } => Err(self.ending(&contents)),
+            SignInExpiry { .. } => Err(self.ended_error(&contents)),
         }
     }
 
-    /// `can_wait` says that `seen` still works. The refresh is then not retried.
+    /// Refreshes the sign-in under its lock, saves it, and returns the new contents.
+    ///
+    /// `seen` is what the caller last read. If another process has refreshed the sign-in since
+    /// then, its result is returned and no request is sent.
+    ///
+    /// `is_still_valid` says that the access token in `seen` still works. A failed refresh is then
+    /// not retried, and its time does not count against the caller's deadline.
     fn refresh(
         &self,
         aws: &AwsClient,
         region: &str,
         seen: &StoredSignIn,
-        can_wait: bool,
+        is_still_valid: bool,
     ) -> Result<StoredSignIn> {
         let path = &self.sign_in.file().path;
         let lock = file::lock(self.system, self.cache, path);
         if let LockOutcome::Held { .. } = lock {
             file::finish_interrupted_write(&self.sign_in.file().read_again());
         }
-        let (login, mut contents) = self.read_again()?;
+        let (sign_in_file, mut contents) = self.read_again()?;
         if contents != *seen {
             return Ok(contents);
         }
         if !self.expiry(seen, aws.now()).can_refresh {
-            return Err(self.ending(seen));
+            return Err(self.ended_error(seen));
         }
         if let LockOutcome::Busy = lock {
             let detail = "another eks-token is still waiting for it to renew your sign-in".into();
@@ -152,25 +176,27 @@ impl SignInRefresher<'_> {
             }
             .into());
         }
-        self.check_writable(&login)?;
-        let path = &login.path;
+        self.check_writable(&sign_in_file)?;
+        let path = &sign_in_file.path;
 
         self.system.log.note(format_args!("refreshing the sign-in in {}", path.display()));
         let attempt = || {
-            let room = ReservedFile::make(path).map_err(|cause| self.cannot_save(path, &cause))?;
+            let reserved =
+                ReservedFile::make(path).map_err(|cause| self.cannot_save(path, &cause))?;
             let started = Instant::now();
             renewal::refresh(&aws.within(REPLY_TIMEOUT), self.sign_in, region, &mut contents)
                 .inspect_err(|_| {
-                    if !can_wait {
+                    if !is_still_valid {
                         aws.net.deadline.charge(started.elapsed())
                     }
                 })?;
-            contents.continue_lineage(&login.lineage());
-            // Somebody may have signed in or out while we were waiting for AWS.
+            contents.continue_lineage(&sign_in_file.lineage());
+            // The user may have signed in again or signed out while we waited for AWS. In that case
+            // this fails, so that the file is not overwritten.
             self.read_again()?;
-            room.fill(&contents).map_err(|cause| self.cannot_save(path, &cause))
+            reserved.fill(&contents).map_err(|cause| self.cannot_save(path, &cause))
         };
-        match aws.net.retry_while(|cause| !can_wait && cause.allows_retry(true), attempt) {
+        match aws.net.retry_while(|cause| !is_still_valid && cause.allows_retry(true), attempt) {
             Ok(()) => Ok(contents),
             Err(error) if error.refusal().is_some() => {
                 self.system.log.note(format_args!("{}", error.message()));
@@ -180,12 +206,16 @@ impl SignInRefresher<'_> {
         }
     }
 
-    /// Another tool, or without locks another eks-token, may have spent the token just before us.
+    /// Handles a refresh that AWS refused.
+    ///
+    /// Another tool, or another eks-token if locks do not work, may have used the refresh token
+    /// just before us. If the file has changed, its new contents are returned. Otherwise the
+    /// refresh fails, and a refusal that concerns the sign-in is recorded.
     fn after_refusal(
         &self,
         seen: &StoredSignIn,
         refusal: &Error,
-        is_unlocked: bool,
+        locks_are_unavailable: bool,
     ) -> Result<StoredSignIn> {
         let started = Instant::now();
         loop {
@@ -193,18 +223,19 @@ impl SignInRefresher<'_> {
             if contents != *seen {
                 return Ok(contents);
             }
-            if !is_unlocked || started.elapsed() > WAIT_FOR_ANOTHER_REFRESH {
+            if !locks_are_unavailable || started.elapsed() > WAIT_FOR_ANOTHER_REFRESH {
                 break;
             }
             std::thread::sleep(Duration::from_millis(100));
         }
         match refusal.refusal() {
             Some(Refusal::SignInRejected | Refusal::Denied) => {
-                self.note_refusal(seen, |refused| refused.refresh = Some(RefreshRefusal::Final))
+                self.record_refusal(seen, |refused| refused.refresh = Some(RefreshRefusal::Final))
             }
-            // A new sign-in would help, and so may another try next time.
+            // Report the sign-in as ended, because signing in again would help. The refresh token
+            // may still be valid, so the next run tries it again.
             Some(Refusal::InvalidRequest | Refusal::InvalidParameter) => {
-                self.note_refusal(seen, |refused| refused.refresh = Some(RefreshRefusal::MayPass))
+                self.record_refusal(seen, |refused| refused.refresh = Some(RefreshRefusal::MayPass))
             }
             _ if refusal.advice().is_some() => return Err(refusal.clone()),
             _ => return Err(refusal.clone().remedy("If it keeps happening, sign in again.")),
@@ -212,12 +243,13 @@ impl SignInRefresher<'_> {
         Err(ended(self.sign_in, SignInEnding::Rejected).concluded_from(refusal))
     }
 
-    /// A sign-in in a read-only file is someone else's to refresh, and spending its token would sign them out.
-    fn check_writable(&self, login: &SignInFile) -> Result<()> {
-        if files::is_read_only(&login.path) {
+    /// Fails if the sign-in file is read-only. Whoever can write the file must refresh it: using
+    /// the refresh token here, with no way to save its replacement, would sign them out.
+    fn check_writable(&self, sign_in_file: &SignInFile) -> Result<()> {
+        if files::is_read_only(&sign_in_file.path) {
             return Err(ended(
                 self.sign_in,
-                SignInEnding::ReadOnly(login.path.display().to_string()),
+                SignInEnding::ReadOnly(sign_in_file.path.display().to_string()),
             ));
         }
         Ok(())
@@ -229,28 +261,32 @@ impl SignInRefresher<'_> {
             .remedy("Free some space on that disk, or make that folder writable. Then try again.")
     }
 
-    /// The file and the sign-in's contents as they are now, unless it is now another sign-in.
+    /// Reads the sign-in file again, and returns it with its contents. Fails with
+    /// [`Cause::FilesChanged`] if the sign-in was removed or replaced, other than by an eks-token
+    /// refresh.
     fn read_again(&self) -> Result<(SignInFile, StoredSignIn)> {
         let expected = self.sign_in.file();
-        let login = expected.read_again();
-        if login.lineage() != expected.lineage() {
+        let sign_in_file = expected.read_again();
+        if sign_in_file.lineage() != expected.lineage() {
             return Err(Cause::FilesChanged.into());
         }
-        self.contents(&login).map(|contents| (login, contents))
+        self.contents(&sign_in_file).map(|contents| (sign_in_file, contents))
     }
 
-    fn contents(&self, login: &SignInFile) -> Result<StoredSignIn> {
-        login.contents.clone().map_err(|how| ended(self.sign_in, how))
+    fn contents(&self, sign_in_file: &SignInFile) -> Result<StoredSignIn> {
+        sign_in_file.contents.clone().map_err(|how| ended(self.sign_in, how))
     }
 
     fn expiry(&self, contents: &StoredSignIn, now: i64) -> SignInExpiry {
         let expiry = renewal::expiry(self.sign_in, contents, now);
-        let is_dead = self.refused(contents).refresh == Some(RefreshRefusal::Final);
-        SignInExpiry { can_refresh: expiry.can_refresh && !is_dead, ..expiry }
+        let is_refresh_refused = self.refused(contents).refresh == Some(RefreshRefusal::Final);
+        SignInExpiry { can_refresh: expiry.can_refresh && !is_refresh_refused, ..expiry }
     }
 
-    fn ending(&self, contents: &StoredSignIn) -> Error {
-        let Refused { access_token, refresh } = self.refused(contents);
+    /// Returns the error for a sign-in that has ended, which says whether it expired or was
+    /// rejected.
+    fn ended_error(&self, contents: &StoredSignIn) -> Error {
+        let RefusedTokens { access_token, refresh } = self.refused(contents);
         ended(
             self.sign_in,
             if access_token || refresh.is_some() {
@@ -261,19 +297,23 @@ impl SignInRefresher<'_> {
         )
     }
 
-    fn refused(&self, contents: &StoredSignIn) -> Refused {
-        self.cache.get_note(refusal_note(contents)).map(|entry| entry.value).unwrap_or_default()
+    fn refused(&self, contents: &StoredSignIn) -> RefusedTokens {
+        self.cache
+            .get_note(refusal_entry_name(contents))
+            .map(|entry| entry.value)
+            .unwrap_or_default()
     }
 
-    fn note_refusal(&self, contents: &StoredSignIn, add: impl FnOnce(&mut Refused)) {
+    fn record_refusal(&self, contents: &StoredSignIn, add: impl FnOnce(&mut RefusedTokens)) {
         let mut refused = self.refused(contents);
         add(&mut refused);
-        let until = self.system.clock.now() + LONGEST_SIGN_IN;
-        self.cache.put(refusal_note(contents), &refused, until, String::new());
+        let until = self.system.clock.now() + MAX_SIGN_IN_LIFETIME;
+        self.cache.put(refusal_entry_name(contents), &refused, until, String::new());
     }
 }
 
-/// It is named by the file's contents, so it is forgotten as soon as anyone replaces the file.
-fn refusal_note(contents: &StoredSignIn) -> EntryName {
+/// Returns the name of the cache entry that records AWS's refusals. The name is a digest of the
+/// sign-in file's contents, so the record stops applying as soon as the file changes.
+fn refusal_entry_name(contents: &StoredSignIn) -> EntryName {
     EntryName::Note(Digest::builder("refused").add(contents.to_json()).finish())
 }

@@ -1,7 +1,8 @@
-//! When each identity was last signed out.
+//! Records when each identity was last signed out, so that a concurrent run cannot undo a `logout`.
 //!
-//! `logout` records that before it removes anything, and a run looks here after it has stored
-//! anything. So whichever comes first, nothing that the run got is left.
+//! `logout` records the time before it removes anything, and a run checks the time after it has
+//! stored credentials. Either `logout` finds those credentials and removes them, or the run sees
+//! the sign-out and removes them itself.
 
 use std::io;
 
@@ -11,23 +12,27 @@ use crate::system::files::{self, KIB};
 use crate::system::{System, folders};
 
 const FOLDER: &str = "signed-out";
+/// The name of the file that records a sign-out of all identities.
 const EVERYTHING: &str = "everything";
 
-/// `root` is a key of an entry's provenance, or `None` for all of them.
+/// Records the current time as the sign-out time of `root`, which is one of the digests in a cache
+/// entry's provenance. `None` stands for every identity.
 pub fn record(system: &System, root: Option<Digest>) -> io::Result<()> {
     let folder = folders::prepare_shared_state(&system.env, FOLDER)?;
     let staged = files::stage(&folder, system.clock.now_micros().to_string().as_bytes())?;
     files::replace(staged, &folder.join(root.map_or(EVERYTHING.into(), |key| key.to_string())))
 }
 
-/// Fails if any part of `provenance` has been signed out since this process began.
+/// Fails with [`Cause::SignedOut`] if anything in `provenance` has been signed out since this
+/// process started.
 pub fn check_none_since_start(system: &System, provenance: &[Digest]) -> Result<()> {
-    // A time in the future was written before the clock was set back.
+    // A time in the future is ignored, because it was written before the clock was set back.
     let is_during_run =
         |time| (system.clock.started_micros()..=system.clock.now_micros()).contains(&time);
     if times(system, provenance).any(is_during_run) { Err(Cause::SignedOut.into()) } else { Ok(()) }
 }
 
+/// Returns whether anything in `provenance` has ever been signed out.
 pub fn has_any(system: &System, provenance: &[Digest]) -> bool {
     times(system, provenance).next().is_some()
 }

@@ -1,5 +1,5 @@
-//! The sessions of an identity, from its source's to its last role's. Each is cached, and is renewed
-//! with the one before it.
+//! [`SessionChain`], the sessions of one identity, from its credential source's to its last role's.
+//! Each step is cached separately, and is renewed with the credentials of the step before it.
 
 mod roles;
 
@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::context::IdentityContext;
 use super::engine::{Cacheable, Freshness, RenewalLock, Renewed, Requirement};
 use super::locks;
-use super::session::{self, RENEW_AT_AGE, Renewal, Session};
+use super::session::{self, RENEW_AT_AGE, RenewalPolicy, Session};
 use super::source::SourceCredentials;
 use crate::auth::aws::client::AwsClient;
 use crate::auth::cache::entry_format::Header;
@@ -30,16 +30,18 @@ impl<'a> SessionChain<'a> {
         Self { source: SourceCredentials::new(context.clone()), context }
     }
 
-    /// The credentials of the last step, which should last for `lifetime` more seconds.
+    /// Returns the credentials of the last step, renewing them if they would expire within
+    /// `lifetime` seconds.
     pub fn session(&self, lifetime: i64) -> Result<Session> {
-        let session =
-            self.obtain(self.context.identity.last_step(), self.context.need(lifetime))?.value;
+        let session = self
+            .obtain(self.context.identity.last_step(), self.context.requirement(lifetime))?
+            .value;
         self.drop_replaced_tokens()?;
         Ok(session)
     }
 
-    /// Runs `work` with the credentials of the last step, and again with new ones if AWS refuses
-    /// a session that was cached.
+    /// Runs `work` with the credentials of the last step. If AWS refuses a cached session, `work`
+    /// may be run once more with a new one.
     pub fn with_session<T>(
         &self,
         lifetime: i64,
@@ -48,7 +50,7 @@ impl<'a> SessionChain<'a> {
         self.replace_if_old(lifetime)?;
         let outcome = self.call_with(
             self.context.identity.last_step(),
-            self.context.need(lifetime),
+            self.context.requirement(lifetime),
             true,
             work,
         )?;
@@ -56,27 +58,29 @@ impl<'a> SessionChain<'a> {
         Ok(outcome)
     }
 
-    /// The credentials that the source gives, before any role.
+    /// Returns the source's own credentials, before any role is assumed.
     pub fn source_session(&self) -> Result<Session> {
-        self.obtain(Step::Source, self.context.need(1)).map(|entry| entry.value)
+        self.obtain(Step::Source, self.context.requirement(1)).map(|entry| entry.value)
     }
 
-    /// How long the source's helper took, if it is one that runs on every call.
+    /// Returns how long the source's credential helper took, if it has one that runs on every call.
     pub fn time_of_helper(&self) -> Option<Duration> {
         self.source.time_of_helper()
     }
 
-    pub(super) fn obtain(&self, step: Step, need: Requirement) -> Result<Entry<Session>> {
+    /// Returns the credentials of `step`, from memory or the cache if possible.
+    pub(super) fn obtain(&self, step: Step, requirement: Requirement) -> Result<Entry<Session>> {
         if !self.context.identity.is_cached(step)
-            && let Some(entry) = self.source.in_memory(need)?
+            && let Some(entry) = self.source.in_memory(requirement)?
         {
             return Ok(entry);
         }
         let item = CacheableSession { chain: self, step, key: self.key(step)? };
-        self.context.engine().obtain(&item, need)
+        self.context.engine().obtain(&item, requirement)
     }
 
-    /// The cache key of the credentials of `step`. This asks the source, if it can change unseen.
+    /// Returns the cache key for the credentials of `step`. If the source is one that is asked on
+    /// every run, the key depends on its answer, so this may run a helper or make a request.
     pub(super) fn key(&self, step: Step) -> Result<Digest> {
         Ok(self.context.identity.session_key(step, self.source.current_principal_digest(step)?))
     }
@@ -94,7 +98,7 @@ impl<'a> SessionChain<'a> {
         Ok(())
     }
 
-    /// The cached session of `step`, however old it is. Nothing is renewed.
+    /// Returns the cached session of `step`, even if it is due for renewal. Nothing is renewed.
     pub(super) fn cached(&self, step: Step) -> Option<Session> {
         if !self.context.identity.is_cached(step) {
             return self.source.reused_session();
@@ -112,15 +116,17 @@ impl<'a> SessionChain<'a> {
         }
     }
 
-    /// `doctor` stores no session, except one for which the user has entered an MFA code.
+    /// Returns whether the session of `step` may be cached. `doctor` caches a session only if it
+    /// cost the user an MFA code.
     fn may_store(&self, step: Step) -> bool {
         !self.context.is_diagnosis() || self.needs_mfa_code(step)
     }
 
-    pub(super) fn renewal(&self, step: Step) -> Renewal {
+    /// Chooses when the cached session of `step` is renewed.
+    pub(super) fn renewal_policy(&self, step: Step) -> RenewalPolicy {
         let comes_from_the_source =
             step.before().is_none_or(|step| !self.context.identity.is_cached(step));
-        let is_kept_by_the_aws_cli = match step {
+        let is_cached_by_aws_cli = match step {
             Step::Source => matches!(self.context.identity.source, Source::Sso(_)),
             Step::MfaSession => false,
             Step::Role(index) => self.context.identity.roles[index].is_from_profile,
@@ -128,15 +134,16 @@ impl<'a> SessionChain<'a> {
         if self.needs_mfa_code(step)
             || comes_from_the_source && self.source.would_run_a_reused_helper()
         {
-            Renewal::AtTheLastMoment
-        } else if is_kept_by_the_aws_cli {
-            Renewal::NearItsEnd
+            RenewalPolicy::AsLateAsPossible
+        } else if is_cached_by_aws_cli {
+            RenewalPolicy::NearExpiry
         } else {
-            Renewal::ByAge
+            RenewalPolicy::ByAge
         }
     }
 
-    /// Whether renewing `step` would take an MFA code.
+    /// Returns whether renewing `step` needs an MFA code. The first role needs none while an MFA
+    /// session is cached.
     fn needs_mfa_code(&self, step: Step) -> bool {
         self.context.identity.device(step).is_some()
             && !(step == Step::Role(0) && self.has_mfa_session())
@@ -154,22 +161,28 @@ impl<'a> SessionChain<'a> {
     fn fetch(&self, step: Step, may_prompt: bool) -> Result<Session> {
         match (step, &self.context.identity.mfa_session) {
             (Step::Source, _) => self.source.fetch(),
-            (Step::MfaSession, Some(wish)) => roles::begin_mfa_session(self, wish, may_prompt),
+            (Step::MfaSession, Some(mfa_session)) => {
+                roles::begin_mfa_session(self, mfa_session, may_prompt)
+            }
             (Step::MfaSession, None) => Err(Error::other("there is no MFA device")),
             (Step::Role(index), _) => roles::assume(self, index, may_prompt),
         }
     }
 
-    /// Makes `call` with the credentials of `step`, and once more if a cached session may be why it
-    /// failed. A session that a policy has revoked is merely denied, like one that lacks a permission.
+    /// Runs `call` with the credentials of `step`. If it fails and a cached session may be the
+    /// cause, replaces the session and runs `call` once more.
+    ///
+    /// A session that a policy has revoked gets the same `AccessDenied` as one that lacks a
+    /// permission. After a denial the session is therefore replaced too, unless that needs an MFA
+    /// code, but `call` is repeated only if `may_repeat_if_denied` is set.
     fn call_with<T>(
         &self,
         step: Step,
-        need: Requirement,
+        requirement: Requirement,
         may_repeat_if_denied: bool,
         call: impl Fn(&Session) -> Result<T>,
     ) -> Result<T> {
-        let Entry { value: session, is_new, .. } = self.obtain(step, need)?;
+        let Entry { value: session, is_new, .. } = self.obtain(step, requirement)?;
         let error = match call(&session) {
             Err(error) if !is_new => error,
             outcome => return outcome,
@@ -177,14 +190,14 @@ impl<'a> SessionChain<'a> {
         let status = match error.cause.blames_session() {
             Blame::No => return Err(error),
             Blame::Perhaps => KeyStatus::Unknown,
-            Blame::Yes => self.drop_if_dead(step, &session, self.context.aws()),
+            Blame::Yes => self.drop_if_refused(step, &session, self.context.aws()),
         };
         match status {
-            KeyStatus::Refused => call(&self.obtain(step, need)?.value),
+            KeyStatus::Refused => call(&self.obtain(step, requirement)?.value),
             KeyStatus::Accepted => Err(error),
             _ if self.needs_mfa_code(step) => Err(error),
             KeyStatus::RefusedByOneRegion | KeyStatus::Unknown => {
-                match self.replace_without_prompting(step, need) {
+                match self.replace_without_prompting(step, requirement) {
                     Ok(entry) if may_repeat_if_denied => call(&entry.value),
                     _ => Err(error),
                 }
@@ -192,26 +205,36 @@ impl<'a> SessionChain<'a> {
         }
     }
 
-    /// A cluster goes on accepting a session that a policy has revoked, but AWS's own services do
-    /// not. So our calls to them prefer one that is young.
+    /// Tries to replace a long-lived session once it is [`RENEW_AT_AGE`] seconds old. A cluster
+    /// keeps accepting a session that a policy has revoked, but AWS's APIs do not, so our own calls
+    /// to AWS prefer a recent session.
     fn replace_if_old(&self, lifetime: i64) -> Result<()> {
-        let (step, need) = (self.context.identity.last_step(), self.context.need(lifetime));
-        if self.renewal(step) == Renewal::NearItsEnd && self.obtain(step, need)?.age >= RENEW_AT_AGE
+        let (step, requirement) =
+            (self.context.identity.last_step(), self.context.requirement(lifetime));
+        if self.renewal_policy(step) == RenewalPolicy::NearExpiry
+            && self.obtain(step, requirement)?.age >= RENEW_AT_AGE
         {
-            let _ = self.replace_without_prompting(step, need);
+            let _ = self.replace_without_prompting(step, requirement);
         }
         Ok(())
     }
 
-    /// Drops the identity's cached session if STS no longer accepts it, and says whether it did.
+    /// Removes the last step's cached session if STS no longer accepts it. Returns whether it did
+    /// so.
     pub fn drop_dead_session(&self) -> bool {
         let step = self.context.identity.last_step();
         self.cached(step).is_some_and(|session| {
-            self.drop_if_dead(step, &session, self.context.aws()) == KeyStatus::Refused
+            self.drop_if_refused(step, &session, self.context.aws()) == KeyStatus::Refused
         })
     }
 
-    pub(super) fn drop_if_dead(&self, step: Step, session: &Session, aws: &AwsClient) -> KeyStatus {
+    /// Asks STS whether `session` still works, and removes it from the cache if STS refuses it.
+    pub(super) fn drop_if_refused(
+        &self,
+        step: Step,
+        session: &Session,
+        aws: &AwsClient,
+    ) -> KeyStatus {
         let sts = Sts::new(aws, &session.sts_host(self.context.identity), Some(&session.keys));
         let status = sts.key_status();
         self.context.system.log.note(format_args!("STS {status}"));
@@ -221,13 +244,14 @@ impl<'a> SessionChain<'a> {
         status
     }
 
-    /// The old session stays if this fails.
+    /// Replaces a session that an earlier run cached, without asking for an MFA code. If this
+    /// fails, the old session stays in the cache.
     pub(super) fn replace_without_prompting(
         &self,
         step: Step,
-        need: Requirement,
+        requirement: Requirement,
     ) -> Result<Entry<Session>> {
-        self.obtain(step, Requirement { may_prompt: false, only_new: true, ..need })
+        self.obtain(step, Requirement { may_prompt: false, only_new: true, ..requirement })
     }
 }
 
@@ -252,21 +276,26 @@ impl Cacheable for CacheableSession<'_> {
         self.chain.provenance(self.step)
     }
 
-    fn ends(&self, session: &Session) -> i64 {
+    fn expires_at(&self, session: &Session) -> i64 {
         session.usable_until()
     }
 
-    fn judge(&self, entry: &mut Entry<Session>, need: Requirement) -> Result<Freshness> {
+    fn check_freshness(
+        &self,
+        entry: &mut Entry<Session>,
+        requirement: Requirement,
+    ) -> Result<Freshness> {
         let chain = self.chain;
-        chain.context.correct_for_the_clock(entry)?;
+        chain.context.update_clock_offset(entry)?;
         let now = chain.context.system.clock.now();
-        // Some CI jobs get one short OIDC token. Once that has expired, this session is their last.
-        let is_the_last = self.step == Step::Source
+        // Some CI jobs get a single short-lived OIDC token. Once it has expired, this session
+        // cannot be renewed, so it is used for as long as it is valid.
+        let cannot_be_renewed = self.step == Step::Source
             && web_identity::is_spent(&chain.context.identity.source, now);
-        if is_the_last && entry.value.time_left(now) > 0 {
+        if cannot_be_renewed && entry.value.time_left(now) > 0 {
             return Ok(Freshness::Reuse);
         }
-        Ok(session::judge(entry, chain.renewal(self.step), need, now))
+        Ok(session::check_freshness(entry, chain.renewal_policy(self.step), requirement, now))
     }
 
     fn lock_renewal(&self) -> Result<Option<RenewalLock>> {

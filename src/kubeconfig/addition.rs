@@ -1,4 +1,4 @@
-//! One context to be written, with its cluster and its user.
+//! Describes a context that is to be added to a kubeconfig, with its cluster and its user.
 
 use ring::digest::{SHA256, digest};
 
@@ -6,27 +6,33 @@ use super::Address;
 use super::exec::{Arguments, NewExec};
 
 pub struct Addition {
-    /// Also the name of the cluster entry.
+    /// The cluster's ARN, which is also the name of the cluster entry.
     pub cluster_arn: String,
     pub address: Address,
     pub context: String,
-    /// `None` keeps the one that the context has.
+    /// The context's namespace. With `None`, an existing context keeps its namespace.
     pub namespace: Option<String>,
     pub user: UserName,
     pub exec: NewExec,
-    /// Those of its arguments that decide who the caller becomes.
+    /// The arguments in `exec` that select the AWS identity.
     pub identity: Vec<String>,
 }
 
+/// How to name the kubeconfig user of a new context.
 pub enum UserName {
+    /// Use [`Addition::identity_name`], so that each AWS identity has its own kubeconfig user.
     PerIdentity,
-    /// The cluster's ARN, as the AWS CLI has it, unless that would change who another context is.
+    /// Use the cluster's ARN, as the AWS CLI does. The fallback is `PerIdentity`, if a kubeconfig
+    /// user of that name holds its own credentials or if overwriting it would change another
+    /// context's identity.
     ClusterArn,
     Given(String),
 }
 
 impl Addition {
-    /// `dev@ARN` for a profile alone; with any other option or variable, `dev-Role-1f2e3d4c@ARN`.
+    /// Returns a name that is unique to the identity and the cluster. It is `dev@ARN` for the
+    /// profile `dev` alone, and `+environment@ARN` if nothing selects an identity. Any other option
+    /// or variable adds a hash, as in `dev-Role-1f2e3d4c@ARN`.
     pub fn identity_name(&self) -> String {
         let [profile, role] = Arguments(&self.identity).values(["profile", "role-arn"]);
         let variables = self.exec.env.iter().map(|(name, value)| format!("{name}={value}"));

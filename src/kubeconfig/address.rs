@@ -1,4 +1,4 @@
-//! The fields of a cluster entry that say how to reach the API server and recognise it.
+//! The fields of a cluster entry that say how to reach the API server and verify its certificate.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -9,19 +9,20 @@ use crate::auth::token::host::region_of_server;
 use crate::system::address::{host_of, port_of};
 use crate::system::files::{self, MIB};
 
-/// Values to write. A field that is `None` stays as the entry has it.
+/// Values to write to a cluster entry. A field that is `None` leaves the entry's value unchanged.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Address {
     pub server: Option<String>,
-    /// PEM in base64.
+    /// PEM certificates, encoded in base64.
     pub certificate_authority_data: Option<String>,
     pub tls_server_name: Option<String>,
     pub proxy_url: Option<String>,
 }
 
 impl Address {
-    /// What must change for `entry` to reach the cluster that EKS says is at this address. A way
-    /// of getting there that someone has chosen, such as a tunnel, is kept unless this has its own.
+    /// Returns the fields of `entry` that must change, given that `self` is the address that EKS
+    /// reports. A route that the user has set up, such as a tunnel or a proxy, is kept unless
+    /// `self` specifies its own.
     pub fn corrections_for(&self, entry: &Cluster) -> Self {
         let Some(endpoint) = &self.server else { return Self::default() };
         let host = host_of(endpoint);
@@ -33,21 +34,21 @@ impl Address {
             // A local cluster on Outposts has a plain IP address.
             _ => Some(endpoint.clone()),
         };
-        let checks_our_authority =
-            !entry.insecure_skip_tls_verify && !self.is_behind_gateway(entry);
+        let verifies_cluster_ca = !entry.insecure_skip_tls_verify && !self.is_behind_gateway(entry);
         let new_host = entry.tls_server_name.as_deref().is_some_and(is_outdated).then_some(host);
         Self {
             server,
             certificate_authority_data: self
                 .certificate_authority_data
                 .clone()
-                .filter(|data| checks_our_authority && !has_authority(entry, data)),
+                .filter(|data| verifies_cluster_ca && !has_authority(entry, data)),
             tls_server_name: self.tls_server_name.clone().or(new_host),
             proxy_url: self.proxy_url.clone(),
         }
     }
 
-    /// Whether `entry` leads to the cluster by a tunnel or a gateway, and not by an address of EKS.
+    /// Whether `entry` reaches the cluster through a tunnel or a gateway, instead of connecting
+    /// directly to an EKS endpoint.
     pub fn is_rerouted_by(&self, entry: &Cluster) -> bool {
         let is_eks = |server: &str| region_of_server(server).is_some();
         let is_elsewhere = |server: &str| !is_eks(server) || port_of(server).is_some();
@@ -55,8 +56,8 @@ impl Address {
             && entry.server.as_deref().is_some_and(is_elsewhere)
     }
 
-    /// Whether `entry` leads to another server, which ends TLS with a certificate of its own.
-    /// A tunnel differs in that it needs `tls-server-name`.
+    /// Whether `entry` points at a gateway: another server that terminates TLS with its own
+    /// certificate. A tunnel is told apart by its `tls-server-name`, which a gateway does not need.
     pub fn is_behind_gateway(&self, entry: &Cluster) -> bool {
         let is_eks =
             |server: &Option<String>| server.as_deref().map(|it| region_of_server(it).is_some());
@@ -64,14 +65,15 @@ impl Address {
             && entry.tls_server_name.is_none()
     }
 
-    /// Whether `entry` names the same host, as its server or at the far end of a tunnel.
+    /// Whether `entry` names this address's host, either in `server` or, for a tunnel, in
+    /// `tls-server-name`.
     pub fn is_host_of(&self, entry: &Cluster) -> bool {
         let host = self.server.as_deref().map(host_of);
         let mut named = entry.server.iter().chain(&entry.tls_server_name);
         named.any(|address| Some(host_of(address)) == host)
     }
 
-    /// The fields that are set, in words.
+    /// Returns the names of the fields that are set, for use in messages.
     pub fn parts(&self) -> Vec<&'static str> {
         [
             (&self.server, "address"),
@@ -95,7 +97,7 @@ impl Address {
             cluster.extend(value.as_deref().map(|value| (key.into(), value.into())));
         }
         if certificate_authority_data.is_some() {
-            // client-go refuses either of these beside the data.
+            // client-go refuses either of these fields together with `certificate-authority-data`.
             cluster.shift_remove("certificate-authority");
             cluster.shift_remove("insecure-skip-tls-verify");
         }
@@ -109,17 +111,20 @@ fn with_port_of(old: &str, endpoint: &str) -> String {
     }
 }
 
-/// Whether the entry trusts exactly these certificates, in its own data or in a file.
+/// Whether the entry trusts exactly the certificates in `data` (base64), either inline or through a
+/// file.
 fn has_authority(entry: &Cluster, data: &str) -> bool {
-    let compact = |text: &[u8]| -> Vec<u8> {
+    let without_whitespace = |text: &[u8]| -> Vec<u8> {
         text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
     };
-    let decode = |data: &str| BASE64_STANDARD.decode(compact(data.as_bytes())).ok();
+    let decode = |data: &str| BASE64_STANDARD.decode(without_whitespace(data.as_bytes())).ok();
     let present = match (&entry.certificate_authority_data, &entry.certificate_authority) {
         (Some(data), _) => decode(data),
         (None, path) => path.as_deref().and_then(|path| files::read(path, MIB).ok()),
     };
-    present.zip(decode(data)).is_some_and(|(present, wanted)| compact(&present) == compact(&wanted))
+    present.zip(decode(data)).is_some_and(|(present, wanted)| {
+        without_whitespace(&present) == without_whitespace(&wanted)
+    })
 }
 
 #[cfg(test)]

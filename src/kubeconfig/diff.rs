@@ -1,4 +1,4 @@
-//! What a dry run shows.
+//! Builds the diffs that a dry run prints.
 
 use std::path::Path;
 
@@ -10,26 +10,30 @@ use super::redact;
 use super::yaml::Document;
 use crate::system::text::printable;
 
-/// A unified diff, with secrets masked and control characters escaped.
+/// Returns a unified diff of a kubeconfig, with secrets masked and control characters escaped.
 pub fn unified(path: &Path, old: &Document, new: &Document) -> String {
     let (old, new) = (redact::document(old), redact::document(new));
-    shown(path, &hunks(&old.tokenize_lines(), &new.tokenize_lines(), 3, 0))
+    for_display(path, &hunks(&old.tokenize_lines(), &new.tokenize_lines(), 3, 0))
 }
 
-/// The same for another kind of file. We cannot tell its secrets, so no line is shown that stays.
+/// Returns a unified diff of a file that is not a kubeconfig. It has no context lines, because the
+/// secrets in such a file cannot be recognised reliably.
 pub fn changed_lines(path: &Path, old: &[u8], new: &[u8]) -> String {
     let [old, new] = [old, new].map(String::from_utf8_lossy);
-    // Comparing takes many times the memory of the lines, so those that both share at the ends stay out.
+    // The diff algorithm needs many times the memory of its input, so leave out the lines that both
+    // versions share at the start and at the end.
     let same_before = old.lines().zip(new.lines()).take_while(|(old, new)| old == new).count();
     let rest = [&old, &new].map(|text| text.lines().count() - same_before);
     let from_the_end = old.lines().rev().zip(new.lines().rev()).take(rest[0].min(rest[1]));
     let same_after = from_the_end.take_while(|(old, new)| old == new).count();
     let [old, new] = [(&old, rest[0]), (&new, rest[1])]
         .map(|(text, rest)| Vec::from_iter(text.lines().skip(same_before).take(rest - same_after)));
-    shown(path, &hunks(&old, &new, 0, same_before))
+    for_display(path, &hunks(&old, &new, 0, same_before))
 }
 
-fn shown(path: &Path, diff: &str) -> String {
+/// Adds the file header to `diff`, masks words that look like secrets, and escapes control
+/// characters.
+fn for_display(path: &Path, diff: &str) -> String {
     let name = printable(&path.to_string_lossy()).into_owned();
     let lines = diff.split(['\n', '\r']).filter_map(|line| line.split_at_checked(1));
     let shown = lines.map(|(sign, line)| {
@@ -40,20 +44,25 @@ fn shown(path: &Path, diff: &str) -> String {
     std::iter::once(format!("--- {name}\n+++ {name}\n")).chain(shown).collect()
 }
 
-/// The library's `TextDiff` would bring all its algorithms into the binary, several times over: 400 KB.
-/// `skipped` is the number of lines that come before both `old` and `new`.
+/// Formats the hunks of a unified diff. `skipped` is the number of lines in the file that precede
+/// both `old` and `new`.
+///
+/// This calls the Myers algorithm directly, because `similar::TextDiff` would add 400 KB to the
+/// binary with several copies of every algorithm.
 fn hunks(old: &[&str], new: &[&str], context: usize, skipped: usize) -> String {
     let mut changes = Compact::new(Replace::new(Capture::new()), old, new);
     let Ok(()) = myers::diff(&mut changes, old, 0..old.len(), new, 0..new.len());
     let mut text = String::new();
     for hunk in group_diff_ops(changes.into_inner().into_inner().into_ops(), context) {
-        let in_the_file = |change: &DiffOp| {
+        let with_file_line_numbers = |change: &DiffOp| {
             let (_, old, new) = change.as_tag_tuple();
             let (old_index, new_index) = (old.start + skipped, new.start + skipped);
             DiffOp::Replace { old_index, old_len: old.len(), new_index, new_len: new.len() }
         };
-        text +=
-            &format!("{}\n", UnifiedHunkHeader::new(&Vec::from_iter(hunk.iter().map(in_the_file))));
+        text += &format!(
+            "{}\n",
+            UnifiedHunkHeader::new(&Vec::from_iter(hunk.iter().map(with_file_line_numbers)))
+        );
         for line in hunk.iter().flat_map(|change| change.iter_changes(old, new)) {
             text += &format!("{}{}\n", line.tag(), line.value());
         }

@@ -1,4 +1,5 @@
-//! Adds, corrects and removes entries, each in the file that holds it.
+//! Adds, updates and removes kubeconfig entries in memory. Each entry is edited in the file that
+//! defines it.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -14,11 +15,13 @@ use super::yaml::Document;
 use super::{exec, redact};
 use crate::error::{Error, Result};
 
+/// The result of [`Draft::add`].
 pub struct Added {
     pub context: String,
+    /// The index in [`Kubeconfig::files`] of the file that holds the context.
     pub file: usize,
     pub effect: Effect,
-    /// Side effects that the person may not expect.
+    /// Messages about side effects that the user may not expect.
     pub notes: Vec<String>,
 }
 
@@ -31,52 +34,59 @@ pub enum Effect {
 
 const KINDS: [&str; 3] = ["cluster", "user", "context"];
 
-/// The data of each file, as it is to become.
+/// The unsaved edits to all the files of a kubeconfig.
 pub struct Draft<'a> {
-    /// As it was read.
+    /// The kubeconfig as it was read, without the edits.
     pub config: &'a Kubeconfig,
     files: Vec<FileDraft<'a>>,
-    /// The file for entries that exist nowhere yet. Others are edited where they are.
+    /// The index of the file that receives new entries. Existing entries are edited in their own
+    /// files.
     home: usize,
-    /// For each kind and name, the file whose entry counts, and its place in that file's list.
-    places: HashMap<(&'static str, String), (usize, usize)>,
+    /// Maps an entry's kind and name to the definition that kubectl would use: the index of its
+    /// file, and its index in that file's list.
+    positions_by_name: HashMap<(&'static str, String), (usize, usize)>,
     contexts_by_user: HashMap<&'a str, Vec<&'a Context>>,
     removed_contexts: HashSet<&'a str>,
 }
 
 impl<'a> Draft<'a> {
+    /// Starts a draft with no edits. New entries go in the file `home`, or in the first file if
+    /// `home` is not part of `config`.
     pub fn new(config: &'a Kubeconfig, home: &Path) -> Self {
         let files = config.files.iter().map(FileDraft::new).collect();
-        let (places, contexts_by_user, removed_contexts) = Default::default();
-        let mut draft = Self { config, files, home: 0, places, contexts_by_user, removed_contexts };
+        let (positions_by_name, contexts_by_user, removed_contexts) = Default::default();
+        let mut draft =
+            Self { config, files, home: 0, positions_by_name, contexts_by_user, removed_contexts };
         for context in config.visible_contexts() {
             let user = context.user.as_deref().unwrap_or_default();
             draft.contexts_by_user.entry(user).or_default().push(context);
         }
         draft.set_home(home);
-        draft.index();
+        draft.rebuild_index();
         draft
     }
 
+    /// Returns the file that receives new entries.
     pub fn home(&self) -> &Path {
         &self.config.files[self.home].path
     }
 
+    /// Chooses the file that receives new entries.
     pub fn set_home(&mut self, home: &Path) {
         self.home = self.config.files.iter().position(|file| file.path == home).unwrap_or(0);
     }
 
-    /// The contexts that named this user when the kubeconfig was read.
+    /// Returns the contexts that referred to this kubeconfig user before any edits.
     pub fn contexts_using(&self, user: &str) -> &[&'a Context] {
         self.contexts_by_user.get(user).map_or(&[], Vec::as_slice)
     }
 
     pub fn has_context(&self, name: &str) -> bool {
-        self.places.contains_key(&("context", name.into()))
+        self.positions_by_name.contains_key(&("context", name.into()))
     }
 
     pub fn has_cluster(&self, name: &str) -> bool {
-        self.places.contains_key(&("cluster", name.into()))
+        self.positions_by_name.contains_key(&("cluster", name.into()))
     }
 
     pub fn has_any_context(&self) -> bool {
@@ -122,7 +132,7 @@ impl<'a> Draft<'a> {
         );
 
         let cluster_changed = self.set_address(cluster_arn, &addition.address);
-        let (_, user_changed) = self.merge("user", &user, |user| addition.exec.write_to(user));
+        let (_, user_changed) = self.edit_entry("user", &user, |user| addition.exec.write_to(user));
         let (file, context_changed) =
             self.set_context(context, cluster_arn, &user, addition.namespace.as_deref());
         let effect = match old {
@@ -133,7 +143,8 @@ impl<'a> Draft<'a> {
         Ok(Added { context: context.clone(), file, effect, notes })
     }
 
-    /// Gives its file, and whether that changed anything. With no `namespace`, it keeps its own.
+    /// Creates or updates a context. Returns the index of its file, and whether the context
+    /// changed. If `namespace` is `None`, the context keeps its namespace.
     pub fn set_context(
         &mut self,
         name: &str,
@@ -141,27 +152,31 @@ impl<'a> Draft<'a> {
         user: &str,
         namespace: Option<&str>,
     ) -> (usize, bool) {
-        self.merge("context", name, |context| {
+        self.edit_entry("context", name, |context| {
             context.insert("cluster".into(), cluster.into());
             context.insert("user".into(), user.into());
             context.extend(namespace.map(|namespace| ("namespace".into(), namespace.into())));
         })
     }
 
-    /// Changes nothing else about the user. Gives whether that changed anything.
+    /// Sets the `exec` command and arguments of a kubeconfig user, and nothing else. Returns
+    /// whether the entry changed.
     pub fn set_command(&mut self, user: &str, command: &str, args: &[String]) -> bool {
         let write = |user: &mut Map<String, Value>| {
             exec::set_command(user, command);
             exec::set_arguments(user, |_| args.into());
         };
-        self.merge("user", user, write).1
+        self.edit_entry("user", user, write).1
     }
 
-    /// The current context follows. `new` must be free.
+    /// Renames a context, and updates `current-context` if it names that context. No context may be
+    /// named `new` already.
     pub fn rename_context(&mut self, old: &str, new: &str) {
-        let Some((file, at)) = self.places.remove(&("context", old.into())) else { return };
+        let Some((file, at)) = self.positions_by_name.remove(&("context", old.into())) else {
+            return;
+        };
         self.files[file].data_mut()["contexts"][at]["name"] = new.into();
-        self.places.insert(("context", new.into()), (file, at));
+        self.positions_by_name.insert(("context", new.into()), (file, at));
         for data in self
             .files
             .iter_mut()
@@ -172,21 +187,22 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Sets one field of a `cluster` or a `context`, or removes it.
+    /// Sets one field of a `cluster` or a `context`, or removes the field if `value` is `None`.
     pub fn set_field(&mut self, kind: &'static str, name: &str, key: &str, value: Option<&str>) {
-        self.merge(kind, name, |fields| match value {
+        self.edit_entry(kind, name, |fields| match value {
             Some(value) => drop(fields.insert(key.into(), value.into())),
             None => drop(fields.shift_remove(key)),
         });
     }
 
-    /// Gives whether that changed anything.
+    /// Writes `address` to the entry of `cluster`. Returns whether the entry changed.
     pub fn set_address(&mut self, cluster: &str, address: &Address) -> bool {
-        self.merge("cluster", cluster, |cluster| address.write_to(cluster)).1
+        self.edit_entry("cluster", cluster, |cluster| address.write_to(cluster)).1
     }
 
-    /// Removes these contexts, with the clusters and plugin users that no other context names.
-    /// A user that holds credentials of its own stays, since they could not be written again.
+    /// Removes these contexts, and their clusters and kubeconfig users unless another context
+    /// refers to them. A kubeconfig user that holds its own credentials is kept, because they could
+    /// not be recreated.
     pub fn remove_contexts(&mut self, contexts: &[&'a Context]) {
         self.removed_contexts.extend(contexts.iter().map(|context| context.name.as_str()));
         self.remove("context", contexts.iter().map(|context| context.name.as_str()));
@@ -200,7 +216,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Removes those of these users and clusters that no context names.
+    /// Removes each of these kubeconfig users and clusters that no context refers to. A kubeconfig
+    /// user that holds its own credentials is kept.
     pub fn remove_unused<'n>(
         &mut self,
         users: impl Iterator<Item = &'n str>,
@@ -216,14 +233,17 @@ impl<'a> Draft<'a> {
 
     pub fn set_current_context(&mut self, name: &str) {
         if self.config.current_context() != Some(name) {
-            // An earlier file's setting would hide ours.
-            let deciding = self.config.files.iter().position(|file| file.current_context.is_some());
-            let file = deciding.map_or(self.home, |deciding| deciding.min(self.home));
+            // kubectl uses the first file that sets `current-context`, so a value written to a
+            // later file would have no effect.
+            let first_with_setting =
+                self.config.files.iter().position(|file| file.current_context.is_some());
+            let file = first_with_setting.map_or(self.home, |first| first.min(self.home));
             self.root(file).insert("current-context".into(), name.into());
         }
     }
 
-    /// The file for new entries, to be shown. Only the entry of `cluster` keeps its secrets.
+    /// Returns the text of the file that receives new entries, for printing. Secrets are removed or
+    /// masked everywhere except in the entry of `cluster`.
     pub fn without_secrets(&self, cluster: &str) -> Result<String> {
         let data = self.files[self.home].data();
         let shown = redact::data(data).and_then(|mut shown| {
@@ -262,6 +282,8 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Returns the name of the field or variable in which a kubeconfig user holds its own
+    /// credentials, if it has any.
     fn own_credentials(&self, user: &str) -> Option<&'static str> {
         let user = self.config.user(user)?;
         let has_keys = user
@@ -283,21 +305,22 @@ impl<'a> Draft<'a> {
         others.map(|other| other.name.as_str())
     }
 
-    /// Null if there is no such entry.
+    /// Returns the fields of an entry, or null if there is no such entry.
     pub(super) fn fields(&self, kind: &'static str, name: &str) -> &Value {
-        let place = self.places.get(&(kind, name.into()));
-        place.map_or(&Value::Null, |&(file, at)| &list(self.files[file].data(), kind)[at][kind])
+        let position = self.positions_by_name.get(&(kind, name.into()));
+        position.map_or(&Value::Null, |&(file, at)| &list(self.files[file].data(), kind)[at][kind])
     }
 
-    /// Lets `write` change the fields of an entry, which is made if need be. Gives its file, and whether it changed.
-    pub(super) fn merge(
+    /// Calls `write` to change the fields of an entry, creating the entry if necessary. Returns the
+    /// index of its file, and whether the entry changed.
+    pub(super) fn edit_entry(
         &mut self,
         kind: &'static str,
         name: &str,
         write: impl FnOnce(&mut Map<String, Value>),
     ) -> (usize, bool) {
         let end = (self.home, list(self.files[self.home].data(), kind).len());
-        let (file, at) = *self.places.entry((kind, name.into())).or_insert(end);
+        let (file, at) = *self.positions_by_name.entry((kind, name.into())).or_insert(end);
         let entries = array(self.root(file).entry(format!("{kind}s")).or_insert(Value::Null));
         if at == entries.len() {
             entries.push(json!({"name": name}));
@@ -308,27 +331,27 @@ impl<'a> Draft<'a> {
     }
 
     fn remove<'n>(&mut self, kind: &'static str, names: impl Iterator<Item = &'n str>) {
-        let places: HashSet<_> =
-            names.filter_map(|it| self.places.remove(&(kind, it.into()))).collect();
+        let removed: HashSet<_> =
+            names.filter_map(|it| self.positions_by_name.remove(&(kind, it.into()))).collect();
         for (file, data) in self.files.iter_mut().map(FileDraft::data_mut).enumerate() {
             if let Some(Value::Array(entries)) = data.get_mut(format!("{kind}s")) {
                 let mut positions = 0..;
                 entries
-                    .retain(|_| positions.next().is_some_and(|at| !places.contains(&(file, at))));
+                    .retain(|_| positions.next().is_some_and(|at| !removed.contains(&(file, at))));
             }
         }
-        if !places.is_empty() {
-            self.index();
+        if !removed.is_empty() {
+            self.rebuild_index();
         }
     }
 
-    fn index(&mut self) {
-        self.places.clear();
+    fn rebuild_index(&mut self) {
+        self.positions_by_name.clear();
         for (file, data) in self.files.iter().map(FileDraft::data).enumerate() {
             for kind in KINDS {
                 for (at, entry) in list(data, kind).iter().enumerate() {
                     let name = text(&entry["name"]).unwrap_or_default();
-                    self.places.entry((kind, name)).or_insert((file, at));
+                    self.positions_by_name.entry((kind, name)).or_insert((file, at));
                 }
             }
         }
@@ -347,12 +370,13 @@ fn list<'v>(data: &'v Value, kind: &str) -> &'v [Value] {
     data[format!("{kind}s")].as_array().map_or(&[], Vec::as_slice)
 }
 
-/// A name may be written as a number.
+/// Returns a name as a string, even if it is written as a number. Returns `None` for null.
 fn text(value: &Value) -> Option<String> {
     value.as_str().map(String::from).or_else(|| (!value.is_null()).then(|| value.to_string()))
 }
 
-/// Reading the file checked its shapes, so whatever else stands here is null.
+/// Returns the map in `value`, first creating an empty one if there is none. No data is lost: the
+/// types were checked when the file was read, so a value that is not a map is null.
 fn object(value: &mut Value) -> &mut Map<String, Value> {
     match value {
         Value::Object(map) => map,

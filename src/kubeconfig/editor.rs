@@ -1,4 +1,5 @@
-//! The one editor of users' files. It reads a file under its lock, and saves or previews the change.
+//! Edits the user's files: reads a file while holding its lock, then saves or previews the change.
+//! Every edit of a kubeconfig or of the AWS config file goes through this module.
 
 use std::path::{Path, PathBuf};
 
@@ -19,14 +20,15 @@ use crate::system::{Env, System, private};
 
 pub struct Editor {
     pub config: Kubeconfig,
-    /// A dry run takes none.
+    /// `None` in a dry run, which takes no locks.
     locks: Option<Locks>,
     env: Env,
 }
 
+/// The result of saving one file.
 pub enum Saved {
     Unchanged,
-    /// What a dry run shows, with secrets masked.
+    /// The text that a dry run prints instead of writing the file, with secrets masked.
     Preview(String),
     Written {
         backup: Option<PathBuf>,
@@ -34,10 +36,11 @@ pub enum Saved {
 }
 
 impl Editor {
-    /// Runs `work` while holding kubectl's locks and putting off signals. So `work` must neither
-    /// use the network nor print: either could keep other programs waiting.
+    /// Loads the kubeconfig and runs `work` while holding kubectl's locks and deferring signals.
+    /// `work` must not use the network or print, because either could block and keep other programs
+    /// waiting.
     ///
-    /// `may_create` is the file, if any, whose folder is made if there is none.
+    /// `may_create` names a file that the edit may create. Its folder is created if it is missing.
     pub fn edit<T>(
         paths: &Paths,
         may_create: Option<&Path>,
@@ -46,7 +49,8 @@ impl Editor {
         work: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
         if let Some(path) = may_create.filter(|_| !dry_run) {
-            // If this fails, so does the lock, which is reported if the file is ever saved.
+            // If the folder cannot be created, neither can the lock file. That error is reported if
+            // the file has to be saved.
             let _ = std::fs::create_dir_all(folder_of(&follow_links(path)));
         }
         let locks = (!dry_run).then(|| Locks::take(paths.iter(), system)).transpose()?;
@@ -63,7 +67,8 @@ impl Editor {
             .map_or(Ok(Saved::Unchanged), |edited| self.prepare(draft.file, &edited)?())
     }
 
-    /// Changes no file unless every one is ready to be replaced.
+    /// Saves every draft that has changes. All replacements are prepared first, so that a
+    /// foreseeable failure in one file leaves every file unchanged.
     pub fn save_all<'a>(&self, drafts: &[FileDraft<'a>]) -> Result<Vec<(&'a File, Saved)>> {
         let mut edits = Vec::new();
         for draft in drafts {
@@ -82,7 +87,8 @@ impl Editor {
         Ok(saved)
     }
 
-    /// Does all that can be done without changing the file, and gives the last step.
+    /// Does everything that can be done without changing the file, and returns a closure that
+    /// replaces the file (or, in a dry run, builds the preview).
     fn prepare<'a>(
         &'a self,
         file: &'a File,
@@ -106,8 +112,9 @@ impl Editor {
     }
 }
 
-/// Edits a file that is not a kubeconfig, such as the AWS config file, with the same lock, backup and
-/// dry run. `change` gets and returns `None` where there is no file.
+/// Edits a file that is not a kubeconfig, such as the AWS config file, with the same locking,
+/// backup and dry run as a kubeconfig. `change` receives `None` if the file does not exist, and
+/// returns `None` if it should not exist.
 pub fn edit_file(
     path: &Path,
     may_create: bool,
@@ -116,7 +123,8 @@ pub fn edit_file(
     change: impl FnOnce(Option<&[u8]>) -> Result<Option<Vec<u8>>>,
 ) -> Result<Saved> {
     if let Some(folder) = path.parent().filter(|_| may_create && !dry_run) {
-        // If this fails, so does the lock, which is reported if the file is ever saved.
+        // If the folder cannot be created, neither can the lock file. That error is reported if the
+        // file has to be saved.
         let _ = private::create_folder(folder);
     }
     let locks = (!dry_run).then(|| Locks::take([path].into_iter(), system)).transpose()?;
@@ -142,11 +150,12 @@ pub fn edit_file(
     Ok(Saved::Written { backup })
 }
 
-/// `None` if there is no such file.
+/// Returns the file's contents, or `None` if there is no regular file at `path`.
 pub fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
     match files::read(path, 16 * MIB) {
         Ok(bytes) => Ok(Some(bytes)),
-        // That includes /dev/null, and the folder that a container engine mounts for a missing file.
+        // This also covers /dev/null, and the folder that a container engine mounts in place of a
+        // missing file.
         Err(_) if !path.is_file() => Ok(None),
         Err(cause) => Err(Error::config(format!("cannot read {}: {cause}", path.display()))),
     }

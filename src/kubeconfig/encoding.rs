@@ -1,4 +1,5 @@
-//! The encodings that client-go reads, so that a file is written back in the one that it came in.
+//! Decodes the text encodings that client-go reads, and writes a file back in its original
+//! encoding.
 
 use std::borrow::Cow;
 
@@ -11,7 +12,8 @@ use super::yaml::Problem;
 pub struct Encoding(Option<&'static encoding_rs::Encoding>);
 
 impl Encoding {
-    /// Refuses what kubectl refuses, so that [`Self::encode`] gives back the very same bytes.
+    /// Returns the encoding and the text. Malformed text is refused, as kubectl refuses it, so
+    /// [`Self::encode`] always reproduces the original bytes.
     pub fn decode(bytes: &[u8]) -> Result<(Self, String), Problem> {
         let (text, _, is_malformed) = UTF_8.decode(bytes);
         if is_malformed || text.contains('\0') {

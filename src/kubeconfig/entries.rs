@@ -1,4 +1,5 @@
-//! The parts of clusters, contexts and users that bear on authentication. An empty value counts as absent.
+//! The fields of a kubeconfig's clusters, contexts and users that matter for authentication. An
+//! empty value is treated as absent.
 
 use std::path::PathBuf;
 
@@ -24,11 +25,12 @@ pub struct Cluster {
     pub tls_server_name: Option<String>,
     pub insecure_skip_tls_verify: bool,
     pub certificate_authority: Option<PathBuf>,
-    /// PEM, still in base64.
+    /// PEM certificates, still encoded in base64.
     pub certificate_authority_data: Option<Text>,
-    /// May hold a password.
+    /// The proxy's URL, which may contain a password.
     pub proxy_url: Option<String>,
-    /// What `provideClusterInfo` passes to the plugin as the cluster's `config`, or null.
+    /// The extension that `provideClusterInfo` passes to the plugin as the cluster's `config`, or
+    /// null if there is none.
     pub exec_extension: Value,
 }
 
@@ -36,9 +38,10 @@ pub struct User {
     pub name: String,
     pub origin: Location,
     pub exec: Option<Exec>,
-    /// The first field, such as `token`, that holds credentials of another kind. client-go then runs no plugin.
+    /// The name of the first field, such as `token`, that holds credentials of another kind. If
+    /// there is one, client-go does not run the plugin.
     pub other_credentials: Option<&'static str>,
-    /// The Kubernetes user in its `as` field.
+    /// The Kubernetes user to impersonate, from the `as` field.
     pub impersonates: Option<String>,
 }
 

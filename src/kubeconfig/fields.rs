@@ -1,11 +1,12 @@
-//! Reads the fields of an entry, and checks their shapes as client-go does. An empty value counts as absent.
+//! Reads the fields of a kubeconfig entry, and checks their types as client-go does. An empty value
+//! is treated as absent.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::yaml::{Node, Problem, Text};
 
-/// Where an entry is written.
+/// The file and line at which an entry is defined.
 #[derive(Clone)]
 pub struct Location {
     pub file: PathBuf,
@@ -13,7 +14,8 @@ pub struct Location {
 }
 
 impl Location {
-    /// client-go takes a relative path from the folder of the file that holds it.
+    /// Makes `path` absolute. As in client-go, a relative path is resolved against the folder of
+    /// the kubeconfig file that contains it.
     pub(super) fn resolve(&self, path: &str) -> PathBuf {
         let joined = self.file.parent().unwrap_or(Path::new("")).join(path);
         std::path::absolute(&joined).unwrap_or(joined)
@@ -26,7 +28,8 @@ impl fmt::Display for Location {
     }
 }
 
-/// A map whose fields are checked for their shape as they are read. An absent map has no fields.
+/// A YAML map whose fields are type-checked as they are read. An absent map behaves as an empty
+/// one.
 #[derive(Clone, Copy)]
 pub(super) struct Fields<'a>(Option<&'a Node>);
 

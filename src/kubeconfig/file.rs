@@ -1,4 +1,4 @@
-//! One kubeconfig file.
+//! Reads and parses a single kubeconfig file.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -12,7 +12,8 @@ use super::yaml::{Document, Problem};
 use crate::error::{Error, Result};
 use crate::system::files::{self, MIB};
 
-/// 2,000 contexts, each with its own cluster and certificate, take about 5 MiB.
+/// The limit on a file's size. 2,000 contexts, each with its own cluster and certificate, take
+/// about 5 MiB.
 const MAX_BYTES: u64 = 64 * MIB;
 
 pub struct File {
@@ -27,7 +28,7 @@ pub struct File {
 }
 
 impl File {
-    /// A file that does not exist reads as an empty one.
+    /// Reads the file at `path`. A file that does not exist is treated as empty.
     pub fn load(path: &Path) -> Result<Self> {
         let bytes = read(path).map_err(|cause| {
             Error::config(format!("cannot read the kubeconfig {}: {cause}", path.display()))
@@ -38,6 +39,7 @@ impl File {
         })
     }
 
+    /// Parses the contents of the file at `path`. `bytes` is `None` if the file does not exist.
     pub fn parse(path: &Path, bytes: Option<&[u8]>) -> std::result::Result<Self, Problem> {
         let (encoding, text) = Encoding::decode(bytes.unwrap_or_default())?;
         let document = Document::parse(text)?;
@@ -58,12 +60,12 @@ impl File {
         })
     }
 
-    /// What `edited` changes, with secrets masked.
+    /// Returns a unified diff from this file to `edited`, with secrets masked.
     pub fn diff(&self, edited: &Document) -> String {
         super::diff::unified(&self.path, &self.document, edited)
     }
 
-    /// The bytes that were read.
+    /// Returns the bytes that were read, or `None` if the file did not exist.
     pub(super) fn bytes(&self) -> Option<Cow<'_, [u8]>> {
         self.exists.then(|| self.encoding.encode(self.document.text()))
     }
@@ -81,7 +83,7 @@ fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match files::read(path, MAX_BYTES) {
         Ok(bytes) => Ok(Some(bytes)),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        // The usual way to say "no kubeconfig".
+        // /dev/null is the usual way to say "no kubeconfig", so it reads as an empty file.
         Err(_) if path == Path::new("/dev/null") => Ok(Some(Vec::new())),
         Err(cause) => Err(cause),
     }

@@ -1,4 +1,5 @@
-//! kubectl's preferences file, which from 1.35 on can forbid credential plugins.
+//! Reads kubectl's preferences file (kuberc), which can forbid credential plugins in kubectl 1.35
+//! and later.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +18,7 @@ pub struct Kuberc<'a> {
 }
 
 impl<'a> Kuberc<'a> {
-    /// `None` if kubectl would read none.
+    /// Returns `None` if kuberc is turned off, or if the file is missing or unreadable.
     pub fn load(env: &'a Env) -> Result<Option<Self>> {
         let found = path(env).and_then(|path| Some((files::read_text(&path, MIB).ok()?, path)));
         let Some((text, path)) = found else { return Ok(None) };
@@ -38,7 +39,8 @@ impl<'a> Kuberc<'a> {
         self.check_found(command, found.as_deref())
     }
 
-    /// The same, where `found` is the file that the command leads to.
+    /// Like [`Self::check`], for a caller that has already looked up `command`. `found` is the
+    /// executable that it resolves to, if any.
     pub fn check_found(&self, command: &str, found: Option<&Path>) -> Result<()> {
         let items =
             self.preferences["credentialPluginAllowlist"].as_array().map_or(&[][..], |it| it);
@@ -62,7 +64,8 @@ impl<'a> Kuberc<'a> {
             ),
             _ => return Ok(()),
         };
-        // kubectl 1.35 knows only `name`, and one item without it makes it block every plugin.
+        // Suggest `command` only if the file already uses it. kubectl 1.35 knows only `name`, and
+        // blocks every plugin if any item lacks that key.
         let key =
             if items.iter().any(|item| item["command"].is_string()) { "command" } else { "name" };
         Err(Error::config(format!(

@@ -1,7 +1,9 @@
-//! client-go's lock: a file named `<kubeconfig>.lock` that exists while a writer works.
+//! Takes client-go's lock on a kubeconfig: a file named `<kubeconfig>.lock` that exists while a
+//! program is writing.
 //!
-//! Such a file outlives a writer that is killed. So in our own we also write a mark, and hold an
-//! operating system's lock on it. If the mark is there and that lock is free, its writer is dead.
+//! A writer that is killed leaves its lock file behind. To detect that, eks-token writes a marker
+//! in its own lock files and holds an operating system lock on them. If a file has the marker but
+//! no operating system lock, its writer has died and the lock can be taken over.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
@@ -10,26 +12,32 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::migration;
-use super::publish::{beside, follow_links, remove_staged_copies};
+use super::publish::{beside, follow_links, remove_abandoned_temporary_files};
 use crate::error::{Advice, Error, Result};
 use crate::system::files::folder_of;
 use crate::system::signals::{self, DeferredSignals};
 use crate::system::{System, host_name, shell};
 
-/// Writers hold the lock for milliseconds, so one that outlasts this has almost surely died.
+/// How long to wait for another writer. Writers hold the lock for milliseconds, so one that holds
+/// it for this long has almost certainly died.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The locks of all the files of a kubeconfig. Ctrl-C takes effect only once they are released.
+/// The locks on all the files of a kubeconfig. Signals such as Ctrl-C are deferred until the locks
+/// are released.
 pub struct Locks {
     held: Vec<(PathBuf, File)>,
-    /// Locks that could not be made, as in a read-only folder. Their files can still be read.
-    impossible: Vec<(PathBuf, io::Error)>,
+    /// The lock files that could not be created, as in a read-only folder. Their kubeconfigs can
+    /// still be read, but not saved.
+    failed: Vec<(PathBuf, io::Error)>,
     _signals: DeferredSignals,
 }
 
 impl Locks {
-    /// Waits for other writers. It holds nothing while it waits, so it can be interrupted at once.
-    /// Another program's lock file does not say whether its writer lives, so it is never broken.
+    /// Locks all of `paths`, and waits for other writers if necessary. No lock is held during the
+    /// wait, so Ctrl-C interrupts it at once.
+    ///
+    /// Another program's lock file is never broken, because it does not show whether its writer is
+    /// still running.
     pub fn take<'a>(paths: impl Iterator<Item = &'a Path>, system: &System) -> Result<Self> {
         let System { clock, log, .. } = system;
         let paths: Vec<_> = paths.collect();
@@ -44,7 +52,7 @@ impl Locks {
                         .filter(|path| !lock_paths(path).is_empty())
                         .map(|path| follow_links(path));
                     for target in targets {
-                        remove_staged_copies(&target);
+                        remove_abandoned_temporary_files(&target);
                         migration::remove_temporary_files_beside(&target);
                     }
                     return Ok(locks);
@@ -61,24 +69,24 @@ impl Locks {
         }
     }
 
-    /// Fails with the path of a lock that another writer holds.
+    /// Takes every lock without waiting. If another writer holds one, this releases the rest and
+    /// returns that lock's path as the error.
     fn take_all_or_none(wanted: &BTreeSet<PathBuf>) -> std::result::Result<Self, &Path> {
-        let mut locks =
-            Self { held: Vec::new(), impossible: Vec::new(), _signals: signals::defer() };
+        let mut locks = Self { held: Vec::new(), failed: Vec::new(), _signals: signals::defer() };
         for path in wanted {
             match create(path).or_else(|cause| take_over(path).ok_or(cause)) {
                 Ok(file) => locks.held.push((path.clone(), file)),
                 Err(cause) if is_held(&cause, path) => return Err(path),
-                Err(cause) => locks.impossible.push((path.clone(), cause)),
+                Err(cause) => locks.failed.push((path.clone(), cause)),
             }
         }
         Ok(locks)
     }
 
-    /// Fails if the lock of `kubeconfig` could not be made.
+    /// Fails if the lock file of `kubeconfig` could not be created.
     pub fn require(&self, kubeconfig: &Path) -> io::Result<()> {
         let lock = lock_path(kubeconfig);
-        match self.impossible.iter().find(|(path, _)| *path == lock) {
+        match self.failed.iter().find(|(path, _)| *path == lock) {
             Some((_, cause)) => {
                 Err(io::Error::other(format!("cannot create {}: {cause}", lock.display())))
             }
@@ -90,7 +98,8 @@ impl Locks {
 impl Drop for Locks {
     fn drop(&mut self) {
         for (path, file) in self.held.drain(..) {
-            // A waiter may have the file open already, and must not find the mark once we have closed it.
+            // Erase the marker before closing the file. A waiting process may already have it open,
+            // and would take over a lock file that is about to be removed.
             let _ = file.set_len(0);
             drop(file);
             let _ = fs::remove_file(path);
@@ -100,27 +109,30 @@ impl Drop for Locks {
 
 fn create(path: &Path) -> io::Result<File> {
     let mut file = OpenOptions::new().write(true).create_new(true).open(path)?;
-    // Without the operating system's lock, the mark would invite others to take ours over.
+    // Write the marker only while holding the operating system lock. Otherwise other processes
+    // would conclude that this one has died, and take over.
     if file.try_lock().is_ok() {
-        let _ = file.write_all(mark().as_bytes());
+        let _ = file.write_all(marker().as_bytes());
     }
     Ok(file)
 }
 
-/// The lock file, if an eks-token on this machine was killed while it held it.
+/// Takes over a lock file that was left by a killed eks-token on this machine. Returns `None` for
+/// any other lock file.
 fn take_over(path: &Path) -> Option<File> {
-    let mark = mark();
-    // A file with no mark is left unlocked, since its writer may be about to lock it.
-    path.symlink_metadata().ok().filter(|it| it.is_file() && it.len() == mark.len() as u64)?;
+    let marker = marker();
+    // Do not lock a file that has no marker, because its creator may be about to lock it.
+    path.symlink_metadata().ok().filter(|it| it.is_file() && it.len() == marker.len() as u64)?;
     let mut file = OpenOptions::new().read(true).write(true).open(path).ok()?;
     file.try_lock().ok()?;
     let mut found = String::new();
     file.read_to_string(&mut found).ok()?;
-    (found == mark).then_some(file)
+    (found == marker).then_some(file)
 }
 
-/// It names the machine, because a lock on a shared folder may not reach the others.
-fn mark() -> String {
+/// Returns the text that identifies a lock file as eks-token's. It includes the host name, because
+/// an operating system lock in a shared folder may not be visible to other machines.
+fn marker() -> String {
     format!("eks-token on {}\n", host_name())
 }
 
@@ -132,7 +144,9 @@ fn is_held(cause: &io::Error, path: &Path) -> bool {
     cause.kind() == ErrorKind::AlreadyExists || being_released()
 }
 
-/// kubectl locks the name that it was given, which may be either end of a link.
+/// Returns the lock files for `kubeconfig`: one for the path itself and one for the target of its
+/// symlink, because kubectl locks whichever name it was given. Anything other than a regular file,
+/// such as a pipe, has no lock.
 pub fn lock_paths(kubeconfig: &Path) -> Vec<PathBuf> {
     if kubeconfig.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Vec::new();
@@ -140,7 +154,8 @@ pub fn lock_paths(kubeconfig: &Path) -> Vec<PathBuf> {
     vec![lock_path(kubeconfig), lock_path(&follow_links(kubeconfig))]
 }
 
-/// Spelled one way however the folder is reached, or we would wait for ourselves.
+/// Returns the path of the lock file, with its folder canonicalised. Otherwise two paths to the
+/// same folder would count as two locks, and this process would wait for itself.
 fn lock_path(kubeconfig: &Path) -> PathBuf {
     let folder = folder_of(kubeconfig);
     let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());

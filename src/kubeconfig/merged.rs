@@ -1,4 +1,5 @@
-//! Several files seen as one: for each name, and for the current context, the first file wins.
+//! Merges several kubeconfig files as kubectl does: the first file that defines a name, or sets the
+//! current context, wins.
 
 use crate::system::suggestion;
 use std::collections::HashMap;
@@ -17,10 +18,11 @@ pub struct Kubeconfig {
     users: Index,
 }
 
-/// For each name, the file that has the entry which counts, and its place there.
+/// Maps a name to the definition that wins: the index of its file, and its index in that file's
+/// list.
 type Index = HashMap<String, (usize, usize)>;
 
-/// A context, with the entries that it names.
+/// A context, with the cluster and the kubeconfig user that it refers to.
 #[derive(Clone, Copy)]
 pub struct Selection<'a> {
     pub context: &'a Context,
@@ -33,7 +35,7 @@ impl Kubeconfig {
         paths.iter().map(File::load).collect::<Result<_>>().map(Self::merge)
     }
 
-    /// Passes over the files that cannot be read.
+    /// Like [`Self::load`], but skips the files that cannot be read.
     pub fn load_readable(paths: &Paths) -> Self {
         Self::merge(paths.iter().filter_map(|path| File::load(path).ok()).collect())
     }
@@ -51,17 +53,18 @@ impl Kubeconfig {
         self.files.iter().find_map(|file| file.current_context.as_deref())
     }
 
-    /// Every context, including those that an earlier file hides.
+    /// Returns every context, including those shadowed by one of the same name in an earlier file.
     pub fn contexts(&self) -> impl Iterator<Item = &Context> {
         self.files.iter().flat_map(|file| &file.contexts)
     }
 
-    /// Every context that kubectl would use.
+    /// Returns every context that is not shadowed by one of the same name in an earlier file.
     pub fn visible_contexts(&self) -> impl Iterator<Item = &Context> {
         self.contexts().filter(|it| self.context(&it.name).is_some_and(|first| ptr::eq(first, *it)))
     }
 
-    /// Every user that kubectl would use.
+    /// Returns every kubeconfig user that is not shadowed by one of the same name in an earlier
+    /// file.
     pub fn visible_users(&self) -> impl Iterator<Item = &User> {
         let users = self.files.iter().flat_map(|file| &file.users);
         users.filter(|it| self.user(&it.name).is_some_and(|first| ptr::eq(first, *it)))
@@ -83,24 +86,25 @@ impl Kubeconfig {
         self.users.get(name).map(|&(file, at)| &self.files[file].users[at])
     }
 
-    /// Every context that kubectl would use, and whose cluster and user are defined.
+    /// Returns every visible context whose cluster and kubeconfig user are both defined.
     pub fn selections(&self) -> impl Iterator<Item = Selection<'_>> {
         self.visible_contexts().filter_map(|context| self.entries_of(context).ok())
     }
 
-    /// The named context, or else the current one.
+    /// Returns the named context, or else the current one, with its cluster and kubeconfig user.
     pub fn select(&self, name: Option<&str>) -> Result<Selection<'_>> {
         self.entries_of(self.require_context(name)?)
     }
 
     pub fn entries_of<'a>(&'a self, context: &'a Context) -> Result<Selection<'a>> {
         let cluster = context.cluster.as_deref().and_then(|name| self.cluster(name));
-        let cluster =
-            cluster.ok_or_else(|| dangling(context, "cluster", context.cluster.as_deref()))?;
+        let cluster = cluster
+            .ok_or_else(|| missing_entry_error(context, "cluster", context.cluster.as_deref()))?;
         Ok(Selection { context, cluster, user: self.user_of(context)? })
     }
 
-    /// The named context, or else the current one, whatever it refers to.
+    /// Returns the named context, or else the current one. Its cluster and kubeconfig user need not
+    /// be defined.
     pub fn require_context(&self, name: Option<&str>) -> Result<&Context> {
         self.require_a_file()?;
         let name = name.or(self.current_context()).ok_or_else(|| {
@@ -120,7 +124,8 @@ impl Kubeconfig {
 
     pub fn user_of(&self, context: &Context) -> Result<&User> {
         let name = context.user.as_deref();
-        name.and_then(|name| self.user(name)).ok_or_else(|| dangling(context, "user", name))
+        name.and_then(|name| self.user(name))
+            .ok_or_else(|| missing_entry_error(context, "user", name))
     }
 
     pub fn require_a_file(&self) -> Result<()> {
@@ -140,11 +145,11 @@ fn index<T>(files: &[File], list: fn(&File) -> &[T], name: fn(&T) -> &str) -> In
     let entries = files.iter().enumerate().flat_map(|(number, file)| {
         list(file).iter().enumerate().map(move |(at, it)| (name(it).to_owned(), (number, at)))
     });
-    // Of two with one name, the map keeps the one that it is given last.
+    // A `HashMap` keeps the last value for a key, so reverse the order to let the first file win.
     entries.rev().collect()
 }
 
-fn dangling(context: &Context, kind: &str, name: Option<&str>) -> Error {
+fn missing_entry_error(context: &Context, kind: &str, name: Option<&str>) -> Error {
     let fault = name.map_or_else(
         || format!("names no {kind}"),
         |name| format!("names the {kind} {name:?}, which is not defined"),

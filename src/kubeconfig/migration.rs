@@ -1,8 +1,9 @@
-//! Cleans up the copies of a kubeconfig that earlier releases left beside it. They hold its secrets.
+//! Cleans up the copies of a kubeconfig that earlier releases left beside it, because they contain
+//! its secrets.
 
 use std::path::Path;
 
-use super::publish::{Staged, beside};
+use super::publish::{TemporaryFile, beside};
 use crate::system::files::{self, MIB, folder_of};
 
 /// Release 0.1.0 kept the backup of `kubeconfig` in the same folder. This moves it to `destination`.
@@ -10,7 +11,7 @@ use crate::system::files::{self, MIB, folder_of};
 pub fn move_backup(kubeconfig: &Path, destination: &Path) {
     let backup = beside(kubeconfig, "", ".eks-token.bak");
     let _ = files::read(&backup, 64 * MIB).and_then(|contents| {
-        Staged::private(destination, &contents)?.publish()?;
+        TemporaryFile::private(destination, &contents)?.publish()?;
         std::fs::remove_file(&backup)
     });
 }

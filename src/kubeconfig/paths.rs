@@ -1,15 +1,17 @@
-//! Which files make up the kubeconfig.
+//! Finds the files that make up the kubeconfig.
 
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::system::Env;
 
-/// At least one file, in order of precedence. They need not exist.
+/// The paths of the kubeconfig files, in order of precedence. There is always at least one, but the
+/// files need not exist.
 pub struct Paths(Vec<PathBuf>);
 
 impl Paths {
-    /// `--kubeconfig` alone, else the list in `KUBECONFIG`, else `~/.kube/config`.
+    /// Uses `--kubeconfig` (`flag`) if it is given, else the list in `KUBECONFIG`, else
+    /// `~/.kube/config`.
     pub fn find(flag: Option<&Path>, env: &Env) -> Result<Self> {
         if let Some(path) = flag.filter(|path| !path.as_os_str().is_empty()) {
             return Ok(Self(vec![path.to_owned()]).with_home_expanded(env));
@@ -21,7 +23,7 @@ impl Paths {
             }
         }
         if listed.is_empty() {
-            let home = kubectls_home(env).ok_or_else(|| {
+            let home = kubectl_home(env).ok_or_else(|| {
                 Error::config("there is no home folder in which to look for .kube/config")
                     .remedy("Pass --kubeconfig, or set KUBECONFIG.")
             })?;
@@ -30,12 +32,14 @@ impl Paths {
         Ok(Self(listed))
     }
 
-    /// As [`Self::find`], for a command that may create the files.
+    /// Like [`Self::find`], but also expands `~` in `KUBECONFIG`. Use it in a command that may
+    /// create the files.
     pub fn to_edit(flag: Option<&Path>, env: &Env) -> Result<Self> {
         Ok(Self::find(flag, env)?.with_home_expanded(env))
     }
 
-    /// Expands a `~` that no shell did. kubectl does not, but a writer must not create a folder of that name.
+    /// Expands a leading `~` that the shell left unexpanded. kubectl does not do this, but an edit
+    /// must not create a folder that is literally named `~`.
     fn with_home_expanded(self, env: &Env) -> Self {
         let home = || env.home()?.into_os_string().into_string().ok();
         let expand = |path: PathBuf| match path.to_str() {
@@ -53,31 +57,32 @@ impl Paths {
         &self.0[0]
     }
 
-    /// Where kubectl puts new entries: in the first file that exists, else in the last.
+    /// Returns the file in which kubectl puts new entries: the first that exists, or else the last.
     pub fn for_new_entries(&self) -> &Path {
         self.iter().find(|path| path.exists()).unwrap_or(&self.0[self.0.len() - 1])
     }
 }
 
-/// The folder in which kubectl looks for `.kube`.
-fn kubectls_home(env: &Env) -> Option<PathBuf> {
+/// Returns the home folder in which kubectl looks for `.kube`.
+fn kubectl_home(env: &Env) -> Option<PathBuf> {
     cfg!(windows).then(|| home_on_windows(env)).flatten().or_else(|| env.home())
 }
 
-/// client-go tries three places: first for a kubeconfig, and then, in another order, for a folder
-/// that could take one.
+/// Chooses the home folder as client-go does on Windows. It searches `HOME`, `HOMEDRIVE` with
+/// `HOMEPATH`, and `USERPROFILE` for an existing kubeconfig. Failing that, it searches them in a
+/// different order for a folder in which one could be created.
 fn home_on_windows(env: &Env) -> Option<PathBuf> {
     let [home, profile] = ["HOME", "USERPROFILE"].map(|name| env.raw(name).map(PathBuf::from));
     let on_drive = env.raw("HOMEDRIVE").zip(env.raw("HOMEPATH"));
     let on_drive = on_drive.map(|(drive, path)| [drive, path].join("".as_ref()).into());
-    let first = |places: [&Option<PathBuf>; 3], fits: fn(&Path) -> bool| {
-        places.into_iter().flatten().find(|place| fits(place)).cloned()
+    let first = |candidates: [&Option<PathBuf>; 3], fits: fn(&Path) -> bool| {
+        candidates.into_iter().flatten().find(|candidate| fits(candidate)).cloned()
     };
-    let is_writable = |place: &Path| {
-        place.metadata().is_ok_and(|folder| folder.is_dir() && !folder.permissions().readonly())
+    let is_writable = |candidate: &Path| {
+        candidate.metadata().is_ok_and(|folder| folder.is_dir() && !folder.permissions().readonly())
     };
     let for_a_new_file = [&home, &profile, &on_drive];
-    first([&home, &on_drive, &profile], |place| place.join(".kube").join("config").exists())
+    first([&home, &on_drive, &profile], |candidate| candidate.join(".kube").join("config").exists())
         .or_else(|| first(for_a_new_file, is_writable))
         .or_else(|| first(for_a_new_file, Path::exists))
         .or_else(|| first(for_a_new_file, |_| true))

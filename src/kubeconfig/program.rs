@@ -1,4 +1,5 @@
-//! The programs that an exec entry can name, and how to name this one.
+//! Recognises the token programs that an `exec` entry can run, and chooses how an entry should name
+//! eks-token.
 
 use std::path::{Path, PathBuf, is_separator};
 
@@ -13,7 +14,8 @@ pub enum Program {
 }
 
 impl Program {
-    /// By file name alone, which may be an older name or that of a downloaded release.
+    /// Recognises a program by its file name alone. Former names and the versioned names of
+    /// downloaded releases are recognised too.
     pub fn named_by(command: &str) -> Option<Self> {
         let stem = stem(command);
         let is_release = |rest: &str| {
@@ -31,7 +33,8 @@ impl Program {
         }
     }
 
-    /// The AWS CLI or aws-iam-authenticator, if `command` is one of them.
+    /// Returns the program if `command` is one that eks-token replaces: the AWS CLI or
+    /// aws-iam-authenticator.
     pub fn peer_named_by(command: &str) -> Option<Self> {
         Self::named_by(command).filter(|&program| program != Self::EksToken)
     }
@@ -45,8 +48,8 @@ impl Program {
     }
 }
 
-/// A command's file name in lower case, without Windows's extensions. Either kind of path will do,
-/// because a kubeconfig may come from another system.
+/// Returns a command's file name in lower case, without `.exe` or `.cmd`. Both `/` and `\` are
+/// separators, because a kubeconfig may come from another operating system.
 pub fn stem(command: &str) -> String {
     let name = command.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
     [".exe", ".cmd"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
@@ -63,14 +66,16 @@ pub fn is_path(command: &str) -> bool {
     command.contains(['/', '\\'])
 }
 
-/// Where client-go would find a bare name, symlinks unresolved. It refuses a match in a relative folder.
+/// Looks up a bare name in `PATH` as client-go does, without resolving symlinks. Like client-go,
+/// this refuses a match in a relative folder.
 pub fn find_on_path(name: &str, env: &Env) -> Option<PathBuf> {
     let mut names = crate::system::child::file_names(name.as_ref(), env).into_iter();
     let found = names.find_map(|name| which::which_in_global(name, env.raw("PATH")).ok()?.next());
     found.filter(|found| found.is_absolute())
 }
 
-/// The two ways to name the running program in an entry.
+/// How an `exec` entry can name the running eks-token: by its full path or, if it is on `PATH`, by
+/// its bare name.
 pub struct OwnCommand {
     pub full_path: String,
     pub is_on_path: bool,
@@ -85,7 +90,8 @@ impl OwnCommand {
         let on_path = find_on_path(Program::EksToken.name(), env);
         let invoked =
             std::env::args_os().next().filter(|name| name.to_string_lossy().contains(is_separator));
-        // `current_exe` resolves links, but it is a package manager's link that survives an upgrade.
+        // `current_exe` resolves symlinks. Prefer an unresolved path, because a package manager's
+        // symlink survives an upgrade and its target may not.
         let candidates = [invoked.and_then(|path| std::path::absolute(path).ok()), on_path.clone()];
         let full_path = candidates
             .into_iter()
@@ -99,7 +105,8 @@ impl OwnCommand {
         Ok(Self { full_path, is_on_path: on_path.is_some() })
     }
 
-    /// The bare name if that will do.
+    /// Returns the `command` to write: the bare name if eks-token is on `PATH` and `absolute` is
+    /// false, and otherwise the full path.
     pub fn spelled(&self, absolute: bool) -> &str {
         if absolute || !self.is_on_path { &self.full_path } else { Program::EksToken.name() }
     }

@@ -1,4 +1,4 @@
-//! Replaces a file all at once and durably, and keeps its owner and permissions.
+//! Replaces a file atomically and durably, preserving its owner and permissions.
 
 use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
@@ -9,10 +9,10 @@ use tempfile::NamedTempFile;
 
 use crate::system::files::{self, folder_of};
 
-/// The file that `path` leads to, even through a link whose target does not exist yet.
+/// Follows symlinks to the file that `path` refers to, even if that file does not exist yet.
 pub fn follow_links(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
-    // The kernel follows no more links than this. If they form a loop, opening the file fails later.
+    // Linux follows at most 40 symlinks. If they form a loop, opening the file fails later.
     for _ in 0..40 {
         let Ok(target) = fs::read_link(&path) else { break };
         path = folder_of(&path).join(target);
@@ -20,15 +20,15 @@ pub fn follow_links(path: &Path) -> PathBuf {
     path
 }
 
-/// Removes the copies that a killed edit of `target` has left, which hold all its secrets. The caller
-/// holds the lock of the file that is being edited.
-pub fn remove_staged_copies(target: &Path) {
+/// Removes the temporary files left by an edit of `target` that was killed, because they contain
+/// all its secrets. The caller must hold the lock of the file that is being edited.
+pub fn remove_abandoned_temporary_files(target: &Path) {
     for copy in files::staged_for(target) {
         let _ = fs::remove_file(copy);
     }
 }
 
-/// A name in the same folder, built around the file's own.
+/// Returns a path in the same folder, with `prefix` and `suffix` added to the file name.
 pub fn beside(path: &Path, prefix: &str, suffix: &str) -> PathBuf {
     let mut name = OsString::from(prefix);
     name.push(path.file_name().unwrap_or_default());
@@ -36,22 +36,25 @@ pub fn beside(path: &Path, prefix: &str, suffix: &str) -> PathBuf {
     path.with_file_name(name)
 }
 
-/// New contents, on disk and waiting to take a file's place.
-pub struct Staged {
+/// A temporary file that holds the new contents of `target` until [`Self::publish`] renames it into
+/// place.
+pub struct TemporaryFile {
     file: NamedTempFile,
     target: PathBuf,
 }
 
-impl Staged {
-    /// For a file that only its owner may read.
+impl TemporaryFile {
+    /// Writes `bytes` to a temporary file that only its owner may read.
     pub fn private(target: &Path, bytes: &[u8]) -> io::Result<Self> {
-        remove_staged_copies(target);
+        remove_abandoned_temporary_files(target);
         Ok(Self { file: files::stage_for(target, bytes)?, target: target.to_owned() })
     }
 
-    /// Takes on the owner and permissions of `target`, if it exists.
-    pub fn successor(target: &Path, bytes: &[u8]) -> io::Result<Self> {
-        // A rename would get past a file that was made read-only on purpose.
+    /// Writes `bytes` to a temporary file with the owner and permissions of `target`. If `target`
+    /// does not exist, the file is private.
+    pub fn inheriting(target: &Path, bytes: &[u8]) -> io::Result<Self> {
+        // Open the target for writing to check its permissions. A rename alone would replace a file
+        // that was made read-only on purpose.
         let old = match OpenOptions::new().read(true).write(true).open(target) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => {
                 return Self::private(target, bytes);
@@ -59,17 +62,18 @@ impl Staged {
             old => old?,
         };
         let metadata = old.metadata()?;
-        let staged = Self::private(target, bytes)?;
+        let temporary = Self::private(target, bytes)?;
         #[cfg(unix)]
-        unix::inherit(staged.file.as_file(), &old, &metadata)?;
-        staged.file.as_file().set_permissions(metadata.permissions())?;
-        Ok(staged)
+        unix::inherit(temporary.file.as_file(), &old, &metadata)?;
+        temporary.file.as_file().set_permissions(metadata.permissions())?;
+        Ok(temporary)
     }
 
     pub fn publish(self) -> io::Result<()> {
         self.file.as_file().sync_all()?;
         files::replace(self.file, &self.target)?;
-        // Not every system can sync a folder, and the file is whole either way.
+        // A failure is ignored, because not every system can sync a folder and the file is complete
+        // either way.
         let _ = fs::File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
         Ok(())
     }
@@ -97,7 +101,8 @@ mod unix {
         Ok(())
     }
 
-    /// They hold access control lists and SELinux labels. Some cannot be set, and some file systems have none.
+    /// Copies the extended attributes, which hold access control lists and SELinux labels. Failures
+    /// are ignored, because some attributes cannot be set and some file systems have none.
     #[cfg(any(target_os = "linux", target_os = "macos"))]
     fn copy_extended_attributes(new: &File, old: &File) {
         use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};

@@ -1,4 +1,5 @@
-//! Whether a context is for EKS, and what it asks for. Every command goes by this one reading.
+//! Decides whether a context is for EKS and which token it requests. Every command uses this
+//! module, so that they all interpret a context in the same way.
 
 use serde_json::Value;
 
@@ -13,30 +14,33 @@ use crate::error::{Error, Kind, Result};
 use crate::system::Env;
 use crate::tunnel::Tunnel;
 
+/// How a context authenticates to its cluster.
 pub enum ContextAuth {
-    /// It runs eks-token, the AWS CLI or aws-iam-authenticator, so its identity can be told.
+    /// The context runs eks-token, the AWS CLI or aws-iam-authenticator directly, so its AWS
+    /// identity can be determined.
     Direct(Box<Invocation>),
-    /// It gets its token through another program, which may choose any identity.
+    /// The context gets its token through another program, which may choose any identity.
     Wrapped,
     NotForEks,
-    /// It is meant for EKS, but gives kubectl no token.
+    /// The context is meant for EKS, but kubectl cannot get a token with it.
     Broken(Error),
 }
 
-/// An entry's request for a token.
+/// The token request that an `exec` entry makes when kubectl runs it.
 pub struct Invocation {
     pub get: TokenRequest,
     pub tunnel: Option<Tunnel>,
-    /// The environment that the plugin gets.
+    /// The environment in which kubectl runs the plugin.
     pub env: Env,
 }
 
 impl Kubeconfig {
-    /// `inherited` is the environment that kubectl has.
+    /// Determines how `context` authenticates. `inherited` is kubectl's own environment.
     pub fn read(&self, context: &Context, inherited: &Env) -> ContextAuth {
         match self.entries_of(context) {
             Ok(selection) => selection.read(inherited),
-            // Its cluster or its user is missing, so there is only a name to go by.
+            // The context's cluster or user is missing, so only an ARN in the name of the context
+            // or of its cluster can show that it is meant for EKS.
             Err(error) if context.cluster.iter().chain([&context.name]).any(|it| is_arn(it)) => {
                 ContextAuth::Broken(error)
             }
@@ -51,19 +55,20 @@ impl Selection<'_> {
             is_arn(&self.cluster.name) || self.server_name().and_then(region_of_server).is_some();
         match &self.user.exec {
             Some(exec) if exec.is_a_whole_command_line() => {
-                ContextAuth::Broken(self.with_arguments_in_command())
+                ContextAuth::Broken(self.arguments_in_command_error())
             }
             Some(exec) if exec.is_direct() => match self.invocation(exec, inherited) {
                 Ok(invocation) => ContextAuth::Direct(invocation.into()),
                 Err(error) => ContextAuth::Broken(error),
             },
             Some(exec) if is_eks_cluster || exec.wraps_a_token_command() => ContextAuth::Wrapped,
-            None if is_eks_cluster => ContextAuth::Broken(self.without_a_command()),
+            None if is_eks_cluster => ContextAuth::Broken(self.missing_exec_error()),
             Some(_) | None => ContextAuth::NotForEks,
         }
     }
 
-    /// The name on the server's certificate, which behind a tunnel is the cluster's real one.
+    /// Returns `tls-server-name`, or else the `server` URL. This is what the server's certificate
+    /// is checked against, so it names the cluster's real host even behind a tunnel.
     pub fn server_name(&self) -> Option<&str> {
         self.cluster.tls_server_name.as_deref().or(self.cluster.server.as_deref())
     }
@@ -72,8 +77,8 @@ impl Selection<'_> {
         let Self { cluster, user, .. } = self;
         let env = exec.environment(inherited);
         let config = if exec.provide_cluster_info { &cluster.exec_extension } else { &Value::Null };
-        let informed = env.with([(INFO_VARIABLE, ExecInfo::passing_on(config))]);
-        let (mut get, tunnel) = exec.arguments().request(&informed).map_err(|error| {
+        let env_with_exec_info = env.with([(INFO_VARIABLE, ExecInfo::passing_on(config))]);
+        let (mut get, tunnel) = exec.arguments().request(&env_with_exec_info).map_err(|error| {
             let place = format!("the user {} ({})", user.name, user.origin);
             error.with_kind(Kind::Config).context(place)
         })?;
@@ -82,13 +87,14 @@ impl Selection<'_> {
         Ok(Invocation { get, tunnel, env })
     }
 
-    /// The command is not quoted, since its arguments may hold secrets.
-    fn with_arguments_in_command(&self) -> Error {
+    /// The error for a `command` that contains arguments. It does not show the command, because the
+    /// arguments may hold secrets.
+    fn arguments_in_command_error(&self) -> Error {
         Error::config(format!("the `command` of the user at {} holds arguments, and kubectl takes all of it for the name of one program", self.user.origin))
         .remedy("Leave only the program there, and move each other word to the `args` list.")
     }
 
-    fn without_a_command(&self) -> Error {
+    fn missing_exec_error(&self) -> Error {
         let Self { context, user, .. } = self;
         Error::config(format!("the context {} has no command that gets an EKS token", context.name))
             .remedy(format!(
@@ -108,7 +114,8 @@ impl ContextAuth {
         if let Self::Direct(invocation) = self { Some(*invocation) } else { None }
     }
 
-    /// What `context` asks for, or why its identity cannot be told.
+    /// Returns the token request of `context`, or an error that says why its identity cannot be
+    /// determined.
     pub fn require_direct(self, context: &Context) -> Result<Invocation> {
         let problem = match self {
             Self::Direct(invocation) => return Ok(*invocation),

@@ -1,4 +1,5 @@
-//! Masks the secrets in kubeconfig text that is about to be shown, since output ends up in CI logs.
+//! Masks the secrets in kubeconfig text before it is printed, because output often ends up in CI
+//! logs.
 
 use std::collections::BTreeSet;
 
@@ -7,19 +8,20 @@ use serde_json::Value;
 use super::yaml::{Document, Node, Problem, Splice};
 use crate::system::secret::is_secret_name;
 
-/// As `kubectl config view` has it.
+/// The placeholder for a secret. `kubectl config view` prints the same one.
 const MASK: &str = "REDACTED";
 
 fn is_secret_flag(word: &str) -> bool {
     word.starts_with("--") && !word.contains('=') && is_secret_name(word)
 }
 
-/// A shell's `-c`, alone or as in `-ec`. In the script after it, a space ends a variable's value.
+/// Whether `word` is a shell's `-c` flag, alone or combined as in `-ec`. The next argument is then
+/// a script, in which a space ends a variable's value.
 fn is_script_flag(word: &str) -> bool {
     word.starts_with('-') && !word.starts_with("--") && word.ends_with('c')
 }
 
-/// The text with every secret value masked, on the same number of lines.
+/// Returns the document's text with every secret value masked. The number of lines is unchanged.
 pub fn document(document: &Document) -> String {
     let mut spans = BTreeSet::new();
     find_secrets(document.root(), &mut |secret| {
@@ -28,28 +30,29 @@ pub fn document(document: &Document) -> String {
         }
     });
     let mask = |(start, end): (usize, usize)| {
-        let line_breaks = document.text()[start..end].matches('\n').count();
-        Splice::new(start..end, format!("{MASK}{}", "\n".repeat(line_breaks)))
+        let newlines = document.text()[start..end].matches('\n').count();
+        Splice::new(start..end, format!("{MASK}{}", "\n".repeat(newlines)))
     };
-    // Scalars cannot overlap; if they did, showing nothing would be the safe way out.
+    // Scalars cannot overlap. If they ever did, printing nothing is safer than printing secrets.
     document.text_with(spans.into_iter().map(mask).collect()).unwrap_or_default()
 }
 
-/// The data without the fields that are secrets, and with the secrets inside other values masked.
+/// Returns a copy of `data` without the fields whose whole value is a secret. Secrets inside other
+/// values are masked.
 pub fn data(data: &Value) -> Result<Value, Problem> {
-    fn leave_out(value: &mut Value) {
+    fn remove_secrets(value: &mut Value) {
         match value {
             Value::String(text) => *text = words(text),
-            Value::Array(items) => items.iter_mut().for_each(leave_out),
+            Value::Array(items) => items.iter_mut().for_each(remove_secrets),
             Value::Object(fields) => {
                 fields.retain(|_, value| value != MASK);
-                fields.values_mut().for_each(leave_out);
+                fields.values_mut().for_each(remove_secrets);
             }
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
     let mut masked = Document::parse(document(&Document::of(data)?))?.root().data();
-    leave_out(&mut masked);
+    remove_secrets(&mut masked);
     Ok(masked)
 }
 
@@ -65,7 +68,8 @@ fn find_secrets(node: &Node, found: &mut dyn FnMut(&Node)) {
     let mut previous = "";
     for item in node.items().unwrap_or_default() {
         let text = item.text().unwrap_or_default();
-        // In `env NAME=VALUE`, all the rest of the argument is the value.
+        // In an argument such as the one in `env NAME=VALUE`, the value runs to the end of the
+        // argument, spaces included.
         let assigns_several_words = !is_script_flag(previous)
             && text.split_once(' ').is_some_and(|(first, _)| start_of_secret(first).is_some());
         if is_secret_flag(previous) || assigns_several_words {
@@ -76,16 +80,16 @@ fn find_secrets(node: &Node, found: &mut dyn FnMut(&Node)) {
     }
 }
 
-/// Masks what only the look of a line gives away, as in a comment or a shell command: `token: x`, `TOKEN=x`,
-/// `--token x` and a URL's password.
+/// Masks the secrets that can be recognised in unstructured text, such as a comment or a shell
+/// command: `token: x`, `TOKEN=x`, `--token x` and the password in a URL.
 pub fn words(line: &str) -> String {
     let mut masked = String::with_capacity(line.len());
     let mut previous = "";
-    // Set while we are inside a secret that is in quotes and has spaces in it.
+    // The opening quote, while the loop is inside a quoted secret that contains spaces.
     let mut open_quote = None;
     for piece in line.split_inclusive(char::is_whitespace) {
         let word = piece.trim_end();
-        let secret_is_next = announces_a_secret(previous);
+        let secret_is_next = precedes_secret(previous);
         if word.is_empty() || secret_is_next && ["=", "Bearer", "Basic"].contains(&word) {
             masked.push_str(piece);
             continue;
@@ -98,9 +102,9 @@ pub fn words(line: &str) -> String {
             masked.extend([&word[..at], MASK]);
             open_quote = unpaired_quote(if is_script_flag(previous) { &word[at..] } else { word });
         } else {
-            // JSON on one line is a single word, with many values in it.
+            // Compact JSON is a single word that holds many values, so check each one for a URL.
             for value in word.split_inclusive('"') {
-                match around_credentials(value) {
+                match split_around_credentials(value) {
                     Some((scheme, host)) => masked.extend([scheme, "://", MASK, "@", host]),
                     None => masked.push_str(value),
                 }
@@ -114,7 +118,7 @@ pub fn words(line: &str) -> String {
 
 /// Whether the word after this one is a secret, as after `--token`, `token:`, `Authorization:` and
 /// the name in `aws configure set aws_secret_access_key VALUE`.
-fn announces_a_secret(word: &str) -> bool {
+fn precedes_secret(word: &str) -> bool {
     let is_a_variable =
         word.contains('_') && !word.contains('=') && word.ends_with(char::is_alphanumeric);
     is_secret_flag(word)
@@ -124,12 +128,14 @@ fn announces_a_secret(word: &str) -> bool {
         || is_a_variable && is_secret_name(word)
 }
 
-/// Where the value begins, if `word` has `NAME=VALUE` for a secret in it.
+/// Returns the offset of `VALUE` if `word` contains `NAME=VALUE` and `NAME` is the name of a
+/// secret.
 fn start_of_secret(word: &str) -> Option<usize> {
     let is_in_a_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
     let assigns_a_secret = |&at: &usize| {
         let name = word[..at].rsplit(|c| !is_in_a_name(c)).next().unwrap_or_default();
-        // Base64, such as a certificate's, ends in `=` too.
+        // Require a value after the `=`, because base64 data, such as a certificate, also ends in
+        // `=`.
         is_secret_name(name) && !word[at..].trim_start_matches('=').is_empty()
     };
     word.match_indices('=').map(|(at, _)| at).find(assigns_a_secret).map(|at| at + 1)
@@ -139,8 +145,9 @@ fn unpaired_quote(word: &str) -> Option<char> {
     ['"', '\''].into_iter().find(|&quote| word.matches(quote).count() % 2 == 1)
 }
 
-/// The text before and after a URL's user part. It may be any text, and need not be a valid URL.
-fn around_credentials(word: &str) -> Option<(&str, &str)> {
+/// Returns the text before `://` and the text after `@`, if `word` contains a URL with credentials.
+/// `word` need not be a valid URL.
+fn split_around_credentials(word: &str) -> Option<(&str, &str)> {
     let (scheme, rest) = word.split_once("://")?;
     Some((scheme, rest.rsplit_once('@')?.1))
 }

@@ -1,4 +1,5 @@
-//! Gives a person's file new contents: under its lock, backed up, through links, and all at once.
+//! Replaces the contents of one of the user's files. The replacement requires the file's lock,
+//! keeps a backup, follows symlinks, and is atomic unless the file is a mount point.
 
 use std::borrow::Cow;
 use std::io::{self, ErrorKind, Read};
@@ -6,22 +7,23 @@ use std::path::{Path, PathBuf};
 
 use super::backup;
 use super::lock::Locks;
-use super::publish::{Staged, follow_links};
+use super::publish::{TemporaryFile, follow_links};
 use crate::system::Env;
 use crate::system::files::overwrite;
 
 pub struct Replacement<'a> {
     target: PathBuf,
-    /// `None` if there was no file.
+    /// The contents that were read, or `None` if the file did not exist.
     old: Option<Cow<'a, [u8]>>,
-    /// The new contents, also on disk. `None` if the file is to be removed.
-    new: Option<(Cow<'a, [u8]>, Staged)>,
+    /// The new contents, and the temporary file that holds them. `None` if the file is to be
+    /// removed.
+    new: Option<(Cow<'a, [u8]>, TemporaryFile)>,
     backup: Option<PathBuf>,
 }
 
 impl<'a> Replacement<'a> {
-    /// Meets every failure that can be foreseen, and leaves the file as it is. With no `new`
-    /// contents, the file is to be removed.
+    /// Writes the temporary file and the backup without changing the file itself, so that every
+    /// foreseeable failure happens here. If `new` is `None`, the file is to be removed.
     pub fn prepare(
         path: &Path,
         old: Option<Cow<'a, [u8]>>,
@@ -34,27 +36,30 @@ impl<'a> Replacement<'a> {
         }
         let target = follow_links(path);
         locks.require(&target)?;
-        // This also finds out whether we may change the file, which removing it must respect too.
-        let staged = Staged::successor(&target, new.as_deref().unwrap_or_default())?;
+        // Creating the temporary file also checks that the target is writable, so it is done even
+        // if the target is to be removed.
+        let temporary = TemporaryFile::inheriting(&target, new.as_deref().unwrap_or_default())?;
         let backup = old.as_ref().map(|old| backup::keep(&target, old, env)).transpose();
         let backup =
             backup.map_err(|cause| io::Error::other(format!("cannot keep a backup: {cause}")))?;
-        Ok(Self { target, old, new: new.map(|new| (new, staged)), backup })
+        Ok(Self { target, old, new: new.map(|new| (new, temporary)), backup })
     }
 
-    /// Gives the path of the backup, if there was a file to back up.
+    /// Replaces or removes the file. Returns the path of the backup, if there was a file to back
+    /// up.
     pub fn publish(self) -> io::Result<Option<PathBuf>> {
         let Self { target, old, new, backup } = self;
-        // The AWS CLI and text editors take no lock.
-        if !holds(&target, old.as_deref())? {
+        // The file may have changed despite the lock, because the AWS CLI and text editors do not
+        // take it.
+        if !has_contents(&target, old.as_deref())? {
             return Err(io::Error::other(
                 "another program changed it meanwhile; run this command again",
             ));
         }
-        let Some((new, staged)) = new else {
+        let Some((new, temporary)) = new else {
             return std::fs::remove_file(&target).map(|()| backup);
         };
-        match (staged.publish(), old.as_ref().zip(backup.as_ref())) {
+        match (temporary.publish(), old.as_ref().zip(backup.as_ref())) {
             (Err(cause), Some((old, backup))) if cause.kind() == ErrorKind::ResourceBusy => {
                 overwrite(&target, &new).map_err(|cause| match overwrite(&target, old) {
                     Ok(()) => cause,
@@ -70,11 +75,11 @@ impl<'a> Replacement<'a> {
     }
 }
 
-/// Whether the file holds exactly `bytes`, or is absent if there are none.
-fn holds(path: &Path, bytes: Option<&[u8]>) -> io::Result<bool> {
+/// Whether the file contains exactly `bytes`. If `bytes` is `None`, whether the file is absent.
+fn has_contents(path: &Path, bytes: Option<&[u8]>) -> io::Result<bool> {
     let Some(bytes) = bytes else { return Ok(!path.try_exists()?) };
     let mut file = std::fs::File::open(path)?;
-    // Piece by piece, to spare a second copy of a large file.
+    // Compare in chunks, to avoid holding a second copy of a large file in memory.
     let mut buffer = vec![0; 1 << 16];
     let mut rest = bytes;
     loop {

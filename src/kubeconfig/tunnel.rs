@@ -1,4 +1,5 @@
-//! Reads and edits the parts of entries that make a tunnel: the cluster's address, and each user's arguments.
+//! Reads and edits the kubeconfig fields that configure a tunnel: the cluster's address, and the
+//! `exec` arguments of each kubeconfig user.
 
 use serde_json::{Map, Value};
 
@@ -10,7 +11,7 @@ use crate::system::address::{self, host_of, is_loopback, port_of};
 use crate::tunnel::{TunnelOptions, port};
 
 impl Cluster {
-    /// The port of its server, if that is on this machine.
+    /// Returns the port in the `server` URL, if the server is a loopback address.
     pub fn local_port(&self) -> Option<u16> {
         address::parse(self.server.as_deref()?, "https").filter(is_loopback)?.port()
     }
@@ -23,11 +24,12 @@ impl User {
 }
 
 impl Draft<'_> {
-    /// Whether the entry of `cluster` names a proxy, or another server than its `endpoint`.
+    /// Whether the entry of `cluster` has an indirect route to the cluster: a proxy, or a server
+    /// other than its EKS `endpoint`.
     pub fn has_a_way_to(&self, cluster: &str, endpoint: Option<&str>) -> bool {
-        let place = |url: &str| (host_of(url), port_of(url));
+        let host_and_port = |url: &str| (host_of(url), port_of(url));
         let server = self.fields("cluster", cluster)["server"].as_str();
-        self.has_proxy(cluster) || server.map(place) != endpoint.map(place)
+        self.has_proxy(cluster) || server.map(host_and_port) != endpoint.map(host_and_port)
     }
 
     pub fn tunnel_of(&self, user: &str) -> Option<TunnelOptions> {
@@ -38,33 +40,35 @@ impl Draft<'_> {
         self.fields("cluster", cluster)["proxy-url"].as_str().is_some_and(|url| !url.is_empty())
     }
 
-    /// Leads `cluster` to `endpoint` through a local port, or with no `port` directly. Gives whether
-    /// that changed anything.
+    /// Points the entry of `cluster` at a tunnel's local `port`, or directly at `endpoint` if
+    /// `port` is `None`. Returns whether the entry changed.
     pub fn set_tunnel_port(&mut self, cluster: &str, endpoint: &str, port: Option<u16>) -> bool {
         let write = |fields: &mut Map<String, Value>| {
             let host = host_of(endpoint);
-            // Any other name has been chosen by a person.
+            // A `tls-server-name` that is not an EKS host name was set by hand, so it is kept.
             let name = fields.get("tls-server-name").and_then(Value::as_str);
-            let is_ours =
+            let may_replace_name =
                 name.is_none_or(|it| it.is_empty() || it == host || region_of_server(it).is_some());
             match port {
                 Some(port) => {
                     fields
                         .insert("server".into(), format!("https://{}", port::address(port)).into());
-                    // kubectl would ask the proxy for that port.
+                    // With a proxy, kubectl would ask the proxy to connect to the local port.
                     fields.shift_remove("proxy-url");
-                    fields.extend(is_ours.then(|| ("tls-server-name".into(), host.into())));
+                    fields
+                        .extend(may_replace_name.then(|| ("tls-server-name".into(), host.into())));
                 }
                 None => {
                     fields.insert("server".into(), endpoint.into());
-                    fields.retain(|key, _| !is_ours || key != "tls-server-name");
+                    fields.retain(|key, _| !may_replace_name || key != "tls-server-name");
                 }
             }
         };
-        self.merge("cluster", cluster, write).1
+        self.edit_entry("cluster", cluster, write).1
     }
 
-    /// Changes no other argument of `user`. Gives whether that changed anything.
+    /// Sets or removes the tunnel options of the kubeconfig user, and keeps its other arguments.
+    /// Returns whether the entry changed.
     pub fn set_tunnel(&mut self, user: &str, tunnel: Option<&TunnelOptions>) -> bool {
         let change = |old: &[String]| {
             if Arguments(old).tunnel().as_ref() == tunnel {
@@ -73,6 +77,6 @@ impl Draft<'_> {
             let new = tunnel.map(TunnelOptions::to_arguments).unwrap_or_default();
             [Arguments(old).without(&TunnelOptions::NAMES), new].concat()
         };
-        self.merge("user", user, |fields| exec::set_arguments(fields, change)).1
+        self.edit_entry("user", user, |fields| exec::set_arguments(fields, change)).1
     }
 }

@@ -1,4 +1,5 @@
-//! Reads and edits an entry's `args`. No other code looks for an option among them.
+//! Reads and edits the `args` of an `exec` section. Code that needs the value of an option goes
+//! through this module, which knows every way to spell one.
 
 use std::ffi::OsString;
 use std::ops::Range;
@@ -15,25 +16,28 @@ use crate::tunnel::{Tunnel, TunnelOptions};
 
 static DEFINITIONS: LazyLock<clap::Command> = LazyLock::new(|| TOKEN_COMMANDS.built_definitions());
 
-/// The arguments of eks-token, the AWS CLI or aws-iam-authenticator. An option is named by its long
-/// form without the dashes, as in `role-arn`, and is found however it is spelled.
+/// The arguments of eks-token, the AWS CLI or aws-iam-authenticator.
+///
+/// Methods take an option's long name without the dashes, such as `role-arn`. They also match its
+/// aliases, its short form and its abbreviations.
 #[derive(Clone, Copy)]
 pub struct Arguments<'a>(pub &'a [String]);
 
-/// One use of an option.
+/// One occurrence of an option in the arguments.
 struct OptionUse<'a> {
-    /// As it is written, such as `-r`.
+    /// The flag as it is written, such as `-r`.
     flag: &'a str,
-    /// `None` if none of the three programs has it.
+    /// The option's long name, or `None` if eks-token, the AWS CLI and aws-iam-authenticator all
+    /// lack it.
     name: Option<&'static str>,
     value: Option<&'a str>,
-    /// The one or two words that it takes up.
-    place: Range<usize>,
+    /// The positions of the one or two arguments that hold the flag and its value.
+    positions: Range<usize>,
 }
 
 impl<'a> Arguments<'a> {
-    /// The program whose way of asking for a token they follow.
-    pub fn program_meant(self) -> Option<Program> {
+    /// Returns the program that the arguments were written for, judged by their subcommand.
+    pub fn intended_program(self) -> Option<Program> {
         let words: Vec<_> =
             self.command_words().into_iter().map(|at| self.0[at].as_str()).collect();
         match words[..] {
@@ -44,12 +48,12 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// The positions of the command's one or two words.
+    /// Returns the positions of the subcommand's one or two words, such as `eks` and `get-token`.
     pub fn command_words(self) -> Vec<usize> {
         TOKEN_COMMANDS.command_words(self.0)
     }
 
-    /// What eks-token would take them to ask for.
+    /// Parses the arguments as eks-token would if it were run with them.
     pub fn request(self, env: &Env) -> Result<(TokenRequest, Option<Tunnel>)> {
         let words = TOKEN_COMMANDS.command_first(self.0.iter().map(OsString::from).collect());
         let parsed = TokenCommand::parse(&words).ok_or_else(|| {
@@ -62,7 +66,7 @@ impl<'a> Arguments<'a> {
         Ok((request, tunnel))
     }
 
-    /// Their tunnel, if they describe a sound one, whatever the other options are.
+    /// Returns the tunnel options if they are complete and valid. Other options are not checked.
     pub fn tunnel(self) -> Option<TunnelOptions> {
         let [tunnel, port, tunnel_host, tunnel_account] =
             self.values(TunnelOptions::NAMES).map(|value| value.map(String::from));
@@ -71,7 +75,7 @@ impl<'a> Arguments<'a> {
             .ok()?
     }
 
-    /// The value of each of these options. Of several uses, the last counts.
+    /// Returns the value of each named option. If an option is repeated, its last value wins.
     pub fn values<const N: usize>(self, names: [&str; N]) -> [Option<&'a str>; N] {
         let options = self.options();
         names.map(|name| options.iter().rfind(|option| option.name == Some(name))?.value)
@@ -81,37 +85,39 @@ impl<'a> Arguments<'a> {
         self.options().iter().filter(|option| option.name == Some(name)).count()
     }
 
-    /// Each option as it is written, without its value.
+    /// Returns each flag as it is written, without its value.
     pub fn flags(self) -> impl Iterator<Item = &'a str> {
         self.options().into_iter().map(|option| option.flag)
     }
 
-    /// These arguments with each option of `new` set: in its place if it is there, and else at the end.
+    /// Returns a copy with every option of `new` set. An option that is already present is replaced
+    /// in place, and any other is appended.
     pub fn with(self, new: &[String]) -> Vec<String> {
         let mut words = self.0.to_vec();
         for option in Arguments(new).options() {
             let old = Arguments(&words).options().into_iter().rfind(|old| old.name == option.name);
             match old {
                 Some(old) if old.value == option.value => {}
-                Some(OptionUse { place, flag, .. })
-                    if place.len() == 1 && flag.starts_with("--") =>
+                Some(OptionUse { positions, flag, .. })
+                    if positions.len() == 1 && flag.starts_with("--") =>
                 {
-                    words[place.start] = new[option.place].join("=");
+                    words[positions.start] = new[option.positions].join("=");
                 }
-                Some(OptionUse { place, .. }) => {
-                    drop(words.splice(place, new[option.place].to_vec()))
+                Some(OptionUse { positions, .. }) => {
+                    drop(words.splice(positions, new[option.positions].to_vec()))
                 }
-                None => words.extend_from_slice(&new[option.place]),
+                None => words.extend_from_slice(&new[option.positions]),
             }
         }
         words
     }
 
+    /// Returns a copy without the named options and their values.
     pub fn without(self, names: &[&str]) -> Vec<String> {
         let mut words = self.0.to_vec();
         for option in self.options().into_iter().rev() {
             if option.name.is_some_and(|name| names.contains(&name)) {
-                words.drain(option.place);
+                words.drain(option.positions);
             }
         }
         words
@@ -120,7 +126,7 @@ impl<'a> Arguments<'a> {
     fn options(self) -> Vec<OptionUse<'a>> {
         let (mut options, mut words) = (Vec::new(), self.0.iter().enumerate());
         while let Some((at, word)) = words.next() {
-            let (flag, attached) = match word.split_once('=') {
+            let (flag, attached_value) = match word.split_once('=') {
                 _ if !word.starts_with('-') => continue,
                 Some((flag, value)) if flag.starts_with("--") => (flag, Some(value)),
                 None if word.starts_with("--") => (word.as_str(), None),
@@ -130,13 +136,14 @@ impl<'a> Arguments<'a> {
                 }
             };
             let definition = find_option(&DEFINITIONS, flag);
-            let has_next = attached.is_none() && definition.is_some_and(takes_the_next_word);
-            let next = has_next.then(|| words.next()).flatten();
+            let takes_next_word =
+                attached_value.is_none() && definition.is_some_and(takes_the_next_word);
+            let next = takes_next_word.then(|| words.next()).flatten();
             options.push(OptionUse {
                 flag,
                 name: definition.and_then(clap::Arg::get_long),
-                value: attached.or(next.map(|(_, value)| value.as_str())),
-                place: at..next.map_or(at, |(at, _)| at) + 1,
+                value: attached_value.or(next.map(|(_, value)| value.as_str())),
+                positions: at..next.map_or(at, |(at, _)| at) + 1,
             });
         }
         options
@@ -161,7 +168,7 @@ mod tests {
             ("sts get-caller-identity", None),
             ("", None),
         ] {
-            assert_eq!(Arguments(&words(args)).program_meant(), want, "{args}");
+            assert_eq!(Arguments(&words(args)).intended_program(), want, "{args}");
         }
     }
 

@@ -1,4 +1,5 @@
-//! Whether one of the three programs would take the arguments that were written for another.
+//! Checks whether arguments that were written for one of eks-token, the AWS CLI and
+//! aws-iam-authenticator would also work with another of them.
 
 use super::Arguments;
 use crate::auth::arguments::{Output, TokenRequest};
@@ -6,10 +7,11 @@ use crate::kubeconfig::program::Program;
 use crate::kubeconfig::redact;
 use crate::system::Env;
 
-/// Why `program` would refuse `args`, which follow its own way of asking or one that it imitates.
-pub fn objection(program: Program, args: &[String], env: &Env) -> Option<String> {
-    let get = match parse(args, env) {
-        Ok(get) => get,
+/// Returns the reason why `program` would refuse `args`, or `None` if it would accept them. `args`
+/// must use a subcommand that `program` has, such as `eks get-token` for the AWS CLI.
+pub fn why_refused(program: Program, args: &[String], env: &Env) -> Option<String> {
+    let request = match parse(args, env) {
+        Ok(request) => request,
         Err(why) => return Some(why),
     };
     let is_known = |flag: &str| match program {
@@ -20,17 +22,20 @@ pub fn objection(program: Program, args: &[String], env: &Env) -> Option<String>
     if let Some(flag) = Arguments(args).flags().find(|flag| !is_known(flag)) {
         return Some(format!("it has no option {flag}"));
     }
-    match (program, get.output) {
+    match (program, request.output) {
         (Program::EksToken, _) => None,
-        _ if get.options.role_arns.len() > 1 => Some("it cannot assume a chain of roles".into()),
+        _ if request.options.role_arns.len() > 1 => {
+            Some("it cannot assume a chain of roles".into())
+        }
         (Program::AwsCli, Output::Token | Output::Header | Output::External) => {
-            Some(format!("it has no --output {:?}", get.output).to_lowercase())
+            Some(format!("it has no --output {:?}", request.output).to_lowercase())
         }
         _ => None,
     }
 }
 
-/// What the AWS CLI's or aws-iam-authenticator's arguments ask of eks-token, or why it could not stand in.
+/// Parses arguments of the AWS CLI or aws-iam-authenticator as eks-token would after `convert`. The
+/// error says why eks-token cannot replace that program.
 pub fn converted(args: &[String], env: &Env) -> Result<TokenRequest, String> {
     if Arguments(args).count("role-arn") > 1 {
         return Err(
@@ -46,7 +51,7 @@ fn parse(args: &[String], env: &Env) -> Result<TokenRequest, String> {
     request.map_err(|error| redact::words(&error.message()))
 }
 
-/// The AWS CLI takes each by any unique beginning.
+/// The options of `aws eks get-token`. The AWS CLI also accepts any unique prefix of each.
 const AWS_CLI_FLAGS: &str = "--cluster-name --cluster-id --role-arn --region --profile --output --query \
     --endpoint-url --ca-bundle --color --cli-read-timeout --cli-connect-timeout --cli-binary-format \
     --cli-error-format --debug --no-paginate --no-cli-pager --no-cli-auto-prompt";

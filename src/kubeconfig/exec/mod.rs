@@ -1,4 +1,5 @@
-//! A user's `exec` section: the one type that reads it, says what it runs, and writes it.
+//! The `exec` section of a kubeconfig user: reading it, telling which program it runs, and writing
+//! it.
 
 mod acceptance;
 mod arguments;
@@ -19,25 +20,27 @@ pub use acceptance::Unacceptable;
 pub use arguments::Arguments;
 pub use write::{NewExec, arguments_in, set_arguments, set_command};
 
+/// An `exec` section as it was read from a kubeconfig.
 pub struct Exec {
     pub api_version: Option<String>,
-    /// As written.
+    /// The `command` field as it is written, with a relative path left unresolved.
     pub command: String,
     /// What client-go runs: a bare name to look up in `PATH`, or an absolute path.
     pub program: PathBuf,
     pub args: Vec<String>,
-    /// May hold secrets.
+    /// The names and values in `env`. The values may be secrets.
     pub env: Vec<(String, String)>,
     pub interactive_mode: Option<String>,
     pub provide_cluster_info: bool,
-    /// The first argument or variable's value that lacks the quotes which would make it a string.
-    line_of_a_number_or_boolean: Option<usize>,
+    /// The line of the first argument or `env` value that YAML reads as a number or a boolean
+    /// because it is not quoted.
+    non_string_line: Option<usize>,
 }
 
-/// The word of an entry that names the program which makes the token.
+/// The program that makes an entry's token, and where the entry names it.
 pub struct TokenProgram {
     pub program: Program,
-    /// Its position among a wrapper's arguments, if it is not the entry's `command`.
+    /// The program's position in `args` if a wrapper runs it, or `None` if it is the `command`.
     pub wrapped_at: Option<usize>,
 }
 
@@ -51,7 +54,7 @@ impl Exec {
         let values = fields.list("env")?.into_iter().filter_map(|variable| variable.get("value"));
         let mut strings = fields.list("args")?.into_iter().chain(values);
         Ok(Self {
-            line_of_a_number_or_boolean: strings
+            non_string_line: strings
                 .find(|node| matches!(node.data(), Value::Number(_) | Value::Bool(_)))
                 .map(|node| node.line()),
             api_version: fields.text("apiVersion")?,
@@ -72,7 +75,8 @@ impl Exec {
         })
     }
 
-    /// The environment that the plugin gets when its caller has `inherited`.
+    /// Returns the plugin's environment: kubectl's own (`inherited`), overridden by the entry's
+    /// `env`.
     pub fn environment(&self, inherited: &Env) -> Env {
         inherited.with(self.env.iter().map(|(name, value)| (name, value)))
     }
@@ -81,43 +85,49 @@ impl Exec {
         Arguments(&self.args)
     }
 
+    /// Finds eks-token, the AWS CLI or aws-iam-authenticator, either in `command` or among the
+    /// arguments of a wrapper.
     pub fn token_program(&self) -> Option<TokenProgram> {
         if let Some(program) = program_of(&self.command, &self.program) {
             return Some(TokenProgram { program, wrapped_at: None });
         }
-        let of_argument = |word: &str| program_of(word, word.as_ref());
+        let program_of_argument = |word: &str| program_of(word, word.as_ref());
         let at = wrapper::find_command(&self.args, |word, meant_for| {
-            of_argument(word).is_some_and(|it| it == meant_for || it == Program::EksToken)
+            program_of_argument(word).is_some_and(|it| it == meant_for || it == Program::EksToken)
         })?;
-        Some(TokenProgram { program: of_argument(&self.args[at])?, wrapped_at: Some(at) })
+        Some(TokenProgram { program: program_of_argument(&self.args[at])?, wrapped_at: Some(at) })
     }
 
-    /// Whether it runs eks-token, the AWS CLI or aws-iam-authenticator, with no wrapper around it.
+    /// Whether `command` itself is eks-token, the AWS CLI or aws-iam-authenticator, with no
+    /// wrapper.
     pub fn is_direct(&self) -> bool {
         program_of(&self.command, &self.program).is_some()
     }
 
-    /// Whether `command` holds a request for a token with its arguments, as a shell would take it.
+    /// Whether `command` mistakenly holds a whole command line, such as `aws eks get-token`.
+    /// kubectl does not split it into words as a shell would.
     pub(super) fn is_a_whole_command_line(&self) -> bool {
         let words: Vec<_> = self.command.split_whitespace().collect();
         let asks_for_a_token =
             || Program::named_by(words[0]).is_some() || words.contains(&"get-token");
-        // A program's path may have spaces in it too.
+        // Spaces alone prove nothing, because a program's path may contain them.
         words.len() > 1 && asks_for_a_token() && !self.is_direct() && !self.program.exists()
     }
 
-    /// The command may also stand in a script, or go by a name that we do not know.
+    /// Whether the arguments appear to request an EKS token. Unlike [`Self::token_program`], this
+    /// also detects a command inside a shell script and a program with an unknown name.
     pub(super) fn wraps_a_token_command(&self) -> bool {
         let names_a_cluster = || self.args.iter().any(|word| word.starts_with("--cluster-"));
         self.token_program().is_some()
-            || self.arguments().program_meant().is_some() && names_a_cluster()
+            || self.arguments().intended_program().is_some() && names_a_cluster()
             || self.args.iter().any(|word| word == "get-token" || word.contains("eks get-token"))
     }
 }
 
-/// eks-token is known by its name, or as this very file under another.
+/// Identifies a program by the file name in `word`. A renamed eks-token is recognised too, if
+/// `path` leads to the running executable.
 fn program_of(word: &str, path: &Path) -> Option<Program> {
-    let is_this_file = || std::env::current_exe().is_ok_and(|own| same_file(&own, path));
+    let is_running_executable = || std::env::current_exe().is_ok_and(|own| same_file(&own, path));
     Program::named_by(word)
-        .or_else(|| (is_path(word) && is_this_file()).then_some(Program::EksToken))
+        .or_else(|| (is_path(word) && is_running_executable()).then_some(Program::EksToken))
 }

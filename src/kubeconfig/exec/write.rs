@@ -1,4 +1,5 @@
-//! Writes a user's `exec` section, and keeps whatever else a person has put in it.
+//! Writes the `exec` section of a kubeconfig user, and preserves the fields and variables that were
+//! added to it by hand.
 
 use serde_json::{Map, Value, json};
 
@@ -9,20 +10,22 @@ use crate::auth::identity::PINNED_VARIABLES;
 const INSTALL_HINT: &str = "This context gets its token from eks-token, which is not on this program's PATH. \
     Install it, or write its full path here with: eks-token kubeconfig convert --absolute";
 
-/// The fields of a user.
+/// The map under the `user` key of a kubeconfig user.
 type UserFields = Map<String, Value>;
 
+/// An `exec` section that is to be written.
 pub struct NewExec {
     pub command: String,
     pub args: Vec<String>,
-    /// The variables that decide who the caller becomes.
+    /// The environment variables that select the AWS identity.
     pub env: Vec<(String, String)>,
 }
 
 impl NewExec {
     pub fn write_to(&self, user: &mut UserFields) {
         let exec = user.entry("exec").or_insert(Value::Null);
-        // Every client takes v1beta1, and it is what we answer those that do not name a version.
+        // Every client accepts v1beta1. It is also the version that eks-token prints for clients
+        // that do not say which one they want.
         if exec["apiVersion"] != V1 {
             exec["apiVersion"] = V1BETA1.into();
         }
@@ -41,14 +44,16 @@ impl NewExec {
         }
     }
 
-    /// Whether writing this over `old` would leave the user the same identity.
+    /// Whether this section has the same arguments and identity variables as `old`, so that writing
+    /// it over `old` would not change the AWS identity.
     pub fn has_identity_of(&self, old: &Exec) -> bool {
         old.args == self.args
             && old.env.iter().filter(|(name, _)| chooses_identity(name)).eq(&self.env)
     }
 
-    /// The variables that chose the identity of `old`, and for which this has no replacement. A
-    /// profile is never among them, since that goes into the arguments.
+    /// Returns the names of the variables that selected the identity in `old` and that this section
+    /// does not set. The profile variables are never included, because a profile is written as an
+    /// argument.
     pub fn variables_lost_from<'a>(&self, old: &'a Exec) -> impl Iterator<Item = &'a String> {
         let names = old.env.iter().map(|(name, _)| name).filter(|name| is_pinned(name));
         names.filter(|name| self.env.iter().all(|(kept, _)| kept != *name))
@@ -69,33 +74,35 @@ pub fn set_command(user: &mut UserFields, command: &str) {
     user.entry("exec").or_insert(Value::Null)["command"] = command.into();
 }
 
-/// Replaces the arguments with what `change` makes of them. One that stays keeps its YAML type.
+/// Replaces the arguments with the result of `change`. An argument that remains keeps its YAML
+/// type, so an unquoted number is not turned into a string.
 pub fn set_arguments(user: &mut UserFields, change: impl FnOnce(&[String]) -> Vec<String>) {
-    let Some(Value::Array(slot)) = user.get_mut("exec").and_then(|it| it.get_mut("args")) else {
+    let Some(Value::Array(args)) = user.get_mut("exec").and_then(|it| it.get_mut("args")) else {
         return;
     };
-    let old = words(slot);
-    let as_it_was = |word: String| {
-        old.iter().position(|it| *it == word).map_or_else(|| word.into(), |at| slot[at].clone())
+    let old = to_strings(args);
+    let with_original_type = |word: String| {
+        old.iter().position(|it| *it == word).map_or_else(|| word.into(), |at| args[at].clone())
     };
-    *slot = change(&old).into_iter().map(as_it_was).collect();
+    *args = change(&old).into_iter().map(with_original_type).collect();
 }
 
-/// The arguments among the fields of a user.
+/// Returns `exec.args` from the fields of a kubeconfig user.
 pub fn arguments_in(user: &Value) -> Vec<String> {
-    words(user["exec"]["args"].as_array().map_or(&[], Vec::as_slice))
+    to_strings(user["exec"]["args"].as_array().map_or(&[], Vec::as_slice))
 }
 
-/// A port that was written by hand may be a number.
-fn words(arguments: &[Value]) -> Vec<String> {
+/// Converts arguments to strings. Not all of them are strings already: a port that was written by
+/// hand may be a number.
+fn to_strings(arguments: &[Value]) -> Vec<String> {
     arguments
         .iter()
         .map(|word| word.as_str().map_or_else(|| word.to_string(), Into::into))
         .collect()
 }
 
-/// Whether a variable in an entry's `env` has a say in its identity. An entry that is written anew
-/// keeps none of these from before, since they could contradict its new identity.
+/// Whether a variable in an entry's `env` affects its AWS identity. Rewriting an entry drops the
+/// old values of these variables, because they could contradict the new identity.
 fn chooses_identity(name: &str) -> bool {
     ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"].contains(&name) || is_pinned(name)
 }

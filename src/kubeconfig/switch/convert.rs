@@ -1,6 +1,8 @@
-//! Decides how to make one entry run eks-token, or why to leave it.
+//! Decides how `convert` changes one `exec` entry to run eks-token, or why it must skip the entry.
 
-use super::decision::{Change, Decision, ExecEntry, PluginCommand, SwitchOutcome, left, left_with};
+use super::decision::{
+    Change, Decision, ExecEntry, PluginCommand, SwitchOutcome, skipped, skipped_with_advice,
+};
 use crate::auth::arguments::TokenRequest;
 use crate::auth::exec_credential::{V1ALPHA1, V1BETA1};
 use crate::kubeconfig::program::{Program, crosses_to_windows, is_path};
@@ -15,30 +17,30 @@ pub fn decide<'a>(
     sign_in: Option<&str>,
 ) -> Decision<'a> {
     let Some(command) = entry.plugin_command() else { return Err(not_recognised(entry, absolute)) };
-    let is_ours = command.program == Program::EksToken;
+    let runs_eks_token = command.program == Program::EksToken;
     let needs_path = absolute
         || is_path(command.word)
         || command.wrapped_at.is_some_and(|at| wrapper::changes_path(entry.exec, at));
     let value = entry.own.spelled(needs_path);
 
-    if !is_ours {
-        let get = check_same_identity(entry, &command)?;
-        check_kubectl_takes_it(entry, &command, &get)?;
+    if !runs_eks_token {
+        let request = check_same_identity(entry, &command)?;
+        check_kubectl_accepts(entry, &command, &request)?;
     }
     if command.wrapped_at.is_some() && (!wrapped || wrapper::runs_elsewhere(entry.exec)) {
-        return Err(if is_ours { SwitchOutcome::Done } else { still_wrapped(entry, value) });
+        return Err(if runs_eks_token { SwitchOutcome::Done } else { skip_wrapped(entry, value) });
     }
 
     let mut change = Change::default();
-    if is_ours {
+    if runs_eks_token {
         change.original = entry.original.clone();
     }
-    if !is_ours || (absolute && command.word != value) {
-        let written = match is_ours {
+    if !runs_eks_token || (absolute && command.word != value) {
+        let written = match runs_eks_token {
             true => change.original.command.take(),
             false => Some(entry.document.spelling(command.node).to_owned()),
         };
-        change.original.command = worth_noting(&command, written, value);
+        change.original.command = spelling_to_record(&command, written, value);
         change.values.push(ScalarChange {
             node: command.node,
             value: value.into(),
@@ -57,34 +59,38 @@ pub fn decide<'a>(
     }
 }
 
+/// Fails unless eks-token would use the same AWS identity as the program that it replaces. Returns
+/// the parsed arguments.
 fn check_same_identity(
     entry: &ExecEntry<'_>,
     command: &PluginCommand<'_>,
 ) -> Result<TokenRequest, SwitchOutcome> {
     if command.peer() != Some(command.program) {
-        return Err(left(format!("it runs {}, but not to get a token", command.program.name())));
+        return Err(skipped(format!("it runs {}, but not to get a token", command.program.name())));
     }
     if crosses_to_windows(command.word, entry.env) {
-        return Err(left(format!(
+        return Err(skipped(format!(
             "{} is a Windows program, which reads Windows's AWS settings; eks-token would read ~/.aws here",
             command.word
         )));
     }
-    converted(command.args, &entry.environment()).map_err(left)
+    converted(command.args, &entry.environment()).map_err(skipped)
 }
 
-fn check_kubectl_takes_it(
+fn check_kubectl_accepts(
     entry: &ExecEntry<'_>,
     command: &PluginCommand<'_>,
-    get: &TokenRequest,
+    request: &TokenRequest,
 ) -> Result<(), SwitchOutcome> {
-    // A wrapper may make an ExecCredential out of any other output.
-    let reasons = entry.exec.why_unacceptable(Some(get).filter(|_| command.wrapped_at.is_none()));
+    // The output format of a wrapped command is not checked, because the wrapper may turn it into
+    // an ExecCredential.
+    let reasons =
+        entry.exec.why_unacceptable(Some(request).filter(|_| command.wrapped_at.is_none()));
     reasons.into_iter().try_for_each(|reason| {
         let (why, advice) = match reason {
-            // Converting corrects this.
+            // `convert` upgrades the `apiVersion` itself.
             Unacceptable::OutdatedApiVersion => return Ok(()),
-            // These are no worse afterwards, and doctor names them.
+            // Converting does not make these faults worse, and `doctor` reports them.
             Unacceptable::NotText { .. } | Unacceptable::UnnamedVariable => return Ok(()),
             Unacceptable::ApiVersion(_) => {
                 ("its apiVersion is missing or unknown", format!("Set `apiVersion: {V1BETA1}`."))
@@ -98,16 +104,17 @@ fn check_kubectl_takes_it(
                 "Remove --output, --query and --token-only.".into(),
             ),
         };
-        Err(left_with(
+        Err(skipped_with_advice(
             format!("kubectl refuses it, because {why}"),
             format!("{advice} Then convert again."),
         ))
     })
 }
 
-/// The old command as it was `written`, unless `revert` would arrive at that by itself: it writes
-/// the program's plain name, in the quotes that it finds.
-fn worth_noting(
+/// Returns the old command's spelling (`written`) if it must be recorded for `revert`. There is no
+/// need when the default of `revert` gives the same text: the program's plain name, in the quoting
+/// style that the new `value` will have.
+fn spelling_to_record(
     command: &PluginCommand<'_>,
     written: Option<String>,
     value: &str,
@@ -119,32 +126,35 @@ fn worth_noting(
     (written != plain || !keeps_quotes).then_some(written)
 }
 
-fn still_wrapped(entry: &ExecEntry<'_>, replacement: &str) -> SwitchOutcome {
+/// Explains why an entry that runs its command through a wrapper is not converted.
+fn skip_wrapped(entry: &ExecEntry<'_>, replacement: &str) -> SwitchOutcome {
     let wrapper = &entry.exec.command;
     if wrapper::runs_elsewhere(entry.exec) {
-        return left(format!("{wrapper} runs its command where eks-token may not be installed"));
+        return skipped(format!("{wrapper} runs its command where eks-token may not be installed"));
     }
     match wrapper::replace_peer(entry.exec, replacement, entry.env) {
-        Some(Ok(line)) => left_with(
+        Some(Ok(line)) => skipped_with_advice(
             format!("it runs its command through {wrapper}"),
             format!("With --wrapped, it would run: {line}"),
         ),
-        Some(Err(why)) => left(why),
+        Some(Err(why)) => skipped(why),
         None => entry.unrelated(),
     }
 }
 
-/// The entry's words name none of the three programs, but a script or an unknown name may hide one.
+/// Returns the outcome for an entry in which eks-token, the AWS CLI and aws-iam-authenticator were
+/// not found. One of them may still run inside a script or under an unknown name, in which case the
+/// outcome says how to convert the entry by hand.
 fn not_recognised(entry: &ExecEntry<'_>, absolute: bool) -> SwitchOutcome {
     let (command, args) = (&entry.exec.command, &entry.exec.args);
     let replacement = entry.own.spelled(absolute);
     if wrapper::runs_elsewhere(entry.exec) && args.iter().any(|arg| arg.contains("get-token")) {
-        return still_wrapped(entry, replacement);
+        return skip_wrapped(entry, replacement);
     }
     match wrapper::peer_in_script(entry.exec, entry.env) {
         Some(Ok(peer)) => {
             let why = format!("its command is inside a script for {command}");
-            return left_with(
+            return skipped_with_advice(
                 why,
                 format!(
                     "In that script, replace the word that runs {} with: {}",
@@ -153,15 +163,15 @@ fn not_recognised(entry: &ExecEntry<'_>, absolute: bool) -> SwitchOutcome {
                 ),
             );
         }
-        Some(Err(why)) => return left(why),
+        Some(Err(why)) => return skipped(why),
         None => {}
     }
     let peer =
-        entry.exec.arguments().program_meant().filter(|&program| program != Program::EksToken);
+        entry.exec.arguments().intended_program().filter(|&program| program != Program::EksToken);
     match (peer, peer.and_then(|_| converted(args, &entry.environment()).err())) {
         (Some(peer), None) => {
             let words = [&[replacement.to_owned()], &args[..]].concat();
-            left_with(
+            skipped_with_advice(
                 format!(
                     "{command} may do more than {} does, such as choose an identity",
                     peer.name()
@@ -172,7 +182,7 @@ fn not_recognised(entry: &ExecEntry<'_>, absolute: bool) -> SwitchOutcome {
                 ),
             )
         }
-        _ if args.windows(2).any(|pair| pair == ["eks", "get-token"]) => left_with(
+        _ if args.windows(2).any(|pair| pair == ["eks", "get-token"]) => skipped_with_advice(
             format!("it runs the AWS CLI through {command}, in a way that eks-token cannot follow"),
             "Write a new entry with: eks-token kubeconfig add --cluster-name NAME",
         ),

@@ -1,4 +1,5 @@
-//! One user's `exec` entry as `convert` and `revert` see it, and what they can decide about it.
+//! The types that `convert` and `revert` share: the `exec` entry that they examine, and the
+//! decision that they reach about it.
 
 use super::originals::Original;
 use crate::kubeconfig::Arguments;
@@ -7,27 +8,31 @@ use crate::kubeconfig::program::{OwnCommand, Program};
 use crate::kubeconfig::yaml::{Document, Node, ScalarChange};
 use crate::system::Env;
 
-/// The one option that `convert` can add. `revert` takes it out, since the other programs refuse it.
+/// The only option that `convert` can add. `revert` removes it, because the AWS CLI and
+/// aws-iam-authenticator refuse it.
 pub const SIGN_IN: &str = "sign-in";
 
 pub struct ExecEntry<'a> {
     pub exec: &'a Exec,
-    /// The map that `exec` was read from.
+    /// The YAML map that `exec` was read from.
     pub node: &'a Node,
     pub document: &'a Document,
-    /// What an earlier `convert` noted.
+    /// The values that an earlier `convert` replaced in this entry and recorded.
     pub original: Original,
     pub own: &'a OwnCommand,
     pub env: &'a Env,
 }
 
-/// The word of an entry that names the program which makes the token, with that program's arguments.
+/// The part of an entry that makes the token: the program and its own arguments, without any
+/// wrapper.
 pub struct PluginCommand<'a> {
     pub program: Program,
     pub node: &'a Node,
+    /// The program's name or path, which is the text of `node`.
     pub word: &'a str,
     pub args: &'a [String],
-    /// Its position among a wrapper's arguments, if it is not the entry's `command`.
+    /// The program's position in the entry's `args` if a wrapper runs it, or `None` if it is the
+    /// entry's `command`.
     pub wrapped_at: Option<usize>,
 }
 
@@ -42,18 +47,19 @@ impl<'a> ExecEntry<'a> {
         Some(PluginCommand { program, node, word, args, wrapped_at })
     }
 
-    /// The change that sets `--sign-in` to `mode`, or takes it out. `None` if the entry is so already.
+    /// Returns the change that sets `--sign-in` to `mode`, or removes the option if `mode` is
+    /// `None`. Returns `None` if the entry needs no change.
     pub fn with_sign_in(&self, mode: Option<&str>) -> Option<SignInChange> {
-        let own = Arguments(self.plugin_command()?.args);
+        let old = Arguments(self.plugin_command()?.args);
         let (new, description) = match mode {
             Some(mode) => (
-                own.with(&[format!("--{SIGN_IN}"), mode.into()]),
+                old.with(&[format!("--{SIGN_IN}"), mode.into()]),
                 format!("with --{SIGN_IN} {mode}"),
             ),
-            None => (own.without(&[SIGN_IN]), format!("without --{SIGN_IN}")),
+            None => (old.without(&[SIGN_IN]), format!("without --{SIGN_IN}")),
         };
-        let first = self.exec.args.len() - own.0.len();
-        (new != own.0).then_some(SignInChange { first, args: new, description })
+        let first = self.exec.args.len() - old.0.len();
+        (new != old.0).then_some(SignInChange { first, args: new, description })
     }
 
     pub fn environment(&self) -> Env {
@@ -66,9 +72,10 @@ impl<'a> ExecEntry<'a> {
 }
 
 impl PluginCommand<'_> {
-    /// The AWS CLI or aws-iam-authenticator, if the arguments are meant for one of them.
+    /// Returns the AWS CLI or aws-iam-authenticator if the arguments were written for one of them,
+    /// whichever program the entry runs at present.
     pub fn peer(&self) -> Option<Program> {
-        Arguments(self.args).program_meant().filter(|&program| program != Program::EksToken)
+        Arguments(self.args).intended_program().filter(|&program| program != Program::EksToken)
     }
 }
 
@@ -76,43 +83,42 @@ impl PluginCommand<'_> {
 pub struct Change<'a> {
     pub values: Vec<ScalarChange<'a>>,
     pub sign_in: Option<SignInChange>,
-    /// What to remember for `revert`.
+    /// The replaced values, which are recorded so that `revert` can restore them.
     pub original: Original,
 }
 
 pub struct SignInChange {
-    /// The position in the entry's `args` at which those of a wrapper end.
+    /// The position in the entry's `args` where the token program's own arguments begin, after
+    /// those of any wrapper.
     pub first: usize,
-    /// The arguments from there on, as they are to become.
+    /// The new arguments from position `first` onwards.
     pub args: Vec<String>,
     pub description: String,
 }
 
+/// What `convert` or `revert` did with one entry.
 pub enum SwitchOutcome {
     Switched {
-        /// Each change, in words.
+        /// A description of each change, for the report.
         changes: Vec<String>,
-        /// The program that the entry runs now, if that is one of them.
+        /// The new command, if the command was among the changes.
         command: Option<String>,
     },
-    /// It runs the wanted program already.
+    /// The entry already runs the wanted program.
     Done,
-    /// It has nothing to do with EKS.
-    Unrelated {
-        why: String,
-    },
-    Left {
-        why: String,
-        advice: Option<String>,
-    },
+    /// The entry has nothing to do with EKS.
+    Unrelated { why: String },
+    /// The entry was skipped, because it cannot be switched safely.
+    Left { why: String, advice: Option<String> },
 }
 
+/// The change to make to an entry, or else the outcome to report for leaving it unchanged.
 pub type Decision<'a> = Result<Change<'a>, SwitchOutcome>;
 
-pub fn left(why: impl Into<String>) -> SwitchOutcome {
+pub fn skipped(why: impl Into<String>) -> SwitchOutcome {
     SwitchOutcome::Left { why: why.into(), advice: None }
 }
 
-pub fn left_with(why: impl Into<String>, advice: impl Into<String>) -> SwitchOutcome {
+pub fn skipped_with_advice(why: impl Into<String>, advice: impl Into<String>) -> SwitchOutcome {
     SwitchOutcome::Left { why: why.into(), advice: Some(advice.into()) }
 }

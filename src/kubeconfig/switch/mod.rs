@@ -1,4 +1,5 @@
-//! `convert` and `revert`: changing which program an entry runs, and as little else as possible.
+//! The `convert` and `revert` commands' edits, which change the program that an `exec` entry runs
+//! and as little else as possible.
 
 mod convert;
 mod decision;
@@ -8,7 +9,7 @@ mod revert;
 use std::collections::{BTreeSet, HashMap};
 
 pub use decision::SwitchOutcome;
-use decision::{Change, Decision, ExecEntry, SignInChange, left_with};
+use decision::{Change, Decision, ExecEntry, SignInChange, skipped_with_advice};
 use originals::Originals;
 
 use super::editor::{Editor, Saved};
@@ -24,25 +25,27 @@ use crate::system::Env;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
-    /// With `wrapped`, also where the program is one of a wrapper's arguments.
-    Convert {
-        wrapped: bool,
-    },
+    /// Switches to eks-token. With `wrapped`, this includes entries that run the AWS CLI or
+    /// aws-iam-authenticator through a wrapper.
+    Convert { wrapped: bool },
+    /// Switches back to the AWS CLI or aws-iam-authenticator.
     Revert,
 }
 
+/// The settings of one run of `convert` or `revert`.
 pub struct Switch<'a> {
     pub direction: Direction,
+    /// Whether to write the program's full path instead of its name.
     pub absolute: bool,
     /// The value for `--sign-in` that `convert` is to write.
     pub sign_in: Option<&'a str>,
-    /// The one entry to switch; by default, all.
+    /// The only kubeconfig user to switch, or `None` to switch all of them.
     pub only: Option<&'a User>,
     pub own: &'a OwnCommand,
     pub env: &'a Env,
 }
 
-/// What became of one file.
+/// The result of switching the entries of one file.
 pub struct Switched<'a> {
     pub outcomes: Vec<(&'a User, SwitchOutcome)>,
     pub saved: Saved,
@@ -50,17 +53,17 @@ pub struct Switched<'a> {
 
 impl<'a> Switch<'a> {
     pub fn apply(&self, editor: &Editor, file: &'a File) -> Result<Switched<'a>> {
-        let before = Originals::load(&file.path);
-        let mut after = before.clone();
+        let old_originals = Originals::load(&file.path);
+        let mut new_originals = old_originals.clone();
         let (mut outcomes, mut values, mut new_args) = (Vec::new(), Vec::new(), HashMap::new());
-        let decisions = self.decide_all(file, &before);
+        let decisions = self.decide_all(file, &old_originals);
         self.check_kubectl_would_run(&decisions).map_err(|error| {
             error.context(format_args!("left {} as it is", file.path.display()))
         })?;
         for (user, decision) in decisions {
             let outcome = decision.map(|change| {
                 let outcome = describe(&change);
-                after.set(&user.name, change.original);
+                new_originals.set(&user.name, change.original);
                 values.extend(change.values);
                 new_args.extend(change.sign_in.map(|change| (&user.name, change)));
                 outcome
@@ -78,24 +81,26 @@ impl<'a> Switch<'a> {
                 exec::set_arguments(fields, |old| [&old[..first], &args].concat());
             }
         }
-        if after == before || editor.is_dry_run() {
+        if new_originals == old_originals || editor.is_dry_run() {
             return Ok(Switched { outcomes, saved: editor.save(&draft)? });
         }
 
-        // Even if we are killed half-way, the notes must cover every entry that is converted. A
-        // note too many is harmless, so it is no error if one cannot be taken back.
+        // The recorded originals must cover every converted entry, even if this process is killed
+        // half-way. So they are stored before a conversion and removed after a revert. A leftover
+        // record is harmless, so failing to remove one is not an error.
         let saved = if self.direction == Direction::Revert {
-            editor.save(&draft).inspect(|_| drop(after.store()))
+            editor.save(&draft).inspect(|_| drop(new_originals.store()))
         } else {
-            after.store().map_err(|cause| {
+            new_originals.store().map_err(|cause| {
                 file.cannot_edit(format!("cannot note the old commands beside it: {cause}"))
             })?;
-            editor.save(&draft).inspect_err(|_| drop(before.store()))
+            editor.save(&draft).inspect_err(|_| drop(old_originals.store()))
         };
         Ok(Switched { outcomes, saved: saved? })
     }
 
-    /// Fails if kubectl's preferences allow an entry's command, and would block its new one.
+    /// Fails if kubectl's preferences (kuberc) allow an entry's current command but would block its
+    /// new one.
     fn check_kubectl_would_run(&self, decisions: &[(&User, Decision<'_>)]) -> Result<()> {
         let Ok(Some(kuberc)) = Kuberc::load(self.env) else { return Ok(()) };
         let replacements = decisions.iter().filter_map(|(user, decision)| {
@@ -130,7 +135,7 @@ impl<'a> Switch<'a> {
             }
         };
         let mut decisions: Vec<_> = chosen.map(|(user, node)| (user, decide(user, node))).collect();
-        spare_shared_values(&file.document, &mut decisions);
+        skip_conflicting_changes(&file.document, &mut decisions);
         decisions
     }
 }
@@ -150,41 +155,47 @@ fn describe(change: &Change<'_>) -> SwitchOutcome {
     SwitchOutcome::Switched { changes, command }
 }
 
-/// Through an anchor, one value can serve many entries. It changes only if all of them want the same.
-fn spare_shared_values(document: &Document, decisions: &mut [(&User, Decision<'_>)]) {
-    let wish = |value: &ScalarChange<'_>| (value.node.position(), value.value.clone());
-    let wishes_of = |decisions: &[(&User, Decision<'_>)]| {
-        let mut wishes: HashMap<_, usize> = HashMap::new();
+/// Skips the entries whose change would also affect others. A YAML anchor can share one value among
+/// many entries, so a value is changed only if every use of it needs the same new value.
+fn skip_conflicting_changes(document: &Document, decisions: &mut [(&User, Decision<'_>)]) {
+    let change_key = |value: &ScalarChange<'_>| (value.node.position(), value.value.clone());
+    let count_changes = |decisions: &[(&User, Decision<'_>)]| {
+        let mut change_counts: HashMap<_, usize> = HashMap::new();
         for change in decisions.iter().filter_map(|(_, decision)| decision.as_ref().ok()) {
-            change.values.iter().for_each(|value| *wishes.entry(wish(value)).or_default() += 1);
+            change
+                .values
+                .iter()
+                .for_each(|value| *change_counts.entry(change_key(value)).or_default() += 1);
         }
-        wishes
+        change_counts
     };
-    let mut wishes = wishes_of(decisions);
-    let mut uses: HashMap<usize, usize> =
-        wishes.keys().map(|(position, _)| (*position, 0)).collect();
+    let mut change_counts = count_changes(decisions);
+    let mut use_counts: HashMap<usize, usize> =
+        change_counts.keys().map(|(position, _)| (*position, 0)).collect();
     let sections = ["clusters", "contexts", "users", "current-context"];
     for section in sections.into_iter().filter_map(|key| document.root().get(key)) {
         section.for_each_scalar(&mut |scalar| {
-            uses.entry(scalar.position()).and_modify(|count| *count += 1);
+            use_counts.entry(scalar.position()).and_modify(|count| *count += 1);
         });
     }
-    // An entry that is left gives up all its wishes, which may hold back further entries.
+    // Skipping an entry cancels all its changes, which may block other entries that share a value
+    // with it. Repeat until no more entries are skipped.
     loop {
-        let is_agreed =
-            |value: &ScalarChange<'_>| wishes.get(&wish(value)) == uses.get(&value.node.position());
+        let all_uses_agree = |value: &ScalarChange<'_>| {
+            change_counts.get(&change_key(value)) == use_counts.get(&value.node.position())
+        };
         for (_, decision) in decisions.iter_mut() {
-            if decision.as_ref().is_ok_and(|change| !change.values.iter().all(is_agreed)) {
-                *decision = Err(left_with(
+            if decision.as_ref().is_ok_and(|change| !change.values.iter().all(all_uses_agree)) {
+                *decision = Err(skipped_with_advice(
                     "a YAML anchor shares its command or apiVersion with entries that stay as they are",
                     "Switch them all at once, or give this one values of its own.",
                 ));
             }
         }
-        let remaining = wishes_of(decisions);
-        if remaining == wishes {
+        let remaining = count_changes(decisions);
+        if remaining == change_counts {
             return;
         }
-        wishes = remaining;
+        change_counts = remaining;
     }
 }

@@ -1,7 +1,8 @@
-//! What `convert` replaced, where `revert` could not work it out: a path, another name of the
-//! program, unusual quoting, or an old `apiVersion`.
+//! Records the values that `convert` replaced and that `revert` could not work out for itself: a
+//! path, another name for the program, unusual quoting, or an old `apiVersion`.
 //!
-//! It is kept in a hidden file beside the kubeconfig, so that the kubeconfig gains no field of ours.
+//! The record is a hidden file beside the kubeconfig, so that eks-token adds no field of its own to
+//! the kubeconfig.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -9,10 +10,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::kubeconfig::publish::{Staged, beside, follow_links};
+use crate::kubeconfig::publish::{TemporaryFile, beside, follow_links};
 use crate::system::files::{self, MIB};
 
-/// One user's values as they were written, quotes included.
+/// The replaced values of one kubeconfig user as they were written, quotes included.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "StoredOriginal", into = "StoredOriginal")]
 pub struct Original {
@@ -53,7 +54,8 @@ pub struct Originals {
 }
 
 impl Originals {
-    /// If the file is lost or damaged, `revert` writes the programs' plain names.
+    /// Reads the record for `kubeconfig`. A missing or damaged record reads as empty, and `revert`
+    /// then writes the programs' plain names.
     pub fn load(kubeconfig: &Path) -> Self {
         let path = beside(&follow_links(kubeconfig), ".", ".eks-token-commands");
         let by_user =
@@ -77,6 +79,6 @@ impl Originals {
         if self.by_user.is_empty() {
             return files::remove_if_present(&self.path);
         }
-        Staged::private(&self.path, &serde_json::to_vec_pretty(&self.by_user)?)?.publish()
+        TemporaryFile::private(&self.path, &serde_json::to_vec_pretty(&self.by_user)?)?.publish()
     }
 }

@@ -1,9 +1,12 @@
-//! Decides how to give one entry back to the AWS CLI or aws-iam-authenticator, or why to leave it.
+//! Decides how `revert` changes one `exec` entry back to the AWS CLI or aws-iam-authenticator, or
+//! why it must skip the entry.
 
-use super::decision::{Change, Decision, ExecEntry, SIGN_IN, SwitchOutcome, left, left_with};
+use super::decision::{
+    Change, Decision, ExecEntry, SIGN_IN, SwitchOutcome, skipped, skipped_with_advice,
+};
 use crate::auth::exec_credential::V1BETA1;
 use crate::kubeconfig::Arguments;
-use crate::kubeconfig::exec::compatibility::objection;
+use crate::kubeconfig::exec::compatibility::why_refused;
 use crate::kubeconfig::program::{Program, find_on_path, is_path};
 use crate::kubeconfig::yaml::{Document, Node, ScalarChange};
 
@@ -13,36 +16,41 @@ pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
         return Err(SwitchOutcome::Done);
     }
     let peer = command.peer().ok_or_else(|| {
-        left_with(
+        skipped_with_advice(
             "it was written for eks-token, so there is nothing to go back to",
             "Write an entry for the AWS CLI with: aws eks update-kubeconfig --name CLUSTER",
         )
     })?;
     if let Some(why) =
-        objection(peer, &Arguments(command.args).without(&[SIGN_IN]), &entry.environment())
+        why_refused(peer, &Arguments(command.args).without(&[SIGN_IN]), &entry.environment())
     {
-        return Err(left(format!("{} would refuse its arguments: {why}", peer.name())));
+        return Err(skipped(format!("{} would refuse its arguments: {why}", peer.name())));
     }
 
-    let noted = as_noted(command.node, entry.original.command.as_ref())
-        .filter(|noted| Program::named_by(&noted.value) == Some(peer))
-        .filter(|noted| !absolute || is_path(&noted.value));
+    let recorded = restore_spelling(command.node, entry.original.command.as_ref())
+        .filter(|recorded| Program::named_by(&recorded.value) == Some(peer))
+        .filter(|recorded| !absolute || is_path(&recorded.value));
     let plain = |value| ScalarChange { node: command.node, value, spelling: None };
-    let mut values = vec![match noted {
-        Some(noted) => noted,
+    let mut values = vec![match recorded {
+        Some(recorded) => recorded,
         None if absolute => find_on_path(peer.name(), entry.env)
             .and_then(|path| path.into_os_string().into_string().ok())
             .map(plain)
-            .ok_or_else(|| left(format!("--absolute needs {} on PATH", peer.name())))?,
+            .ok_or_else(|| skipped(format!("--absolute needs {} on PATH", peer.name())))?,
         None => plain(peer.name().to_owned()),
     }];
-    // If the person has since chosen another version, theirs stays.
+    // Restore the `apiVersion` only if it is still the one that `convert` wrote. A version that the
+    // user has chosen since then is kept.
     let upgraded = entry.node.get("apiVersion").filter(|node| node.text() == Some(V1BETA1));
-    values.extend(upgraded.and_then(|node| as_noted(node, entry.original.api_version.as_ref())));
+    values.extend(
+        upgraded.and_then(|node| restore_spelling(node, entry.original.api_version.as_ref())),
+    );
     Ok(Change { values, sign_in: entry.with_sign_in(None), ..Change::default() })
 }
 
-fn as_noted<'a>(node: &'a Node, spelling: Option<&String>) -> Option<ScalarChange<'a>> {
+/// Returns the change that restores `node` to a spelling that `convert` recorded, if there is a
+/// valid one.
+fn restore_spelling<'a>(node: &'a Node, spelling: Option<&String>) -> Option<ScalarChange<'a>> {
     let value = Document::parse(spelling?.clone()).ok()?.root().text()?.to_owned();
     Some(ScalarChange { node, value, spelling: spelling.cloned() })
 }

@@ -1,8 +1,9 @@
-//! YAML, and so JSON, that is edited in place.
+//! Parses YAML (which includes JSON) and edits it in place, preserving comments and formatting.
 //!
-//! A [`Document`] keeps its text beside a tree that knows where each value stands. An edit replaces only the
-//! spans that differ, then parses the result and compares it with the data that was asked for. Notation that the
-//! splicing did not foresee therefore ends in a refusal, never in a wrong file.
+//! A [`Document`] holds the text, and a tree that records the position of each value. An edit
+//! replaces only the spans that differ, then parses the result and compares it with the requested
+//! data. If the text uses notation that the editing code does not handle, the edit therefore fails
+//! instead of producing a wrong file.
 
 mod parse;
 mod problem;
@@ -30,11 +31,13 @@ pub use tree::Node;
 pub struct ScalarChange<'a> {
     pub node: &'a Node,
     pub value: String,
-    /// The notation to write; by default the one that the scalar has now, if the value allows it.
+    /// The exact text to write, quotes included. With `None`, the scalar keeps its quoting style if
+    /// that style can hold the value.
     pub spelling: Option<String>,
 }
 
-/// The first document of a YAML text. As in client-go, any later one is ignored, and edits keep it.
+/// The first document of a YAML text. Later documents are ignored, as in client-go, but edits
+/// preserve them.
 #[derive(Clone)]
 pub struct Document {
     text: Arc<String>,
@@ -48,7 +51,7 @@ impl Document {
         Ok(Self { text, root })
     }
 
-    /// `data` in kubectl's style.
+    /// Creates a document that holds `data`, formatted as kubectl would write it.
     pub fn of(data: &Value) -> Result<Self, Problem> {
         Self::parse(String::new())?.with_data(data)
     }
@@ -61,22 +64,23 @@ impl Document {
         &self.root
     }
 
-    /// A scalar as it is written, quotes included.
+    /// Returns a scalar as it is written, quotes included.
     pub fn spelling(&self, scalar: &Node) -> &str {
         &self.text[scalar.span()]
     }
 
-    /// The keys that are written in `map`, each with its line.
+    /// Returns each key that is written in `map`, with its line number. Merge keys (`<<`) are not
+    /// expanded.
     pub fn keys<'a>(&self, map: &'a Node) -> Vec<(&'a str, usize)> {
         let tree::NodeKind::Map(pairs) = &map.kind else { return Vec::new() };
         let line = |pair: &tree::Member| {
             let up_to_value = self.text.get(pair.start..pair.value.span.start).unwrap_or_default();
-            pair.value.line.saturating_sub(text::line_breaks(up_to_value))
+            pair.value.line.saturating_sub(text::count_line_breaks(up_to_value))
         };
         pairs.members.iter().map(|pair| (&*pair.key, line(pair))).collect()
     }
 
-    /// Whether a tag such as `!name` stands before the value.
+    /// Whether the value is preceded by a local tag, such as `!name`.
     pub fn has_local_tag(&self, node: &Node) -> bool {
         let start = node.span().start;
         let before = self.text[text::line_start(&self.text, start)..start].trim_end();
@@ -84,7 +88,8 @@ impl Document {
         word.starts_with('!') && !word.starts_with("!!")
     }
 
-    /// Where the text that is ignored begins, if there is any but comments.
+    /// Returns the line number at which content resumes after the first document, or `None` if only
+    /// comments and document markers follow it.
     pub fn line_of_a_later_document(&self) -> Option<usize> {
         let end = text::line_end(&self.text, self.root.span.end);
         let is_content = |line: &str| {
@@ -92,19 +97,19 @@ impl Document {
             !line.is_empty() && !line.starts_with('#')
         };
         Some(
-            1 + text::line_breaks(&self.text[..end])
+            1 + text::count_line_breaks(&self.text[..end])
                 + self.text[end..].lines().position(is_content)?,
         )
     }
 
-    /// The document that holds `wanted`, with the text of all that is already right left alone.
+    /// Returns a copy edited to hold `wanted`. Values that already match keep their text.
     pub fn with_data(&self, wanted: &Value) -> Result<Self, Problem> {
         self.spliced(reconcile::splices(&self.text, &self.root, wanted), |root| {
             root.data() == *wanted
         })
     }
 
-    /// The document with the given scalars replaced where they are written.
+    /// Returns a copy with the given scalars replaced in place.
     pub fn with_scalars(&self, changes: &[ScalarChange<'_>]) -> Result<Self, Problem> {
         let by_position: HashMap<usize, &ScalarChange<'_>> =
             changes.iter().map(|change| (change.node.position(), change)).collect();
@@ -114,22 +119,24 @@ impl Document {
                 change.spelling.clone().unwrap_or_else(|| change.node.spell(&change.value));
             Splice::new(change.node.span(), spelling)
         });
-        self.spliced(splices.collect(), |root| self.root.became(root, &replacement))
+        self.spliced(splices.collect(), |root| self.root.equals_after_replacing(root, &replacement))
     }
 
-    /// The text with `splices` applied, unchecked. `None` if they overlap.
+    /// Returns the text with `splices` applied, without checking that it is valid YAML. Returns
+    /// `None` if the splices overlap.
     pub fn text_with(&self, splices: Vec<Splice>) -> Option<String> {
         text::apply(&self.text, splices)
     }
 
+    /// Applies `splices` and parses the result. Fails unless `is_expected` accepts the new root.
     fn spliced(
         &self,
         splices: Vec<Splice>,
-        is_right: impl Fn(&Node) -> bool,
+        is_expected: impl Fn(&Node) -> bool,
     ) -> Result<Self, Problem> {
         self.text_with(splices)
             .and_then(|text| Self::parse(text).ok())
-            .filter(|edited| is_right(&edited.root))
+            .filter(|edited| is_expected(&edited.root))
             .ok_or_else(Problem::unsafe_edit)
     }
 }

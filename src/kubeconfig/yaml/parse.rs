@@ -1,4 +1,5 @@
-//! Builds the tree from the parser's events, within limits.
+//! Builds the tree of nodes from the YAML parser's events. Depth and size are limited, so that a
+//! hostile file cannot exhaust the stack or memory.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,9 +13,9 @@ use super::scalar::{Notation, Text};
 use super::text::line_end;
 use super::tree::{Collection, Member, Node, NodeKind};
 
-/// A kubeconfig nests 7 deep.
+/// The limit on nesting. An ordinary kubeconfig is 7 levels deep.
 const MAX_DEPTH: usize = 64;
-/// A context with its cluster and user is about 45 keys and values.
+/// The limit on keys and values. A context with its cluster and user has about 45.
 const MAX_NODES: usize = 1_000_000;
 const MAX_TEXT_BYTES: usize = 128 << 20;
 
@@ -33,7 +34,8 @@ pub fn first_document(text: &Arc<String>) -> Result<Rc<Node>, Problem> {
             (Event::StreamEnd { .. }, _) => return Ok(Rc::new(builder.omitted(1))),
             (event, span) => {
                 let root = builder.node(event, span, Position { depth: 0, in_flow: false })?;
-                // Text left over in the document is reported in place of its end.
+                // Read one more event: if stray text follows the root value, the parser reports an
+                // error here instead of the end of the document.
                 builder.next()?;
                 return Ok(root);
             }
@@ -41,13 +43,14 @@ pub fn first_document(text: &Arc<String>) -> Result<Rc<Node>, Problem> {
     }
 }
 
-/// How much data there is with every alias expanded.
+/// The amount of data, counted as if every alias were expanded.
 #[derive(Clone, Copy, Default)]
 struct Size {
     nodes: usize,
     text_bytes: usize,
 }
 
+/// A node that has an anchor, with the size and depth that each alias of it adds.
 struct Anchored {
     node: Rc<Node>,
     size: Size,
@@ -63,11 +66,11 @@ struct Position {
 struct Builder<'a> {
     text: &'a Arc<String>,
     events: Parser<'a, StrInput<'a>>,
-    /// The end of the last scalar, alias, bracket, dash or colon.
+    /// The byte offset just past the last scalar, alias, bracket, dash or colon that was read.
     cursor: usize,
     anchors: HashMap<usize, Anchored>,
     size: Size,
-    /// The greatest depth within the node being built, aliases expanded.
+    /// The greatest depth reached within the node being built, with aliases expanded.
     deepest: usize,
 }
 
@@ -79,12 +82,17 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, place: Position) -> Result<Rc<Node>, Problem> {
+    fn node(
+        &mut self,
+        event: Event<'a>,
+        span: Span,
+        position: Position,
+    ) -> Result<Rc<Node>, Problem> {
         let line = span.start.line();
         let anchor = event.anchor_id();
         let (size_before, deepest_before) = (self.size, std::mem::take(&mut self.deepest));
         let text_bytes = event.scalar().map_or(0, |(text, _)| text.len());
-        self.grow(Size { nodes: 1, text_bytes }, place.depth, line)?;
+        self.add_size(Size { nodes: 1, text_bytes }, position.depth, line)?;
 
         let node = Rc::new(match event {
             Event::Scalar { style, .. } if style.is_omitted() => self.omitted(line),
@@ -95,7 +103,7 @@ impl<'a> Builder<'a> {
                     {
                         Notation::Tagged
                     }
-                    ScalarKind::Plain => Notation::Plain { in_flow: place.in_flow },
+                    ScalarKind::Plain => Notation::Plain { in_flow: position.in_flow },
                     ScalarKind::SingleQuoted => Notation::SingleQuoted,
                     ScalarKind::DoubleQuoted => Notation::DoubleQuoted,
                     _ => Notation::Block,
@@ -110,12 +118,12 @@ impl<'a> Builder<'a> {
                     .get(&anchor_id)
                     .ok_or_else(|| Problem::at(line, "an anchor contains itself"))?;
                 let (kind, size, depth) =
-                    (NodeKind::Alias(Rc::clone(node)), *size, place.depth + height);
-                self.grow(size, depth, line)?;
+                    (NodeKind::Alias(Rc::clone(node)), *size, position.depth + height);
+                self.add_size(size, depth, line)?;
                 Node { kind, span: self.consume(span), line }
             }
-            Event::SequenceStart { style, .. } => self.collection(false, style, span, place)?,
-            Event::MappingStart { style, .. } => self.collection(true, style, span, place)?,
+            Event::SequenceStart { style, .. } => self.collection(false, style, span, position)?,
+            Event::MappingStart { style, .. } => self.collection(true, style, span, position)?,
             _ => return Err(Problem::at(line, "a value is missing")),
         });
 
@@ -126,7 +134,7 @@ impl<'a> Builder<'a> {
             };
             self.anchors.insert(
                 id,
-                Anchored { node: Rc::clone(&node), size, height: self.deepest - place.depth },
+                Anchored { node: Rc::clone(&node), size, height: self.deepest - position.depth },
             );
         }
         self.deepest = self.deepest.max(deepest_before);
@@ -135,13 +143,13 @@ impl<'a> Builder<'a> {
 
     fn collection(
         &mut self,
-        keyed: bool,
+        is_mapping: bool,
         style: StructureStyle,
         opening: Span,
-        place: Position,
+        position: Position,
     ) -> Result<Node, Problem> {
         let flow = style == StructureStyle::Flow;
-        let inside = Position { depth: place.depth + 1, in_flow: flow };
+        let inside = Position { depth: position.depth + 1, in_flow: flow };
         let bracket = flow.then(|| self.consume(opening).start);
         let mut members = Vec::new();
         loop {
@@ -152,50 +160,61 @@ impl<'a> Builder<'a> {
                     }
                     break;
                 }
-                (event, span) if keyed => members.push(self.pair(event, span, inside)?),
+                (event, span) if is_mapping => members.push(self.pair(event, span, inside)?),
                 (event, span) => members.push(self.item(event, span, inside)?),
             }
         }
         members.shrink_to_fit();
         let start = bracket.or(members.first().map(|first| first.start)).unwrap_or(self.cursor);
         let collection = Collection { flow, members };
-        let kind = if keyed { NodeKind::Map(collection) } else { NodeKind::List(collection) };
+        let kind = if is_mapping { NodeKind::Map(collection) } else { NodeKind::List(collection) };
         Ok(Node { kind, span: start..self.cursor, line: opening.start.line() })
     }
 
-    fn pair(&mut self, event: Event<'a>, span: Span, place: Position) -> Result<Member, Problem> {
-        let key = self.node(event, span, place)?;
+    fn pair(
+        &mut self,
+        event: Event<'a>,
+        span: Span,
+        position: Position,
+    ) -> Result<Member, Problem> {
+        let key = self.node(event, span, position)?;
         if key.is_map() || key.items().is_some() {
             return Err(Problem::at(key.line, "a key is a list or a map"));
         }
         if let Some(after_colon) = self.text[self.cursor..].trim_start().strip_prefix(':') {
             self.cursor = self.text.len() - after_colon.len();
         }
-        let slot = self.cursor;
+        let after_indicator = self.cursor;
         let (event, span) = self.next()?;
-        let value = self.node(event, span, place)?;
+        let value = self.node(event, span, position)?;
         Ok(Member {
             start: key.span.start,
-            slot,
+            after_indicator,
             key: Text::new(self.text, key.span(), key.text().unwrap_or_default()),
             value,
         })
     }
 
-    fn item(&mut self, event: Event<'a>, span: Span, place: Position) -> Result<Member, Problem> {
-        let dash = if place.in_flow { None } else { self.consume_dash() };
-        let value = self.node(event, span, place)?;
+    fn item(
+        &mut self,
+        event: Event<'a>,
+        span: Span,
+        position: Position,
+    ) -> Result<Member, Problem> {
+        let dash = if position.in_flow { None } else { self.consume_dash() };
+        let value = self.node(event, span, position)?;
         let start = dash.unwrap_or(value.span.start);
         Ok(Member {
             start,
-            slot: dash.map_or(start, |dash| dash + 1),
+            after_indicator: dash.map_or(start, |dash| dash + 1),
             key: Text::empty(self.text),
             value,
         })
     }
 
-    /// Finds the dash of the next item, for which the parser has no event. Only indicators, anchors, tags and
-    /// comments can stand before it.
+    /// Moves past the dash of the next list item and returns its offset. The parser has no event
+    /// for the dash, so this scans the text. Only indicators, anchors, tags and comments can
+    /// precede it.
     fn consume_dash(&mut self) -> Option<usize> {
         let mut at = self.cursor;
         loop {
@@ -211,7 +230,8 @@ impl<'a> Builder<'a> {
         Some(at)
     }
 
-    /// Moves past a token and gives its bytes, less the blank lines that a block scalar takes in.
+    /// Moves the cursor past a token and returns its byte range, without the trailing blank lines
+    /// that the parser includes in a block scalar.
     fn consume(&mut self, span: Span) -> Range<usize> {
         let written =
             span.byte_range().and_then(|range| Some((range.start, self.text.get(range)?)));
@@ -224,6 +244,7 @@ impl<'a> Builder<'a> {
         self.cursor..self.cursor
     }
 
+    /// Returns the null node for a value that is left out, as in `key:`.
     fn omitted(&self, line: usize) -> Node {
         let kind = NodeKind::Scalar {
             text: Text::empty(self.text),
@@ -232,7 +253,8 @@ impl<'a> Builder<'a> {
         Node { kind, span: self.cursor..self.cursor, line }
     }
 
-    fn grow(&mut self, by: Size, depth: usize, line: usize) -> Result<(), Problem> {
+    /// Adds to the running totals, and fails if they exceed a limit.
+    fn add_size(&mut self, by: Size, depth: usize, line: usize) -> Result<(), Problem> {
         self.size.nodes += by.nodes;
         self.size.text_bytes += by.text_bytes;
         self.deepest = self.deepest.max(depth);

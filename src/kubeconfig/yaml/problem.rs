@@ -1,8 +1,9 @@
-//! What is wrong with a YAML text.
+//! The error type for reading and editing YAML.
 
 use std::fmt;
 
-/// Why a text cannot be read or edited. It never quotes the text, which may hold secrets.
+/// The reason why a YAML text cannot be read or edited. The message never quotes the text, which
+/// may hold secrets.
 #[derive(Debug, PartialEq)]
 pub struct Problem {
     pub line: Option<usize>,

@@ -1,4 +1,4 @@
-//! Finds the smallest splices that make a text hold other data.
+//! Computes the smallest text replacements (splices) that make a YAML document hold new data.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -16,14 +16,14 @@ pub fn splices(text: &str, root: &Node, wanted: &Value) -> Vec<Splice> {
         }
         _ => None,
     };
-    let mut editor = Splicer { text, step: step.unwrap_or("  "), splices: Vec::new() };
-    if !editor.edit_within(root, &root.data(), wanted) {
-        editor.replace_root(root, wanted);
+    let mut splicer = Splicer { text, step: step.unwrap_or("  "), splices: Vec::new() };
+    if !splicer.edit_within(root, &root.data(), wanted) {
+        splicer.replace_root(root, wanted);
     }
-    editor.splices
+    splicer.splices
 }
 
-/// A member to add: its key, unless it goes into a list, and its value.
+/// A member to add to a collection: its key (`None` for a list item) and its value.
 type Insertion<'a> = (Option<&'a str>, &'a Value);
 
 struct Splicer<'a> {
@@ -50,7 +50,8 @@ impl<'a> Splicer<'a> {
         );
     }
 
-    /// Edits inside `node`. False, with nothing done, if it has to be replaced whole.
+    /// Edits `node` in place. Returns `false`, having added no splices, if the caller must replace
+    /// the whole node instead.
     fn edit_within(&mut self, node: &Node, old: &Value, new: &Value) -> bool {
         match (&node.kind, old, new) {
             _ if old == new => true,
@@ -83,7 +84,8 @@ impl<'a> Splicer<'a> {
         };
         let mut additions = Vec::new();
         for (key, value) in new.iter().filter(|&(key, value)| old.get(key) != Some(value)) {
-            // A key that was only merged in with `<<` is overridden here, and stays as it is at its source.
+            // A key that was only merged in with `<<` gets an overriding pair in this map. The map
+            // that it was merged from is not changed.
             match (map.members.iter().rfind(|pair| *pair.key == **key), old.get(key)) {
                 (Some(pair), Some(old)) => self.edit_member(map, pair, true, old, value),
                 _ => additions.push((Some(key.as_str()), value)),
@@ -98,7 +100,7 @@ impl<'a> Splicer<'a> {
         if old.is_empty() || new.is_empty() {
             return false;
         }
-        if let Some(kept) = survivors(old, new) {
+        if let Some(kept) = kept_by_name(old, new) {
             let staying = list.members.iter().zip(old).zip(&kept).filter(|(_, kept)| **kept);
             for (((item, old), _), new) in staying.zip(new) {
                 self.edit_member(list, item, false, old, new);
@@ -110,7 +112,8 @@ impl<'a> Splicer<'a> {
             self.remove(list, &kept);
             return true;
         }
-        // Items are paired from the front, but for a common tail: then those after a gap keep their comments.
+        // Pair old and new items from the front, but leave out the tail that both lists share. That
+        // way the items after an insertion or a removal keep their comments.
         let shorter = old.len().min(new.len());
         let common_tail =
             old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
@@ -134,7 +137,7 @@ impl<'a> Splicer<'a> {
         &mut self,
         parent: &Collection,
         member: &Member,
-        keyed: bool,
+        is_in_map: bool,
         old: &Value,
         new: &Value,
     ) {
@@ -149,22 +152,22 @@ impl<'a> Splicer<'a> {
         }
         let column = self.column(member);
         if let NodeKind::List(list @ Collection { flow: false, .. }) = &member.value.kind
-            && keyed
+            && is_in_map
             && new.as_array().is_some_and(Vec::is_empty)
-            && self.text[member.slot..].trim_start().starts_with(['-', '#'])
+            && self.text[member.after_indicator..].trim_start().starts_with(['-', '#'])
         {
-            // Item by item, so that the comments among them stay.
-            self.splice(member.slot..member.slot, " []");
+            // Remove the items one by one, so that the comments between them are kept.
+            self.splice(member.after_indicator..member.after_indicator, " []");
             self.remove(list, &vec![false; list.members.len()]);
-        } else if !keyed {
+        } else if !is_in_map {
             self.splice(member.start..end, render::block_member(None, new, column));
         } else if render::is_block(new) {
             // A comment after the old value stays on its key's line.
-            self.splice(member.slot..end, "");
+            self.splice(member.after_indicator..end, "");
             let line_end = line_end(self.text, end);
             self.splice(line_end..line_end, render::after_colon(new, column));
         } else {
-            self.splice(member.slot..end, render::after_colon(new, column));
+            self.splice(member.after_indicator..end, render::after_colon(new, column));
         }
     }
 
@@ -204,7 +207,8 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    /// Widens a removal to the preceding line break, if nothing else (not even a comment) is on its lines.
+    /// Extends a range that is being removed to include the preceding line break, if nothing else
+    /// (not even a comment) is on its lines.
     fn with_emptied_line(&self, range: Range<usize>) -> Range<usize> {
         let end = line_end(self.text, range.end);
         if indentation(self.text, range.start).is_none()
@@ -222,23 +226,28 @@ impl<'a> Splicer<'a> {
         member.start - line_start(self.text, member.start)
     }
 
-    /// A member of a flow collection that has a line to itself sets the pattern for what is added beside it.
+    /// Returns the indentation for values written next to `member` of a flow collection. Returns
+    /// `None`, which means one line, unless `member` begins its own line.
     fn layout(&self, member: &Member) -> Option<Layout<'a>> {
         indentation(self.text, member.start).map(|margin| Layout { margin, step: self.step })
     }
 }
 
-/// Which items of `old` are still there, if these are lists of named entries. Each then becomes the
-/// next item of `new`, perhaps under a new name, and the rest of `new` is appended.
-fn survivors<'a>(old: &'a [Value], new: &'a [Value]) -> Option<Vec<bool>> {
+/// Matches two lists of named entries, and returns whether each item of `old` is kept. The kept
+/// items correspond in order to the first items of `new`, perhaps renamed, and the rest of `new` is
+/// to be appended. Returns `None` if an item has no name or none is kept.
+fn kept_by_name<'a>(old: &'a [Value], new: &'a [Value]) -> Option<Vec<bool>> {
     let names = |items: &'a [Value]| -> Option<Vec<_>> {
         items.iter().map(|item| Some(item.get("name")?.to_string())).collect()
     };
     let (old, new) = (names(old)?, names(new)?);
-    let (had, has): (HashSet<_>, HashSet<_>) = (old.iter().collect(), new.iter().collect());
+    let (old_names, new_names): (HashSet<_>, HashSet<_>) =
+        (old.iter().collect(), new.iter().collect());
     let mut wanted = new.iter().peekable();
     let stays = |name: &String| {
-        wanted.next_if(|next| *next == name || !had.contains(next) && !has.contains(name)).is_some()
+        wanted
+            .next_if(|next| *next == name || !old_names.contains(next) && !new_names.contains(name))
+            .is_some()
     };
     Some(old.iter().map(stays).collect::<Vec<_>>()).filter(|kept| kept.contains(&true))
 }

@@ -1,4 +1,5 @@
-//! Writes new values. Any text comes back as that same text, in YAML 1.1, YAML 1.2 and (in flow style) JSON.
+//! Formats new values as YAML. Strings are quoted where necessary, so that they read back unchanged
+//! in YAML 1.1, YAML 1.2 and (in flow style) JSON.
 
 use serde_json::Value;
 
@@ -9,7 +10,7 @@ pub fn is_block(value: &Value) -> bool {
     !members(value).is_empty()
 }
 
-/// The pairs of a map, or the items of a list with no keys.
+/// Returns the pairs of a map, or the items of a list with `None` for their keys.
 pub fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
     match value {
         Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
@@ -18,7 +19,8 @@ pub fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
     }
 }
 
-/// A collection in kubectl's block style, from its first character on. Later lines start at `column`.
+/// Formats a collection in kubectl's block style. The first line is not indented, and later lines
+/// start at `column`.
 pub fn block(value: &Value, column: usize) -> String {
     let lines: Vec<_> =
         members(value).into_iter().map(|(key, value)| block_member(key, value, column)).collect();
@@ -33,7 +35,7 @@ pub fn block_member(key: Option<&str>, value: &Value, column: usize) -> String {
     }
 }
 
-/// What follows the colon of a key that stands at `column`.
+/// Formats `value` as the text after the colon of a key that starts at `column`.
 pub fn after_colon(value: &Value, column: usize) -> String {
     if !is_block(value) {
         return format!(" {}", one_line(value));
@@ -58,7 +60,7 @@ pub struct Layout<'a> {
     pub step: &'a str,
 }
 
-/// A value as JSON, on one line unless there is a layout.
+/// Formats a value as JSON, on one line unless there is a `layout`.
 pub fn flow(value: &Value, layout: Option<Layout<'_>>) -> String {
     let (open, close) = match value {
         Value::String(text) => return quoted(text),
@@ -103,7 +105,8 @@ pub(super) fn scalar_like(text: &str, notation: Notation) -> String {
     }
 }
 
-/// Deliberately narrow: no number, date, indicator or comment of either YAML version fits.
+/// Whether `text` can be written without quotes. The test is deliberately strict, so that nothing
+/// passes that YAML 1.1 or 1.2 would read as a number, a date, an indicator or a comment.
 fn can_be_plain(text: &str, in_flow: bool) -> bool {
     let is_safe = |c: char| {
         c.is_ascii_alphanumeric() || "-_./@+=\\".contains(c) || (!in_flow && ": ".contains(c))
@@ -116,7 +119,7 @@ fn can_be_plain(text: &str, in_flow: bool) -> bool {
         && plain_value(text).is_string()
 }
 
-/// Characters that YAML forbids in a text or takes for a line break.
+/// Whether `c` must be escaped, because YAML forbids it or treats it as a line break.
 fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

@@ -1,12 +1,12 @@
-//! Single values: how they are written, and which type they have.
+//! YAML scalars: their text, their quoting style and their type.
 
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use serde_json::Value;
 
-/// A key's or a scalar's text. It points into the document where it can, because certificates
-/// make up most of a large kubeconfig.
+/// The text of a key or a scalar. Where possible it refers to the document's text instead of
+/// copying it, because certificates make up most of a large kubeconfig.
 #[derive(Clone)]
 pub struct Text {
     source: Arc<String>,
@@ -14,7 +14,8 @@ pub struct Text {
 }
 
 impl Text {
-    /// `value`, which is written at `span` in `document`, perhaps with quotes or escapes.
+    /// Stores `value`, which was parsed from `span` of `document`. It is copied only if it does not
+    /// appear there verbatim, for example because of escapes.
     pub(super) fn new(document: &Arc<String>, span: Range<usize>, value: &str) -> Self {
         let written = &document[span.clone()];
         let quotes = written.len().saturating_sub(value.len()) / 2;
@@ -23,7 +24,7 @@ impl Text {
             true => (Arc::clone(document), span.start + quotes),
             false => (Arc::new(value.to_owned()), 0),
         };
-        // The limit on a file's size keeps these far below 4 GiB.
+        // The limit on a file's size keeps these offsets far below `u32::MAX`.
         Self { source, range: start as u32..(start + value.len()) as u32 }
     }
 
@@ -42,11 +43,11 @@ impl Deref for Text {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Notation {
-    /// Unquoted, so that its type follows from its look.
+    /// Unquoted, so the type is inferred from the text.
     Plain {
         in_flow: bool,
     },
-    /// Unquoted, but marked as a string.
+    /// Unquoted, but tagged as a string with `!!str`.
     Tagged,
     SingleQuoted,
     DoubleQuoted,
@@ -57,7 +58,8 @@ pub(super) fn is_null(plain: &str) -> bool {
     matches!(plain, "" | "~" | "null" | "Null" | "NULL")
 }
 
-/// Types an unquoted scalar by YAML 1.1, which client-go and the Python client follow.
+/// Infers the type of an unquoted scalar by the rules of YAML 1.1, which client-go and the Python
+/// client follow.
 pub(super) fn plain_value(plain: &str) -> Value {
     match plain {
         _ if is_null(plain) => Value::Null,

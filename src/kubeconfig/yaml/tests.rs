@@ -124,7 +124,7 @@ fn a_respelled_scalar_keeps_its_notation_where_it_can() {
     }
 }
 
-const AWKWARD: &[&str] = &[
+const STRINGS_THAT_NEED_QUOTES: &[&str] = &[
     "",
     " ",
     "a: b",
@@ -180,7 +180,7 @@ const AWKWARD: &[&str] = &[
 
 #[test]
 fn text_that_looks_like_anything_else_is_quoted() {
-    for &text in AWKWARD {
+    for &text in STRINGS_THAT_NEED_QUOTES {
         let yaml = edited("k: v\n", |data| data["k"] = text.into()).unwrap();
         assert_eq!(
             serde_json::from_str::<Value>(&yaml["k: ".len()..]).ok(),
@@ -211,29 +211,29 @@ fn input_past_a_limit_is_refused() {
     }
 }
 
-/// Writes random data in random notation, and notes the lines that each member takes.
+/// Writes random data in random notation, and records the byte range of each member.
 struct Writer {
     rng: Rng,
     text: String,
     json: bool,
-    /// The JSON pointer of each value, with the bytes of its member.
-    places: Vec<(String, usize, usize)>,
+    /// The JSON pointer of each value, with the start and end offsets of its member in `text`.
+    member_ranges: Vec<(String, usize, usize)>,
 }
 
 impl Writer {
     fn data(&mut self, depth: usize) -> Value {
         match self.rng.usize(if depth == 0 { 0..4 } else { 0..10 }) {
             0 => Value::Null,
-            1 => self.rng.choice(AWKWARD).copied().into(),
+            1 => self.rng.choice(STRINGS_THAT_NEED_QUOTES).copied().into(),
             2 | 3 => format!("word{}", self.rng.u8(..)).into(),
             4..=6 => (0..self.rng.usize(..4)).map(|_| self.data(depth - 1)).collect(),
             _ => self.map(depth, 0),
         }
     }
 
-    fn map(&mut self, depth: usize, least: usize) -> Value {
+    fn map(&mut self, depth: usize, min_members: usize) -> Value {
         Value::Object(
-            (0..self.rng.usize(least..4))
+            (0..self.rng.usize(min_members..4))
                 .map(|n| (format!("k{n}"), self.data(depth - 1)))
                 .collect(),
         )
@@ -275,7 +275,7 @@ impl Writer {
                 let indent = self.rng.usize(usize::from(key.is_none() || !value.is_array())..5);
                 self.block(value, &path, column + indent, false);
             }
-            self.places.push((path, start, self.text.len()));
+            self.member_ranges.push((path, start, self.text.len()));
         }
     }
 
@@ -296,12 +296,12 @@ impl Writer {
             let start = self.text.len();
             self.text += &key.map_or(String::new(), |key| format!("\"{key}\": "));
             self.flow(value, &path, column + 2);
-            self.places.push((path, start, self.text.len()));
+            self.member_ranges.push((path, start, self.text.len()));
         }
         self.text += &format!("{gap}{}", brackets[1]);
     }
 
-    /// Replaces the value, or adds to it, or takes from it.
+    /// Makes a random change: replaces `target`, adds a member to it, or removes one.
     fn change(&mut self, target: &mut Value) {
         let fresh = self.data(2);
         match (self.rng.usize(..3), target) {
@@ -323,7 +323,7 @@ fn an_edit_changes_nothing_but_its_target() {
             rng: Rng::with_seed(seed),
             text: String::new(),
             json: seed % 4 == 0,
-            places: Vec::new(),
+            member_ranges: Vec::new(),
         };
         let mut data = writer.map(4, 1);
         if writer.json {
@@ -338,7 +338,7 @@ fn an_edit_changes_nothing_but_its_target() {
         let document = parse(&writer.text.replace('\n', line_break));
         assert_eq!(document.root().data(), data, "seed {seed}:\n{}", writer.text);
 
-        let (path, start, end) = writer.rng.choice(writer.places.clone()).unwrap();
+        let (path, start, end) = writer.rng.choice(writer.member_ranges.clone()).unwrap();
         writer.change(data.pointer_mut(&path).unwrap());
         let context =
             format!("seed {seed}, {path} = {}, in:\n{}", data.pointer(&path).unwrap(), writer.text);

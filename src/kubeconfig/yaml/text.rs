@@ -1,27 +1,28 @@
-//! Lines and splices, for any of the three kinds of line break.
+//! Finds lines in a text and replaces ranges of it. Lines may end in `\n`, `\r\n` or `\r`.
 
 use std::ops::Range;
 
 pub const LINE_BREAKS: [char; 2] = ['\n', '\r'];
 
-/// A replacement for some bytes of a text.
+/// A replacement for one byte range of a text.
 pub struct Splice {
     range: Range<usize>,
     text: String,
 }
 
 impl Splice {
-    /// `text` breaks lines with `\n`, whatever the document does.
+    /// `text` must use `\n` for line breaks. [`apply`] converts them to the document's kind.
     pub fn new(range: Range<usize>, text: impl Into<String>) -> Self {
         Self { range, text: text.into() }
     }
 }
 
-/// Insertions at one position keep their order. `None` if splices overlap.
+/// Returns `text` with the splices applied, or `None` if they overlap. Insertions at the same
+/// position keep their order.
 pub fn apply(text: &str, mut splices: Vec<Splice>) -> Option<String> {
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     let line_break = first_line_break(text);
-    // Room for all of it, since growing would copy a large text.
+    // Allocate the full size at once, because growing the string would copy a large text.
     let added: usize = splices.iter().map(|splice| splice.text.len() * line_break.len()).sum();
     let mut edited = String::with_capacity(text.len() + added);
     let mut copied = 0;
@@ -42,7 +43,7 @@ fn first_line_break(text: &str) -> &'static str {
     }
 }
 
-pub fn line_breaks(text: &str) -> usize {
+pub fn count_line_breaks(text: &str) -> usize {
     text.matches(LINE_BREAKS).count() - text.matches("\r\n").count()
 }
 
@@ -50,12 +51,12 @@ pub fn line_start(text: &str, at: usize) -> usize {
     text[..at].rfind(LINE_BREAKS).map_or(0, |found| found + 1)
 }
 
-/// Where the line's break begins, or the end of the text.
+/// Returns the position of the first line break at or after `at`, or the end of the text.
 pub fn line_end(text: &str, at: usize) -> usize {
     text[at..].find(LINE_BREAKS).map_or(text.len(), |found| at + found)
 }
 
-/// The blanks before `at`, if nothing else stands before it on its line.
+/// Returns the spaces and tabs before `at`, or `None` if anything else precedes `at` on its line.
 pub fn indentation(text: &str, at: usize) -> Option<&str> {
     let before = text[..at].trim_end_matches([' ', '\t']);
     (before.is_empty() || before.ends_with(LINE_BREAKS)).then(|| &text[before.len()..at])

@@ -1,4 +1,4 @@
-//! Values, with where and how they are written.
+//! The tree of YAML values, which records the position and notation of each.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,10 +9,11 @@ use serde_json::Value;
 use super::render;
 use super::scalar::{Notation, Text, is_null, plain_value};
 
-/// One value. Its methods see through aliases and merge keys, as a reader of the data would.
+/// One YAML value. Its methods resolve aliases and merge keys (`<<`), so callers see the same data
+/// as any other YAML reader.
 pub struct Node {
     pub(super) kind: NodeKind,
-    /// The bytes of the value itself, without its anchor or tag, and without trailing comments.
+    /// The byte range of the value itself, without its anchor, its tag or trailing comments.
     pub(super) span: Range<usize>,
     pub(super) line: usize,
 }
@@ -25,18 +26,19 @@ pub(super) enum NodeKind {
 }
 
 pub(super) struct Collection {
-    /// Written with brackets and commas rather than by indentation.
+    /// Whether the collection is in flow style (brackets and commas) instead of block style.
     pub flow: bool,
     pub members: Vec<Member>,
 }
 
 /// An item of a list, or a pair of a map.
 pub(super) struct Member {
-    /// Where its key, its dash or (in a flow list) its value begins.
+    /// The offset of the member's key, of its dash, or (in a flow list) of its value.
     pub start: usize,
-    /// Just past its colon or dash.
-    pub slot: usize,
-    /// Empty in a list.
+    /// The offset just past the member's colon or dash, which is before any space, anchor or tag of
+    /// the value. In a flow list it equals `start`.
+    pub after_indicator: usize,
+    /// The key of a pair. It is empty for an item of a list.
     pub key: Text,
     pub value: Rc<Node>,
 }
@@ -59,7 +61,8 @@ impl Node {
         self.target().span.clone()
     }
 
-    /// Identifies a scalar within its document; its aliases give the same.
+    /// Returns an offset that identifies a scalar within its document. An alias returns the offset
+    /// of the scalar that it refers to.
     pub fn position(&self) -> usize {
         self.target().span.start
     }
@@ -76,12 +79,12 @@ impl Node {
         matches!(self.kind, NodeKind::Scalar { notation: Notation::Block, .. })
     }
 
-    /// The text of any scalar but null.
+    /// Returns the text of a scalar, or `None` for null, a list or a map.
     pub fn text(&self) -> Option<&str> {
         self.shared_text().map(|text| &**text)
     }
 
-    /// The same, in a form that can be kept without copying it.
+    /// Like [`Self::text`], but the result can be cloned without copying the characters.
     pub fn shared_text(&self) -> Option<&Text> {
         match &self.target().kind {
             NodeKind::Scalar { text, .. } if !self.is_null() => Some(text),
@@ -96,7 +99,8 @@ impl Node {
         }
     }
 
-    /// The pairs of a map, those merged in with `<<` included. As in client-go, the last pair for a key counts.
+    /// Returns the pairs of a map, including those merged in with `<<`. A key may appear more than
+    /// once; as in client-go, its last pair wins.
     pub fn pairs(&self) -> Vec<(&str, &Self)> {
         let NodeKind::Map(map) = &self.target().kind else {
             return Vec::new();
@@ -113,21 +117,22 @@ impl Node {
         pairs
     }
 
-    /// The value at `key` in a map, unless it is null.
+    /// Returns the value of `key` in a map, or `None` if it is missing or null.
     pub fn get(&self, key: &str) -> Option<&Self> {
         let (_, value) = self.pairs().into_iter().rfind(|(name, _)| *name == key)?;
         (!value.is_null()).then_some(value)
     }
 
-    /// Visits every scalar below this value, once for each place where it counts.
+    /// Visits every scalar value below this node, once for each place that uses it. A scalar with
+    /// aliases is visited repeatedly, and one that a later pair overrides is skipped.
     pub fn for_each_scalar(&self, visit: &mut dyn FnMut(&Self)) {
         match &self.target().kind {
             NodeKind::List(list) => {
                 list.members.iter().for_each(|item| item.value.for_each_scalar(visit))
             }
             NodeKind::Map(_) => {
-                let counting: HashMap<_, _> = self.pairs().into_iter().collect();
-                counting.values().for_each(|value| value.for_each_scalar(visit));
+                let effective_pairs: HashMap<_, _> = self.pairs().into_iter().collect();
+                effective_pairs.values().for_each(|value| value.for_each_scalar(visit));
             }
             _ => visit(self),
         }
@@ -145,8 +150,9 @@ impl Node {
         }
     }
 
-    /// Whether `edited` is this value with nothing changed but the scalars that have a `replacement`.
-    pub(super) fn became<'a>(
+    /// Whether `edited` equals this value once each scalar for which `replacement` returns a new
+    /// value has been replaced.
+    pub(super) fn equals_after_replacing<'a>(
         &self,
         edited: &Self,
         replacement: &impl Fn(&Self) -> Option<&'a str>,
@@ -156,7 +162,8 @@ impl Node {
             | (NodeKind::Map(old), NodeKind::Map(new)) => {
                 old.members.len() == new.members.len()
                     && old.members.iter().zip(&new.members).all(|(old, new)| {
-                        *old.key == *new.key && old.value.became(&new.value, replacement)
+                        *old.key == *new.key
+                            && old.value.equals_after_replacing(&new.value, replacement)
                     })
             }
             (NodeKind::Scalar { .. }, NodeKind::Scalar { .. }) => {
@@ -166,7 +173,8 @@ impl Node {
         }
     }
 
-    /// `value` in this scalar's notation, or in double quotes where that notation cannot hold it.
+    /// Returns `value` written in this scalar's quoting style, or in double quotes if that style
+    /// cannot hold it.
     pub fn spell(&self, value: &str) -> String {
         match self.target().kind {
             NodeKind::Scalar { notation, .. } => render::scalar_like(value, notation),

@@ -199,7 +199,7 @@ fn switch(input: &[u8]) {
     let folder = TempDir::new_in(HOME.path()).expect("a temporary folder");
     let (path, env) = (folder.path().join("config"), &environment());
     std::fs::write(&path, input).expect("a written file");
-    let paths = Paths::to_edit(Some(&path), env).expect("a path");
+    let paths = Paths::find_for_edit(Some(&path), env).expect("a path");
     let own = &OwnCommand { full_path: "/bin/eks-token".into(), is_on_path: true };
     let run = |direction, sign_in| {
         let switch = Switch { direction, absolute: false, sign_in, only: None, own, env };
@@ -229,7 +229,7 @@ fn sign_in(input: &[u8]) {
             assert!(is_same_portal(&portal.start_url, &format!("{url}#/")));
         }
         let system = &System { env: environment(), ..System::capture() };
-        let cache = &Cache::open_unsealed(system, &Default::default());
+        let cache = &Cache::open_unencrypted(system, &Default::default());
         let refresher = SignInRefresher { system, cache, sign_in: SignIn::IdentityCenter(&portal) };
         refresher.lasts_until().ok().flatten().map(clock::format_time);
     }

@@ -49,7 +49,7 @@ impl ExecInfo {
 
     /// Builds the value of [`INFO_VARIABLE`] with which a client would pass `cluster_config` as the
     /// cluster's [`EXTENSION`].
-    pub fn passing_on(cluster_config: &Value) -> String {
+    pub fn with_cluster_config(cluster_config: &Value) -> String {
         json!({"spec": {"cluster": {"config": cluster_config}}}).to_string()
     }
 

@@ -51,7 +51,7 @@ impl<'a> SignOut<'a> {
         folders.sort_unstable();
         folders.dedup();
         let open = |folder| {
-            Cache::open_unsealed(
+            Cache::open_unencrypted(
                 system,
                 &cache::CacheOptions { folder: Some(folder), ..Default::default() },
             )
@@ -69,7 +69,7 @@ impl<'a> SignOut<'a> {
         self.record_time(None);
         let configured = Portal::all_configured(env).unwrap_or_default();
         let own_sign_in_folders: Vec<_> =
-            sign_in_folders(env).chain(SignInFile::own_folders(env)).collect();
+            sign_in_folders(env).chain(SignInFile::fallback_folders(env)).collect();
         let mut folders: Vec<_> = entry_envs
             .iter()
             .flat_map(sign_in_folders)
@@ -86,8 +86,9 @@ impl<'a> SignOut<'a> {
                 .chain(sign_in::temporary_files_in(folder))
                 .filter(|it| it.exists())
             {
-                let configured_portal =
-                    configured.iter().find(|portal| portal.login.places().any(|it| *it == path));
+                let configured_portal = configured
+                    .iter()
+                    .find(|portal| portal.sign_in_file.places().any(|it| *it == path));
                 match configured_portal.cloned().or_else(|| Portal::of_file(path.clone())) {
                     Some(portal) => {
                         self.remove_sign_in(

@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use super::{TunnelChoiceArgs, context_name};
 use crate::auth::arguments::{AwsGlobalArgs, CacheArgs, RoleArgs};
 use crate::auth::aws::settings::Service;
-use crate::auth::identity::{OptionArgs, Options, not_empty};
+use crate::auth::identity::{OptionArgs, Options, reject_empty};
 use crate::clusters::entry_template::EntrySettings;
 use crate::clusters::sync::SyncRequest;
 use crate::clusters::tunnels::TunnelChoice;
@@ -249,7 +249,7 @@ impl UpdateArgs {
         };
         let entry = options_with_role(self.role_arn.clone())?;
         let lookup =
-            options_with_role(not_empty("--assume-role-arn", self.assume_role_arn.clone())?)?;
+            options_with_role(reject_empty("--assume-role-arn", self.assume_role_arn.clone())?)?;
         let session_name = lookup.role_arns.first().map(|_| "EKSDescribeClusterSession".into());
         Ok((entry, Options { session_name, ..lookup }))
     }

@@ -5,7 +5,7 @@ use clap::builder::BoolishValueParser;
 
 use super::kubeconfig::FileArgs;
 use crate::auth::arguments::FolderArgs;
-use crate::auth::identity::{given, not_empty};
+use crate::auth::identity::{non_blank, reject_empty};
 use crate::clusters::entry_template::absolute;
 use crate::clusters::setup::Choices;
 use crate::error::Result;
@@ -103,21 +103,22 @@ impl SetupArgs {
     pub fn to_choices(&self, env: &Env) -> Result<Choices> {
         let args = self.clone();
         let list =
-            |values: Vec<String>| values.into_iter().filter_map(|it| given(Some(it))).collect();
-        let path = |path: Option<String>| given(path).map(|path| absolute(env.expand_path(&path)));
+            |values: Vec<String>| values.into_iter().filter_map(|it| non_blank(Some(it))).collect();
+        let path =
+            |path: Option<String>| non_blank(path).map(|path| absolute(env.expand_path(&path)));
         Ok(Choices {
-            start_url: given(args.start_url),
-            sso_region: not_empty("--sso-region", args.sso_region)?,
+            start_url: non_blank(args.start_url),
+            sso_region: reject_empty("--sso-region", args.sso_region)?,
             region: list(args.region),
             account: list(args.account),
             role_name: list(args.role_name),
             // An empty `--alias` is kept, because it resets a saved template to the default names.
-            alias: args.alias.map(|alias| given(Some(alias)).unwrap_or_default()),
-            current_context: given(args.current_context),
+            alias: args.alias.map(|alias| non_blank(Some(alias)).unwrap_or_default()),
+            current_context: non_blank(args.current_context),
             write_profiles: args.write_profiles,
-            from: path(not_empty("--from", args.from)?),
-            sso_session: not_empty("--sso-session", args.sso_session)?,
-            sign_in: given(args.sign_in),
+            from: path(reject_empty("--from", args.from)?),
+            sso_session: reject_empty("--sso-session", args.sso_session)?,
+            sign_in: non_blank(args.sign_in),
             keyring: args.keyring,
             cache_dir: path(args.folder.cache_dir),
             ca_bundle: path(args.ca_bundle),

@@ -26,9 +26,9 @@ impl EksCallers {
     /// Returns the credentials of `caller`'s identity, and that identity's region if it has one.
     pub fn get(&mut self, caller: &Caller) -> Result<(EksCaller, Option<String>)> {
         let (aws, keys, region) = self.pace.call(|| {
-            caller.with_session(|sessions, session| {
-                let region = session.region(sessions.context.identity).map(String::from);
-                Ok((sessions.context.aws().clone(), session.keys.clone(), region))
+            caller.with_session(|chain, session| {
+                let region = session.region(chain.context.identity).map(String::from);
+                Ok((chain.context.aws().clone(), session.keys.clone(), region))
             })
         })?;
         let shared = self.clients.iter().find(|other| other.settings == aws.settings).cloned();

@@ -18,7 +18,7 @@ use crate::system::secret::AccessKeys;
 use crate::system::suggestion;
 
 /// The CIDR range that allows every IPv4 address.
-pub const EVERYWHERE: &str = "0.0.0.0/0";
+pub const ANY_IPV4_CIDR: &str = "0.0.0.0/0";
 
 /// The parts of a `DescribeCluster` response that eks-token uses.
 #[derive(Clone)]
@@ -75,7 +75,7 @@ impl Cluster {
     }
 
     /// Advice for the user when [`Self::why_unusable`] returns a reason.
-    pub fn way_to_use_it(&self) -> &'static str {
+    pub fn advice_if_unusable(&self) -> &'static str {
         match self.is_connected {
             true => "Get its kubeconfig from whoever runs it.",
             false => "Try again when it is ready.",
@@ -107,8 +107,8 @@ impl<'a> Eks<'a> {
     }
 
     /// Returns a client with a different timeout, for a call that is not worth a long wait.
-    pub fn within(&self, timeout: Duration) -> Self {
-        Self::with_deadline_of(self.aws.within(timeout), &self.region, self.keys)
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self::with_deadline_of(self.aws.with_timeout(timeout), &self.region, self.keys)
     }
 
     fn with_deadline_of(aws: AwsClient, region: &str, keys: &'a AccessKeys) -> Self {
@@ -168,7 +168,7 @@ impl<'a> Eks<'a> {
                 Some(vpc) if !vpc.endpoint_public_access => Vec::new(),
                 vpc => vpc
                     .and_then(|vpc| vpc.public_access_cidrs)
-                    .unwrap_or_else(|| vec![EVERYWHERE.into()]),
+                    .unwrap_or_else(|| vec![ANY_IPV4_CIDR.into()]),
             },
         }))
     }
@@ -246,7 +246,7 @@ impl<'a> Eks<'a> {
         let secrets = self.keys.secrets();
         match self.pace {
             Some(pace) => pace.call(&self.aws, Service::Eks, &secrets, send),
-            None => self.aws.call_as_a_job(Service::Eks, &secrets, send),
+            None => self.aws.call_with_new_deadline(Service::Eks, &secrets, send),
         }
     }
 }

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::auth::arguments::FolderArgs;
 use crate::auth::cache::CacheOptions;
-use crate::auth::identity::{Options, given};
+use crate::auth::identity::{Options, non_blank};
 use crate::clusters::eks::Cluster;
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::OwnCommand;
@@ -93,7 +93,7 @@ impl EntrySettings {
     pub fn checked(self) -> Result<Self> {
         let Self { namespace, proxy_url, tls_server_name } = self;
         let [namespace, proxy_url, tls_server_name] =
-            [namespace, proxy_url, tls_server_name].map(given);
+            [namespace, proxy_url, tls_server_name].map(non_blank);
         let is_label = |name: &str| {
             let is_allowed = |c| matches!(c, 'a'..='z' | '0'..='9' | '-');
             name.len() < 64 && name.chars().all(is_allowed) && name.trim_matches('-') == name

@@ -51,7 +51,7 @@ impl Pace {
         Self { min_gap, state: Mutex::new(state) }
     }
 
-    /// Makes a call like [`AwsClient::call_as_a_job`], but under the rate limit. `aws` holds the
+    /// Makes a call like [`AwsClient::call_with_new_deadline`], but under the rate limit. `aws` holds the
     /// deadline, so it must not be shared with another thread.
     ///
     /// If a call ends in a network error after its retries, and no other call was answered in the
@@ -67,7 +67,7 @@ impl Pace {
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
         E: ProvideErrorMetadata,
     {
-        aws.net.deadline.begin_job();
+        aws.net.deadline.reset();
         let started = Instant::now();
         let is_transient = |cause: &Cause| {
             cause.allows_retry(false) && !is_throttling(cause) && self.check_not_given_up().is_ok()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::auth::identity::given;
+use crate::auth::identity::non_blank;
 
 pub enum Regions {
     /// No region was specified.
@@ -15,7 +15,7 @@ impl Regions {
     pub fn parse(values: &[String]) -> Self {
         let names = values.iter().flat_map(|list| list.split(','));
         let names: BTreeSet<_> =
-            names.filter_map(|name| given(Some(name.to_lowercase()))).collect();
+            names.filter_map(|name| non_blank(Some(name.to_lowercase()))).collect();
         match names.len() {
             0 => Self::Unnamed,
             _ if names.contains("all") => Self::All,

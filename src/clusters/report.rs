@@ -110,7 +110,7 @@ impl Report {
         };
         self.warnings.iter().for_each(|warning| log.warn(format_args!("{warning}")));
         let errors = self.failures.into_iter().map(FailedPart::into_error);
-        Error::of_all(self.job, errors.collect()).and(printed)
+        Error::combine(self.job, errors.collect()).and(printed)
     }
 }
 

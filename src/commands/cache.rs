@@ -10,10 +10,10 @@ use crate::system::secret::quote_safely;
 pub fn run(command: CacheCommand, system: &System) -> Result<()> {
     match command {
         CacheCommand::List(args) => {
-            list(&Cache::open_unsealed(system, &args.into_options(&system.env)), system)
+            list(&Cache::open_unencrypted(system, &args.into_options(&system.env)), system)
         }
         CacheCommand::Clear(args) => {
-            let count = Cache::open_unsealed(system, &args.into_options(&system.env)).clear()?;
+            let count = Cache::open_unencrypted(system, &args.into_options(&system.env)).clear()?;
             system.log.tell(format_args!(
                 "Removed {count} cached {}.",
                 if count == 1 { "entry" } else { "entries" }

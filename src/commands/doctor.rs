@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use crate::auth::arguments;
-use crate::auth::identity::given;
+use crate::auth::identity::non_blank;
 use crate::auth::sources::Interaction;
 use crate::cli::{DoctorArgs, Format};
 use crate::clusters::in_parallel;
@@ -27,7 +27,7 @@ const CONTEXTS_AT_ONCE: usize = 16;
 pub fn run(args: DoctorArgs, system: &System) -> Result<ExitCode> {
     let DoctorArgs { cluster_name, all, output, subject } = args;
     let args = IdentitySelector::from(subject);
-    let cluster = given(cluster_name).map(arguments::cluster_name).transpose()?;
+    let cluster = non_blank(cluster_name).map(arguments::cluster_name).transpose()?;
     if all && (args.names_an_identity() || args.identity.role.mfa_code.is_some()) {
         return Err(Error::usage("identity options and --mfa-code cannot be used with --all")
             .remedy("Each context's entry supplies its own identity."));
@@ -96,6 +96,9 @@ impl DoctorRun<'_> {
             client_env: self.system.env.clone(),
         };
         match &subject.portal {
+            Some(portal) if target.cluster.is_some() => {
+                report.add(Check::Identity, subject.missing_role_error(portal).into())
+            }
             Some(portal) => doctor::examine_sign_in(&subject.caller, portal, report),
             None => doctor::examine(&subject.caller, &target, report),
         }
@@ -205,7 +208,7 @@ impl DoctorRun<'_> {
             io::stdout().is_terminal() && self.system.env.get("TERM") != Some("dumb");
         Style {
             has_symbols: is_capable_terminal && supports_unicode::supports_unicode(),
-            home: self.system.env.named_home(),
+            home: self.system.env.home_from_env(),
         }
     }
 }

@@ -48,7 +48,7 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
         token.expires = token.expires.min(caller.system().clock.now() + lifetime);
     }
     if let Some(warning) = size_warning(token.value.expose()) {
-        caller.system().log.warn_if_watched(format_args!("{warning}"));
+        caller.system().log.warn_if_terminal(format_args!("{warning}"));
     }
     super::print(&render(&token, &info, output, query.as_deref())?)
 }

@@ -32,7 +32,7 @@ pub fn run(args: LoginArgs, system: &System) -> Result<()> {
     subjects.extend(profile_of_the_shell(&request, &subjects[0]));
     // A failure for one identity must not stop the sign-in to the others.
     let failures = subjects.iter().filter_map(|subject| login.log_in(subject).err());
-    Error::of_all("sign in", failures.collect())
+    Error::combine("sign in", failures.collect())
 }
 
 /// Returns the shell's profile as a second subject, if the current context chose a different
@@ -58,8 +58,8 @@ fn suggest_sessions(error: Error, caller: &Caller) -> Error {
     if !matches!(*error.cause, Cause::NoCredentials(_)) || portals.is_empty() {
         return error;
     }
-    let choices = portals.iter().map(|portal| caller.portal_login_line(portal));
-    Error::config("your AWS config file has several sso-sessions, and none is named")
+    let choices = portals.iter().map(|portal| caller.portal_login_advice(portal));
+    Error::config("none of the sso-sessions in your AWS config file is named")
         .remedy(choices.fold(Advice::default(), Advice::and))
 }
 
@@ -81,7 +81,7 @@ impl Login {
         if self.is_only_if_needed {
             let unattended = caller.with_interaction(Interaction::unattended());
             match unattended
-                .with_sessions(|sessions| confirm(&unattended, sessions, "Already signed in"))
+                .with_session_chain(|chain| confirm(&unattended, chain, "Already signed in"))
             {
                 // Go on to the interactive login. A credential helper may have failed only because
                 // it had no terminal.
@@ -91,37 +91,37 @@ impl Login {
                 outcome => return outcome,
             }
         }
-        let completed = caller.with_sessions(|sessions| self.sign_in_with_browser(sessions))?;
+        let completed = caller.with_session_chain(|chain| self.sign_in_with_browser(chain))?;
         self.completed.extend(completed);
-        caller.with_sessions(|sessions| confirm(caller, sessions, "Signed in"))
+        caller.with_session_chain(|chain| confirm(caller, chain, "Signed in"))
     }
 
     /// Signs in through the browser if the identity comes from IAM Identity Center. Returns the
     /// digest of the new sign-in, or `None` if it made none. A new sign-in changes the identity, so
     /// the caller must resolve that again afterwards.
-    fn sign_in_with_browser(&self, sessions: &SessionChain<'_>) -> Result<Option<Digest>> {
-        if has_mfa(sessions.context.identity) {
-            let writable = sessions.context.cache.check_writable(true);
+    fn sign_in_with_browser(&self, chain: &SessionChain<'_>) -> Result<Option<Digest>> {
+        if has_mfa(chain.context.identity) {
+            let writable = chain.context.cache.check_writable(true);
             writable.map_err(|error| error.context("an MFA session could not be stored"))?;
         }
         let Some(sign_in @ SignIn::IdentityCenter(_)) =
-            sessions.context.identity.source.traits().sign_in
+            chain.context.identity.source.traits().sign_in
         else {
             return Ok(None);
         };
-        let refresher = sessions.context.refresher(sign_in);
+        let refresher = chain.context.refresher(sign_in);
         if self.completed.contains(&refresher.sign_in.provenance()) {
             return Ok(None);
         }
         // With MFA, the user may have run `login` only to enter an MFA code, so skip the browser
         // while the sign-in still works.
-        if has_mfa(sessions.context.identity) {
-            match sessions.source_session() {
+        if has_mfa(chain.context.identity) {
+            match chain.source_session() {
                 Err(error) if error.kind() == Kind::Login => {}
                 outcome => return outcome.map(|_| None),
             }
         }
-        refresher.begin(sessions.context.aws(), self.method, IfBrowserBusy::Proceed)?;
+        refresher.begin(chain.context.aws(), self.method, IfBrowserBusy::Proceed)?;
         Ok(Some(refresher.sign_in.provenance()))
     }
 
@@ -143,18 +143,18 @@ impl Login {
 
 /// Gets the credentials that `get` would use. If AWS accepts them, prints `verdict` with the
 /// identity and how long it lasts.
-fn confirm(caller: &Caller, sessions: &SessionChain<'_>, verdict: &str) -> Result<()> {
-    let IdentityContext { system, identity, cache, .. } = *sessions.context;
+fn confirm(caller: &Caller, chain: &SessionChain<'_>, verdict: &str) -> Result<()> {
+    let IdentityContext { system, identity, cache, .. } = *chain.context;
     let hidden = caller.hidden_profile(identity).map(|hidden| {
         let (variable, name) = (hidden.variable, hidden.name);
         format!("{variable} in your environment hides the profile {name}. Unset it, or pass --profile {name}.")
     });
     let attempt = || {
-        let session = sessions.session(LIFETIME_IF_KEPT)?;
+        let session = chain.session(LIFETIME_IF_KEPT)?;
         // Keys from a file, a variable or a credential helper may have expired or been revoked, and
         // no call to AWS has used them yet, so check them with STS.
-        if identity.last_step() == Step::Source && !identity.source.traits().is_stored {
-            sessions
+        if identity.last_step() == Step::Source && !identity.source.traits().is_cached {
+            chain
                 .context
                 .sts(&session)
                 .caller()
@@ -168,7 +168,7 @@ fn confirm(caller: &Caller, sessions: &SessionChain<'_>, verdict: &str) -> Resul
     })?;
     hidden.iter().for_each(|advice| system.log.warn(format_args!("{advice}")));
     let status = sessions::status(
-        &sessions.context,
+        &chain.context,
         caller.cache_options().keyring && cache.shares_credentials(),
     );
     let span = describe_lifetime(&status, system.clock.now())

@@ -36,7 +36,7 @@ pub fn run(LogoutArgs { all, subject }: LogoutArgs, system: &System) -> Result<(
     folders.extend(cache_folder(system, &cache::CacheOptions::default()));
     let mut sign_out = SignOut::new(system, folders);
     if !is_named {
-        let settings = identity::network_settings_of_a_sign_in(&system.env).unwrap_or_default();
+        let settings = identity::network_settings_without_profile(&system.env).unwrap_or_default();
         sign_out.everything(
             &base_caller.open_cache(None),
             &AwsClient::new(system, &settings),
@@ -51,7 +51,7 @@ pub fn run(LogoutArgs { all, subject }: LogoutArgs, system: &System) -> Result<(
     let mut report = sign_out.finish();
     report.failures.extend(results.into_iter().chain([stopped]).filter_map(Result::err));
     print_report(&report, is_named, &system.log);
-    Error::of_all("sign out completely", report.failures)?;
+    Error::combine("sign out completely", report.failures)?;
     subjects
         .iter()
         .map(|subject| &subject.caller)
@@ -69,7 +69,7 @@ fn sign_out_subject(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()>
         // Record which sign-in the start URL refers to. Otherwise, once the sign-in's file is
         // removed, the URL could resolve to a different sign-in.
         if let SignIn::IdentityCenter(portal) = sign_in {
-            portal.keep_for_start_url(system);
+            portal.record_if_inferred(system);
         }
         let refresher = SignInRefresher { system, cache: &cache, sign_in };
         sign_out.sign_in(&refresher, &AwsClient::new(system, settings));
@@ -102,7 +102,7 @@ fn stop_tunnels(args: &IdentitySelector, is_named: bool, system: &System) -> Res
     let stopped = tunnel::stop_each(system, |running| {
         !is_named
             || check_not_signed_out(system, &running.provenance).is_err()
-            || named.as_ref().is_some_and(|named| running.tunnel.would_replace(named))
+            || named.as_ref().is_some_and(|named| running.tunnel.has_same_port_and_cluster(named))
     });
     stopped.map(drop)
 }
@@ -127,14 +127,14 @@ fn environments_and_folders(args: &IdentitySelector, system: &System) -> (Vec<En
 /// entries even with `--no-cache`.
 fn cache_folder(system: &System, options: &cache::CacheOptions) -> Option<PathBuf> {
     let options = cache::CacheOptions { mode: CacheMode::Normal, ..options.clone() };
-    Cache::open_unsealed(system, &options).path().map(Into::into)
+    Cache::open_unencrypted(system, &options).path().map(Into::into)
 }
 
 fn print_report(report: &SignOutReport, is_named: bool, log: &Log) {
     let is_complete = report.failures.is_empty();
     for (name, result) in &report.sign_ins {
         match result {
-            SignOutResult::NotTold(error) => log.warn(format_args!(
+            SignOutResult::RequestFailed(error) => log.warn(format_args!(
                 "AWS was not told to end your sign-in to {name}: {}\n  To end it there too, sign out in your AWS access portal.",
                 error.message()
             )),
@@ -143,7 +143,7 @@ fn print_report(report: &SignOutReport, is_named: bool, log: &Log) {
             SignOutResult::NotPossible => {}
         }
         match result {
-            SignOutResult::NotTold(_) if is_complete => log.tell(format_args!("Removed your sign-in to {name} from this machine.")),
+            SignOutResult::RequestFailed(_) if is_complete => log.tell(format_args!("Removed your sign-in to {name} from this machine.")),
             SignOutResult::NotPossible if is_complete => log.tell(format_args!(
                 "Removed your sign-in to {name} from this machine. AWS offers no way to end it early."
             )),
@@ -169,11 +169,10 @@ fn say_what_still_works(caller: &Caller) {
     let (system, cache) = (caller.system(), caller.cache_options());
     let works = |identity: &Identity| {
         let status = sessions::status(
-            &caller.sessions(identity, &Cache::open_unsealed(system, cache)).context,
+            &caller.sessions(identity, &Cache::open_unencrypted(system, cache)).context,
             cache.keyring,
         );
-        identity.source.traits().sign_in.is_none()
-            && !matches!(status, SessionStatus::NeedsPerson(_))
+        identity.source.traits().sign_in.is_none() && !matches!(status, SessionStatus::NeedsUser(_))
     };
     if let Some(Identity { source, .. }) = caller.identity().ok().filter(works) {
         system.log.tell(format_args!(

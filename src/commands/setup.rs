@@ -35,5 +35,5 @@ pub fn run(args: &SetupArgs, system: &System) -> Result<()> {
         }
         with_report("add every cluster", &mut |report| run.run(request, report)).err()
     });
-    Error::of_all("set up every access portal", failures.collect())
+    Error::combine("set up every access portal", failures.collect())
 }

@@ -23,7 +23,7 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
     let origin = &subject.chosen_by;
     subject.why_context_skipped.iter().for_each(|why| system.log.tell(format_args!("{why}")));
     let (description, status) = examine(&subject)?;
-    let is_signed_in = !matches!(status, SessionStatus::NeedsPerson(_));
+    let is_signed_in = !matches!(status, SessionStatus::NeedsUser(_));
     let tunnels = tunnel::running(&system.env);
     super::print(&match args.output {
         Format::Json => {
@@ -31,7 +31,9 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
                 SessionStatus::Until(end) | SessionStatus::SeemsExpired(end) => {
                     Some(format_time(end))
                 }
-                SessionStatus::Renews | SessionStatus::Open | SessionStatus::NeedsPerson(_) => None,
+                SessionStatus::Renews
+                | SessionStatus::NoKnownExpiry
+                | SessionStatus::NeedsUser(_) => None,
             };
             let report = json!({
                 "signed_in": is_signed_in,
@@ -62,9 +64,9 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
         }
     })?;
     match status {
-        SessionStatus::NeedsPerson(error) => Err(error.with_kind(Kind::Login)),
+        SessionStatus::NeedsUser(error) => Err(error.with_kind(Kind::Login)),
         SessionStatus::Renews
-        | SessionStatus::Open
+        | SessionStatus::NoKnownExpiry
         | SessionStatus::Until(_)
         | SessionStatus::SeemsExpired(_) => Ok(()),
     }
@@ -74,14 +76,14 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
 /// its session.
 fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, SessionStatus)> {
     let system = caller.system();
-    let cache = Cache::open_unsealed(system, caller.cache_options());
+    let cache = Cache::open_unencrypted(system, caller.cache_options());
     if let Some(portal) = portal {
         let refresher =
             SignInRefresher { system, cache: &cache, sign_in: SignIn::IdentityCenter(portal) };
         let status = match refresher.lasts_until() {
             Ok(end) => end.map_or(SessionStatus::Renews, SessionStatus::Until),
             Err(error) => {
-                SessionStatus::NeedsPerson(error.remedy(caller.portal_login_line(portal)))
+                SessionStatus::NeedsUser(error.remedy(caller.portal_login_advice(portal)))
             }
         };
         return Ok((Some(format!("Identity Center at {}", portal.start_url)), status));
@@ -92,11 +94,11 @@ fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, 
                 &caller.sessions(&identity, &cache).context,
                 caller.cache_options().keyring,
             ) {
-                SessionStatus::NeedsPerson(error) if identity.source.is_last_resort() => error,
-                SessionStatus::NeedsPerson(error) => {
+                SessionStatus::NeedsUser(error) if identity.source.is_last_resort() => error,
+                SessionStatus::NeedsUser(error) => {
                     return Ok((
                         Some(identity.to_string()),
-                        SessionStatus::NeedsPerson(caller.with_advice(error, &identity)),
+                        SessionStatus::NeedsUser(caller.with_advice(error, &identity)),
                     ));
                 }
                 status => return Ok((Some(identity.to_string()), status)),
@@ -108,7 +110,7 @@ fn examine(Subject { caller, portal, .. }: &Subject) -> Result<(Option<String>, 
         Cause::NoCredentials(_) => {
             let error = Error::new(Kind::Login, "no AWS identity is set up here")
                 .remedy("If your company uses IAM Identity Center, run `eks-token setup`.\nTo ask about an AWS profile, pass --profile NAME.");
-            Ok((None, SessionStatus::NeedsPerson(error)))
+            Ok((None, SessionStatus::NeedsUser(error)))
         }
         _ => Err(failure),
     }
@@ -121,10 +123,10 @@ pub fn describe_lifetime(status: &SessionStatus, now: i64) -> Option<String> {
         SessionStatus::Renews => {
             Some("Your sign-in renews itself for as long as your organization allows.".into())
         }
-        SessionStatus::Open => Some("These credentials have no known end.".into()),
+        SessionStatus::NoKnownExpiry => Some("These credentials have no known end.".into()),
         SessionStatus::Until(end) => {
             Some(format!("It lasts for another {}.", format_span(end - now)))
         }
-        SessionStatus::SeemsExpired(_) | SessionStatus::NeedsPerson(_) => None,
+        SessionStatus::SeemsExpired(_) | SessionStatus::NeedsUser(_) => None,
     }
 }

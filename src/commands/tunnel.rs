@@ -53,8 +53,9 @@ fn stop(args: &TunnelStopArgs, system: &System) -> Result<()> {
         })
     };
     let named = args.context.as_deref().map(of_context).transpose()?;
-    let is_selected =
-        |it: &StartRequest| named.as_ref().is_none_or(|named| it.tunnel.would_replace(named));
+    let is_selected = |it: &StartRequest| {
+        named.as_ref().is_none_or(|named| it.tunnel.has_same_port_and_cluster(named))
+    };
     if stop_each(system, is_selected)? == 0 {
         match named {
             Some(Tunnel { cluster, .. }) => {
@@ -75,7 +76,7 @@ pub fn stop_each(system: &System, is_selected: impl Fn(&StartRequest) -> bool) -
         tunnel::stop(tunnel, &system.env)
             .map(|()| system.log.tell(format_args!("Stopped the tunnel to {}.", tunnel.cluster)))
     };
-    Error::of_all("stop every tunnel", tunnels.iter().filter_map(|it| stop(it).err()).collect())?;
+    Error::combine("stop every tunnel", tunnels.iter().filter_map(|it| stop(it).err()).collect())?;
     Ok(tunnels.len())
 }
 

@@ -22,7 +22,7 @@ pub fn run(args: VerifyArgs, system: &System) -> Result<()> {
     })?;
 
     if let Some(warning) = size_warning(token_in(&input)) {
-        system.log.warn_if_watched(format_args!("{warning}"));
+        system.log.warn_if_terminal(format_args!("{warning}"));
     }
 
     let now = system.clock.now();

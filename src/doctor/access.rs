@@ -158,12 +158,12 @@ impl AccessCheck<'_> {
     /// Returns the principal ARN of the identity's access entry, or `None` if it has no access
     /// entry.
     fn entry(&self) -> Result<Option<String>> {
-        let Principal { arn, path_free, is_path_known, .. } = self.principal;
+        let Principal { arn, arn_without_path, is_path_known, .. } = self.principal;
         let (eks, cluster) = (self.lookup.client()?, self.lookup.name);
         match eks.access_entries(cluster) {
-            Ok(entries) => {
-                Ok(entries.into_iter().find(|entry| Arn::is_same_principal(entry, path_free)))
-            }
+            Ok(entries) => Ok(entries
+                .into_iter()
+                .find(|entry| Arn::is_same_principal(entry, arn_without_path))),
             Err(error) if error.refusal() == Some(Refusal::Denied) => {
                 match eks.has_access_entry(cluster, arn)? {
                     false if !is_path_known => Err(error),
@@ -211,7 +211,7 @@ impl AccessCheck<'_> {
 
     fn aws_auth_line(&self) -> String {
         let key = if self.principal.is_role() { "rolearn" } else { "userarn" };
-        format!("{key}: {}", self.principal.path_free)
+        format!("{key}: {}", self.principal.arn_without_path)
     }
 
     /// Returns the command that associates `AmazonEKSViewPolicy` with `arn`. Read-only access is

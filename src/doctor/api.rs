@@ -89,7 +89,7 @@ impl Api {
         let bearer = format!("Bearer {}", self.token.expose());
         let headers = [("authorization", bearer.as_str()), ("content-type", "application/json")];
         let request = net::request(Method::POST, &url, &headers, body.to_string().into())?;
-        let route = Route::Exactly { proxy: self.proxy.as_ref(), trust: &self.server.trust };
+        let route = Route::Custom { proxy: self.proxy.as_ref(), trust: &self.server.trust };
         let reply = self.net.with_new_deadline().send(route, request)?;
         let json: Value = serde_json::from_slice(reply.body()).unwrap_or_default();
         Ok((reply.status(), json["status"].clone()))

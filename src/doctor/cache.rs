@@ -39,7 +39,7 @@ pub fn last_failure(
     target: &CheckedCluster<'_>,
 ) -> Option<Finding> {
     let failure =
-        LastFailure::read(&Cache::open_unsealed(caller.system(), caller.cache_options()))?;
+        LastFailure::read(&Cache::open_unencrypted(caller.system(), caller.cache_options()))?;
     let LastFailure { time, cluster, identity: failed_identity, error } = failure;
     let is_this_identity = failed_identity == identity.map(Identity::to_string)
         && (identity.is_some() || target.cluster.as_ref() == Some(&cluster));

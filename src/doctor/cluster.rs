@@ -11,7 +11,7 @@ use crate::auth::net::tls::Trust;
 use crate::auth::net::{HttpClient, tls};
 use crate::auth::token::Token;
 use crate::auth::token::host::region_of_url;
-use crate::clusters::eks::EVERYWHERE;
+use crate::clusters::eks::ANY_IPV4_CIDR;
 use crate::error::{Cause, Error, Result, Stage};
 use crate::kubeconfig::Cluster;
 use crate::system::address::{is_loopback, origin};
@@ -97,10 +97,10 @@ pub fn check_next_authority(answer: &ServerAnswer, lookup: &EksLookup<'_>) -> Op
     let (ServerAnswer::Accepted(api, _), Some(context)) = (answer, lookup.target.context) else {
         return None;
     };
-    let trusted = tls::only_roots(api.server.authority()?).roots;
+    let trusted = tls::roots_from_pem(api.server.authority()?).roots;
     let cluster = lookup.description_if_quick()?;
     let published =
-        tls::only_roots(&decode_authority(cluster.certificate_authority_data.as_ref()?).ok()?)
+        tls::roots_from_pem(&decode_authority(cluster.certificate_authority_data.as_ref()?).ok()?)
             .roots;
     // If the kubeconfig trusts none of the published certificates, this is no rotation. The entry
     // is for a gateway, or for a cluster of the same name in another account.
@@ -146,7 +146,7 @@ fn server(lookup: &EksLookup<'_>) -> std::result::Result<Option<Server>, Finding
     let Ok(Some(cluster)) = lookup.description() else { return Ok(None) };
     let Some(address) = &cluster.endpoint else {
         if let Some(why) = cluster.why_unusable().filter(|_| cluster.is_connected) {
-            return Err(Finding::fault(super::sentence(&why)).fix(cluster.way_to_use_it()));
+            return Err(Finding::fault(super::sentence(&why)).fix(cluster.advice_if_unusable()));
         }
         let message =
             format!("The cluster {} has no address yet: it is {}.", cluster.name, cluster.status);
@@ -208,7 +208,7 @@ fn unreachable(error: &Error, lookup: &EksLookup<'_>) -> Finding {
             .fix(format!("Connect through {WAY_IN}."))
             .fix("Or give it a tunnel, which kubectl then opens by itself. See --tunnel in:")
             .paste("eks-token kubeconfig sync --help"),
-        Some(ranges) if !ranges.iter().any(|range| range == EVERYWHERE) => {
+        Some(ranges) if !ranges.iter().any(|range| range == ANY_IPV4_CIDR) => {
             fault(&format!(": its public endpoint admits only {}.", ranges.join(", "))).fix(
                 format!("Have this machine's public address added, or connect through {WAY_IN}."),
             )

@@ -26,16 +26,16 @@ pub struct ConfirmedIdentity {
 /// them.
 pub fn check(
     caller: &Caller,
-    sessions: &SessionChain<'_>,
+    chain: &SessionChain<'_>,
     target: &CheckedCluster<'_>,
     report: &mut Report,
 ) -> Option<ConfirmedIdentity> {
-    let identity = sessions.context.identity;
+    let identity = chain.context.identity;
     report.add(Check::Identity, Finding::ok(format!("Your credentials come from: {identity}.")));
     if let Some(fault) = hidden_profile(caller, identity, target) {
         report.add_root_cause(Check::Identity, fault);
     }
-    let error = match confirm_identity(sessions, report) {
+    let error = match confirm_identity(chain, report) {
         Ok(confirmed) => {
             report.add(
                 Check::Sts,
@@ -50,9 +50,7 @@ pub fn check(
                     Finding::warning(message).fix("Remove that expiry from the credentials file."),
                 );
             }
-            slow_helper(sessions, target)
-                .into_iter()
-                .for_each(|it| report.add(Check::Identity, it));
+            slow_helper(chain, target).into_iter().for_each(|it| report.add(Check::Identity, it));
             return Some(confirmed);
         }
         Err(error) => caller.with_advice(error, identity),
@@ -61,7 +59,7 @@ pub fn check(
         report.add_root_cause(Check::Identity, fault);
     }
     match error.kind() {
-        Kind::Refused => report.add(Check::Sts, trust::with_statement(error, sessions).into()),
+        Kind::Refused => report.add(Check::Sts, trust::with_statement(error, chain).into()),
         Kind::Network => report.add(Check::Sts, error.into()),
         Kind::Login | Kind::Config | Kind::Usage | Kind::Other => {
             report_failure(error, caller, target, report)
@@ -96,7 +94,7 @@ pub fn report_failure(
                 (false, true) => error.into(),
             }
         }
-        Cause::Untrusted { wish } => refused_as_untrusted(wish, target),
+        Cause::Untrusted { requested } => refused_as_untrusted(requested, target),
         _ => {
             // A credential helper's output may contain secrets, so it goes to stderr and not into
             // the report, which users share.
@@ -107,9 +105,9 @@ pub fn report_failure(
     report.add(Check::Identity, finding);
 }
 
-fn slow_helper(sessions: &SessionChain<'_>, target: &CheckedCluster<'_>) -> Option<Finding> {
-    let seconds = sessions.time_of_helper().filter(|time| *time > SLOW_HELPER)?.as_secs_f64();
-    let program = &sessions.context.identity.source.traits().program?.words[0];
+fn slow_helper(chain: &SessionChain<'_>, target: &CheckedCluster<'_>) -> Option<Finding> {
+    let seconds = chain.time_of_helper().filter(|time| *time > SLOW_HELPER)?.as_secs_f64();
+    let program = &chain.context.identity.source.traits().program?.words[0];
     let finding = Finding::warning(format!(
         "{program} took {seconds:.1} seconds, and runs each time that a token is needed."
     ));
@@ -124,10 +122,10 @@ fn place_of_options(target: &CheckedCluster<'_>) -> &'static str {
 }
 
 /// Returns the finding for something that an untrusted exec entry asks for and `doctor` refuses to
-/// do. `wish` describes it, as a verb phrase.
-fn refused_as_untrusted(wish: &str, target: &CheckedCluster<'_>) -> Finding {
+/// do. `requested` describes it, as a verb phrase.
+fn refused_as_untrusted(requested: &str, target: &CheckedCluster<'_>) -> Finding {
     let finding = Finding::unchecked(format!(
-        "The kubeconfig asks to {wish}. doctor does not do that, because a kubeconfig may be someone else's."
+        "The kubeconfig asks to {requested}. doctor does not do that, because a kubeconfig may be someone else's."
     ));
     let Some(context) = target.context else { return finding };
     let whoami = context.command(&["whoami"]);
@@ -142,16 +140,16 @@ fn refused_as_untrusted(wish: &str, target: &CheckedCluster<'_>) -> Finding {
 
 /// Gets the session that `get` would use, and calls `GetCallerIdentity` with it. If the session was
 /// cached and STS rejects it, removes it and tries once more with a new one.
-fn confirm_identity(sessions: &SessionChain<'_>, report: &mut Report) -> Result<ConfirmedIdentity> {
-    let identity = sessions.context.identity;
+fn confirm_identity(chain: &SessionChain<'_>, report: &mut Report) -> Result<ConfirmedIdentity> {
+    let identity = chain.context.identity;
     let attempt = || {
-        let session = sessions.session(1)?;
-        let caller = sessions.context.sts(&session).caller();
+        let session = chain.session(1)?;
+        let caller = chain.context.sts(&session).caller();
         Result::Ok(caller.map(|caller| ConfirmedIdentity { session, caller }))
     };
     let mut outcome = attempt()?;
     if outcome.as_ref().is_err_and(|error| error.cause.blames_session() == Blame::Yes)
-        && sessions.drop_dead_session()
+        && chain.drop_dead_session()
     {
         let message =
             "AWS no longer accepted the cached session, so doctor has removed it, with its tokens.";

@@ -30,7 +30,7 @@ pub struct EksLookup<'a> {
 
 impl<'a> EksLookup<'a> {
     pub fn new(
-        sessions: &'a SessionChain<'_>,
+        chain: &'a SessionChain<'_>,
         session: &'a Session,
         target: &'a CheckedCluster<'a>,
         name: &'a str,
@@ -38,10 +38,10 @@ impl<'a> EksLookup<'a> {
         identity_arguments: Vec<String>,
     ) -> Self {
         let region =
-            target.server_region().or(session.region(sessions.context.identity).map(Into::into));
+            target.server_region().or(session.region(chain.context.identity).map(Into::into));
         let eks =
-            region.as_ref().map(|region| Eks::new(sessions.context.aws(), region, &session.keys));
-        let caller = EksCaller { aws: sessions.context.aws().clone(), keys: session.keys.clone() };
+            region.as_ref().map(|region| Eks::new(chain.context.aws(), region, &session.keys));
+        let caller = EksCaller { aws: chain.context.aws().clone(), keys: session.keys.clone() };
         Self {
             scope: region.as_ref().map(|region| SearchScope::in_region(caller, region, None)),
             target,
@@ -85,7 +85,7 @@ impl<'a> EksLookup<'a> {
     /// Like [`Self::description`], but with a short timeout, and any error becomes `None`. This is
     /// for a cluster that works, where the answer is not worth a long wait.
     pub fn description_if_quick(&self) -> Option<&Cluster> {
-        let ask = || self.client()?.within(Duration::from_secs(3)).cluster(self.name);
+        let ask = || self.client()?.with_timeout(Duration::from_secs(3)).cluster(self.name);
         self.description.get_or_init(ask).as_ref().ok()?.as_ref()
     }
 

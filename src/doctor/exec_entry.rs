@@ -72,7 +72,7 @@ pub fn check(context: &CheckedContext<'_>, env: &Env, report: &mut Report) -> Op
             return None;
         }
     };
-    let note = match Program::peer_named_by(&exec.command) {
+    let note = match Program::other_plugin_named_by(&exec.command) {
         Some(_) => " doctor does not run it, but gets a token as it would.",
         None => "",
     };
@@ -200,8 +200,11 @@ fn unacceptable(why: Unacceptable<'_>, context: &CheckedContext<'_>, can_convert
         ),
         Unacceptable::NotText { line } => {
             let file = context.selection.user.origin.file.display();
-            return Finding::fault("kubectl cannot read the kubeconfig, because the entry has a number or a boolean where it needs a string.")
-        .fix(format!("Put quotes around the value at {file}:{line}."));
+            return Finding::fault(
+                "kubectl cannot read the kubeconfig, because the entry has a number or a boolean \
+                 where it needs a string.",
+            )
+            .fix(format!("Put quotes around the value at {file}:{line}."));
         }
         Unacceptable::UnnamedVariable => {
             return Finding::fault(

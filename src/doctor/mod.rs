@@ -45,9 +45,9 @@ pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report
     let mut has_credentials = false;
     match &identity {
         Ok(identity) => {
-            let sessions = caller.sessions(identity, &cache);
-            let confirmed = credentials::check(caller, &sessions, target, report);
-            if let Some(offset) = sessions.context.aws().offset() {
+            let chain = caller.sessions(identity, &cache);
+            let confirmed = credentials::check(caller, &chain, target, report);
+            if let Some(offset) = chain.context.aws().offset() {
                 // Tokens are corrected for clock skew only if the credentials came from a call to
                 // AWS, because the clock offset is measured in that call and stored with them.
                 let has_aws_time = confirmed.as_ref().is_some_and(|it| {
@@ -60,7 +60,7 @@ pub fn examine(caller: &Caller, target: &CheckedCluster<'_>, report: &mut Report
             }
             if let Some(confirmed) = confirmed {
                 has_credentials = true;
-                examine_cluster(caller, &sessions, &confirmed, target, report);
+                examine_cluster(caller, &chain, &confirmed, target, report);
             }
         }
         Err(error) => credentials::report_failure(error.clone(), caller, target, report),
@@ -88,12 +88,12 @@ pub fn examine_sign_in(caller: &Caller, portal: &Portal, report: &mut Report) {
 /// Runs the steps that need working credentials: `token`, `cluster-name`, `cluster` and `access`.
 fn examine_cluster(
     caller: &Caller,
-    sessions: &SessionChain<'_>,
+    chain: &SessionChain<'_>,
     confirmed: &ConfirmedIdentity,
     target: &CheckedCluster<'_>,
     report: &mut Report,
 ) {
-    let (identity, env) = (sessions.context.identity, &caller.system().env);
+    let (identity, env) = (chain.context.identity, &caller.system().env);
     let principal = Principal::of(identity, &confirmed.caller);
     // These options are printed in suggested commands, so three are left out. The MFA command may
     // contain a secret, the CA bundle may come from an untrusted kubeconfig, and the region is
@@ -107,7 +107,7 @@ fn examine_cluster(
     };
     let arguments = [options.to_arguments(), caller.cache_options().to_arguments()].concat();
     let lookup = target.cluster.as_ref().map(|name| {
-        EksLookup::new(sessions, &confirmed.session, target, name, principal.account(), arguments)
+        EksLookup::new(chain, &confirmed.session, target, name, principal.account(), arguments)
     });
     if pod::is_running_in_pod(env) && identity.source.is_last_resort() {
         report.add(Check::Identity, pod::finding(env, true, lookup.as_ref()));
@@ -122,7 +122,7 @@ fn examine_cluster(
             principal.title
         ));
     };
-    let Some(token) = token::check(sessions, &confirmed.session, lookup.name, report) else {
+    let Some(token) = token::check(chain, &confirmed.session, lookup.name, report) else {
         return;
     };
 
@@ -132,9 +132,8 @@ fn examine_cluster(
         Some((tunnel, context)) => tunnel::check(tunnel, context, env, report),
         None => Ok(()),
     };
-    let answer = tunnel_result.map_or_else(ServerAnswer::None, |()| {
-        cluster::ask(sessions.context.system, &lookup, &token)
-    });
+    let answer = tunnel_result
+        .map_or_else(ServerAnswer::None, |()| cluster::ask(chain.context.system, &lookup, &token));
     let name = cluster_name::check(&lookup, &answer);
     let region = cluster_name::check_region(confirmed.session.region(identity), target, &answer);
     let is_wrong_cluster = name.status == Status::Fault

@@ -20,7 +20,7 @@ impl Server {
         let url = url.ok_or_else(|| {
             Error::config("its server is not an https address, and a token goes to no other")
         })?;
-        if trust.authority.as_ref().is_some_and(|pem| tls::only_roots(pem).is_empty()) {
+        if trust.authority.as_ref().is_some_and(|pem| tls::roots_from_pem(pem).is_empty()) {
             return Err(Error::config("its certificate authority holds no certificate"));
         }
         let proxy = proxy_url

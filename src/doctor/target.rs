@@ -73,7 +73,7 @@ impl CheckedCluster<'_> {
 
     /// Returns the program that the exec entry runs, if it is the AWS CLI or aws-iam-authenticator.
     pub(super) fn other_plugin(&self) -> Option<Program> {
-        Program::peer_named_by(&self.exec()?.command)
+        Program::other_plugin_named_by(&self.exec()?.command)
     }
 
     pub(super) fn server_name(&self) -> Option<&str> {

@@ -15,18 +15,18 @@ use crate::error::{Error, Kind, Result};
 /// a wrong local clock does not hide later faults. A cached token that STS refuses is removed
 /// first.
 pub fn check(
-    sessions: &SessionChain<'_>,
+    chain: &SessionChain<'_>,
     session: &Session,
     cluster: &str,
     report: &mut Report,
 ) -> Option<Token> {
-    let IdentityContext { system, identity, cache, .. } = *sessions.context;
+    let IdentityContext { system, identity, cache, .. } = *chain.context;
     let is_refused = |name: &EntryName| {
-        let cached = cache.get::<Token>(*name).map(|entry| verify(sessions, &entry.value, cluster));
+        let cached = cache.get::<Token>(*name).map(|entry| verify(chain, &entry.value, cluster));
         cached.is_some_and(|outcome| outcome.is_err_and(|error| error.kind() == Kind::Refused))
     };
     if let Some(name) =
-        sessions::token::cache_name(sessions, cluster).ok().flatten().filter(is_refused)
+        sessions::token::cache_name(chain, cluster).ok().flatten().filter(is_refused)
     {
         cache.remove(name);
         let message = "AWS no longer accepted the cached token, so doctor has removed it.";
@@ -34,9 +34,9 @@ pub fn check(
             .add(Check::Token, Finding::warning(message).fix("Try your command again.").symptom());
     }
 
-    let (host, offset) = (session.sts_host(identity), sessions.context.aws().offset().unwrap_or(0));
+    let (host, offset) = (session.sts_host(identity), chain.context.aws().offset().unwrap_or(0));
     let token = token::presign(&session.keys, cluster, &host, system.clock.now(), offset)
-        .and_then(|token| verify(sessions, &token, cluster).map(|()| token));
+        .and_then(|token| verify(chain, &token, cluster).map(|()| token));
     report.add(
         Check::Token,
         match &token {
@@ -65,8 +65,8 @@ pub fn check_size(token: &Token, answer: &ServerAnswer, access: &Finding) -> Opt
     Some(finding.fix(SHRINKING_ADVICE))
 }
 
-fn verify(sessions: &SessionChain<'_>, token: &Token, cluster: &str) -> Result<()> {
-    let decoded = decode(token.value.expose(), sessions.context.aws().now());
+fn verify(chain: &SessionChain<'_>, token: &Token, cluster: &str) -> Result<()> {
+    let decoded = decode(token.value.expose(), chain.context.aws().now());
     let decoded = decoded.map_err(|rule| Error::new(Kind::Refused, rule))?;
-    replay::identify(&sessions.context.aws().with_new_deadline(), &decoded, cluster).map(drop)
+    replay::identify(&chain.context.aws().with_new_deadline(), &decoded, cluster).map(drop)
 }

@@ -12,17 +12,17 @@ use crate::error::{Advice, Error, Kind, Refusal};
 
 /// Adds the suggested statement to the advice in `refusal`, if STS refused
 /// `AssumeRoleWithWebIdentity` itself and not a later role in the chain.
-pub fn with_statement(refusal: Error, sessions: &SessionChain<'_>) -> Error {
-    let Source::WebIdentity(web) = &sessions.context.identity.source else { return refusal };
+pub fn with_statement(refusal: Error, chain: &SessionChain<'_>) -> Error {
+    let Source::WebIdentity(web) = &chain.context.identity.source else { return refusal };
     let exchange_fails =
-        || sessions.source_session().is_err_and(|error| error.kind() == Kind::Refused);
+        || chain.source_session().is_err_and(|error| error.kind() == Kind::Refused);
     if !matches!(refusal.refusal(), Some(Refusal::Denied | Refusal::BadWebToken))
-        || !(sessions.context.identity.roles.is_empty() || exchange_fails())
+        || !(chain.context.identity.roles.is_empty() || exchange_fails())
     {
         return refusal;
     }
     let claims =
-        fetch_token(sessions.context.io(), &web.token).ok().and_then(|token| Claims::of(&token));
+        fetch_token(chain.context.io(), &web.token).ok().and_then(|token| Claims::of(&token));
     let Some(claims) = claims.filter(|claims| !claims.subject.is_empty()) else { return refusal };
     // The caveats and the introduction share one line, because a trimmed short report keeps only
     // the line directly before the statement.
@@ -45,7 +45,7 @@ fn statement(role_arn: &str, claims: &Claims) -> Value {
     };
     let party = claims.authorized_party.as_ref().map(|party| json!(escape_variables(party)));
     let mut condition = json!({"StringEquals": {key("aud"): party.as_ref().unwrap_or(&audience)}});
-    let principal = if claims.is_googles() {
+    let principal = if claims.is_from_google() {
         condition["StringEquals"][key("oaud")] = audience;
         issuer.to_owned()
     } else {

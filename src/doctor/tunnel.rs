@@ -37,7 +37,7 @@ pub fn check(
     else {
         check_program(tunnel, env)?;
         match &running {
-            Some(other) if other.would_replace(tunnel) => {}
+            Some(other) if other.has_same_port_and_cluster(tunnel) => {}
             Some(other) => return Err(errors::port_taken(tunnel, Some(other)).into()),
             None if port::is_taken(tunnel.port) => {
                 return Err(errors::port_taken(tunnel, None).into());

@@ -21,7 +21,7 @@ pub enum Kind {
     Network = 6,
 }
 
-/// Why an operation failed. In every variant, `who` is the name of a service, and `said` is that
+/// Why an operation failed. In every variant, `who` is the name of a service, and `explanation` is that
 /// service's own error message with secrets removed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Cause {
@@ -50,9 +50,9 @@ pub enum Cause {
         stderr: String,
     },
     /// An untrusted kubeconfig asks for something that we do only when the user names its context
-    /// explicitly. `wish` completes the sentence "the kubeconfig asks to …".
+    /// explicitly. `requested` completes the sentence "the kubeconfig asks to …".
     Untrusted {
-        wish: String,
+        requested: String,
     },
     /// The AWS configuration or the sign-in was replaced while we were using it.
     FilesChanged,
@@ -83,11 +83,11 @@ pub enum Cause {
     /// The service reported a failure on its own side.
     Failing {
         who: String,
-        said: String,
+        explanation: String,
     },
     Throttled {
         who: String,
-        said: String,
+        explanation: String,
     },
     Refused {
         who: String,
@@ -95,7 +95,7 @@ pub enum Cause {
         /// The service's error code, such as `AccessDenied`, or else the HTTP status.
         code: String,
         hint: Option<RefusalHint>,
-        said: String,
+        explanation: String,
     },
 }
 

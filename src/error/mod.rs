@@ -57,7 +57,7 @@ impl Error {
     /// Combines `errors` into one, or returns `Ok` if there are none. The result keeps their exit
     /// code if they all have the same one. `job` is the task that failed, and completes the
     /// sentence "could not …".
-    pub fn of_all(job: &str, mut errors: Vec<Self>) -> Result<()> {
+    pub fn combine(job: &str, mut errors: Vec<Self>) -> Result<()> {
         if errors.len() < 2 {
             return errors.pop().map_or(Ok(()), Err);
         }
@@ -91,13 +91,13 @@ impl Error {
     /// Adds the service's response from `refusal` to the message, as the evidence for this error.
     /// Has no effect if `refusal` has a cause other than [`Cause::Refused`].
     pub fn concluded_from(self, refusal: &Self) -> Self {
-        let Cause::Refused { who, said, .. } = &*refusal.cause else { return self };
-        Self { answer: Some(format!("{who} answered {said}")), ..self }
+        let Cause::Refused { who, explanation, .. } = &*refusal.cause else { return self };
+        Self { answer: Some(format!("{who} answered {explanation}")), ..self }
     }
 
     /// Changes the refusal `usual` to `replacement`, and leaves any other error unchanged. Use it
     /// after a call for which an error code does not have its usual meaning.
-    pub fn reading(mut self, usual: Refusal, replacement: Refusal) -> Self {
+    pub fn reclassify(mut self, usual: Refusal, replacement: Refusal) -> Self {
         if let Cause::Refused { why, .. } = &mut *self.cause
             && *why == usual
         {

@@ -35,9 +35,9 @@ impl fmt::Display for Cause {
                 write!(f, "the credentials have expired, or will within a minute ({source})")
             }
             Self::ProgramFailed { program, status, .. } => write!(f, "{program} failed ({status})"),
-            Self::Untrusted { wish } => write!(
+            Self::Untrusted { requested } => write!(
                 f,
-                "the kubeconfig asks to {wish}, which is not done unasked because a kubeconfig \
+                "the kubeconfig asks to {requested}, which is not done unasked because a kubeconfig \
                  may be someone else's"
             ),
             Self::FilesChanged => {
@@ -75,14 +75,19 @@ impl fmt::Display for Cause {
             Self::Unreadable { who, status } => {
                 write!(f, "{who} sent a reply that cannot be understood (HTTP {status})")
             }
-            Self::Failing { who, said } => write!(f, "{who} is failing: {said}"),
-            Self::Throttled { who, said } => write!(f, "{who} is limiting requests: {said}"),
-            Self::Refused { who, why: Refusal::Unknown, said, .. } => {
-                write!(f, "{who} answered with an error that eks-token does not know: {said}")
+            Self::Failing { who, explanation } => write!(f, "{who} is failing: {explanation}"),
+            Self::Throttled { who, explanation } => {
+                write!(f, "{who} is limiting requests: {explanation}")
             }
-            Self::Refused { who, why, said, .. } => match why.plain_explanation() {
-                Some(words) => write!(f, "{words} ({who} answered {said})"),
-                None => write!(f, "{who} answered {said}"),
+            Self::Refused { who, why: Refusal::Unknown, explanation, .. } => {
+                write!(
+                    f,
+                    "{who} answered with an error that eks-token does not know: {explanation}"
+                )
+            }
+            Self::Refused { who, why, explanation, .. } => match why.plain_explanation() {
+                Some(words) => write!(f, "{words} ({who} answered {explanation})"),
+                None => write!(f, "{who} answered {explanation}"),
             },
         }
     }

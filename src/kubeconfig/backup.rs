@@ -16,7 +16,7 @@ const FOLDER: &str = "backups";
 pub fn keep(target: &Path, contents: &[u8], env: &Env) -> io::Result<PathBuf> {
     let folder = folders::prepare_state(env, FOLDER)
         .or_else(|cause| in_temporary_folder().map_err(|_| cause))?;
-    let whole_path = files::behind_links(target);
+    let whole_path = files::resolve_links(target);
     let digest = Digest::builder("backup").add(whole_path.as_os_str().as_encoded_bytes()).finish();
     let name = folder.join(target.file_name().unwrap_or_default());
     let path = |ending: &str| beside(&name, "", &format!("-{:.8}{ending}", digest.to_string()));

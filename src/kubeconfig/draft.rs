@@ -61,7 +61,7 @@ impl<'a> Draft<'a> {
             let user = context.user.as_deref().unwrap_or_default();
             draft.contexts_by_user.entry(user).or_default().push(context);
         }
-        draft.set_home(home);
+        draft.set_file_for_new_entries(home);
         draft.rebuild_index();
         draft
     }
@@ -72,7 +72,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Chooses the file that receives new entries.
-    pub fn set_home(&mut self, home: &Path) {
+    pub fn set_file_for_new_entries(&mut self, home: &Path) {
         self.home = self.config.files.iter().position(|file| file.path == home).unwrap_or(0);
     }
 

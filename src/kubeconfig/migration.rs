@@ -19,7 +19,7 @@ pub fn move_backup(kubeconfig: &Path, destination: &Path) {
 /// An earlier release that was killed during an edit left a temporary file whose name does not say
 /// which file it was to replace. This removes those beside `target`.
 pub fn remove_temporary_files_beside(target: &Path) {
-    for copy in files::staged_without_target(folder_of(target)) {
+    for copy in files::unnamed_temporary_files(folder_of(target)) {
         let _ = std::fs::remove_file(copy);
     }
 }

@@ -34,7 +34,7 @@ impl Paths {
 
     /// Like [`Self::find`], but also expands `~` in `KUBECONFIG`. Use it in a command that may
     /// create the files.
-    pub fn to_edit(flag: Option<&Path>, env: &Env) -> Result<Self> {
+    pub fn find_for_edit(flag: Option<&Path>, env: &Env) -> Result<Self> {
         Ok(Self::find(flag, env)?.with_home_expanded(env))
     }
 

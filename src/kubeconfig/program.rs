@@ -35,7 +35,7 @@ impl Program {
 
     /// Returns the program if `command` is one that eks-token replaces: the AWS CLI or
     /// aws-iam-authenticator.
-    pub fn peer_named_by(command: &str) -> Option<Self> {
+    pub fn other_plugin_named_by(command: &str) -> Option<Self> {
         Self::named_by(command).filter(|&program| program != Self::EksToken)
     }
 

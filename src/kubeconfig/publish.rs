@@ -23,7 +23,7 @@ pub fn follow_links(path: &Path) -> PathBuf {
 /// Removes the temporary files left by an edit of `target` that was killed, because they contain
 /// all its secrets. The caller must hold the lock of the file that is being edited.
 pub fn remove_abandoned_temporary_files(target: &Path) {
-    for copy in files::staged_for(target) {
+    for copy in files::temporary_files_for(target) {
         let _ = fs::remove_file(copy);
     }
 }
@@ -47,7 +47,7 @@ impl TemporaryFile {
     /// Writes `bytes` to a temporary file that only its owner may read.
     pub fn private(target: &Path, bytes: &[u8]) -> io::Result<Self> {
         remove_abandoned_temporary_files(target);
-        Ok(Self { file: files::stage_for(target, bytes)?, target: target.to_owned() })
+        Ok(Self { file: files::write_temporary_for(target, bytes)?, target: target.to_owned() })
     }
 
     /// Writes `bytes` to a temporary file with the owner and permissions of `target`. If `target`

@@ -77,7 +77,7 @@ impl Selection<'_> {
         let Self { cluster, user, .. } = self;
         let env = exec.environment(inherited);
         let config = if exec.provide_cluster_info { &cluster.exec_extension } else { &Value::Null };
-        let env_with_exec_info = env.with([(INFO_VARIABLE, ExecInfo::passing_on(config))]);
+        let env_with_exec_info = env.with([(INFO_VARIABLE, ExecInfo::with_cluster_config(config))]);
         let (mut get, tunnel) = exec.arguments().request(&env_with_exec_info).map_err(|error| {
             let place = format!("the user {} ({})", user.name, user.origin);
             error.with_kind(Kind::Config).context(place)

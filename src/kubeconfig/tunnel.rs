@@ -26,7 +26,7 @@ impl User {
 impl Draft<'_> {
     /// Whether the entry of `cluster` has an indirect route to the cluster: a proxy, or a server
     /// other than its EKS `endpoint`.
-    pub fn has_a_way_to(&self, cluster: &str, endpoint: Option<&str>) -> bool {
+    pub fn has_proxy_or_tunnel(&self, cluster: &str, endpoint: Option<&str>) -> bool {
         let host_and_port = |url: &str| (host_of(url), port_of(url));
         let server = self.fields("cluster", cluster)["server"].as_str();
         self.has_proxy(cluster) || server.map(host_and_port) != endpoint.map(host_and_port)

@@ -92,7 +92,7 @@ impl IdentityRequest<'_> {
     pub fn subjects(&self) -> Result<Vec<Subject>> {
         let (last, profiles) = (self.subject()?, &self.args.identity.profile);
         let earlier = profiles.iter().take(profiles.len().saturating_sub(1)).map(|name| {
-            let profile = identity::not_empty("--profile", Some(name.clone()))?;
+            let profile = identity::reject_empty("--profile", Some(name.clone()))?;
             let options = Options { profile, ..last.caller.options().clone() };
             Subject::of(last.caller.with_options(options), ChosenBy::Options)
         });

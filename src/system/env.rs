@@ -128,13 +128,13 @@ impl Env {
     }
 
     /// The home folder according to `HOME`, or `USERPROFILE` on Windows.
-    pub fn named_home(&self) -> Option<PathBuf> {
+    pub fn home_from_env(&self) -> Option<PathBuf> {
         self.raw(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).map(PathBuf::from)
     }
 
     /// The home folder according to the environment, or else according to the user's OS account.
     pub fn home(&self) -> Option<PathBuf> {
-        self.named_home().or_else(dirs::home_dir)
+        self.home_from_env().or_else(dirs::home_dir)
     }
 }
 

@@ -12,7 +12,7 @@ pub const MIB: u64 = 1024 * KIB;
 
 /// The prefix of our temporary files' names, by which files left behind by a killed process can be
 /// found.
-pub const STAGED_PREFIX: &str = ".eks-token-staged-";
+pub const TEMPORARY_PREFIX: &str = ".eks-token-staged-";
 /// The number of random characters at the end of a temporary file's name.
 const RANDOM_SUFFIX_LENGTH: usize = 6;
 
@@ -92,26 +92,26 @@ fn too_large(limit: u64) -> io::Error {
 
 /// Writes `bytes` to a private temporary file in `folder`, ready to be renamed into place with
 /// [`replace`]. The file is removed if the result is dropped.
-pub fn stage(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    write_temp_file(STAGED_PREFIX, folder, bytes)
+pub fn write_temporary(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    write_temp_file(TEMPORARY_PREFIX, folder, bytes)
 }
 
-/// Like [`stage`], but the temporary file is created beside `target` and named after it, so that
-/// [`staged_for`] can find it if this process is killed.
-pub fn stage_for(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+/// Like [`write_temporary`], but the temporary file is created beside `target` and named after it, so that
+/// [`temporary_files_for`] can find it if this process is killed.
+pub fn write_temporary_for(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     write_temp_file(&temp_prefix_for(target), folder_of(target), bytes)
 }
 
-/// Lists the temporary files that [`stage_for`] has created for `target`. If the caller holds the
+/// Lists the temporary files that [`write_temporary_for`] has created for `target`. If the caller holds the
 /// target's lock, each of them was left behind by a process that was killed.
-pub fn staged_for(target: &Path) -> Vec<PathBuf> {
+pub fn temporary_files_for(target: &Path) -> Vec<PathBuf> {
     temp_files_with_prefix(&temp_prefix_for(target), folder_of(target))
 }
 
-/// Lists the temporary files that [`stage`] has created in `folder`. Their names do not say which
+/// Lists the temporary files that [`write_temporary`] has created in `folder`. Their names do not say which
 /// file they were meant to replace.
-pub fn staged_without_target(folder: &Path) -> Vec<PathBuf> {
-    temp_files_with_prefix(STAGED_PREFIX, folder)
+pub fn unnamed_temporary_files(folder: &Path) -> Vec<PathBuf> {
+    temp_files_with_prefix(TEMPORARY_PREFIX, folder)
 }
 
 fn temp_files_with_prefix(prefix: &str, folder: &Path) -> Vec<PathBuf> {
@@ -126,7 +126,7 @@ fn temp_files_with_prefix(prefix: &str, folder: &Path) -> Vec<PathBuf> {
 }
 
 fn temp_prefix_for(target: &Path) -> String {
-    format!("{STAGED_PREFIX}{}-", target.file_name().unwrap_or_default().to_string_lossy())
+    format!("{TEMPORARY_PREFIX}{}-", target.file_name().unwrap_or_default().to_string_lossy())
 }
 
 /// The folder that contains `path`, which is `.` for a bare file name.
@@ -190,7 +190,7 @@ pub fn is_read_only(path: &Path) -> bool {
     #[cfg(windows)]
     let is_unwritable =
         |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().readonly());
-    let target = behind_links(path);
+    let target = resolve_links(path);
     let folder = target.ancestors().skip(1).find(|folder| folder.exists());
     target.exists() && is_unwritable(&target) || folder.is_some_and(is_unwritable)
 }
@@ -204,6 +204,6 @@ pub fn remove_if_present(path: &Path) -> io::Result<()> {
 
 /// Resolves symbolic links in `path`, or returns it unchanged if that fails. Renaming onto the
 /// result replaces the file that a link points to, and keeps the link.
-pub fn behind_links(path: &Path) -> PathBuf {
+pub fn resolve_links(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }

@@ -53,7 +53,7 @@ impl BaseFolder {
 
 /// The folder for cached tokens and sessions, which can always be fetched again.
 pub fn cache(env: &Env) -> Option<PathBuf> {
-    Some(CACHE.find(env, || env.named_home())?.join(NAME))
+    Some(CACHE.find(env, || env.home_from_env())?.join(NAME))
 }
 
 /// The folder for the choices that `setup` remembers.
@@ -77,7 +77,7 @@ pub fn without_xdg_variables(env: &Env) -> Env {
 
 /// Every location where the state subfolder `name` may be: the default one, and the one that
 /// `XDG_STATE_HOME` selects in `env`.
-pub fn all_states(env: &Env, name: &str) -> Vec<PathBuf> {
+pub fn state_locations(env: &Env, name: &str) -> Vec<PathBuf> {
     let mut folders: Vec<_> =
         state(&without_xdg_variables(env), name).into_iter().chain(state(env, name)).collect();
     folders.dedup();
@@ -106,7 +106,7 @@ pub fn prepare_state(env: &Env, name: &str) -> io::Result<PathBuf> {
 
 /// Like [`prepare_state`], but prefers the default location. Use it for files that both a shell and
 /// a desktop client must find, even if only one of them sets `XDG_STATE_HOME`. Read such files from
-/// [`all_states`].
+/// [`state_locations`].
 pub fn prepare_shared_state(env: &Env, name: &str) -> io::Result<PathBuf> {
     prepare_state(&without_xdg_variables(env), name).or_else(|_| prepare_state(env, name))
 }

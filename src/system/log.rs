@@ -65,7 +65,7 @@ impl Log {
     /// Prints a warning if stderr is a terminal, and otherwise only adds it to the debug log. Use
     /// this when a token may be printed too: one Kubernetes client merges stderr into stdout, where
     /// a warning would corrupt the token's JSON.
-    pub fn warn_if_watched(&self, message: fmt::Arguments<'_>) {
+    pub fn warn_if_terminal(&self, message: fmt::Arguments<'_>) {
         if super::terminal::stderr_is_terminal() { self.warn(message) } else { self.note(message) }
     }
 

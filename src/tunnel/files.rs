@@ -182,6 +182,9 @@ impl TunnelFiles {
 
     fn write(&self, extension: &str, value: &impl Serialize) -> io::Result<()> {
         let folder = self.stem.parent().unwrap_or(Path::new("."));
-        files::replace(files::stage(folder, &serde_json::to_vec(value)?)?, &self.path(extension))
+        files::replace(
+            files::write_temporary(folder, &serde_json::to_vec(value)?)?,
+            &self.path(extension),
+        )
     }
 }

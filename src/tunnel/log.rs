@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::auth::sources::program::presentable;
+use crate::auth::sources::program::sanitize_stderr;
 use crate::system::files::{KIB, MIB};
 use crate::system::{Env, locked, private};
 
@@ -61,7 +61,8 @@ impl TunnelLog {
             // Windows cannot truncate a file through a handle that was opened for appending.
             File::options().write(true).truncate(true).open(&self.path)?;
         }
-        (&self.file).write_all(presentable(&String::from_utf8_lossy(text), &self.env).as_bytes())
+        (&self.file)
+            .write_all(sanitize_stderr(&String::from_utf8_lossy(text), &self.env).as_bytes())
     }
 }
 

@@ -61,7 +61,7 @@ impl Tunnel {
     /// Whether both tunnels use the same port for the same cluster. Unlike
     /// [`Self::has_same_endpoints`], this also matches by the cluster's name, because a cluster
     /// that has been recreated has a new host.
-    pub fn would_replace(&self, other: &Self) -> bool {
+    pub fn has_same_port_and_cluster(&self, other: &Self) -> bool {
         self.port == other.port && (self.host == other.host || self.cluster == other.cluster)
     }
 }

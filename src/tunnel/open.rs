@@ -54,8 +54,8 @@ pub fn open(tunnel: &Tunnel, caller: &Caller) -> Result<()> {
 
     // Getting credentials may prompt the user, so do it before taking the start/stop lock, which
     // other processes wait for.
-    let (env, provenance) = caller.with_session(|sessions, session| {
-        let identity = sessions.context.identity;
+    let (env, provenance) = caller.with_session(|chain, session| {
+        let identity = chain.context.identity;
         let provenance = [identity.provenance(identity.last_step(), true), identity.roots()];
         Ok((command_environment(&system.env, identity, session), provenance.concat()))
     })?;
@@ -104,7 +104,7 @@ impl TunnelOpener<'_> {
             let is_new = unusable.is_none_or(|unusable| unusable.process_id != process_id);
             match request.tunnel {
                 existing if existing.has_same_endpoints(tunnel) && is_new => return Ok(()),
-                existing if !existing.would_replace(tunnel) => {
+                existing if !existing.has_same_port_and_cluster(tunnel) => {
                     return Err(errors::port_taken(tunnel, Some(&existing)));
                 }
                 _ => system.log.note(format_args!("replacing the tunnel on port {}", tunnel.port)),

@@ -8,7 +8,7 @@ use rustls::pki_types::ServerName;
 use super::Tunnel;
 use super::line::{Placeholders, TunnelLine};
 use crate::auth::arguments::{TokenRequest, TunnelArgs};
-use crate::auth::identity::given;
+use crate::auth::identity::non_blank;
 use crate::auth::token::host::region_of_server;
 use crate::error::{Error, Result};
 use crate::system::address::host_of;
@@ -57,7 +57,7 @@ impl TunnelOptions {
             line: TunnelLine::parse(&line)?,
             port,
             host,
-            account: given(tunnel_account),
+            account: non_blank(tunnel_account),
         }))
     }
 

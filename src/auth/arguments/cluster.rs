@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::auth::aws::arn::Arn;
 use crate::auth::exec_credential::EXTENSION;
-use crate::auth::identity::given;
+use crate::auth::identity::non_blank;
 use crate::auth::token::host::checked_region;
 use crate::error::{Error, Result};
 use crate::system::text;
@@ -29,7 +29,7 @@ pub fn from_config(config: &Value) -> Result<(String, Option<String>)> {
 fn read_keys(config: &Value) -> Result<(String, Option<String>)> {
     let text = |key| match &config[key] {
         Value::Null => Ok(None),
-        Value::String(text) => Ok(given(Some(text.clone()))),
+        Value::String(text) => Ok(non_blank(Some(text.clone()))),
         _ => Err(Error::usage(format!("{key} is not a string")).remedy("Put its value in quotes.")),
     };
     let cluster = match (text("clusterName")?, text("clusterId")?) {

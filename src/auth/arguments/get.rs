@@ -13,7 +13,7 @@ use super::tunnel::TunnelArgs;
 use crate::auth::aws::settings::Service;
 use crate::auth::cache;
 use crate::auth::exec_credential::ExecInfo;
-use crate::auth::identity::{Options, given};
+use crate::auth::identity::{Options, non_blank};
 use crate::error::{Error, Result};
 use crate::system::Env;
 
@@ -128,7 +128,7 @@ pub struct AuthenticatorArgs {
 
 impl GetArgs {
     pub fn into_request(self, env: &Env) -> Result<TokenRequest> {
-        let (cluster, region) = match (given(self.cluster_name), given(self.cluster_id)) {
+        let (cluster, region) = match (non_blank(self.cluster_name), non_blank(self.cluster_id)) {
             (Some(name), None) => (cluster_name(name)?, None),
             (None, Some(id)) => (cluster_id(id)?, None),
             (None, None) => cluster::from_config(&ExecInfo::read(env).cluster_config)?,
@@ -137,14 +137,14 @@ impl GetArgs {
                     .remedy("Remove one of the two."));
             }
         };
-        let (output, query) = (self.output.unwrap_or(Output::Json), given(self.query));
+        let (output, query) = (self.output.unwrap_or(Output::Json), non_blank(self.query));
         if query.is_some() && !matches!(output, Output::Json | Output::Text) {
             return Err(Error::usage("--query works only with --output json or text")
                 .remedy("Remove one of the two."));
         }
         Ok(TokenRequest {
             cluster,
-            mfa_code: given(self.identity.role.mfa_code.clone()),
+            mfa_code: non_blank(self.identity.role.mfa_code.clone()),
             options: Options { server_region: region, ..self.identity.into_options(Service::Sts)? },
             cache: self.cache.into_options(env)?,
             output,
@@ -188,7 +188,7 @@ impl AwsGlobalArgs {
 
 impl AuthenticatorArgs {
     pub fn into_request(mut self, env: &Env) -> Result<TokenRequest> {
-        if given(self.config).is_some() {
+        if non_blank(self.config).is_some() {
             return Err(Error::usage("--config is not supported")
                 .remedy("Pass the file's clusterID as -i, and its role as -r."));
         }

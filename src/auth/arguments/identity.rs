@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::auth::aws::settings::Service;
 use crate::auth::cache::{self, CacheMode};
-use crate::auth::identity::{OptionArgs, Options, given};
+use crate::auth::identity::{OptionArgs, Options, non_blank};
 use crate::error::{Error, Result};
 use crate::system::{Env, text};
 
@@ -113,7 +113,7 @@ impl CacheArgs {
 
 impl FolderArgs {
     pub fn into_options(self, env: &Env) -> cache::CacheOptions {
-        let flag = given(self.cache_dir).map(|folder| env.expand_path(&folder));
+        let flag = non_blank(self.cache_dir).map(|folder| env.expand_path(&folder));
         cache::CacheOptions {
             folder: flag.or_else(|| env.path("EKS_TOKEN_CACHE_DIR")),
             ..cache::CacheOptions::default()

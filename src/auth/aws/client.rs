@@ -64,8 +64,8 @@ impl AwsClient {
 
     /// Returns a client that shares this one's connections and clock offset, but has its own
     /// deadline of `timeout`.
-    pub fn within(&self, timeout: Duration) -> Self {
-        Self { net: self.net.within(timeout), ..self.clone() }
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self { net: self.net.with_timeout(timeout), ..self.clone() }
     }
 
     /// Returns a client that shares this one's connections and clock offset, but has a new deadline
@@ -175,7 +175,7 @@ impl AwsClient {
 
     /// Like [`Self::call`], but first resets the deadline. Use it for a client that makes any
     /// number of calls, so that each call gets the full timeout.
-    pub fn call_as_a_job<T, E, F>(
+    pub fn call_with_new_deadline<T, E, F>(
         &self,
         service: Service,
         secrets: &[&Secret],
@@ -185,7 +185,7 @@ impl AwsClient {
         F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
         E: ProvideErrorMetadata,
     {
-        self.net.deadline.begin_job();
+        self.net.deadline.reset();
         self.call(service, secrets, send)
     }
 

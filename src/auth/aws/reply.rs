@@ -52,22 +52,28 @@ pub fn from_aws(service: Service, error: &AwsError, secrets: &[&Secret]) -> Erro
     let message = error.message.as_deref().unwrap_or_default();
     let message = message.split("The Canonical String").next().unwrap_or_default().trim();
     let parts = [code, reason.unwrap_or_default(), message].into_iter();
-    let said = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
-    let (who, said) = (service.title().to_owned(), quote_safely(&said, secrets));
+    let explanation = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
+    let (who, explanation) = (service.title().to_owned(), quote_safely(&explanation, secrets));
 
     let is_issuer_unreachable = code == "IDPCommunicationError"
         || code == "InvalidIdentityToken" && message.contains("retrieve verification key");
     if status == 429 || code.starts_with("Throttl") || THROTTLING_CODES.contains(&code) {
-        Cause::Throttled { who, said }.into()
+        Cause::Throttled { who, explanation }.into()
     } else if is_issuer_unreachable {
-        Error::from(Cause::Failing { who, said }).remedy(ISSUER_ADVICE)
+        Error::from(Cause::Failing { who, explanation }).remedy(ISSUER_ADVICE)
     } else if status >= 500 || code == "RequestTimeout" {
-        Cause::Failing { who, said }.into()
+        Cause::Failing { who, explanation }.into()
     } else {
         let why = refusal_for_reason(service, status, reason)
             .unwrap_or_else(|| refusal_for_code(service, code, message));
-        Cause::Refused { who, why, code: quote_safely(code, secrets), hint: hint_in(message), said }
-            .into()
+        Cause::Refused {
+            who,
+            why,
+            code: quote_safely(code, secrets),
+            hint: hint_in(message),
+            explanation,
+        }
+        .into()
     }
 }
 
@@ -129,7 +135,7 @@ fn refusal_for_code(service: Service, code: &str, message: &str) -> Refusal {
 /// reports a role that it cannot assume with status 200 and a `Code` other than `Success`.
 pub fn from_document(who: &str, json: &Value, secrets: &[&Secret]) -> Option<Error> {
     let code = json["Code"].as_str().filter(|code| *code != "Success")?;
-    let said = quote_safely(&with_code(json, json["Message"].as_str()), secrets);
+    let explanation = quote_safely(&with_code(json, json["Message"].as_str()), secrets);
     let why = match code {
         "AssumeRoleUnauthorizedAccess" => Refusal::Denied,
         _ => Refusal::Unknown,
@@ -140,7 +146,7 @@ pub fn from_document(who: &str, json: &Value, secrets: &[&Secret]) -> Option<Err
             why,
             code: quote_safely(code, secrets),
             hint: None,
-            said,
+            explanation,
         }
         .into(),
     )
@@ -171,17 +177,19 @@ pub fn from_http(
             text.filter(|text| !text.contains(['<', '{'])).unwrap_or_default().into()
         }
     };
-    let said = match quote_safely(&explanation, secrets) {
+    let explanation = match quote_safely(&explanation, secrets) {
         explanation if explanation.is_empty() => status.to_string(),
         explanation => format!("{status}: {explanation}"),
     };
     let who = who.to_owned();
     Error::from(match status.as_u16() {
-        429 => Cause::Throttled { who, said },
-        code if code >= 500 || retryable_statuses.contains(&code) => Cause::Failing { who, said },
+        429 => Cause::Throttled { who, explanation },
+        code if code >= 500 || retryable_statuses.contains(&code) => {
+            Cause::Failing { who, explanation }
+        }
         code => {
             let why = if code == 404 { Refusal::NotFound } else { Refusal::Other };
-            Cause::Refused { who, why, code: code.to_string(), hint: None, said }
+            Cause::Refused { who, why, code: code.to_string(), hint: None, explanation }
         }
     })
 }

@@ -58,7 +58,7 @@ impl Folder {
             Error::config("there is no home folder for the cache")
                 .remedy("Set HOME or EKS_TOKEN_CACHE_DIR.")
         })?;
-        Ok(Self { path, kind: FolderKind::Dedicated, home: env.named_home() })
+        Ok(Self { path, kind: FolderKind::Dedicated, home: env.home_from_env() })
     }
 
     /// Creates the folder if necessary, and fails unless only the current user can write to it.
@@ -91,7 +91,7 @@ impl Folder {
         if nearest == self.path && !matches!(private::sharing(nearest), Sharing::Ours { .. }) {
             private::check_folder(nearest)?;
         }
-        files::stage(nearest, b"probe").map(drop)
+        files::write_temporary(nearest, b"probe").map(drop)
     }
 
     pub fn unusable(&self, cause: &io::Error) -> Error {
@@ -108,7 +108,7 @@ impl Folder {
 
 fn holds_only_the_cache(folder: &Path) -> bool {
     let is_ours =
-        |name: &str| EntryName::parse(name).is_some() || name.starts_with(files::STAGED_PREFIX);
+        |name: &str| EntryName::parse(name).is_some() || name.starts_with(files::TEMPORARY_PREFIX);
     folder.read_dir().is_ok_and(|mut files| {
         files.all(|file| file.is_ok_and(|file| is_ours(&file.file_name().to_string_lossy())))
     })

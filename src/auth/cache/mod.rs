@@ -107,7 +107,7 @@ impl<'a> Cache<'a> {
         keyring: KeyringUse,
         job_secret: Option<&Secret>,
     ) -> Self {
-        let mut cache = Self::open_unsealed(system, options);
+        let mut cache = Self::open_unencrypted(system, options);
         let encrypted_store = |folder, key| match CacheCipher::new(key, job_secret) {
             Some(cipher) => Store::Encrypted(folder, cipher.into()),
             None => Store::NotesOnly(folder, None),
@@ -124,14 +124,16 @@ impl<'a> Cache<'a> {
             store => store,
         };
         if let Some(error) = cache.unavailable_reason().filter(|_| options.mode != CacheMode::Off) {
-            system.log.warn_if_watched(format_args!("nothing will be cached: {}", error.message()));
+            system
+                .log
+                .warn_if_terminal(format_args!("nothing will be cached: {}", error.message()));
         }
         cache
     }
 
     /// Opens the cache without an encryption key, and so without touching the keyring. Use this
     /// only for work that neither reads nor stores credentials.
-    pub fn open_unsealed(system: &'a System, options: &CacheOptions) -> Self {
+    pub fn open_unencrypted(system: &'a System, options: &CacheOptions) -> Self {
         let folder = match options.mode {
             CacheMode::Off => Err(Error::usage("--no-cache is given").remedy("Remove it.")),
             CacheMode::Normal | CacheMode::Refresh | CacheMode::ReadOnly => {
@@ -186,7 +188,7 @@ impl<'a> Cache<'a> {
     }
 
     /// Returns the header of an entry that has not expired. Headers are not encrypted, so a cache
-    /// from [`Self::open_unsealed`] can read them without the keyring.
+    /// from [`Self::open_unencrypted`] can read them without the keyring.
     pub fn header(&self, name: EntryName) -> Option<Header> {
         self.read(name, |_, stored| Ok(stored.header.clone())).ok()
     }
@@ -260,8 +262,10 @@ impl<'a> Cache<'a> {
             self.system.log.note(format_args!("cannot note the cache folder for logout: {cause}"));
         }
         // There is no fsync, because an entry that a crash damages is only a cache miss.
-        let temporary =
-            files::stage(&folder.path, &entry_format::encode(&file_name, &header, &body)?)?;
+        let temporary = files::write_temporary(
+            &folder.path,
+            &entry_format::encode(&file_name, &header, &body)?,
+        )?;
         files::replace(temporary, &folder.path.join(file_name))
     }
 
@@ -278,7 +282,7 @@ impl<'a> Cache<'a> {
             self.unavailable_reason().map_or_else(|| self.folder(), |fault| Err(fault.clone()))?;
         if may_create && self.is_read_only {
             return Err(Cause::Untrusted {
-                wish: format!("store credentials in {}", folder.path.display()),
+                requested: format!("store credentials in {}", folder.path.display()),
             }
             .into());
         }

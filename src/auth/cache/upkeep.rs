@@ -13,7 +13,7 @@ use super::{Cache, EntryName};
 use crate::auth::identity::Digest;
 use crate::error::{Error, Result};
 use crate::system::clock::MINUTE;
-use crate::system::files::{self, STAGED_PREFIX};
+use crate::system::files::{self, TEMPORARY_PREFIX};
 use crate::system::lock::FileLock;
 use crate::system::private;
 
@@ -200,7 +200,7 @@ impl CacheFile {
                 .is_ok_and(|bytes| entry_format::decode(&file_name, &bytes).is_ok())
         };
         let is_ours =
-            (name.is_some() || file_name.starts_with(STAGED_PREFIX) || has_our_checksum())
+            (name.is_some() || file_name.starts_with(TEMPORARY_PREFIX) || has_our_checksum())
                 && file.file_type().is_ok_and(|kind| !kind.is_dir());
         is_ours.then(|| Self { name, path: file.path() })
     }

@@ -21,7 +21,7 @@ const RECORD_LIFETIME: Duration = Duration::from_secs(48 * 60 * 60);
 /// Returns every listed cache folder, and the default one, which is never listed.
 pub fn used_folders(env: &Env) -> Vec<PathBuf> {
     let records =
-        folders::all_states(env, LIST_FOLDER).into_iter().flat_map(|list| records_in(&list));
+        folders::state_locations(env, LIST_FOLDER).into_iter().flat_map(|list| records_in(&list));
     records.filter_map(|record| read_record(&record)).chain(Folder::default_path(env)).collect()
 }
 
@@ -37,7 +37,7 @@ pub(super) fn add(folder: &Path, env: &Env) -> io::Result<()> {
         forget_removed_folders(&list);
     }
     // The record is rewritten every time, so that its age shows when the folder was last used.
-    files::replace(files::stage(&list, path.as_bytes())?, &record)
+    files::replace(files::write_temporary(&list, path.as_bytes())?, &record)
 }
 
 /// Removes the old records of folders that no longer exist, because a CI runner may use a new

@@ -82,7 +82,7 @@ impl Caller {
     }
 
     /// Returns advice to run the `login` command that signs in to `portal`.
-    pub fn portal_login_line(&self, portal: &Portal) -> Advice {
+    pub fn portal_login_advice(&self, portal: &Portal) -> Advice {
         let Options { sso_session, sso_start_url, sso_region, .. } = self.options.clone();
         let portal_options = match (self.options.names_identity_center(), &portal.session) {
             (true, _) => Options { sso_session, sso_start_url, sso_region, ..Options::default() },
@@ -164,7 +164,7 @@ impl Caller {
 fn overriding_variable(source: &Source) -> Option<&'static str> {
     match source {
         Source::AccessKeys(_, KeysOrigin::Environment) => Some("AWS_ACCESS_KEY_ID"),
-        Source::WebIdentity(WebIdentity { token: OidcToken::AtHand { .. }, .. }) => {
+        Source::WebIdentity(WebIdentity { token: OidcToken::Provided { .. }, .. }) => {
             Some("AWS_WEB_IDENTITY_TOKEN_FILE")
         }
         _ => None,

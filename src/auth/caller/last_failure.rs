@@ -36,7 +36,7 @@ impl LastFailure {
         let error =
             ShownError { kind: error.kind(), message: error.message(), advice: error.advice() };
         let failure = Self { time, cluster: cluster.into(), identity, error };
-        Cache::open_unsealed(&caller.system, &caller.cache).put(
+        Cache::open_unencrypted(&caller.system, &caller.cache).put(
             EntryName::LastFailure,
             &failure,
             time + RECORD_LIFETIME,

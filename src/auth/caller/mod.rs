@@ -117,7 +117,7 @@ impl Caller {
         let has_offered = Cell::new(false);
         self.with_identity(|identity| {
             if let Source::Sso(Sso { portal, .. }) = &identity.source {
-                portal.keep_for_start_url(&self.system);
+                portal.record_if_inferred(&self.system);
             }
             let now = self.system.clock.now();
             // A token for static access keys is not cached, because signing a new one is as fast as
@@ -128,7 +128,7 @@ impl Caller {
                 return token::presign(&keys, cluster, &identity.sts_host(), now, 0);
             }
             let cache = match identity.caches_nothing() {
-                true => Cache::open_unsealed(&self.system, &self.cache),
+                true => Cache::open_unencrypted(&self.system, &self.cache),
                 false => self.open_cache(Some(identity)),
             };
             let sessions = self.sessions(identity, &cache);
@@ -166,13 +166,16 @@ impl Caller {
         &self,
         work: impl Fn(&SessionChain<'_>, &Session) -> Result<T>,
     ) -> Result<T> {
-        self.with_sessions(|sessions| {
+        self.with_session_chain(|sessions| {
             sessions.with_session(LIFETIME_IF_RENEWED, |it| work(sessions, it))
         })
     }
 
     /// Resolves the identity, opens the cache, and runs `work` with the identity's session chain.
-    pub fn with_sessions<T>(&self, work: impl Fn(&SessionChain<'_>) -> Result<T>) -> Result<T> {
+    pub fn with_session_chain<T>(
+        &self,
+        work: impl Fn(&SessionChain<'_>) -> Result<T>,
+    ) -> Result<T> {
         self.with_identity(|identity| {
             work(&self.sessions(identity, &self.open_cache(Some(identity))))
         })
@@ -211,7 +214,7 @@ impl Caller {
         let aws = self.portal_client()?;
         let (cache, mut portal) = (self.open_cache(None), portal.clone());
         for _ in 0..MAX_RESOLUTIONS {
-            portal.login = portal.login.read_again();
+            portal.sign_in_file = portal.sign_in_file.read_again();
             let refresher = SignInRefresher {
                 system: &self.system,
                 cache: &cache,
@@ -234,7 +237,7 @@ impl Caller {
                         refresher.begin(&aws, method, if_busy)?
                     }
                     (Cause::SignInEnded { .. }, None) => {
-                        return Err(error.remedy(self.portal_login_line(&portal)));
+                        return Err(error.remedy(self.portal_login_advice(&portal)));
                     }
                     _ => return Err(error),
                 },

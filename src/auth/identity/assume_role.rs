@@ -15,7 +15,7 @@ pub const DEFAULT_SESSION_NAME: &str = "EKSGetTokenAuth";
 
 /// The longest session that STS allows for a role that is assumed from another session (role
 /// chaining).
-pub const CHAINED_SECONDS: i32 = 3600;
+pub const MAX_CHAINED_SESSION_SECONDS: i32 = 3600;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AssumeRole {
@@ -76,7 +76,7 @@ impl AssumeRole {
     /// Returns a copy for assuming the role from an MFA session. That call needs no MFA code, and
     /// its session lasts an hour at most.
     pub fn within_mfa_session(&self) -> Self {
-        let duration = self.duration.map(|seconds| seconds.min(CHAINED_SECONDS));
+        let duration = self.duration.map(|seconds| seconds.min(MAX_CHAINED_SESSION_SECONDS));
         Self { duration, mfa: None, ..self.clone() }
     }
 

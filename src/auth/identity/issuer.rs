@@ -67,7 +67,7 @@ impl FromStr for WebIdentityOption {
 
 impl WebIdentityOption {
     /// Makes a relative file or program path absolute, so that the option works from any folder.
-    pub fn for_any_folder(self, env: &Env) -> Self {
+    pub fn with_absolute_paths(self, env: &Env) -> Self {
         let absolute = |path: &Path| {
             std::path::absolute(path).unwrap_or_else(|_| path.into()).display().to_string()
         };
@@ -131,7 +131,7 @@ pub fn token(
         (Choice::File(path), None) => token_in_file(&env.expand_path(path), FLAG),
         (Choice::Variable(name), None) => {
             let token = require(name, remedy_for_unset(name))?;
-            Ok(OidcToken::AtHand { token: Secret::new(token.value), origin: format!("${name}") })
+            Ok(OidcToken::Provided { token: Secret::new(token.value), origin: format!("${name}") })
         }
         (Choice::Command(line), None) => {
             Helper::parse(&Setting { value: line.clone(), origin: FLAG }, env)

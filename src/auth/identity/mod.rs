@@ -36,12 +36,12 @@ use crate::auth::token::host::{Partition, StsHost};
 use crate::error::Result;
 use crate::system::Env;
 use crate::system::secret::Secret;
-pub use assume_role::{AssumeRole, CHAINED_SECONDS, DEFAULT_SESSION_NAME, SessionName};
+pub use assume_role::{AssumeRole, DEFAULT_SESSION_NAME, MAX_CHAINED_SESSION_SECONDS, SessionName};
 pub use digest::Digest;
 pub use helper::{Helper, RUNNING_VARIABLE};
 pub use mfa::{Mfa, MfaSession};
 pub use oidc_token::OidcToken;
-pub use options::{OptionArgs, Options, SignInMode, given, not_empty};
+pub use options::{OptionArgs, Options, SignInMode, non_blank, reject_empty};
 pub use pinning::{PINNED_VARIABLES, pinned_files};
 use portal::ProfileSettings;
 pub use portal::{ACCOUNT_SCOPE, Console, Portal, SETUP_PREFIX, SignIn, is_same_portal};
@@ -205,7 +205,7 @@ impl Identity {
     /// Whether the credentials of `step` are cached on disk. Role sessions and MFA sessions always
     /// are.
     pub fn is_cached(&self, step: Step) -> bool {
-        step != Step::Source || self.source.traits().is_stored
+        step != Step::Source || self.source.traits().is_cached
     }
 
     /// Whether credentials are fetched again for every token, so that there is nothing to cache.
@@ -214,12 +214,12 @@ impl Identity {
         let is_reused = traits.program.is_some_and(|helper| helper.reuse.is_some());
         self.last_step() == Step::Source
             && traits.is_asked_every_time
-            && !traits.is_stored
+            && !traits.is_cached
             && !is_reused
     }
 
     /// The part of a token's cache key that distinguishes it from other tokens of the same session.
-    pub fn audience_key(&self, cluster: &str) -> Digest {
+    pub fn token_key(&self, cluster: &str) -> Digest {
         Digest::builder("token")
             .add(cluster)
             .add_optional(self.region.as_ref())
@@ -270,7 +270,7 @@ pub fn network_settings(options: &Options, env: &Env) -> Result<Settings> {
 
 /// Like [`network_settings`], for a sign-in that no option or profile names. If the AWS config or
 /// credentials file has an invalid setting, this falls back to the environment alone.
-pub fn network_settings_of_a_sign_in(env: &Env) -> Result<Settings> {
+pub fn network_settings_without_profile(env: &Env) -> Result<Settings> {
     let options = Options { sso_session: Some(String::new()), ..Options::default() };
     network_settings(&options, env).or_else(|_| {
         settings::network(&options, env, &Profiles::none(), &Default::default(), false)

@@ -8,11 +8,11 @@ use super::Helper;
 use super::digest::{Digest, DigestBuilder};
 use crate::system::secret::Secret;
 
-/// An OIDC token that was read from a file or a variable (`AtHand`), or the command or request that
+/// An OIDC token that was read from a file or a variable (`Provided`), or the command or request that
 /// fetches one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum OidcToken {
-    AtHand { token: Secret, origin: String },
+    Provided { token: Secret, origin: String },
     Command(Helper),
     Github { url: Url, request_token: Secret },
     Google { url: Url, host_name: String },
@@ -29,7 +29,7 @@ impl OidcToken {
     /// The secret of the CI job or pod, with which its cache entries are encrypted.
     pub(super) fn own_secret(&self) -> Option<&Secret> {
         match self {
-            Self::AtHand { token: secret, .. }
+            Self::Provided { token: secret, .. }
             | Self::Github { request_token: secret, .. }
             | Self::Entra { assertion: secret, .. }
             | Self::AzureDevOps { access_token: secret, .. } => Some(secret),
@@ -44,7 +44,7 @@ impl OidcToken {
     pub(super) fn is_asked_every_time(&self) -> bool {
         match self {
             Self::Command(_) | Self::Google { .. } | Self::AzureManaged { .. } => true,
-            Self::AtHand { .. }
+            Self::Provided { .. }
             | Self::Github { .. }
             | Self::Entra { .. }
             | Self::AzureDevOps { .. } => false,
@@ -53,7 +53,7 @@ impl OidcToken {
 
     pub(super) fn address(&self) -> Option<&Url> {
         match self {
-            Self::AtHand { .. } | Self::Command(_) => None,
+            Self::Provided { .. } | Self::Command(_) => None,
             Self::Github { url, .. }
             | Self::Google { url, .. }
             | Self::Entra { url, .. }
@@ -64,7 +64,7 @@ impl OidcToken {
 
     pub(super) fn add_to(&self, key: &mut DigestBuilder, principal: Option<Digest>) {
         match self {
-            Self::AtHand { token, origin: _ } => key.add("at hand").add(token.expose()),
+            Self::Provided { token, origin: _ } => key.add("at hand").add(token.expose()),
             Self::Command(helper) => {
                 helper.add_to(key.add("command"), principal);
                 key
@@ -89,7 +89,7 @@ impl OidcToken {
 impl fmt::Display for OidcToken {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::AtHand { origin, .. } => origin,
+            Self::Provided { origin, .. } => origin,
             Self::Command(helper) => return write!(f, "the command {}", helper.words[0]),
             Self::Github { .. } => "GitHub Actions",
             Self::Google { .. } => "Google Cloud",

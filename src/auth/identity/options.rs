@@ -48,8 +48,8 @@ macro_rules! options {
             /// variables.
             pub fn parse(self, profile: Option<String>, region: Option<String>) -> Result<Options> {
                 Options {
-                    profile: not_empty("--profile", profile)?,
-                    region: given(region),
+                    profile: reject_empty("--profile", profile)?,
+                    region: non_blank(region),
                     $($field: Field::read(self.$field, concat!("--", $flag), $read)?,)*
                     ..Options::default()
                 }
@@ -70,8 +70,8 @@ macro_rules! options {
 // Kubeconfig users are named by a digest of their arguments, so do not reorder these.
 options! {
     /// Use this [sso-session] of your AWS config file
-///
-/// With --sso-start-url and --sso-region, it only names the sign-in, and needs no config file.
+    ///
+    /// With --sso-start-url and --sso-region, it only names the sign-in, and needs no config file.
     #[arg(value_name = "NAME", help_heading = IDENTITY_CENTER)]
     "sso-session" sso_session: Option<String> => Option<String> = as_text,
 
@@ -227,19 +227,19 @@ impl Options {
 
 /// Trims an option's value, and treats an empty one as absent. Terraform and CI templates pass an
 /// empty value where they mean none.
-pub fn given(value: Option<String>) -> Option<String> {
+pub fn non_blank(value: Option<String>) -> Option<String> {
     value.map(|value| text::trim(&value).to_owned()).filter(|value| !value.is_empty())
 }
 
 /// Like [`given`], but an empty value is an error. Use it for options that select an identity,
 /// where ignoring an empty value would silently select a different one.
-pub fn not_empty(flag: &str, value: Option<String>) -> Result<Option<String>> {
+pub fn reject_empty(flag: &str, value: Option<String>) -> Result<Option<String>> {
     let empty = || {
         Error::usage(format!("{flag} is empty")).remedy(
             "An unset shell variable is the usual cause. If you mean none, leave the option out.",
         )
     };
-    value.map(|value| given(Some(value)).ok_or_else(empty)).transpose()
+    value.map(|value| non_blank(Some(value)).ok_or_else(empty)).transpose()
 }
 
 fn as_text(setting: Setting<'_>) -> Result<String> {
@@ -265,7 +265,7 @@ impl<T: fmt::Display> Field for Option<T> {
     fn read(value: Option<String>, flag: &'static str, read: Reader<T>) -> Result<Self> {
         let chooses_an_identity =
             matches!(flag, "--role-arn" | "--web-identity") || flag.starts_with("--sso-");
-        let value = if chooses_an_identity { not_empty(flag, value)? } else { given(value) };
+        let value = if chooses_an_identity { reject_empty(flag, value)? } else { non_blank(value) };
         value.map(|value| read(Setting { value, origin: Origin::Flag(flag) })).transpose()
     }
 

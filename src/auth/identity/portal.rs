@@ -42,7 +42,7 @@ pub struct Portal {
     /// The OAuth scopes to request. The list is empty for a profile in the AWS CLI's legacy layout,
     /// whose sign-in cannot be refreshed.
     pub scopes: Vec<String>,
-    pub login: SignInFile,
+    pub sign_in_file: SignInFile,
 }
 
 /// An AWS console sign-in, created by `aws login`.
@@ -50,14 +50,14 @@ pub struct Portal {
 pub struct Console {
     pub session: String,
     pub profile: String,
-    pub login: SignInFile,
+    pub sign_in_file: SignInFile,
 }
 
 impl<'a> SignIn<'a> {
     pub fn file(self) -> &'a SignInFile {
         match self {
-            Self::IdentityCenter(portal) => &portal.login,
-            Self::Console(console) => &console.login,
+            Self::IdentityCenter(portal) => &portal.sign_in_file,
+            Self::Console(console) => &console.sign_in_file,
         }
     }
 
@@ -91,8 +91,8 @@ impl Portal {
 
     /// If this sign-in was inferred from its start URL and is stored on disk, records it, so that
     /// the URL keeps referring to it.
-    pub fn keep_for_start_url(&self, system: &System) {
-        if self.is_inferred && self.login.contents.is_ok() {
+    pub fn record_if_inferred(&self, system: &System) {
+        if self.is_inferred && self.sign_in_file.contents.is_ok() {
             self.record_for_start_url(system);
         }
     }
@@ -128,15 +128,15 @@ impl Portal {
 
     /// Whether the sign-in has the scope for listing accounts and getting role credentials. An
     /// `[sso-session]` that an IDE created may have only other scopes.
-    pub fn gives_accounts(&self) -> bool {
+    pub fn can_list_accounts(&self) -> bool {
         has_account_scope(&self.scopes)
     }
 
     /// Reads the portal from a sign-in file, even one that no setting refers to. Returns `None` if
     /// the file is not an Identity Center sign-in.
     pub fn of_file(path: PathBuf) -> Option<Self> {
-        let login = SignInFile::read(path);
-        let contents = login.contents.as_ref().ok()?;
+        let sign_in_file = SignInFile::read(path);
+        let contents = sign_in_file.contents.as_ref().ok()?;
         contents.access_token.as_ref()?;
         let start_url = contents.start_url.clone()?;
         let region = contents.region.clone().filter(|name| is_region(name))?;
@@ -146,26 +146,30 @@ impl Portal {
             session: None,
             is_inferred: false,
             scopes: Vec::new(),
-            login,
+            sign_in_file,
         })
     }
 
     /// Returns the portal that `--sso-session`, `--sso-start-url` and `--sso-region` specify.
     pub(super) fn from_flags(options: &Options, env: &Env, profiles: &Profiles) -> Result<Self> {
         match (&options.sso_session, &options.sso_start_url, &options.sso_region) {
-        (Some(name), Some(url), Some(region)) => Self::from_parts(env, profiles, name, url, region),
-        (Some(name), None, None) => {
-            profiles.check_readable()?;
-            match session_section(profiles, name) {
-    Ok(section) => Self::from_session(env, &section),
-    Err(no_section) => Self::named_by_setup(env, profiles, name).ok_or(no_section),
-}
+            (Some(name), Some(url), Some(region)) => {
+                Self::from_parts(env, profiles, name, url, region)
+            }
+            (Some(name), None, None) => {
+                profiles.check_readable()?;
+                match session_section(profiles, name) {
+                    Ok(section) => Self::from_session(env, &section),
+                    Err(no_section) => Self::named_by_setup(env, profiles, name).ok_or(no_section),
+                }
+            }
+            (None, Some(url), Some(region)) => Self::from_start_url(env, profiles, url, region),
+            _ => {
+                let remedy = "Pass --sso-session NAME, or both --sso-start-url URL and \
+                              --sso-region REGION, or all three.";
+                Err(Error::usage("the --sso options do not say where to sign in").remedy(remedy))
+            }
         }
-        (None, Some(url), Some(region)) => Self::from_start_url(env, profiles, url, region),
-        _ => Err(Error::usage("the --sso options do not say where to sign in").remedy(
-            "Pass --sso-session NAME, or both --sso-start-url URL and --sso-region REGION, or all three.",
-        )),
-    }
     }
 
     /// Finds the portal of a sign-in that `setup` named. Such a sign-in has no `[sso-session]`, so
@@ -197,7 +201,7 @@ impl Portal {
             scopes: Some(scopes(listed))
                 .filter(|it| has_account_scope(it))
                 .unwrap_or_else(|| scopes(None)),
-            login: SignInFile::for_sso(env, name)?,
+            sign_in_file: SignInFile::for_sso(env, name)?,
         })
     }
 
@@ -236,7 +240,7 @@ impl Portal {
             .filter(|portal| {
                 is_same_portal(&portal.start_url, start_url)
                     && portal.region == region
-                    && portal.gives_accounts()
+                    && portal.can_list_accounts()
             });
         let shared = matching.next().filter(|_| matching.next().is_none());
         let own = Self::from_parts(env, profiles, start_url, start_url, region)?;
@@ -244,8 +248,9 @@ impl Portal {
         // refresh token. Many of those expired long ago, so one is preferred only if the
         // `[sso-session]` has no sign-in.
         let prefers_own_to = |shared: &Self| {
-            let contents = own.login.contents.as_ref();
-            contents.is_ok_and(|it| it.refresh_token.is_some() || shared.login.contents.is_err())
+            let contents = own.sign_in_file.contents.as_ref();
+            contents
+                .is_ok_and(|it| it.refresh_token.is_some() || shared.sign_in_file.contents.is_err())
         };
         Ok(match shared {
             Some(shared) if !prefers_own_to(&shared) => {
@@ -268,7 +273,7 @@ impl Portal {
             session: Some(session.name.clone()),
             is_inferred: false,
             scopes: scopes(session.get("sso_registration_scopes")?),
-            login: SignInFile::for_sso(env, &session.name)?,
+            sign_in_file: SignInFile::for_sso(env, &session.name)?,
         })
     }
 }
@@ -317,7 +322,7 @@ impl<'a> ProfileSettings<'a> {
                 Some(_) => scopes(self.in_session("sso_registration_scopes")?),
                 None => Vec::new(),
             },
-            login: SignInFile::for_sso(env, session.as_ref().unwrap_or(&start_url))?,
+            sign_in_file: SignInFile::for_sso(env, session.as_ref().unwrap_or(&start_url))?,
             start_url,
             session,
             is_inferred: false,

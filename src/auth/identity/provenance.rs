@@ -34,7 +34,7 @@ impl Identity {
         let traits = self.source.traits();
         let first = if self.roles.is_empty() { self.last_step() } else { Step::Role(0) };
         let mut keys = self.provenance(first, true);
-        if first != Step::Source && traits.sign_in.is_none() && !traits.is_stored {
+        if first != Step::Source && traits.sign_in.is_none() && !traits.is_cached {
             keys.remove(0);
         }
         keys.extend(traits.program.map(|helper| helper.command_key()));

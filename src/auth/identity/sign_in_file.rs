@@ -50,8 +50,8 @@ impl SignInFile {
     }
 
     /// The fallback folders in which we may have stored sign-ins while `~/.aws` was read-only.
-    pub fn own_folders(env: &Env) -> Vec<PathBuf> {
-        folders::all_states(env, FALLBACK_FOLDER)
+    pub fn fallback_folders(env: &Env) -> Vec<PathBuf> {
+        folders::state_locations(env, FALLBACK_FOLDER)
     }
 
     pub fn sso_folder(env: &Env) -> Result<PathBuf> {
@@ -79,7 +79,7 @@ impl SignInFile {
 
     /// The path at which to save a new sign-in: the AWS CLI's, or our fallback if that is
     /// read-only.
-    pub fn place_to_write(&self) -> &PathBuf {
+    pub fn path_to_write(&self) -> &PathBuf {
         self.fallback.as_ref().filter(|_| files::is_read_only(&self.shared)).unwrap_or(&self.shared)
     }
 
@@ -114,7 +114,7 @@ pub fn aws_folder(env: &Env) -> Result<PathBuf> {
 
 impl fmt::Debug for SignInFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LoginFile").field("path", &self.path).finish_non_exhaustive()
+        f.debug_struct("SignInFile").field("path", &self.path).finish_non_exhaustive()
     }
 }
 

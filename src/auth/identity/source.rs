@@ -74,7 +74,7 @@ pub struct Instance {
 pub struct SourceTraits<'a> {
     /// Whether the source's credentials are cached on disk. Long-term keys are not, and neither are
     /// credentials from a `credential_process` or from the platform.
-    pub is_stored: bool,
+    pub is_cached: bool,
     /// Whether the source can return a different principal without any change to the files and
     /// variables that we read. Such a source is queried on every run, and cached sessions are
     /// looked up by the principal that it returns.
@@ -99,7 +99,7 @@ impl Source {
     pub fn traits(&self) -> SourceTraits<'_> {
         match self {
             Self::AccessKeys(keys, _) => SourceTraits {
-                is_stored: false,
+                is_cached: false,
                 is_asked_every_time: false,
                 program: None,
                 own_secret: None,
@@ -109,7 +109,7 @@ impl Source {
                 variables: &["AWS_CREDENTIAL_EXPIRATION"],
             },
             Self::WebIdentity(web) => SourceTraits {
-                is_stored: true,
+                is_cached: true,
                 is_asked_every_time: web.token.is_asked_every_time(),
                 program: web.token.program(),
                 own_secret: web.token.own_secret(),
@@ -123,7 +123,7 @@ impl Source {
                 ],
             },
             Self::Sso(sso) => SourceTraits {
-                is_stored: true,
+                is_cached: true,
                 is_asked_every_time: false,
                 program: None,
                 own_secret: None,
@@ -133,7 +133,7 @@ impl Source {
                 variables: &[],
             },
             Self::Console(console) => SourceTraits {
-                is_stored: false,
+                is_cached: false,
                 is_asked_every_time: false,
                 program: None,
                 own_secret: None,
@@ -143,7 +143,7 @@ impl Source {
                 variables: &[],
             },
             Self::Helper(helper) => SourceTraits {
-                is_stored: false,
+                is_cached: false,
                 is_asked_every_time: true,
                 program: Some(helper),
                 own_secret: None,
@@ -158,7 +158,7 @@ impl Source {
                 ],
             },
             Self::Container(container) => SourceTraits {
-                is_stored: false,
+                is_cached: false,
                 is_asked_every_time: !container.is_aws_agent(),
                 program: None,
                 own_secret: None,
@@ -171,7 +171,7 @@ impl Source {
                 ],
             },
             Self::Instance(instance) => SourceTraits {
-                is_stored: false,
+                is_cached: false,
                 is_asked_every_time: true,
                 program: None,
                 own_secret: None,
@@ -230,14 +230,20 @@ impl Source {
                 token.add_to(key, principal);
             }
             Self::Sso(Sso { portal, account_id, role_name }) => {
-                let Portal { start_url, region, session: _, is_inferred: _, scopes: _, login } =
-                    portal;
+                let Portal {
+                    start_url,
+                    region,
+                    session: _,
+                    is_inferred: _,
+                    scopes: _,
+                    sign_in_file,
+                } = portal;
                 key.add("sso")
                     .add_list(&[start_url, region, account_id, role_name])
-                    .add(login.lineage());
+                    .add(sign_in_file.lineage());
             }
-            Self::Console(Console { session, profile: _, login }) => {
-                key.add("console").add(session).add(login.lineage());
+            Self::Console(Console { session, profile: _, sign_in_file }) => {
+                key.add("console").add(session).add(sign_in_file.lineage());
             }
             Self::Helper(helper) => {
                 helper.add_to(key.add("helper"), principal);

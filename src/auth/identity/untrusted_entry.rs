@@ -3,7 +3,7 @@
 //! Unless the user names its context explicitly, such an entry may select among the user's own
 //! settings, but may not make us run a program or send a request to an address of its choosing.
 
-use super::{Identity, Options, network_settings, network_settings_of_a_sign_in};
+use super::{Identity, Options, network_settings, network_settings_without_profile};
 use crate::error::{Cause, Result};
 use crate::system::Env;
 use crate::system::address::origin;
@@ -42,9 +42,9 @@ pub(super) fn resolve(options: &Options, entry_env: &Env, safe_env: &Env) -> Res
     let settings = match &own {
         Some(own) => own.settings.clone(),
         None => network_settings(&Options::default(), safe_env)
-            .or_else(|_| network_settings_of_a_sign_in(safe_env))?,
+            .or_else(|_| network_settings_without_profile(safe_env))?,
     };
-    let refuse = |wish: String| Err(Cause::Untrusted { wish }.into());
+    let refuse = |requested: String| Err(Cause::Untrusted { requested }.into());
 
     let mut endpoints = identity.settings.endpoints.iter();
     if let Some((_, url)) =

@@ -155,7 +155,7 @@ pub fn variable_or(env: &Env, name: &'static str, default: &str) -> Setting<'sta
 }
 
 pub fn token_in_file(path: &Path, origin: Origin<'_>) -> Result<OidcToken> {
-    Ok(OidcToken::AtHand { token: read_token(path, origin)?, origin: path.display().to_string() })
+    Ok(OidcToken::Provided { token: read_token(path, origin)?, origin: path.display().to_string() })
 }
 
 pub fn read_token(path: &Path, origin: Origin<'_>) -> Result<Secret> {

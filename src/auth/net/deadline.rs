@@ -37,7 +37,7 @@ impl Deadline {
     }
 
     /// Resets the remaining time to the full timeout.
-    pub fn begin_job(&self) {
+    pub fn reset(&self) {
         *locked(&self.left) = self.timeout;
     }
 

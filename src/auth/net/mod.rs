@@ -44,7 +44,7 @@ pub enum Route<'a> {
     Direct,
     /// Through exactly this proxy, or none, with the server's certificate verified as `trust` says.
     /// Used for a cluster's API server.
-    Exactly { proxy: Option<&'a Url>, trust: &'a Trust },
+    Custom { proxy: Option<&'a Url>, trust: &'a Trust },
 }
 
 /// Which connection pool an [`HttpClient`] uses.
@@ -118,14 +118,14 @@ impl HttpClient {
     }
 
     /// Returns a client that shares this one's connections, but has its own deadline of `timeout`.
-    pub fn within(&self, timeout: Duration) -> Self {
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
         Self { deadline: Deadline::of(timeout, self.shared.system.clock), ..self.clone() }
     }
 
     /// Returns a client that shares this one's connections, but has a new deadline of the default
     /// length.
     pub fn with_new_deadline(&self) -> Self {
-        self.within(deadline::DEFAULT_TIMEOUT)
+        self.with_timeout(deadline::DEFAULT_TIMEOUT)
     }
 
     /// Calls `attempt`, and retries transient failures up to three times while the deadline allows.
@@ -185,7 +185,7 @@ impl HttpClient {
                 (proxy::choose(&self.shared.system.env, request.url())?, Trust::default())
             }
             Route::Direct => (None, Trust::default()),
-            Route::Exactly { proxy, trust } => (proxy.cloned(), trust.clone()),
+            Route::Custom { proxy, trust } => (proxy.cloned(), trust.clone()),
         };
         // Messages show only the origins, because a URL's path and query, and a proxy's user name
         // and password, can contain secrets.

@@ -21,7 +21,7 @@ const RECORD_LIFETIME: i64 = 36 * HOUR;
 pub fn aws_client(system: &System, settings: &Settings, options: &CacheOptions) -> AwsClient {
     let (own_system, options) = (system.clone(), options.clone());
     AwsClient::new(system, settings).on_offset(move |offset| {
-        record(&Cache::open_unsealed(&own_system, &options), &own_system, offset);
+        record(&Cache::open_unencrypted(&own_system, &options), &own_system, offset);
     })
 }
 

@@ -273,7 +273,7 @@ mod tests {
 
         fn renew(&self, may_prompt: bool) -> Result<Renewed<i64>> {
             self.prompted.set(Some(may_prompt));
-            Err(Cause::Throttled { who: "AWS".into(), said: String::new() }.into())
+            Err(Cause::Throttled { who: "AWS".into(), explanation: String::new() }.into())
         }
     }
 
@@ -288,7 +288,7 @@ mod tests {
         let system = System { clock: Clock::start(&env), log: Log::default(), env };
         let options =
             CacheOptions { folder: Some(folder.path().join("cache")), ..CacheOptions::default() };
-        let cache = Cache::open_unsealed(&system, &options);
+        let cache = Cache::open_unencrypted(&system, &options);
         prepare(&cache);
         let item = Failing { system: &system, waited, prompted: Cell::new(None) };
         let outcome = Engine { system: &system, cache: &cache }.obtain(&item, requirement);

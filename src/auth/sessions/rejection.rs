@@ -56,7 +56,7 @@ pub fn check_session(chain: &SessionChain<'_>) -> Option<KeyStatus> {
         .system
         .log
         .note(format_args!("the same process asks for this token again, as it does after a 401"));
-    let status = chain.drop_if_refused(step, &session, &context.aws().within(CHECK_TIMEOUT));
+    let status = chain.drop_if_refused(step, &session, &context.aws().with_timeout(CHECK_TIMEOUT));
     if status == KeyStatus::RefusedByOneRegion {
         let _ = chain.replace_without_prompting(step, Requirement::of(1));
     }

@@ -15,14 +15,14 @@ pub enum SessionStatus {
     /// ends.
     Renews,
     /// The credentials do not expire, or new ones can be fetched without the user.
-    Open,
+    NoKnownExpiry,
     /// `get` works until this time, in Unix seconds by the local clock.
     Until(i64),
     /// The tool that wrote the access keys recorded this expiry, which has passed. The keys may
     /// still work, because the expiry could be left over from earlier keys.
     SeemsExpired(i64),
     /// `get` needs the user to act first, for the reason in the error.
-    NeedsPerson(Error),
+    NeedsUser(Error),
 }
 
 /// Returns the identity's status. This runs no program, and reads only the headers of cached
@@ -42,7 +42,7 @@ fn status_of(context: &IdentityContext<'_>, step: Step, is_encrypted: bool) -> S
             let why = NoCode::NotDueYet;
             match step == Step::Role(0) && context.identity.mfa_session.is_some() {
                 true => status_of(context, Step::MfaSession, is_encrypted),
-                false => SessionStatus::NeedsPerson(
+                false => SessionStatus::NeedsUser(
                     Cause::NeedsMfaCode { serial: mfa.serial.clone(), why }.into(),
                 ),
             }
@@ -56,14 +56,14 @@ fn status_of(context: &IdentityContext<'_>, step: Step, is_encrypted: bool) -> S
         usable.map(|header| header.expires).max()
     };
     match renewal_status {
-        SessionStatus::NeedsPerson(error) if error.cause.allows_stale() => {
-            cached_until().map_or(SessionStatus::NeedsPerson(error), SessionStatus::Until)
+        SessionStatus::NeedsUser(error) if error.cause.allows_stale() => {
+            cached_until().map_or(SessionStatus::NeedsUser(error), SessionStatus::Until)
         }
         SessionStatus::Until(end) => SessionStatus::Until(end.max(cached_until().unwrap_or(end))),
         SessionStatus::SeemsExpired(_) => {
             cached_until().map_or(renewal_status, SessionStatus::Until)
         }
-        SessionStatus::NeedsPerson(_) | SessionStatus::Renews | SessionStatus::Open => {
+        SessionStatus::NeedsUser(_) | SessionStatus::Renews | SessionStatus::NoKnownExpiry => {
             renewal_status
         }
     }
@@ -86,25 +86,25 @@ fn status_of_source(context: &IdentityContext<'_>) -> SessionStatus {
     if let Some(sign_in) = source.traits().sign_in {
         return match context.refresher(sign_in).lasts_until() {
             Ok(end) => end.map_or(SessionStatus::Renews, SessionStatus::Until),
-            Err(error) => SessionStatus::NeedsPerson(error),
+            Err(error) => SessionStatus::NeedsUser(error),
         };
     }
     match source.static_keys(now).and_then(|keys| keys.expires) {
         Some(end) if end - EXPIRY_MARGIN > now => SessionStatus::Until(end - EXPIRY_MARGIN),
-        Some(_) => SessionStatus::NeedsPerson(
+        Some(_) => SessionStatus::NeedsUser(
             Cause::CredentialsExpired { source: source.to_string() }.into(),
         ),
         // Only a network call could show whether this is an EC2 instance. Assume that it is not,
         // unless instance metadata has worked recently.
         None if source.is_last_resort() && !is_known_as_an_instance(context) => {
             let why = "its metadata service was not asked".into();
-            SessionStatus::NeedsPerson(Cause::NoCredentials(InstanceRole::NoAnswer(why)).into())
+            SessionStatus::NeedsUser(Cause::NoCredentials(InstanceRole::NoAnswer(why)).into())
         }
         None => match source {
             Source::AccessKeys(_, KeysOrigin::Profile { noted_expiry: Some(end), .. }) => {
                 SessionStatus::SeemsExpired(*end)
             }
-            _ => SessionStatus::Open,
+            _ => SessionStatus::NoKnownExpiry,
         },
     }
 }

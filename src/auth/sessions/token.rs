@@ -51,7 +51,7 @@ pub fn cache_name(chain: &SessionChain<'_>, cluster: &str) -> Result<Option<Entr
         return Ok(None);
     }
     let session = chain.key(identity.last_step())?;
-    Ok(Some(EntryName::Token { session, audience: identity.audience_key(cluster) }))
+    Ok(Some(EntryName::Token { session, audience: identity.token_key(cluster) }))
 }
 
 struct CacheableToken<'a> {

@@ -141,7 +141,7 @@ impl SignInRefresher<'_> {
     ) -> Result<()> {
         let portal =
             self.portal().ok_or_else(|| Error::other("only the AWS CLI can begin this sign-in"))?;
-        let path = portal.login.place_to_write();
+        let path = portal.sign_in_file.path_to_write();
         let unwritable = |cause| self.cannot_save(path, &cause);
         // Check that the sign-in can be saved before the user spends any effort on it.
         ReservedFile::make(path).map_err(unwritable)?;
@@ -149,9 +149,12 @@ impl SignInRefresher<'_> {
             sso::sign_in(self.system, aws, portal, method, prompter).map_err(|error| {
                 error.context(format_args!("cannot sign in at {}", portal.start_url))
             })?;
-        let _lock = file::lock(self.system, self.cache, path);
+        let lock = file::lock(self.system, self.cache, path);
         sign_out_times::check_none_since_start(self.system, &[self.sign_in.provenance()])?;
-        file::finish_interrupted_write(&portal.login.read_again());
+        // While another process has the lock, a temporary file may be its own and still in use.
+        if !matches!(lock, LockOutcome::Busy) {
+            file::finish_interrupted_write(&portal.sign_in_file.read_again());
+        }
         ReservedFile::make(path)
             .and_then(|reserved| reserved.fill(&contents))
             .map_err(unwritable)?;
@@ -190,7 +193,7 @@ impl SignInRefresher<'_> {
 struct StderrPrompter<'a>(&'a Log);
 
 impl SignInPrompter for StderrPrompter<'_> {
-    fn way_to_a_device_code(&self) -> &'static str {
+    fn device_code_advice(&self) -> &'static str {
         "run this again with --use-device-code"
     }
 
@@ -236,7 +239,7 @@ impl Offer<'_> {
 }
 
 impl SignInPrompter for Offer<'_> {
-    fn way_to_a_device_code(&self) -> &'static str {
+    fn device_code_advice(&self) -> &'static str {
         "run `eks-token login --use-device-code`"
     }
 

@@ -12,7 +12,7 @@ pub enum SignOutResult {
     /// AWS ended the sign-in, or it had already ended.
     Ended,
     /// The request failed, so the sign-in may still be valid at AWS.
-    NotTold(Error),
+    RequestFailed(Error),
     /// AWS has no API that ends an `aws login` session.
     NotPossible,
 }
@@ -65,7 +65,7 @@ impl RemovedSignIn {
             .collect();
         let mut failures = outcomes.into_iter().filter_map(Result::err);
         let failure = failures.find(|error| error.refusal() != Some(Refusal::SignInRejected));
-        failure.map_or(SignOutResult::Ended, SignOutResult::NotTold)
+        failure.map_or(SignOutResult::Ended, SignOutResult::RequestFailed)
     }
 }
 

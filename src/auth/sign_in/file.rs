@@ -85,11 +85,11 @@ pub struct ReservedFile {
 
 impl ReservedFile {
     pub fn make(path: &Path) -> io::Result<Self> {
-        let (target, _signals) = (files::behind_links(path), signals::defer());
+        let (target, _signals) = (files::resolve_links(path), signals::defer());
         private::create_folder(files::folder_of(&target))?;
         // The padding is valid JSON, because other tools parse every file in this folder.
         let padding = format!("{{}}{}", " ".repeat(RESERVED_BYTES));
-        let temporary = files::stage_for(&target, padding.as_bytes())?;
+        let temporary = files::write_temporary_for(&target, padding.as_bytes())?;
         temporary.as_file().sync_all()?;
         Ok(Self { temporary, target, _signals })
     }
@@ -112,7 +112,7 @@ pub fn finish_interrupted_write(sign_in_file: &SignInFile) {
     for leftover in leftover_files(&sign_in_file.path).into_iter().map(SignInFile::read) {
         let _ = match sign_in_file.contents.is_ok() && leftover.lineage() == sign_in_file.lineage()
         {
-            true => std::fs::rename(&leftover.path, files::behind_links(&sign_in_file.path)),
+            true => std::fs::rename(&leftover.path, files::resolve_links(&sign_in_file.path)),
             false => std::fs::remove_file(&leftover.path),
         };
     }
@@ -120,18 +120,19 @@ pub fn finish_interrupted_write(sign_in_file: &SignInFile) {
 
 /// Returns the temporary files that killed processes were about to rename to `path`.
 pub fn leftover_files(path: &Path) -> Vec<PathBuf> {
-    [files::staged_for(&files::behind_links(path)), migration::temporary_files_of(path)].concat()
+    [files::temporary_files_for(&files::resolve_links(path)), migration::temporary_files_of(path)]
+        .concat()
 }
 
 /// Returns all of eks-token's temporary files in `folder`, whichever sign-in they are for.
 pub fn temporary_files_in(folder: &Path) -> Vec<PathBuf> {
     let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
-    files.filter(|path| name_of(path).starts_with(files::STAGED_PREFIX)).collect()
+    files.filter(|path| name_of(path).starts_with(files::TEMPORARY_PREFIX)).collect()
 }
 
 /// Removes the sign-in file at `path`, or its target if `path` is a symlink.
 pub fn remove(path: &Path) -> Result<()> {
-    let target = files::behind_links(path);
+    let target = files::resolve_links(path);
     // On a read-only file system, removal fails even if the file does not exist.
     files::remove_if_present(&target).or_else(|cause| match target.try_exists() {
         Ok(false) => Ok(()),

@@ -10,7 +10,8 @@ use crate::system::files;
 /// OAuth client ID.
 pub fn temporary_files_of(path: &Path) -> Vec<PathBuf> {
     let client_id_of = |path: &Path| SignInFile::read(path.into()).contents.ok()?.client_id;
-    let mut candidates = files::staged_without_target(files::folder_of(&files::behind_links(path)));
+    let mut candidates =
+        files::unnamed_temporary_files(files::folder_of(&files::resolve_links(path)));
     candidates.retain(|file| client_id_of(file).is_some_and(|id| client_id_of(path) == Some(id)));
     candidates
 }

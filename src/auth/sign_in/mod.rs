@@ -184,7 +184,7 @@ impl SignInRefresher<'_> {
             let reserved =
                 ReservedFile::make(path).map_err(|cause| self.cannot_save(path, &cause))?;
             let started = Instant::now();
-            renewal::refresh(&aws.within(REPLY_TIMEOUT), self.sign_in, region, &mut contents)
+            renewal::refresh(&aws.with_timeout(REPLY_TIMEOUT), self.sign_in, region, &mut contents)
                 .inspect_err(|_| {
                     if !is_still_valid {
                         aws.net.deadline.charge(started.elapsed())

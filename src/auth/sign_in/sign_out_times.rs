@@ -19,7 +19,7 @@ const EVERYTHING: &str = "everything";
 /// entry's provenance. `None` stands for every identity.
 pub fn record(system: &System, root: Option<Digest>) -> io::Result<()> {
     let folder = folders::prepare_shared_state(&system.env, FOLDER)?;
-    let staged = files::stage(&folder, system.clock.now_micros().to_string().as_bytes())?;
+    let staged = files::write_temporary(&folder, system.clock.now_micros().to_string().as_bytes())?;
     files::replace(staged, &folder.join(root.map_or(EVERYTHING.into(), |key| key.to_string())))
 }
 
@@ -38,7 +38,8 @@ pub fn has_any(system: &System, provenance: &[Digest]) -> bool {
 }
 
 fn times(system: &System, provenance: &[Digest]) -> impl Iterator<Item = i64> {
-    let folders = folders::all_states(&system.env, FOLDER).into_iter().filter(|it| it.exists());
+    let folders =
+        folders::state_locations(&system.env, FOLDER).into_iter().filter(|it| it.exists());
     let paths = folders.flat_map(|folder| {
         let names = provenance.iter().map(Digest::to_string).chain([EVERYTHING.into()]);
         names.map(move |name| folder.join(name))

@@ -5,7 +5,7 @@ use super::role_wait::until_assumable;
 use super::sts::{self, Sts};
 use crate::auth::aws::arn::Arn;
 use crate::auth::identity::{
-    AssumeRole, CHAINED_SECONDS, DEFAULT_SESSION_NAME, SessionName, Source,
+    AssumeRole, DEFAULT_SESSION_NAME, MAX_CHAINED_SESSION_SECONDS, SessionName, Source,
 };
 use crate::error::{Error, Refusal, Result};
 use crate::system::secret::{AccessKeys, Secret};
@@ -40,7 +40,7 @@ pub fn assume(
 
 fn explain(error: Error, role: &AssumeRole, sts: &Sts, source: &Source) -> Error {
     match error.refusal() {
-        Some(Refusal::InvalidParameter) if role.duration > Some(CHAINED_SECONDS) => error.remedy(
+        Some(Refusal::InvalidParameter) if role.duration > Some(MAX_CHAINED_SESSION_SECONDS) => error.remedy(
             "Role chains are capped at 1 hour: a role that is assumed from another role's session gets 3600 seconds at most.\n\
              Any role is also capped at its MaxSessionDuration. Lower --duration or duration_seconds.",
         ),

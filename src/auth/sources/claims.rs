@@ -60,7 +60,7 @@ impl Claims {
 
     /// Whether Google issued the token. IAM has built-in support for Google, so the account needs
     /// no OIDC provider for it.
-    pub fn is_googles(&self) -> bool {
+    pub fn is_from_google(&self) -> bool {
         self.issuer_name() == "accounts.google.com"
     }
 

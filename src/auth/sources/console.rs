@@ -27,7 +27,8 @@ use crate::system::secret::{AccessKeys, Secret, random};
 
 pub fn credentials(console: &Console, contents: &StoredSignIn) -> Result<AccessKeys> {
     stored_keys(contents).ok_or_else(|| {
-        let how = SignInEnding::Damaged(format!("{} is incomplete", console.login.path.display()));
+        let how =
+            SignInEnding::Damaged(format!("{} is incomplete", console.sign_in_file.path.display()));
         Cause::SignInEnded { name: SignIn::Console(console).name(), how }.into()
     })
 }

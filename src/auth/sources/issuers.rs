@@ -19,7 +19,7 @@ use crate::system::text;
 pub fn fetch_token(io: SourceContext<'_>, source: &OidcToken) -> Result<Secret> {
     let net = &io.aws.net;
     match source {
-        OidcToken::AtHand { token, .. } => Ok(token.clone()),
+        OidcToken::Provided { token, .. } => Ok(token.clone()),
         OidcToken::Command(helper) => command(io, helper),
         OidcToken::Github { url, request_token } => github(net, url, request_token),
         OidcToken::Google { url, .. } => google(net, url),

@@ -47,7 +47,7 @@ impl PlatformRequest<'_> {
     /// `request` must be cheap for the server to answer. A request for a token is not suitable,
     /// because a working server may take longer than this check's timeout to issue one.
     pub fn check_presence(&self, net: &HttpClient, request: &Request, cloud: &str) -> Result<()> {
-        let net = net.within(PRESENCE_TIMEOUT);
+        let net = net.with_timeout(PRESENCE_TIMEOUT);
         net.retry(|| net.send(self.route, request.clone())).map(drop).map_err(|error| {
             let seconds = PRESENCE_TIMEOUT.as_secs();
             error.context(format_args!("{} was not found within {seconds} s", self.who)).remedy(
@@ -62,7 +62,7 @@ impl PlatformRequest<'_> {
             let answer =
                 net.send(self.route, request.clone()).map_err(|error| match self.route {
                     Route::Direct => error.context(self.who).remedy(self.remedy),
-                    Route::Internet | Route::Exactly { .. } => error.context(self.who),
+                    Route::Internet | Route::Custom { .. } => error.context(self.who),
                 })?;
             if answer.status().is_success() {
                 return Ok(answer);

@@ -35,7 +35,8 @@ pub fn run(io: SourceContext<'_>, role: &str, words: &[String], key: Digest) -> 
     if output.status.success() {
         return Ok(stdout);
     }
-    let (status, stderr) = (output.status.to_string(), presentable(&output.stderr, &system.env));
+    let (status, stderr) =
+        (output.status.to_string(), sanitize_stderr(&output.stderr, &system.env));
     let error = Error::from(Cause::ProgramFailed { program, status, stderr });
     Err(match shell_syntax_in(words) {
         // The same line works when the user types it into a shell, so explain the difference.
@@ -80,7 +81,7 @@ fn running(env: &Env) -> impl Iterator<Item = Digest> {
 
 /// Makes a program's stderr safe to show. Redacts the secrets that the program received in `env`,
 /// and removes control characters other than newlines and tabs.
-pub fn presentable(stderr: &str, env: &Env) -> String {
+pub fn sanitize_stderr(stderr: &str, env: &Env) -> String {
     let secrets: Vec<_> = env.secrets().map(Secret::new).collect();
     redact(stderr, &secrets.iter().collect::<Vec<_>>())
         .replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")

@@ -36,14 +36,14 @@ pub fn until_assumable<T>(
             (Err(error), Some(left)) if may_be_too_new(error) && !left.is_zero() => {
                 if pause == FIRST_PAUSE {
                     let log = &io.system.log;
-                    log.warn_if_watched(format_args!("AWS refuses {role_arn}, so waiting for it"));
+                    log.warn_if_terminal(format_args!("AWS refuses {role_arn}, so waiting for it"));
                 }
                 std::thread::sleep(io.system.clock.timeout(pause).min(left));
             }
             _ => return outcome,
         }
         pause = LONGEST_PAUSE.min(pause * 2);
-        io.aws.net.deadline.begin_job();
+        io.aws.net.deadline.reset();
     }
 }
 

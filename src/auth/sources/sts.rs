@@ -172,7 +172,7 @@ impl Sts {
         // This call is unsigned, so an "expired token" error refers to the OIDC token and not to
         // AWS credentials.
         let blame_oidc_token =
-            |error: Error| error.reading(Refusal::ExpiredCredentials, Refusal::BadWebToken);
+            |error: Error| error.reclassify(Refusal::ExpiredCredentials, Refusal::BadWebToken);
         keys_from(reply.map_err(blame_oidc_token)?.credentials)
     }
 

@@ -4,7 +4,9 @@ use super::SourceContext;
 pub use super::claims::Claims;
 use super::role_wait::until_assumable;
 use super::sts::{self, Sts};
-use crate::auth::identity::{CHAINED_SECONDS, OidcToken, SessionName, Source, WebIdentity};
+use crate::auth::identity::{
+    MAX_CHAINED_SESSION_SECONDS, OidcToken, SessionName, Source, WebIdentity,
+};
 use crate::auth::token::host::StsHost;
 use crate::error::{Error, Refusal, Result};
 use crate::system::clock::format_time;
@@ -31,7 +33,7 @@ pub fn exchange(
         until_assumable(io, &web.role_arn, assume)
             .map_err(|error| explain(error, web, &token, aws.now()))
     };
-    let can_fetch_new_token = !matches!(web.token, OidcToken::AtHand { .. });
+    let can_fetch_new_token = !matches!(web.token, OidcToken::Provided { .. });
     let outcome = match attempt() {
         Err(error) if can_fetch_new_token && error.refusal() == Some(Refusal::BadWebToken) => {
             attempt()
@@ -48,8 +50,8 @@ pub fn cannot_assume(error: Error, web: &WebIdentity) -> Error {
 
 /// Whether the source is an expired OIDC token that was read from a file or a variable, so that
 /// eks-token cannot fetch a new one.
-pub fn is_spent(source: &Source, now: i64) -> bool {
-    let Source::WebIdentity(WebIdentity { token: OidcToken::AtHand { token, .. }, .. }) = source
+pub fn has_expired_token(source: &Source, now: i64) -> bool {
+    let Source::WebIdentity(WebIdentity { token: OidcToken::Provided { token, .. }, .. }) = source
     else {
         return false;
     };
@@ -59,7 +61,7 @@ pub fn is_spent(source: &Source, now: i64) -> bool {
 fn explain(error: Error, web: &WebIdentity, token: &Secret, now: i64) -> Error {
     match error.refusal() {
         Some(Refusal::Denied | Refusal::BadWebToken) => {}
-        Some(Refusal::InvalidParameter) if web.duration > Some(CHAINED_SECONDS) => {
+        Some(Refusal::InvalidParameter) if web.duration > Some(MAX_CHAINED_SESSION_SECONDS) => {
             return error.remedy(
                 "Lower --duration, or raise the role's maximum session duration, which is an hour by default.",
             );
@@ -73,7 +75,7 @@ fn explain(error: Error, web: &WebIdentity, token: &Secret, now: i64) -> Error {
         .expires
         .filter(|&end| end <= now)
         .map(|end| format!("\nIt expired at {}: get a new one.", format_time(end)));
-    let provider = match claims.is_googles() {
+    let provider = match claims.is_from_google() {
         true => "",
         false => ", and IAM must have an OIDC provider for the issuer",
     };

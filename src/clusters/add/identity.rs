@@ -18,7 +18,7 @@ pub fn pinned(options: &Options, resolved: &Identity, env: &Env) -> Result<Pinne
     let mut options = if is_same { named } else { options.clone() };
     options.region = None;
     options.ca_bundle = options.ca_bundle.map(|path| absolute(env.expand_path(&path)));
-    options.web_identity = options.web_identity.map(|source| source.for_any_folder(env));
+    options.web_identity = options.web_identity.map(|source| source.with_absolute_paths(env));
     Ok(PinnedIdentity { env: resolved.pinned_variables(&options, env)?, options })
 }
 

@@ -66,7 +66,7 @@ impl AddRequest {
                 let added = add_context(addition, tunnel.as_ref(), draft, report)?;
                 if cluster.is_private() {
                     report.say("  The cluster has only a private endpoint.");
-                    if !draft.has_a_way_to(&cluster.arn, cluster.endpoint.as_deref()) {
+                    if !draft.has_proxy_or_tunnel(&cluster.arn, cluster.endpoint.as_deref()) {
                         unreachable.get_or_insert(added.context.clone());
                     }
                 }

@@ -42,7 +42,7 @@ pub fn find_one(caller: &Caller, identity: &Options, name: &str) -> Result<Found
     })?;
     let cluster = cluster.ok_or_else(|| no_such_cluster(&scope, name))?;
     match cluster.why_unusable() {
-        Some(why) => Err(Error::other(why).remedy(cluster.way_to_use_it())),
+        Some(why) => Err(Error::other(why).remedy(cluster.advice_if_unusable())),
         None => Ok(FoundCluster { cluster, identity: identity.pinned }),
     }
 }

@@ -39,7 +39,7 @@ pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Opti
     }
 
     let configured = Portal::all_configured(env)?;
-    let sessions: Vec<_> = configured.iter().filter(|it| it.gives_accounts()).collect();
+    let sessions: Vec<_> = configured.iter().filter(|it| it.can_list_accounts()).collect();
     let legacy = Portal::all_in_legacy_profiles(env)?;
     let url = match url {
         Some(url) => url,
@@ -75,10 +75,10 @@ fn sign_in_name(
     let (usable, unusable): (Vec<_>, Vec<_>) = configured.iter().partition(|it| {
         is_same_portal(&it.start_url, &by_address.start_url)
             && it.region == by_address.region
-            && it.gives_accounts()
+            && it.can_list_accounts()
     });
     let is_free = |name: &&str| unusable.iter().all(|it| it.sign_in_name() != *name);
-    let is_in_use = !by_address.is_inferred || by_address.login.contents.is_ok();
+    let is_in_use = !by_address.is_inferred || by_address.sign_in_file.contents.is_ok();
     let name = match (last.session.as_deref().filter(is_free), &usable[..]) {
         (Some(settled), _) => settled,
         _ if migration::used_only_the_start_url(last) => by_address.sign_in_name(),
@@ -109,9 +109,10 @@ fn new_sign_in_name(portal: &Portal) -> String {
 pub fn record_for_start_url(portal: &Portal, system: &System) {
     let by_address = portal_of(&by_address(&portal.start_url, &portal.region), &system.env);
     let should_record = |by_address: Portal| {
-        let is_new =
-            portal.sign_in_name().starts_with(SETUP_PREFIX) && by_address.login.contents.is_err();
-        by_address.is_inferred && (is_new || by_address.login.path == portal.login.path)
+        let is_new = portal.sign_in_name().starts_with(SETUP_PREFIX)
+            && by_address.sign_in_file.contents.is_err();
+        by_address.is_inferred
+            && (is_new || by_address.sign_in_file.path == portal.sign_in_file.path)
     };
     if by_address.is_ok_and(should_record) {
         portal.record_for_start_url(system);
@@ -132,7 +133,7 @@ pub fn connect(caller: &Caller, portal: &Portal, method: SignInMethod) -> Result
     let access = caller.portal_access(portal, Some(method));
     let (aws, token) = access.map_err(|error| hint_if_unknown_region(error, &portal.region))?;
     record_for_start_url(portal, caller.system());
-    let contents = portal.login.read_again().contents;
+    let contents = portal.sign_in_file.read_again().contents;
     let region = contents.as_ref().map_or(&*portal.region, |it| sso::region_of(portal, it));
     Ok(PortalClient::new(aws, region, token))
 }
@@ -166,7 +167,7 @@ fn check_session(
         ))
         .remedy("Name another session, or leave out the start URL and --sso-region."));
     }
-    if !portal.gives_accounts() {
+    if !portal.can_list_accounts() {
         return Err(Error::config(format!("[sso-session {name}] may not list your accounts"))
             .remedy(format!(
                 "Add {ACCOUNT_SCOPE} to its sso_registration_scopes, or leave out --sso-session."

@@ -26,7 +26,7 @@ pub fn names_sign_in_in_part(options: &Options, portal: &Portal, env: &Env) -> b
         (None, Some(_)) => identity::named_portal(options, env)
             .ok()
             .flatten()
-            .is_some_and(|it| it.login.path == portal.login.path),
+            .is_some_and(|it| it.sign_in_file.path == portal.sign_in_file.path),
         _ => false,
     }
 }

@@ -31,7 +31,7 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
     // file that the current shell uses, so its path is read from the entries.
     let mut aws_config_files = BTreeSet::new();
     for file in files {
-        let paths = Paths::to_edit(file.as_deref().map(Path::new), env)?;
+        let paths = Paths::find_for_edit(file.as_deref().map(Path::new), env)?;
         has_removed |= apply(&paths, None, system, report, |draft, report| {
             let (users, changed) = user::all(draft.config, env);
             let selected: Vec<_> = users.iter().filter(|it| is_selected(&it.start_url)).collect();
@@ -60,8 +60,9 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
         // A stored sign-in remains after its `[sso-session]` section is removed. Record it under
         // its start URL first, since that will be the only way to find it afterwards.
         let sessions = Portal::all_configured(env).unwrap_or_default();
-        let selected =
-            sessions.iter().filter(|it| is_selected(&it.start_url) && it.login.contents.is_ok());
+        let selected = sessions
+            .iter()
+            .filter(|it| is_selected(&it.start_url) && it.sign_in_file.contents.is_ok());
         selected.for_each(|session| choose_portal::record_for_start_url(session, system));
     }
     let others = aws_config_files.iter().map(|file| env.with([("AWS_CONFIG_FILE", file)]));

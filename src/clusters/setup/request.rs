@@ -92,7 +92,7 @@ impl SetupRequest {
         choices.alias.take_if(|alias| alias.is_empty());
         let alias = choices.alias.clone().map(|it| Alias::parse(it, PLACEHOLDERS)).transpose()?;
 
-        let paths = Paths::to_edit(choices.kubeconfig.as_deref().map(Path::new), env)?;
+        let paths = Paths::find_for_edit(choices.kubeconfig.as_deref().map(Path::new), env)?;
         Kubeconfig::load(&paths)?;
         let folder = FolderArgs { cache_dir: choices.cache_dir.clone() };
         let cache =

@@ -79,7 +79,7 @@ impl SetupRun<'_> {
     /// before any file is written.
     fn survey(&self, request: &mut SetupRequest, report: &mut Report) -> Result<Survey> {
         let portal = choose_portal::connect(&request.caller, &request.portal, self.method)?;
-        request.portal.login = request.portal.login.read_again();
+        request.portal.sign_in_file = request.portal.sign_in_file.read_again();
         let accounts =
             portal.accounts().map_err(|error| error.context("cannot list your accounts"))?;
         if accounts.is_empty() {
@@ -167,7 +167,7 @@ fn users_of(request: &SetupRequest, config: &Kubeconfig) -> (Vec<SetupUser>, Vec
     let (users, _) = user::all(config, &request.caller.system().env);
     let of_portal =
         users.into_iter().filter(|it| is_same_portal(&it.start_url, &request.portal.start_url));
-    of_portal.partition(|user| user.sign_in_file == request.portal.login.path)
+    of_portal.partition(|user| user.sign_in_file == request.portal.sign_in_file.path)
 }
 
 fn write_profiles(

@@ -42,7 +42,7 @@ pub fn tell(written: &[WrittenContext<'_>], draft: &Draft<'_>, report: &mut Repo
     report_tunnels(written, report);
     let unreachable = added.iter().find(|it| {
         it.cluster.is_private()
-            && !draft.has_a_way_to(&it.cluster.arn, it.cluster.endpoint.as_deref())
+            && !draft.has_proxy_or_tunnel(&it.cluster.arn, it.cluster.endpoint.as_deref())
     });
     report.say_all(unreachable.iter().flat_map(|it| tunnels::how_to_reach(&it.context)));
 }

@@ -56,7 +56,7 @@ impl TunnelWriter<'_> {
         let is_new = contexts.iter().all(|it| it.effect == Effect::New);
         let is_ours = match present.is_empty() {
             true => {
-                !draft.has_a_way_to(&cluster.arn, cluster.endpoint.as_deref())
+                !draft.has_proxy_or_tunnel(&cluster.arn, cluster.endpoint.as_deref())
                     && (is_new || was_wanted(None))
             }
             false => present.iter().all(|line| was_wanted(Some(line))),

@@ -19,7 +19,7 @@ pub struct SetupUser {
     name: String,
     pub role: RoleId,
     pub cluster_arn: String,
-    /// The portal's start URL. This and `sign_in_file` are empty if the entry's `[sso-session]` is
+    /// The portal's start URL. This and `login` are empty if the entry's `[sso-session]` is
     /// missing.
     pub start_url: String,
     pub sign_in_file: PathBuf,
@@ -53,7 +53,9 @@ pub fn all<'a>(config: &'a Kubeconfig, env: &Env) -> (Vec<SetupUser>, Vec<&'a st
             .or_insert_with(|| {
                 let portal =
                     identity::named_portal(&get.options, &exec.environment(env)).ok().flatten();
-                portal.map(|portal| (portal.start_url, portal.login.path)).unwrap_or_default()
+                portal
+                    .map(|portal| (portal.start_url, portal.sign_in_file.path))
+                    .unwrap_or_default()
             });
         let (start_url, sign_in_file) = sign_in.clone();
         let role = RoleId { account: arn.account.into(), name: role.into() };

@@ -4,7 +4,7 @@
 use crate::auth::arguments::eks_name;
 use crate::auth::aws::settings::Service;
 use crate::auth::caller::Caller;
-use crate::auth::identity::{given, not_empty};
+use crate::auth::identity::{non_blank, reject_empty};
 use crate::auth::sources::{Interaction, Purpose};
 use crate::cli::AddArgs;
 use crate::clusters::add::{AddRequest, PLACEHOLDERS};
@@ -16,7 +16,7 @@ use crate::kubeconfig::Paths;
 use crate::system::System;
 
 pub fn run(args: AddArgs, system: &System) -> Result<()> {
-    let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
+    let paths = Paths::find_for_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
     let mut report = Report::new("add every cluster", args.file.edit.dry_run);
     let needs_path = args.file.edit.kubeconfig.is_some();
     let current = CurrentContext { needs_path, ..CurrentContext::default() };
@@ -33,11 +33,11 @@ pub fn run(args: AddArgs, system: &System) -> Result<()> {
 fn parse(args: AddArgs, system: &System) -> Result<AddRequest> {
     let AddArgs { cluster_name, all, alias, entry, profile, region, role, cache, tunnel, file } =
         args;
-    let alias = given(alias).map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
+    let alias = non_blank(alias).map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
     let settings = entry.into_settings()?;
     let tunnel = tunnel.to_choice(settings.proxy_url.is_some())?;
     let (profiles, regions) = (distinct_profiles(profile)?, Regions::parse(&region));
-    let name = match (given(cluster_name), all) {
+    let name = match (non_blank(cluster_name), all) {
         (None, true) => None,
         (Some(name), false) if profiles.len() == 1 => Some(eks_name(name)?),
         (Some(_), false) => {
@@ -63,7 +63,7 @@ fn parse(args: AddArgs, system: &System) -> Result<AddRequest> {
 fn distinct_profiles(profiles: Vec<String>) -> Result<Vec<Option<String>>> {
     let mut distinct = Vec::new();
     for profile in profiles {
-        let profile = not_empty("--profile", Some(profile))?;
+        let profile = reject_empty("--profile", Some(profile))?;
         if !distinct.contains(&profile) {
             distinct.push(profile);
         }

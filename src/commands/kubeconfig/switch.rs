@@ -19,7 +19,7 @@ pub fn run(
     system: &System,
 ) -> Result<()> {
     let System { env, log, .. } = system;
-    let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), env)?;
+    let paths = Paths::find_for_edit(args.file.edit.kubeconfig.as_deref(), env)?;
     let own = &OwnCommand::find(env)?;
     let mut report = Report::new("switch every entry", args.file.edit.dry_run);
     let commands = Editor::edit(&paths, None, args.file.edit.dry_run, system, |editor| {
@@ -51,7 +51,7 @@ fn switch_all<'a>(
     let (mut switched, mut unrelated) = (0, 0);
     // KUBECONFIG may list one file under two names.
     for file in
-        editor.config.files.iter().filter(|file| seen.insert(files::behind_links(&file.path)))
+        editor.config.files.iter().filter(|file| seen.insert(files::resolve_links(&file.path)))
     {
         let Switched { outcomes, saved } = match switch.apply(editor, file) {
             Ok(outcome) => outcome,

@@ -10,7 +10,7 @@ use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::system::System;
 
 pub fn run(args: &SyncArgs, system: &System) -> Result<()> {
-    let paths = Paths::to_edit(args.edit.kubeconfig.as_deref(), &system.env)?;
+    let paths = Paths::find_for_edit(args.edit.kubeconfig.as_deref(), &system.env)?;
     let before = Kubeconfig::load(&paths)?;
     let request = args.to_request()?;
     let plan = SyncPlan::ask_eks(&before, &request, system)?;

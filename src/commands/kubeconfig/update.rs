@@ -3,7 +3,7 @@
 
 use crate::auth::arguments::{CacheArgs, eks_name};
 use crate::auth::caller::Caller;
-use crate::auth::identity::given;
+use crate::auth::identity::non_blank;
 use crate::auth::sources::{Interaction, Purpose};
 use crate::cli::{TunnelChoiceArgs, UpdateArgs};
 use crate::clusters::add::{self, FoundCluster};
@@ -19,13 +19,13 @@ use crate::system::System;
 
 pub fn run(args: UpdateArgs, system: &System) -> Result<()> {
     args.globals.check()?;
-    let paths = Paths::to_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
+    let paths = Paths::find_for_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
     let (addition, cluster) = look_up(&args, system)?;
     let tunnel = TunnelChoiceArgs::default().to_choice(addition.address.proxy_url.is_some())?;
     let arn = addition.cluster_arn.clone();
     let mut report = Report::new("add the cluster", args.file.edit.dry_run);
     let write = |draft: &mut Draft<'_>, report: &mut Report| {
-        draft.set_home(draft.config.file_of_cluster(&arn).unwrap_or(paths.first()));
+        draft.set_file_for_new_entries(draft.config.file_of_cluster(&arn).unwrap_or(paths.first()));
         let tunnel = TunnelPlanner::new(draft.config).plan(&arn, &cluster, &tunnel)?;
         add::add_context(addition, tunnel.as_ref(), draft, report)
             .map(|added| draft.set_current_context(&added.context))
@@ -67,7 +67,7 @@ fn look_up(args: &UpdateArgs, system: &System) -> Result<(Addition, Cluster)> {
     add::warn_of_environment_keys(&identity, system);
 
     let [alias, user, proxy_url] =
-        [&args.alias, &args.user_alias, &args.proxy_url].map(|it| given(it.clone()));
+        [&args.alias, &args.user_alias, &args.proxy_url].map(|it| non_blank(it.clone()));
     let addition = Addition {
         context: alias.or(user.clone()).unwrap_or_else(|| cluster.arn.clone()),
         user: user.map_or(UserName::ClusterArn, UserName::Given),

@@ -148,17 +148,17 @@ impl From<Error> for Finding {
             Cause::SignInEnded { .. } => (error.cause.to_string(), None),
             // AWS's message for an ordinary denial takes four lines to repeat who asked for what.
             // Show the error code instead, and keep the message for the full report.
-            Cause::Refused { why: Refusal::Denied, code, hint, said, .. }
+            Cause::Refused { why: Refusal::Denied, code, hint, explanation, .. }
                 if *hint != Some(RefusalHint::ExplicitDeny) =>
             {
-                (error.message().replace(said, code), Some(said))
+                (error.message().replace(explanation, code), Some(explanation))
             }
             _ => (error.message(), None),
         };
         let has_common_fix = matches!(*error.cause, Cause::SignInEnded { .. });
         let mut finding = Self { has_common_fix, ..Self::fault(sentence(&message)) };
-        if let Some(said) = quotation {
-            finding = finding.detail(format!("The whole answer was: {}", sentence(said)));
+        if let Some(explanation) = quotation {
+            finding = finding.detail(format!("The whole answer was: {}", sentence(explanation)));
         }
         match error.advice() {
             Some(_) => finding.advised(error.advice()),

@@ -37,7 +37,7 @@ pub fn find_command(words: &[String], is_wanted: impl Fn(&str, Program) -> bool)
 
 /// Returns the position of the AWS CLI or aws-iam-authenticator among a wrapper's arguments.
 pub fn find_peer(words: &[String]) -> Option<usize> {
-    find_command(words, |word, program| Program::peer_named_by(word) == Some(program))
+    find_command(words, |word, program| Program::other_plugin_named_by(word) == Some(program))
 }
 
 /// Whether the entry's wrapper runs its command on another machine or in a container.
@@ -82,7 +82,7 @@ pub fn peer_in_script(exec: &Exec, env: &Env) -> Option<Result<Program, String>>
             args.truncate(
                 args.iter().position(|word| word.contains(['<', '>'])).unwrap_or(args.len()),
             );
-            let peer = Program::peer_named_by(&pieces[at])?;
+            let peer = Program::other_plugin_named_by(&pieces[at])?;
             Some(check_arguments(&args, exec, env).map(|()| peer))
         })
     })

@@ -273,3 +273,10 @@ fn a_name_that_the_account_does_not_have() {
         .says("cluster-name", "skipped", &["eks:DescribeCluster"])
         .says("cluster", "skipped", &["eks:DescribeCluster"]);
 }
+
+#[test]
+fn a_cluster_cannot_be_checked_with_a_sign_in_alone() {
+    let sandbox = crate::identity_center::signed_in(harness::time::HOUR);
+    diagnose(&sandbox, "--cluster-name prod --sso-session acme")
+        .blames("identity", &["several roles"]);
+}

@@ -6,7 +6,7 @@
 mod keys;
 mod sign_ins;
 
-use super::assume_role::{CHAINED_SECONDS, DEFAULT_SESSION_NAME};
+use super::assume_role::{DEFAULT_SESSION_NAME, MAX_CHAINED_SESSION_SECONDS};
 use super::profiles::{Profile, Profiles};
 use super::setting::{Origin, Setting};
 use super::{
@@ -294,7 +294,7 @@ fn apply_role_flags(
     // A chained role's session lasts an hour at most, so a longer duration goes to the web
     // identity's role. The later roles are assumed again for as long as that first session lasts.
     if let Source::WebIdentity(web) = source
-        && (roles.is_empty() || duration > Some(CHAINED_SECONDS))
+        && (roles.is_empty() || duration > Some(MAX_CHAINED_SESSION_SECONDS))
     {
         web.duration = duration.take();
     }

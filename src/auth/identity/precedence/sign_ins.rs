@@ -34,8 +34,8 @@ pub fn console(env: &Env, profile: &Profile<'_>) -> Result<Option<Source>> {
         return Ok(None);
     }
     let session = profile.require("login_session", "login_session")?.value;
-    let login = SignInFile::for_console(env, &session)?;
-    Ok(Some(Source::Console(Console { session, profile: profile.name.clone(), login })))
+    let sign_in_file = SignInFile::for_console(env, &session)?;
+    Ok(Some(Source::Console(Console { session, profile: profile.name.clone(), sign_in_file })))
 }
 
 pub fn helper(env: &Env, profile: &Profile<'_>) -> Result<Option<Source>> {

@@ -43,7 +43,7 @@ pub struct Trust {
 pub fn config(system: &System, bundle: Option<&CaBundle>, trust: &Trust) -> Result<ClientConfig> {
     let failed = |cause: &dyn Display| Error::config(format!("cannot set up TLS: {cause}"));
     let (roots, fallback_system) = match &trust.authority {
-        Some(pem) => (only_roots(pem), None),
+        Some(pem) => (roots_from_pem(pem), None),
         None => (amazon_and_bundle_roots(bundle)?, Some(system.clone())),
     };
     let primary = WebPkiServerVerifier::builder_with_provider(roots.into(), provider()).build();
@@ -80,14 +80,14 @@ fn provider() -> Arc<CryptoProvider> {
 }
 
 /// A root store that holds only the certificates in `pem`.
-pub fn only_roots(pem: &str) -> RootCertStore {
+pub fn roots_from_pem(pem: &str) -> RootCertStore {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates(pem));
     roots
 }
 
 fn amazon_and_bundle_roots(bundle: Option<&CaBundle>) -> Result<RootCertStore> {
-    let mut roots = only_roots(AMAZON_ROOTS);
+    let mut roots = roots_from_pem(AMAZON_ROOTS);
     if let Some(CaBundle { path, origin }) = bundle {
         let unusable = |cause: &dyn Display| {
             Error::config(format!(

@@ -291,7 +291,7 @@ impl Cacheable for CacheableSession<'_> {
         // Some CI jobs get a single short-lived OIDC token. Once it has expired, this session
         // cannot be renewed, so it is used for as long as it is valid.
         let cannot_be_renewed = self.step == Step::Source
-            && web_identity::is_spent(&chain.context.identity.source, now);
+            && web_identity::has_expired_token(&chain.context.identity.source, now);
         if cannot_be_renewed && entry.value.time_left(now) > 0 {
             return Ok(Freshness::Reuse);
         }

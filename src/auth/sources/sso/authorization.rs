@@ -63,7 +63,7 @@ pub trait SignInPrompter {
 
     /// Tells the user how to switch to a device code. The text completes the sentence "If your
     /// browser is on another machine, …".
-    fn way_to_a_device_code(&self) -> &'static str;
+    fn device_code_advice(&self) -> &'static str;
 
     /// Called every second while the sign-in waits for the user's approval. An error ends the wait.
     fn keep_waiting(&self) -> Result<()>;
@@ -131,7 +131,8 @@ pub fn sign_in(
         flow.authorize_device(&registration)
     };
     // `SignInRejected` means that an existing sign-in has ended, and here none exists yet.
-    let issued = issued.map_err(|error| error.reading(Refusal::SignInRejected, Refusal::Other))?;
+    let issued =
+        issued.map_err(|error| error.reclassify(Refusal::SignInRejected, Refusal::Other))?;
 
     let mut contents = StoredSignIn {
         start_url: Some(portal.start_url.clone()),
@@ -216,7 +217,7 @@ impl SignInFlow<'_> {
                 "code_challenge",
                 &BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, verifier.expose().as_bytes())),
             );
-        let advice = self.prompter.way_to_a_device_code();
+        let advice = self.prompter.device_code_advice();
         self.show(&url, &format!("If your browser is on another machine, {advice}."))?;
 
         let code = callback.wait_for_code(&state, || self.keep_waiting())?;
@@ -308,7 +309,7 @@ impl SignInFlow<'_> {
             match *error.cause {
                 Cause::Refused { why: Refusal::ApprovalPending, .. } => failures = 0,
                 Cause::Refused { why: Refusal::Denied | Refusal::SignInRejected, .. } => {
-                    let error = error.reading(Refusal::SignInRejected, Refusal::Other);
+                    let error = error.reclassify(Refusal::SignInRejected, Refusal::Other);
                     let problem = format!("the code was not confirmed ({})", error.message());
                     return Err(Cause::SignInAbandoned(problem).into());
                 }

@@ -65,7 +65,7 @@ pub fn redirect(net: &HttpClient, start_url: &str) -> Result<Option<String>> {
     if !may_redirect(start_url) {
         return Ok(None);
     }
-    let net = net.within(Duration::from_secs(6));
+    let net = net.with_timeout(Duration::from_secs(6));
     let reply = net.send(Route::Internet, net::request(Method::GET, &url, &[], Vec::new())?);
     let target =
         reply.ok().and_then(|reply| url.join(reply.headers().get("location")?.to_str().ok()?).ok());

@@ -21,8 +21,8 @@ pub enum Kind {
     Network = 6,
 }
 
-/// Why an operation failed. In every variant, `who` is the name of a service, and `explanation` is that
-/// service's own error message with secrets removed.
+/// Why an operation failed. In every variant, `who` is the name of a service, and `explanation` is
+/// that service's own error message with secrets removed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Cause {
     Usage(String),

@@ -96,20 +96,20 @@ pub fn write_temporary(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile>
     write_temp_file(TEMPORARY_PREFIX, folder, bytes)
 }
 
-/// Like [`write_temporary`], but the temporary file is created beside `target` and named after it, so that
-/// [`temporary_files_for`] can find it if this process is killed.
+/// Like [`write_temporary`], but the temporary file is created beside `target` and named after it,
+/// so that [`temporary_files_for`] can find it if this process is killed.
 pub fn write_temporary_for(target: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     write_temp_file(&temp_prefix_for(target), folder_of(target), bytes)
 }
 
-/// Lists the temporary files that [`write_temporary_for`] has created for `target`. If the caller holds the
-/// target's lock, each of them was left behind by a process that was killed.
+/// Lists the temporary files that [`write_temporary_for`] has created for `target`. If the caller
+/// holds the target's lock, each of them was left behind by a process that was killed.
 pub fn temporary_files_for(target: &Path) -> Vec<PathBuf> {
     temp_files_with_prefix(&temp_prefix_for(target), folder_of(target))
 }
 
-/// Lists the temporary files that [`write_temporary`] has created in `folder`. Their names do not say which
-/// file they were meant to replace.
+/// Lists the temporary files that [`write_temporary`] has created in `folder`. Their names do not
+/// say which file they were meant to replace.
 pub fn unnamed_temporary_files(folder: &Path) -> Vec<PathBuf> {
     temp_files_with_prefix(TEMPORARY_PREFIX, folder)
 }

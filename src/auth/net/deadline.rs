@@ -1,4 +1,4 @@
-//! The time budget for one job, such as getting a token, to wait for the network and for other
+//! The time budget for one operation, such as getting a token, to wait for the network and for other
 //! eks-token processes.
 //!
 //! Only time inside [`Deadline::spend`], or passed to [`Deadline::charge`], is deducted. Waiting
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use crate::system::{Clock, locked};
 
-/// The total time for all of a job's requests, retries and waits for other processes.
+/// The total time for all of an operation's requests, retries and waits for other processes.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(13);
 /// A process that waits for another waits this much longer than its own deadline, so that it still
 /// sees the result if the other process uses all of its time.
@@ -19,7 +19,8 @@ const EXTRA_WAIT_FOR_OTHER_PROCESS: Duration = Duration::from_millis(500);
 /// its own requests if the other process was stuck.
 const RESERVE_AFTER_WAIT: Duration = Duration::from_secs(2);
 
-/// The time that a job has left. Clones share the same remaining time.
+/// The time that an operation, such as getting a token, has left for the network. Clones share the
+/// same remaining time.
 #[derive(Clone)]
 pub struct Deadline {
     left: Arc<Mutex<Duration>>,

@@ -5,8 +5,8 @@ use crate::auth::aws::arn::Arn;
 use crate::auth::identity::{Identity, Source};
 
 pub struct Principal {
-    /// The ARN to use in an EKS access entry, which needs a role's IAM path. Equal to `arn_without_path`
-    /// if the path is not known.
+    /// The ARN to use in an EKS access entry, which needs a role's IAM path. Equal to
+    /// `arn_without_path` if the path is not known.
     pub arn: String,
     /// The ARN to use in the aws-auth ConfigMap, where a role's ARN must not include its IAM path.
     pub arn_without_path: String,

@@ -126,7 +126,8 @@ pub fn is_region(text: &str) -> bool {
         && made_of(number, u8::is_ascii_digit)
 }
 
-/// The region in the address of an EKS API server, such as `https://ID.gr7.eu-west-1.eks.amazonaws.com`.
+/// The region in the address of an EKS API server, such as
+/// `https://ID.gr7.eu-west-1.eks.amazonaws.com`.
 pub fn region_of_server(server: &str) -> Option<String> {
     region_of_url(&address::parse(server, "https")?)
 }

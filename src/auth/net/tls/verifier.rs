@@ -48,7 +48,8 @@ impl ServerCertVerifier for Verifier {
             match self.fallback.as_deref().map(verify_with) {
                 Some(Ok(verified)) => Ok(verified),
                 // If the primary verifier did not know the issuer, report the fallback's error. The
-                // fallback may know the issuer, and so have a more useful reason, such as a wrong name.
+                // fallback may know the issuer, and so have a more useful reason, such as a wrong
+                // name.
                 Some(Err(fallback_error @ Error::InvalidCertificate(_)))
                     if primary_error == CertificateError::UnknownIssuer.into() =>
                 {

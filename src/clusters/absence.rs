@@ -25,10 +25,7 @@ impl Absence {
         caller_account: impl FnOnce() -> Result<String>,
     ) -> Result<Self> {
         let Some(cluster_account) = cluster_account else { return Ok(Self::AccountUnknown) };
-        if [Service::Eks, Service::Sts]
-            .iter()
-            .any(|service| settings.endpoints.contains_key(service))
-        {
+        if may_be_an_emulator(settings, Service::Sts) {
             return Ok(Self::GoneAtEndpointOverride);
         }
         let asked_in = caller_account()?;
@@ -40,9 +37,14 @@ impl Absence {
     }
 
     /// Whether the cluster is gone, even if the answer came from an endpoint override. Use this
-    /// only where the endpoint can be trusted: the entry was written from that endpoint, or nothing
-    /// will be removed.
+    /// only to report. Nothing may be removed on the word of an override.
     pub fn is_gone_at_the_endpoint_in_use(&self) -> bool {
         matches!(self, Self::Gone | Self::GoneAtEndpointOverride)
     }
+}
+
+/// Whether a "not found" answer may not be AWS's own. `account_service` is the service that says
+/// which account the caller is in.
+pub fn may_be_an_emulator(settings: &Settings, account_service: Service) -> bool {
+    [Service::Eks, account_service].iter().any(|service| settings.endpoints.contains_key(service))
 }

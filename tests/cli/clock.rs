@@ -123,3 +123,11 @@ fn any_call_to_aws_corrects_the_session_and_its_tokens() {
         assert_eq!(refusals_after_a_jump(jump, as_someone_else), 0);
     });
 }
+
+#[test]
+fn a_sign_in_is_refreshed_and_used_while_the_clock_is_hours_behind() {
+    let sandbox = crate::identity_center::signed_in(-HOUR);
+    sandbox.aws.move_clock(2 * HOUR);
+    let output = sandbox.get(crate::identity_center::WORK).run();
+    assert_eq!(sandbox.caller_of(&output).origin, "alice");
+}

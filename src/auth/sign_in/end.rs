@@ -71,8 +71,9 @@ impl RemovedSignIn {
 
 fn end_version(aws: &AwsClient, portal: &Portal, mut contents: StoredSignIn) -> Result<()> {
     let sign_in = SignIn::IdentityCenter(portal);
-    let expiry = renewal::expiry(sign_in, &contents, aws.now());
-    if aws.now() >= expiry.ends {
+    let now = renewal::now(sign_in, aws);
+    let expiry = renewal::expiry(sign_in, &contents, now);
+    if now >= expiry.ends {
         if !expiry.can_refresh {
             return Ok(());
         }

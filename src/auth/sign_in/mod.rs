@@ -77,12 +77,13 @@ impl SignInRefresher<'_> {
         region: &str,
         work: impl Fn(&StoredSignIn) -> Result<T>,
     ) -> Result<T> {
+        let now = || renewal::now(self.sign_in, aws);
         let mut contents = self.contents(self.sign_in.file())?;
-        let expiry = self.expiry(&contents, aws.now());
-        let is_due = expiry.can_refresh && aws.now() >= expiry.due;
+        let expiry = self.expiry(&contents, now());
+        let is_due = expiry.can_refresh && now() >= expiry.due;
         let mut refresh_error = None;
         if is_due {
-            match self.refresh(aws, region, &contents, aws.now() < expiry.ends) {
+            match self.refresh(aws, region, &contents, now() < expiry.ends) {
                 Ok(refreshed) => contents = refreshed,
                 Err(error) if matches!(*error.cause, Cause::FilesChanged) => return Err(error),
                 Err(error) => refresh_error = Some(error),
@@ -90,7 +91,7 @@ impl SignInRefresher<'_> {
         }
         // AWS's reply to the refresh may have shown that the local clock is wrong, so check the
         // expiry again.
-        if aws.now() >= self.expiry(&contents, aws.now()).ends {
+        if now() >= self.expiry(&contents, now()).ends {
             return Err(refresh_error.unwrap_or_else(|| self.ended_error(&contents)));
         }
         if let Some(error) = &refresh_error {
@@ -105,7 +106,7 @@ impl SignInRefresher<'_> {
         let mut outcome = work(&contents);
         // The access token may already have expired by AWS's clock, so a rejection is worth one
         // refresh.
-        if is_rejected(&outcome) && self.expiry(&contents, aws.now()).can_refresh {
+        if is_rejected(&outcome) && self.expiry(&contents, now()).can_refresh {
             self.record_refusal(&contents, |refused| refused.access_token = true);
             contents = self.refresh(aws, region, &contents, false)?;
             outcome = work(&contents);
@@ -164,7 +165,7 @@ impl SignInRefresher<'_> {
         if contents != *seen {
             return Ok(contents);
         }
-        if !self.expiry(seen, aws.now()).can_refresh {
+        if !self.expiry(seen, renewal::now(self.sign_in, aws)).can_refresh {
             return Err(self.ended_error(seen));
         }
         if let LockOutcome::Busy = lock {

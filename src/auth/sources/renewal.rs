@@ -17,6 +17,15 @@ pub struct SignInExpiry {
     pub can_refresh: bool,
 }
 
+/// The current time, by the clock that the sign-in's expiry was written with. Like the AWS CLI, we
+/// write Identity Center's by the local clock. A console sign-in's is by AWS's clock.
+pub fn now(sign_in: SignIn<'_>, aws: &AwsClient) -> i64 {
+    match sign_in {
+        SignIn::IdentityCenter(_) => aws.clock().now(),
+        SignIn::Console(_) => aws.now(),
+    }
+}
+
 pub fn expiry(sign_in: SignIn<'_>, contents: &StoredSignIn, now: i64) -> SignInExpiry {
     match sign_in {
         SignIn::IdentityCenter(_) => {

@@ -18,7 +18,8 @@ pub const PROFILE: &str = "profile";
 pub const SESSION: &str = "sso-session";
 
 /// The settings of a section that `setup` looks at.
-const KEYS: [&str; 4] = ["sso_session", "sso_start_url", "sso_account_id", "sso_role_name"];
+const KEYS: [&str; 5] =
+    ["source_profile", "sso_session", "sso_start_url", "sso_account_id", "sso_role_name"];
 
 /// An AWS config file that is being edited.
 pub struct AwsConfig {

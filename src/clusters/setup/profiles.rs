@@ -101,9 +101,11 @@ pub fn update(
 }
 
 /// Removes the unedited sections that `setup` wrote for the start URLs that `is_selected` accepts.
-/// An `[sso-session]` is kept if a remaining profile uses it. Returns whether anything was removed.
+/// A profile is kept if a context or another profile uses it, and so is an `[sso-session]` that a
+/// remaining profile uses. Returns whether anything was removed.
 pub fn remove(
     is_selected: impl Fn(&str) -> bool,
+    used_by_contexts: &HashSet<String>,
     system: &System,
     report: &mut Report,
 ) -> Result<bool> {
@@ -114,9 +116,17 @@ pub fn remove(
             let session = sessions.find(|it| it.name == profile.get("sso_session"));
             is_selected(session.map_or("", |it| it.get("sso_start_url")))
         };
+        let source_profiles: HashSet<_> =
+            sections.iter().map(|it| it.get("source_profile")).collect();
+        let is_needed =
+            |name: &str| used_by_contexts.contains(name) || source_profiles.contains(name);
+        let mut needed = Vec::new();
         let (mut removed, mut left, mut in_use) = (Vec::new(), Vec::new(), HashSet::new());
         for section in sections.iter().filter(|it| it.kind != SESSION) {
             match section.author {
+                Author::Setup if is_for_portal(section) && is_needed(&section.name) => {
+                    needed.push(&section.name)
+                }
                 Author::Setup if is_for_portal(section) => {
                     config.remove(section);
                     removed.push(&section.name);
@@ -129,6 +139,7 @@ pub fn remove(
         }
         notes.extend(summary_line("Removed", &removed, ""));
         notes.extend(summary_line("Left", &left, " that you changed"));
+        notes.extend(summary_line("Left", &needed, " that your own contexts or profiles use"));
         let mut has_removed = !removed.is_empty();
         for session in sections.iter().filter(|it| it.kind == SESSION && it.author == Author::Setup)
         {

@@ -1,7 +1,7 @@
 //! Implements `setup --remove`, which removes the contexts, profiles and saved choices that `setup`
 //! wrote. It makes no calls to AWS.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use super::choices::Choices;
@@ -12,7 +12,7 @@ use crate::clusters::apply::apply;
 use crate::clusters::phrases::{all_of, count};
 use crate::clusters::report::Report;
 use crate::error::Result;
-use crate::kubeconfig::Paths;
+use crate::kubeconfig::{Exec, Paths};
 use crate::system::System;
 
 pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<()> {
@@ -30,6 +30,7 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
     // The profiles are in the AWS config file that was in use when `setup` ran. That may not be the
     // file that the current shell uses, so its path is read from the entries.
     let mut aws_config_files = BTreeSet::new();
+    let mut profiles_in_use = HashSet::new();
     for file in files {
         let paths = Paths::find_for_edit(file.as_deref().map(Path::new), env)?;
         has_removed |= apply(&paths, None, system, report, |draft, report| {
@@ -51,6 +52,9 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
                 report.say(format!("Left {number} whose identity you changed: {}.", all_of(left)));
             }
             aws_config_files.extend(selected.iter().filter_map(|it| it.aws_config_file.clone()));
+            // No entry that `setup` writes names a profile, so each of these is one that stays.
+            let entries = draft.config.visible_users().filter_map(|user| user.exec.as_ref());
+            profiles_in_use.extend(entries.filter_map(Exec::profile));
             user::remove(&selected, draft);
             Ok(!selected.is_empty())
         })?;
@@ -69,7 +73,12 @@ pub fn remove(given: &Choices, system: &System, report: &mut Report) -> Result<(
     let others =
         others.filter(|other| other.path("AWS_CONFIG_FILE") != env.path("AWS_CONFIG_FILE"));
     for env in others.chain([env.clone()]) {
-        match profiles::remove(is_selected, &System { env, ..system.clone() }, report) {
+        match profiles::remove(
+            is_selected,
+            &profiles_in_use,
+            &System { env, ..system.clone() },
+            report,
+        ) {
             Ok(had_any) => has_removed |= had_any,
             Err(error) => report.fail(error),
         }

@@ -16,6 +16,7 @@ use super::{choose_portal, names, summary};
 use crate::auth::aws::settings::Service;
 use crate::auth::identity::{self, is_same_portal};
 use crate::auth::sources::sso::SignInMethod;
+use crate::clusters::absence;
 use crate::clusters::current::CurrentContext;
 use crate::clusters::phrases::count;
 use crate::clusters::report::Report;
@@ -45,10 +46,7 @@ impl SetupRun<'_> {
         let survey = self.survey(request, report)?;
         let settings =
             identity::network_settings(request.caller.options(), &request.caller.system().env)?;
-        let to_keep = match [Service::Sso, Service::Eks]
-            .iter()
-            .any(|it| settings.endpoints.contains_key(it))
-        {
+        let to_keep = match absence::may_be_an_emulator(&settings, Service::Sso) {
             true => Some(
                 "An endpoint override is set, so that answer may not be AWS's, and --prune removes nothing.",
             ),

@@ -81,6 +81,13 @@ impl Exec {
         inherited.with(self.env.iter().map(|(name, value)| (name, value)))
     }
 
+    /// The AWS profile that the entry itself names, in its arguments or its `env`.
+    pub fn profile(&self) -> Option<String> {
+        let ([option], env) =
+            (self.arguments().values(["profile"]), self.environment(&Env::default()));
+        option.or(env.get("AWS_PROFILE")).or(env.get("AWS_DEFAULT_PROFILE")).map(Into::into)
+    }
+
     pub fn arguments(&self) -> Arguments<'_> {
         Arguments(&self.args)
     }

@@ -5,13 +5,18 @@ use super::decision::{
     Change, Decision, ExecEntry, SIGN_IN, SwitchOutcome, skipped, skipped_with_advice,
 };
 use crate::auth::exec_credential::V1BETA1;
-use crate::kubeconfig::Arguments;
 use crate::kubeconfig::exec::compatibility::why_refused;
 use crate::kubeconfig::program::{Program, find_on_path, is_path};
 use crate::kubeconfig::yaml::{Document, Node, ScalarChange};
+use crate::kubeconfig::{Arguments, wrapper};
 
 pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
-    let command = entry.plugin_command().ok_or_else(|| entry.unrelated())?;
+    let command = entry.plugin_command().ok_or_else(|| {
+        match wrapper::peer_in_script(entry.exec, entry.env) {
+            Some(_) => SwitchOutcome::Done,
+            None => entry.unrelated(),
+        }
+    })?;
     if command.program != Program::EksToken {
         return Err(SwitchOutcome::Done);
     }

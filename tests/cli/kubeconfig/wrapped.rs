@@ -107,5 +107,7 @@ fn a_script_is_named_and_never_printed() {
             .succeeds()
             .prints(&["inside a script", "replace the word that runs aws with: eks-token"]);
         assert!(!output.stdout.contains("hush"), "{output}");
+        let output = sandbox.run("kubeconfig revert");
+        assert!(!output.succeeds().stdout.contains("not for EKS"), "{output}");
     }
 }

@@ -122,3 +122,19 @@ fn logout_takes_the_name_that_setup_gave_the_sign_in() {
     sandbox.run("logout --sso-session eks-token-acme").succeeds().mentions(&["Signed out of acme"]);
     assert!(!sandbox.sso_login_file("eks-token-acme").exists());
 }
+
+#[test]
+fn remove_keeps_the_profiles_that_other_contexts_and_profiles_use() {
+    let sandbox = company();
+    setup(&sandbox, &format!("{IN_USE} --write-profiles")).succeeds();
+    let add = "kubeconfig add --profile Shop/Admin --cluster-name main --alias mine";
+    sandbox.run(&format!("{add} --region {REGION}")).succeeds();
+    let chained = format!("\n[profile mine]\nrole_arn = {ADMIN}\nsource_profile = Shop/View\n");
+    sandbox.write_config(sandbox.read(AWS_CONFIG) + &chained);
+
+    sandbox.run("setup --remove").succeeds().prints(&["Removed 1 profile", "Left 2 profiles"]);
+
+    for profile in ["Shop/Admin", "Shop/View"] {
+        sandbox.get(&format!("--profile {profile}")).run().token();
+    }
+}

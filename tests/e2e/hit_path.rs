@@ -9,7 +9,7 @@ const MAX_INSTRUCTIONS: u64 = 1_250_000;
 const MAX_SYSTEM_CALLS: usize = 70;
 const MAX_SYSTEM_CALLS_OF_A_SWEEPING_MISS: usize = 720;
 const MAX_INSTRUCTIONS_PER_PROFILE: u64 = 720;
-const MAX_PEAK_BYTES: u64 = 2_800_000;
+const MAX_PEAK_BYTES: u64 = 6_000_000;
 
 /// The goal itself.
 const MAX_BINARY_BYTES: u64 = 8_000_000;

@@ -23,7 +23,7 @@ fn the_picture_shows_what_the_programs_print() {
     approve_tab(&sandbox, 1);
     let mut screen = format!("$ eks-token {setup}\n{}", running.wait().succeeds().stdout);
 
-    let_the_night_pass(&sandbox, START_URL);
+    let_the_night_pass(&sandbox, "eks-token-acme");
     let (terminal, get) = (Terminal::open(), "get namespaces --output name");
     let running = kubectl(&sandbox, get).on(&terminal).stdout(terminal.device()).spawn();
     terminal.wait_for("Press Enter");

@@ -246,7 +246,11 @@ impl<'a> Eks<'a> {
         let secrets = self.keys.secrets();
         match self.pace {
             Some(pace) => pace.call(&self.aws, Service::Eks, &secrets, send),
-            None => self.aws.call_with_new_deadline(Service::Eks, &secrets, send),
+            None => {
+                // A client may make any number of calls, and each gets the full timeout.
+                self.aws.net.deadline.reset();
+                self.aws.call(Service::Eks, &secrets, send)
+            }
         }
     }
 }

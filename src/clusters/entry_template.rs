@@ -1,7 +1,7 @@
 //! Builds the cluster, user and context entries for an EKS cluster, and validates the optional
 //! settings that go into them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use url::Url;
 
@@ -12,7 +12,7 @@ use crate::clusters::eks::Cluster;
 use crate::error::{Error, Result};
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{Addition, Address, NewExec, UserName};
-use crate::system::Env;
+use crate::system::{Env, files};
 
 /// The options and environment variables that make an exec entry resolve to the same identity in
 /// any shell. The region is not included.
@@ -123,6 +123,5 @@ impl EntrySettings {
 /// Makes `path` absolute so that it can be written into an entry, which clients run from any
 /// folder.
 pub fn absolute(path: impl AsRef<Path>) -> String {
-    let whole = std::path::absolute(&path).unwrap_or_else(|_| PathBuf::from(path.as_ref()));
-    whole.display().to_string()
+    files::absolute(path.as_ref()).display().to_string()
 }

@@ -51,8 +51,8 @@ impl Pace {
         Self { min_gap, state: Mutex::new(state) }
     }
 
-    /// Makes a call like [`AwsClient::call_with_new_deadline`], but under the rate limit. `aws`
-    /// holds the deadline, so it must not be shared with another thread.
+    /// Makes a call like [`AwsClient::call`], but under the rate limit. It resets the deadline of
+    /// `aws`, so that client must not be shared with another thread.
     ///
     /// If a call ends in a network error after its retries, and no other call was answered in the
     /// meantime, every later call fails immediately with the same error.

@@ -4,9 +4,7 @@
 use super::status::describe_lifetime;
 use crate::auth::caller::{Caller, LIFETIME_IF_KEPT};
 use crate::auth::identity::{Digest, Identity, Portal, SignIn, Step};
-use crate::auth::sessions::{
-    SessionChain, {self, IdentityContext},
-};
+use crate::auth::sessions::{self, IdentityContext, SessionChain};
 use crate::auth::sign_in::{IfBrowserBusy, SignInRefresher};
 use crate::auth::sources::sso::SignInMethod;
 use crate::auth::sources::{Interaction, sts};

@@ -3,9 +3,7 @@
 
 use super::{Check, Finding, Report, ServerAnswer, Status};
 use crate::auth::cache::EntryName;
-use crate::auth::sessions::{
-    Session, SessionChain, {self, IdentityContext},
-};
+use crate::auth::sessions::{self, IdentityContext, Session, SessionChain};
 use crate::auth::sources::replay;
 use crate::auth::token::decode::decode;
 use crate::auth::token::{self, SHRINKING_ADVICE, Token};

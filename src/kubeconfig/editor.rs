@@ -13,9 +13,7 @@ use super::publish::follow_links;
 use super::replacement::Replacement;
 use super::yaml::Document;
 use crate::error::{Error, Result};
-use crate::system::files::{
-    folder_of, {self, MIB},
-};
+use crate::system::files::{self, MIB, folder_of};
 use crate::system::{Env, System, private};
 
 pub struct Editor {

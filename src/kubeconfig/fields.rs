@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::yaml::{Node, Problem, Text};
+use crate::system::files;
 
 /// The file and line at which an entry is defined.
 #[derive(Clone)]
@@ -17,8 +18,7 @@ impl Location {
     /// Makes `path` absolute. As in client-go, a relative path is resolved against the folder of
     /// the kubeconfig file that contains it.
     pub(super) fn resolve(&self, path: &str) -> PathBuf {
-        let joined = self.file.parent().unwrap_or(Path::new("")).join(path);
-        std::path::absolute(&joined).unwrap_or(joined)
+        files::absolute(&self.file.parent().unwrap_or(Path::new("")).join(path))
     }
 }
 

@@ -129,6 +129,17 @@ fn temp_prefix_for(target: &Path) -> String {
     format!("{TEMPORARY_PREFIX}{}-", target.file_name().unwrap_or_default().to_string_lossy())
 }
 
+/// Replaces the file at `target` so that a reader sees either the old contents or the new. The
+/// contents are not synced to disk.
+pub fn write_atomically(target: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(write_temporary(folder_of(target), bytes)?, target)
+}
+
+/// Makes `path` absolute without following links. If that fails, returns it unchanged.
+pub fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.into())
+}
+
 /// The folder that contains `path`, which is `.` for a bare file name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))

@@ -12,7 +12,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -181,10 +181,6 @@ impl TunnelFiles {
     }
 
     fn write(&self, extension: &str, value: &impl Serialize) -> io::Result<()> {
-        let folder = self.stem.parent().unwrap_or(Path::new("."));
-        files::replace(
-            files::write_temporary(folder, &serde_json::to_vec(value)?)?,
-            &self.path(extension),
-        )
+        files::write_atomically(&self.path(extension), &serde_json::to_vec(value)?)
     }
 }

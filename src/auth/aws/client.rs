@@ -173,22 +173,6 @@ impl AwsClient {
         )
     }
 
-    /// Like [`Self::call`], but first resets the deadline. Use it for a client that makes any
-    /// number of calls, so that each call gets the full timeout.
-    pub fn call_with_new_deadline<T, E, F>(
-        &self,
-        service: Service,
-        secrets: &[&Secret],
-        send: impl Fn() -> F,
-    ) -> Result<T>
-    where
-        F: Future<Output = std::result::Result<T, SdkError<E, HttpResponse>>>,
-        E: ProvideErrorMetadata,
-    {
-        self.net.deadline.reset();
-        self.call(service, secrets, send)
-    }
-
     /// Calls `attempt`, and repeats it once if it was signed with the wrong time. That is assumed
     /// when `may_be_clock_skew` accepts the refusal, and the reply moved the measured clock offset
     /// by more than [`LARGE_OFFSET`].

@@ -45,8 +45,7 @@ impl CacheOptions {
     /// Returns the command-line arguments that make another eks-token use the same cache entries.
     pub fn to_arguments(&self) -> Vec<String> {
         let folder = self.folder.iter().flat_map(|folder| {
-            let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.clone());
-            ["--cache-dir".to_owned(), folder.display().to_string()]
+            ["--cache-dir".to_owned(), files::absolute(folder).display().to_string()]
         });
         folder.chain(self.keyring.then(|| "--keyring".to_owned())).collect()
     }
@@ -262,11 +261,8 @@ impl<'a> Cache<'a> {
             self.system.log.note(format_args!("cannot note the cache folder for logout: {cause}"));
         }
         // There is no fsync, because an entry that a crash damages is only a cache miss.
-        let temporary = files::write_temporary(
-            &folder.path,
-            &entry_format::encode(&file_name, &header, &body)?,
-        )?;
-        files::replace(temporary, &folder.path.join(file_name))
+        let bytes = entry_format::encode(&file_name, &header, &body)?;
+        files::write_atomically(&folder.path.join(file_name), &bytes)
     }
 
     pub fn remove(&self, name: EntryName) {

@@ -34,7 +34,7 @@ impl Cache<'_> {
         let existing = private::check_folder(&folder.path).and_then(|()| private::open(&path));
         let mut file = existing.or_else(|_| {
             folder.prepare()?;
-            files::replace(files::write_temporary(&folder.path, &[0])?, &path)?;
+            files::write_atomically(&path, &[0])?;
             private::open(&path)
         })?;
         // The digest's first byte selects the slot, and the other bytes are stored in it.

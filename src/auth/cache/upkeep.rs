@@ -196,8 +196,10 @@ impl CacheFile {
         let file_name = file.file_name().into_string().ok()?;
         let name = EntryName::parse(&file_name);
         let has_our_checksum = || {
-            private::read(&file.path(), MAX_ENTRY_BYTES)
-                .is_ok_and(|bytes| entry_format::decode(&file_name, &bytes).is_ok())
+            // `--cache-dir` may name a folder with other files in it, and those are not read.
+            file_name.split_once('-').and_then(|(_kind, key)| Digest::parse(key)).is_some()
+                && private::read(&file.path(), MAX_ENTRY_BYTES)
+                    .is_ok_and(|bytes| entry_format::decode(&file_name, &bytes).is_ok())
         };
         let is_ours =
             (name.is_some() || file_name.starts_with(TEMPORARY_PREFIX) || has_our_checksum())

@@ -37,7 +37,7 @@ pub(super) fn add(folder: &Path, env: &Env) -> io::Result<()> {
         forget_removed_folders(&list);
     }
     // The record is rewritten every time, so that its age shows when the folder was last used.
-    files::replace(files::write_temporary(&list, path.as_bytes())?, &record)
+    files::write_atomically(&record, path.as_bytes())
 }
 
 /// Removes the old records of folders that no longer exist, because a CI runner may use a new

@@ -11,9 +11,7 @@ use crate::auth::cache::{self, Cache, KeyringUse};
 use crate::auth::identity::{
     self, Identity, IdentityInputs, Options, Portal, SignIn, SignInMode, Source, Sso, Step,
 };
-use crate::auth::sessions::{
-    Session, SessionChain, aws_client, {self, IdentityContext},
-};
+use crate::auth::sessions::{self, IdentityContext, Session, SessionChain, aws_client};
 use crate::auth::sign_in::{IfBrowserBusy, SignInRefresher};
 use crate::auth::sources::sso::{self, SignInMethod};
 use crate::auth::sources::{Interaction, Purpose};
@@ -132,31 +130,22 @@ impl Caller {
                 false => self.open_cache(Some(identity)),
             };
             let sessions = self.sessions(identity, &cache);
-            sessions::token::obtain(&sessions, cluster, lifetime, self.stated_lifetime).map_err(
-                |error| {
-                    match (
-                        &*error.cause,
-                        identity.source.traits().sign_in.map(|it| sessions.context.refresher(it)),
-                    ) {
-                        // The sign-in is offered here, after all session locks are released, so
-                        // that other identities are not blocked while we wait for the user. After a
-                        // successful sign-in, `FilesChanged` makes `with_identity` start again.
-                        (Cause::SignInEnded { .. }, Some(refresher))
-                            if !has_offered.replace(true) =>
-                        {
-                            refresher
-                                .offer(
-                                    &sessions.context.aws().with_new_deadline(),
-                                    sign_in,
-                                    &self.interaction,
-                                    error,
-                                )
-                                .map_or_else(|error| error, |()| Cause::FilesChanged.into())
-                        }
-                        _ => error,
-                    }
-                },
-            )
+            let error =
+                match sessions::token::obtain(&sessions, cluster, lifetime, self.stated_lifetime) {
+                    Err(error) if matches!(*error.cause, Cause::SignInEnded { .. }) => error,
+                    outcome => return outcome,
+                };
+            let Some(ended) =
+                identity.source.traits().sign_in.filter(|_| !has_offered.replace(true))
+            else {
+                return Err(error);
+            };
+            // The sign-in is offered here, after all session locks are released, so that other
+            // identities are not blocked while we wait for the user.
+            let aws = sessions.context.aws().with_new_deadline();
+            sessions.context.refresher(ended).offer(&aws, sign_in, &self.interaction, error)?;
+            // This makes `with_identity` start again, with the new sign-in.
+            Err(Cause::FilesChanged.into())
         })
     }
 

@@ -13,7 +13,7 @@ use super::{Helper, OidcToken};
 use crate::auth::token::host::Partition;
 use crate::error::{Error, Result};
 use crate::system::secret::Secret;
-use crate::system::{self, Env, shell};
+use crate::system::{self, Env, files, shell};
 
 const FLAG: Origin<'static> = Origin::Flag("--web-identity");
 const DEFAULT_AUDIENCE: &str = "sts.amazonaws.com";
@@ -68,9 +68,7 @@ impl FromStr for WebIdentityOption {
 impl WebIdentityOption {
     /// Makes a relative file or program path absolute, so that the option works from any folder.
     pub fn with_absolute_paths(self, env: &Env) -> Self {
-        let absolute = |path: &Path| {
-            std::path::absolute(path).unwrap_or_else(|_| path.into()).display().to_string()
-        };
+        let absolute = |path: &Path| files::absolute(path).display().to_string();
         match self {
             Self::File(path) => Self::File(absolute(&env.expand_path(&path))),
             Self::Command(line) => match shell::split(&line).as_deref() {

@@ -4,7 +4,7 @@
 
 use super::{Identity, KeysOrigin, Options, Source};
 use crate::error::{Error, Result};
-use crate::system::Env;
+use crate::system::{Env, files};
 
 const SHARED_FILES: [&str; 2] = ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"];
 const LEGACY_FILES: [&str; 2] = ["AWS_CREDENTIAL_FILE", "BOTO_CONFIG"];
@@ -43,7 +43,7 @@ impl Identity {
 fn absolute_paths(names: &[&str], env: &Env) -> Result<Vec<(String, String)>> {
     let set = names.iter().filter_map(|&name| Some((name, env.path(name)?)));
     set.map(|(name, path)| {
-        let path = std::path::absolute(&path).unwrap_or(path);
+        let path = files::absolute(&path);
         let path = path.to_str().ok_or_else(|| {
             Error::config(format!("{name} is not Unicode, so a kubeconfig cannot hold it"))
                 .remedy("Rename that file or its folder.")

@@ -5,9 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::Options;
-use super::ini::{
-    Ini, Section, {name_after, plain},
-};
+use super::ini::{Ini, Section, name_after, plain};
 use super::setting::Setting;
 use crate::error::{Error, Result};
 use crate::system::files::{self, MIB};

@@ -23,8 +23,7 @@ pub fn read(env: &Env, start_url: &str, region: &str) -> Option<String> {
 pub fn write(env: &Env, start_url: &str, region: &str, name: &str) -> io::Result<()> {
     let folder = own_aws_folder(env).map_err(io::Error::other)?;
     private::create_folder(&folder)?;
-    let temporary = files::write_temporary(&folder, name.as_bytes())?;
-    files::replace(temporary, &folder.join(file_name(start_url, region)))
+    files::write_atomically(&folder.join(file_name(start_url, region)), name.as_bytes())
 }
 
 fn file_name(start_url: &str, region: &str) -> PathBuf {

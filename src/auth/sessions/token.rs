@@ -105,18 +105,11 @@ impl Cacheable for CacheableToken<'_> {
     }
 
     fn lock_renewal(&self) -> Result<Option<RenewalLock>> {
-        match self.is_only_token_cached() {
-            true => {
-                let context = &self.chain.context;
-                locks::for_session(
-                    context,
-                    Step::Source,
-                    context.identity.key(),
-                    !context.is_diagnosis(),
-                )
-            }
-            false => Ok(None),
+        if !self.is_only_token_cached() {
+            return Ok(None);
         }
+        let (context, will_store) = (&self.chain.context, self.chain.may_store(Step::Source));
+        locks::for_session(context, Step::Source, context.identity.key(), will_store)
     }
 
     fn renew(&self, may_prompt: bool) -> Result<Renewed<Token>> {

@@ -19,8 +19,8 @@ const EVERYTHING: &str = "everything";
 /// entry's provenance. `None` stands for every identity.
 pub fn record(system: &System, root: Option<Digest>) -> io::Result<()> {
     let folder = folders::prepare_shared_state(&system.env, FOLDER)?;
-    let staged = files::write_temporary(&folder, system.clock.now_micros().to_string().as_bytes())?;
-    files::replace(staged, &folder.join(root.map_or(EVERYTHING.into(), |key| key.to_string())))
+    let path = folder.join(root.map_or(EVERYTHING.into(), |key| key.to_string()));
+    files::write_atomically(&path, system.clock.now_micros().to_string().as_bytes())
 }
 
 /// Fails with [`Cause::SignedOut`] if anything in `provenance` has been signed out since this

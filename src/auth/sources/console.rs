@@ -17,9 +17,7 @@ use super::web_identity::Claims;
 use crate::auth::aws::client::{AwsClient, call_once};
 use crate::auth::aws::reply::unreadable;
 use crate::auth::aws::settings::Service;
-use crate::auth::identity::{
-    Console, SignIn, {AccessToken, ConsoleKeys, StoredSignIn},
-};
+use crate::auth::identity::{AccessToken, Console, ConsoleKeys, SignIn, StoredSignIn};
 use crate::auth::token::host::is_region;
 use crate::error::{Cause, Error, Result, SignInEnding};
 use crate::system::clock::{format_time, parse_time};

@@ -10,7 +10,6 @@ use super::portal::{Account, PortalClient, RoleId};
 use super::search::SearchedRole;
 use super::user::{self, SetupUser};
 use crate::auth::aws::arn::Arn;
-use crate::clusters::absence::Absence;
 use crate::clusters::parallel::Progress;
 use crate::clusters::phrases::{all_of, count};
 use crate::clusters::search::{SearchScope, search};
@@ -72,27 +71,18 @@ impl GoneFromAws {
                         .any(|it| it.region == arn.region && it.cluster.is_none());
                 needs_confirming.then(|| {
                     accounted_for.insert(&user.cluster_arn);
-                    to_confirm.push((user, arn.account));
+                    to_confirm.push(user.cluster_arn.clone());
                     SearchScope::in_region(scope.caller.clone(), arn.region, Some(arn.name()))
                 })
             })
             .collect();
-        let mut clusters = HashSet::new();
-        for (((user, account), scope), findings) in
-            to_confirm.into_iter().zip(&scopes).zip(search(&scopes, Progress::Shown))
-        {
-            let absence = || {
-                Absence::judge(Some(account), &scope.caller.aws.settings, || {
-                    Ok(user.role.account.clone())
-                })
-            };
-            if matches!(findings.into_single(), Ok(None))
-                && absence().is_ok_and(|it| it.is_gone_at_the_endpoint_in_use())
-            {
-                clusters.insert(user.cluster_arn.clone());
-            }
-        }
-        Self { roles, clusters }
+        // Each role is in its cluster's account, so "not found" is final. The caller checks for an
+        // endpoint override, with `absence::may_be_an_emulator`, before it removes anything.
+        let answers = to_confirm.into_iter().zip(search(&scopes, Progress::Shown));
+        let clusters = answers.filter_map(|(arn, findings)| {
+            matches!(findings.into_single(), Ok(None)).then_some(arn)
+        });
+        Self { roles, clusters: clusters.collect() }
     }
 
     pub fn is_empty(&self) -> bool {

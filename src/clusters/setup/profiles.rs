@@ -3,9 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::aws_config::{
-    Author, AwsConfig, ConfigSection, {PROFILE, SESSION},
-};
+use super::aws_config::{Author, AwsConfig, ConfigSection, PROFILE, SESSION};
 use super::portal::RoleId;
 use crate::auth::identity::profiles::Profiles;
 use crate::auth::identity::{self, ACCOUNT_SCOPE, Portal};

@@ -51,8 +51,9 @@ impl Exec {
             let pair = Fields::of(node, "an item of `env`")?;
             Ok((pair.text("name")?.unwrap_or_default(), pair.text("value")?.unwrap_or_default()))
         };
-        let values = fields.list("env")?.into_iter().filter_map(|variable| variable.get("value"));
-        let mut strings = fields.list("args")?.into_iter().chain(values);
+        let (env, args) = (fields.list("env")?, fields.list("args")?);
+        let values = env.iter().filter_map(|variable| variable.get("value"));
+        let mut strings = args.iter().copied().chain(values);
         Ok(Self {
             non_string_line: strings
                 .find(|node| matches!(node.data(), Value::Number(_) | Value::Bool(_)))
@@ -64,12 +65,11 @@ impl Exec {
                 PathBuf::from(&command)
             },
             command,
-            args: fields
-                .list("args")?
+            args: args
                 .into_iter()
                 .map(|arg| text(arg, "an item of `args`"))
                 .collect::<Result<_, _>>()?,
-            env: fields.list("env")?.into_iter().map(variable).collect::<Result<_, _>>()?,
+            env: env.iter().copied().map(variable).collect::<Result<_, _>>()?,
             interactive_mode: fields.text("interactiveMode")?,
             provide_cluster_info: fields.is_true("provideClusterInfo"),
         })

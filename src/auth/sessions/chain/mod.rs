@@ -118,7 +118,7 @@ impl<'a> SessionChain<'a> {
 
     /// Returns whether the session of `step` may be cached. `doctor` caches a session only if it
     /// cost the user an MFA code.
-    fn may_store(&self, step: Step) -> bool {
+    pub(super) fn may_store(&self, step: Step) -> bool {
         !self.context.is_diagnosis() || self.needs_mfa_code(step)
     }
 

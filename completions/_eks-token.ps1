@@ -116,6 +116,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--role-arn', '--role-arn', [CompletionResultType]::ParameterName, 'Assume this role. Repeat the option for a chain')
             [CompletionResult]::new('--mfa-serial', '--mfa-serial', [CompletionResultType]::ParameterName, 'The MFA device for the first role')
             [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'The cache folder [env: EKS_TOKEN_CACHE_DIR]')
+            [CompletionResult]::new('--short', '--short', [CompletionResultType]::ParameterName, 'Print one line for a shell prompt: the role, the account and the time left')
             [CompletionResult]::new('--keyring', '--keyring', [CompletionResultType]::ParameterName, 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]')
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
@@ -239,6 +240,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
         }
         'eks-token;kubeconfig;convert' {
             [CompletionResult]::new('--sign-in', '--sign-in', [CompletionResultType]::ParameterName, 'Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended')
+            [CompletionResult]::new('--reuse-helper', '--reuse-helper', [CompletionResultType]::ParameterName, 'Add this option to each entry whose credentials come from a credential_process, so that the program runs at most once in this time, such as 15m')
             [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'Switch only this context''s user')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')

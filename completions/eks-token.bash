@@ -1358,13 +1358,20 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__kubeconfig__subcmd__convert)
-            opts="-h --verbose --wrapped --sign-in --context --kubeconfig --dry-run --absolute --help"
+            opts="-h --verbose --wrapped --sign-in --reuse-helper --context --kubeconfig --dry-run --absolute --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --sign-in)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --reuse-helper)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -1850,7 +1857,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__status)
-            opts="-o -r -h --output --context --kubeconfig --profile --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --role-arn --mfa-serial --keyring --cache-dir --help"
+            opts="-o -r -h --short --output --context --kubeconfig --profile --sso-session --sso-start-url --sso-region --sso-account-id --sso-role-name --web-identity --role-arn --mfa-serial --keyring --cache-dir --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

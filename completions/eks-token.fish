@@ -95,6 +95,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l web-ident
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s r -l role-arn -d 'Assume this role. Repeat the option for a chain' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l mfa-serial -d 'The MFA device for the first role' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l short -d 'Print one line for a shell prompt: the role, the account and the time left'
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand doctor" -s i -l cluster-name -l cluster-id -d 'Check this cluster with the identity options, in place of a context' -r -f
@@ -187,6 +188,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l sign-in -d 'Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l reuse-helper -d 'Add this option to each entry whose credentials come from a credential_process, so that the program runs at most once in this time, such as 15m' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l context -d 'Switch only this context\'s user' -r -f -a "(eks-token completions --names context 2>/dev/null)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from convert" -l verbose -d 'Explain each step on stderr'

@@ -19,8 +19,8 @@ use crate::auth::token::{PREFIX, decode, host};
 use crate::clusters::setup::TeamFile;
 use crate::kubeconfig::program::OwnCommand;
 use crate::kubeconfig::{
-    self, Addition, Arguments, Direction, Draft, Editor, Kubeconfig, NewExec, Paths, Switch,
-    UserName, wrapper,
+    self, Addition, Arguments, Conversion, Direction, Draft, Editor, Kubeconfig, NewExec, Paths,
+    ReuseHelper, Switch, UserName, wrapper,
 };
 use crate::system::secret::{Secret, quote_safely};
 use crate::system::{Env, System, clock, shell, text};
@@ -201,8 +201,8 @@ fn switch(input: &[u8]) {
     std::fs::write(&path, input).expect("a written file");
     let paths = Paths::find_for_edit(Some(&path), env).expect("a path");
     let own = &OwnCommand { full_path: "/bin/eks-token".into(), is_on_path: true };
-    let run = |direction, sign_in| {
-        let switch = Switch { direction, absolute: false, sign_in, only: None, own, env };
+    let run = |direction| {
+        let switch = Switch { direction, absolute: false, only: None, own, env };
         let _ = Editor::edit(
             &paths,
             None,
@@ -214,9 +214,15 @@ fn switch(input: &[u8]) {
         assert!(before.users.iter().map(|it| &it.name).eq(after.users.iter().map(|it| &it.name)));
         std::fs::read(&path).expect("the file")
     };
-    let convert = || run(Direction::Convert { wrapped: true }, Some("auto"));
+    let convert = || {
+        run(Direction::Convert(Conversion {
+            wrapped: true,
+            sign_in: Some("auto"),
+            reuse_helper: ReuseHelper::Unchanged,
+        }))
+    };
     assert_eq!(convert(), convert());
-    run(Direction::Revert, None);
+    run(Direction::Revert);
 }
 
 /// Fuzzes the parsers for sign-in files, access portal URLs and MFA codes.

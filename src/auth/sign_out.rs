@@ -4,21 +4,18 @@
 //! A file that cannot be removed does not stop the sign-out. All failures are collected and
 //! reported at the end.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use zeroize::Zeroizing;
 
 use super::sign_in::{self, RemovedSignIn, SignInRefresher, SignOutResult};
 use crate::auth::aws::arn::Arn;
 use crate::auth::aws::client::AwsClient;
+use crate::auth::cache::aws_cli::{AwsCliFile, AwsCliSession};
 use crate::auth::cache::entry_format::Header;
 use crate::auth::cache::{self, Cache};
-use crate::auth::identity::{Digest, Identity, Portal, SignIn, SignInFile, aws_folder};
+use crate::auth::identity::{AssumeRole, Digest, Identity, Portal, SignIn, SignInFile};
 use crate::auth::sign_in::sign_out_times;
 use crate::error::Error;
-use crate::system::files::{self, MIB};
 use crate::system::{Env, System};
 
 /// A sign-out in progress. Its methods remove local files at once, and [`Self::finish`] then ends
@@ -121,9 +118,12 @@ impl<'a> SignOut<'a> {
 
     /// Removes the sessions that the AWS CLI has cached for the roles of `identity`.
     pub fn sessions_of_the_aws_cli(&mut self, identity: &Identity) {
+        let is_for = |role: &AssumeRole, session: &AwsCliSession| {
+            Arn::is_same_principal(&session.arn, &role.role_arn)
+                || session.key.is_some() && session.key == role.aws_cli_cache_key()
+        };
         self.remove_sessions_of_the_aws_cli(|session| {
-            let session_arn = session.assumed_role_user.as_ref().map_or("", |user| &user.arn);
-            identity.roles.iter().any(|role| Arn::is_same_principal(session_arn, &role.role_arn))
+            identity.roles.iter().any(|role| is_for(role, session))
         });
     }
 
@@ -137,9 +137,7 @@ impl<'a> SignOut<'a> {
             // The AWS CLI's cached Identity Center sessions do not record which sign-in they came
             // from, so all of them are removed. The CLI can fetch those of other sign-ins again
             // without prompting.
-            self.remove_sessions_of_the_aws_cli(|session| {
-                session.provider_type.as_deref() == Some("sso")
-            });
+            self.remove_sessions_of_the_aws_cli(|session| session.is_from_identity_center);
         }
     }
 
@@ -186,9 +184,20 @@ impl<'a> SignOut<'a> {
         }
     }
 
+    /// Removes the matching cache entries. The AWS CLI's copy of a shared session goes too, or the
+    /// next `get` would take the session back from there.
     fn remove_entries(&mut self, should_remove: impl Fn(Option<&Header>) -> bool) {
+        let removed = RefCell::new(Vec::new());
+        let note_if_removed = |header: Option<&Header>| {
+            let is_removed = should_remove(header);
+            removed.borrow_mut().extend(header.filter(|_| is_removed).cloned());
+            is_removed
+        };
         let outcomes: Vec<_> =
-            self.caches.iter().map(|cache| cache.remove_credentials(&should_remove)).collect();
+            self.caches.iter().map(|cache| cache.remove_credentials(note_if_removed)).collect();
+        self.remove_sessions_of_the_aws_cli(|session| {
+            session.key.is_some_and(|key| removed.borrow().iter().any(|it| it.came_from(key)))
+        });
         for (count, outcome) in outcomes {
             self.report.entries += count;
             outcome.err().into_iter().for_each(|error| self.add_failure(error));
@@ -198,11 +207,8 @@ impl<'a> SignOut<'a> {
     /// Removes the matching sessions from `~/.aws/cli/cache`. A context that still runs the AWS CLI
     /// would otherwise keep working after the sign-out.
     fn remove_sessions_of_the_aws_cli(&mut self, should_remove: impl Fn(&AwsCliSession) -> bool) {
-        let folder = aws_folder(&self.system.env)
-            .ok()
-            .and_then(|it| it.join("cli").join("cache").read_dir().ok());
-        for path in folder.into_iter().flatten().flatten().map(|file| file.path()) {
-            if AwsCliSession::read(&path).is_some_and(|session| should_remove(&session)) {
+        for (AwsCliFile { path }, session) in AwsCliFile::all(&self.system.env) {
+            if should_remove(&session) {
                 sign_in::remove(&path).err().into_iter().for_each(|error| self.add_failure(error));
             }
         }
@@ -226,28 +232,4 @@ fn may_have_come_from(header: Option<&Header>, roots: &[Digest]) -> bool {
     header.is_some_and(|header| {
         header.provenance.is_empty() || roots.iter().any(|root| header.came_from(*root))
     })
-}
-
-/// The fields of a file in `~/.aws/cli/cache` that show whose session it holds.
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct AwsCliSession {
-    /// This field is required so that no other kind of file is mistaken for a session. Its value is
-    /// not kept.
-    #[serde(rename = "Credentials")]
-    _credentials: IgnoredAny,
-    provider_type: Option<String>,
-    assumed_role_user: Option<AssumedRoleUser>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct AssumedRoleUser {
-    arn: String,
-}
-
-impl AwsCliSession {
-    fn read(path: &Path) -> Option<Self> {
-        serde_json::from_str(&Zeroizing::new(files::read_text(path, MIB).ok()?)).ok()
-    }
 }

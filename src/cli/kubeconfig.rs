@@ -12,6 +12,7 @@ use crate::clusters::entry_template::EntrySettings;
 use crate::clusters::sync::SyncRequest;
 use crate::clusters::tunnels::TunnelChoice;
 use crate::error::{Error, Result};
+use crate::system::shell;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -38,6 +39,7 @@ Examples:
 Examples:
   eks-token kubeconfig convert --dry-run
   eks-token kubeconfig convert --context prod
+  eks-token kubeconfig convert --reuse-helper 15m
   eks-token kubeconfig convert --wrapped")]
     Convert {
         /// Also switch entries that run the old command through a program such as aws-vault or env
@@ -47,6 +49,10 @@ Examples:
         /// Add this option to each entry: ask, auto or never. With auto, k9s, Lens and IDEs open the browser when your sign-in has ended
         #[arg(long, value_name = "WHEN")]
         sign_in: Option<String>,
+
+        /// Add this option to each entry whose credentials come from a credential_process, so that the program runs at most once in this time, such as 15m
+        #[arg(long, value_name = "DURATION")]
+        reuse_helper: Option<String>,
 
         #[command(flatten)]
         switch: SwitchArgs,
@@ -213,6 +219,15 @@ pub struct UpdateArgs {
 
     #[command(flatten)]
     pub file: FileArgs,
+}
+
+impl EditArgs {
+    /// Returns ` --kubeconfig FILE` for a suggested command, or nothing if that was not given.
+    pub fn file_option(&self) -> String {
+        let option =
+            |file: &PathBuf| format!(" --kubeconfig {}", shell::quote(&file.to_string_lossy()));
+        self.kubeconfig.as_ref().map(option).unwrap_or_default()
+    }
 }
 
 impl EntryArgs {

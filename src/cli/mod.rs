@@ -247,6 +247,10 @@ Example:
 Example:
   eks-token cache clear")]
     Clear(FolderArgs),
+
+    // The background process that `get` starts after a 401. `parse` recognises it without clap.
+    #[command(skip)]
+    CheckSession,
 }
 
 #[derive(Args)]

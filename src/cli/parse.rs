@@ -7,6 +7,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TunnelCommand};
 use crate::auth::arguments::{CommandSet, TokenArgs, TokenCommand};
+use crate::auth::sessions::rejection;
 use crate::tunnel::supervisor;
 
 const COMMANDS: CommandSet = CommandSet {
@@ -37,6 +38,9 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
     }
     if arguments == supervisor::ARGUMENTS {
         return Ok(Cli { command: Command::Tunnel(TunnelCommand::Supervise), verbose: false });
+    }
+    if arguments == rejection::ARGUMENTS {
+        return Ok(Cli { command: Command::Cache(CacheCommand::CheckSession), verbose: false });
     }
     Cli::try_parse_from(std::iter::once("eks-token".into()).chain(arguments))
         .map_err(suggest_whole_command)

@@ -53,8 +53,12 @@ pub struct LoginArgs {
 }
 
 #[derive(Args)]
-#[command(mut_args = hide_all_but("output sso_account_id sso_role_name keyring"))]
+#[command(mut_args = hide_all_but("short output sso_account_id sso_role_name keyring"))]
 pub struct StatusArgs {
+    /// Print one line for a shell prompt: the role, the account and the time left
+    #[arg(long, conflicts_with = "output")]
+    pub short: bool,
+
     /// How to print the result
     #[arg(long, short, value_name = "FORMAT", default_value = "text")]
     pub output: Format,

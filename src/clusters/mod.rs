@@ -10,6 +10,7 @@ mod caller;
 mod current;
 pub mod eks;
 pub mod entry_template;
+pub mod helper_reuse;
 mod outdated_tunnels;
 mod pace;
 mod paging;

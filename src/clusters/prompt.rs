@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::system::terminal::{self, Terminal};
 use crate::system::text::{self, printable};
 
@@ -32,6 +32,16 @@ impl Prompt {
                 Err(error) => self.say(&error.advice().unwrap_or_default().to_string()),
             }
         }
+    }
+
+    /// Asks a question whose answer is yes or no. Only a typed yes counts as yes.
+    pub fn confirm(&self, label: &str, question: &str) -> bool {
+        let parse = |answer: &str| match &*answer.to_lowercase() {
+            "y" | "yes" => Ok(true),
+            "n" | "no" | "" => Ok(false),
+            _ => Err(Error::usage("that is neither yes nor no").remedy("Type y or n.")),
+        };
+        self.ask(&format!("{label} [y/N]"), question, parse).unwrap_or(false)
     }
 
     fn say(&self, text: &str) {

@@ -1,8 +1,9 @@
 //! `cache list` and `cache clear`.
 
 use crate::auth::cache::Cache;
+use crate::auth::sessions::rejection;
 use crate::cli::CacheCommand;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::clock::format_span;
 use crate::system::secret::quote_safely;
@@ -20,6 +21,8 @@ pub fn run(command: CacheCommand, system: &System) -> Result<()> {
             ));
             Ok(())
         }
+        CacheCommand::CheckSession => rejection::run_check(system)
+            .map_err(|cause| Error::other(format!("cannot check the session: {cause}"))),
     }
 }
 

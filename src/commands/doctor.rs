@@ -148,8 +148,10 @@ impl DoctorRun<'_> {
         name: Option<&str>,
     ) -> Result<CheckedContext<'c>> {
         let file = self.args.kubeconfig.as_deref();
+        let selection = config.select(name)?;
         Ok(CheckedContext {
-            selection: config.select(name)?,
+            selection,
+            alternatives: if self.all { Vec::new() } else { config.alternatives_to(selection) },
             file,
             is_explicit: name.is_some(),
             is_named: self.args.context.is_some(),

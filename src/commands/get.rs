@@ -7,6 +7,7 @@ use crate::auth::arguments::{Output, TokenRequest};
 use crate::auth::caller::{Caller, LIFETIME_IF_KEPT, LIFETIME_IF_RENEWED, LastFailure};
 use crate::auth::exec_credential::ExecInfo;
 use crate::auth::identity::{Options, SignInMode};
+use crate::auth::sessions::rejection::Client;
 use crate::auth::sources::{Interaction, Purpose};
 use crate::auth::token::host::region_of_server;
 use crate::auth::token::{Token, size_warning};
@@ -34,12 +35,11 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
     let is_exec_credential = output == Output::Json && query.is_none();
     let stated_lifetime =
         (is_exec_credential && tunnel.is_some()).then_some(tunnel::STATED_LIFETIME);
-    let caller =
-        Caller::new(system, options, cache, interaction).with_stated_lifetime(stated_lifetime);
+    let caller = Caller::new(system, options, cache, interaction);
 
-    let can_renew = info.present && is_exec_credential;
-    let lifetime = if can_renew { LIFETIME_IF_RENEWED } else { LIFETIME_IF_KEPT };
-    let token = caller.token(&cluster, lifetime, sign_in);
+    let client = (info.present && is_exec_credential).then_some(Client { stated_lifetime });
+    let lifetime = if client.is_some() { LIFETIME_IF_RENEWED } else { LIFETIME_IF_KEPT };
+    let token = caller.token(&cluster, lifetime, sign_in, client);
     let mut token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
     if let Some(tunnel) = &tunnel {
         tunnel::open(tunnel, &caller)?;

@@ -3,8 +3,8 @@
 
 use super::status::describe_lifetime;
 use crate::auth::caller::{Caller, LIFETIME_IF_KEPT};
-use crate::auth::identity::{Digest, Identity, Portal, SignIn, Step};
-use crate::auth::sessions::{self, IdentityContext, SessionChain};
+use crate::auth::identity::{Digest, Identity, Portal, SUGGESTED_REUSE, SignIn, Step};
+use crate::auth::sessions::{self, IdentityContext, SessionChain, SessionStatus};
 use crate::auth::sign_in::{IfBrowserBusy, SignInRefresher};
 use crate::auth::sources::sso::SignInMethod;
 use crate::auth::sources::{Interaction, sts};
@@ -169,9 +169,18 @@ fn confirm(caller: &Caller, chain: &SessionChain<'_>, verdict: &str) -> Result<(
         &chain.context,
         caller.cache_options().keyring && cache.shares_credentials(),
     );
-    let span = describe_lifetime(&status, system.clock.now())
-        .map(|span| format!("\n{span}"))
-        .unwrap_or_default();
-    system.log.tell(format_args!("{verdict}: {identity}{span}"));
+    let helper = identity.source.traits().program.filter(|helper| helper.reuse().is_none());
+    let lifetime = describe_lifetime(&status, system.clock.now())
+        .filter(|_| helper.is_none() || !matches!(status, SessionStatus::NoKnownExpiry));
+    system.log.tell(format_args!("{verdict}: {identity}"));
+    lifetime.iter().for_each(|lifetime| system.log.tell(format_args!("{lifetime}")));
+    if let Some(helper) = helper {
+        system.log.tell(format_args!(
+            "{} will run again each time that kubectl needs a token, and may prompt you again.\n\
+             To reuse its answer, add `reuse_helper = {SUGGESTED_REUSE}` to its profile, or run:\n  \
+             eks-token kubeconfig convert --reuse-helper {SUGGESTED_REUSE}",
+            helper.words[0]
+        ));
+    }
     Ok(())
 }

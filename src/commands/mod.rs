@@ -35,7 +35,7 @@ pub fn run(command: Command, system: System) -> Result<ExitCode> {
         Command::Token(args) => get::run(args.into_request(&system.env)?, system),
         Command::Setup(args) => setup::run(&args, &system),
         Command::Login(args) => login::run(args, &system),
-        Command::Status(args) => status::run(args, &system),
+        Command::Status(args) => return status::run(args, &system),
         Command::Logout(args) => logout::run(args, &system),
         Command::Whoami(args) => whoami::run(args, &system),
         Command::Verify(args) => verify::run(args, &system),

@@ -1,29 +1,43 @@
 //! `status`: shows who the user is signed in as, and for how long. It makes no network call and
 //! runs no program.
 
+use std::process::ExitCode;
+
 use serde_json::json;
 
 use super::tunnel::{as_json, summary};
 use crate::auth::cache::Cache;
-use crate::auth::identity::SignIn;
+use crate::auth::identity::{Identity, SignIn};
 use crate::auth::sessions::{self, SessionStatus};
 use crate::auth::sign_in::SignInRefresher;
 use crate::cli::{Format, StatusArgs};
 use crate::error::{Cause, Error, Kind, Result};
 use crate::subject::{CommandName, IdentityRequest, Subject};
 use crate::system::System;
-use crate::system::clock::{format_span, format_time};
+use crate::system::clock::{HOUR, MINUTE, format_span, format_time};
 use crate::system::text::printable;
 use crate::tunnel;
 
-pub fn run(args: StatusArgs, system: &System) -> Result<()> {
+pub fn run(args: StatusArgs, system: &System) -> Result<ExitCode> {
     let subject =
         IdentityRequest { command: CommandName::Status, args: &args.subject.into(), system }
             .subject()?;
     let origin = &subject.chosen_by;
-    subject.why_context_skipped.iter().for_each(|why| system.log.tell(format_args!("{why}")));
     let (description, status) = examine(&subject)?;
     let is_signed_in = !matches!(status, SessionStatus::NeedsUser(_));
+    let identity = subject.caller.identity().ok().filter(|_| description.is_some());
+    let identity = identity.as_ref().filter(|_| subject.portal.is_none());
+    if args.short {
+        // A shell prompt has no room for advice, so the exit code alone reports a failure.
+        super::print(&short_line(&subject, identity, &status, system.clock.now()))?;
+        return Ok(if is_signed_in {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::from(Kind::Login as u8)
+        });
+    }
+    subject.why_context_skipped.iter().for_each(|why| system.log.tell(format_args!("{why}")));
+    let (account, role) = identity.map(Identity::account_and_role).unwrap_or_default();
     let tunnels = tunnel::running(&system.env);
     super::print(&match args.output {
         Format::Json => {
@@ -38,6 +52,9 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
             let report = json!({
                 "signed_in": is_signed_in,
                 "identity": description,
+                "role": role,
+                "account": account,
+                "cluster": subject.cluster,
                 "expires": expires,
                 "renews": matches!(status, SessionStatus::Renews),
                 "chosen_by": origin.to_string(),
@@ -68,8 +85,36 @@ pub fn run(args: StatusArgs, system: &System) -> Result<()> {
         SessionStatus::Renews
         | SessionStatus::NoKnownExpiry
         | SessionStatus::Until(_)
-        | SessionStatus::SeemsExpired(_) => Ok(()),
+        | SessionStatus::SeemsExpired(_) => Ok(ExitCode::SUCCESS),
     }
+}
+
+/// Returns a line such as `Admin 111122223333 42m`. If the settings do not show the role and the
+/// account, the name of the profile or of the sign-in takes their place.
+fn short_line(
+    subject: &Subject,
+    identity: Option<&Identity>,
+    status: &SessionStatus,
+    now: i64,
+) -> String {
+    let (account, role) = identity.map(Identity::account_and_role).unwrap_or_default();
+    let mut words: Vec<_> = role.into_iter().chain(account).map(String::from).collect();
+    if words.is_empty() {
+        words.extend(subject.portal.as_ref().map(|portal| portal.name()));
+        words.extend(identity.map(|it| it.profile.clone().unwrap_or_else(|| "default".into())));
+    }
+    words.extend(match *status {
+        SessionStatus::Until(end) => {
+            Some(match ((end - now) / HOUR, (end - now) % HOUR / MINUTE) {
+                (0, minutes) => format!("{minutes}m"),
+                (hours, minutes) => format!("{hours}h{minutes:02}m"),
+            })
+        }
+        SessionStatus::SeemsExpired(_) => Some("expired".into()),
+        SessionStatus::NeedsUser(_) => Some("signed out".into()),
+        SessionStatus::Renews | SessionStatus::NoKnownExpiry => None,
+    });
+    format!("{}\n", printable(&words.join(" ")))
 }
 
 /// Returns a description of the identity, or `None` if no identity is configured, and the status of

@@ -50,27 +50,34 @@ impl Api {
     /// Whether the caller has any permission in `namespace` beyond those that every authenticated
     /// user has.
     pub fn has_permissions(&self, namespace: &str) -> Result<bool> {
-        let ask = |kind, spec| match self.review("authorization.k8s.io", kind, Some(spec))? {
-            (status, answer) if status.is_success() => Ok(answer),
-            (status, _) => {
-                Err(Error::other(format!("the cluster answered a {kind} with HTTP {status}")))
-            }
-        };
         // `SelfSubjectRulesReview` leaves out what EKS access policies grant, so first ask directly
         // whether the caller may list pods.
-        let attributes = json!({"namespace": namespace, "verb": "list", "resource": "pods"});
-        if ask("SelfSubjectAccessReview", json!({"resourceAttributes": attributes}))?["allowed"]
-            == true
-        {
+        if self.is_allowed(json!({"namespace": namespace, "verb": "list", "resource": "pods"}))? {
             return Ok(true);
         }
-        let answer = ask("SelfSubjectRulesReview", json!({"namespace": namespace}))?;
+        let answer =
+            self.ask_authorizer("SelfSubjectRulesReview", json!({"namespace": namespace}))?;
         let mut resources = answer["resourceRules"]
             .as_array()
             .into_iter()
             .flatten()
             .flat_map(|rule| strings(&rule["resources"]));
         Ok(resources.any(|resource| !resource.starts_with("selfsubject")))
+    }
+
+    /// Whether the caller may do what these `resourceAttributes` describe.
+    pub fn is_allowed(&self, attributes: Value) -> Result<bool> {
+        let spec = json!({"resourceAttributes": attributes});
+        Ok(self.ask_authorizer("SelfSubjectAccessReview", spec)?["allowed"] == true)
+    }
+
+    fn ask_authorizer(&self, kind: &str, spec: Value) -> Result<Value> {
+        match self.review("authorization.k8s.io", kind, Some(spec))? {
+            (status, answer) if status.is_success() => Ok(answer),
+            (status, _) => {
+                Err(Error::other(format!("the cluster answered a {kind} with HTTP {status}")))
+            }
+        }
     }
 
     /// Posts a review of this `kind`, and returns the HTTP status and the `status` field of the

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Check, CheckedCluster, Finding, Report, manual_command, pod, trust};
 use crate::auth::caller::Caller;
 use crate::auth::identity::profiles::Profiles;
-use crate::auth::identity::{Identity, KeysOrigin, Source};
+use crate::auth::identity::{Identity, KeysOrigin, SUGGESTED_REUSE, Source};
 use crate::auth::sessions::{Session, SessionChain};
 use crate::auth::sources::sts::{self, CallerIdentity};
 use crate::error::{Blame, Cause, Error, Kind, Result};
@@ -112,7 +112,7 @@ fn slow_helper(chain: &SessionChain<'_>, target: &CheckedCluster<'_>) -> Option<
         "{program} took {seconds:.1} seconds, and runs each time that a token is needed."
     ));
     Some(finding.fix(format!(
-        "If it always gives the same identity, put `--reuse-helper 15m` in {}, or `reuse_helper = 15m` in its profile.",
+        "If it always gives the same identity, put `--reuse-helper {SUGGESTED_REUSE}` in {}, or `reuse_helper = {SUGGESTED_REUSE}` in its profile.",
         place_of_options(target)
     )))
 }

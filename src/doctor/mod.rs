@@ -14,6 +14,7 @@ mod credentials;
 mod eks_lookup;
 mod exec_entry;
 mod manual_command;
+mod permissions;
 mod pod;
 mod program;
 pub mod report;
@@ -153,7 +154,11 @@ fn examine_cluster(
     if let Some(warning) = cluster::check_next_authority(&answer, &lookup) {
         report.add(Check::Cluster, warning);
     }
-    if let ServerAnswer::Accepted(..) = answer {
+    if let ServerAnswer::Accepted(api, _) = answer {
         report.conclude(format!("The cluster {} accepts {}.", lookup.name, principal.title));
+        // `--all` prints only a row for each context that works.
+        if report.passes() && target.context.is_none_or(|it| it.is_named || !it.is_explicit) {
+            permissions::describe(&api, target).iter().for_each(|it| report.add_to_conclusion(it));
+        }
     }
 }

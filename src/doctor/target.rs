@@ -12,6 +12,8 @@ use crate::tunnel::Tunnel;
 /// The kubeconfig context that `doctor` checks, and how the user selected it.
 pub struct CheckedContext<'a> {
     pub selection: Selection<'a>,
+    /// The contexts that lead to the same cluster as another user. `--all` does not need them.
+    pub alternatives: Vec<&'a str>,
     /// The value of `--kubeconfig`, which every suggested command must repeat.
     pub file: Option<&'a Path>,
     /// True if `--context` or `--all` selected the context, and false if it is checked only because

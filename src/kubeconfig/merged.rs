@@ -91,6 +91,16 @@ impl Kubeconfig {
         self.visible_contexts().filter_map(|context| self.entries_of(context).ok())
     }
 
+    /// Returns the names of the contexts that lead to the same API server as `own`, with another
+    /// kubeconfig user.
+    pub fn alternatives_to(&self, own: Selection<'_>) -> Vec<&str> {
+        let host = |it: &Selection<'_>| {
+            Some(it.server_name()?.trim_start_matches("https://").to_lowercase())
+        };
+        let others = self.selections().filter(|it| it.user.name != own.user.name);
+        others.filter(|it| host(it) == host(&own)).map(|it| it.context.name.as_str()).collect()
+    }
+
     /// Returns the named context, or else the current one, with its cluster and kubeconfig user.
     pub fn select(&self, name: Option<&str>) -> Result<Selection<'_>> {
         self.entries_of(self.require_context(name)?)

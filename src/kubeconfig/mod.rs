@@ -40,4 +40,6 @@ pub use lock::lock_paths;
 pub use merged::{Kubeconfig, Selection};
 pub use paths::Paths;
 pub use reading::{ContextAuth, Invocation};
-pub use switch::{Direction, Switch, SwitchOutcome, Switched};
+pub use switch::{
+    Conversion, Direction, REUSE_HELPER, ReuseHelper, Switch, SwitchOutcome, Switched,
+};

@@ -25,6 +25,8 @@ pub struct Subject {
     /// Set if the subject is only an IAM Identity Center sign-in, with no account and role chosen.
     pub portal: Option<Portal>,
     pub chosen_by: ChosenBy,
+    /// The cluster that the context's tokens are for, if a context chose the identity.
+    pub cluster: Option<String>,
     /// A sentence that says why the current context was not used, if that may surprise the user.
     pub why_context_skipped: Option<String>,
 }
@@ -110,12 +112,14 @@ impl IdentityRequest<'_> {
     }
 
     fn subject_of(&self, context: &Context, auth: ContextAuth) -> Result<Subject> {
-        let caller = self.caller_of_entry(&context.name, auth.require_direct(context)?)?;
-        let name = context.name.clone();
-        match self.args.context {
-            Some(_) => Subject::of(caller, ChosenBy::Context(name)),
-            None => Subject::of(caller, ChosenBy::CurrentContext(name)),
-        }
+        let (invocation, name) = (auth.require_direct(context)?, context.name.clone());
+        let cluster = Some(invocation.get.cluster.clone());
+        let caller = self.caller_of_entry(&name, invocation)?;
+        let chosen_by = match self.args.context {
+            Some(_) => ChosenBy::Context(name),
+            None => ChosenBy::CurrentContext(name),
+        };
+        Ok(Subject { cluster, ..Subject::of(caller, chosen_by)? })
     }
 
     fn subject_without_a_context(&self, config: &Kubeconfig) -> Result<Subject> {
@@ -141,6 +145,7 @@ impl Subject {
             portal: portal.transpose()?.flatten(),
             caller,
             chosen_by,
+            cluster: None,
             why_context_skipped: None,
         })
     }

@@ -46,7 +46,7 @@ pub fn of_contexts(
                 Options { profile, sso_session, sso_start_url, sso_region, ..Options::default() };
             of_portal(base_caller.with_options(options), portal.clone(), chosen_by)
         }
-        _ => Subject { caller, portal: None, chosen_by, why_context_skipped: None },
+        _ => Subject { caller, portal: None, chosen_by, cluster: None, why_context_skipped: None },
     })
 }
 
@@ -59,7 +59,7 @@ pub fn of_the_only_sso_session(base_caller: &Caller) -> Option<Subject> {
 }
 
 fn of_portal(caller: Caller, portal: Portal, chosen_by: ChosenBy) -> Subject {
-    Subject { caller, portal: Some(portal), chosen_by, why_context_skipped: None }
+    Subject { caller, portal: Some(portal), chosen_by, cluster: None, why_context_skipped: None }
 }
 
 fn sign_in(identity: &Identity) -> Option<SignIn<'_>> {

@@ -6,6 +6,7 @@ pub mod address;
 pub mod browser;
 pub mod child;
 pub mod clock;
+pub mod detached;
 mod env;
 pub mod files;
 pub mod folders;

@@ -3,8 +3,8 @@
 //! interrupted.
 
 use std::fs::File;
-use std::io::{self, Write};
-use std::process::{Child, Command, Stdio};
+use std::io;
+use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -13,7 +13,7 @@ use super::files::{NotStarted, RunningTunnel, StartFailure, TunnelFiles};
 use super::log::TunnelLog;
 use super::process::{self, ProcessGroup};
 use super::{START_TIMEOUT, StartRequest, Tunnel, port};
-use crate::system::{Env, System, child, private, signals};
+use crate::system::{Env, System, child, detached, private, signals};
 
 /// The arguments that run eks-token as a supervisor. They are internal, so the help does not list
 /// them.
@@ -29,24 +29,20 @@ const FINAL_PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Starts a supervisor process. The tunnel's command inherits `env` from it.
 pub(super) fn spawn(request: &StartRequest, env: &Env, files: &TunnelFiles) -> io::Result<Child> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(ARGUMENTS).env_clear().envs(env.iter());
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(private::append(&files.log())?);
+    let mut command = detached::command(&ARGUMENTS, env)?;
+    command.stderr(private::append(&files.log())?);
     // The tunnel outlives its first caller, so it must not keep that caller's working directory in
     // use.
     if let Some(home) = env.home().filter(|home| home.is_dir()) {
         command.current_dir(home);
     }
-    let mut supervisor = process::spawn_detached(&mut command)?;
-    let mut stdin = supervisor.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
-    stdin.write_all(&serde_json::to_vec(request)?)?;
-    Ok(supervisor)
+    detached::start(&mut command, request)
 }
 
 /// The supervisor's main function. It reads a [`StartRequest`] from stdin, and runs the tunnel's
 /// command until the tunnel ends. It then kills all of the tunnel's processes, including itself.
 pub fn run(system: &System) -> io::Result<()> {
-    let request: StartRequest = serde_json::from_reader(io::stdin().lock())?;
+    let request: StartRequest = detached::receive()?;
     let files = TunnelFiles::prepare(&system.env, request.tunnel.port)?;
     let lock = files.lock()?;
     let group = ProcessGroup::lead()?;

@@ -105,15 +105,35 @@ fn under_reuse_it_is_not_run_until_the_time_is_over() {
 }
 
 #[test]
-fn a_reuse_is_bound_to_the_words_the_folder_and_the_aws_variables() {
-    let sandbox = with_helper("cd");
+fn a_reuse_holds_in_every_folder_unless_the_command_has_a_relative_path() {
+    for (arguments, expected_runs) in [
+        ("dev prod/admin op://vault/item", 1),
+        ("settings.toml", 2),
+        ("--config=./dev", 2),
+        ("dev/nested", 2),
+    ] {
+        let sandbox = sandbox();
+        sandbox.script("creds", "cd; echo run >> runs; cat keys.json");
+        will_print(&sandbox, &sandbox.aws.session(STAFF, "alice", HOUR));
+        sandbox.write_config(format!("[default]\ncredential_process = creds {arguments}\n"));
+        for project in ["shop", "billing"] {
+            sandbox.write(format!("{project}/dev/nested/file"), "");
+            sandbox.write(format!("{project}/settings.toml"), "");
+            sandbox.get("--reuse-helper 1h").current_dir(sandbox.path(project)).run().token();
+        }
+        assert_eq!(runs(&sandbox), expected_runs, "{arguments}");
+    }
+}
+
+#[test]
+fn a_reuse_is_bound_to_the_words_and_the_aws_variables() {
+    let sandbox = with_helper("");
     let get = || sandbox.get("--reuse-helper 1h");
     get().run().token();
     get().env("AWS_VAULT_BACKEND", "file").run().token();
-    get().current_dir(sandbox.path(".aws")).run().token();
     sandbox.write_config("[default]\ncredential_process = creds other\n");
     get().run().token();
-    assert_eq!(runs(&sandbox) + sandbox.read(".aws/runs").lines().count(), 4);
+    assert_eq!(runs(&sandbox), 3);
     for ending in
         ["get --cluster-name prod --reuse-helper 1h --refresh", "logout --profile default"]
     {
@@ -230,17 +250,48 @@ fn it_cannot_eat_a_manifest_on_stdin() {
 }
 
 #[test]
-fn parallel_callers_take_turns_and_under_reuse_run_it_once() {
+fn parallel_callers_under_reuse_run_it_once() {
     let sandbox = with_helper("mkdir busy || exit 1; sleep 0.1; rmdir busy");
     for output in stampede((0..10).map(|_| sandbox.get("--reuse-helper 1m"))) {
         sandbox.caller_of(&output);
     }
     assert_eq!(runs(&sandbox), 1);
-    for output in stampede(
-        (0..5).map(|index| sandbox.get(&format!("{AS_ADMIN} --session-name name-{index}"))),
-    ) {
-        sandbox.caller_of(&output);
+}
+
+#[test]
+fn callers_wait_for_the_first_run_and_then_run_side_by_side() {
+    // The first run waits to be unlocked, and each later one waits until all have begun.
+    let sandbox = with_helper(
+        "if mkdir first 2> /dev/null; then until [ -e unlocked ]; do sleep 0.02; done\n\
+         else until [ $(wc -l < runs) -eq 6 ]; do sleep 0.02; done; fi",
+    );
+    let first = sandbox.get("").spawn();
+    harness::time::wait_for("the first run", || sandbox.path("first").exists().then_some(()));
+    let others: Vec<_> = (0..5).map(|_| spawn_waiter(sandbox.get(""))).collect();
+    assert_eq!(runs(&sandbox), 1);
+
+    sandbox.write("unlocked", "");
+    for process in others.into_iter().chain([first]) {
+        sandbox.caller_of(&process.wait());
     }
+}
+
+#[test]
+fn a_run_for_another_identity_holds_nobody_up() {
+    let sandbox = with_helper(r#"while [ "$AWS_VAULT" = stuck ]; do sleep 0.1; done"#);
+    let _stuck = sandbox.get("").env("AWS_VAULT", "stuck").spawn();
+    harness::time::wait_for("its run", || sandbox.path("runs").exists().then_some(()));
+    sandbox.caller_of(&sandbox.get("").env("AWS_VAULT", "other").run());
+}
+
+#[test]
+fn login_says_that_a_helper_will_run_again_unless_it_is_reused() {
+    let sandbox = with_helper("");
+    sandbox.run("login").succeeds().mentions(&["creds will run again", "--reuse-helper 15m"]);
+    sandbox.write_config("[default]\ncredential_process = creds\nreuse_helper = 15m\n");
+    assert!(!sandbox.run("login").succeeds().stderr.contains("run again"));
+    sandbox.caller("");
+    assert_eq!(runs(&sandbox), 2);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod support;
 
 mod ambient;
 mod arguments;
+mod aws_cli_cache;
 mod aws_errors;
 mod backups;
 mod cache;

@@ -52,6 +52,27 @@ fn accepts_a_code_as_authenticator_apps_show_it() {
 }
 
 #[test]
+fn a_mistyped_code_is_asked_for_again_but_not_for_ever() {
+    for (mistakes, options) in [(2, ""), (1, "--mfa-session 12h"), (3, "")] {
+        let (sandbox, terminal) = (guarded(""), Terminal::open());
+        let process = sandbox.get(options).controlled_by(&terminal).spawn();
+        for attempt in 1..=3.min(mistakes + 1) {
+            terminal.wait_for_nth(attempt, PROMPT);
+            terminal.press(&if attempt > mistakes {
+                good_code(&sandbox)
+            } else {
+                format!("00000{attempt}\n")
+            });
+        }
+        match mistakes {
+            3 => _ = process.wait().fails(REFUSED).mentions(&["MFA"]),
+            _ => assert_eq!(sandbox.caller_of(&process.wait()).principal, ADMIN),
+        }
+        terminal.wait_for("AWS did not accept that code");
+    }
+}
+
+#[test]
 fn login_asks_so_that_get_need_not() {
     let sandbox = guarded("");
     answer(sandbox.eks_token("login"), &good_code(&sandbox)).succeeds();

@@ -85,6 +85,7 @@ fn an_mfa_role_lasts_as_long_as_the_session_behind_it() {
         status(&sandbox, "").exits(NEEDS_LOGIN).mentions(&[SERIAL, "eks-token login"]);
         sandbox.caller(&format!("{option} --mfa-code {}", sandbox.aws.mfa_code(SERIAL)));
         assert_near(expiry(&sandbox, "", true).unwrap(), sandbox.local_now() + seconds - MINUTE);
+        std::fs::remove_dir_all(sandbox.path(".aws/cli")).unwrap();
         expiry(&sandbox, "--keyring", false);
         sandbox.advance(seconds);
         expiry(&sandbox, "", false);
@@ -150,4 +151,75 @@ fn it_agrees_with_doctor_that_a_sign_in_has_ended() {
         sandbox.run("doctor --profile work").exits(1).prints(&["has ended"]);
         sandbox.run("status --profile work").exits(NEEDS_LOGIN).prints(&["Not signed in"]);
     }
+}
+
+#[test]
+fn the_short_form_is_one_line_and_nothing_else() {
+    let short = |sandbox: &Sandbox, options: &str, code| {
+        status(sandbox, &format!("--short {options}")).exits(code).is_quiet().stdout.clone()
+    };
+    assert_eq!(short(&sandbox(), "", NEEDS_LOGIN), "signed out\n");
+    assert_eq!(short(&signed_in(HOUR), WORK, 0), "Admin 111122223333\n");
+
+    let sandbox = guarded("duration_seconds = 3570");
+    assert_eq!(short(&sandbox, "--profile base", 0), "base\n");
+    assert_eq!(short(&sandbox, "", NEEDS_LOGIN), "admin 111122223333 signed out\n");
+    sandbox.caller(&format!("--mfa-code {}", sandbox.aws.mfa_code(SERIAL)));
+    assert_eq!(short(&sandbox, "", 0), "admin 111122223333 58m\n");
+    sandbox.run("status --short --output json").fails(USAGE);
+}
+
+#[test]
+fn the_json_names_the_role_the_account_and_the_cluster() {
+    let sandbox = signed_in(HOUR);
+    crate::doctor::write_context(&sandbox, WORK, Value::Null);
+    let fields = |options: &str| {
+        let json = status(&sandbox, &format!("--output json {options}")).json();
+        serde_json::json!([json["role"], json["account"], json["cluster"]]).to_string()
+    };
+    assert_eq!(fields(""), r#"["Admin","111122223333","prod"]"#);
+    let elsewhere = format!("{WORK} --role-arn arn:aws:iam::777788889999:role/team/deploy");
+    assert_eq!(fields(&elsewhere), r#"["deploy","777788889999",null]"#);
+}
+
+#[test]
+#[cfg(unix)]
+fn keys_that_seem_expired_get_one_line_at_a_terminal() {
+    let sandbox = sandbox();
+    let keys = sandbox.aws.session(ADMIN, "alice", HOUR);
+    let expiry = harness::time::rfc3339(sandbox.local_now() - 10 * HOUR);
+    sandbox.write_credentials(format!(
+        "[default]\n{}x_security_token_expires = {expiry}\n",
+        keys.ini()
+    ));
+    sandbox.get("").run().succeeds().is_quiet();
+
+    let terminal = harness::Terminal::open();
+    for _ in 0..3 {
+        sandbox.get("").by_the_same_client().stderr(terminal.device()).run().token();
+    }
+    sandbox.eks_token("cache clear").stderr(terminal.device()).run().succeeds();
+    terminal.wait_for("Removed");
+    let warning = "the keys of the profile default seem to have expired 10 hours ago";
+    assert_eq!(terminal.screen().matches(warning).count(), 1, "{}", terminal.screen());
+}
+
+#[test]
+fn the_advised_login_is_the_shortest_that_works() {
+    let sandbox = sandbox();
+    let portal = format!("--sso-start-url {START_URL} --sso-region {}", harness::SSO_REGION);
+    let entry = format!(
+        "--sso-session eks-token-acme {portal} --sso-account-id 111122223333 --sso-role-name Admin"
+    );
+    let advice = || sandbox.get(&entry).exec_info(false).run().fails(NEEDS_LOGIN).stderr.clone();
+    // With no section and no sign-in, the name alone does not say where to sign in.
+    assert!(advice().contains(&format!("login --sso-session eks-token-acme {portal}\n")));
+
+    sandbox.write_sso_login("eks-token-acme", &sandbox.aws.sso_login("alice", -HOUR));
+    sandbox.aws.revoke_sso_logins();
+    assert!(advice().ends_with(" eks-token login --sso-session eks-token-acme\n"), "{}", advice());
+    let login = sandbox.eks_token("login --sso-session eks-token-acme --no-browser").spawn();
+    sandbox.aws.approve_sign_in(&login.wait_for_word("/authorize"), "alice");
+    login.wait().succeeds();
+    sandbox.caller(&entry);
 }

@@ -200,3 +200,21 @@ fn a_server_that_cannot_be_reached_or_trusted() {
         diagnose(&sandbox, &cluster, PROD, changes).blames("cluster", &["certificate", fix]);
     }
 }
+
+#[test]
+fn after_forbidden_it_says_what_the_role_may_do_and_names_the_other_contexts() {
+    let (sandbox, cluster) = account();
+    cluster.map(ALICE, "alice", &[]);
+    cluster.admin("create role reader --verb list --resource pods");
+    cluster.admin("create rolebinding reader --role reader --user alice");
+    cluster.write_kubeconfig(&sandbox, exec_entry(V1, &format!("get {PROD}")));
+    kubectl(&sandbox, "config set-credentials admin --token made-up").run().succeeds();
+    kubectl(&sandbox, "config set-context prod-admin --cluster prod --user admin").run().succeeds();
+    kubectl(&sandbox, "get secrets").run().fails(1).mentions(&["Forbidden"]);
+
+    let report =
+        sandbox.run("doctor").succeeds().stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+
+    let may = "In the namespace default, you may list pods, but not change deployments, exec into pods or read secrets.";
+    assert!(report.contains(may) && report.contains("for this cluster: prod-admin."), "{report}");
+}

@@ -1,6 +1,7 @@
 //! The shipped binary among the real programs that call it. Run these with `tests/e2e/run`.
 #![cfg(target_os = "linux")]
 
+mod aws_cli_cache;
 mod aws_data;
 mod callers;
 mod completions;
@@ -24,3 +25,5 @@ mod setup;
 mod support;
 mod terraform;
 mod tunnel;
+
+mod warm_cache;

@@ -24,25 +24,35 @@ fn laptop(extra: &str) -> (Sandbox, Cluster, String) {
 
 /// The API server remembers a good token for a while, so it must not have seen this one.
 fn cache_a_dead_session(sandbox: &Sandbox) {
+    sandbox.run("cache clear").succeeds();
     sandbox.eks_token("get --cluster-name prod").exec_info(false).run().succeeds();
     sandbox.aws.revoke_sessions();
 }
 
 fn fails_once_at_most<'a>(sandbox: &Sandbox, cluster: &Cluster, client: impl Fn() -> Command<'a>) {
-    cache_a_dead_session(sandbox);
+    sandbox.watch_session_checks();
+    // In the second round, the client has cached its discovery, and so makes fewer requests.
+    for round in 1..=2 {
+        cache_a_dead_session(sandbox);
+        let refusals = cluster.refusals().len();
 
-    client().run();
-    assert_ne!(cluster.refusals(), [""; 0]);
-    assert_eq!(sandbox.aws.count("AssumeRole"), 2, "the client did not run its plugin again");
+        client().run();
+        assert!(cluster.refusals().len() > refusals);
+        assert_eq!(
+            sandbox.await_session_checks(),
+            round,
+            "the client did not run its plugin again"
+        );
 
-    client().run().succeeds();
+        client().run().succeeds();
+    }
 }
 
 #[test]
 fn kubectl_fails_once_at_most_with_a_dead_session() {
     let (sandbox, cluster, role) = laptop("");
     cluster.add_admin(&role);
-    fails_once_at_most(&sandbox, &cluster, || kubectl(&sandbox, "get --raw /api"));
+    fails_once_at_most(&sandbox, &cluster, || kubectl(&sandbox, "get namespaces"));
 }
 
 #[test]
@@ -67,6 +77,7 @@ fn opentofu_fails_once_at_most_with_a_dead_session() {
 fn a_long_lived_client_recovers_by_itself() {
     let (sandbox, cluster, role) = laptop("");
     cluster.add_admin(&role);
+    sandbox.watch_session_checks();
     let socket = sandbox.path("proxy");
     let _proxy = kubectl(&sandbox, "proxy --unix-socket").arg(&socket).spawn();
     wait_for("kubectl proxy", || fs::exists(&socket).unwrap().then_some(()));
@@ -79,8 +90,10 @@ fn a_long_lived_client_recovers_by_itself() {
 
     sandbox.aws.revoke_sessions();
     wait_for("the API server to forget the token", || (status() == "401").then_some(()));
+    sandbox.await_session_checks();
 
-    assert_eq!(status(), "200");
+    // The client still holds the token that it got during the check, so one more request fails.
+    assert_eq!([status(), status()], ["401", "200"]);
 }
 
 #[test]
@@ -88,6 +101,7 @@ fn a_cluster_that_refuses_a_good_identity_costs_no_mfa_code() {
     const SERIAL: &str = "arn:aws:iam::111122223333:mfa/alice";
     let (sandbox, _cluster, _) = laptop(&format!("mfa_serial = {SERIAL}\n"));
     sandbox.run(&format!("login --mfa-code {}", sandbox.aws.mfa_code(SERIAL))).succeeds();
+    sandbox.watch_session_checks();
     let start = sandbox.local_now();
 
     for _ in 0..10 {
@@ -95,6 +109,7 @@ fn a_cluster_that_refuses_a_good_identity_costs_no_mfa_code() {
         assert!(!output.exits(1).stderr.contains("MFA"), "{output}");
     }
 
+    sandbox.await_session_checks();
     let minutes_begun = 1 + (sandbox.local_now() - start) as usize / 60;
     assert!((1..=minutes_begun).contains(&sandbox.aws.count(CHECK)));
     assert_eq!(sandbox.aws.count("AssumeRole"), 1);

@@ -37,13 +37,16 @@ impl<'a> Arn<'a> {
         self.service == "iam" && self.region.is_empty() && self.resource.starts_with("role/")
     }
 
+    /// The role's name, if this is the ARN of a role or of an assumed-role session.
+    pub fn role_name(&self) -> Option<&'a str> {
+        (self.is_role() || self.is_session()).then(|| self.name())
+    }
+
     /// The ARN by which a cluster identifies this principal. For a role or an assumed-role session,
     /// this is the role's ARN without its IAM path. Any other ARN is returned unchanged.
     pub fn principal(&self) -> String {
-        match self.is_role() || self.is_session() {
-            true => self.in_iam(&format!("role/{}", self.name())),
-            false => self.to_string(),
-        }
+        self.role_name()
+            .map_or_else(|| self.to_string(), |name| self.in_iam(&format!("role/{name}")))
     }
 
     /// Whether a cluster would treat the two ARNs as the same user or role.

@@ -21,6 +21,8 @@ pub enum Attempt {
     /// Fetching a session. The STS host is part of the key, because one region's STS can fail while
     /// the others work.
     Renewal { session: Digest, sts_host: String },
+    /// Renewing a cache entry that is still valid.
+    EarlyRenewal { entry: EntryName },
     /// Asking STS whether a session still works, after a cluster's 401.
     SessionCheck { session: Digest },
     /// Asking at the terminal for an MFA code.
@@ -63,6 +65,7 @@ impl Attempt {
             Self::Renewal { session, sts_host } => {
                 key.add("renewal").add(session.bytes()).add(sts_host)
             }
+            Self::EarlyRenewal { entry } => key.add("early renewal").add(entry.to_string()),
             Self::SessionCheck { session } => key.add("check").add(session.bytes()),
             Self::MfaPrompt { device } => key.add("prompt").add(device.bytes()),
             Self::SignInQuestion { sign_in } => key.add("question").add(sign_in.bytes()),

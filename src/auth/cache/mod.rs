@@ -3,6 +3,7 @@
 //! A cache hit takes no lock and replaces no file. A problem with the cache must never stop the
 //! user from getting a token, so a failed read or write is logged and treated as a miss.
 
+pub mod aws_cli;
 mod cipher;
 pub mod cooldown;
 pub mod entry_format;
@@ -292,6 +293,11 @@ impl<'a> Cache<'a> {
             Store::Plain(_) | Store::Encrypted(..) => !self.is_read_only,
             Store::Disabled(_) | Store::NotesOnly(..) => false,
         }
+    }
+
+    /// Returns whether credentials are stored unencrypted, as the AWS CLI stores its own.
+    pub fn stores_plain_credentials(&self) -> bool {
+        matches!(self.store, Store::Plain(_)) && !self.is_read_only
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -2,12 +2,15 @@
 //! it is about building the `login` command that the user should run.
 
 use super::Caller;
+use crate::auth::cache::{Cache, Delivery};
 use crate::auth::identity::{
-    Identity, KeysOrigin, OidcToken, Options, Portal, SignIn, Source, WebIdentity,
+    Digest, Identity, KeysOrigin, OidcToken, Options, Portal, SignIn, Source, WebIdentity,
+    named_portal,
 };
 use crate::error::{Advice, Cause, Error, Kind};
+use crate::system::clock::format_span;
 use crate::system::secret::is_secret_variable;
-use crate::system::shell;
+use crate::system::{parent, shell, terminal};
 
 /// Environment variables that can affect any identity, have no equivalent flag, and hold no secret.
 /// A suggested `login` command repeats those that are set.
@@ -64,6 +67,31 @@ impl Caller {
         }
     }
 
+    /// Warns at a terminal if the tool that wrote a profile's temporary keys noted an expiry that
+    /// has passed. The cluster would answer only with a bare 401. kubectl then runs eks-token
+    /// several times, so each parent process is told once.
+    pub(super) fn warn_if_keys_seem_expired(&self, identity: &Identity) {
+        let Self { system, cache, .. } = self;
+        let Source::AccessKeys(keys, KeysOrigin::Profile { name, noted_expiry: Some(end) }) =
+            &identity.source
+        else {
+            return;
+        };
+        let age = system.clock.now() - end;
+        if age < 0 || keys.session_token.is_none() || !terminal::stderr_is_terminal() {
+            return;
+        }
+        let mut warning = Digest::builder("warning of expired keys");
+        warning.add_optional(parent::id(&system.env).map(u32::to_be_bytes)).add(end.to_be_bytes());
+        if Cache::open_unencrypted(system, cache).note_delivery(warning.finish()) == Delivery::First
+        {
+            system.log.warn(format_args!(
+                "the keys of the profile {name} seem to have expired {} ago. Sign in again with the tool that wrote them.",
+                format_span(age)
+            ));
+        }
+    }
+
     /// Returns the profile that `AWS_PROFILE` names, if credentials in the environment override it
     /// and it would resolve to a different identity.
     pub fn hidden_profile(&self, identity: &Identity) -> Option<HiddenProfile> {
@@ -83,9 +111,8 @@ impl Caller {
 
     /// Returns advice to run the `login` command that signs in to `portal`.
     pub fn portal_login_advice(&self, portal: &Portal) -> Advice {
-        let Options { sso_session, sso_start_url, sso_region, .. } = self.options.clone();
         let portal_options = match (self.options.names_identity_center(), &portal.session) {
-            (true, _) => Options { sso_session, sso_start_url, sso_region, ..Options::default() },
+            (true, _) => self.shortest_options_for(portal),
             (false, Some(name)) => {
                 Options { sso_session: Some(name.clone()), ..Options::default() }
             }
@@ -98,6 +125,21 @@ impl Caller {
         let words =
             [vec!["eks-token".into(), "login".into()], portal_options.to_arguments()].concat();
         Advice::command("Run:", shell::command_line(&[], &words))
+    }
+
+    /// Returns the `--sso-…` options that select `portal`, which this caller's own options name.
+    /// The sign-in's name is enough if it leads to the same portal. A short command matters,
+    /// because a full-screen client such as k9s shows it on top of its own screen.
+    fn shortest_options_for(&self, portal: &Portal) -> Options {
+        let Options { sso_session, sso_start_url, sso_region, .. } = self.options.clone();
+        let by_name = Options { sso_session: portal.session.clone(), ..Options::default() };
+        let is_enough = by_name.names_identity_center()
+            && named_portal(&by_name, self.identity_env())
+                .is_ok_and(|it| it.as_ref() == Some(portal));
+        match is_enough {
+            true => by_name,
+            false => Options { sso_session, sso_start_url, sso_region, ..Options::default() },
+        }
     }
 
     /// Returns advice to run the `login` command for `identity`.
@@ -133,16 +175,9 @@ impl Caller {
         // which share the sign-in suggest the same command.
         if !needs_mfa_code {
             login_options.region = None;
-            if login_options.names_identity_center() {
-                let Options { sso_session, sso_start_url, sso_region, ca_bundle, .. } =
-                    login_options;
-                login_options = Options {
-                    sso_session,
-                    sso_start_url,
-                    sso_region,
-                    ca_bundle,
-                    ..Options::default()
-                };
+            if let (true, Source::Sso(sso)) = (options.names_identity_center(), &identity.source) {
+                let ca_bundle = login_options.ca_bundle;
+                login_options = Options { ca_bundle, ..self.shortest_options_for(&sso.portal) };
             }
         }
         let mut words = vec!["eks-token".to_owned(), "login".to_owned()];

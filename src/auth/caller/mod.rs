@@ -11,6 +11,7 @@ use crate::auth::cache::{self, Cache, KeyringUse};
 use crate::auth::identity::{
     self, Identity, IdentityInputs, Options, Portal, SignIn, SignInMode, Source, Sso, Step,
 };
+use crate::auth::sessions::rejection::Client;
 use crate::auth::sessions::{self, IdentityContext, Session, SessionChain, aws_client};
 use crate::auth::sign_in::{IfBrowserBusy, SignInRefresher};
 use crate::auth::sources::sso::{self, SignInMethod};
@@ -43,7 +44,6 @@ pub struct Caller {
     cache: cache::CacheOptions,
     interaction: Interaction,
     untrusted: Option<UntrustedEntry>,
-    stated_lifetime: Option<i64>,
 }
 
 /// The exec entry that a caller's options come from, when its kubeconfig is not trusted.
@@ -64,20 +64,13 @@ impl Caller {
         cache: cache::CacheOptions,
         interaction: Interaction,
     ) -> Self {
-        Self { system, options, cache, interaction, untrusted: None, stated_lifetime: None }
+        Self { system, options, cache, interaction, untrusted: None }
     }
 
     /// Marks the options as coming from the untrusted `entry`. The caller's `system` must already
     /// hold the environment that [`identity::safe_environment`] returns.
     pub fn with_untrusted_entry(self, entry: UntrustedEntry) -> Self {
         Self { untrusted: Some(entry), ..self }
-    }
-
-    /// Records that the client will be told that its token expires after `stated_lifetime` seconds,
-    /// although the token stays valid for longer. The client's next request for the same token is
-    /// then not mistaken for a retry after a 401.
-    pub fn with_stated_lifetime(self, stated_lifetime: Option<i64>) -> Self {
-        Self { stated_lifetime, ..self }
     }
 
     /// Returns a copy with different identity options, and the same environment, cache and rules
@@ -111,7 +104,14 @@ impl Caller {
     ///
     /// `lifetime` is how many more seconds the token should be valid for, if the credentials allow
     /// it. `sign_in` says whether to offer a new sign-in if the identity's sign-in has ended.
-    pub fn token(&self, cluster: &str, lifetime: i64, sign_in: SignInMode) -> Result<Token> {
+    /// Pass `client` if the token goes to a program that runs eks-token again after a 401.
+    pub fn token(
+        &self,
+        cluster: &str,
+        lifetime: i64,
+        sign_in: SignInMode,
+        client: Option<Client>,
+    ) -> Result<Token> {
         let has_offered = Cell::new(false);
         self.with_identity(|identity| {
             if let Source::Sso(Sso { portal, .. }) = &identity.source {
@@ -123,6 +123,7 @@ impl Caller {
             if let (Step::Source, Some(keys)) =
                 (identity.last_step(), identity.source.static_keys(now))
             {
+                self.warn_if_keys_seem_expired(identity);
                 return token::presign(&keys, cluster, &identity.sts_host(), now, 0);
             }
             let cache = match identity.caches_nothing() {
@@ -130,11 +131,10 @@ impl Caller {
                 false => self.open_cache(Some(identity)),
             };
             let sessions = self.sessions(identity, &cache);
-            let error =
-                match sessions::token::obtain(&sessions, cluster, lifetime, self.stated_lifetime) {
-                    Err(error) if matches!(*error.cause, Cause::SignInEnded { .. }) => error,
-                    outcome => return outcome,
-                };
+            let error = match sessions::token::obtain(&sessions, cluster, lifetime, client) {
+                Err(error) if matches!(*error.cause, Cause::SignInEnded { .. }) => error,
+                outcome => return outcome,
+            };
             let Some(ended) =
                 identity.source.traits().sign_in.filter(|_| !has_offered.replace(true))
             else {

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
+use serde_json::json;
+
 use super::digest::DigestBuilder;
 use super::profiles::Profile;
 use super::setting::Setting;
 use super::values::{EXTERNAL_ID, SESSION_NAME, Tag, role_arn, seconds};
-use super::{Mfa, Options};
+use super::{Digest, Mfa, Options};
 use crate::error::Result;
 
 /// The role session name that `aws eks get-token` uses. Clusters derive Kubernetes user names from
@@ -78,6 +80,44 @@ impl AssumeRole {
     pub fn within_mfa_session(&self) -> Self {
         let duration = self.duration.map(|seconds| seconds.min(MAX_CHAINED_SESSION_SECONDS));
         Self { duration, mfa: None, ..self.clone() }
+    }
+
+    /// Returns the key under which the AWS CLI caches this role's session, if we share that session
+    /// with it.
+    ///
+    /// The key covers only the `AssumeRole` request, and not who made it. A session is therefore
+    /// shared only if the request names an MFA device, which belongs to one user.
+    pub fn aws_cli_cache_key(&self) -> Option<Digest> {
+        let Self {
+            role_arn,
+            session_name,
+            duration,
+            external_id,
+            source_identity: None,
+            tags,
+            transitive_tags: _,
+            mfa: Some(mfa),
+            is_from_profile: true,
+        } = self
+        else {
+            return None;
+        };
+        let session_name = match session_name {
+            SessionName::Generated => None,
+            SessionName::Fixed(name) => Some(name),
+            SessionName::Forwarded => return None,
+        };
+        let request = [
+            ("DurationSeconds", json!(duration)),
+            ("ExternalId", json!(external_id)),
+            ("RoleArn", json!(role_arn)),
+            ("RoleSessionName", json!(session_name)),
+            ("SerialNumber", json!(mfa.serial)),
+        ];
+        // The AWS CLI hashes the request as Python writes JSON: sorted, and with these spaces.
+        let given = request.iter().filter(|(_, value)| !value.is_null());
+        let fields: Vec<_> = given.map(|(name, value)| format!("\"{name}\": {value}")).collect();
+        tags.is_empty().then(|| Digest::sha1(&format!("{{{}}}", fields.join(", "))))
     }
 
     /// Applies the options that affect only the last role of a chain.

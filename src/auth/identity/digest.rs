@@ -21,6 +21,14 @@ impl Digest {
         builder
     }
 
+    /// Returns the SHA-1 hash of `text`, which has the same length. The AWS CLI names its files so.
+    pub fn sha1(text: &str) -> Self {
+        let hash = ring::digest::digest(&ring::digest::SHA1_FOR_LEGACY_USE_ONLY, text.as_bytes());
+        let mut bytes = [0; Self::BYTES];
+        bytes.copy_from_slice(hash.as_ref());
+        Self(bytes)
+    }
+
     pub fn bytes(self) -> [u8; Self::BYTES] {
         self.0
     }

@@ -1,5 +1,7 @@
 //! A credential helper: a `credential_process`, or the command of `--web-identity command:LINE`.
 
+use std::path::{Path, is_separator};
+
 use super::digest::{Digest, DigestBuilder};
 use super::job;
 use super::setting::Setting;
@@ -10,17 +12,21 @@ use crate::system::{Env, shell};
 /// waiting.
 pub const RUNNING_VARIABLE: &str = "EKS_TOKEN_RUNNING_HELPERS";
 
+/// The value of `--reuse-helper` that we offer and advise.
+pub const SUGGESTED_REUSE: &str = "15m";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Helper {
     /// The program and its arguments; never empty. The arguments may hold secrets, so only the
     /// program is ever shown.
     pub words: Vec<String>,
-    /// A digest of the command line, the working folder, the `AWS_*` variables and the CI job's
-    /// secret. The helper's output is reused only while this digest stays the same.
+    /// A digest of the command line, the `AWS_*` variables, the CI job's secret and, if the command
+    /// line has a relative path, the working folder. The helper's output is reused only while this
+    /// digest stays the same.
     pub key: Digest,
-    /// The number of seconds for which the helper's output may be reused (`--reuse-helper`). If
-    /// `None`, the helper runs on every call.
-    pub reuse: Option<i64>,
+    /// The seconds for which the helper's output may be reused (`--reuse-helper`), or `None` if the
+    /// user has not said. Zero means that the user has declined.
+    pub(super) reuse: Option<i64>,
 }
 
 impl Helper {
@@ -34,7 +40,8 @@ impl Helper {
             .filter(|[name, _]| name.get(..4).is_some_and(|it| it.eq_ignore_ascii_case(b"AWS_")))
             .collect();
         variables.sort_unstable();
-        let folder = std::env::current_dir().unwrap_or_default();
+        let folder = words.iter().any(|word| is_relative_path(word)).then(std::env::current_dir);
+        let folder = folder.and_then(std::io::Result::ok).unwrap_or_default();
         let mut key = Digest::builder("run of a helper");
         key.add_list(&words).add_list(variables.as_flattened());
         key.add(folder.as_os_str().as_encoded_bytes());
@@ -42,6 +49,16 @@ impl Helper {
             key.add(secret.expose());
         }
         Ok(Self { key: key.finish(), words, reuse: None })
+    }
+
+    /// The seconds for which the helper's output may be reused, or `None` if it runs on every call.
+    pub fn reuse(&self) -> Option<i64> {
+        self.reuse.filter(|&seconds| seconds > 0)
+    }
+
+    /// Whether the user has neither allowed nor declined the reuse of the helper's output.
+    pub fn is_reuse_undecided(&self) -> bool {
+        self.reuse.is_none()
     }
 
     /// Adds the helper to a cache key. Once the `principal` that it returned is known, the way it
@@ -57,4 +74,16 @@ impl Helper {
     pub fn command_key(&self) -> Digest {
         Digest::builder("helper").add_list(&self.words).finish()
     }
+}
+
+/// Whether `word`, or the value in `--option=value`, is a path relative to the working folder.
+///
+/// Only the disk can tell `bin/creds` from a profile called `prod/admin`. A plain name counts only
+/// if it is a file, because projects often have a folder with a profile's name, such as `dev`.
+fn is_relative_path(word: &str) -> bool {
+    [word, word.split_once('=').map_or("", |(_, value)| value)].into_iter().any(|text| {
+        let path = Path::new(text);
+        let looks_like_a_path = text.starts_with('.') || text.contains(is_separator);
+        path.is_relative() && if looks_like_a_path { path.exists() } else { path.is_file() }
+    })
 }

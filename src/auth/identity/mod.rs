@@ -31,6 +31,7 @@ mod workload;
 
 use std::fmt;
 
+use crate::auth::aws::arn::Arn;
 use crate::auth::aws::settings::{Service, Settings};
 use crate::auth::token::host::{Partition, StsHost};
 use crate::error::Result;
@@ -38,7 +39,7 @@ use crate::system::Env;
 use crate::system::secret::Secret;
 pub use assume_role::{AssumeRole, DEFAULT_SESSION_NAME, MAX_CHAINED_SESSION_SECONDS, SessionName};
 pub use digest::Digest;
-pub use helper::{Helper, RUNNING_VARIABLE};
+pub use helper::{Helper, RUNNING_VARIABLE, SUGGESTED_REUSE};
 pub use mfa::{Mfa, MfaSession};
 pub use oidc_token::OidcToken;
 pub use options::{OptionArgs, Options, SignInMode, non_blank, reject_empty};
@@ -211,7 +212,7 @@ impl Identity {
     /// Whether credentials are fetched again for every token, so that there is nothing to cache.
     pub fn caches_nothing(&self) -> bool {
         let traits = self.source.traits();
-        let is_reused = traits.program.is_some_and(|helper| helper.reuse.is_some());
+        let is_reused = traits.program.is_some_and(|helper| helper.reuse().is_some());
         self.last_step() == Step::Source
             && traits.is_asked_every_time
             && !traits.is_cached
@@ -234,6 +235,19 @@ impl Identity {
         parts.extend(mfa.map(|mfa| format!("session of {mfa}")));
         parts.extend(self.roles_up_to(step).iter().map(ToString::to_string));
         parts.join(" -> ")
+    }
+
+    /// Returns the account and the name of the role that signs the token, if the settings show them.
+    pub fn account_and_role(&self) -> (Option<&str>, Option<&str>) {
+        let arn = match (self.roles.last(), &self.source) {
+            (Some(AssumeRole { role_arn, .. }), _)
+            | (None, Source::WebIdentity(WebIdentity { role_arn, .. })) => role_arn,
+            (None, Source::Sso(sso)) => return (Some(&sso.account_id), Some(&sso.role_name)),
+            (None, Source::Console(console)) => &console.session,
+            (None, _) => return (None, None),
+        };
+        let arn = Arn::parse(arn);
+        (arn.as_ref().map(|arn| arn.account), arn.and_then(|arn| arn.role_name()))
     }
 
     fn roles_up_to(&self, step: Step) -> &[AssumeRole] {

@@ -179,7 +179,7 @@ options! {
     /// Run a slow credential_process or command: only once in this time, such as 15m
     ///
     /// Without this option it runs on every call, because it may give another identity at any time.
-    /// With it, you trust it to give the same one for as long as its command line, the working folder
+    /// With it, you trust it to give the same one for as long as its command line
     /// and the AWS_ variables stay the same. The profile key is reuse_helper.
     #[arg(value_name = "DURATION", help_heading = "Cache", hide_short_help = true)]
     "reuse-helper" reuse_helper: Option<String> => Option<Span> = values::reuse_span,

@@ -5,9 +5,10 @@ use std::fmt;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, SHA256, digest};
+use ring::digest::{SHA256, digest};
 use zeroize::Zeroizing;
 
+use super::Digest;
 use super::stored_sign_in::StoredSignIn;
 use crate::error::{Error, Result, SignInEnding};
 use crate::system::files::{self, MIB};
@@ -32,8 +33,7 @@ impl SignInFile {
     /// `name` is the name of the `[sso-session]`, or the start URL for a profile in the legacy
     /// layout.
     pub(super) fn for_sso(env: &Env, name: &str) -> Result<Self> {
-        let name = hex::encode(digest(&SHA1_FOR_LEGACY_USE_ONLY, name.as_bytes()));
-        Ok(Self::named(env, Self::sso_folder(env)?, name))
+        Ok(Self::named(env, Self::sso_folder(env)?, Digest::sha1(name).to_string()))
     }
 
     pub(super) fn for_console(env: &Env, session: &str) -> Result<Self> {

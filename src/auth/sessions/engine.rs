@@ -5,7 +5,8 @@
 //! 2. Take the renewal lock and look again, because another process may have renewed the value.
 //! 3. Renew the value and store it.
 //! 4. If the renewal fails in a way that casts no doubt on the identity, such as a network error,
-//!    fall back to the cached value while it is still valid.
+//!    fall back to the cached value while it is still valid. If AWS did not answer, later runs
+//!    use that value at once for a minute, so that only the first of them waits.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,7 +15,7 @@ use crate::auth::cache::cooldown::{Attempt, Cooldown, Failure};
 use crate::auth::cache::{Cache, Entry, EntryName, Lock};
 use crate::auth::identity::Digest;
 use crate::auth::sign_in::sign_out_times;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::system::System;
 use crate::system::clock::{MINUTE, format_span};
 
@@ -69,7 +70,7 @@ pub trait Cacheable {
     /// Takes the lock that makes other processes wait for this renewal. Returns `None` if a lock
     /// would save no work.
     fn lock_renewal(&self) -> Result<Option<RenewalLock>>;
-    fn renew(&self, may_prompt: bool) -> Result<Renewed<Self::Value>>;
+    fn renew(&self, requirement: Requirement) -> Result<Renewed<Self::Value>>;
 }
 
 pub struct RenewalLock {
@@ -107,6 +108,7 @@ impl Engine<'_> {
         let mut found = self.look_up(item, requirement)?;
         let renewal_lock = match found {
             Lookup::Fresh(entry) => return Ok(entry),
+            Lookup::Stale(entry) if self.is_renewal_paused(item, &entry) => return Ok(entry),
             Lookup::Stale(_) | Lookup::Missing => item.lock_renewal()?,
         };
         if renewal_lock.is_some() {
@@ -121,12 +123,19 @@ impl Engine<'_> {
         let lifetime = |entry: &Entry<S::Value>| self.time_left(item, entry);
         let may_prompt = requirement.may_prompt
             && stale.as_ref().is_none_or(|entry| lifetime(entry) < PROMPT_BELOW);
-        let entry = match (self.renew(item, may_prompt, renewal_lock.as_ref()), stale) {
+        let renewed =
+            self.renew(item, Requirement { may_prompt, ..requirement }, renewal_lock.as_ref());
+        let entry = match (renewed, stale) {
             (Err(error), Some(entry)) if error.cause.allows_stale() && lifetime(&entry) > 0 => {
                 let reason = error.message();
                 self.system
                     .log
                     .note(format_args!("what is cached is still valid, and is used: {reason}"));
+                // The other failures cost no time, and a later run may have a terminal or a new
+                // sign-in.
+                if error.kind() == Kind::Network {
+                    self.renewal_pause(item).iter().for_each(|pause| pause.start(MINUTE));
+                }
                 entry
             }
             (outcome, _) => outcome?,
@@ -138,6 +147,21 @@ impl Engine<'_> {
                 .inspect_err(|_| self.cache.remove(name))?;
         }
         Ok(entry)
+    }
+
+    fn renewal_pause(&self, item: &impl Cacheable) -> Option<Cooldown<'_>> {
+        item.name().map(|entry| Cooldown::of(self.cache, &Attempt::EarlyRenewal { entry }))
+    }
+
+    fn is_renewal_paused<S: Cacheable>(&self, item: &S, stale: &Entry<S::Value>) -> bool {
+        let is_paused = self.time_left(item, stale) > 0
+            && self.renewal_pause(item).is_some_and(|pause| pause.is_active());
+        if is_paused {
+            self.system
+                .log
+                .note(format_args!("its renewal has just failed, so it is used as it is"));
+        }
+        is_paused
     }
 
     fn look_up<S: Cacheable>(
@@ -168,7 +192,7 @@ impl Engine<'_> {
     fn renew<S: Cacheable>(
         &self,
         item: &S,
-        may_prompt: bool,
+        requirement: Requirement,
         renewal_lock: Option<&RenewalLock>,
     ) -> Result<Entry<S::Value>> {
         if let Some(error) =
@@ -179,7 +203,7 @@ impl Engine<'_> {
             ));
             return Err(error);
         }
-        let Renewed { entry, keep_until } = item.renew(may_prompt).inspect_err(|error| {
+        let Renewed { entry, keep_until } = item.renew(requirement).inspect_err(|error| {
             let attempt =
                 renewal_lock.and_then(|renewal_lock| renewal_lock.failure_cooldown.as_ref());
             if let Some(attempt) = attempt.filter(|_| error.cause.is_shared_with_waiters()) {
@@ -222,7 +246,7 @@ mod tests {
 
     use super::*;
     use crate::auth::cache::CacheOptions;
-    use crate::error::{Cause, Kind};
+    use crate::error::Cause;
     use crate::system::{Clock, Env, Log};
 
     /// An item whose value is its remaining lifetime in seconds. It is always due for renewal, and
@@ -271,8 +295,8 @@ mod tests {
             Ok(Some(RenewalLock { lock, failure_cooldown: Some(attempt()) }))
         }
 
-        fn renew(&self, may_prompt: bool) -> Result<Renewed<i64>> {
-            self.prompted.set(Some(may_prompt));
+        fn renew(&self, requirement: Requirement) -> Result<Renewed<i64>> {
+            self.prompted.set(Some(requirement.may_prompt));
             Err(Cause::Throttled { who: "AWS".into(), explanation: String::new() }.into())
         }
     }

@@ -53,10 +53,16 @@ pub fn for_session(
     Ok(Some(RenewalLock { lock, failure_cooldown }))
 }
 
-/// Takes the lock for running a credential helper, so that concurrent runs happen one at a time and
-/// only the first prompts the user. Failures are not shared, because each run may have a different
-/// result.
-pub fn for_helper(context: &IdentityContext<'_>, helper: &Helper) -> Result<Option<RenewalLock>> {
+/// Takes the lock for running a credential helper. The first of several concurrent runs may prompt
+/// the user, for example to unlock a vault, so the others wait for it.
+///
+/// They then run side by side, unless `is_answer_shared` says that one run's answer serves them
+/// all. Failures are not shared, because each run may have a different result.
+pub fn for_helper(
+    context: &IdentityContext<'_>,
+    helper: &Helper,
+    is_answer_shared: bool,
+) -> Result<Option<RenewalLock>> {
     let env = &context.system.env;
     program::check_no_loop(env, [helper.key].into_iter())?;
     // If another eks-token started this process through a helper, it may hold this same lock, and
@@ -64,8 +70,7 @@ pub fn for_helper(context: &IdentityContext<'_>, helper: &Helper) -> Result<Opti
     if program::is_nested(env) || context.is_diagnosis() {
         return Ok(None);
     }
-    Ok(Some(RenewalLock {
-        lock: context.cache.lock(helper.command_key(), INTERACTIVE_LOCK_TIMEOUT),
-        failure_cooldown: None,
-    }))
+    let lock = context.cache.lock(helper.key, INTERACTIVE_LOCK_TIMEOUT);
+    let should_hold = !lock.waited || is_answer_shared;
+    Ok(should_hold.then_some(RenewalLock { lock, failure_cooldown: None }))
 }

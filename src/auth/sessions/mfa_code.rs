@@ -8,7 +8,7 @@ use crate::auth::cache::EntryName;
 use crate::auth::cache::cooldown::{Attempt, Cooldown, KUBECTL_RETRIES};
 use crate::auth::identity::{Digest, Mfa, Step};
 use crate::auth::sources::{Purpose, parse_code, program};
-use crate::error::{Cause, Error, NoCode, Result};
+use crate::error::{Cause, Error, NoCode, Refusal, Result};
 use crate::system::clock::{HOUR, MINUTE, format_span};
 use crate::system::secret::Secret;
 use crate::system::shell;
@@ -16,21 +16,43 @@ use crate::system::terminal::Terminal;
 
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_PROMPTS: usize = 3;
+const WRONG_CODE: &str =
+    "AWS did not accept that code. A code works only once, so you may have to wait for the next.\n";
 /// The seconds to wait between runs of an MFA command that prints a code which was already used.
 /// They add up to just over 30 seconds, after which a device produces its next code.
 const PAUSES_FOR_THE_NEXT_CODE: [u64; 5] = [1, 2, 4, 8, 16];
 
-/// Gets an MFA code for `step`, records it as used, and passes it to `send`, which sends it to STS.
+/// Gets an MFA code for `step`, and passes it to `send`, which sends it to STS. If STS refuses a
+/// code that the user has just typed, they are asked again.
 pub fn with_code<T>(
     context: &IdentityContext<'_>,
     step: Step,
     mfa: &Mfa,
-    send: impl FnOnce(&Secret) -> Result<T>,
+    send: impl Fn(&Secret) -> Result<T>,
 ) -> Result<T> {
     if !mfa.has_codes() {
         return Err(Error::config(format!("the {mfa} is a security key or a passkey, which gives no code, and STS takes only codes"))
                 .remedy("Add an authenticator app to your IAM user, and put its ARN in mfa_serial or --mfa-serial."));
     }
+    let is_typed = !context.interaction.has_code() && mfa.command.is_none();
+    let mut outcome = send_one_code(context, mfa, &reason_for_asking(context, step, mfa), &send);
+    for _ in 1..MAX_PROMPTS {
+        if is_typed && outcome.as_ref().is_err_and(|it| it.refusal() == Some(Refusal::WrongMfaCode))
+        {
+            outcome = send_one_code(context, mfa, WRONG_CODE, &send);
+        }
+    }
+    outcome
+}
+
+/// Gets one MFA code, records it as used, and passes it to `send`. `introduction` is shown before a
+/// prompt.
+fn send_one_code<T>(
+    context: &IdentityContext<'_>,
+    mfa: &Mfa,
+    introduction: &str,
+    send: impl Fn(&Secret) -> Result<T>,
+) -> Result<T> {
     // The device's lock allows one prompt or MFA command at a time. It is held until the code is
     // recorded as used, so that the next process's MFA command does not reuse that code.
     let lock_device = || Some(context.cache.lock(mfa.key(), INTERACTIVE_LOCK_TIMEOUT));
@@ -41,7 +63,7 @@ pub fn with_code<T>(
             let terminal = context.interaction.terminal();
             let terminal =
                 terminal.map_err(|reason| no_code_error(mfa, NoCode::NoTerminal(reason.into())))?;
-            (lock_device(), code_from_prompt(context, step, mfa, &terminal)?)
+            (lock_device(), code_from_prompt(context, mfa, introduction, &terminal)?)
         }
     };
     let used = used_code_entry(mfa, &code);
@@ -81,8 +103,8 @@ fn code_from_command(context: &IdentityContext<'_>, mfa: &Mfa, line: &str) -> Re
 
 fn code_from_prompt(
     context: &IdentityContext<'_>,
-    step: Step,
     mfa: &Mfa,
+    introduction: &str,
     terminal: &Terminal,
 ) -> Result<Secret> {
     let IdentityContext { system, cache, .. } = context;
@@ -97,7 +119,7 @@ fn code_from_prompt(
         prompt_cooldown.start(KUBECTL_RETRIES + 1);
         true
     };
-    terminal.say(&reason_for_asking(context, step, mfa));
+    terminal.say(introduction);
     for _ in 0..MAX_PROMPTS {
         let prompt = format!("Enter MFA code for {}: ", mfa.serial);
         let answer = terminal.ask(&prompt, PROMPT_TIMEOUT, extend_cooldown);

@@ -8,8 +8,10 @@
 //!    obtained with the one before it.
 //! 3. [`source`] provides the first credentials, which [`fetch`] requests from their issuer.
 //!
-//! All three cache their results through [`engine`]. [`rejection`] handles a cluster's 401.
+//! All three cache their results through [`engine`]. [`rejection`] handles a cluster's 401, and
+//! [`aws_cli`] shares with the AWS CLI the sessions that cost an MFA code.
 
+mod aws_cli;
 mod chain;
 mod clock_offset;
 mod context;
@@ -17,7 +19,7 @@ mod engine;
 mod fetch;
 mod locks;
 mod mfa_code;
-mod rejection;
+pub mod rejection;
 mod session;
 mod source;
 mod source_answer;

@@ -1,74 +1,114 @@
-//! Detects that a cluster has answered 401, and checks the cached session that signed the token.
+//! Notices that a cluster may have answered 401, and checks the session that signed the token.
 //!
-//! client-go does not tell its plugin about a 401. It only runs the plugin again, and it has no
-//! other reason to ask for a token that it already holds, so a repeated request is taken as a 401.
+//! client-go does not tell its plugin about a 401. It only runs the plugin again, and keeps the new
+//! token for later requests. `kubectl apply -f -` also runs the plugin twice, with no 401. So a
+//! repeated request gets its token at once, and a second process asks STS about the session. The
+//! answer serves the next command.
+//!
 //! A 401 can also mean that a valid identity has no access to the cluster, so the session is
 //! removed only if STS refuses it too.
 
+use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
 
 use super::chain::SessionChain;
 use super::context::IdentityContext;
-use super::engine::Requirement;
-use super::session::Session;
-use crate::auth::cache::Delivery;
+use super::session::RenewalPolicy;
+use super::{aws_cli, aws_client};
+use crate::auth::aws::settings::Settings;
+use crate::auth::cache::aws_cli::AwsCliFile;
 use crate::auth::cache::cooldown::{Attempt, Cooldown};
+use crate::auth::cache::{Cache, CacheOptions, Delivery, EntryName};
 use crate::auth::identity::Digest;
-use crate::auth::sources::sts::KeyStatus;
+use crate::auth::sources::sts::{KeyStatus, Sts};
 use crate::auth::token::Token;
+use crate::auth::token::host::StsHost;
 use crate::system::clock::MINUTE;
-use crate::system::parent;
+use crate::system::secret::AccessKeys;
+use crate::system::{System, detached, parent};
+
+/// The arguments that make eks-token call [`run_check`]. They are internal, so the help does not
+/// list them.
+pub const ARGUMENTS: [&str; 2] = ["cache", "check-session"];
 
 /// The minimum seconds between checks of one session, so that a program which simply runs eks-token
 /// often does not cause a stream of STS calls.
 const CHECK_INTERVAL: i64 = MINUTE;
-/// The timeout for the STS call. It is short because the cached token may well be valid, and the
-/// client is waiting for it.
-const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
+/// The timeout for the calls to STS, which bounds the life of the process that makes them.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(4);
 
-/// Records that the parent process receives `token`, and returns whether it has received the same
-/// token before.
-///
-/// `stated_lifetime` is set if the client is told to run eks-token again after that many seconds.
-/// Time is then divided into periods of that length, and only a second request within one period
-/// counts as a repeat.
-pub fn note_recipient(
-    context: &IdentityContext<'_>,
+/// A program that implements the ExecCredential protocol, and so runs eks-token again after a 401.
+#[derive(Clone, Copy)]
+pub struct Client {
+    /// Set if the client is told to run eks-token again after this many seconds, although the token
+    /// stays valid for longer. Time is then divided into periods of that length, and only a second
+    /// request within one period counts as a repeat.
+    pub stated_lifetime: Option<i64>,
+}
+
+/// All that the second process is told. It resolves no identity and opens no keyring, so it cannot
+/// run a credential helper or prompt the user.
+#[derive(Serialize, Deserialize)]
+struct SessionCheck {
+    keys: AccessKeys,
+    region: Option<String>,
+    settings: Settings,
+    cache_folder: Option<PathBuf>,
+    /// The two parts of the token's name in the cache.
+    session: Digest,
+    audience: Digest,
+    /// The key of the cache entry that holds `keys`. This is `session`, unless they are a
+    /// credential helper's reused answer.
+    stored_as: Digest,
+    aws_cli_key: Option<Digest>,
+    /// Whether a new session can be had without an MFA code or a run of a credential helper.
+    is_free_to_renew: bool,
+}
+
+/// Records that the parent process receives `token`. If it has received that token before, starts a
+/// check of the cached session, and does not wait for it.
+pub(super) fn check_if_repeated(
+    chain: &SessionChain<'_>,
+    cluster: &str,
     token: &Token,
-    stated_lifetime: Option<i64>,
-) -> Delivery {
+    client: Client,
+) {
+    let System { env, log, .. } = chain.context.system;
+    if note_recipient(&chain.context, token, client) == Delivery::Repeated
+        && let Some(check) = claim_check(chain, cluster)
+    {
+        log.note(format_args!(
+            "the same process asks for this token again, as it does after a 401"
+        ));
+        let started =
+            detached::command(&ARGUMENTS, env).and_then(|mut it| detached::start(&mut it, &check));
+        match started {
+            Ok(child) => log.note(format_args!("process {} checks the session", child.id())),
+            Err(cause) => log.note(format_args!("the session cannot be checked: {cause}")),
+        }
+    }
+}
+
+fn note_recipient(context: &IdentityContext<'_>, token: &Token, client: Client) -> Delivery {
     let IdentityContext { system, cache, .. } = context;
     let Some(parent) = parent::id(&system.env) else { return Delivery::First };
     let mut key = Digest::builder("delivery");
-    if let Some(lifetime) = stated_lifetime {
+    if let Some(lifetime) = client.stated_lifetime {
         key.add((system.clock.now() / lifetime).to_be_bytes());
     }
     cache.note_delivery(key.add(parent.to_be_bytes()).add(token.value.expose()).finish())
 }
 
-/// Asks STS about the cached session, and removes or replaces the session if it no longer works.
-/// Returns `None` without asking if there is no cached session, or if it was checked within the
-/// last minute.
-pub fn check_session(chain: &SessionChain<'_>) -> Option<KeyStatus> {
-    let context = &chain.context;
-    let (step, session) = (context.identity.last_step(), claim_check(chain)?);
-    context
-        .system
-        .log
-        .note(format_args!("the same process asks for this token again, as it does after a 401"));
-    let status = chain.drop_if_refused(step, &session, &context.aws().with_timeout(CHECK_TIMEOUT));
-    if status == KeyStatus::RefusedByOneRegion {
-        let _ = chain.replace_without_prompting(step, Requirement::of(1));
-    }
-    Some(status)
-}
-
-/// Returns the cached session if this process should check it. The cooldown starts before the
-/// check, so at most one process a minute makes it, even if that process is then killed.
-fn claim_check(chain: &SessionChain<'_>) -> Option<Session> {
+/// Returns the check to make, or `None` if there is no cached session or it was checked within the
+/// last minute. The cooldown starts before the check, so at most one process a minute makes it.
+fn claim_check(chain: &SessionChain<'_>, cluster: &str) -> Option<SessionCheck> {
     let IdentityContext { identity, cache, .. } = *chain.context;
     let step = identity.last_step();
-    let attempt = Attempt::SessionCheck { session: chain.key(step).ok()? };
+    let key = chain.key(step).ok()?;
+    let attempt = Attempt::SessionCheck { session: key };
     let cooldown = Cooldown::of(cache, &attempt);
     if cooldown.is_active() {
         return None;
@@ -79,7 +119,61 @@ fn claim_check(chain: &SessionChain<'_>) -> Option<Session> {
         return None;
     }
     cooldown.start(CHECK_INTERVAL);
+    let helper = identity.source.traits().program.filter(|_| !identity.is_cached(step));
     // If the cooldown could not be saved, as on a full disk, skip the check. Nothing would stop
     // every later process from making it too.
-    cooldown.is_active().then_some(session)
+    cooldown.is_active().then(|| SessionCheck {
+        region: session.region(identity).map(Into::into),
+        keys: session.keys,
+        settings: identity.settings.clone(),
+        cache_folder: cache.path().map(Into::into),
+        session: key,
+        audience: identity.token_key(cluster),
+        stored_as: helper.map_or(key, |helper| helper.key),
+        aws_cli_key: aws_cli::key(&chain.context, step),
+        is_free_to_renew: helper.is_none()
+            && chain.renewal_policy(step) != RenewalPolicy::AsLateAsPossible,
+    })
+}
+
+/// The main function of the second process. It asks STS about the session, and removes from the
+/// cache what no longer works.
+pub fn run_check(system: &System) -> io::Result<()> {
+    let check: SessionCheck = detached::receive()?;
+    let SessionCheck { keys, region, settings, session, audience, .. } = &check;
+    let options = CacheOptions { folder: check.cache_folder.clone(), ..CacheOptions::default() };
+    let cache = Cache::open_unencrypted(system, &options);
+
+    // Through this client, STS's reply also corrects the recorded clock offset.
+    let aws = aws_client(system, settings, &options).with_timeout(CHECK_TIMEOUT);
+    let host = StsHost::new(region.as_deref(), settings.fips, settings.dual_stack);
+    let status = Sts::new(&aws, &host, Some(keys)).key_status();
+    match status {
+        KeyStatus::Refused => check.remove_session(&cache, system),
+        KeyStatus::RefusedByOneRegion if check.is_free_to_renew => {
+            check.remove_session(&cache, system)
+        }
+        KeyStatus::Accepted | KeyStatus::RefusedByOneRegion | KeyStatus::Unknown => {}
+    }
+    // The token goes even if the session works, because an earlier session may have signed it. The
+    // next one is signed with no call to AWS.
+    if status != KeyStatus::Unknown {
+        cache.remove(EntryName::Token { session: *session, audience: *audience });
+    }
+    system.log.note(format_args!("the check has ended: STS {status}"));
+    Ok(())
+}
+
+impl SessionCheck {
+    fn remove_session(&self, cache: &Cache<'_>, system: &System) {
+        // The AWS CLI's copy goes first, or a `get` could take the session back from there.
+        let shared = self.aws_cli_key.and_then(|key| AwsCliFile::of(&system.env, key));
+        shared.iter().for_each(|file| file.remove_if_it_holds(&self.keys));
+        // A session that was stored during the check is a new one, and may have cost an MFA code.
+        let stored = cache.header(EntryName::Session(self.stored_as));
+        if stored.is_none_or(|header| header.written_micros < system.clock.started_micros()) {
+            cache.remove(EntryName::Session(self.stored_as));
+            cache.forget(self.session);
+        }
+    }
 }

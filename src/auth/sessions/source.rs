@@ -88,9 +88,14 @@ impl<'a> SourceCredentials<'a> {
         self.answer.borrow().as_ref().is_some_and(|it| it.is_reused() && it.session.is_none())
     }
 
-    /// Returns how long the credential helper took, if it is one that runs on every call.
+    /// Returns how long the credential helper took, if the user has not decided about its reuse.
     pub fn time_of_helper(&self) -> Option<Duration> {
-        self.context.identity.source.traits().program.filter(|helper| helper.reuse.is_none())?;
+        self.context
+            .identity
+            .source
+            .traits()
+            .program
+            .filter(|helper| helper.is_reuse_undecided())?;
         self.answer.borrow().as_ref()?.took
     }
 

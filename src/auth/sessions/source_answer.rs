@@ -94,10 +94,11 @@ impl Cacheable for CacheableAnswer<'_> {
 
     fn lock_renewal(&self) -> Result<Option<RenewalLock>> {
         let helper = self.context.identity.source.traits().program;
-        helper.map_or(Ok(None), |helper| locks::for_helper(self.context, helper))
+        let is_answer_shared = self.name().is_some() && !self.must_ask;
+        helper.map_or(Ok(None), |helper| locks::for_helper(self.context, helper, is_answer_shared))
     }
 
-    fn renew(&self, _: bool) -> Result<Renewed<SourceAnswer>> {
+    fn renew(&self, _: Requirement) -> Result<Renewed<SourceAnswer>> {
         let (context, started) = (self.context, Instant::now());
         let (fingerprint, session, oidc_token) = match &context.identity.source {
             Source::WebIdentity(web) => {
@@ -167,7 +168,7 @@ impl SourceAnswer {
 /// answer may be reused.
 fn reused_helper<'a>(context: &IdentityContext<'a>) -> Option<(&'a Helper, i64)> {
     let helper = context.identity.source.traits().program?;
-    Some((helper, helper.reuse?))
+    Some((helper, helper.reuse()?))
 }
 
 /// Returns a digest of the ARN that `GetCallerIdentity` reports for `session`.

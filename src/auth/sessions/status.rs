@@ -1,6 +1,7 @@
 //! Works out how long `get` will keep working without the user signing in or entering an MFA code.
 //! Only local files are read.
 
+use super::aws_cli;
 use super::context::IdentityContext;
 use super::source_answer::is_known_as_an_instance;
 use crate::auth::cache::EntryName;
@@ -53,7 +54,10 @@ fn status_of(context: &IdentityContext<'_>, step: Step, is_encrypted: bool) -> S
         let usable = cached_headers(context, step)
             .into_iter()
             .filter(|header| header.sealed == is_encrypted);
-        usable.map(|header| header.expires).max()
+        let of_the_aws_cli = aws_cli::session(context, step)
+            .map(|entry| entry.value.usable_until())
+            .filter(|&end| end > context.system.clock.now());
+        usable.map(|header| header.expires).chain(of_the_aws_cli).max()
     };
     match renewal_status {
         SessionStatus::NeedsUser(error) if error.cause.allows_stale() => {

@@ -3,42 +3,29 @@
 use super::chain::SessionChain;
 use super::context::IdentityContext;
 use super::engine::{Cacheable, Freshness, RenewalLock, Renewed, Requirement};
+use super::rejection::Client;
 use super::session::{RENEW_AT_AGE, RenewalPolicy};
 use super::{locks, rejection};
 use crate::auth::aws::client::LARGE_OFFSET;
-use crate::auth::cache::{Delivery, Entry, EntryName};
+use crate::auth::cache::{Entry, EntryName};
 use crate::auth::identity::{Digest, Step};
-use crate::auth::sources::sts::KeyStatus;
 use crate::auth::token::{self, Token};
 use crate::error::Result;
 use crate::system::clock::format_span;
 
 /// Returns a token that is valid for `lifetime` more seconds, if the credentials last that long.
-/// `stated_lifetime` is set if the client will be told to run eks-token again after that many
-/// seconds.
-///
-/// If the parent process has already received this token, the cluster has probably answered 401.
-/// The session is then checked with STS, and the token is replaced if STS answers.
+/// Pass `client` if the token goes to a program that runs eks-token again after a 401.
 pub fn obtain(
     chain: &SessionChain<'_>,
     cluster: &str,
     lifetime: i64,
-    stated_lifetime: Option<i64>,
+    client: Option<Client>,
 ) -> Result<Token> {
     let context = &chain.context;
-    let item = CacheableToken { chain, name: cache_name(chain, cluster)?, cluster, lifetime };
-    let obtain =
-        || context.engine().obtain(&item, context.requirement(lifetime)).map(|entry| entry.value);
-    let mut token = obtain()?;
-    if let Some(name) = item.name
-        && rejection::note_recipient(context, &token, stated_lifetime) == Delivery::Repeated
-        && rejection::check_session(chain).is_some_and(|status| status != KeyStatus::Unknown)
-    {
-        // Sign a new token even if STS accepts the cached session, because this token may have been
-        // signed with an earlier session.
-        context.cache.remove(name);
-        token = obtain()?;
-        rejection::note_recipient(context, &token, stated_lifetime);
+    let item = CacheableToken { chain, name: cache_name(chain, cluster)?, cluster };
+    let token = context.engine().obtain(&item, context.requirement(lifetime))?.value;
+    if let (Some(client), Some(_)) = (client, item.name) {
+        rejection::check_if_repeated(chain, cluster, &token, client);
     }
     chain.drop_replaced_tokens()?;
     Ok(token)
@@ -58,7 +45,6 @@ struct CacheableToken<'a> {
     chain: &'a SessionChain<'a>,
     name: Option<EntryName>,
     cluster: &'a str,
-    lifetime: i64,
 }
 
 impl CacheableToken<'_> {
@@ -112,15 +98,12 @@ impl Cacheable for CacheableToken<'_> {
         locks::for_session(context, Step::Source, context.identity.key(), will_store)
     }
 
-    fn renew(&self, may_prompt: bool) -> Result<Renewed<Token>> {
+    fn renew(&self, requirement: Requirement) -> Result<Renewed<Token>> {
         let chain = self.chain;
         let IdentityContext { system, identity, cache, .. } = *chain.context;
         let Entry { value: session, age, .. } = match self.is_only_token_cached() {
             true => Entry::new(chain.source.fetch()?),
-            false => chain.obtain(
-                identity.last_step(),
-                Requirement { may_prompt, ..chain.context.requirement(self.lifetime) },
-            )?,
+            false => chain.obtain(identity.last_step(), requirement)?,
         };
         let (now, offset) = (system.clock.now(), session.offset);
         let token =

@@ -4,7 +4,7 @@
 mod identity;
 mod search;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub use identity::warn_of_environment_keys;
 pub use search::{FoundCluster, find_one};
@@ -15,10 +15,11 @@ use super::regions::Regions;
 use super::report::Report;
 use super::tunnels::{self, TunnelChange, TunnelPlanner};
 use crate::auth::caller::Caller;
+use crate::auth::identity::SUGGESTED_REUSE;
 use crate::clusters::entry_template::EntrySettings;
 use crate::clusters::tunnels::TunnelChoice;
 use crate::error::{Error, Result};
-use crate::kubeconfig::{Added, Addition, Draft, Effect};
+use crate::kubeconfig::{Added, Addition, Draft, Effect, Kubeconfig, REUSE_HELPER};
 
 pub const PLACEHOLDERS: [&str; 4] = ["profile", "cluster", "region", "account"];
 
@@ -49,19 +50,38 @@ impl AddRequest {
         Ok(found)
     }
 
+    /// Returns the programs of the credential helpers for which reuse can be offered. Only a new
+    /// kubeconfig user counts, so that adding a cluster again does not ask again.
+    pub fn helpers_to_reuse(
+        &self,
+        found: &[FoundCluster],
+        config: &Kubeconfig,
+    ) -> BTreeSet<String> {
+        let for_a_new_user = |found: &FoundCluster| {
+            let helper = found.helper_to_reuse.clone()?;
+            let addition = self.template.addition(&found.cluster, &found.identity, &self.settings);
+            config.user(&addition.identity_name()).is_none().then_some(helper)
+        };
+        found.iter().filter_map(for_a_new_user).collect()
+    }
+
     /// Adds a context for each cluster in `found`. Returns the names of the new contexts as
     /// candidates for the current context, or an empty list if this has already set the current
-    /// context.
+    /// context. `may_reuse_helpers` says whether the user has agreed to `--reuse-helper`.
     pub fn write(
         &self,
         found: &[FoundCluster],
+        may_reuse_helpers: bool,
         draft: &mut Draft<'_>,
         report: &mut Report,
     ) -> Vec<String> {
         let (mut taken, mut written) = (HashMap::new(), Vec::new());
         let (mut planner, mut unreachable) = (TunnelPlanner::new(draft.config), None);
         for found @ FoundCluster { cluster, .. } in found {
-            let add = |addition| {
+            let add = |mut addition| {
+                if found.helper_to_reuse.is_some() {
+                    set_helper_reuse(&mut addition, may_reuse_helpers, draft.config);
+                }
                 let tunnel = planner.plan(&cluster.arn, cluster, &self.tunnel)?;
                 let added = add_context(addition, tunnel.as_ref(), draft, report)?;
                 if cluster.is_private() {
@@ -93,7 +113,7 @@ impl AddRequest {
         found: &FoundCluster,
         taken: &mut HashMap<String, String>,
     ) -> Result<Addition> {
-        let FoundCluster { cluster, identity } = found;
+        let FoundCluster { cluster, identity, .. } = found;
         let mut addition = self.template.addition(cluster, identity, &self.settings);
         let (user, profile) = (addition.identity_name(), identity.options.profile.as_deref());
         addition.context = match &self.alias {
@@ -116,6 +136,17 @@ impl AddRequest {
         ))
         .remedy("Tell them apart with {profile}, {cluster}, {region} or {account}."))
     }
+}
+
+/// Keeps the `--reuse-helper` of the kubeconfig user that `addition` rewrites. A new user gets that
+/// option if the user `has_agreed`.
+fn set_helper_reuse(addition: &mut Addition, has_agreed: bool, config: &Kubeconfig) {
+    let span = match config.user(&addition.identity_name()) {
+        Some(old) => old.exec.as_ref().and_then(|exec| exec.arguments().values([REUSE_HELPER])[0]),
+        None => has_agreed.then_some(SUGGESTED_REUSE),
+    };
+    let option = span.map(|span| [format!("--{REUSE_HELPER}"), span.into()]);
+    addition.exec.args.extend(option.into_iter().flatten());
 }
 
 /// Writes one context, replacing any context of the same name, and reports what changed.

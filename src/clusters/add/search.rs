@@ -24,12 +24,22 @@ const CANNOT_SEARCH: &str = "cannot look for clusters with";
 pub struct FoundCluster {
     pub cluster: Cluster,
     pub identity: PinnedIdentity,
+    /// The program of the identity's credential helper, if the user has not decided about its reuse.
+    pub helper_to_reuse: Option<String>,
 }
 
 /// The identity that entries get for the clusters found in one search scope.
 struct ScopeIdentity {
     pinned: PinnedIdentity,
     source: Source,
+}
+
+impl ScopeIdentity {
+    fn with_cluster(&self, cluster: Cluster) -> FoundCluster {
+        let helper = self.source.traits().program.filter(|helper| helper.is_reuse_undecided());
+        let helper_to_reuse = helper.map(|helper| helper.words[0].clone());
+        FoundCluster { cluster, identity: self.pinned.clone(), helper_to_reuse }
+    }
 }
 
 /// Looks up the cluster `name` in the identity's own region. `caller` makes the EKS call, and
@@ -43,7 +53,7 @@ pub fn find_one(caller: &Caller, identity: &Options, name: &str) -> Result<Found
     let cluster = cluster.ok_or_else(|| no_such_cluster(&scope, name))?;
     match cluster.why_unusable() {
         Some(why) => Err(Error::other(why).remedy(cluster.advice_if_unusable())),
-        None => Ok(FoundCluster { cluster, identity: identity.pinned }),
+        None => Ok(identity.with_cluster(cluster)),
     }
 }
 
@@ -88,8 +98,7 @@ pub fn find_many(
         for why in findings.unready.iter().filter_map(Cluster::why_unusable) {
             report.warn(format!("{why}, so it was skipped"));
         }
-        let with_identity = |cluster| FoundCluster { cluster, identity: identity.pinned.clone() };
-        found.extend(findings.found.into_iter().map(with_identity));
+        found.extend(findings.found.into_iter().map(|cluster| identity.with_cluster(cluster)));
     }
     for (kinds, why) in [
         (&[Skip::RegionNotEnabled][..], "are not enabled"),

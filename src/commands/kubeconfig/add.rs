@@ -1,6 +1,8 @@
 //! `kubeconfig add`: adds contexts for one cluster or, with `--all`, for every cluster of one or
 //! more profiles.
 
+use std::collections::BTreeSet;
+
 use crate::auth::arguments::eks_name;
 use crate::auth::aws::settings::Service;
 use crate::auth::caller::Caller;
@@ -9,10 +11,10 @@ use crate::auth::sources::{Interaction, Purpose};
 use crate::cli::AddArgs;
 use crate::clusters::add::{AddRequest, PLACEHOLDERS};
 use crate::clusters::entry_template::EntryTemplate;
-use crate::clusters::{Alias, CurrentContext, Regions, Report};
+use crate::clusters::{Alias, CurrentContext, Regions, Report, helper_reuse};
 use crate::commands::print;
 use crate::error::{Error, Result};
-use crate::kubeconfig::Paths;
+use crate::kubeconfig::{Kubeconfig, Paths};
 use crate::system::System;
 
 pub fn run(args: AddArgs, system: &System) -> Result<()> {
@@ -20,12 +22,21 @@ pub fn run(args: AddArgs, system: &System) -> Result<()> {
     let mut report = Report::new("add every cluster", args.file.edit.dry_run);
     let needs_path = args.file.edit.kubeconfig.is_some();
     let current = CurrentContext { needs_path, ..CurrentContext::default() };
+    let file_option = args.file.edit.file_option();
     let request = parse(args, system)?;
     let found = request.search(&mut report)?;
+    let helpers = match found.iter().any(|found| found.helper_to_reuse.is_some()) {
+        true => request.helpers_to_reuse(&found, &Kubeconfig::load(&paths)?),
+        false => BTreeSet::new(),
+    };
+    let may_reuse_helpers = helper_reuse::offer(&report, || helpers.clone());
     if !found.is_empty() {
         current.apply(&paths, system, &mut report, |draft, report| {
-            request.write(&found, draft, report)
+            request.write(&found, may_reuse_helpers, draft, report)
         })?;
+    }
+    if !may_reuse_helpers {
+        helper_reuse::point_out(&helpers, &file_option, &mut report);
     }
     report.finish(&system.log, print)
 }

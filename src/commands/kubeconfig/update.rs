@@ -63,7 +63,7 @@ fn look_up(args: &UpdateArgs, system: &System) -> Result<(Addition, Cluster)> {
         cache,
         Interaction::new(Purpose::Attended, None)?,
     );
-    let FoundCluster { cluster, identity: pinned } = add::find_one(&caller, &identity, &name)?;
+    let FoundCluster { cluster, identity: pinned, .. } = add::find_one(&caller, &identity, &name)?;
     add::warn_of_environment_keys(&identity, system);
 
     let [alias, user, proxy_url] =

@@ -70,6 +70,11 @@ impl Report {
         self.success = Some(Finding::ok(message));
     }
 
+    /// Adds a sentence to print under the verdict of a report that passes.
+    pub fn add_to_conclusion(&mut self, sentence: &str) {
+        self.success = self.success.take().map(|success| success.fix(sentence));
+    }
+
     /// Whether the checks ran to their end and found nothing worse than a warning.
     pub fn passes(&self) -> bool {
         self.success.is_some() && self.findings.iter().all(|(_, it)| it.status <= Status::Warning)

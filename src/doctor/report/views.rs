@@ -43,6 +43,7 @@ fn short_with_fix(report: &Report, fix: &[Line], style: &Style) -> String {
     let success = report.success.as_ref().filter(|_| report.passes());
     if let Some(success) = success {
         page.marked(0, success.status, &success.message);
+        page.fix(2, &success.fix);
         page.blank_line();
     }
     if let Some(((_, first), others)) = concerns.split_first() {
@@ -95,6 +96,7 @@ pub fn full(report: &Report, style: &Style) -> String {
     let success = report.success.as_ref().filter(|_| report.passes());
     if let Some(verdict) = success.or(report.concerns().first().map(|(_, finding)| *finding)) {
         page.marked(0, verdict.status, &verdict.message);
+        page.fix(2, success.iter().flat_map(|success| &success.fix));
         page.blank_line();
     }
     let mut unchecked = Vec::new();

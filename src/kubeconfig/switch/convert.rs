@@ -3,8 +3,11 @@
 use super::decision::{
     Change, Decision, ExecEntry, PluginCommand, SwitchOutcome, skipped, skipped_with_advice,
 };
+use super::helpers::HelperFinder;
+use super::{Conversion, ReuseHelper};
 use crate::auth::arguments::TokenRequest;
 use crate::auth::exec_credential::{V1ALPHA1, V1BETA1};
+use crate::auth::identity::SUGGESTED_REUSE;
 use crate::kubeconfig::program::{Program, crosses_to_windows, is_path};
 use crate::kubeconfig::yaml::ScalarChange;
 use crate::kubeconfig::{Unacceptable, converted, redact, wrapper};
@@ -13,8 +16,8 @@ use crate::system::shell;
 pub fn decide<'a>(
     entry: &ExecEntry<'a>,
     absolute: bool,
-    wrapped: bool,
-    sign_in: Option<&str>,
+    Conversion { wrapped, sign_in, reuse_helper }: Conversion<'_>,
+    helpers: &HelperFinder,
 ) -> Decision<'a> {
     let Some(command) = entry.plugin_command() else { return Err(not_recognised(entry, absolute)) };
     let runs_eks_token = command.program == Program::EksToken;
@@ -51,8 +54,22 @@ pub fn decide<'a>(
         change.original.api_version = Some(entry.document.spelling(node).to_owned());
         change.values.push(ScalarChange { node, value: V1BETA1.into(), spelling: None });
     }
-    change.sign_in = sign_in.and_then(|mode| entry.with_sign_in(Some(mode)));
-    if change.values.is_empty() && change.sign_in.is_none() {
+    let is_reuse_given = matches!(reuse_helper, ReuseHelper::Given(_));
+    let helper =
+        (is_reuse_given || !runs_eks_token).then(|| helpers.find(entry, &command)).flatten();
+    let reuse = match (helper, reuse_helper) {
+        (Some(_), ReuseHelper::Given(span)) => Some(span),
+        (Some(helper), ReuseHelper::Accepted) if helper.is_reuse_undecided() => {
+            Some(SUGGESTED_REUSE)
+        }
+        (Some(helper), ReuseHelper::Unchanged) if helper.is_reuse_undecided() => {
+            change.helper_to_reuse = Some(helper.words[0].clone());
+            None
+        }
+        _ => None,
+    };
+    change.arguments = entry.with_options([sign_in, reuse]);
+    if change.values.is_empty() && change.arguments.is_none() {
         Err(SwitchOutcome::Done)
     } else {
         Ok(change)

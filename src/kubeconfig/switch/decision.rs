@@ -8,9 +8,11 @@ use crate::kubeconfig::program::{OwnCommand, Program};
 use crate::kubeconfig::yaml::{Document, Node, ScalarChange};
 use crate::system::Env;
 
-/// The only option that `convert` can add. `revert` removes it, because the AWS CLI and
-/// aws-iam-authenticator refuse it.
 pub const SIGN_IN: &str = "sign-in";
+pub const REUSE_HELPER: &str = "reuse-helper";
+/// The options that `convert` can add. `revert` removes them, whoever added them, because the AWS
+/// CLI and aws-iam-authenticator refuse them.
+pub const ADDED_OPTIONS: [&str; 2] = [SIGN_IN, REUSE_HELPER];
 
 pub struct ExecEntry<'a> {
     pub exec: &'a Exec,
@@ -47,19 +49,32 @@ impl<'a> ExecEntry<'a> {
         Some(PluginCommand { program, node, word, args, wrapped_at })
     }
 
-    /// Returns the change that sets `--sign-in` to `mode`, or removes the option if `mode` is
-    /// `None`. Returns `None` if the entry needs no change.
-    pub fn with_sign_in(&self, mode: Option<&str>) -> Option<SignInChange> {
+    /// Returns the change that sets each of the [`ADDED_OPTIONS`] that has a value in `values`, or
+    /// `None` if the entry needs no change.
+    pub fn with_options(&self, values: [Option<&str>; 2]) -> Option<ArgumentsChange> {
         let old = Arguments(self.plugin_command()?.args);
-        let (new, description) = match mode {
-            Some(mode) => (
-                old.with(&[format!("--{SIGN_IN}"), mode.into()]),
-                format!("with --{SIGN_IN} {mode}"),
-            ),
-            None => (old.without(&[SIGN_IN]), format!("without --{SIGN_IN}")),
-        };
-        let first = self.exec.args.len() - old.0.len();
-        (new != old.0).then_some(SignInChange { first, args: new, description })
+        let wanted = ADDED_OPTIONS.into_iter().zip(values).zip(old.values(ADDED_OPTIONS));
+        let new: Vec<_> = wanted
+            .filter_map(|((name, new), old)| {
+                Some([format!("--{name}"), new.filter(|_| new != old)?.into()])
+            })
+            .flatten()
+            .collect();
+        self.change_to(old.with(&new), format!("with {}", new.join(" ")))
+    }
+
+    /// Returns the change that removes the [`ADDED_OPTIONS`], or `None` if the entry has none.
+    pub fn without_added_options(&self) -> Option<ArgumentsChange> {
+        let old = Arguments(self.plugin_command()?.args);
+        let present: Vec<_> =
+            ADDED_OPTIONS.into_iter().filter(|name| old.count(name) > 0).collect();
+        self.change_to(old.without(&present), format!("without --{}", present.join(" and --")))
+    }
+
+    fn change_to(&self, args: Vec<String>, description: String) -> Option<ArgumentsChange> {
+        let old = self.plugin_command()?.args;
+        let first = self.exec.args.len() - old.len();
+        (args != old).then_some(ArgumentsChange { first, args, description })
     }
 
     pub fn environment(&self) -> Env {
@@ -82,12 +97,15 @@ impl PluginCommand<'_> {
 #[derive(Default)]
 pub struct Change<'a> {
     pub values: Vec<ScalarChange<'a>>,
-    pub sign_in: Option<SignInChange>,
+    pub arguments: Option<ArgumentsChange>,
+    /// The program of a credential helper that the converted entry will run on every call, although
+    /// the user has not declined its reuse.
+    pub helper_to_reuse: Option<String>,
     /// The replaced values, which are recorded so that `revert` can restore them.
     pub original: Original,
 }
 
-pub struct SignInChange {
+pub struct ArgumentsChange {
     /// The position in the entry's `args` where the token program's own arguments begin, after
     /// those of any wrapper.
     pub first: usize,
@@ -103,6 +121,8 @@ pub enum SwitchOutcome {
         changes: Vec<String>,
         /// The new command, if the command was among the changes.
         command: Option<String>,
+        /// See [`Change::helper_to_reuse`].
+        helper_to_reuse: Option<String>,
     },
     /// The entry already runs the wanted program.
     Done,

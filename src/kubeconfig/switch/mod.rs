@@ -3,13 +3,15 @@
 
 mod convert;
 mod decision;
+mod helpers;
 mod originals;
 mod revert;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use decision::SwitchOutcome;
-use decision::{Change, Decision, ExecEntry, SignInChange, skipped_with_advice};
+use decision::{ArgumentsChange, Change, Decision, ExecEntry, skipped_with_advice};
+pub use decision::{REUSE_HELPER, SwitchOutcome};
+use helpers::HelperFinder;
 use originals::Originals;
 
 use super::editor::{Editor, Saved};
@@ -24,21 +26,40 @@ use crate::error::Result;
 use crate::system::Env;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    /// Switches to eks-token. With `wrapped`, this includes entries that run the AWS CLI or
-    /// aws-iam-authenticator through a wrapper.
-    Convert { wrapped: bool },
+pub enum Direction<'a> {
+    /// Switches to eks-token.
+    Convert(Conversion<'a>),
     /// Switches back to the AWS CLI or aws-iam-authenticator.
     Revert,
 }
 
+/// The options that only `convert` has.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Conversion<'a> {
+    /// Whether to include entries that run the AWS CLI or aws-iam-authenticator through a wrapper.
+    pub wrapped: bool,
+    /// The value to write for `--sign-in`.
+    pub sign_in: Option<&'a str>,
+    pub reuse_helper: ReuseHelper<'a>,
+}
+
+/// What `convert` does about `--reuse-helper` in an entry whose identity comes from a credential
+/// helper.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ReuseHelper<'a> {
+    Unchanged,
+    /// The user accepted our offer. It covers the entries that are converted now, unless the entry
+    /// or its profile has a setting already.
+    Accepted,
+    /// The user gave this value for every such entry.
+    Given(&'a str),
+}
+
 /// The settings of one run of `convert` or `revert`.
 pub struct Switch<'a> {
-    pub direction: Direction,
+    pub direction: Direction<'a>,
     /// Whether to write the program's full path instead of its name.
     pub absolute: bool,
-    /// The value for `--sign-in` that `convert` is to write.
-    pub sign_in: Option<&'a str>,
     /// The only kubeconfig user to switch, or `None` to switch all of them.
     pub only: Option<&'a User>,
     pub own: &'a OwnCommand,
@@ -65,7 +86,7 @@ impl<'a> Switch<'a> {
                 let outcome = describe(&change);
                 new_originals.set(&user.name, change.original);
                 values.extend(change.values);
-                new_args.extend(change.sign_in.map(|change| (&user.name, change)));
+                new_args.extend(change.arguments.map(|change| (&user.name, change)));
                 outcome
             });
             outcomes.push((user, outcome.unwrap_or_else(|outcome| outcome)));
@@ -75,7 +96,7 @@ impl<'a> Switch<'a> {
         }
         let mut draft = FileDraft::with_values(file, &values)?;
         for (position, user) in file.users.iter().enumerate() {
-            if let Some(SignInChange { first, args, .. }) = new_args.remove(&user.name)
+            if let Some(ArgumentsChange { first, args, .. }) = new_args.remove(&user.name)
                 && let Some(fields) = draft.user_mut(position)
             {
                 exec::set_arguments(fields, |old| [&old[..first], &args].concat());
@@ -99,6 +120,13 @@ impl<'a> Switch<'a> {
         Ok(Switched { outcomes, saved: saved? })
     }
 
+    /// Returns the programs of the credential helpers for which reuse can be offered, if the entries
+    /// of `file` are switched.
+    pub fn helpers_to_reuse(&self, file: &'a File) -> impl Iterator<Item = String> {
+        let decisions = self.decide_all(file, &Originals::load(&file.path));
+        decisions.into_iter().filter_map(|(_, decision)| decision.ok()?.helper_to_reuse)
+    }
+
     /// Fails if kubectl's preferences (kuberc) allow an entry's current command but would block its
     /// new one.
     fn check_kubectl_would_run(&self, decisions: &[(&User, Decision<'_>)]) -> Result<()> {
@@ -118,6 +146,7 @@ impl<'a> Switch<'a> {
         let nodes = file.document.root().get("users").and_then(Node::items).unwrap_or_default();
         let is_chosen = |user: &User| self.only.is_none_or(|only| std::ptr::eq(only, user));
         let chosen = file.users.iter().zip(nodes).filter(|(user, _)| is_chosen(user));
+        let helpers = HelperFinder::default();
         let decide = |user: &'a User, node: &'a Node| {
             let node = node.get("user").and_then(|user| user.get("exec"));
             let Some((exec, node)) = user.exec.as_ref().zip(node) else {
@@ -128,8 +157,8 @@ impl<'a> Switch<'a> {
             let (document, original) = (&file.document, originals.get(&user.name));
             let entry = ExecEntry { exec, node, document, original, own: self.own, env: self.env };
             match self.direction {
-                Direction::Convert { wrapped } => {
-                    convert::decide(&entry, self.absolute, wrapped, self.sign_in)
+                Direction::Convert(conversion) => {
+                    convert::decide(&entry, self.absolute, conversion, &helpers)
                 }
                 Direction::Revert => revert::decide(&entry, self.absolute),
             }
@@ -151,8 +180,8 @@ fn describe(change: &Change<'_>) -> SwitchOutcome {
             None => format!("{old} -> {}", command.insert(value.clone())),
         });
     }
-    changes.extend(change.sign_in.as_ref().map(|it| it.description.clone()));
-    SwitchOutcome::Switched { changes, command }
+    changes.extend(change.arguments.as_ref().map(|it| it.description.clone()));
+    SwitchOutcome::Switched { changes, command, helper_to_reuse: change.helper_to_reuse.clone() }
 }
 
 /// Skips the entries whose change would also affect others. A YAML anchor can share one value among

@@ -2,7 +2,7 @@
 //! why it must skip the entry.
 
 use super::decision::{
-    Change, Decision, ExecEntry, SIGN_IN, SwitchOutcome, skipped, skipped_with_advice,
+    ADDED_OPTIONS, Change, Decision, ExecEntry, SwitchOutcome, skipped, skipped_with_advice,
 };
 use crate::auth::exec_credential::V1BETA1;
 use crate::kubeconfig::exec::compatibility::why_refused;
@@ -27,7 +27,7 @@ pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
         )
     })?;
     if let Some(why) =
-        why_refused(peer, &Arguments(command.args).without(&[SIGN_IN]), &entry.environment())
+        why_refused(peer, &Arguments(command.args).without(&ADDED_OPTIONS), &entry.environment())
     {
         return Err(skipped(format!("{} would refuse its arguments: {why}", peer.name())));
     }
@@ -50,7 +50,7 @@ pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
     values.extend(
         upgraded.and_then(|node| restore_spelling(node, entry.original.api_version.as_ref())),
     );
-    Ok(Change { values, sign_in: entry.with_sign_in(None), ..Change::default() })
+    Ok(Change { values, arguments: entry.without_added_options(), ..Change::default() })
 }
 
 /// Returns the change that restores `node` to a spelling that `convert` recorded, if there is a

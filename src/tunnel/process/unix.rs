@@ -3,30 +3,20 @@
 
 use std::fs::File;
 use std::io;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use rustix::io::retry_on_intr;
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, kill_current_process_group, kill_process_group, setsid,
-    waitid,
+    Pid, Signal, WaitId, WaitIdOptions, kill_current_process_group, kill_process_group, waitid,
 };
-
-/// Starts the supervisor without any inherited file descriptors. If it kept one of our caller's
-/// pipes open, the reader of that pipe would hang.
-pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    close_fds::set_fds_cloexec(3, &[]);
-    command.spawn()
-}
 
 /// The supervisor and every process that it starts.
 pub struct ProcessGroup(());
 
 impl ProcessGroup {
-    /// Makes this process the leader of a new session and process group. The session has no
-    /// terminal, so Ctrl-C does not reach the tunnel, and a command that tries to prompt fails
-    /// immediately.
+    /// Returns the group of this process, which must have been started by
+    /// [`detached`](crate::system::detached), and so leads a group already.
     pub fn lead() -> io::Result<Self> {
-        setsid()?;
         Ok(Self(()))
     }
 

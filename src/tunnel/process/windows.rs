@@ -1,41 +1,23 @@
 //! Process control for tunnels on Windows, where a tunnel's processes belong to one job object that
 //! ends with the supervisor.
-#![allow(unsafe_code, reason = "std has no jobs, and passes on every handle that we inherited")]
+#![allow(unsafe_code, reason = "std has no jobs")]
 
 use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle};
-use std::os::windows::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::ptr::null;
 
-use windows_sys::Win32::Foundation::{CloseHandle, HANDLE_FLAG_INHERIT, SetHandleInformation};
+use windows_sys::Win32::Foundation::CloseHandle;
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
     SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, GetCurrentProcess, INFINITE, OpenProcess,
-    PROCESS_TERMINATE, TerminateProcess, WaitForSingleObject,
+    GetCurrentProcess, INFINITE, OpenProcess, PROCESS_TERMINATE, TerminateProcess,
+    WaitForSingleObject,
 };
-
-/// Starts the supervisor without our standard handles. If it kept one of our caller's pipes open,
-/// the reader of that pipe would hang.
-pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    for stream in
-        [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
-    {
-        // SAFETY: this changes a flag on our own handle, and merely fails if the handle is absent.
-        unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
-    }
-    // `CREATE_NO_WINDOW` gives the supervisor its own hidden console, which our Ctrl-C does not
-    // reach. With no console at all, each program that it starts would open a window. The
-    // supervisor also leaves our caller's job, which would end it along with the caller. Some jobs
-    // forbid leaving, so the second attempt stays in the job.
-    let outside_the_job = command.creation_flags(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB);
-    outside_the_job.spawn().or_else(|_| command.creation_flags(CREATE_NO_WINDOW).spawn())
-}
 
 /// The supervisor and every process that it starts. However the supervisor exits, Windows kills the
 /// others.

@@ -7,6 +7,8 @@ mod escapes;
 #[cfg(unix)]
 mod files;
 #[cfg(unix)]
+mod helper_reuse;
+#[cfg(unix)]
 mod interrupted;
 mod pinning;
 mod regions;

@@ -218,7 +218,9 @@ impl History {
         // Otherwise the token may be of a session that has since been replaced.
         sandbox.caller_of(&get().arg("--refresh").run());
         sandbox.aws.revoke(&sandbox.caller_of(&get().by_the_same_client().run()).access_key_id);
-        assert_eq!(sandbox.caller_of(&get().by_the_same_client().run()).origin, identity.origin);
+        get().by_the_same_client().run().succeeds();
+        sandbox.await_session_checks();
+        assert_eq!(sandbox.caller_of(&get().run()).origin, identity.origin);
     }
 
     fn damage_an_entry(&mut self) {

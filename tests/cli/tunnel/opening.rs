@@ -137,13 +137,14 @@ fn a_client_that_comes_back_when_it_was_told_to_is_not_taken_to_have_met_a_401()
     for _ in 0..5 {
         sandbox.advance(again().expiry() - sandbox.local_now());
     }
-    assert_eq!(sandbox.aws.count("GetCallerIdentity"), 0);
+    assert_eq!(sandbox.await_session_checks(), 0);
 
     sandbox.aws.revoke_sessions();
     // Two of these runs are within one stated life of each other.
     let tokens = [(); 3].map(|()| again().token());
     assert!(sandbox.aws.verify(&tokens[0], "prod").is_err());
-    assert!(sandbox.aws.verify(&tokens[2], "prod").is_ok());
+    sandbox.await_session_checks();
+    assert!(sandbox.aws.verify(&again().token(), "prod").is_ok());
 }
 
 #[test]

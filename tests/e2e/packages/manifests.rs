@@ -37,6 +37,8 @@ fn homebrew_scoop_and_winget_get_the_archives_own_hashes() {
         serde_json::from_str(&sandbox.read(folder.join("eks-token.json"))).expect("JSON");
     let entry = &scoop["architecture"]["64bit"];
     assert_eq!([&entry["url"], &entry["hash"]], [&url, &hash]);
+    // A shim would be a new parent for each run, and so hide a 401.
+    assert_eq!((scoop.get("bin"), scoop["env_add_path"].as_str()), (None, Some(".")));
 
     let winget = sandbox.read(folder.join("acme.eks-token.installer.yaml"));
     let field = |name: &str| {

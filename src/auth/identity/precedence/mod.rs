@@ -74,12 +74,7 @@ pub fn choose<'a>(
     let Chain { mut source, mut roles, source_profile, .. } = chain;
     let source_setting = source_profile.map_or(Ok(None), |profile| profile.get("reuse_helper"))?;
     let configured_reuse = profile_reuse.or(source_setting).map(values::reuse_span).transpose()?;
-    let reuse = options
-        .reuse_helper
-        .clone()
-        .or(configured_reuse)
-        .map(|span| span.seconds.into())
-        .filter(|&seconds| seconds > 0);
+    let reuse = options.reuse_helper.clone().or(configured_reuse).map(|span| span.seconds.into());
     source.program_mut().into_iter().for_each(|helper| helper.reuse = reuse);
     apply_role_flags(options, mfa_session.is_some(), &mut source, &mut roles)?;
     Ok((source, roles, mfa_session))

@@ -18,12 +18,13 @@ use rustls::{ClientConfig, RootCertStore};
 use crate::error::{Error, Result};
 use crate::system::System;
 use crate::system::files::{self, MIB};
+use serde::{Deserialize, Serialize};
 use verifier::{Fallback, Verifier};
 
 const AMAZON_ROOTS: &str = include_str!("amazon-roots.pem");
 const MAX_BUNDLE_BYTES: u64 = 16 * MIB;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CaBundle {
     pub path: PathBuf,
     /// The option, environment variable or config key that named the bundle, for error messages.

@@ -8,14 +8,13 @@ use std::time::Duration;
 
 use super::context::IdentityContext;
 use super::engine::{Cacheable, Freshness, RenewalLock, Renewed, Requirement};
-use super::locks;
 use super::session::{self, RENEW_AT_AGE, RenewalPolicy, Session};
 use super::source::SourceCredentials;
-use crate::auth::aws::client::AwsClient;
+use super::{aws_cli, locks};
 use crate::auth::cache::entry_format::Header;
 use crate::auth::cache::{Entry, EntryName};
 use crate::auth::identity::{Digest, Source, Step};
-use crate::auth::sources::sts::{KeyStatus, Sts};
+use crate::auth::sources::sts::KeyStatus;
 use crate::auth::sources::web_identity;
 use crate::error::{Blame, Error, Result};
 
@@ -87,7 +86,10 @@ impl<'a> SessionChain<'a> {
 
     pub(super) fn provenance(&self, step: Step) -> Vec<Digest> {
         let from_mfa_session = matches!(step, Step::Role(_)) && self.has_mfa_session();
-        self.context.identity.provenance(step, from_mfa_session)
+        let mut provenance = self.context.identity.provenance(step, from_mfa_session);
+        // The source stays first and the step stays last, because `status` looks for them there.
+        provenance.splice(1..1, aws_cli::key(&self.context, step));
+        provenance
     }
 
     /// After `--refresh` or `login`, removes the tokens that were signed with the replaced session.
@@ -107,7 +109,10 @@ impl<'a> SessionChain<'a> {
     }
 
     /// Removes a session that AWS has refused, together with its tokens.
-    fn forget(&self, step: Step) {
+    fn forget(&self, step: Step, session: &Session) {
+        aws_cli::file(&self.context, step)
+            .iter()
+            .for_each(|it| it.remove_if_it_holds(&session.keys));
         if let Ok(key) = self.key(step) {
             self.context.cache.forget(key);
         }
@@ -190,7 +195,7 @@ impl<'a> SessionChain<'a> {
         let status = match error.cause.blames_session() {
             Blame::No => return Err(error),
             Blame::Perhaps => KeyStatus::Unknown,
-            Blame::Yes => self.drop_if_refused(step, &session, self.context.aws()),
+            Blame::Yes => self.drop_if_refused(step, &session),
         };
         match status {
             KeyStatus::Refused => call(&self.obtain(step, requirement)?.value),
@@ -223,30 +228,23 @@ impl<'a> SessionChain<'a> {
     /// so.
     pub fn drop_dead_session(&self) -> bool {
         let step = self.context.identity.last_step();
-        self.cached(step).is_some_and(|session| {
-            self.drop_if_refused(step, &session, self.context.aws()) == KeyStatus::Refused
-        })
+        self.cached(step)
+            .is_some_and(|session| self.drop_if_refused(step, &session) == KeyStatus::Refused)
     }
 
     /// Asks STS whether `session` still works, and removes it from the cache if STS refuses it.
-    pub(super) fn drop_if_refused(
-        &self,
-        step: Step,
-        session: &Session,
-        aws: &AwsClient,
-    ) -> KeyStatus {
-        let sts = Sts::new(aws, &session.sts_host(self.context.identity), Some(&session.keys));
-        let status = sts.key_status();
+    fn drop_if_refused(&self, step: Step, session: &Session) -> KeyStatus {
+        let status = self.context.sts(session).key_status();
         self.context.system.log.note(format_args!("STS {status}"));
         if status == KeyStatus::Refused {
-            self.forget(step);
+            self.forget(step, session);
         }
         status
     }
 
     /// Replaces a session that an earlier run cached, without asking for an MFA code. If this
     /// fails, the old session stays in the cache.
-    pub(super) fn replace_without_prompting(
+    fn replace_without_prompting(
         &self,
         step: Step,
         requirement: Requirement,
@@ -307,11 +305,39 @@ impl Cacheable for CacheableSession<'_> {
         )
     }
 
-    fn renew(&self, may_prompt: bool) -> Result<Renewed<Session>> {
+    fn renew(&self, requirement: Requirement) -> Result<Renewed<Session>> {
         let Self { chain, step, .. } = *self;
-        chain.context.system.log.note(format_args!("getting credentials: {}", self.label()));
-        let session = chain.fetch(step, may_prompt)?;
-        let keep_until = chain.may_store(step).then(|| session.usable_until());
-        Ok(Renewed { entry: Entry::new(session), keep_until })
+        let entry = match self.take_from_the_aws_cli(requirement)? {
+            Some(entry) => entry,
+            None => {
+                chain
+                    .context
+                    .system
+                    .log
+                    .note(format_args!("getting credentials: {}", self.label()));
+                let session = chain.fetch(step, requirement.may_prompt)?;
+                if chain.may_store(step) {
+                    aws_cli::share(&chain.context, step, &session, &self.provenance());
+                }
+                Entry::new(session)
+            }
+        };
+        let keep_until = chain.may_store(step).then(|| entry.value.usable_until());
+        Ok(Renewed { entry, keep_until })
+    }
+}
+
+impl CacheableSession<'_> {
+    /// Returns the AWS CLI's session for this step, if we would reuse the same one from our own
+    /// cache.
+    fn take_from_the_aws_cli(&self, requirement: Requirement) -> Result<Option<Entry<Session>>> {
+        let context = &self.chain.context;
+        let entry = aws_cli::session(context, self.step).filter(|_| !requirement.only_new);
+        let Some(mut entry) = entry else { return Ok(None) };
+        if self.check_freshness(&mut entry, requirement)? != Freshness::Reuse {
+            return Ok(None);
+        }
+        context.system.log.note(format_args!("using the AWS CLI's session: {}", self.label()));
+        Ok(Some(entry))
     }
 }

@@ -79,7 +79,8 @@ impl<'a> Command<'a> {
 
     /// Lets the product see its real parent, so that the test is one client that runs it again and again.
     pub fn by_the_same_client(self) -> Self {
-        self.env_remove(PARENT)
+        let log = self.sandbox.session_check_log();
+        self.env_remove(PARENT).env("EKS_TOKEN_LOG", log)
     }
 
     pub fn env_remove(mut self, name: &str) -> Self {

@@ -162,6 +162,26 @@ impl Sandbox {
         self.set_env("EKS_TOKEN_TEST_HURRY", "3");
     }
 
+    /// Makes the product keep the log that [`Self::await_session_checks`] reads.
+    pub fn watch_session_checks(&self) {
+        self.set_env("EKS_TOKEN_LOG", self.session_check_log());
+    }
+
+    /// Waits for the end of each check that the product has started in the background after a
+    /// repeated request. Returns how many there have been.
+    #[track_caller]
+    pub fn await_session_checks(&self) -> usize {
+        crate::time::wait_for("the checks of the session", || {
+            let log = fs::read_to_string(self.session_check_log()).unwrap_or_default();
+            let started = log.matches("checks the session").count();
+            (started == log.matches("the check has ended").count()).then_some(started)
+        })
+    }
+
+    fn session_check_log(&self) -> PathBuf {
+        self.root.path().join("session-checks.log")
+    }
+
     /// Moves the product's clock alone.
     pub fn move_local_clock(&self, seconds: i64) {
         self.set_env(CLOCK_OFFSET, (self.local_offset() + seconds).to_string());

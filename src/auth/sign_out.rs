@@ -208,8 +208,10 @@ impl<'a> SignOut<'a> {
     /// would otherwise keep working after the sign-out.
     fn remove_sessions_of_the_aws_cli(&mut self, should_remove: impl Fn(&AwsCliSession) -> bool) {
         for (AwsCliFile { path }, session) in AwsCliFile::all(&self.system.env) {
-            if should_remove(&session) {
-                sign_in::remove(&path).err().into_iter().for_each(|error| self.add_failure(error));
+            match should_remove(&session).then(|| sign_in::remove(&path)) {
+                Some(Ok(())) => self.report.entries += 1,
+                Some(Err(error)) => self.add_failure(error),
+                None => {}
             }
         }
     }

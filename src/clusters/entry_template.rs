@@ -74,7 +74,8 @@ impl EntryTemplate {
                     .collect(),
                 env: env.clone(),
             },
-            identity: Options { sign_in: None, ..identity.clone() }.to_arguments(),
+            identity: Options { sign_in: None, reuse_helper: None, ..identity.clone() }
+                .to_arguments(),
         }
     }
 }

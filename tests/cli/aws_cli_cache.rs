@@ -160,3 +160,12 @@ fn every_logout_that_ends_our_session_ends_the_shared_one() {
         sandbox.get("").run().fails(NEEDS_LOGIN);
     }
 }
+
+#[test]
+fn logout_says_that_it_removed_a_session_that_only_the_aws_cli_had() {
+    for logout in ["logout", "logout --profile work"] {
+        let sandbox = guarded("");
+        cache_as_the_aws_cli(&sandbox, HOUR);
+        sandbox.run(logout).succeeds().mentions(&["Removed 1 cached session"]);
+    }
+}

@@ -312,3 +312,19 @@ fn after_a_failed_renewal_later_callers_get_the_valid_session_at_once() {
     sandbox.advance(MINUTE + 5);
     assert_ne!(get("d", "eu-west-1"), first);
 }
+
+#[test]
+fn a_piped_manifest_does_not_use_up_the_check_of_a_later_client() {
+    let sandbox = signed_in(HOUR);
+    again(&sandbox, WORK).run().succeeds();
+    after_a_401(&sandbox, WORK).succeeds();
+    sandbox.advance(15);
+    sandbox.aws.revoke_sessions();
+
+    sandbox.watch_session_checks();
+    for _ in 0..2 {
+        sandbox.get(WORK).env("EKS_TOKEN_TEST_PARENT", "4000000").run().succeeds();
+    }
+    assert_eq!(sandbox.await_session_checks(), 2);
+    sandbox.caller(WORK);
+}

@@ -23,8 +23,9 @@ pub enum Attempt {
     Renewal { session: Digest, sts_host: String },
     /// Renewing a cache entry that is still valid.
     EarlyRenewal { entry: EntryName },
-    /// Asking STS whether a session still works, after a cluster's 401.
-    SessionCheck { session: Digest },
+    /// Asking STS whether a session still works, after a cluster's 401. With a `parent`, this
+    /// counts only the checks that this client has caused.
+    SessionCheck { session: Digest, parent: Option<u32> },
     /// Asking at the terminal for an MFA code.
     MfaPrompt { device: Digest },
     /// Asking at the terminal whether to sign in.
@@ -66,7 +67,9 @@ impl Attempt {
                 key.add("renewal").add(session.bytes()).add(sts_host)
             }
             Self::EarlyRenewal { entry } => key.add("early renewal").add(entry.to_string()),
-            Self::SessionCheck { session } => key.add("check").add(session.bytes()),
+            Self::SessionCheck { session, parent } => {
+                key.add("check").add(session.bytes()).add_optional(parent.map(u32::to_be_bytes))
+            }
             Self::MfaPrompt { device } => key.add("prompt").add(device.bytes()),
             Self::SignInQuestion { sign_in } => key.add("question").add(sign_in.bytes()),
             Self::SignInTab { sign_in } => key.add("tab").add(sign_in.bytes()),

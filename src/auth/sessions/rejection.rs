@@ -20,7 +20,7 @@ use super::session::RenewalPolicy;
 use super::{aws_cli, aws_client};
 use crate::auth::aws::settings::Settings;
 use crate::auth::cache::aws_cli::AwsCliFile;
-use crate::auth::cache::cooldown::{Attempt, Cooldown};
+use crate::auth::cache::cooldown::{Attempt, Cooldown, KUBECTL_RETRIES};
 use crate::auth::cache::{Cache, CacheOptions, Delivery, EntryName};
 use crate::auth::identity::Digest;
 use crate::auth::sources::sts::{KeyStatus, Sts};
@@ -34,9 +34,12 @@ use crate::system::{System, detached, parent};
 /// list them.
 pub const ARGUMENTS: [&str; 2] = ["cache", "check-session"];
 
-/// The minimum seconds between checks of one session, so that a program which simply runs eks-token
+/// The minimum seconds between checks for one client, so that a program which simply runs eks-token
 /// often does not cause a stream of STS calls.
-const CHECK_INTERVAL: i64 = MINUTE;
+const INTERVAL_FOR_ONE_CLIENT: i64 = MINUTE;
+/// The minimum seconds between any two checks of a session. It is short, because a check that a
+/// piped manifest has caused must not hold up the one after a real 401.
+const INTERVAL_FOR_ALL_CLIENTS: i64 = KUBECTL_RETRIES;
 /// The timeout for the calls to STS, which bounds the life of the process that makes them.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -102,23 +105,25 @@ fn note_recipient(context: &IdentityContext<'_>, token: &Token, client: Client) 
     cache.note_delivery(key.add(parent.to_be_bytes()).add(token.value.expose()).finish())
 }
 
-/// Returns the check to make, or `None` if there is no cached session or it was checked within the
-/// last minute. The cooldown starts before the check, so at most one process a minute makes it.
+/// Returns the check to make, or `None` if there is no cached session or it is too soon. The
+/// cooldowns start before the check, so that only one process makes it.
 fn claim_check(chain: &SessionChain<'_>, cluster: &str) -> Option<SessionCheck> {
-    let IdentityContext { identity, cache, .. } = *chain.context;
+    let IdentityContext { system, identity, cache, .. } = *chain.context;
     let step = identity.last_step();
     let key = chain.key(step).ok()?;
-    let attempt = Attempt::SessionCheck { session: key };
-    let cooldown = Cooldown::of(cache, &attempt);
-    if cooldown.is_active() {
+    let attempt = |parent| Attempt::SessionCheck { session: key, parent };
+    let [cooldown, of_client] =
+        [None, parent::id(&system.env)].map(|parent| Cooldown::of(cache, &attempt(parent)));
+    if of_client.is_active() || cooldown.is_active() {
         return None;
     }
     let session = chain.cached(step)?;
-    let lock = cache.lock(attempt.key(), Duration::ZERO);
+    let lock = cache.lock(attempt(None).key(), Duration::ZERO);
     if lock.waited || cooldown.is_active() {
         return None;
     }
-    cooldown.start(CHECK_INTERVAL);
+    cooldown.start(INTERVAL_FOR_ALL_CLIENTS);
+    of_client.start(INTERVAL_FOR_ONE_CLIENT);
     let helper = identity.source.traits().program.filter(|_| !identity.is_cached(step));
     // If the cooldown could not be saved, as on a full disk, skip the check. Nothing would stop
     // every later process from making it too.

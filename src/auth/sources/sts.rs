@@ -9,7 +9,7 @@ use crate::auth::aws::arn::Arn;
 use crate::auth::aws::client::{AwsClient, call_once};
 use crate::auth::aws::reply::unreadable;
 use crate::auth::aws::settings::Service;
-use crate::auth::identity::{AssumeRole, Mfa, Source, WebIdentity};
+use crate::auth::identity::{AssumeRole, KeysOrigin, Mfa, Source, WebIdentity};
 use crate::auth::token::host::StsHost;
 use crate::auth::token::regions;
 use crate::error::{Blame, Cause, Error, Refusal, Result};
@@ -222,7 +222,15 @@ pub fn generated_session_name(aws: &AwsClient) -> String {
 /// Adds a remedy to the errors that any signed call can return: expired or unknown credentials, a
 /// bad signature, or a wrong MFA code.
 pub fn explain(error: Error, source: &Source) -> Error {
+    let is_from_a_tool = matches!(
+        source,
+        Source::Helper(_)
+            | Source::AccessKeys(_, KeysOrigin::Profile { noted_expiry: Some(_), .. })
+    );
     let remedy = match error.refusal() {
+        Some(Refusal::UnknownCredentials) if is_from_a_tool => {
+            format!("Sign in again with the tool behind the {source}.")
+        }
         Some(Refusal::ExpiredCredentials) => {
             format!("Get new credentials in place of the {source}.")
         }

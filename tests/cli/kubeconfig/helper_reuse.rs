@@ -111,5 +111,10 @@ fn add_asks_once_and_keeps_the_answer() {
         answer(&sandbox, add, keys);
         assert!(answer(&sandbox, add, "").contains("up to date"));
         assert_eq!(reuse_of(&sandbox, PROD).as_deref(), expected);
+
+        answer(&sandbox, &format!("{add} --reuse-helper 1h"), "");
+        answer(&sandbox, add, "");
+        assert_eq!(reuse_of(&sandbox, PROD).unwrap(), "1h");
+        assert_eq!(Config::read(&sandbox).names("user").len(), PROFILES.len() + 1);
     }
 }

@@ -195,7 +195,7 @@ impl<'a> SignOut<'a> {
         };
         let outcomes: Vec<_> =
             self.caches.iter().map(|cache| cache.remove_credentials(note_if_removed)).collect();
-        self.remove_sessions_of_the_aws_cli(|session| {
+        self.remove_files_of_the_aws_cli(|session| {
             session.key.is_some_and(|key| removed.borrow().iter().any(|it| it.came_from(key)))
         });
         for (count, outcome) in outcomes {
@@ -207,13 +207,17 @@ impl<'a> SignOut<'a> {
     /// Removes the matching sessions from `~/.aws/cli/cache`. A context that still runs the AWS CLI
     /// would otherwise keep working after the sign-out.
     fn remove_sessions_of_the_aws_cli(&mut self, should_remove: impl Fn(&AwsCliSession) -> bool) {
-        for (AwsCliFile { path }, session) in AwsCliFile::all(&self.system.env) {
-            match should_remove(&session).then(|| sign_in::remove(&path)) {
-                Some(Ok(())) => self.report.entries += 1,
-                Some(Err(error)) => self.add_failure(error),
-                None => {}
-            }
-        }
+        self.report.entries += self.remove_files_of_the_aws_cli(should_remove);
+    }
+
+    /// Returns how many files were removed.
+    fn remove_files_of_the_aws_cli(
+        &mut self,
+        should_remove: impl Fn(&AwsCliSession) -> bool,
+    ) -> usize {
+        let files = AwsCliFile::all(&self.system.env).filter(|(_, session)| should_remove(session));
+        let outcomes = files.map(|(file, _)| sign_in::remove(&file.path));
+        outcomes.filter_map(|outcome| outcome.map_err(|error| self.add_failure(error)).ok()).count()
     }
 
     fn add_failure(&mut self, error: Error) {

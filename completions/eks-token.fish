@@ -44,7 +44,7 @@ complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "eks" -d 'Stand 
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "token" -d 'Print a token, with the arguments of aws-iam-authenticator'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l sso-region -d 'The region of IAM Identity Center, which need not be that of your clusters' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l sso-session -d 'Use the portal and the sign-in of this [sso-session] in your AWS config file' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l from -d 'Take the choices from your team\'s YAML file. Options win over it' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l from -d 'Take the choices from your team\'s YAML file. Options win over it. Several files add up' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l account -d 'Look only in these accounts. It takes commas, *, and a leading ! to leave one out' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l role-name -d 'Use only these roles. It takes commas, *, and a leading ! to leave one out' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l region -d 'Look only in this region. Repeat the option, or give a comma list, for more [default: all]' -r -f
@@ -53,14 +53,15 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l current-co
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l write-profiles -d 'Also keep a profile for each account and role in your AWS config file, for the AWS CLI and Terraform' -r -f -a "true\t''
 false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l sign-in -d 'What the contexts do when your sign-in has ended: ask, auto or never. Use auto for k9s, Lens and IDEs' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l keyring -d 'Have the contexts encrypt their cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]' -r -f -a "true\t''
+false\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l verbose -d 'Explain each step on stderr'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l print -d 'Print the last run\'s choices as a file for --from, and do nothing else'
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l prune -d 'Also remove the contexts and profiles of clusters, roles and accounts that AWS says are gone'
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l remove -d 'Remove the contexts, profiles and choices that setup wrote'
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l keyring -d 'Have the contexts encrypt their cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l prune -d 'Also remove the contexts and profiles that are gone or no longer asked for, and update their names'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l remove -d 'Remove the contexts, profiles and choices that setup wrote, or only those of a start URL or --from'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l use-device-code -d 'Sign in by confirming a code on any device, as a remote shell must'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l no-browser -d 'Print the sign-in address, and do not open it'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l dry-run -d 'Print the change, and leave the kubeconfig as it is'

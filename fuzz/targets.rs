@@ -76,6 +76,7 @@ fn kubeconfig(input: &[u8]) {
     let config = Kubeconfig::merge(vec![file]);
     let addition = Addition {
         cluster_arn: "c".into(),
+        cluster_entry: "c".into(),
         address: kubeconfig::Address {
             server: Some("https://a: #b".into()),
             certificate_authority_data: Some("0123".into()),

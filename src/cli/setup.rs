@@ -29,19 +29,19 @@ pub struct SetupArgs {
     #[arg(long, value_name = "NAME")]
     pub sso_session: Option<String>,
 
-    /// Take the choices from your team's YAML file. Options win over it
+    /// Take the choices from your team's YAML file. Options win over it. Several files add up
     #[arg(long, value_name = "FILE")]
-    pub from: Option<String>,
+    pub from: Vec<String>,
 
     /// Print the last run's choices as a file for --from, and do nothing else
-    #[arg(long, conflicts_with_all = SEARCH_OPTIONS, conflicts_with_all = ["from", "remove"])]
+    #[arg(long, conflicts_with_all = SEARCH_OPTIONS, conflicts_with = "remove")]
     pub print: bool,
 
-    /// Also remove the contexts and profiles of clusters, roles and accounts that AWS says are gone
+    /// Also remove the contexts and profiles that are gone or no longer asked for, and update their names
     #[arg(long)]
     pub prune: bool,
 
-    /// Remove the contexts, profiles and choices that setup wrote
+    /// Remove the contexts, profiles and choices that setup wrote, or only those of a start URL or --from
     #[arg(long, conflicts_with_all = SEARCH_OPTIONS)]
     pub remove: bool,
 
@@ -75,8 +75,9 @@ pub struct SetupArgs {
     pub sign_in: Option<String>,
 
     /// Have the contexts encrypt their cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]
-    #[arg(long, help_heading = "Entries")]
-    pub keyring: bool,
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL", value_parser = BoolishValueParser::new(), hide_possible_values = true, help_heading = "Entries")]
+    pub keyring: Option<bool>,
 
     #[command(flatten, next_help_heading = "Entries")]
     pub folder: FolderArgs,
@@ -98,6 +99,17 @@ pub struct SetupArgs {
 }
 
 impl SetupArgs {
+    /// Returns the absolute path of each team's file, with no repeats.
+    pub fn files(&self, env: &Env) -> Result<Vec<String>> {
+        let mut files = Vec::new();
+        for file in &self.from {
+            let file = reject_empty("--from", Some(file.clone()))?
+                .map(|it| absolute(env.expand_path(&it)));
+            files.extend(file.filter(|file| !files.contains(file)));
+        }
+        Ok(files)
+    }
+
     /// Converts the arguments to the choices that `setup` saves for its next run. Paths are made
     /// absolute, since that run may be in another directory.
     pub fn to_choices(&self, env: &Env) -> Result<Choices> {
@@ -106,22 +118,25 @@ impl SetupArgs {
             |values: Vec<String>| values.into_iter().filter_map(|it| non_blank(Some(it))).collect();
         let path =
             |path: Option<String>| non_blank(path).map(|path| absolute(env.expand_path(&path)));
+        // An empty setting is kept, because it turns off the one that an earlier run saved.
+        let setting = |value: Option<String>, read: &dyn Fn(Option<String>) -> Option<String>| {
+            value.map(|value| read(Some(value)).unwrap_or_default())
+        };
         Ok(Choices {
             start_url: non_blank(args.start_url),
             sso_region: reject_empty("--sso-region", args.sso_region)?,
             region: list(args.region),
             account: list(args.account),
             role_name: list(args.role_name),
-            // An empty `--alias` is kept, because it resets a saved template to the default names.
-            alias: args.alias.map(|alias| non_blank(Some(alias)).unwrap_or_default()),
+            alias: setting(args.alias, &non_blank),
             current_context: non_blank(args.current_context),
             write_profiles: args.write_profiles,
-            from: path(reject_empty("--from", args.from)?),
+            from: None,
             sso_session: reject_empty("--sso-session", args.sso_session)?,
-            sign_in: non_blank(args.sign_in),
+            sign_in: setting(args.sign_in, &non_blank),
             keyring: args.keyring,
-            cache_dir: path(args.folder.cache_dir),
-            ca_bundle: path(args.ca_bundle),
+            cache_dir: setting(args.folder.cache_dir, &path),
+            ca_bundle: setting(args.ca_bundle, &path),
             kubeconfig: path(args.file.edit.kubeconfig.map(|it| it.to_string_lossy().into())),
             absolute: args.file.absolute,
         })

@@ -36,3 +36,13 @@ impl EksCallers {
         Ok((EksCaller { aws: shared.unwrap_or(aws), keys }, region))
     }
 }
+
+impl EksCaller {
+    /// Returns the caller to ask with once EKS has denied this one, which is `caller`'s identity:
+    /// the identity before its last role, if that is in the same account.
+    pub fn before_last_role(&self, caller: &Caller) -> Option<Self> {
+        let session =
+            caller.with_session_chain(|chain| Ok(chain.session_before_last_role())).ok()??;
+        Some(Self { aws: self.aws.clone(), keys: session.keys })
+    }
+}

@@ -9,21 +9,24 @@ use crate::error::{Error, Result};
 use crate::kubeconfig::{Draft, Kubeconfig, Paths};
 use crate::system::{System, shell};
 
-/// Says how to choose a current context if the kubeconfig has none.
-#[derive(Default)]
-pub struct CurrentContext<'a> {
-    /// The context that the user or the team's file asked for.
-    pub wanted: Option<&'a str>,
-    /// Whether the command makes other edits that also add contexts. If so, a single context added
-    /// by this edit is not made current automatically.
-    pub is_one_of_several: bool,
+/// Chooses a current context if the kubeconfig has none.
+pub struct CurrentContext {
     /// Whether the suggested kubectl command needs `--kubeconfig` to find the file.
     pub needs_path: bool,
 }
 
-impl CurrentContext<'_> {
-    /// Runs [`apply`], and sets the current context if there is none. `change` returns the names of
-    /// the contexts that it added.
+/// The contexts of an edit that may become the current one.
+#[derive(Default)]
+pub struct Candidates {
+    pub added: Vec<String>,
+    /// Whether one of `added` may be selected, or offered to the user.
+    pub may_select: bool,
+    /// The context that the user or the team's file asked for.
+    pub wanted: Option<String>,
+}
+
+impl CurrentContext {
+    /// Runs [`apply`], and sets the current context if there is none.
     ///
     /// `change` may run twice. The user cannot be prompted while the lock is held, so a trial run
     /// on a copy first finds out which contexts to offer.
@@ -32,20 +35,24 @@ impl CurrentContext<'_> {
         paths: &Paths,
         system: &System,
         report: &mut Report,
-        change: impl Fn(&mut Draft<'_>, &mut Report) -> Vec<String>,
+        change: impl Fn(&mut Draft<'_>, &mut Report) -> Candidates,
     ) -> Result<()> {
         let home = paths.for_new_entries();
         let mut answer = None;
         if let Some(prompt) = Prompt::open().filter(|_| !report.is_dry_run()) {
             let config = Kubeconfig::load(paths)?;
             let mut trial = Draft::new(&config, home);
-            let added = change(&mut trial, &mut Report::default());
-            if trial.current_context().is_none() && self.choose(&trial, &added).is_none() {
-                answer = ask(&prompt, &added);
+            let candidates = change(&mut trial, &mut Report::default());
+            if trial.current_context().is_none()
+                && candidates.may_select
+                && candidates.choose(&trial).is_none()
+            {
+                answer = ask(&prompt, &candidates.added);
             }
         }
         let next_step = apply(paths, Some(home), system, report, |draft, report| {
-            let added = change(draft, report);
+            let candidates = change(draft, report);
+            let added = &candidates.added;
             if let Some(current) = draft.current_context() {
                 let switch = format!("The current context is still {current}. To switch, run:");
                 let should_mention =
@@ -53,17 +60,12 @@ impl CurrentContext<'_> {
                 return Ok(should_mention.then_some((switch, "config use-context NAME")));
             }
             let answer = answer.as_deref().filter(|name| draft.has_context(name));
-            if let Some(name) = answer.or(self.choose(draft, &added)) {
+            if let Some(name) = answer.or(candidates.choose(draft)) {
                 draft.set_current_context(name);
                 return Ok(Some((
                     format!("The current context is {name}. Try it with:"),
                     "get namespaces",
                 )));
-            }
-            if let Some(name) = self.wanted {
-                report.warn(format!(
-                    "you have no context {name}, so it was not made the current one"
-                ));
             }
             let choose = "There is no current context. Choose one with:".into();
             Ok((!added.is_empty()).then_some((choose, "config use-context NAME")))
@@ -77,13 +79,15 @@ impl CurrentContext<'_> {
         }
         Ok(())
     }
+}
 
+impl Candidates {
     /// Returns the context that can be made current without asking the user, if there is one.
-    fn choose<'n>(&'n self, draft: &Draft<'_>, added: &'n [String]) -> Option<&'n str> {
+    fn choose(&self, draft: &Draft<'_>) -> Option<&str> {
         let had_none = draft.config.current_context().is_none();
-        match (self.wanted, added) {
-            (Some(name), _) => Some(name).filter(|name| draft.has_context(name)),
-            (None, [only]) if had_none && !self.is_one_of_several => Some(only),
+        match (&self.wanted, &self.added[..]) {
+            (Some(name), _) => Some(name),
+            (None, [only]) if had_none && self.may_select => Some(only),
             (None, _) => None,
         }
     }

@@ -21,7 +21,7 @@ use crate::system::suggestion;
 pub const ANY_IPV4_CIDR: &str = "0.0.0.0/0";
 
 /// The parts of a `DescribeCluster` response that eks-token uses.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Cluster {
     pub name: String,
     pub arn: String,

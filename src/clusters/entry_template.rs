@@ -62,6 +62,7 @@ impl EntryTemplate {
         let EntrySettings { namespace, proxy_url, tls_server_name } = options.clone();
         Addition {
             cluster_arn: cluster.arn.clone(),
+            cluster_entry: cluster.arn.clone(),
             address: Address { proxy_url, tls_server_name, ..cluster.address() },
             context: cluster.arn.clone(),
             namespace,

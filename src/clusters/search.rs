@@ -26,6 +26,7 @@ const MAX_REGIONS: usize = 40;
 const OTHER_OPEN_FILES: usize = 32;
 
 /// One identity, and the regions to search with it.
+#[derive(Clone)]
 pub struct SearchScope {
     pub caller: EksCaller,
     pub regions: Vec<String>,
@@ -34,6 +35,8 @@ pub struct SearchScope {
     /// The identity's account, if it is known. Scopes in the same account share one
     /// `DescribeCluster` result for each cluster.
     pub account: Option<String>,
+    /// The clusters of this account that have been described already.
+    pub known: Vec<Cluster>,
 }
 
 /// The search results for one scope. A cluster that EKS reports as not found is in none of the
@@ -121,6 +124,11 @@ pub fn search(scopes: &[SearchScope], progress: Progress) -> Vec<Findings> {
         seen_by.iter().map(|((_, region, name), indexes)| (*region, (name, indexes))).collect();
     let descriptions =
         in_regions(progress, "Reading clusters", &watches, &seen, |(name, indexes), worker| {
+            let mut known = indexes.iter().flat_map(|&index| &scopes[index].known);
+            if let Some(cluster) = known.find(|it| it.name == **name && it.region == worker.region)
+            {
+                return Ok(Some(cluster.clone()));
+            }
             describe(indexes.iter().map(|&index| worker.eks(&scopes[index].caller)), name)
         });
     for ((region, (name, indexes)), description) in seen.into_iter().zip(descriptions) {
@@ -142,7 +150,8 @@ impl Skip {
 
 impl SearchScope {
     pub fn in_region(caller: EksCaller, region: &str, only: Option<&str>) -> Self {
-        Self { caller, regions: vec![region.into()], only: only.map(Into::into), account: None }
+        let (regions, only) = (vec![region.into()], only.map(Into::into));
+        Self { caller, regions, only, account: None, known: Vec::new() }
     }
 }
 
@@ -155,6 +164,11 @@ impl Findings {
     /// Returns all the failed calls, including those that count as skipped.
     pub fn failures(&self) -> impl Iterator<Item = &SearchFailure> {
         self.skipped.iter().map(|(_, failure)| failure).chain(&self.failed)
+    }
+
+    /// Whether the identity was denied everywhere, or could list a cluster but not describe it.
+    pub fn lacks_permission(&self) -> bool {
+        self.skipped.iter().any(|(skip, _)| matches!(skip, Skip::MayNotLook | Skip::MayNotDescribe))
     }
 
     /// Returns the result of a scope that looks for one cluster in one region. `None` means that

@@ -5,35 +5,24 @@ use super::print;
 use crate::auth::sources::sso::SignInMethod;
 use crate::cli::SetupArgs;
 use crate::clusters::Report;
-use crate::clusters::setup::{self, SetupRequest, SetupRun};
-use crate::error::{Error, Result};
+use crate::clusters::setup::{self, SetupRun};
+use crate::error::Result;
 use crate::system::System;
 
 pub fn run(args: &SetupArgs, system: &System) -> Result<()> {
-    let typed = &args.to_choices(&system.env)?;
+    let (typed, files) = (&args.to_choices(&system.env)?, &args.files(&system.env)?);
     if args.print {
-        return print(&setup::last_choices(typed, &system.env)?);
+        return print(&setup::last_choices(typed, files, &system.env)?);
     }
-    let with_report = |job, work: &mut dyn FnMut(&mut Report) -> Result<()>| {
-        let mut report = Report::new(job, args.file.edit.dry_run);
-        work(&mut report).unwrap_or_else(|error| report.fail(error));
-        report.finish(&system.log, print)
-    };
-    if args.remove {
-        return with_report("remove everything", &mut |report| {
-            setup::remove(typed, system, report)
-        });
-    }
-    let mut requests = SetupRequest::all(typed, system)?;
-    let method = SignInMethod::chosen(&system.env, args.use_device_code, args.no_browser);
-    let run =
-        SetupRun { typed, method, prune: args.prune, has_several_portals: requests.len() > 1 };
-    // A failure for one access portal must not stop the setup of the others.
-    let failures = requests.iter_mut().filter_map(|request| {
-        if run.has_several_portals {
-            system.log.tell(format_args!("Setting up {}.", request.portal.name()));
+    let job = if args.remove { "remove everything" } else { "add every cluster" };
+    let mut report = Report::new(job, args.file.edit.dry_run);
+    let outcome = match args.remove {
+        true => setup::remove(typed, files, system, &mut report),
+        false => {
+            let method = SignInMethod::chosen(&system.env, args.use_device_code, args.no_browser);
+            SetupRun { typed, files, method, prune: args.prune, system }.run(&mut report)
         }
-        with_report("add every cluster", &mut |report| run.run(request, report)).err()
-    });
-    Error::combine("set up every access portal", failures.collect())
+    };
+    outcome.unwrap_or_else(|error| report.fail(error));
+    report.finish(&system.log, print)
 }

@@ -8,7 +8,7 @@ use crate::auth::sessions::{Session, SessionChain};
 use crate::clusters::absence::Absence;
 use crate::clusters::eks::{Cluster, Eks};
 use crate::clusters::{EksCaller, SearchScope};
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Kind, Refusal, Result};
 
 /// An EKS client for the checked cluster. It remembers the result of `DescribeCluster`, which
 /// several steps need.
@@ -24,13 +24,14 @@ pub struct EksLookup<'a> {
     pub identity_arguments: Vec<String>,
     /// The scope for a search of all the clusters in `region`.
     pub scope: Option<SearchScope>,
+    chain: &'a SessionChain<'a>,
     eks: Option<Eks<'a>>,
     description: OnceCell<Result<Option<Cluster>>>,
 }
 
 impl<'a> EksLookup<'a> {
     pub fn new(
-        chain: &'a SessionChain<'_>,
+        chain: &'a SessionChain<'a>,
         session: &'a Session,
         target: &'a CheckedCluster<'a>,
         name: &'a str,
@@ -49,6 +50,7 @@ impl<'a> EksLookup<'a> {
             region,
             account,
             identity_arguments,
+            chain,
             eks,
             description: OnceCell::new(),
         }
@@ -76,17 +78,35 @@ impl<'a> EksLookup<'a> {
     }
 
     /// Returns the result of `DescribeCluster`, or `None` if the identity's account has no cluster
-    /// of this name. EKS is called at most once.
+    /// of this name. The result is remembered.
     pub fn description(&self) -> Result<Option<&Cluster>> {
-        let outcome = self.description.get_or_init(|| self.client()?.cluster(self.name));
+        let outcome = self.description.get_or_init(|| self.describe(self.client()?));
         outcome.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
     /// Like [`Self::description`], but with a short timeout, and any error becomes `None`. This is
     /// for a cluster that works, where the answer is not worth a long wait.
     pub fn description_if_quick(&self) -> Option<&Cluster> {
-        let ask = || self.client()?.with_timeout(Duration::from_secs(3)).cluster(self.name);
+        let ask = || self.describe(&self.client()?.with_timeout(Duration::from_secs(3)));
         self.description.get_or_init(ask).as_ref().ok()?.as_ref()
+    }
+
+    /// Describes the cluster with `eks`. If that is denied, asks as the identity before the last
+    /// role.
+    fn describe(&self, eks: &Eks<'_>) -> Result<Option<Cluster>> {
+        eks.cluster(self.name).or_else(|error| {
+            let is_denied = error.refusal() == Some(Refusal::Denied);
+            match is_denied
+                .then(|| self.chain.session_before_last_role())
+                .flatten()
+                .zip(self.region.as_ref())
+            {
+                Some((session, region)) => {
+                    Eks::new(self.chain.context.aws(), region, &session.keys).cluster(self.name)
+                }
+                None => Err(error),
+            }
+        })
     }
 
     /// Whether the cluster is in another account than the identity's. Call this only if the

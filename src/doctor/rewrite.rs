@@ -4,6 +4,7 @@
 use super::{CheckedContext, EksLookup, Finding};
 use crate::auth::token::host::region_of_server;
 use crate::clusters::eks::Cluster;
+use crate::kubeconfig::entry_name;
 
 /// The variables that an exec entry can lose without harm when `kubeconfig add` rewrites it. They
 /// are either replaced by options or have no effect.
@@ -30,7 +31,7 @@ fn command(
     if address.is_behind_gateway(entry) || address.corrections_for(entry).parts().is_empty() {
         return None;
     }
-    if entry.name == cluster.arn || address.is_host_of(entry) {
+    if entry_name::shared(&entry.name) == cluster.arn || address.is_host_of(entry) {
         return Some(context.command(&["kubeconfig", "sync"]));
     }
 

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use crate::auth::aws::arn::Arn;
 use crate::auth::token::host::region_of_server;
 use crate::kubeconfig::program::Program;
-use crate::kubeconfig::{Exec, Selection};
+use crate::kubeconfig::{Exec, Selection, entry_name};
 use crate::system::{Env, shell};
 use crate::tunnel::Tunnel;
 
@@ -49,7 +48,7 @@ impl CheckedContext<'_> {
     /// Returns the cluster's AWS account if the kubeconfig names the cluster by its ARN, as most
     /// do.
     pub(super) fn account(&self) -> Option<&str> {
-        Arn::of_cluster(&self.selection.cluster.name).map(|arn| arn.account)
+        entry_name::arn(&self.selection.cluster.name).map(|arn| arn.account)
     }
 }
 

@@ -6,8 +6,10 @@ use super::Address;
 use super::exec::{Arguments, NewExec};
 
 pub struct Addition {
-    /// The cluster's ARN, which is also the name of the cluster entry.
+    /// The cluster's ARN, which is also the name of the cluster entry that gets `address`.
     pub cluster_arn: String,
+    /// The cluster entry that the context names. It is `cluster_arn` unless there is a tunnel.
+    pub cluster_entry: String,
     pub address: Address,
     pub context: String,
     /// The context's namespace. With `None`, an existing context keeps its namespace.

@@ -1,19 +1,35 @@
 //! Backs up a file before it is edited. A kubeconfig holds secrets, so backups go in a private
 //! folder of eks-token, where git, a `KUBECONFIG` glob and desktop clients do not find them.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::migration;
 use super::publish::{TemporaryFile, beside};
 use crate::auth::identity::Digest;
-use crate::system::{Env, files, folders, private};
+use crate::system::{Env, files, folders, locked, private};
 
 const FOLDER: &str = "backups";
 
+/// The files that this process has already edited.
+static EDITED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
 /// Saves `contents` as the backup of `target`, and returns the backup's path. The caller must have
 /// resolved any symlinks in `target`.
-pub fn keep(target: &Path, contents: &[u8], env: &Env) -> io::Result<PathBuf> {
+///
+/// An empty file needs no backup. If one command edits a file twice, only the first edit makes one,
+/// so that the backup always shows the file as it was before the command.
+pub fn keep_first(target: &Path, contents: &[u8], env: &Env) -> io::Result<Option<PathBuf>> {
+    let (mut edited, path) = (locked(&EDITED), files::absolute(target));
+    let is_needed = !contents.is_empty() && !edited.contains(&path);
+    let backup = is_needed.then(|| keep(target, contents, env)).transpose()?;
+    edited.insert(path);
+    Ok(backup)
+}
+
+fn keep(target: &Path, contents: &[u8], env: &Env) -> io::Result<PathBuf> {
     let folder = folders::prepare_state(env, FOLDER)
         .or_else(|cause| in_temporary_folder().map_err(|_| cause))?;
     let whole_path = files::resolve_links(target);

@@ -12,7 +12,7 @@ use super::entries::Context;
 use super::file_draft::FileDraft;
 use super::merged::Kubeconfig;
 use super::yaml::Document;
-use super::{exec, redact};
+use super::{entry_name, redact};
 use crate::error::{Error, Result};
 
 /// The result of [`Draft::add`].
@@ -102,13 +102,17 @@ impl<'a> Draft<'a> {
     }
 
     pub fn add(&mut self, addition: &Addition) -> Result<Added> {
-        let Addition { cluster_arn, context, .. } = addition;
+        let Addition { cluster_arn, cluster_entry, context, .. } = addition;
         let user = self.choose_user(addition)?;
         let mut notes = Vec::new();
         let old = self.config.context(context);
         for (kind, old, new) in [
-            ("cluster", old.and_then(|old| old.cluster.as_ref()), cluster_arn),
-            ("user", old.and_then(|old| old.user.as_ref()), &user),
+            (
+                "cluster",
+                old.and_then(|old| old.cluster.as_deref()).map(entry_name::shared),
+                cluster_arn,
+            ),
+            ("user", old.and_then(|old| old.user.as_deref()), &user),
         ] {
             notes.extend(
                 old.filter(|old| *old != new)
@@ -134,7 +138,7 @@ impl<'a> Draft<'a> {
         let cluster_changed = self.set_address(cluster_arn, &addition.address);
         let (_, user_changed) = self.edit_entry("user", &user, |user| addition.exec.write_to(user));
         let (file, context_changed) =
-            self.set_context(context, cluster_arn, &user, addition.namespace.as_deref());
+            self.set_context(context, cluster_entry, &user, addition.namespace.as_deref());
         let effect = match old {
             None => Effect::New,
             Some(_) if cluster_changed || user_changed || context_changed => Effect::Updated,
@@ -157,16 +161,6 @@ impl<'a> Draft<'a> {
             context.insert("user".into(), user.into());
             context.extend(namespace.map(|namespace| ("namespace".into(), namespace.into())));
         })
-    }
-
-    /// Sets the `exec` command and arguments of a kubeconfig user, and nothing else. Returns
-    /// whether the entry changed.
-    pub fn set_command(&mut self, user: &str, command: &str, args: &[String]) -> bool {
-        let write = |user: &mut Map<String, Value>| {
-            exec::set_command(user, command);
-            exec::set_arguments(user, |_| args.into());
-        };
-        self.edit_entry("user", user, write).1
     }
 
     /// Renames a context, and updates `current-context` if it names that context. No context may be
@@ -204,10 +198,16 @@ impl<'a> Draft<'a> {
     /// refers to them. A kubeconfig user that holds its own credentials is kept, because they could
     /// not be recreated.
     pub fn remove_contexts(&mut self, contexts: &[&'a Context]) {
+        self.remove_only_contexts(contexts);
+        let users = contexts.iter().filter_map(|context| context.user.as_deref());
+        let clusters = contexts.iter().filter_map(|context| context.cluster.as_deref());
+        self.remove_unused(users, clusters.flat_map(|name| [name, entry_name::shared(name)]));
+    }
+
+    /// Like [`Self::remove_contexts`], but leaves the entries that the contexts refer to.
+    pub fn remove_only_contexts(&mut self, contexts: &[&'a Context]) {
         self.removed_contexts.extend(contexts.iter().map(|context| context.name.as_str()));
         self.remove("context", contexts.iter().map(|context| context.name.as_str()));
-        let users = contexts.iter().filter_map(|context| context.user.as_deref());
-        self.remove_unused(users, contexts.iter().filter_map(|context| context.cluster.as_deref()));
         for data in self.files.iter_mut().map(FileDraft::data_mut) {
             if data["current-context"].as_str().is_some_and(|it| self.removed_contexts.contains(it))
             {
@@ -217,7 +217,8 @@ impl<'a> Draft<'a> {
     }
 
     /// Removes each of these kubeconfig users and clusters that no context refers to. A kubeconfig
-    /// user that holds its own credentials is kept.
+    /// user that holds its own credentials is kept, and so is the shared entry of a cluster that a
+    /// context reaches by another route.
     pub fn remove_unused<'n>(
         &mut self,
         users: impl Iterator<Item = &'n str>,
@@ -226,7 +227,9 @@ impl<'a> Draft<'a> {
         let users: Vec<_> = users.filter(|user| self.own_credentials(user).is_none()).collect();
         for (kind, names) in [("user", users), ("cluster", clusters.collect())] {
             let contexts = self.data().flat_map(|data| list(data, "context"));
-            let in_use: HashSet<_> = contexts.filter_map(|it| text(&it["context"][kind])).collect();
+            let named = contexts.filter_map(|it| text(&it["context"][kind]));
+            let in_use: HashSet<_> =
+                named.flat_map(|name| [entry_name::shared(&name).to_owned(), name]).collect();
             self.remove(kind, names.into_iter().filter(|name| !in_use.contains(*name)));
         }
     }
@@ -306,14 +309,14 @@ impl<'a> Draft<'a> {
     }
 
     /// Returns the fields of an entry, or null if there is no such entry.
-    pub(super) fn fields(&self, kind: &'static str, name: &str) -> &Value {
+    pub fn fields(&self, kind: &'static str, name: &str) -> &Value {
         let position = self.positions_by_name.get(&(kind, name.into()));
         position.map_or(&Value::Null, |&(file, at)| &list(self.files[file].data(), kind)[at][kind])
     }
 
     /// Calls `write` to change the fields of an entry, creating the entry if necessary. Returns the
     /// index of its file, and whether the entry changed.
-    pub(super) fn edit_entry(
+    pub fn edit_entry(
         &mut self,
         kind: &'static str,
         name: &str,

@@ -8,6 +8,7 @@ mod draft;
 mod editor;
 mod encoding;
 mod entries;
+pub mod entry_name;
 mod exec;
 mod fields;
 mod file;
@@ -32,7 +33,7 @@ pub use draft::{Added, Draft, Effect};
 pub use editor::{Editor, Saved, edit_file, read_file};
 pub use entries::{Cluster, Context, User};
 pub use exec::compatibility::converted;
-pub use exec::{Arguments, Exec, NewExec, Unacceptable, wrapper};
+pub use exec::{Arguments, Exec, NewExec, Unacceptable, arguments_in, set_arguments, wrapper};
 #[cfg(any(test, feature = "testing"))]
 pub use file::File;
 pub use kuberc::Kuberc;

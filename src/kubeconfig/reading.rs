@@ -4,10 +4,10 @@
 use serde_json::Value;
 
 use super::entries::Context;
+use super::entry_name;
 use super::exec::Exec;
 use super::merged::{Kubeconfig, Selection};
 use crate::auth::arguments::TokenRequest;
-use crate::auth::aws::arn::Arn;
 use crate::auth::exec_credential::{ExecInfo, INFO_VARIABLE};
 use crate::auth::token::host::region_of_server;
 use crate::error::{Error, Kind, Result};
@@ -131,5 +131,5 @@ impl ContextAuth {
 }
 
 fn is_arn(name: &str) -> bool {
-    Arn::of_cluster(name).is_some()
+    entry_name::arn(name).is_some()
 }

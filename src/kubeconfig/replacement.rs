@@ -39,14 +39,12 @@ impl<'a> Replacement<'a> {
         // Creating the temporary file also checks that the target is writable, so it is done even
         // if the target is to be removed.
         let temporary = TemporaryFile::inheriting(&target, new.as_deref().unwrap_or_default())?;
-        let backup = old.as_ref().map(|old| backup::keep(&target, old, env)).transpose();
-        let backup =
-            backup.map_err(|cause| io::Error::other(format!("cannot keep a backup: {cause}")))?;
+        let backup = backup::keep_first(&target, old.as_deref().unwrap_or_default(), env)
+            .map_err(|cause| io::Error::other(format!("cannot keep a backup: {cause}")))?;
         Ok(Self { target, old, new: new.map(|new| (new, temporary)), backup })
     }
 
-    /// Replaces or removes the file. Returns the path of the backup, if there was a file to back
-    /// up.
+    /// Replaces or removes the file. Returns the path of the backup, if one was made.
     pub fn publish(self) -> io::Result<Option<PathBuf>> {
         let Self { target, old, new, backup } = self;
         // The file may have changed despite the lock, because the AWS CLI and text editors do not
@@ -59,14 +57,16 @@ impl<'a> Replacement<'a> {
         let Some((new, temporary)) = new else {
             return std::fs::remove_file(&target).map(|()| backup);
         };
-        match (temporary.publish(), old.as_ref().zip(backup.as_ref())) {
-            (Err(cause), Some((old, backup))) if cause.kind() == ErrorKind::ResourceBusy => {
-                overwrite(&target, &new).map_err(|cause| match overwrite(&target, old) {
-                    Ok(()) => cause,
-                    Err(_) => io::Error::other(format!(
-                        "{cause}; it may be half written, so restore it from {}",
-                        backup.display()
-                    )),
+        match (temporary.publish(), &old) {
+            (Err(cause), Some(old)) if cause.kind() == ErrorKind::ResourceBusy => {
+                overwrite(&target, &new).map_err(|cause| {
+                    match (overwrite(&target, old), &backup) {
+                        (Err(_), Some(backup)) => io::Error::other(format!(
+                            "{cause}; it may be half written, so restore it from {}",
+                            backup.display()
+                        )),
+                        _ => cause,
+                    }
                 })?;
             }
             (outcome, _) => outcome?,

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::draft::Draft;
 use super::entries::{Cluster, User};
 use super::exec::{self, Arguments};
+use crate::auth::exec_credential::EXTENSION;
 use crate::auth::token::host::region_of_server;
 use crate::system::address::{self, host_of, is_loopback, port_of};
 use crate::tunnel::{TunnelOptions, port};
@@ -13,8 +14,12 @@ use crate::tunnel::{TunnelOptions, port};
 impl Cluster {
     /// Returns the port in the `server` URL, if the server is a loopback address.
     pub fn local_port(&self) -> Option<u16> {
-        address::parse(self.server.as_deref()?, "https").filter(is_loopback)?.port()
+        local_port(self.server.as_deref()?)
     }
+}
+
+fn local_port(server: &str) -> Option<u16> {
+    address::parse(server, "https").filter(is_loopback)?.port()
 }
 
 impl User {
@@ -34,6 +39,25 @@ impl Draft<'_> {
 
     pub fn tunnel_of(&self, user: &str) -> Option<TunnelOptions> {
         Arguments(&exec::arguments_in(self.fields("user", user))).tunnel()
+    }
+
+    /// Like [`Cluster::local_port`], with the edits so far.
+    pub fn local_port_of(&self, cluster: &str) -> Option<u16> {
+        local_port(self.fields("cluster", cluster)["server"].as_str()?)
+    }
+
+    /// Creates the entry `new` with those settings of `old` that hold for any route to the cluster.
+    pub fn branch_cluster(&mut self, old: &str, new: &str) {
+        let old = self.fields("cluster", old).clone();
+        let extensions = old["extensions"].as_array().into_iter().flatten();
+        let for_plugin: Vec<_> = extensions.filter(|it| it["name"] == EXTENSION).cloned().collect();
+        self.edit_entry("cluster", new, |fields| {
+            for key in ["server", "tls-server-name", "disable-compression"] {
+                fields.extend(old.get(key).map(|value| (key.into(), value.clone())));
+            }
+            fields
+                .extend((!for_plugin.is_empty()).then(|| ("extensions".into(), for_plugin.into())));
+        });
     }
 
     pub fn has_proxy(&self, cluster: &str) -> bool {

@@ -226,7 +226,7 @@ fn it_finds_a_profiles_sessions_in_every_region_and_form_and_says_what_still_wor
     sandbox
         .run(&format!("logout {WORK}"))
         .succeeds()
-        .mentions(&["Removed 6", "can still get a token"]);
+        .mentions(&["Removed 7", "can still get a token"]);
     assert_eq!((sandbox.cache_files("session-").len(), theirs.exists()), (1, false));
     assert_eq!(sandbox.caller("--profile other"), kept);
 }

@@ -84,9 +84,11 @@ impl AddRequest {
                 }
                 let tunnel = planner.plan(&cluster.arn, cluster, &self.tunnel)?;
                 let added = add_context(addition, tunnel.as_ref(), draft, report)?;
+                let entry =
+                    draft.fields("context", &added.context)["cluster"].as_str().unwrap_or_default();
                 if cluster.is_private() {
                     report.say("  The cluster has only a private endpoint.");
-                    if !draft.has_proxy_or_tunnel(&cluster.arn, cluster.endpoint.as_deref()) {
+                    if !draft.has_proxy_or_tunnel(entry, cluster.endpoint.as_deref()) {
                         unreachable.get_or_insert(added.context.clone());
                     }
                 }

@@ -47,6 +47,7 @@ impl ScopeIdentity {
 pub fn find_one(caller: &Caller, identity: &Options, name: &str) -> Result<FoundCluster> {
     let (scope, identity) = scope(&mut EksCallers::default(), caller, identity, Some(name))?;
     let findings = search(std::slice::from_ref(&scope), Progress::Hidden).remove(0);
+    let findings = or_before_last_role(findings, &scope, caller);
     let cluster = findings.into_single().map_err(|error| {
         explain(error, &identity.source).context(format_args!("cannot look up {name}"))
     })?;
@@ -83,7 +84,7 @@ pub fn find_many(
                     } else {
                         SearchScope { regions, ..own }
                     });
-                    identities.push((title.clone(), identity));
+                    identities.push((title.clone(), identity, caller));
                 }
                 Err(error) => fail(error),
             }
@@ -91,9 +92,10 @@ pub fn find_many(
     }
 
     let (mut found, mut closed) = (Vec::new(), Vec::new());
-    for (findings, (title, identity)) in
-        search(&scopes, Progress::Shown).into_iter().zip(identities)
+    for ((findings, scope), (title, identity, caller)) in
+        search(&scopes, Progress::Shown).into_iter().zip(&scopes).zip(identities)
     {
+        let findings = or_before_last_role(findings, scope, &caller);
         closed.extend(report_failures(&findings, regions, &title, &identity.source, report));
         for why in findings.unready.iter().filter_map(Cluster::why_unusable) {
             report.warn(format!("{why}, so it was skipped"));
@@ -123,6 +125,18 @@ pub fn find_many(
         report.say(format!("Looked only in {place}. To look in every region, pass --region all."));
     }
     found
+}
+
+/// Returns `findings`, unless they lack a permission that the identity before the last role has.
+fn or_before_last_role(findings: Findings, scope: &SearchScope, caller: &Caller) -> Findings {
+    let earlier =
+        findings.lacks_permission().then(|| scope.caller.before_last_role(caller)).flatten();
+    let again =
+        |caller| search(&[SearchScope { caller, ..scope.clone() }], Progress::Hidden).remove(0);
+    earlier
+        .map(again)
+        .filter(|it| it.could_look && it.found.len() >= findings.found.len())
+        .unwrap_or(findings)
 }
 
 /// Obtains `caller`'s credentials, and builds a search scope for the identity's own region.

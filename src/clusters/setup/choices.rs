@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Each field holds the command-line option of the same name. This struct is part of the stored
+/// Each field holds the command-line option of the same name. An empty text turns off a setting of an earlier run. This struct is part of the stored
 /// format of `setup.json`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -22,7 +22,7 @@ pub struct Choices {
     pub from: Option<String>,
     pub sso_session: Option<String>,
     pub sign_in: Option<String>,
-    pub keyring: bool,
+    pub keyring: Option<bool>,
     pub cache_dir: Option<String>,
     pub ca_bundle: Option<String>,
     pub kubeconfig: Option<String>,
@@ -45,7 +45,7 @@ impl Choices {
             from: self.from.or(other.from),
             sso_session: self.sso_session.or(other.sso_session),
             sign_in: self.sign_in.or(other.sign_in),
-            keyring: self.keyring || other.keyring,
+            keyring: self.keyring.or(other.keyring),
             cache_dir: self.cache_dir.or(other.cache_dir),
             ca_bundle: self.ca_bundle.or(other.ca_bundle),
             kubeconfig: self.kubeconfig.or(other.kubeconfig),
@@ -54,6 +54,31 @@ impl Choices {
     }
 
     pub fn names_a_portal(&self) -> bool {
-        self.start_url.is_some() || self.sso_session.is_some() || self.from.is_some()
+        self.start_url.is_some() || self.sso_session.is_some()
+    }
+
+    pub fn has_a_filter(&self) -> bool {
+        !(self.account.is_empty() && self.role_name.is_empty() && self.region.is_empty())
+    }
+
+    pub fn without_filters(self) -> Self {
+        Self { account: Vec::new(), role_name: Vec::new(), region: Vec::new(), ..self }
+    }
+
+    /// Returns the settings that stay until they are changed, even if the source is named again.
+    pub fn settings(self) -> Self {
+        let Self {
+            alias, write_profiles, sign_in, keyring, cache_dir, ca_bundle, absolute, ..
+        } = self;
+        Self {
+            alias,
+            write_profiles,
+            sign_in,
+            keyring,
+            cache_dir,
+            ca_bundle,
+            absolute,
+            ..Self::default()
+        }
     }
 }

@@ -4,7 +4,7 @@ use url::Url;
 
 use super::choices::Choices;
 use super::portal::PortalClient;
-use super::saved::SavedRun;
+use super::source::Source;
 use super::{migration, names};
 use crate::auth::caller::Caller;
 use crate::auth::identity::{self, ACCOUNT_SCOPE, Options, Portal, SETUP_PREFIX, is_same_portal};
@@ -19,13 +19,25 @@ use crate::system::{Env, System, address, text};
 
 const WHERE_IT_IS: &str = "Your AWS access portal shows it under \"Access keys\".";
 
-/// Returns the options that identify the sign-in in every entry (session name, start URL and
-/// region), and the previous run for that portal, which is empty if there was none. This may prompt
-/// for the start URL and the region.
-pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Options, SavedRun)> {
-    let region = choices.sso_region.as_deref().map(checked_region).transpose()?;
+const WITHOUT_IDENTITY_CENTER: &str = "If your company has no IAM Identity Center, add your clusters with: eks-token kubeconfig add --all";
+
+/// Returns the options that identify the sign-in in every entry: its name, the start URL and the
+/// region. `own` is the source's earlier run, if that is known. This may prompt for the start URL
+/// and the region.
+pub fn options(
+    choices: &Choices,
+    own: Option<&Source>,
+    saved: &[Source],
+    env: &Env,
+) -> Result<Options> {
     let url = choices.start_url.as_deref().map(checked_url).transpose()?;
-    let last_run = |url: &str| saved.iter().find(|it| is_same_portal(&it.start_url, url)).cloned();
+    let url = url.or(own.map(|own| own.start_url.clone()));
+    let last_run = |url: &str| {
+        let of_portal =
+            own.into_iter().chain(saved).filter(|it| is_same_portal(&it.start_url, url));
+        of_portal.cloned().next().unwrap_or_default()
+    };
+    let region = choices.sso_region.as_deref().map(checked_region).transpose()?;
     if let Some(name) = &choices.sso_session {
         let (url, region) = match (session(name, env), url, region) {
             (Ok(portal), url, region) => {
@@ -33,9 +45,13 @@ pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Opti
                 (portal.start_url, portal.region)
             }
             (Err(_), Some(url), Some(region)) => (url, region),
+            (Err(no_section), Some(url), None) => {
+                let region = own.and_then(|own| own.sso_region.clone());
+                (url, region.ok_or(no_section)?)
+            }
             (Err(no_section), ..) => return Err(no_section),
         };
-        return Ok((options_with_session(name, &url, &region), last_run(&url).unwrap_or_default()));
+        return Ok(options_with_session(name, &url, &region));
     }
 
     let configured = Portal::all_configured(env)?;
@@ -46,9 +62,9 @@ pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Opti
         None if sessions.is_empty() => only_or_ask(legacy.iter())?,
         None => only_or_ask(sessions.iter().copied())?,
     };
-    let last = last_run(&url).unwrap_or_default();
+    let last = last_run(&url);
     let known = configured.iter().chain(&legacy).find(|it| is_same_portal(&it.start_url, &url));
-    let region = region.or(known.map(|it| it.region.clone())).or(last.options.sso_region.clone());
+    let region = region.or(known.map(|it| it.region.clone())).or(last.sso_region.clone());
     let region =
         region.or_else(|| Some(RegionalHost::of(&url)?.region)).map_or_else(ask_for_region, Ok)?;
     // A legacy profile's sign-in is stored under a hash of the start URL, so the URL must be
@@ -60,14 +76,14 @@ pub fn options(choices: &Choices, saved: &[SavedRun], env: &Env) -> Result<(Opti
     // Spell the start URL as the `[sso-session]` section does, so that profiles and contexts share
     // their cached sessions.
     let section = configured.iter().find(|it| it.sign_in_name() == name);
-    Ok((options_with_session(&name, section.map_or(url, |it| &it.start_url), &region), last))
+    Ok(options_with_session(&name, section.map_or(url, |it| &it.start_url), &region))
 }
 
 /// Chooses the session name that the sign-in is stored under. Later runs keep the name that the
 /// first run chose, even if `[sso-session]` sections have been added or removed since. `by_address`
 /// is the sign-in that the start URL would select without a session name.
 fn sign_in_name(
-    last: &SavedRun,
+    last: &Source,
     configured: &[Portal],
     by_address: &Portal,
     has_legacy_profile: bool,
@@ -77,11 +93,18 @@ fn sign_in_name(
             && it.region == by_address.region
             && it.can_list_accounts()
     });
-    let is_free = |name: &&str| unusable.iter().all(|it| it.sign_in_name() != *name);
+    // A section in the region of the last run only lags behind a team's file that has moved on.
+    let has_moved = |it: &Portal| {
+        is_same_portal(&it.start_url, &last.start_url)
+            && it.can_list_accounts()
+            && last.sso_region.as_ref() == Some(&it.region)
+    };
+    let is_free =
+        |name: &&str| unusable.iter().all(|it| it.sign_in_name() != *name || has_moved(it));
     let is_in_use = !by_address.is_inferred || by_address.sign_in_file.contents.is_ok();
     let name = match (last.session.as_deref().filter(is_free), &usable[..]) {
         (Some(settled), _) => settled,
-        _ if migration::used_only_the_start_url(last) => by_address.sign_in_name(),
+        _ if migration::sources::used_only_the_start_url(last) => by_address.sign_in_name(),
         (None, [only]) => only.sign_in_name(),
         _ if is_in_use => by_address.sign_in_name(),
         (None, []) if has_legacy_profile => by_address.sign_in_name(),
@@ -183,8 +206,9 @@ fn only_or_ask<'a>(portals: impl Iterator<Item = &'a Portal>) -> Result<String> 
     known.dedup_by(|a, b| is_same_portal(a, b));
     let hint = match known[..] {
         [only] => return Ok(only.into()),
-        [] => "It looks like https://COMPANY.awsapps.com/start, and is in your invitation to AWS."
-            .into(),
+        [] => format!(
+            "It looks like https://COMPANY.awsapps.com/start, and is in your invitation to AWS.\n{WITHOUT_IDENTITY_CENTER}"
+        ),
         _ => format!("Your AWS config file has {}.", one_of(known)),
     };
     let question = format!("What is the address of your AWS access portal?\n{hint}");

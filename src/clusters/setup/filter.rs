@@ -18,6 +18,8 @@ pub struct Filter<'a> {
     /// nothing stops the run. Values from a team's file or from the last run may well name accounts
     /// or roles that this user does not have.
     pub is_typed: bool,
+    /// Whether some of the items could not be listed.
+    pub is_incomplete: bool,
 }
 
 impl Filter<'_> {
@@ -33,6 +35,12 @@ impl Filter<'_> {
     pub fn roles<'a>(&self, all: &'a [Role], report: &mut Report) -> Result<Vec<&'a Role>> {
         let shown = all.iter().map(|it| (it.name.as_str(), it.name.clone())).collect();
         self.choose("role", all, |role| vec![role.name.clone()], &shown, report)
+    }
+
+    /// Whether one of the values is `name` itself, with no wildcard.
+    pub fn names_in_full(&self, name: &str) -> bool {
+        let parts = self.values.iter().flat_map(|value| value.split(',').chain([value.as_str()]));
+        parts.map(str::trim).any(|part| part.eq_ignore_ascii_case(name))
     }
 
     /// Returns the items that the patterns select, and reports patterns that match nothing. `shown`
@@ -56,23 +64,25 @@ impl Filter<'_> {
         let chosen: Vec<_> = chosen.map(|(item, _)| item).collect();
         // If nothing was listed or a listing failed, a pattern may name exactly what is missing, so
         // unmatched patterns are not reported.
-        if all.is_empty() || report.has_failed() {
+        if all.is_empty() || self.is_incomplete {
             return Ok(chosen);
         }
 
         let list = || format!("It shows {}.", all_of(shown.iter().map(|(_, title)| title)));
+        let mut has_failed = false;
         for Pattern { text, excludes, .. } in patterns.iter().filter(|it| !matches_any(it)) {
             let hint = suggestion::for_name(text, shown.iter().map(|(name, _)| *name));
             let error = Error::config(format!("the access portal shows you no {noun} {text:?}"));
             match hint {
                 _ if self.is_typed => return Err(error.remedy(hint.unwrap_or_else(list))),
                 _ if chosen.is_empty() && !excludes => {
-                    report.fail(error.remedy(hint.unwrap_or_else(list)))
+                    report.fail(error.remedy(hint.unwrap_or_else(list)));
+                    has_failed = true;
                 }
                 _ => report.warn(error.message()),
             }
         }
-        if chosen.is_empty() && !report.has_failed() {
+        if chosen.is_empty() && !has_failed {
             let patterns = all_of(self.values.iter().map(|value| format!("{value:?}")));
             report.fail(
                 Error::config(format!("no {noun} in the access portal fits {patterns}"))
@@ -89,12 +99,16 @@ impl Filter<'_> {
 /// The user is asked because getting a role's credentials shows up in the account's audit trail,
 /// and for an emergency role it may page someone.
 pub fn ask_for_roles(roles: &[Role]) -> Result<Vec<String>> {
-    let mut accounts = BTreeMap::<_, usize>::new();
-    roles.iter().for_each(|role| *accounts.entry(role.name.as_str()).or_default() += 1);
+    let mut accounts = BTreeMap::<_, Vec<_>>::new();
+    roles
+        .iter()
+        .for_each(|role| accounts.entry(role.name.as_str()).or_default().push(&role.account.name));
     let Some(prompt) = Prompt::open().filter(|_| accounts.len() > 1) else { return Ok(Vec::new()) };
     let names: Vec<_> = accounts.keys().copied().collect();
-    let lines =
-        accounts.iter().map(|(name, number)| format!("{name}, in {}", count(*number, "account")));
+    let lines = accounts.iter().map(|(name, accounts)| match accounts.len() {
+        ..=3 => format!("{name}, in {}", all_of(accounts)),
+        many => format!("{name}, in {}", count(many, "account")),
+    });
     let question = format!(
         "You have these roles:\n{}Which do you use with Kubernetes? setup gets credentials for those only.",
         prompt::numbered(lines)

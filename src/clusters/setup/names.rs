@@ -4,7 +4,10 @@
 
 use std::collections::HashMap;
 
+use url::Url;
+
 use super::portal::Account;
+use crate::auth::identity::is_same_portal;
 use crate::clusters::alias::Alias;
 
 pub const PLACEHOLDERS: [&str; 5] = ["cluster", "account", "account_name", "region", "role"];
@@ -33,29 +36,66 @@ impl NameParts<'_> {
                 [alias.fill([cluster, account_id, account, region, role])].into_iter(),
             );
         }
-        let whole = self.name(true, true, true);
-        let shorter = [self.name(true, needs_region, true), whole.clone()];
+        let whole = self.name(true);
+        let shorter = [self.name(needs_region), whole.clone()];
         Box::new(
             shorter.into_iter().chain((2..).map(move |number: u32| format!("{whole}-{number}"))),
         )
     }
 
-    /// Whether a run with this alias could have generated `name`. If not, the name is taken to be
-    /// the user's own choice.
-    pub fn could_have(self, name: &str, alias: Option<&Alias<5>>) -> bool {
-        self.names(alias).take(4).any(|it| it == name)
+    /// Builds `ACCOUNT/CLUSTER@ROLE`, or with the region `ACCOUNT/CLUSTER.REGION@ROLE`.
+    fn name(self, has_region: bool) -> String {
+        let Self { account, cluster, region, role, .. } = self;
+        match has_region {
+            true => format!("{account}/{cluster}.{region}@{role}"),
+            false => format!("{account}/{cluster}@{role}"),
+        }
+    }
+}
+
+/// The names that are in use, each with the start URL of its access portal if `setup` gave it.
+#[derive(Default)]
+pub struct TakenNames(HashMap<String, Option<String>>);
+
+impl TakenNames {
+    pub fn insert(&mut self, name: &str, start_url: Option<&str>) {
+        self.0.insert(name.into(), start_url.map(Into::into));
     }
 
-    /// Builds `ACCOUNT/CLUSTER.REGION@ROLE`, leaving out each part whose flag is false.
-    pub(super) fn name(self, account: bool, region: bool, role: bool) -> String {
-        let parts = [
-            (account, [self.account, "/"]),
-            (true, [self.cluster, ""]),
-            (region, [".", self.region]),
-            (role, ["@", self.role]),
-        ];
-        parts.into_iter().filter(|(is_wanted, _)| *is_wanted).flat_map(|(_, text)| text).collect()
+    /// Takes the first free one of `candidates`. If the very first belongs to another access portal,
+    /// it is tried with this portal's name before it.
+    pub fn take(
+        &mut self,
+        mut candidates: impl Iterator<Item = String>,
+        start_url: &str,
+    ) -> Option<String> {
+        let first = candidates.next()?;
+        let holder = self.0.get(&first).and_then(Option::as_deref);
+        let with_portal = holder
+            .filter(|it| !is_same_portal(it, start_url))
+            .map(|_| format!("{}/{first}", portal_word(start_url)));
+        let name = [first]
+            .into_iter()
+            .chain(with_portal)
+            .chain(candidates)
+            .find(|name| !self.0.contains_key(name))?;
+        self.insert(&name, Some(start_url));
+        Some(name)
     }
+}
+
+/// Returns `acme` for `https://acme.awsapps.com/start`.
+fn portal_word(start_url: &str) -> String {
+    let host = Url::parse(start_url).ok().and_then(|url| url.host_str().map(String::from));
+    word(host.as_deref().and_then(|host| host.split('.').next()).unwrap_or(start_url))
+}
+
+/// Returns the name of the profile for a role. It has only characters that every AWS SDK can find a
+/// profile by, and that the AWS CLI can read in any Windows code page.
+pub fn of_profile(account_word: &str, account_id: &str, role: &str) -> String {
+    let account = if account_word.is_ascii() { account_word } else { account_id };
+    let role = role.replace(|c: char| !c.is_ascii_alphanumeric() && !"_@+.%:-".contains(c), "-");
+    format!("{account}/{role}")
 }
 
 /// Turns free text into one word that needs no quotes in a shell: `R&D (EU)` becomes `R-D-EU`.
@@ -78,9 +118,15 @@ pub fn of_account(Account { id, name }: &Account) -> Vec<String> {
     ]
 }
 
+/// Returns every spelling of an account that a rule may match, given its word from
+/// [`account_words`].
+pub fn spellings(account: &Account, word: &str) -> Vec<String> {
+    of_account(account).into_iter().chain([word.into()]).collect()
+}
+
 /// Maps each account ID to the word that stands for the account in names. If two accounts would get
 /// the same word, ignoring case, their IDs are appended.
-pub fn account_words(accounts: &[Account]) -> HashMap<&str, String> {
+pub fn account_words(accounts: &[Account]) -> HashMap<String, String> {
     let mut uses: HashMap<String, usize> = HashMap::new();
     for account in accounts {
         *uses.entry(word(&account.name).to_lowercase()).or_default() += 1;
@@ -89,7 +135,7 @@ pub fn account_words(accounts: &[Account]) -> HashMap<&str, String> {
         plain if !plain.is_empty() && uses[&plain.to_lowercase()] == 1 => plain,
         _ => word(&format!("{name} {id}")),
     };
-    accounts.iter().map(|account| (account.id.as_str(), word_for(account))).collect()
+    accounts.iter().map(|account| (account.id.clone(), word_for(account))).collect()
 }
 
 #[cfg(test)]

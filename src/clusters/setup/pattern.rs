@@ -22,6 +22,26 @@ impl Pattern {
         })
     }
 
+    /// Parses the `match` of a rule, whose patterns are for `ACCOUNT/CLUSTER@ROLE`. One with no
+    /// role is for every role.
+    pub fn list_for_clusters(value: &str) -> impl Iterator<Item = Self> {
+        Self::list(value).map(|pattern| {
+            let (place, role) = pattern.place_and_role();
+            let whole = format!("{place}@{}", role.unwrap_or("*"));
+            Self::of_pieces(&pattern.text, whole.split('*'), pattern.excludes)
+        })
+    }
+
+    /// Splits a rule's pattern into `ACCOUNT/CLUSTER` and the role, if it has one. The name of an
+    /// account may hold an `@` too, and that of a role cannot hold a `/`.
+    pub fn place_and_role(&self) -> (&str, Option<&str>) {
+        let cluster_at = self.text.rfind('/').unwrap_or(0);
+        match self.text[cluster_at..].find('@') {
+            Some(at) => (&self.text[..cluster_at + at], Some(&self.text[cluster_at + at + 1..])),
+            None => (&self.text, None),
+        }
+    }
+
     /// Creates a pattern that matches `name` literally, even if it contains a comma, a `*` or a
     /// `!`.
     pub fn exactly(name: &str) -> Self {

@@ -102,7 +102,7 @@ impl PortalClient {
     /// Lists the roles in each of `accounts`, sorted by name. The results are in the same order as
     /// `accounts`.
     pub fn roles(&self, accounts: &[&Account]) -> Vec<Result<Vec<Role>>> {
-        in_parallel_with_progress("Listing roles", accounts, |&account| {
+        in_parallel_with_progress(Progress::Shown, "Listing roles", accounts, |&account| {
             let listed = all_pages(Service::Sso, |next| {
                 let page = self.call(|client, token| {
                     let request =
@@ -120,8 +120,8 @@ impl PortalClient {
 
     /// Gets credentials for each of `roles`, in order. They are not cached, because most will never
     /// be used again.
-    pub fn credentials(&self, roles: &[RoleId]) -> Vec<Result<EksCaller>> {
-        in_parallel_with_progress("Getting credentials", roles, |role| {
+    pub fn credentials(&self, roles: &[RoleId], progress: Progress) -> Vec<Result<EksCaller>> {
+        in_parallel_with_progress(progress, "Getting credentials", roles, |role| {
             let reply = self.call(|client, token| {
                 let request = client.get_role_credentials().access_token(token);
                 request.account_id(&role.account).role_name(&role.name).send()
@@ -142,11 +142,12 @@ impl PortalClient {
 }
 
 fn in_parallel_with_progress<T: Sync, R: Send + Sync>(
+    progress: Progress,
     label: &'static str,
     items: &[T],
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let bar = Progress::Shown.bar(label, items.len());
+    let bar = progress.bar(label, items.len());
     in_parallel(items, CALLS_AT_ONCE, |item| {
         let result = work(item);
         bar.inc(1);

@@ -1,15 +1,14 @@
-//! Combines the options, the team's file and the saved choices into one validated request for each
-//! access portal. Everything that can be checked up front is checked here, before the user has to
-//! sign in and before any file is changed.
+//! Combines the options, the team's files and the saved sources into one validated request for each
+//! source that is to run. Everything that can be checked up front is checked here, before the user
+//! has to sign in and before any file is changed.
 
 use std::path::Path;
 
 use super::choices::Choices;
-use super::choose_portal;
 use super::names::PLACEHOLDERS;
-use super::rules::ClusterRule;
-use super::saved::{self, Applied, SavedRun};
+use super::source::{self, Source};
 use super::team_file::TeamFile;
+use super::{choose_portal, saved};
 use crate::auth::arguments::{CacheArgs, FolderArgs};
 use crate::auth::caller::Caller;
 use crate::auth::identity::{self, OptionArgs, Options, Portal, is_same_portal};
@@ -17,156 +16,200 @@ use crate::auth::sources::{Interaction, Purpose};
 use crate::auth::token::host::is_region_in_partition_of;
 use crate::auth::token::regions;
 use crate::clusters::alias::Alias;
-use crate::clusters::entry_template::EntryTemplate;
 use crate::clusters::phrases::one_of;
 use crate::clusters::regions::Regions;
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::kubeconfig::{Kubeconfig, Paths};
-use crate::system::{Env, System};
+use crate::system::{Env, System, shell};
 
-/// The validated input of a `setup` run for one access portal.
+/// The validated input of a `setup` run for one source.
 pub struct SetupRequest {
-    /// The choices from the options, the team's file and the previous run, merged.
-    pub choices: Choices,
-    /// The choices to save, so that the next run repeats them.
-    pub remembered: Choices,
-    pub rules: Vec<ClusterRule>,
-    /// The previous run for this portal, or an empty default if there was none.
-    pub last: SavedRun,
+    /// The source as it is saved after the run.
+    pub source: Source,
+    pub is_first_run: bool,
+    /// The options of this command. Their filters decide where this run looks.
+    pub typed: Choices,
     pub portal: Portal,
-    /// The caller that signs in. Every entry gets its options, plus an account and a role.
+    /// The caller that signs in.
     pub caller: Caller,
+    /// The regions that this run searches.
     pub regions: Vec<String>,
-    pub alias: Option<Alias<5>>,
-    pub template: EntryTemplate,
-    /// The variables that name the AWS config and credentials files. They become the `env` of every
-    /// new exec entry.
-    pub pinned_files: Vec<(String, String)>,
     pub paths: Paths,
 }
 
 impl SetupRequest {
-    /// Builds the requests for the command-line options in `given`. If those name no portal, there
-    /// is one request for each saved run, with `given` overriding the saved choices.
-    pub fn all(given: &Choices, system: &System) -> Result<Vec<Self>> {
-        let saved = saved::load(&system.env)?;
-        if given.names_a_portal() || saved.is_empty() {
-            return Ok(vec![Self::new(given.clone(), &saved, system)?]);
+    /// Builds a request for each of `files`, or for the portal that `typed` names. With neither,
+    /// there is one for each saved source. One of those that cannot run is returned as an error, so
+    /// that it does not stop the others.
+    pub fn all(
+        typed: &Choices,
+        files: &[String],
+        saved: &[Source],
+        system: &System,
+    ) -> Result<Vec<Result<Self>>> {
+        if files.is_empty() && !typed.names_a_portal() && !saved.is_empty() {
+            let has_several_portals =
+                saved.iter().any(|it| !is_same_portal(&it.start_url, &saved[0].start_url));
+            let is_portal_specific = typed.sso_region.is_some()
+                || !typed.account.is_empty()
+                || !typed.role_name.is_empty();
+            if is_portal_specific && has_several_portals {
+                return Err(needs_a_source(saved));
+            }
+            let repeat = |last: &Source| {
+                let options = typed.clone().without_filters().or(last.options.clone());
+                Self::new(options, typed, Some(last), saved, system)
+                    .map_err(|error| explain_missing_file(error, last))
+            };
+            return Ok(saved.iter().map(repeat).collect());
         }
-        let is_portal_specific =
-            given.sso_region.is_some() || !given.account.is_empty() || !given.role_name.is_empty();
-        if is_portal_specific && saved.len() > 1 {
-            return Err(needs_a_portal(&saved));
-        }
-        let repeat = |last: &SavedRun| {
-            let request = Self::new(given.clone().or(last.options.clone()), &saved, system);
-            request.map(|request| Self { last: last.clone(), ..request })
+        let named: Vec<_> =
+            if files.is_empty() { vec![None] } else { files.iter().cloned().map(Some).collect() };
+        // A later file for the same portal must see the sign-in that an earlier one has chosen.
+        let mut known = saved.to_vec();
+        let request = |from| {
+            let request =
+                Self::new(Choices { from, ..typed.clone() }, typed, None, &known, system)?;
+            source::insert(&mut known, request.source.clone());
+            Ok(Ok(request))
         };
-        saved.iter().map(repeat).collect()
+        named.into_iter().map(request).collect()
     }
 
-    fn new(mut remembered: Choices, saved: &[SavedRun], system: &System) -> Result<Self> {
+    /// `repeated` is the saved source, if the command did not name one.
+    fn new(
+        options: Choices,
+        typed: &Choices,
+        repeated: Option<&Source>,
+        saved: &[Source],
+        system: &System,
+    ) -> Result<Self> {
+        let find = |id: &str| saved.iter().find(|it| it.has_id(id));
+        let file = options.from.as_deref().map(TeamFile::load).transpose()?;
+        let last = repeated.or_else(|| find(options.from.as_deref()?));
+        let mut aws_files = identity::pinned_files(&system.env)?;
+        if let Some(repeated) = repeated.filter(|_| aws_files.is_empty()) {
+            aws_files.clone_from(&repeated.aws_files);
+        }
+        let system = System {
+            env: system.env.with(aws_files.iter().map(|(name, value)| (name, value))),
+            ..system.clone()
+        };
         let env = &system.env;
-        let TeamFile { mut choices, rules } = merge_with_team_file(&remembered)?;
-        let (portal_options, last) = choose_portal::options(&choices, saved, env)?;
+
+        let of_file = file.as_ref().map(|file| file.choices.clone()).unwrap_or_default();
+        let portal_options =
+            choose_portal::options(&options.clone().or(of_file), last, saved, env)?;
+        let portal = choose_portal::portal_of(&portal_options, env)?;
+        let last = last.or_else(|| find(&portal.start_url).filter(|_| options.from.is_none()));
+        let earlier = last.cloned().unwrap_or_default();
+        let mut source = Source {
+            start_url: portal.start_url.clone(),
+            sso_region: Some(portal.region.clone()),
+            session: portal.session.clone(),
+            options: options.or(earlier.options.clone().settings()),
+            file,
+            aws_files,
+            ..earlier
+        };
+
+        let choices = source.choices();
         let for_entries = OptionArgs {
-            sign_in: choices.sign_in.clone(),
-            ca_bundle: choices.ca_bundle.clone(),
+            sign_in: choices.sign_in,
+            ca_bundle: choices.ca_bundle,
             ..OptionArgs::default()
         };
         let Options { sign_in, ca_bundle, .. } = for_entries.parse(None, None)?;
-        let options = Options { sign_in, ca_bundle, ..portal_options };
-        let portal = choose_portal::portal_of(&options, env)?;
-
-        // Remember a start URL and region that were prompted for or inferred, so that the user is
-        // not asked again. Keep the last alias too, so that context names change only when a new
-        // one is specified.
-        remembered.start_url =
-            remembered.start_url.or(choices.start_url.is_none().then(|| portal.start_url.clone()));
-        remembered.sso_region =
-            remembered.sso_region.or(choices.sso_region.is_none().then(|| portal.region.clone()));
-        if choices.alias.is_none() && choices.from.is_none() {
-            choices.alias = last.applied.last().and_then(|applied| applied.alias.clone());
-            remembered.alias.clone_from(&choices.alias);
-        }
-        choices.alias.take_if(|alias| alias.is_empty());
-        let alias = choices.alias.clone().map(|it| Alias::parse(it, PLACEHOLDERS)).transpose()?;
+        let folder = FolderArgs { cache_dir: choices.cache_dir };
+        let cache =
+            CacheArgs { keyring: choices.keyring == Some(true), folder, ..CacheArgs::default() }
+                .into_options(env)?;
+        source.options.sign_in = sign_in.map(|mode| mode.to_string());
+        source.options.keyring = Some(cache.keyring && typed.keyring != Some(false));
+        choices.alias.map(|alias| Alias::parse(alias, PLACEHOLDERS)).transpose()?;
 
         let paths = Paths::find_for_edit(choices.kubeconfig.as_deref().map(Path::new), env)?;
         Kubeconfig::load(&paths)?;
-        let folder = FolderArgs { cache_dir: choices.cache_dir.clone() };
-        let cache =
-            CacheArgs { keyring: choices.keyring, folder: folder.clone(), ..CacheArgs::default() };
-        let cache = cache.into_options(env)?;
-        let template = EntryTemplate::new(choices.absolute, &cache, &folder, env)?;
+        let options = Options { sign_in, ca_bundle, ..portal_options };
         let fips = identity::network_settings(&options, env)?.fips;
-        let regions = regions_to_search(Regions::parse(&choices.region), &portal.region, fips)?;
+        let regions = regions_to_search(
+            Regions::parse(&typed.clone().or(source.choices()).region),
+            &portal.region,
+            fips,
+        )?;
         let caller =
             Caller::new(system.clone(), options, cache, Interaction::new(Purpose::Attended, None)?);
         Ok(Self {
-            choices,
-            remembered,
-            rules,
-            last,
+            source,
+            is_first_run: last.is_none(),
+            typed: typed.clone(),
             portal,
             caller,
             regions,
-            alias,
-            template,
-            pinned_files: identity::pinned_files(env)?,
             paths,
         })
     }
+}
 
-    /// Saves this run for the next one to repeat. `is_complete` means that no part of the run
-    /// failed. Otherwise the aliases and rules of earlier runs are kept too, since some entries may
-    /// still have them.
-    pub fn save(&self, is_complete: bool) -> Result<()> {
-        let now = Applied { alias: self.choices.alias.clone(), clusters: self.rules.clone() };
-        let mut applied = self.last.applied.clone();
-        applied.retain(|earlier| !is_complete && *earlier != now);
-        applied.push(now);
-        let Portal { start_url, session, .. } = self.portal.clone();
-        let run = SavedRun { start_url, session, options: self.remembered.clone(), applied };
-        saved::replace(
-            &[&self.portal.start_url, &self.last.start_url],
-            Some(run),
-            self.caller.system(),
-        )
+fn explain_missing_file(error: Error, source: &Source) -> Error {
+    match source.options.from.as_deref().filter(|file| !Path::new(file).exists()) {
+        Some(file) => {
+            let remove =
+                shell::command_line(&[], &["eks-token", "setup", "--remove", "--from", file]);
+            Error::config(format!("setup was run with the file {file}, which is no longer there"))
+                .remedy("If it has moved, first run setup with --from and its new path.")
+                .remedy(Advice::command("To forget the old file, run:", remove))
+        }
+        None => error,
     }
 }
 
-/// Returns the last run's choices as a YAML team file that `--from` can read.
-pub fn last_choices(given: &Choices, env: &Env) -> Result<String> {
-    let only = named_portal(given, env)?;
-    let mut saved = saved::load(env)?;
-    saved.retain(|run| only.as_ref().is_none_or(|url| is_same_portal(url, &run.start_url)));
-    match &saved[..] {
-        [run] => merge_with_team_file(&run.options)?.to_yaml(),
+/// Returns what was last applied for one source, as a YAML team file that `--from` can read.
+pub fn last_choices(given: &Choices, files: &[String], env: &Env) -> Result<String> {
+    let mut sources = saved::load(env)?;
+    sources.retain(|it| files.iter().all(|file| it.has_id(file)));
+    if let Some(url) = named_portal(given, env)? {
+        let is_a_source = sources.iter().any(|it| it.has_id(&url));
+        sources.retain(|it| {
+            if is_a_source { it.has_id(&url) } else { is_same_portal(&url, &it.start_url) }
+        });
+    }
+    match &sources[..] {
+        [source] => {
+            // A source that an earlier release saved has no copy of its file.
+            let file =
+                source.file.clone().or_else(|| TeamFile::load(source.options.from.as_ref()?).ok());
+            let source = Source { file, ..source.clone() };
+            let portal = Choices {
+                start_url: Some(source.start_url.clone()),
+                sso_region: source.sso_region.clone(),
+                ..Choices::default()
+            };
+            TeamFile { choices: portal.or(source.choices()), rules: source.rules().into() }
+                .to_yaml()
+        }
         [] => Err(Error::config("there is no earlier run of setup to print")
             .remedy("First run: eks-token setup START_URL")),
-        several => Err(needs_a_portal(several)),
+        several => Err(needs_a_source(several)),
     }
 }
 
-/// Returns the start URL that the options or their team's file specify, if any.
+/// Returns the start URL that the options specify, if any.
 pub fn named_portal(given: &Choices, env: &Env) -> Result<Option<String>> {
-    let Choices { start_url, sso_session, .. } = merge_with_team_file(given)?.choices;
-    match (start_url, sso_session) {
-        (None, Some(name)) => Ok(Some(choose_portal::session(&name, env)?.start_url)),
+    match (&given.start_url, &given.sso_session) {
+        (None, Some(name)) => Ok(Some(choose_portal::session(name, env)?.start_url)),
         (start_url, _) => start_url.as_deref().map(choose_portal::checked_url).transpose(),
     }
 }
 
-/// Loads the team's file that `options` name, if any, and lets `options` override its choices.
-fn merge_with_team_file(options: &Choices) -> Result<TeamFile> {
-    let file = options.from.as_deref().map(TeamFile::load).transpose()?.unwrap_or_default();
-    Ok(TeamFile { choices: options.clone().or(file.choices), ..file })
-}
-
-fn needs_a_portal(saved: &[SavedRun]) -> Error {
-    Error::usage("setup has been run for several access portals, and these options are for one")
-        .remedy(format!("Add its start URL: {}.", one_of(saved.iter().map(|run| &run.start_url))))
+fn needs_a_source(saved: &[Source]) -> Error {
+    let option = |it: &Source| {
+        it.options.from.as_ref().map_or(it.start_url.clone(), |file| format!("--from {file}"))
+    };
+    Error::usage(
+        "setup has been run for several files or access portals, and these options are for one",
+    )
+    .remedy(format!("Add {}.", one_of(saved.iter().map(option))))
 }
 
 fn regions_to_search(wanted: Regions, home: &str, fips: bool) -> Result<Vec<String>> {

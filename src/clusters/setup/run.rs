@@ -1,204 +1,242 @@
-//! Runs `setup` for one access portal: signs in, queries AWS, and then writes the contexts, the
-//! profiles and the saved choices.
+//! Runs `setup`: asks AWS about each source, and then writes the contexts, the profiles and the
+//! saved sources. Each file is edited once, however many sources there are.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::choices::Choices;
-use super::entries::ContextWriter;
-use super::filter::{self, Filter};
-use super::lost::{self, GoneFromAws};
-use super::portal::{Account, Role};
-use super::profiles::{self, NewProfile};
+use super::claims::Claims;
+use super::contexts::Convergence;
+use super::migration::sign_ins::ReleasedSignIns;
+use super::profiles::{self, ProfileUses};
 use super::request::SetupRequest;
-use super::search::{self, RoleClusters};
-use super::user::{self, SetupUser};
-use super::{choose_portal, names, summary};
+use super::source::{self, Source};
+use super::summary::Difference;
+use super::survey::Survey;
+use super::{existing, saved, user};
 use crate::auth::aws::settings::Service;
-use crate::auth::identity::{self, is_same_portal};
+use crate::auth::identity;
 use crate::auth::sources::sso::SignInMethod;
 use crate::clusters::absence;
-use crate::clusters::current::CurrentContext;
-use crate::clusters::phrases::count;
+use crate::clusters::current::{Candidates, CurrentContext};
 use crate::clusters::report::Report;
-use crate::error::{Error, Result};
-use crate::kubeconfig::{Effect, Kubeconfig};
+use crate::error::Result;
+use crate::kubeconfig::program::OwnCommand;
+use crate::kubeconfig::{Draft, Kubeconfig};
+use crate::system::System;
 
-/// The settings that apply to every portal in one `setup` command, and that are not saved for the
-/// next run.
+const NOT_PRUNING: &str = "To remove what is gone, run: eks-token setup --prune";
+const OVERRIDDEN: &str =
+    "An endpoint override is set, so that answer may not be AWS's, and --prune removes nothing.";
+
 pub struct SetupRun<'a> {
     /// The choices that were typed on the command line.
     pub typed: &'a Choices,
+    /// The values of `--from`.
+    pub files: &'a [String],
     pub method: SignInMethod,
     pub prune: bool,
-    pub has_several_portals: bool,
-}
-
-/// Everything that the run learned from the access portal and from EKS.
-struct Survey {
-    accounts: Vec<Account>,
-    roles: Vec<Role>,
-    clusters: RoleClusters,
-    lost: GoneFromAws,
+    pub system: &'a System,
 }
 
 impl SetupRun<'_> {
-    pub fn run(&self, request: &mut SetupRequest, report: &mut Report) -> Result<()> {
-        let survey = self.survey(request, report)?;
-        let settings =
-            identity::network_settings(request.caller.options(), &request.caller.system().env)?;
-        let to_keep = match absence::may_be_an_emulator(&settings, Service::Sso) {
-            true => Some(
-                "An endpoint override is set, so that answer may not be AWS's, and --prune removes nothing.",
-            ),
-            false => {
-                (!self.prune).then_some("To remove what is gone, run: eks-token setup --prune")
+    pub fn run(&self, report: &mut Report) -> Result<()> {
+        let mut sources = saved::load(&self.system.env)?;
+        let requests = SetupRequest::all(self.typed, self.files, &sources, self.system)?;
+        let has_several = requests.len() > 1;
+        let mut surveys = Vec::new();
+        // A failure for one source must not stop the others.
+        for request in requests {
+            if let Some(request) = request.as_ref().ok().filter(|_| has_several) {
+                self.system.log.tell(format_args!("Setting up {}.", request.source.id()));
             }
-        };
-        if survey.clusters.is_empty() && !report.has_failed() && !survey.accounts.is_empty() {
+            match request.and_then(|request| Survey::take(request, self.method, report)) {
+                Ok(survey) => surveys.push(survey),
+                Err(error) => report.fail(error),
+            }
+        }
+        surveys.iter().for_each(|it| source::insert(&mut sources, it.request.source.clone()));
+        surveys.iter_mut().try_for_each(|survey| confirm_what_is_gone(survey, &sources))?;
+        if !report.has_failed()
+            && surveys.iter().all(|it| it.pairs.is_empty())
+            && surveys.iter().any(|it| !it.accounts.is_empty())
+        {
             report.say("Found no cluster to add.");
         }
-        if survey.clusters.is_empty() && survey.lost.is_empty() {
-            report.say_all(&survey.clusters.skipped);
-        } else {
-            self.write_contexts(request, &survey, to_keep, report)?;
-        }
-        write_profiles(request, &survey, to_keep, report)
-            .unwrap_or_else(|error| report.fail(error));
-        if !survey.roles.is_empty()
-            && !report.is_dry_run()
-            && let Err(error) = request.save(!report.has_failed())
+
+        let mut uses = ProfileUses::default();
+        for group in
+            grouped(&surveys, |it| it.request.paths.iter().map(Path::to_owned).collect::<Vec<_>>())
         {
-            report.warn(format!("setup cannot remember your choices: {}", error.message()));
+            self.write_contexts(&self.claims(&sources, &group)?, &group, &mut uses, report)?;
         }
+        for group in
+            grouped(&surveys, |it| identity::config_file(&it.request.caller.system().env).ok())
+        {
+            let claims = self.claims(&sources, &group)?;
+            if let Err(error) =
+                profiles::converge(&claims, &uses, group[0].request.caller.system(), report)
+            {
+                let has_advice = error.advice().is_some();
+                report.fail(if has_advice {
+                    error
+                } else {
+                    error.remedy("To go without profiles, pass --write-profiles=false.")
+                });
+            }
+        }
+        self.save(&surveys, report);
         Ok(())
     }
 
-    /// Signs in and makes all the calls to AWS. The connections are closed when this returns,
-    /// before any file is written.
-    fn survey(&self, request: &mut SetupRequest, report: &mut Report) -> Result<Survey> {
-        let portal = choose_portal::connect(&request.caller, &request.portal, self.method)?;
-        request.portal.sign_in_file = request.portal.sign_in_file.read_again();
-        let accounts =
-            portal.accounts().map_err(|error| error.context("cannot list your accounts"))?;
-        if accounts.is_empty() {
-            report.say(
-                "The access portal shows you no account. Ask an administrator to assign you one.",
-            );
-        }
-        let filter =
-            Filter { values: &request.choices.account, is_typed: !self.typed.account.is_empty() };
-        let chosen = filter.accounts(&accounts, report)?;
-        let (mut offered, mut listed) = (Vec::new(), HashMap::new());
-        for (account, roles) in chosen.iter().zip(portal.roles(&chosen)) {
-            match roles {
-                Ok(roles) => {
-                    listed.insert(
-                        account.id.clone(),
-                        roles.iter().map(|it| it.name.clone()).collect(),
-                    );
-                    offered.extend(roles);
-                }
-                Err(error) => {
-                    report.fail_for("cannot list your roles in", account.to_string(), error)
-                }
+    fn claims<'c>(&self, sources: &'c [Source], surveys: &[&'c Survey]) -> Result<Claims<'c>> {
+        let mut keep_because = (!self.prune).then_some(NOT_PRUNING);
+        for SetupRequest { caller, .. } in surveys.iter().map(|it| &it.request) {
+            if absence::may_be_an_emulator(
+                &identity::network_settings(caller.options(), &caller.system().env)?,
+                Service::Sso,
+            ) {
+                keep_because = Some(OVERRIDDEN);
             }
         }
-        if request.choices.role_name.is_empty() {
-            request.choices.role_name = filter::ask_for_roles(&offered)?;
-            request.remembered.role_name.clone_from(&request.choices.role_name);
-        }
-        let filter = Filter {
-            values: &request.choices.role_name,
-            is_typed: !self.typed.role_name.is_empty(),
-        };
-        let roles: Vec<_> = filter.roles(&offered, report)?.into_iter().cloned().collect();
-        let searched = search::as_each(&portal, &roles, &request.regions, report);
-
-        let (users, others) = users_of(request, &Kubeconfig::load(&request.paths)?);
-        if !others.is_empty() {
-            report.warn(format!(
-                "left {} with another sign-in to this portal. To replace them, first run: eks-token setup --remove",
-                count(others.len(), "context")
-            ));
-        }
-        let written = profiles::written(&request.caller.system().env);
-        let of_session =
-            written.iter().filter(|it| it.get("sso_session") == request.portal.sign_in_name());
-        let known = users.iter().map(|it| it.role.clone()).chain(of_session.map(profiles::role_of));
-        let lost_roles = lost::roles(&portal, known.collect(), &accounts, &listed);
-        let lost = GoneFromAws::with_clusters(lost_roles, &users, &searched);
-        Ok(Survey { accounts, roles, clusters: RoleClusters::sort(searched, report), lost })
+        let may_rename = self.prune || self.typed.alias.is_some();
+        Ok(Claims { keep_because, may_rename, ..Claims::new(sources, surveys) })
     }
 
+    /// Edits the kubeconfig that the sources of `surveys` share.
     fn write_contexts(
         &self,
-        request: &SetupRequest,
-        survey: &Survey,
-        to_keep: Option<&str>,
+        claims: &Claims<'_>,
+        surveys: &[&Survey],
+        uses: &mut ProfileUses,
         report: &mut Report,
     ) -> Result<()> {
-        let SetupRequest { choices, paths, caller, .. } = request;
-        let (writer, found) = (ContextWriter::new(request), survey.clusters.pairs());
-        let current = CurrentContext {
-            wanted: choices.current_context.as_deref(),
-            is_one_of_several: self.has_several_portals,
-            needs_path: choices.kubeconfig.is_some(),
+        let SetupRequest { paths, source, .. } = &surveys[0].request;
+        let env = &self.system.env;
+        let convergence = Convergence {
+            claims,
+            own: &OwnCommand::find(env)?,
+            typed_keys: self.typed_keys(),
+            env,
         };
-        current.apply(paths, caller.system(), report, |draft, report| {
-            // Prune first, because that may free a name for a new context.
-            let pruned = match survey.lost.is_empty() {
-                true => Vec::new(),
-                false => survey.lost.prune(&users_of(request, draft.config).0, to_keep, draft),
+        let uses = RefCell::new(uses);
+        let change = |draft: &mut Draft<'_>, report: &mut Report| {
+            let difference = convergence.apply(draft, report);
+            difference.tell(claims, draft.home(), report);
+            let mut skipped: Vec<_> = surveys.iter().flat_map(|it| &it.skipped).collect();
+            skipped.dedup();
+            report.say_all(skipped);
+            uses.borrow_mut().add(draft.config, &difference);
+            self.candidates(claims, &difference, draft.current_context().is_none(), report)
+        };
+        // With nothing to add and no kubeconfig, not even its folder is created.
+        if surveys.iter().all(|it| it.pairs.is_empty()) && !paths.iter().any(|path| path.exists()) {
+            change(&mut Draft::new(&Kubeconfig::load(paths)?, paths.first()), report);
+            return Ok(());
+        }
+        CurrentContext { needs_path: source.options.kubeconfig.is_some() }.apply(
+            paths,
+            self.system,
+            report,
+            change,
+        )
+    }
+
+    fn typed_keys(&self) -> Vec<&'static str> {
+        let Choices { sign_in, ca_bundle, cache_dir, keyring, absolute, .. } = self.typed;
+        let given = [
+            (user::SIGN_IN, sign_in.is_some()),
+            (user::CA_BUNDLE, ca_bundle.is_some()),
+            (user::CACHE_DIR, cache_dir.is_some()),
+            (user::KEYRING, keyring.is_some()),
+            (user::COMMAND, *absolute),
+        ];
+        given.into_iter().filter(|(_, is_given)| *is_given).map(|(key, _)| key).collect()
+    }
+
+    /// Only a source's first run selects a context, unless `--current-context` was typed, and only
+    /// one of that source's own.
+    fn candidates(
+        &self,
+        claims: &Claims<'_>,
+        difference: &Difference,
+        has_no_current: bool,
+        report: &mut Report,
+    ) -> Candidates {
+        let mut candidates = Candidates::default();
+        let added: Vec<_> = difference.written.iter().filter(|it| it.is_new).collect();
+        let is_first_run =
+            |at: &usize| claims.sources[*at].survey.is_some_and(|it| it.request.is_first_run);
+        candidates.added = added.iter().map(|it| it.name.clone()).collect();
+        candidates.may_select = added.iter().all(|it| it.sources.iter().any(is_first_run));
+        let mut missing = None;
+        for (at, claimant) in
+            claims.sources.iter().enumerate().filter(|(_, it)| it.survey.is_some())
+        {
+            let may_select = is_first_run(&at) || self.typed.current_context.is_some();
+            let Some(name) = claimant.choices.current_context.as_ref().filter(|_| may_select)
+            else {
+                continue;
             };
-            let written = writer.write_all(&found, &survey.accounts, draft, report);
-            summary::tell(&written, draft, report);
-            report.say_all(pruned.iter().chain(&survey.clusters.skipped));
-            written.into_iter().filter(|it| it.effect == Effect::New).map(|it| it.context).collect()
-        })
+            let own = || difference.written.iter().filter(|it| it.sources.contains(&at));
+            let found = own()
+                .find(|it| it.name == *name)
+                .or_else(|| own().find(|it| it.usual_name == *name));
+            candidates.wanted = found.map(|it| it.name.clone()).or(candidates.wanted);
+            missing = Some(name);
+        }
+        if let Some(name) = missing.filter(|_| candidates.wanted.is_none() && has_no_current) {
+            report.warn(format!("you have no context {name}, so it was not made the current one"));
+            candidates.may_select = false;
+        }
+        candidates
+    }
+
+    /// A source that found no role is not saved, so that a mistyped filter is not repeated.
+    fn save(&self, surveys: &[Survey], report: &mut Report) {
+        let sources: Vec<_> = surveys
+            .iter()
+            .filter(|it| !it.roles.is_empty())
+            .map(|it| it.request.source.clone())
+            .collect();
+        if !sources.is_empty()
+            && !report.is_dry_run()
+            && let Err(error) = saved::update(self.system, |saved| {
+                sources.into_iter().for_each(|it| source::insert(saved, it))
+            })
+        {
+            report.warn(format!("setup cannot remember your choices: {}", error.message()));
+        }
     }
 }
 
-/// Returns the kubeconfig users that `setup` wrote for this portal, in two lists: those with this
-/// run's sign-in, and those with another sign-in. Another sign-in may belong to another person, so
-/// the roles that this one lacks say nothing about it.
-fn users_of(request: &SetupRequest, config: &Kubeconfig) -> (Vec<SetupUser>, Vec<SetupUser>) {
-    let (users, _) = user::all(config, &request.caller.system().env);
-    let of_portal =
-        users.into_iter().filter(|it| is_same_portal(&it.start_url, &request.portal.start_url));
-    of_portal.partition(|user| user.sign_in_file == request.portal.sign_in_file.path)
+/// Lets `survey` ask about the roles and clusters of its source's existing entries.
+fn confirm_what_is_gone(survey: &mut Survey, sources: &[Source]) -> Result<()> {
+    let SetupRequest { paths, caller, portal, source, .. } = &survey.request;
+    let (claims, env) = (Claims::new(sources, &[]), &caller.system().env);
+    let is_own = |owners: &[usize]| owners.iter().any(|&at| sources[at].has_id(source.id()));
+    let config = Kubeconfig::load(paths)?;
+    let mut sign_ins = ReleasedSignIns::new(sources, vec![portal]);
+    let (contexts, _) = existing::read(&Draft::new(&config, paths.first()), &mut sign_ins, env);
+    let contexts: Vec<_> = contexts
+        .into_values()
+        .filter(|it| is_own(&claims.owners(&it.sources, &it.start_url)))
+        .collect();
+    let of_profiles =
+        profiles::written(&claims, env).into_iter().filter(|(_, owners)| is_own(owners));
+    let roles = contexts
+        .iter()
+        .map(|it| it.role.clone())
+        .chain(of_profiles.map(|(role, _)| role))
+        .collect();
+    survey.confirm_what_is_gone(roles, contexts.iter().map(|it| &*it.cluster_arn).collect());
+    Ok(())
 }
 
-fn write_profiles(
-    request: &SetupRequest,
-    survey: &Survey,
-    to_keep: Option<&str>,
-    report: &mut Report,
-) -> Result<()> {
-    let SetupRequest { choices, portal, caller, .. } = request;
-    let words = names::account_words(&survey.accounts);
-    let pairs = survey.clusters.pairs().into_iter().rev();
-    let regions: HashMap<_, _> =
-        pairs.map(|(role, cluster)| (&role.account.id, &cluster.region)).collect();
-    let profile = |role: &Role| {
-        // A non-ASCII account name is replaced by the account ID. On Windows the AWS CLI reads the
-        // config file in the local code page, and may fail on other characters.
-        let word = Some(&words[role.account.id.as_str()]).filter(|word| word.is_ascii());
-        NewProfile {
-            name: format!("{}/{}", word.unwrap_or(&role.account.id), role.name),
-            role: role.id(),
-            region: regions.get(&role.account.id).copied().unwrap_or(&portal.region).clone(),
-        }
-    };
-    let roles = survey.roles.iter().filter(|_| choices.write_profiles == Some(true));
-    let wanted: Vec<_> = roles.map(profile).collect();
-    let gone = if to_keep.is_none() { &survey.lost.roles } else { &HashSet::new() };
-    if wanted.is_empty() && gone.is_empty() {
-        return Ok(());
-    }
-    profiles::update(portal, &wanted, gone, caller.system(), report).map_err(|error: Error| {
-        match error.advice() {
-            Some(_) => error,
-            None => error.remedy("To go without profiles, pass --write-profiles=false."),
-        }
-    })
+/// Groups the surveys by the file that they edit.
+fn grouped<K: Ord>(surveys: &[Survey], file: impl Fn(&Survey) -> K) -> Vec<Vec<&Survey>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    surveys.iter().for_each(|survey| groups.entry(file(survey)).or_default().push(survey));
+    groups.into_values().collect()
 }

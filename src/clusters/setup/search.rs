@@ -1,87 +1,181 @@
-//! Searches for clusters with each of the user's roles, and summarizes the regions, roles, accounts
-//! and clusters that were skipped.
+//! Searches for clusters with each of the user's roles.
+//!
+//! All the roles of an account get the same list from EKS, if they get one at all. So the roles
+//! take turns, and once one has listed a region, the others ask only where it found clusters.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::thread;
 
-use super::portal::{PortalClient, Role};
+use super::portal::{Account, PortalClient, Role};
 use crate::auth::sources::sso::IF_JUST_ASSIGNED;
+use crate::clusters::caller::EksCaller;
 use crate::clusters::eks::Cluster;
 use crate::clusters::parallel::Progress;
 use crate::clusters::phrases::skipped;
 use crate::clusters::report::Report;
 use crate::clusters::search::{Findings, SearchFailure, SearchScope, Skip, search};
-use crate::error::{Error, Refusal};
+use crate::error::{Error, Kind, Refusal, Result};
+
+/// The search of each account, by the account's ID.
+pub type Searches = BTreeMap<String, AccountSearch>;
+
+pub struct AccountSearch {
+    pub account: Account,
+    pub roles: Vec<SearchedRole>,
+    /// Every cluster that has been described, including those that are not usable.
+    pub clusters: Vec<Cluster>,
+    /// The regions that some role has listed.
+    pub listed: BTreeSet<String>,
+    /// The regions that are not enabled or that did not answer, so that no other role need ask.
+    pub unavailable: BTreeSet<String>,
+    /// The region and the name of each cluster in those lists.
+    pub names: BTreeSet<(String, String)>,
+}
 
 pub struct SearchedRole {
     pub role: Role,
-    pub scope: SearchScope,
-    pub findings: Findings,
+    caller: EksCaller,
+    /// The regions whose clusters this role has listed.
+    pub listed: BTreeSet<String>,
+    skipped: Vec<(Skip, SearchFailure)>,
 }
 
-/// The usable clusters that each role found.
-pub struct RoleClusters {
-    found: Vec<(Role, Vec<Cluster>)>,
-    /// One report line for each reason why something was skipped. These do not count as failures.
-    pub skipped: Vec<String>,
-}
-
-/// Gets credentials for each role, and searches `regions` with them. A role whose credentials
-/// cannot be obtained is reported as a failure and left out.
+/// Gets credentials for each of `roles`, and adds what it finds in `regions` to `searches`. A role
+/// whose credentials cannot be obtained is reported as a failure and left out.
 pub fn as_each(
     portal: &PortalClient,
-    all_roles: &[Role],
+    roles: &[Role],
     regions: &[String],
+    searches: &mut Searches,
     report: &mut Report,
-) -> Vec<SearchedRole> {
-    let (mut roles, mut scopes) = (Vec::new(), Vec::new());
-    let callers = portal.credentials(&Vec::from_iter(all_roles.iter().map(Role::id)));
-    for (role, caller) in all_roles.iter().zip(callers) {
-        match caller.map_err(explain_denial) {
-            Ok(caller) => {
-                let account = Some(role.account.id.clone());
-                scopes.push(SearchScope { caller, regions: regions.to_vec(), only: None, account });
-                roles.push(role.clone());
+) {
+    let mut turns: Vec<Vec<&Role>> = Vec::new();
+    for of_account in roles.chunk_by(|a, b| a.account.id == b.account.id) {
+        turns.resize_with(turns.len().max(of_account.len()), Vec::new);
+        of_account.iter().zip(&mut turns).for_each(|(role, turn)| turn.push(role));
+    }
+    let credentials = |turn: &[&Role]| {
+        portal.credentials(&Vec::from_iter(turn.iter().map(|it| it.id())), Progress::Shown)
+    };
+    let mut callers = turns.first().map(|turn| credentials(turn)).unwrap_or_default();
+    for (number, turn) in turns.iter().enumerate() {
+        let (mut asking, mut scopes) = (Vec::new(), Vec::new());
+        for (&role, caller) in turn.iter().zip(callers) {
+            match caller.map_err(explain_denial) {
+                Ok(caller) => {
+                    let search = searches
+                        .entry(role.account.id.clone())
+                        .or_insert_with(|| AccountSearch::new(&role.account));
+                    scopes.push(search.scope_for_next_role(caller, regions));
+                    asking.push(role);
+                }
+                Err(error) => {
+                    report.fail_for("cannot get credentials for", role.to_string(), error)
+                }
             }
-            Err(error) => report.fail_for("cannot get credentials for", role.to_string(), error),
+        }
+        // The portal's rate limit makes credentials the slow part, so those of the next turn are
+        // fetched during this turn's search.
+        let findings;
+        (findings, callers) = match turns.get(number + 1) {
+            Some(next) => side_by_side(|| search(&scopes, Progress::Hidden), || credentials(next)),
+            None => (search(&scopes, Progress::Shown), Vec::new()),
+        };
+        for ((role, scope), findings) in asking.into_iter().zip(scopes).zip(findings) {
+            searches
+                .entry(role.account.id.clone())
+                .and_modify(|it| it.add(role, scope, findings, report));
         }
     }
-    let searched = search(&scopes, Progress::Shown).into_iter().zip(scopes).zip(roles);
-    searched.map(|((findings, scope), role)| SearchedRole { role, scope, findings }).collect()
 }
 
-impl RoleClusters {
-    /// Splits the search results into clusters, skipped items and failures, and adds the failures
-    /// to `report`.
-    pub fn sort(searched: Vec<SearchedRole>, report: &mut Report) -> Self {
-        let (mut found, mut skips) = (Vec::new(), Skips::default());
-        for SearchedRole { role, findings, .. } in searched {
-            skips.note(&role, &findings);
-            for SearchFailure { region, cluster, error } in findings.failed {
-                let (cannot, name) = match cluster {
-                    Some(cluster) => ("cannot look up", format!("{cluster} of {}", role.account)),
-                    None => ("cannot list the clusters of", role.account.to_string()),
-                };
-                report.fail_for(cannot, format!("{name} in {region}"), error);
-            }
-            found.push((role, findings.found));
+fn side_by_side<A: Send, B>(first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        // If no thread can be started, the two run one after the other.
+        let thread = thread::Builder::new().spawn_scoped(scope, &first);
+        let of_second = second();
+        (thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&first), of_second)
+    })
+}
+
+/// Describes each cluster, given by its account's search, its region and its name. The account's
+/// roles ask in turn, until one of them is not denied.
+pub fn describe_each(clusters: &[(&AccountSearch, &str, &str)]) -> Vec<Result<Option<Cluster>>> {
+    let scopes = clusters.iter().flat_map(|&(search, region, name)| {
+        search.roles.iter().map(move |role| SearchScope {
+            account: Some(search.account.id.clone()),
+            ..SearchScope::in_region(role.caller.clone(), region, Some(name))
+        })
+    });
+    // The roles of an account share one answer.
+    let mut findings = search(&Vec::from_iter(scopes), Progress::Shown).into_iter();
+    let answer =
+        |(search, ..): &(&AccountSearch, _, _)| findings.by_ref().take(search.roles.len()).last();
+    clusters.iter().filter_map(answer).map(Findings::into_single).collect()
+}
+
+impl AccountSearch {
+    fn new(account: &Account) -> Self {
+        let (roles, clusters, listed, unavailable, names) = Default::default();
+        Self { account: account.clone(), roles, clusters, listed, unavailable, names }
+    }
+
+    pub fn has_described(&self, region: &str, name: &str) -> bool {
+        self.clusters.iter().any(|it| it.region == region && it.name == name)
+    }
+
+    fn scope_for_next_role(&self, caller: EksCaller, regions: &[String]) -> SearchScope {
+        let has_clusters = |region: &String| self.names.iter().any(|(other, _)| other == region);
+        let is_worth_asking = |region: &&String| {
+            has_clusters(region)
+                || !self.listed.contains(*region) && !self.unavailable.contains(*region)
+        };
+        SearchScope {
+            caller,
+            regions: regions.iter().filter(is_worth_asking).cloned().collect(),
+            only: None,
+            account: Some(self.account.id.clone()),
+            known: self.clusters.clone(),
         }
-        Self { found, skipped: skips.lines() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.found.iter().all(|(_, clusters)| clusters.is_empty())
-    }
-
-    /// Returns a pair for each cluster and each role that can list it, sorted by account, cluster,
-    /// region and role.
-    pub fn pairs(&self) -> Vec<(&Role, &Cluster)> {
-        let pairs = self
-            .found
+    fn add(&mut self, role: &Role, scope: SearchScope, findings: Findings, report: &mut Report) {
+        let mut listed: BTreeSet<_> = scope.regions.into_iter().collect();
+        for SearchFailure { region, cluster, .. } in findings.failures() {
+            match cluster {
+                Some(name) => self.names.insert((region.clone(), name.clone())),
+                None => listed.remove(region),
+            };
+        }
+        let Findings { found, unready, skipped, failed, .. } = findings;
+        for cluster in found.into_iter().chain(unready) {
+            self.names.insert((cluster.region.clone(), cluster.name.clone()));
+            if !self.has_described(&cluster.region, &cluster.name) {
+                self.clusters.push(cluster);
+            }
+        }
+        let closed = skipped
             .iter()
-            .flat_map(|(role, clusters)| clusters.iter().map(move |it| (role, it)));
-        let mut pairs: Vec<_> = pairs.collect();
-        pairs.sort_by_key(|(role, cluster)| (&role.account.id, &cluster.name, &cluster.region));
-        pairs
+            .filter(|(skip, _)| matches!(skip, Skip::RegionNotEnabled | Skip::RegionSilent));
+        let down =
+            failed.iter().filter(|it| it.cluster.is_none() && it.error.kind() == Kind::Network);
+        self.unavailable.extend(closed.map(|(_, it)| it).chain(down).map(|it| it.region.clone()));
+        for SearchFailure { region, cluster, error } in failed {
+            let (cannot, name) = match cluster {
+                Some(cluster) => ("cannot look up", format!("{cluster} of {}", role.account)),
+                None => ("cannot list the clusters of", role.account.to_string()),
+            };
+            report.fail_for(cannot, format!("{name} in {region}"), error);
+        }
+        self.listed.extend(listed.iter().cloned());
+        self.roles.push(SearchedRole { role: role.clone(), caller: scope.caller, listed, skipped });
+    }
+
+    /// Returns the region and the name of each cluster that is listed, and that no role may describe.
+    pub fn undescribed(&self) -> BTreeSet<(&str, &str)> {
+        let failures = self.roles.iter().flat_map(|role| &role.skipped).map(|(_, failure)| failure);
+        let clusters = failures.filter_map(|it| Some((it.region.as_str(), it.cluster.as_deref()?)));
+        clusters.filter(|(region, name)| !self.has_described(region, name)).collect()
     }
 }
 
@@ -94,56 +188,56 @@ fn explain_denial(error: Error) -> Error {
     }
 }
 
-#[derive(Default)]
-struct Skips {
-    disabled_regions: BTreeSet<String>,
-    closed_regions: BTreeSet<String>,
-    silent_regions: BTreeSet<String>,
-    roles: BTreeSet<String>,
-    /// Whether each searched account has, or might have, a cluster. Accounts marked `false` are
-    /// reported as having none.
-    accounts: BTreeMap<String, bool>,
-    unreadable_clusters: BTreeSet<String>,
-    unready_clusters: BTreeSet<String>,
-}
-
-impl Skips {
-    fn note(&mut self, role: &Role, findings: &Findings) {
-        let Findings { found, unready, skipped, failed, could_look } = findings;
-        for (skip, SearchFailure { region, cluster, .. }) in skipped {
-            match skip {
-                Skip::RegionNotEnabled => self.disabled_regions.insert(region.clone()),
-                Skip::RegionClosed => self.closed_regions.insert(region.clone()),
-                Skip::RegionSilent => self.silent_regions.insert(region.clone()),
-                Skip::MayNotLook => self.roles.insert(role.to_string()),
-                Skip::MayNotDescribe => {
-                    let name = cluster.as_deref().unwrap_or_default();
-                    self.unreadable_clusters.insert(format!("{name} in {}", role.account))
+/// Returns one report line for each reason why something was skipped. These are not failures.
+pub fn skipped_lines(searches: &Searches) -> Vec<String> {
+    let [mut disabled, mut closed, mut silent, mut roles, mut empty, mut undescribed, mut unready] =
+        Default::default();
+    let add = |set: &mut BTreeSet<String>, name: &dyn std::fmt::Display| {
+        set.insert(name.to_string());
+    };
+    for search in searches.values() {
+        let mut may_have_a_cluster = !search.names.is_empty() || search.listed.is_empty();
+        let mut regions_with_a_reason = BTreeSet::new();
+        for SearchedRole { role, skipped, .. } in &search.roles {
+            for (skip, SearchFailure { region, .. }) in skipped {
+                regions_with_a_reason.insert(region);
+                match skip {
+                    Skip::RegionNotEnabled => add(&mut disabled, region),
+                    Skip::RegionSilent => {
+                        add(&mut silent, region);
+                        may_have_a_cluster = true;
+                    }
+                    // A later role asks in few regions, so a denial there may say nothing about it.
+                    Skip::MayNotLook
+                        if search.listed.is_empty() || search.listed.contains(region) =>
+                    {
+                        add(&mut roles, role)
+                    }
+                    Skip::MayNotLook | Skip::RegionClosed => add(&mut closed, region),
+                    Skip::MayNotDescribe => {}
                 }
-            };
+            }
         }
-        self.unready_clusters
-            .extend(unready.iter().map(|it| format!("{} ({})", it.name, it.status)));
-        let may_have_one = found.len() + unready.len() + failed.len() > 0
-            || skipped
-                .iter()
-                .any(|(skip, _)| matches!(skip, Skip::MayNotDescribe | Skip::RegionSilent));
-        if *could_look || may_have_one {
-            *self.accounts.entry(role.account.to_string()).or_default() |= may_have_one;
+        if !may_have_a_cluster
+            && search.unavailable.iter().all(|it| regions_with_a_reason.contains(it))
+        {
+            add(&mut empty, &search.account);
         }
+        search
+            .undescribed()
+            .iter()
+            .for_each(|(_, name)| add(&mut undescribed, &format!("{name} in {}", search.account)));
+        let not_ready = search.clusters.iter().filter(|it| it.why_unusable().is_some());
+        not_ready.for_each(|it| add(&mut unready, &format!("{} ({})", it.name, it.status)));
     }
-
-    fn lines(self) -> Vec<String> {
-        let empty = self.accounts.into_iter().filter(|(_, may_have_one)| !may_have_one);
-        let kinds = [
-            (self.disabled_regions, "region", "are not enabled in one or more accounts"),
-            (self.closed_regions, "region", "a policy closes to one or more roles"),
-            (self.silent_regions, "region", Skip::NOT_CHECKED),
-            (self.roles, "role", "may not list clusters"),
-            (empty.map(|(account, _)| account).collect(), "account", "are without a cluster"),
-            (self.unreadable_clusters, "cluster", "no role may describe"),
-            (self.unready_clusters, "cluster", "are not ready for use"),
-        ];
-        kinds.iter().filter_map(|(names, noun, why)| skipped(names, noun, why)).collect()
-    }
+    let kinds = [
+        (disabled, "region", "are not enabled in one or more accounts"),
+        (closed, "region", "a policy closes to one or more roles"),
+        (silent, "region", Skip::NOT_CHECKED),
+        (roles, "role", "may not list clusters"),
+        (empty, "account", "are without a cluster"),
+        (undescribed, "cluster", "no role may describe"),
+        (unready, "cluster", "are not ready for use"),
+    ];
+    kinds.iter().filter_map(|(names, noun, why)| skipped(names, noun, why)).collect()
 }

@@ -4,16 +4,20 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::choices::Choices;
 use super::choose_portal::{checked_region, checked_url};
 use super::names::PLACEHOLDERS;
-use super::rules::{ClusterRule, ROUTE_KEYS, SETTINGS, TUNNEL};
+use super::rules::{
+    ClusterRule, ROLE_ARN, ROLE_PLACEHOLDERS, ROUTE_KEYS, SETTINGS, TUNNEL, fill_roles,
+};
+use crate::auth::identity::OptionArgs;
 use crate::auth::token::host;
 use crate::clusters::alias::Alias;
 use crate::clusters::entry_template::EntrySettings;
-use crate::clusters::phrases::joined;
+use crate::clusters::phrases::{joined, one_of};
 use crate::error::{Error, Kind, Result};
 use crate::kubeconfig::yaml::{Document, Node};
 use crate::system::files::{self, MIB};
@@ -33,7 +37,9 @@ const KEYS: [&str; 9] = [
 ];
 const NEEDS_QUOTES: &str = "YAML needs quotes around a value that begins with *, ! or {.";
 
-#[derive(Default, PartialEq)]
+/// This struct is part of the stored format of `setup.json`.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TeamFile {
     pub choices: Choices,
     pub rules: Vec<ClusterRule>,
@@ -61,6 +67,13 @@ impl TeamFile {
     pub fn to_yaml(&self) -> Result<String> {
         let mut data = json!(self.choices);
         data["clusters"] = json!(self.rules);
+        for rule in data["clusters"].as_array_mut().into_iter().flatten() {
+            if let Some(chain) =
+                rule.get(ROLE_ARN).and_then(Value::as_str).filter(|it| it.contains(' '))
+            {
+                rule[ROLE_ARN] = chain.split(' ').collect();
+            }
+        }
         let is_set = |value: &Value| ![json!(null), json!([]), json!("")].contains(value);
         let pairs =
             KEYS.into_iter().map(|key| (key, data[key].take())).filter(|(_, it)| is_set(it));
@@ -111,6 +124,8 @@ impl Reader<'_> {
         for (key, node) in self.pairs(item, &keys, "- match: acme-prod/*")? {
             if key == "match" {
                 rule.patterns = self.list(key, node, cluster_patterns)?.join(", ");
+            } else if key == ROLE_ARN {
+                rule.settings.insert(key.into(), self.list(key, node, role_arn)?.join(" "));
             } else if key == TUNNEL {
                 // The tunnel command is parsed from the raw text, without unquoting it, because
                 // quotes at its two ends belong to its first and last words.
@@ -246,6 +261,18 @@ fn cluster_patterns(list: &str) -> Result<String> {
         )),
         None => Ok(list.into()),
     }
+}
+
+fn role_arn(template: &str) -> Result<String> {
+    let example = fill_roles(template, ["111122223333", "prod", "eu-west-1"]);
+    if example.contains(['{', '}']) || example.contains(char::is_whitespace) {
+        let placeholders = one_of(ROLE_PLACEHOLDERS.map(|name| format!("{{{name}}}")));
+        return Err(Error::config(format!("{template:.80?} is not the ARN of one role"))
+            .remedy(format!("It may hold {placeholders}. For a chain of roles, write a list.")));
+    }
+    OptionArgs { role_arns: vec![example], ..OptionArgs::default() }
+        .parse(None, None)
+        .map(|_| template.into())
 }
 
 fn setting(key: &str, value: &str) -> Result<String> {

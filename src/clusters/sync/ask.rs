@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::target::SyncTarget;
+use crate::auth::caller::Caller;
 use crate::auth::sources::sts::Sts;
 use crate::auth::token::host::StsHost;
 use crate::clusters::absence::Absence;
@@ -44,8 +45,8 @@ impl ClusterState {
 /// identity of its first context. The next round tries the second context of each target that is
 /// still unresolved, and so on.
 pub fn ask_about(targets: &[SyncTarget<'_>], system: &System) -> Vec<ClusterState> {
-    let (callers, known, accounts) = Default::default();
-    let mut identities = EntryIdentities { system, callers, known, accounts };
+    let (callers, known, accounts, by_key, earlier) = Default::default();
+    let mut identities = EntryIdentities { system, callers, known, accounts, by_key, earlier };
     let mut states: Vec<Option<ClusterState>> = targets.iter().map(|_| None).collect();
     let mut unresolved: Vec<_> = (0..targets.len()).collect();
     let mut round = 0;
@@ -61,7 +62,7 @@ pub fn ask_about(targets: &[SyncTarget<'_>], system: &System) -> Vec<ClusterStat
             }
         }
         for ((index, scope), findings) in
-            asked.into_iter().zip(&scopes).zip(search(&scopes, Progress::Shown))
+            asked.into_iter().zip(&scopes).zip(identities.search(&scopes))
         {
             let state = identities.conclude(&targets[index], scope, findings);
             new_states.push((index, state.unwrap_or_else(ClusterState::Failed)));
@@ -91,9 +92,32 @@ struct EntryIdentities<'a> {
     known: HashMap<String, Result<EksCaller>>,
     /// The account ID for each access key ID.
     accounts: HashMap<String, Result<String>>,
+    /// The identity that each access key ID came from.
+    by_key: HashMap<String, Caller>,
+    /// For each access key ID that EKS has denied, the identity before its last role.
+    earlier: HashMap<String, Option<EksCaller>>,
 }
 
 impl EntryIdentities<'_> {
+    /// Searches the scopes. One that is denied is searched again as the identity before its last
+    /// role.
+    fn search(&mut self, scopes: &[SearchScope]) -> Vec<Findings> {
+        let mut findings = search(scopes, Progress::Shown);
+        let denied = scopes.iter().enumerate().filter(|(at, _)| findings[*at].lacks_permission());
+        let (places, again): (Vec<_>, Vec<_>) = denied
+            .filter_map(|(at, scope)| {
+                let key = &scope.caller.keys.access_key_id;
+                let earlier = || scope.caller.before_last_role(self.by_key.get(key)?);
+                let caller = self.earlier.entry(key.clone()).or_insert_with(earlier).clone()?;
+                Some((at, SearchScope { caller, ..scope.clone() }))
+            })
+            .unzip();
+        for (at, second) in places.into_iter().zip(search(&again, Progress::Shown)) {
+            findings[at] = second;
+        }
+        findings
+    }
+
     /// Builds the scope that looks up `target` with the identity of `selection`. If that context
     /// cannot be used, the error is the state to record for the target.
     fn scope(
@@ -121,7 +145,9 @@ impl EntryIdentities<'_> {
             let args = &IdentitySelector::default();
             let request = IdentityRequest { command: CommandName::Sync, args, system: self.system };
             let caller = request.caller_of_entry(&selection.context.name, invocation)?;
-            Ok(self.callers.get(&caller)?.0)
+            let (eks_caller, _) = self.callers.get(&caller)?;
+            self.by_key.insert(eks_caller.keys.access_key_id.clone(), caller);
+            Ok(eks_caller)
         });
         let caller = caller.clone().map_err(|error| match *error.cause {
             Cause::Untrusted { .. } => unknown(error.message()),

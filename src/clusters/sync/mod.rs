@@ -9,12 +9,12 @@ use target::SyncTarget;
 
 use super::phrases::{all_of, count_are};
 use super::report::Report;
-use super::tunnels::{TunnelChange, TunnelPlanner};
+use super::tunnels::{self, TunnelChange, TunnelPlanner};
 use crate::clusters::eks::Cluster;
 use crate::clusters::tunnels::TunnelChoice;
-use crate::error::{Error, Result};
+use crate::error::{Advice, Error, Result};
 use crate::kubeconfig::{Address, Draft, Kubeconfig};
-use crate::system::System;
+use crate::system::{System, shell};
 
 pub struct SyncRequest {
     /// The only context to sync, or `None` to sync all contexts.
@@ -51,6 +51,15 @@ impl<'a> SyncPlan<'a> {
             return Err(Error::other(format!("the context {name} is not for EKS"))
                 .remedy("Name another, or leave out --context to sync all that are."));
         }
+        if let (TunnelChoice::Set(..), Some(name)) = (&request.tunnel, &request.context)
+            && !tunnels::can_open_a_tunnel(targets[0].contexts[0].user)
+        {
+            let convert = ["eks-token", "kubeconfig", "convert", "--context", name];
+            return Err(Error::config(format!(
+                "the context {name} does not run eks-token directly, so it cannot open a tunnel"
+            ))
+            .remedy(Advice::command("First run:", shell::command_line(&[], &convert))));
+        }
         let states = ask::ask_about(&targets, system);
         Ok(Self { request, targets: targets.into_iter().zip(states).collect(), unrelated })
     }
@@ -71,6 +80,15 @@ impl<'a> SyncPlan<'a> {
                     );
                 }
                 ClusterState::Exists(cluster) => match corrections(target, cluster) {
+                    // A tunnel that is kept is brought up to date with its own entry.
+                    Ok(changes)
+                        if self.request.tunnel == TunnelChoice::Keep
+                            && planner.port_of(&target.entry.name).is_none() =>
+                    {
+                        if !update(target, &changes, None, draft, report) {
+                            up_to_date += names.len();
+                        }
+                    }
                     Ok(changes) => {
                         match planner.plan(&target.entry.name, cluster, &self.request.tunnel) {
                             Ok(tunnel)

@@ -6,7 +6,7 @@ use crate::auth::aws::arn::Arn;
 use crate::auth::identity::Identity;
 use crate::auth::token::host::{is_region, region_of_server};
 use crate::clusters::phrases::all_of;
-use crate::kubeconfig::{Cluster, Invocation, Selection};
+use crate::kubeconfig::{Cluster, Invocation, Selection, entry_name};
 use crate::system::{Env, shell};
 
 /// A cluster entry to sync, with as much as is known about its EKS cluster.
@@ -54,7 +54,7 @@ impl<'a> SyncTarget<'a> {
             is_region(arn.region)
                 && signed_for.all(|name| name == arn.name() || is_outpost_id(name))
         };
-        if let Some(arn) = Arn::of_cluster(&entry.name).filter(is_signed_for) {
+        if let Some(arn) = entry_name::arn(&entry.name).filter(is_signed_for) {
             let (name, region) = (Some(arn.name().into()), Some(arn.region.into()));
             return Some(Self { entry, contexts, name, region, account: Some(arn.account) });
         }

@@ -11,7 +11,7 @@ use crate::auth::sources::{Interaction, Purpose};
 use crate::cli::AddArgs;
 use crate::clusters::add::{AddRequest, PLACEHOLDERS};
 use crate::clusters::entry_template::EntryTemplate;
-use crate::clusters::{Alias, CurrentContext, Regions, Report, helper_reuse};
+use crate::clusters::{Alias, Candidates, CurrentContext, Regions, Report, helper_reuse};
 use crate::commands::print;
 use crate::error::{Error, Result};
 use crate::kubeconfig::{Kubeconfig, Paths};
@@ -21,7 +21,7 @@ pub fn run(args: AddArgs, system: &System) -> Result<()> {
     let paths = Paths::find_for_edit(args.file.edit.kubeconfig.as_deref(), &system.env)?;
     let mut report = Report::new("add every cluster", args.file.edit.dry_run);
     let needs_path = args.file.edit.kubeconfig.is_some();
-    let current = CurrentContext { needs_path, ..CurrentContext::default() };
+    let current = CurrentContext { needs_path };
     let file_option = args.file.edit.file_option();
     let request = parse(args, system)?;
     let found = request.search(&mut report)?;
@@ -32,7 +32,8 @@ pub fn run(args: AddArgs, system: &System) -> Result<()> {
     let may_reuse_helpers = helper_reuse::offer(&report, || helpers.clone());
     if !found.is_empty() {
         current.apply(&paths, system, &mut report, |draft, report| {
-            request.write(&found, may_reuse_helpers, draft, report)
+            let added = request.write(&found, may_reuse_helpers, draft, report);
+            Candidates { added, may_select: true, wanted: None }
         })?;
     }
     if !may_reuse_helpers {

@@ -81,6 +81,11 @@ impl<'a> Arguments<'a> {
         names.map(|name| options.iter().rfind(|option| option.name == Some(name))?.value)
     }
 
+    /// Returns the name and the value of each known option, in order. A switch has no value.
+    pub fn pairs(self) -> impl Iterator<Item = (&'static str, Option<&'a str>)> {
+        self.options().into_iter().filter_map(|option| Some((option.name?, option.value)))
+    }
+
     pub fn count(self, name: &str) -> usize {
         self.options().iter().filter(|option| option.name == Some(name)).count()
     }

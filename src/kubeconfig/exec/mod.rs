@@ -18,7 +18,7 @@ use crate::system::Env;
 
 pub use acceptance::Unacceptable;
 pub use arguments::Arguments;
-pub use write::{NewExec, arguments_in, set_arguments, set_command};
+pub use write::{NewExec, arguments_in, set_arguments};
 
 /// An `exec` section as it was read from a kubeconfig.
 pub struct Exec {

@@ -70,10 +70,6 @@ impl NewExec {
     }
 }
 
-pub fn set_command(user: &mut UserFields, command: &str) {
-    user.entry("exec").or_insert(Value::Null)["command"] = command.into();
-}
-
 /// Replaces the arguments with the result of `change`. An argument that remains keeps its YAML
 /// type, so an unquoted number is not turned into a string.
 pub fn set_arguments(user: &mut UserFields, change: impl FnOnce(&[String]) -> Vec<String>) {

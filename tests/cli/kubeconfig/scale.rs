@@ -88,7 +88,8 @@ fn setup_asks_all_regions_at_once_and_reads_each_cluster_once() {
     assert_eq!(contexts(&sandbox), 8);
     assert_eq!(
         ["ListClusters", "DescribeCluster"].map(|it| sandbox.aws.count(it)),
-        [8 * REGION_COUNT, 4]
+        // The second role of an account asks only where the first found a cluster.
+        [4 * (REGION_COUNT + 1), 4]
     );
     // How many more overlap depends on how fast this machine signs them.
     let most = sandbox.aws.most_in_flight();
@@ -123,7 +124,10 @@ fn a_low_limit_on_open_files_loses_no_region() {
         let setup = sandbox.eks_token(&setup_line(""));
         setup.in_shell(&format!(r#"ulimit {limit} && exec "$@""#)).run().succeeds();
 
-        assert_eq!((contexts(&sandbox), sandbox.aws.count("ListClusters")), (6, 6 * REGION_COUNT));
+        assert_eq!(
+            (contexts(&sandbox), sandbox.aws.count("ListClusters")),
+            (6, 3 * (REGION_COUNT + 1))
+        );
     }
 }
 

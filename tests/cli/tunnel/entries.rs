@@ -145,8 +145,10 @@ fn a_context_that_cannot_open_the_tunnel_is_named_and_left_as_it_is() {
 
     let output = private.edit("kubeconfig sync --context prod", SSH);
 
-    output.succeeds().mentions(&["the context old goes through the tunnel to prod"]);
-    assert_eq!(private.entries_of("old").1, arguments);
+    output.succeeds().mentions(&["the context old cannot open the tunnel to prod"]);
+    let (cluster, arguments_now) = private.entries_of("old");
+    assert_eq!(arguments_now, arguments);
+    assert!(cluster["server"].as_str().unwrap().ends_with(".eks.amazonaws.com"), "{cluster}");
 }
 
 #[test]
@@ -160,7 +162,7 @@ fn the_command_in_another_file_is_never_copied_into_an_entry_of_ours() {
     sandbox
         .run(&format!("{ADD} --cluster-name prod --alias mine"))
         .succeeds()
-        .mentions(&["context mine goes"]);
+        .mentions(&["context mine cannot open the tunnel"]);
     sandbox.run("kubeconfig sync").succeeds();
 
     let saved = sandbox.read(".kube/config");

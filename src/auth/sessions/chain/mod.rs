@@ -11,12 +11,14 @@ use super::engine::{Cacheable, Freshness, RenewalLock, Renewed, Requirement};
 use super::session::{self, RENEW_AT_AGE, RenewalPolicy, Session};
 use super::source::SourceCredentials;
 use super::{aws_cli, locks};
+use crate::auth::aws::arn::Arn;
 use crate::auth::cache::entry_format::Header;
 use crate::auth::cache::{Entry, EntryName};
 use crate::auth::identity::{Digest, Source, Step};
 use crate::auth::sources::sts::KeyStatus;
 use crate::auth::sources::web_identity;
 use crate::error::{Blame, Error, Result};
+use crate::system::clock::MINUTE;
 
 pub struct SessionChain<'a> {
     pub context: Rc<IdentityContext<'a>>,
@@ -60,6 +62,19 @@ impl<'a> SessionChain<'a> {
     /// Returns the source's own credentials, before any role is assumed.
     pub fn source_session(&self) -> Result<Session> {
         self.obtain(Step::Source, self.context.requirement(1)).map(|entry| entry.value)
+    }
+
+    /// Returns the credentials from which the last role is assumed, if they are in that role's
+    /// account. The role that enters a cluster often has no IAM permission, whereas these may be
+    /// allowed to look the cluster up.
+    pub fn session_before_last_role(&self) -> Option<Session> {
+        let identity = self.context.identity;
+        let account = Arn::parse(&identity.roles.last()?.role_arn)?.account;
+        let session = self
+            .obtain(identity.last_step().before()?, self.context.requirement(MINUTE))
+            .ok()?
+            .value;
+        (self.context.sts(&session).caller().ok()?.account == account).then_some(session)
     }
 
     /// Returns how long the source's credential helper took, if it has one that runs on every call.

@@ -82,16 +82,19 @@ fn at_a_terminal_it_asks_for_the_roles_before_it_takes_a_session_and_only_once()
     let process = at(&terminal, &setup_line(IN_USE));
 
     terminal.wait_for("Roles (");
-    assert!(terminal.screen().contains("2  BreakGlass, in 1 account"), "{}", terminal.screen());
+    assert!(terminal.screen().contains("2  BreakGlass, in Data Lake"), "{}", terminal.screen());
     terminal.press("\n");
     terminal.wait_for_nth(2, "Roles (");
     assert_eq!(sandbox.aws.count("GetRoleCredentials"), 0);
     terminal.press("3\n");
+    terminal.wait_for("Add profiles?");
+    terminal.press("y\n");
     terminal.wait_for("Context: ");
     terminal.press("2\n");
     process.wait().succeeds();
     assert_eq!(contexts(&sandbox), ["Shop/main@View", "Shop/web@View"]);
     assert_eq!(current_context(&sandbox).unwrap(), "Shop/web@View");
+    assert!(sandbox.read(AWS_CONFIG).contains("[profile Shop/View]"));
 
     at(&harness::Terminal::open(), "setup").wait().succeeds().prints(&["nothing new"]);
     let calls = sandbox.aws.calls_to("GetRoleCredentials");

@@ -186,8 +186,9 @@ fn a_context_that_the_user_wrote_is_never_overwritten() {
 #[test]
 fn closed_regions_roles_without_rights_and_empty_accounts_get_a_line_each() {
     let sandbox = company();
-    sandbox.aws.assign("100000000003", "Billing", &["Admin", "Payer"]);
-    sandbox.aws.deny_eks(&sso_principal("100000000003", "Payer"), "ListClusters");
+    sandbox.aws.assign("100000000003", "Billing", &["Admin"]);
+    sandbox.aws.assign(DATA, "Data Lake", &["Admin", "Payer"]);
+    sandbox.aws.deny_eks(&sso_principal(DATA, "Payer"), "ListClusters");
     sandbox.aws.deny_eks(&sso_principal(SHOP, "Admin"), "DescribeCluster");
     sandbox.aws.add_cluster(Cluster { status: "CREATING", ..cluster_in(DATA, "next", REGION) });
     for account in [SHOP, DATA, "100000000003"] {
@@ -198,7 +199,7 @@ fn closed_regions_roles_without_rights_and_empty_accounts_get_a_line_each() {
     setup(&sandbox, "").succeeds().is_quiet().prints(&["\
 Skipped 1 region that is not enabled in one or more accounts: af-south-1.
 Skipped 1 region that a policy closes to one or more roles: sa-east-1.
-Skipped 1 role that may not list clusters: Payer in Billing (100000000003).
+Skipped 1 role that may not list clusters: Payer in Data Lake (100000000002).
 Skipped 1 account that is without a cluster: Billing (100000000003).
 Skipped 1 cluster that is not ready for use: next (CREATING).
 "]);
@@ -366,10 +367,15 @@ fn at_a_terminal_it_asks_for_what_is_missing_and_shows_progress() {
     terminal.press(&format!("{SSO_REGION}\n"));
     terminal.wait_for("Roles (");
     terminal.press("all\n");
+    terminal.wait_for("Add profiles?");
+    terminal.press("\n");
     terminal.wait_for("Context: ");
     terminal.press("\n");
 
     process.wait().succeeds();
-    assert!(terminal.screen().contains("Listing clusters"), "{}", terminal.screen());
+    for words in ["Listing clusters", "no IAM Identity Center", "kubeconfig add --all"] {
+        assert!(terminal.screen().contains(words), "{}", terminal.screen());
+    }
+    assert!(!sandbox.path(AWS_CONFIG).exists());
     assert_eq!(Config::read(&sandbox).names("context"), CONTEXTS);
 }

@@ -64,7 +64,12 @@ fn a_second_run_changes_nothing_and_the_printed_choices_give_the_same_contexts()
         colleague.write(TEAM_FILE, &sandbox.run("setup --print").succeeds().stdout);
         start_as_json(&colleague);
         setup_from_file(&colleague, "").succeeds();
-        assert_eq!(files(&colleague), files(&sandbox));
+        // The records differ only in the source that they name.
+        let source = |name: &str| format!("[{}]", json!(name));
+        let of_file = source(colleague.path(TEAM_FILE).to_str().unwrap());
+        let compact = |it: &Sandbox| [Config::read(it).0.to_string(), it.read(AWS_CONFIG)];
+        let theirs = compact(&colleague).map(|text| text.replace(&of_file, &source(START_URL)));
+        assert_eq!(theirs, compact(&sandbox));
 
         edit(&sandbox, |config| (0..4).for_each(|_| random_edit(config, rng)));
         let (edited, before) = (Config::read(&sandbox), files(&sandbox));

@@ -4,7 +4,7 @@ use harness::time::HOUR;
 
 use super::*;
 
-fn add_section(sandbox: &Sandbox, name: &str, person: &str) {
+pub(super) fn add_section(sandbox: &Sandbox, name: &str, person: &str) {
     let before = std::fs::read_to_string(sandbox.path(AWS_CONFIG)).unwrap_or_default();
     sandbox.write_config(format!(
         "{before}\n[sso-session {name}]\nsso_start_url = {START_URL}\nsso_region = {SSO_REGION}\n"
@@ -13,7 +13,7 @@ fn add_section(sandbox: &Sandbox, name: &str, person: &str) {
 }
 
 #[track_caller]
-fn person(sandbox: &Sandbox) -> String {
+pub(super) fn person(sandbox: &Sandbox) -> String {
     Config::read(sandbox).who(sandbox, "Shop/main@View", "main").origin
 }
 
@@ -67,52 +67,4 @@ fn the_contexts_name_the_config_file_of_their_shell_and_work_without_it() {
     let named = Config::read(&sandbox).exec("Shop/main@View")["env"][0]["value"].clone();
     std::fs::remove_file(named.as_str().unwrap()).unwrap();
     assert_eq!(person(&sandbox), "alice");
-}
-
-/// A home as commit 5e95b30 left it after `setup` with these files, and with Ana's sign-in under `name`.
-fn as_released(case: &str, name: &str) -> Sandbox {
-    let sandbox = sandbox();
-    add_company(&sandbox);
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/cli/kubeconfig/released")
-        .join(case);
-    for (file, place) in [
-        ("kubeconfig", sandbox.path(CONFIG)),
-        ("config", sandbox.path(AWS_CONFIG)),
-        ("setup.json", saved_choices(&sandbox)),
-    ] {
-        sandbox.write(place, std::fs::read(folder.join(file)).unwrap());
-    }
-    sandbox.write_sso_login(name, &sandbox.aws.sso_login("ana", 8 * HOUR));
-    sandbox
-}
-
-#[test]
-fn released_contexts_keep_their_sign_in_and_get_its_full_name() {
-    for (case, name) in [("by-address", START_URL), ("with-profiles", "acme"), ("by-section", "me")]
-    {
-        let sandbox = as_released(case, name);
-        assert_eq!(person(&sandbox), "ana", "{case}");
-        add_section(&sandbox, "admin", "ana-admin");
-        assert_eq!(person(&sandbox), "ana", "{case}");
-
-        let config = sandbox.read(AWS_CONFIG);
-        sandbox.run("setup").succeeds().is_quiet();
-        assert_eq!(sandbox.read(AWS_CONFIG), config, "{case}");
-        std::fs::remove_dir_all(sandbox.path(".aws/eks-token")).unwrap_or_default();
-        sandbox.write_config("");
-        add_section(&sandbox, "admin", "ana-admin");
-        assert_eq!(person(&sandbox), "ana", "{case}");
-        assert_eq!(sandbox.aws.count("RegisterClient"), 0);
-    }
-}
-
-#[test]
-fn a_released_context_is_not_taken_over_before_its_first_use_or_after_logout() {
-    let sandbox = as_released("by-address", START_URL);
-    add_section(&sandbox, "admin", "ana-admin");
-    assert_eq!(person(&sandbox), "ana");
-    sandbox.run("logout").succeeds();
-    sandbox.write_sso_login("admin", &sandbox.aws.sso_login("ana-admin", 8 * HOUR));
-    sandbox.run("status --context Shop/main@View").exits(NEEDS_LOGIN);
 }

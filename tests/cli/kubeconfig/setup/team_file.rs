@@ -14,10 +14,6 @@ clusters:
   tls-server-name: web.acme.example
 ";
 
-fn namespace(sandbox: &Sandbox, context: &str) -> Option<String> {
-    Config::read(sandbox).entry("context", context)["namespace"].as_str().map(String::from)
-}
-
 #[test]
 fn a_file_gives_the_choices_and_a_later_rule_wins() {
     let sandbox = company();
@@ -29,9 +25,7 @@ fn a_file_gives_the_choices_and_a_later_rule_wins() {
     assert_eq!(current_context(&sandbox).unwrap(), "Shop/web@View");
     assert_eq!(namespace(&sandbox, "Shop/web@Admin").unwrap(), "shop");
     assert_eq!(namespace(&sandbox, "Data-Lake/main@Admin").unwrap(), "everyone");
-    let config = Config::read(&sandbox);
-    let [web, main] = [("web", "us-east-2"), ("main", REGION)]
-        .map(|(name, region)| config.entry("cluster", &cluster_in(SHOP, name, region).arn()));
+    let [web, main] = ["Shop/web@View", "Shop/main@View"].map(|it| cluster_of(&sandbox, it));
     assert_eq!(web["proxy-url"], "socks5://proxy.acme.example:1080");
     assert_eq!(web["tls-server-name"], "web.acme.example");
     assert!(main["proxy-url"].is_null());

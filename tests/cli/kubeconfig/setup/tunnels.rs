@@ -39,7 +39,7 @@ fn with_a_tunnel() -> Sandbox {
 }
 
 fn entry_of_web(sandbox: &Sandbox) -> Value {
-    Config::read(sandbox).entry("cluster", &web().arn()).clone()
+    cluster_of(sandbox, WEB[0])
 }
 
 /// The line of a context's tunnel, into which its cluster's entry must lead.
@@ -169,7 +169,9 @@ fn of_a_tunnel_and_a_proxy_the_later_rule_wins() {
 
     assert_web_has(&sandbox, Some(SSH));
     assert_eq!(line_of(&sandbox, "Shop/main@View"), None);
-    assert_eq!(sandbox.read(CONFIG).matches("http://proxy.test").count(), 2);
+    for context in ["Shop/main@View", "Data-Lake/main@Admin"] {
+        assert_eq!(cluster_of(&sandbox, context)["proxy-url"], "http://proxy.test");
+    }
 }
 
 #[test]

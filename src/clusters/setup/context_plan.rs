@@ -1,0 +1,159 @@
+//! Gathers what is known about each context that exists or that a source wants.
+
+use super::record::NAME;
+use std::collections::{BTreeSet, HashMap};
+
+use super::claims::{Claim, Claims};
+use super::existing::{self, ACCOUNT_NAME, Access, Owner};
+use super::migration::sign_ins::ReleasedSignIns;
+use super::names::{self, NameParts};
+use super::portal::{Account, Role};
+use super::rules::RuleSubject;
+use super::user;
+use crate::clusters::eks::Cluster;
+use crate::clusters::phrases::count;
+use crate::clusters::report::Report;
+use crate::kubeconfig::{Draft, entry_name};
+use crate::system::Env;
+
+/// A context that this run writes or removes, with all that is known about it.
+pub struct ContextPlan {
+    pub access: Access,
+    pub claim: Claim,
+    pub role: Role,
+    pub account_word: String,
+    pub cluster: Cluster,
+    /// Whether AWS has described the cluster in this run. Otherwise the entries did.
+    pub is_described: bool,
+    /// Whether the account has a cluster of the same name in another region.
+    pub needs_region: bool,
+}
+
+impl ContextPlan {
+    pub fn name_parts(&self) -> NameParts<'_> {
+        let Self { role, cluster, account_word, needs_region, .. } = self;
+        NameParts {
+            account_id: &role.account.id,
+            account: account_word,
+            cluster: &cluster.name,
+            region: &cluster.region,
+            role: &role.name,
+            needs_region: *needs_region,
+        }
+    }
+
+    pub fn subject(&self) -> RuleSubject {
+        RuleSubject::new(
+            &names::spellings(&self.role.account, &self.account_word),
+            &self.cluster.name,
+            &self.role.name,
+        )
+    }
+
+    /// Whether the context is wanted, and still has the name that `setup` gave it.
+    pub fn has_our_name(&self) -> bool {
+        let Access { context, context_name, .. } = &self.access;
+        self.is_described
+            && self.claim.unwanted.is_none()
+            && matches!(context, Owner::Setup(record) if record.get(NAME) == context_name.as_deref())
+    }
+
+    pub fn is_removed(&self, claims: &Claims<'_>) -> bool {
+        self.claim.unwanted.is_some() && claims.keep_because.is_none()
+    }
+}
+
+/// Judges every context that exists or is wanted. Returns a plan for each one that this run
+/// knows something about, in the order in which they are named, and then the others.
+pub fn for_all(
+    claims: &Claims<'_>,
+    draft: &Draft<'_>,
+    env: &Env,
+    report: &mut Report,
+) -> (Vec<ContextPlan>, Vec<(Access, Claim)>) {
+    let sources: Vec<_> = claims.sources.iter().map(|it| it.source.clone()).collect();
+    let mut sign_ins =
+        ReleasedSignIns::new(&sources, claims.surveys().map(|it| &it.request.portal).collect());
+    let (mut all, warnings) = existing::read(draft, &mut sign_ins, env);
+    warnings.iter().for_each(|warning| report.warn(warning));
+    if sign_ins.others > 0 {
+        report.warn(format!(
+                "left {} with another sign-in to this portal. To replace them, first run: eks-token setup --remove",
+                count(sign_ins.others, "context")
+            ));
+    }
+    for (role, arn) in claims.surveys().flat_map(|survey| survey.pairs.keys()) {
+        all.entry(user::name(&role.name, arn))
+            .or_insert_with(|| Access::new(role.clone(), arn.clone()));
+    }
+    let judge = |access: Access| {
+        let claim = claims
+            .judge(&access.sources, &access.start_url, |survey| survey.opinion_of_context(&access));
+        (access, claim)
+    };
+    let judged: Vec<_> = all.into_values().map(judge).collect();
+    let mut regions = HashMap::<_, BTreeSet<_>>::new();
+    let namesakes = |access: &Access, claim: &Claim| {
+        let arn = entry_name::arn(&access.cluster_arn)?;
+        Some((
+            (claim.sources.first().copied(), access.role.account.clone(), arn.name().to_owned()),
+            arn.region.to_owned(),
+        ))
+    };
+    for (key, region) in judged
+        .iter()
+        .filter(|(_, claim)| claim.unwanted.is_none())
+        .filter_map(|(access, claim)| namesakes(access, claim))
+    {
+        regions.entry(key).or_default().insert(region);
+    }
+
+    let (mut plans, mut untouched) = (Vec::new(), Vec::new());
+    for (access, claim) in judged {
+        let id = &access.role.account;
+        let described = claims
+            .surveys()
+            .find_map(|it| it.clusters.get(&access.cluster_arn))
+            .filter(|_| !claim.sources.is_empty());
+        let has_other_sources = !access.sources.is_empty()
+            && !claim.sources.is_empty()
+            && claims.ids(&claim.sources) != access.sources;
+        if described.is_none() && claim.unwanted.is_none() && !has_other_sources {
+            untouched.push((access, claim));
+            continue;
+        }
+        let shown = claims
+            .surveys()
+            .find_map(|it| Some((it.accounts.get(id)?.name.clone(), it.account_words[id].clone())));
+        let recorded =
+            || access.facts.get(ACCOUNT_NAME).map(|name| (name.clone(), names::word(name)));
+        let (name, account_word) = shown.or_else(recorded).unwrap_or_default();
+        plans.push(ContextPlan {
+            role: Role {
+                account: Account { id: id.clone(), name },
+                name: access.role.name.clone(),
+            },
+            account_word,
+            cluster: described
+                .cloned()
+                .or_else(|| access.cluster_as_recorded(draft))
+                .unwrap_or_default(),
+            is_described: described.is_some(),
+            needs_region: namesakes(&access, &claim)
+                .and_then(|(key, _)| regions.get(&key))
+                .is_some_and(|it| it.len() > 1),
+            access,
+            claim,
+        });
+    }
+    plans.sort_by_cached_key(|ContextPlan { claim, role, cluster, .. }| {
+        (
+            claim.sources.first().copied(),
+            role.account.id.clone(),
+            cluster.name.clone(),
+            cluster.region.clone(),
+            role.name.clone(),
+        )
+    });
+    (plans, untouched)
+}

@@ -3,9 +3,11 @@
 #[path = "../cli/kubeconfig/random_edits.rs"]
 mod random_edits;
 
-use harness::{SSO_REGION, START_URL, Sandbox, sso_principal};
+use std::os::unix::fs::symlink;
 
-use crate::support::{Cluster, aws_cli, kubectl, sandbox};
+use harness::{Role, SSO_REGION, START_URL, Sandbox, sso_principal, sso_role_arn};
+
+use crate::support::{Cluster, aws_cli, kubectl, peer, sandbox, tool};
 
 const SHOP: &str = "100000000001";
 const DATA: &str = "100000000002";
@@ -150,4 +152,77 @@ fn the_aws_cli_shares_and_refreshes_a_sign_in_that_is_named_by_its_start_url() {
     aws_cli(&sandbox, "sts get-caller-identity --profile Shop/View").run().succeeds();
     assert_eq!(sandbox.aws.count("CreateToken"), 1);
     assert_eq!(users(&sandbox), [format!("Shop/web@View: View-in-{SHOP}")]);
+}
+
+#[test]
+fn a_cluster_that_admits_only_a_second_role_sees_each_persons_own_name() {
+    let company = sandbox();
+    company.aws.assign(SHOP, "Shop", &["Dev"]);
+    let role = Role::with_arn(&format!("arn:aws:iam::{SHOP}:role/eks-admin"));
+    let role = company.aws.add_role(role.trusts(&sso_role_arn(SHOP, "Dev")));
+    ["ListClusters", "DescribeCluster"].iter().for_each(|it| company.aws.deny_eks(&role, it));
+    let (web, _) = start(&company, "web", SHOP, "eu-west-1");
+    web.map(&role, "admin:{{SessionName}}", &["system:masters"]);
+    let head = format!("start-url: {START_URL}\nsso-region: {SSO_REGION}\nregion: eu-west-1\n");
+    let rule = "clusters: {match: 'Shop/*@Dev', role-arn: 'arn:aws:iam::{account}:role/eks-admin'}";
+
+    for person in ["ana", "ben"] {
+        let laptop = Sandbox::with_aws(company.binary(), company.aws.clone());
+        symlink(tool("kubectl"), laptop.bin_dir().join("kubectl")).unwrap();
+        laptop.write_sso_login(START_URL, &laptop.aws.sso_login(person, 8 * harness::time::HOUR));
+        laptop.eks_token("setup --from").arg(laptop.write("acme.yaml", &head)).run().succeeds();
+        kubectl(&laptop, "auth whoami").run().exits(1).mentions(&["Unauthorized"]);
+
+        laptop.write("acme.yaml", head.clone() + rule);
+        laptop.run("setup").succeeds();
+
+        assert_eq!(users(&laptop), [format!("Shop/web@Dev: admin:{person}")]);
+        laptop.run("doctor").succeeds();
+    }
+}
+
+#[test]
+fn a_context_of_the_aws_cli_works_before_during_and_after_setup() {
+    let sandbox = sandbox();
+    sandbox.aws.assign(SHOP, "Shop", &["View"]);
+    let (_web, arn) = start(&sandbox, "web", SHOP, "eu-west-1");
+    sandbox.write_sso_login(START_URL, &sandbox.aws.sso_login("alice", 8 * harness::time::HOUR));
+    sandbox.write_config(format!(
+        "[profile mine]\nsso_start_url = {START_URL}\nsso_region = {SSO_REGION}\n\
+         sso_account_id = {SHOP}\nsso_role_name = View\nregion = eu-west-1\n"
+    ));
+    symlink(peer("aws"), sandbox.bin_dir().join("aws")).unwrap();
+    sandbox.use_real_host_names();
+    let update = || {
+        aws_cli(&sandbox, "eks update-kubeconfig --name web --profile mine").run().succeeds();
+    };
+    let assert_it_works = || {
+        kubectl(&sandbox, "auth whoami --context").arg(&arn).run().succeeds().prints(&["View-in"]);
+    };
+    let route = || {
+        let view = "config view --minify --output jsonpath={..server} --context Shop/web@View";
+        kubectl(&sandbox, view).run().succeeds().stdout.clone()
+    };
+    update();
+    assert_it_works();
+    let file = format!(
+        "start-url: {START_URL}\nsso-region: {SSO_REGION}\nregion: eu-west-1\n\
+         clusters: {{match: '*', tunnel: 'ssh -N -L {{port}}:{{host}}:443 bastion'}}"
+    );
+
+    sandbox.eks_token("setup --from").arg(sandbox.write("acme.yaml", file)).run().succeeds();
+    assert_it_works();
+
+    // Both tools rewrite the whole file, and must keep the tunnel and the records.
+    let through_the_tunnel = route();
+    update();
+    kubectl(&sandbox, "config use-context Shop/web@View").run().succeeds();
+    sandbox.run("setup").succeeds().is_quiet().prints(&["nothing new"]);
+    assert_eq!(route(), through_the_tunnel);
+    assert_it_works();
+
+    sandbox.run("setup --remove").succeeds();
+    assert_it_works();
+    assert_eq!(contexts(&sandbox), [arn.as_str()]);
+    assert!(!sandbox.read(".kube/config").contains("eks-token"));
 }

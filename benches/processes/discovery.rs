@@ -71,5 +71,5 @@ fn far_from_aws(arguments: &str) -> Subject {
 }
 
 fn contexts(sandbox: &Sandbox) -> usize {
-    sandbox.read(".kube/config").matches("command: eks-token").count()
+    sandbox.read(".kube/config").matches("- --cluster-name\n").count()
 }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use super::phrases::all_of;
 use super::ports::Ports;
 use super::report::Report;
 use crate::clusters::eks::Cluster;
@@ -210,6 +211,12 @@ impl TunnelChange<'_> {
             draft.set_tunnel_port(shared, self.endpoint(), None);
         }
         has_changed | draft.set_tunnel_port(entry, self.endpoint(), self.port)
+    }
+
+    /// Names the contexts that share the tunnel.
+    pub fn context_names(&self) -> String {
+        let sharing = self.contexts.iter().filter(|it| can_open_a_tunnel(it.user));
+        all_of(sharing.map(|it| &it.context.name))
     }
 
     /// Returns a line for the report that shows the tunnel command, or says that the tunnel was

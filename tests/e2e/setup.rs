@@ -184,7 +184,8 @@ fn a_cluster_that_admits_only_a_second_role_sees_each_persons_own_name() {
 #[test]
 fn a_context_of_the_aws_cli_works_before_during_and_after_setup() {
     let sandbox = sandbox();
-    sandbox.aws.assign(SHOP, "Shop", &["View"]);
+    // The AWS CLI writes this account's name without quotes, and kubectl reads that as a boolean.
+    sandbox.aws.assign(SHOP, "No", &["View"]);
     let (_web, arn) = start(&sandbox, "web", SHOP, "eu-west-1");
     sandbox.write_sso_login(START_URL, &sandbox.aws.sso_login("alice", 8 * harness::time::HOUR));
     sandbox.write_config(format!(
@@ -200,14 +201,14 @@ fn a_context_of_the_aws_cli_works_before_during_and_after_setup() {
         kubectl(&sandbox, "auth whoami --context").arg(&arn).run().succeeds().prints(&["View-in"]);
     };
     let route = || {
-        let view = "config view --minify --output jsonpath={..server} --context Shop/web@View";
+        let view = "config view --minify --output jsonpath={..server} --context No/web@View";
         kubectl(&sandbox, view).run().succeeds().stdout.clone()
     };
     update();
     assert_it_works();
     let file = format!(
         "start-url: {START_URL}\nsso-region: {SSO_REGION}\nregion: eu-west-1\n\
-         clusters: {{match: '*', tunnel: 'ssh -N -L {{port}}:{{host}}:443 bastion'}}"
+         clusters:\n- match: '*'\n  tunnel: ssh -N -L {{port}}:{{host}}:443 bastion\n  role-arn: arn:aws:iam::{SHOP}:role/eks-admin"
     );
 
     sandbox.eks_token("setup --from").arg(sandbox.write("acme.yaml", file)).run().succeeds();
@@ -216,8 +217,10 @@ fn a_context_of_the_aws_cli_works_before_during_and_after_setup() {
     // Both tools rewrite the whole file, and must keep the tunnel and the records.
     let through_the_tunnel = route();
     update();
-    kubectl(&sandbox, "config use-context Shop/web@View").run().succeeds();
-    sandbox.run("setup").succeeds().is_quiet().prints(&["nothing new"]);
+    kubectl(&sandbox, "config use-context No/web@View").run().succeeds();
+    let again = sandbox.run("setup");
+    again.succeeds().is_quiet().prints(&["nothing new"]);
+    assert!(!again.stdout.contains("Updated"), "{again}");
     assert_eq!(route(), through_the_tunnel);
     assert_it_works();
 

@@ -44,7 +44,14 @@ pub fn choose(
             let start_url = &claims.sources[*plan.claim.sources.first()?].source.start_url;
             match plan.access.context_name.as_deref() {
                 _ if plan.cluster.endpoint.is_none() => None,
-                Some(name) if !renamed.contains(name) => Some(name.to_owned()),
+                Some(name) if !renamed.contains(name) => {
+                    // The usual name of a context that the user has renamed must not pass to
+                    // another cluster, which it would not mean on anyone else's machine.
+                    if plan.has_the_users_name() && alias(claims, plan).is_none() {
+                        taken.take(candidates(claims, plan).take(2), start_url);
+                    }
+                    Some(name.to_owned())
+                }
                 // An existing context must keep some name, even if an alias gives it none.
                 Some(name) => taken.take(
                     candidates(claims, plan)
@@ -73,6 +80,16 @@ pub fn choose(
                 difference.outdated_names.push((name.clone(), ideal))
             }
             (None, None, _) => report.fail(name_is_taken(claims, plan)),
+            (Some(old), Some(_), _)
+                if claims.may_rename && plan.has_our_name() && alias(claims, plan).is_some() =>
+            {
+                let taken = candidates(claims, plan).next().filter(|wanted| wanted != old);
+                taken.iter().for_each(|taken| {
+                    report.warn(format!(
+                        "{old} keeps its name, because another context has the name {taken}"
+                    ))
+                });
+            }
             _ => {}
         }
     }

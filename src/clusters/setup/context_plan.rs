@@ -1,7 +1,7 @@
 //! Gathers what is known about each context that exists or that a source wants.
 
 use super::record::NAME;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::claims::{Claim, Claims};
 use super::existing::{self, ACCOUNT_NAME, Access, Owner};
@@ -58,6 +58,12 @@ impl ContextPlan {
             && matches!(context, Owner::Setup(record) if record.get(NAME) == context_name.as_deref())
     }
 
+    /// Whether the context is wanted, and the user has renamed it.
+    pub fn has_the_users_name(&self) -> bool {
+        self.claim.unwanted.is_none()
+            && matches!(&self.access.context, Owner::Setup(record) if record.get(NAME) != self.access.context_name.as_deref())
+    }
+
     pub fn is_removed(&self, claims: &Claims<'_>) -> bool {
         self.claim.unwanted.is_some() && claims.keep_because.is_none()
     }
@@ -108,6 +114,18 @@ pub fn for_all(
         regions.entry(key).or_default().insert(region);
     }
 
+    // A cluster's contexts share their route, so all are rewritten when one of them loses a source.
+    let has_lost_a_source = |(access, claim): &&(Access, Claim)| {
+        let is_removed = claim.unwanted.is_some() && claims.keep_because.is_none();
+        !claim.sources.is_empty()
+            && !access.sources.is_empty()
+            && (is_removed || claims.ids(&claim.sources) != access.sources)
+    };
+    let affected_clusters: HashSet<_> = judged
+        .iter()
+        .filter(has_lost_a_source)
+        .map(|(access, _)| access.cluster_arn.clone())
+        .collect();
     let (mut plans, mut untouched) = (Vec::new(), Vec::new());
     for (access, claim) in judged {
         let id = &access.role.account;
@@ -115,10 +133,10 @@ pub fn for_all(
             .surveys()
             .find_map(|it| it.clusters.get(&access.cluster_arn))
             .filter(|_| !claim.sources.is_empty());
-        let has_other_sources = !access.sources.is_empty()
+        let is_affected = !access.sources.is_empty()
             && !claim.sources.is_empty()
-            && claims.ids(&claim.sources) != access.sources;
-        if described.is_none() && claim.unwanted.is_none() && !has_other_sources {
+            && affected_clusters.contains(&access.cluster_arn);
+        if described.is_none() && claim.unwanted.is_none() && !is_affected {
             untouched.push((access, claim));
             continue;
         }

@@ -223,7 +223,7 @@ impl Convergence<'_> {
         record::values([
             (ACCOUNT_NAME, Some(&*role.account.name)),
             (ENDPOINT, cluster.endpoint.as_deref()),
-            (ONLY_BY_NAME, is_only_by_name.then_some("yes")),
+            (ONLY_BY_NAME, is_only_by_name.then_some(user::ON)),
         ])
     }
 }

@@ -222,6 +222,8 @@ impl<'a> ProfileEditor<'a> {
         {
             let name = section.get(NAME);
             let list = match (section.is_untouched(), needed.contains(name)) {
+                // A run that removes nothing has no need to say what it would not remove either.
+                (false, _) | (_, true) if self.claims.keep_because.is_some() => continue,
                 (false, _) => self.difference.left.entry(" that you changed").or_default(),
                 (true, true) => self
                     .difference
@@ -403,7 +405,7 @@ impl<'a> ProfileEditor<'a> {
                 (Some(Reason::Removed), true) => self
                     .difference
                     .notes
-                    .push(format!("Left [{SESSION} {name}], which your own profiles use.")),
+                    .push(format!("Left [{SESSION} {name}], which other profiles use.")),
                 _ => {}
             }
         }

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use crate::kubeconfig::Draft;
@@ -24,9 +24,14 @@ pub type Values = BTreeMap<String, String>;
 pub struct Record {
     pub version: u32,
     pub sources: Vec<String>,
+    #[serde(deserialize_with = "scalars_as_text")]
     pub values: Values,
     /// What AWS said about the entry. With it, the entry can be rewritten without asking again.
-    #[serde(default, skip_serializing_if = "Values::is_empty")]
+    #[serde(
+        default,
+        skip_serializing_if = "Values::is_empty",
+        deserialize_with = "scalars_as_text"
+    )]
     pub facts: Values,
 }
 
@@ -105,6 +110,17 @@ impl Recorded {
     }
 }
 
+/// The AWS CLI rewrites a kubeconfig without the quotes around a word such as `no`, which kubectl
+/// and eks-token then read as a boolean. That must not make the whole record unreadable.
+fn scalars_as_text<'de, D: Deserializer<'de>>(stored: D) -> Result<Values, D::Error> {
+    let values = BTreeMap::<String, Value>::deserialize(stored)?;
+    Ok(values.into_iter().map(|(key, value)| (key, as_text(&value))).collect())
+}
+
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), Into::into)
+}
+
 /// Collects the pairs that have a value.
 pub fn values<'a>(pairs: impl IntoIterator<Item = (&'a str, Option<&'a str>)>) -> Values {
     pairs.into_iter().filter_map(|(key, value)| Some((key.into(), value?.into()))).collect()
@@ -120,9 +136,8 @@ pub fn set(values: &mut Values, key: &str, value: Option<&str>) {
 /// Returns the values of these `keys` in a cluster or context entry. An empty value is absent.
 pub fn fields(draft: &Draft<'_>, kind: &'static str, name: &str, keys: &[&str]) -> Values {
     let entry = draft.fields(kind, name);
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
     let present = keys.iter().filter(|key| !entry[**key].is_null() && entry[**key] != "");
-    present.map(|&key| (key.into(), text(&entry[key]))).collect()
+    present.map(|&key| (key.into(), as_text(&entry[key]))).collect()
 }
 
 /// Returns the warning for an entry whose record is [`Recorded::Unreadable`].

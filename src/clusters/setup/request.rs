@@ -157,8 +157,8 @@ fn explain_missing_file(error: Error, source: &Source) -> Error {
             let remove =
                 shell::command_line(&[], &["eks-token", "setup", "--remove", "--from", file]);
             Error::config(format!("setup was run with the file {file}, which is no longer there"))
-                .remedy("If it has moved, first run setup with --from and its new path.")
-                .remedy(Advice::command("To forget the old file, run:", remove))
+                .remedy(Advice::command(
+"If it has moved, first run setup with --from and its new path, so that your changes stay.\nThen, to forget the old file, run:", remove))
         }
         None => error,
     }
@@ -207,7 +207,7 @@ fn needs_a_source(saved: &[Source]) -> Error {
         it.options.from.as_ref().map_or(it.start_url.clone(), |file| format!("--from {file}"))
     };
     Error::usage(
-        "setup has been run for several files or access portals, and these options are for one",
+        "setup has been run for several files or access portals, and this command needs one of them",
     )
     .remedy(format!("Add {}.", one_of(saved.iter().map(option))))
 }

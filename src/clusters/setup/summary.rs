@@ -85,7 +85,12 @@ impl Difference {
         let unreachable = added.iter().find(|it| it.cluster.is_private() && it.is_direct);
         report.say_all(unreachable.iter().flat_map(|it| tunnels::how_to_reach(&it.name)));
         tell_of_unwanted("context", &self.unwanted, claims, report);
-        report.say_all(line("Left", "context", " whose identity you changed", &self.left));
+        report.say_all(line(
+            "Left",
+            "context",
+            " that you made, or whose identity you changed",
+            &self.left,
+        ));
         self.conflicts.iter().for_each(|(conflict, contexts)| {
             report.warn(format!("{conflict}, in {}", all_of(contexts)))
         });

@@ -26,7 +26,7 @@ pub const KEYRING: &str = "--keyring";
 pub const TUNNEL: &str = "--tunnel";
 pub const AWS_CONFIG_FILE: &str = "AWS_CONFIG_FILE";
 /// The value of a switch that is present.
-pub const ON: &str = "on";
+pub const ON: &str = "true";
 
 /// The options other than [`TUNNEL`], in the order in which they are written.
 const OPTIONS: [&str; 14] = [

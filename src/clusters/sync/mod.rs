@@ -165,7 +165,8 @@ fn update(
     let tunnel = tunnel.filter(|tunnel| tunnel.write(draft, report, None));
     let parts: Vec<_> = changes.parts().into_iter().chain(tunnel.map(|_| "tunnel")).collect();
     if !parts.is_empty() {
-        report.say(format!("Updated the {} of {}.", all_of(&parts), target.names()));
+        let names = tunnel.map_or_else(|| target.names(), TunnelChange::context_names);
+        report.say(format!("Updated the {} of {names}.", all_of(&parts)));
         let arguments = target.contexts[0].user.exec.as_ref().map_or(&[][..], |exec| &exec.args);
         report.say_all(tunnel.and_then(|tunnel| tunnel.describe(arguments)));
     }

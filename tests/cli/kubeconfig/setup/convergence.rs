@@ -61,7 +61,7 @@ impl History {
 
     fn step(&mut self) {
         let (account, file) = (self.any(&ACCOUNTS), self.any(&FILES));
-        match self.rng.usize(..15) {
+        match self.rng.usize(..16) {
             0 => self.run_a_file(),
             1 => self.run(""),
             2 => self.run("--prune"),
@@ -82,6 +82,7 @@ impl History {
             10 => self.delete_cluster(),
             11 => self.run_in_an_outage(),
             12 => self.update_as_the_aws_cli(),
+            13 if self.sources.len() > 1 => self.remove_source(file),
             _ => self.edit_by_hand(),
         }
     }
@@ -157,11 +158,20 @@ impl History {
 
     /// A typed filter that matches nothing is an error, so the exit code is not checked.
     fn run(&mut self, options: &str) {
-        let output = self.laptop.run(&format!("setup {options}"));
+        let output = self
+            .laptop
+            .eks_token(&format!("setup {options}"))
+            .current_dir(self.laptop.home())
+            .run();
         assert!(!output.stderr.contains("panicked"), "{output}");
         self.log.push(output.to_string());
         let config = Config::read(&self.laptop);
         self.hand_edits.retain(|(user, _)| config.names("user").contains(&user.as_str()));
+    }
+
+    fn remove_source(&mut self, file: &str) {
+        self.run(&format!("--remove --from {file}"));
+        self.sources.retain(|it| *it != file);
     }
 
     fn run_in_an_outage(&mut self) {
@@ -246,7 +256,7 @@ fn prepared(laptop: Sandbox) -> Sandbox {
     laptop
 }
 
-/// Neither the port that a tunnel was given nor the place of an option without a value matters.
+/// Neither the port that a tunnel was given nor the order of different options matters.
 fn entries(laptop: &Sandbox) -> Entries {
     let config = Config::read(laptop);
     let mut entries = Entries::new();
@@ -259,7 +269,11 @@ fn entries(laptop: &Sandbox) -> Entries {
             }
             if let Some(arguments) = entry.pointer_mut("/exec/args").and_then(Value::as_array_mut) {
                 arguments.retain(|it| it.as_str().unwrap().parse::<u16>().is_err());
-                arguments.sort_by_key(|it| (it == "--verbose", it == "--forward-session-name"));
+                let is_a_value =
+                    |_: &Value, next: &Value| !next.as_str().unwrap().starts_with("--");
+                let mut options: Vec<_> = arguments.chunk_by(is_a_value).collect();
+                options.sort_by_key(|option| option[0].as_str());
+                *arguments = options.concat();
             }
             assert!(entries.insert((kind, name.into()), entry).is_none(), "two of {name}");
         }

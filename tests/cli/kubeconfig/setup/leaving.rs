@@ -93,7 +93,7 @@ fn remove_keeps_a_session_that_a_profile_uses_however_that_is_written() {
             "{written}\n[profile mine]\n{line}\nsso_account_id = {SHOP}\nsso_role_name = View\n"
         ));
 
-        sandbox.run("setup --remove").succeeds().prints(&["which your own profiles use"]);
+        sandbox.run("setup --remove").succeeds().prints(&["which other profiles use"]);
         sandbox.get("--profile mine").run().token();
     }
 }

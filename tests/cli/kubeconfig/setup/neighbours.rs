@@ -58,6 +58,9 @@ fn the_aws_cli_does_not_cut_a_tunnel() {
     assert_eq!(cluster_of(&sandbox, WEB), before);
     let port = option_of(&sandbox, WEB, "--tunnel-port").unwrap();
     assert_eq!(before["server"], format!("https://127.0.0.1:{port}"));
+    sandbox.run(&format!("kubeconfig sync --context {WEB}")).succeeds().prints(&["up to date"]);
+    let without = sandbox.run(&format!("kubeconfig sync --context {WEB} --no-tunnel"));
+    without.succeeds().prints(&["tunnel of Shop/web@Admin and Shop/web@View"]);
 }
 
 #[test]

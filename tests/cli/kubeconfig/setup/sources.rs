@@ -84,7 +84,10 @@ fn two_files_add_up_and_each_can_be_removed_alone() {
         );
 
         std::fs::remove_file(sandbox.path("b")).unwrap();
-        sandbox.run("setup").exits(CONFIGURATION).mentions(&["setup --remove --from"]);
+        sandbox
+            .run("setup")
+            .exits(CONFIGURATION)
+            .mentions(&["If it has moved", "setup --remove --from"]);
         let calls = sandbox.aws.calls().len();
         run_at_home(&sandbox, "setup --remove --from b").succeeds().prints(&["Removed 1 context"]);
         assert_eq!((namespaces(), sandbox.aws.calls().len()), (of_a, calls));
@@ -265,4 +268,29 @@ fn a_bare_run_keeps_to_the_aws_config_file_of_the_first() {
     sandbox.run("setup").succeeds();
 
     assert!(sandbox.read("other").contains("Data-Lake/View") && !sandbox.path(AWS_CONFIG).exists());
+}
+
+#[test]
+fn a_removed_files_route_leaves_every_context_of_the_cluster() {
+    let sandbox = company();
+    write_file(&sandbox, "a", "role-name: Admin");
+    write_file(
+        &sandbox,
+        "b",
+        "role-name: View\nclusters: {match: '*', proxy-url: 'http://b.test'}",
+    );
+    run_at_home(&sandbox, "setup --from a --from b").succeeds();
+    assert_eq!(cluster_of(&sandbox, "Shop/web@Admin")["proxy-url"], "http://b.test");
+
+    run_at_home(&sandbox, "setup --remove --from b").succeeds().prints(&["Updated 2 contexts"]);
+
+    assert!(!sandbox.read(CONFIG).contains("b.test"));
+}
+
+#[test]
+fn an_alias_that_gives_two_contexts_one_name_says_so() {
+    let sandbox = company();
+    setup(&sandbox, "--region us-east-2").succeeds();
+    sandbox.run("setup --alias {cluster}").succeeds().mentions(&["Shop/web@View keeps its name"]);
+    assert_eq!(contexts(&sandbox), ["web", "Shop/web@View"]);
 }

@@ -50,7 +50,8 @@ Examples:
         #[arg(long, value_name = "WHEN")]
         sign_in: Option<String>,
 
-        /// Add this option to each entry whose credentials come from a credential_process, so that the program runs at most once in this time, such as 15m
+        /// Add this option to each entry whose credentials come from a credential_process, so that
+        /// the program runs at most once in this time, such as 15m
         #[arg(long, value_name = "DURATION")]
         reuse_helper: Option<String>,
 

@@ -4,7 +4,7 @@ use std::net::UdpSocket;
 use std::process::Command;
 use std::{env, thread};
 
-use harness::{Role, Sandbox};
+use harness::{ACCOUNT, Cluster, Role, SSO_REGION, START_URL, Sandbox};
 
 use crate::support::sandbox;
 
@@ -44,15 +44,17 @@ fn with_name_servers(servers: &[&str], check: impl FnOnce(&Sandbox, &str)) {
     assert!(output.status.success() && printed.contains("1 passed"), "{printed}");
 }
 
-/// Every name has the address 127.0.0.1, and no IPv6 address. The layout is RFC 1035's.
+/// A name under `.test` has the address 127.0.0.1, and there is no other address. The layout is
+/// RFC 1035's.
 fn answer_with_loopback(socket: &UdpSocket) {
     let mut query = [0; 512];
     while let Ok((_, client)) = socket.recv_from(&mut query) {
         let name_end = 12 + query[12..].iter().position(|&byte| byte == 0).unwrap();
         let wants_ipv4 = query[name_end + 1..name_end + 3] == [0, 1];
-        let header = [0x81, 0x80, 0, 1, 0, u8::from(wants_ipv4), 0, 0, 0, 0];
+        let has_answer = wants_ipv4 && query[..name_end].ends_with(b"test");
+        let header = [0x81, 0x80, 0, 1, 0, u8::from(has_answer), 0, 0, 0, 0];
         let mut reply = [&query[..2], &header, &query[12..name_end + 5]].concat();
-        if wants_ipv4 {
+        if has_answer {
             reply.extend([0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4, 127, 0, 0, 1]);
         }
         socket.send_to(&reply, client).unwrap();
@@ -72,4 +74,27 @@ fn with_no_working_name_server_the_error_names_the_host() {
     with_name_servers(&[SILENT], |sandbox, get| {
         sandbox.run(get).fails(6).mentions(&["cannot reach", "sts.test"]);
     });
+}
+
+#[test]
+fn setup_goes_on_without_a_region_whose_name_gets_no_answer() {
+    with_name_servers(&[SILENT], |sandbox, _| set_up_without_one_region(sandbox));
+}
+
+#[test]
+fn setup_goes_on_without_a_region_whose_name_has_no_address() {
+    with_name_servers(&[WORKING], |sandbox, _| set_up_without_one_region(sandbox));
+}
+
+/// The fake's proxy serves every host but one, which eks-token has to resolve itself.
+fn set_up_without_one_region(sandbox: &Sandbox) {
+    sandbox.use_real_host_names();
+    sandbox.set_env("NO_PROXY", "eks.me-south-1.amazonaws.com");
+    sandbox.aws.assign(ACCOUNT, "Shop", &["Admin", "View"]);
+    sandbox.aws.add_cluster(Cluster::new("web", "eu-west-1"));
+    sandbox.write_sso_login(START_URL, &sandbox.aws.sso_login("alice", 3600));
+
+    let output = sandbox.run(&format!("setup {START_URL} --sso-region {SSO_REGION}"));
+
+    output.succeeds().prints(&["added 2 contexts", "could not be checked: me-south-1"]);
 }

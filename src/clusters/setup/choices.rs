@@ -3,8 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Each field holds the command-line option of the same name. An empty text turns off a setting of an earlier run. This struct is part of the stored
-/// format of `setup.json`.
+/// Each field holds the command-line option of the same name. An empty text turns off a setting of
+/// an earlier run. This struct is part of the stored format of `setup.json`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Choices {

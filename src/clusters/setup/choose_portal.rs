@@ -33,9 +33,8 @@ pub fn options(
     let url = choices.start_url.as_deref().map(checked_url).transpose()?;
     let url = url.or(own.map(|own| own.start_url.clone()));
     let last_run = |url: &str| {
-        let of_portal =
-            own.into_iter().chain(saved).filter(|it| is_same_portal(&it.start_url, url));
-        of_portal.cloned().next().unwrap_or_default()
+        let mut known = own.into_iter().chain(saved);
+        known.find(|it| is_same_portal(&it.start_url, url)).cloned().unwrap_or_default()
     };
     let region = choices.sso_region.as_deref().map(checked_region).transpose()?;
     if let Some(name) = &choices.sso_session {

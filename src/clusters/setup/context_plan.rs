@@ -60,8 +60,9 @@ impl ContextPlan {
 
     /// Whether the context is wanted, and the user has renamed it.
     pub fn has_the_users_name(&self) -> bool {
+        let Access { context, context_name, .. } = &self.access;
         self.claim.unwanted.is_none()
-            && matches!(&self.access.context, Owner::Setup(record) if record.get(NAME) != self.access.context_name.as_deref())
+            && matches!(context, Owner::Setup(record) if record.get(NAME) != context_name.as_deref())
     }
 
     pub fn is_removed(&self, claims: &Claims<'_>) -> bool {
@@ -84,9 +85,10 @@ pub fn for_all(
     warnings.iter().for_each(|warning| report.warn(warning));
     if sign_ins.others > 0 {
         report.warn(format!(
-                "left {} with another sign-in to this portal. To replace them, first run: eks-token setup --remove",
-                count(sign_ins.others, "context")
-            ));
+            "left {} with another sign-in to this portal. \
+             To replace them, first run: eks-token setup --remove",
+            count(sign_ins.others, "context")
+        ));
     }
     for (role, arn) in claims.surveys().flat_map(|survey| survey.pairs.keys()) {
         all.entry(user::name(&role.name, arn))

@@ -93,8 +93,11 @@ pub fn remove(
         _ if report.has_failed() => {}
         (false, _) => report.say("There is nothing that setup wrote to remove."),
         (true, _) if report.is_dry_run() => {}
-(true, true) => report.say("setup has forgotten those choices, and keeps your others."),
-        (true, false) => report.say("setup has forgotten your choices. If you are still signed in, `eks-token logout` ends that."),
+        (true, true) => report.say("setup has forgotten those choices, and keeps your others."),
+        (true, false) => report.say(
+            "setup has forgotten your choices. \
+             If you are still signed in, `eks-token logout` ends that.",
+        ),
     }
     Ok(())
 }

@@ -156,9 +156,10 @@ fn explain_missing_file(error: Error, source: &Source) -> Error {
         Some(file) => {
             let remove =
                 shell::command_line(&[], &["eks-token", "setup", "--remove", "--from", file]);
+            let lead = "If it has moved, first run setup with --from and its new path, so that \
+                        your changes stay.\nThen, to forget the old file, run:";
             Error::config(format!("setup was run with the file {file}, which is no longer there"))
-                .remedy(Advice::command(
-"If it has moved, first run setup with --from and its new path, so that your changes stay.\nThen, to forget the old file, run:", remove))
+                .remedy(Advice::command(lead, remove))
         }
         None => error,
     }

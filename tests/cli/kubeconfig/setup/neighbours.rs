@@ -64,6 +64,23 @@ fn the_aws_cli_does_not_cut_a_tunnel() {
 }
 
 #[test]
+fn a_context_of_the_aws_cli_is_given_no_tunnel() {
+    let (sandbox, ..) = crate::kubeconfig::account();
+    start_as_json(&sandbox);
+    let prod = Cluster::new("prod", REGION);
+    update_as_the_aws_cli(&sandbox, &prod);
+    let before = sandbox.read(CONFIG);
+
+    let sync = sandbox.eks_token(&format!("kubeconfig sync --context {} --tunnel", prod.arn()));
+
+    sync.arg("ssh -L {port}:{host}:443 b")
+        .run()
+        .fails(CONFIGURATION)
+        .mentions(&["kubeconfig convert"]);
+    assert_eq!(sandbox.read(CONFIG), before);
+}
+
+#[test]
 fn the_layout_of_a_profile_is_not_a_change() {
     let sandbox = company_at_aws();
     setup(&sandbox, &format!("{IN_USE} --write-profiles")).succeeds();

@@ -165,6 +165,31 @@ fn a_new_start_url_in_the_file_is_followed() {
 }
 
 #[test]
+fn a_new_sso_region_in_the_file_is_followed() {
+    let sandbox = company();
+    write_team_file(&sandbox, "write-profiles: true");
+    setup_from_file(&sandbox, "").succeeds();
+    let file = sandbox.read(TEAM_FILE);
+    sandbox.write(
+        TEAM_FILE,
+        file.replace(&format!("sso-region: {SSO_REGION}"), "sso-region: eu-west-1"),
+    );
+    let mut login = sandbox.aws.sso_login("alice", 3600);
+    login["region"] = "eu-west-1".into();
+    sandbox.write_sso_login(START_URL, &login);
+
+    sandbox.run("setup").succeeds().prints(&["--sso-region was us-east-2, and is now eu-west-1"]);
+
+    assert_eq!(contexts(&sandbox), CONTEXTS);
+    assert!(sandbox.read(AWS_CONFIG).contains("\nsso_region = eu-west-1"));
+}
+
+#[test]
+fn a_company_with_no_portal_is_told_what_to_use_instead() {
+    sandbox().run("setup").fails(CONFIGURATION).mentions(&["eks-token kubeconfig add --all"]);
+}
+
+#[test]
 fn a_region_that_the_file_drops_is_named_and_pruned() {
     let sandbox = company_at_aws();
     write_team_file(&sandbox, "");

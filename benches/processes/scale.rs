@@ -18,7 +18,10 @@ pub fn hit_among<const ENTRIES: usize>() -> Subject {
 }
 
 fn miss_among<const ENTRIES: usize>() -> Subject {
-    let subject = ours(Source::Role);
+    let mut subject = ours(Source::Role);
+    // An ExecCredential would start the check after a 401, which removes the token by itself.
+    subject.words.extend(["--output", "text"].map(String::from));
+    subject.check = |_, output| _ = output.prints(&["k8s-aws-v1."]);
     let sandbox = &subject.sandbox;
     sandbox.eks_token("").args(&subject.words[1..]).run().succeeds();
     sandbox.set_env("TOKEN_ENTRY", &sandbox.cache_files("token-")[0]);

@@ -92,12 +92,14 @@ fn refusals_after_a_jump(jump: i64, first: impl Fn(&Sandbox, &str)) -> usize {
     sandbox.move_local_clock(jump);
     first(&sandbox, &options);
 
+    sandbox.watch_session_checks();
     let mut refusals = 0;
     for (client, cluster) in ["prod", "staging"].into_iter().cycle().take(12).enumerate() {
         let run = || get(cluster).env("EKS_TOKEN_TEST_PARENT", format!("90000{client}")).run();
         if sandbox.aws.verify(&run().token(), cluster).is_err() {
             refusals += 1;
             run().succeeds();
+            sandbox.await_session_checks();
         }
         sandbox.advance(7 * MINUTE);
     }

@@ -143,9 +143,7 @@ fn start_a_child() {
         folders.filter(|it| it.path().join("facts").exists()).count()
     };
     let before = traces();
-    let start = || process::Command::new(env::current_exe().unwrap()).args(ARGUMENTS).spawn();
-    // A busy Wine now and then fails to create a process.
-    start().or_else(|_| start()).unwrap();
+    process::Command::new(env::current_exe().unwrap()).args(ARGUMENTS).spawn().unwrap();
     time::wait_for("the child", || (traces() > before).then_some(()));
 }
 

@@ -6,7 +6,6 @@ use std::os::windows::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{self, Child};
 
-use windows_sys::Win32::Foundation::ERROR_INTERNAL_ERROR;
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, CREATE_SUSPENDED, DETACHED_PROCESS};
 
 use super::terminal::{device, take_turn};
@@ -26,22 +25,14 @@ impl Options {
         let Some(terminal) = self.terminal else {
             let _turn = take_turn();
             let console = if self.hidden_console { CREATE_NO_WINDOW } else { DETACHED_PROCESS };
-            return start(command.creation_flags(flags | console));
+            return command.creation_flags(flags | console).spawn();
         };
         terminal.joined(|| {
             if self.streams_on_terminal {
                 command.stdin(device("CONIN$")).stderr(device("CONOUT$"));
             }
-            start(command.creation_flags(flags))
+            command.creation_flags(flags).spawn()
         })
-    }
-}
-
-/// A busy Wine now and then fails to create a process, before any of the program's code has run.
-fn start(command: &mut process::Command) -> io::Result<Child> {
-    match command.spawn() {
-        Err(error) if error.raw_os_error() == Some(ERROR_INTERNAL_ERROR as i32) => command.spawn(),
-        outcome => outcome,
     }
 }
 

@@ -43,7 +43,7 @@ pub use helper::{Helper, RUNNING_VARIABLE, SUGGESTED_REUSE};
 pub use mfa::{Mfa, MfaSession};
 pub use oidc_token::OidcToken;
 pub use options::{OptionArgs, Options, SignInMode, non_blank, reject_empty};
-pub use pinning::{PINNED_VARIABLES, pinned_files};
+pub use pinning::{PINNED_VARIABLES, SHARED_FILES, pinned_files};
 use portal::ProfileSettings;
 pub use portal::{ACCOUNT_SCOPE, Console, Portal, SETUP_PREFIX, SignIn, is_same_portal};
 use profiles::Profiles;

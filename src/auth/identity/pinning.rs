@@ -6,7 +6,8 @@ use super::{Identity, KeysOrigin, Options, Source};
 use crate::error::{Error, Result};
 use crate::system::{Env, files};
 
-const SHARED_FILES: [&str; 2] = ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"];
+/// The variables that name the AWS config and credentials files.
+pub const SHARED_FILES: [&str; 2] = ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"];
 const LEGACY_FILES: [&str; 2] = ["AWS_CREDENTIAL_FILE", "BOTO_CONFIG"];
 const LOGIN_FOLDER: [&str; 1] = ["AWS_LOGIN_CACHE_DIRECTORY"];
 const WEB_IDENTITY_FILE: [&str; 1] = ["AWS_WEB_IDENTITY_TOKEN_FILE"];

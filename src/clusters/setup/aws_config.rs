@@ -2,10 +2,10 @@
 //!
 //! Each section that `setup` writes has its [`Record`] in a comment under the header.
 
-use super::record::{Change, NAME, Record, Recorded, Values};
 use std::ops::Range;
 
 use super::migration;
+use super::record::{Change, NAME, Record, Recorded, Values};
 use crate::auth::identity::ini::{Ini, WrittenSection, name_after};
 use crate::error::{Error, Result};
 use crate::system::text;

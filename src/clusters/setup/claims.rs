@@ -136,6 +136,11 @@ impl<'a> Claims<'a> {
         }
     }
 
+    /// Whether this run removes the entry with this verdict.
+    pub fn removes(&self, claim: &Claim) -> bool {
+        claim.unwanted.is_some() && self.keep_because.is_none()
+    }
+
     pub fn ids(&self, sources: &[usize]) -> Vec<String> {
         sources.iter().map(|&at| self.sources[at].source.id().into()).collect()
     }

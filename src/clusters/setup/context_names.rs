@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::claims::{Claim, Claims};
+use super::context_plan::ContextPlan;
 use super::existing::Access;
 use super::names::{NameParts, TakenNames};
 use super::summary::Difference;
@@ -10,8 +11,6 @@ use crate::clusters::alias::Alias;
 use crate::clusters::report::Report;
 use crate::error::Error;
 use crate::kubeconfig::Draft;
-
-use super::context_plan::ContextPlan;
 
 /// Names the new contexts, and renames others if that is allowed. Returns each plan's name and
 /// whether it was given now, or `None` if the context cannot be written.

@@ -1,6 +1,5 @@
 //! Gathers what is known about each context that exists or that a source wants.
 
-use super::record::NAME;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::claims::{Claim, Claims};
@@ -8,6 +7,7 @@ use super::existing::{self, ACCOUNT_NAME, Access, Owner};
 use super::migration::sign_ins::ReleasedSignIns;
 use super::names::{self, NameParts};
 use super::portal::{Account, Role};
+use super::record::NAME;
 use super::rules::RuleSubject;
 use super::user;
 use crate::clusters::eks::Cluster;
@@ -52,21 +52,18 @@ impl ContextPlan {
 
     /// Whether the context is wanted, and still has the name that `setup` gave it.
     pub fn has_our_name(&self) -> bool {
-        let Access { context, context_name, .. } = &self.access;
-        self.is_described
-            && self.claim.unwanted.is_none()
-            && matches!(context, Owner::Setup(record) if record.get(NAME) == context_name.as_deref())
+        self.is_described && self.claim.unwanted.is_none() && self.is_renamed() == Some(false)
     }
 
     /// Whether the context is wanted, and the user has renamed it.
     pub fn has_the_users_name(&self) -> bool {
-        let Access { context, context_name, .. } = &self.access;
-        self.claim.unwanted.is_none()
-            && matches!(context, Owner::Setup(record) if record.get(NAME) != context_name.as_deref())
+        self.claim.unwanted.is_none() && self.is_renamed() == Some(true)
     }
 
-    pub fn is_removed(&self, claims: &Claims<'_>) -> bool {
-        self.claim.unwanted.is_some() && claims.keep_because.is_none()
+    /// Whether the context's name differs from the recorded one, or `None` if it has no record.
+    fn is_renamed(&self) -> Option<bool> {
+        let Owner::Setup(record) = &self.access.context else { return None };
+        Some(record.get(NAME) != self.access.context_name.as_deref())
     }
 }
 
@@ -78,9 +75,9 @@ pub fn for_all(
     env: &Env,
     report: &mut Report,
 ) -> (Vec<ContextPlan>, Vec<(Access, Claim)>) {
-    let sources: Vec<_> = claims.sources.iter().map(|it| it.source.clone()).collect();
+    let sources = claims.sources.iter().map(|it| it.source).collect();
     let mut sign_ins =
-        ReleasedSignIns::new(&sources, claims.surveys().map(|it| &it.request.portal).collect());
+        ReleasedSignIns::new(sources, claims.surveys().map(|it| &it.request.portal).collect());
     let (mut all, warnings) = existing::read(draft, &mut sign_ins, env);
     warnings.iter().for_each(|warning| report.warn(warning));
     if sign_ins.others > 0 {
@@ -118,10 +115,9 @@ pub fn for_all(
 
     // A cluster's contexts share their route, so all are rewritten when one of them loses a source.
     let has_lost_a_source = |(access, claim): &&(Access, Claim)| {
-        let is_removed = claim.unwanted.is_some() && claims.keep_because.is_none();
         !claim.sources.is_empty()
             && !access.sources.is_empty()
-            && (is_removed || claims.ids(&claim.sources) != access.sources)
+            && (claims.removes(claim) || claims.ids(&claim.sources) != access.sources)
     };
     let affected_clusters: HashSet<_> = judged
         .iter()

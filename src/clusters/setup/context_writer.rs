@@ -1,10 +1,10 @@
 //! Writes the entries of one context: changes each value that is still `setup`'s, and renews the
 //! records.
 
-use super::record::{self, Change, NAME, Record, Recorded, Values};
 use std::collections::{BTreeSet, HashMap};
 
 use super::existing::{Access, CONTEXT_KEYS, Owner};
+use super::record::{self, Change, NAME, Record, Recorded, Values};
 use super::rules::{PROXY_URL, TLS_SERVER_NAME};
 use super::user;
 use super::wanted::{Route, Wanted};

@@ -185,19 +185,18 @@ impl Convergence<'_> {
         difference: &mut Difference,
     ) -> Vec<String> {
         let (mut contexts, mut users) = (Vec::new(), Vec::new());
-        for plan @ ContextPlan { access, claim, .. } in plans.iter() {
+        for ContextPlan { access, claim, .. } in plans.iter() {
             let Some(reason) = claim.unwanted else { continue };
             match &access.context_name {
                 Some(name) if access.is_removable(draft) => {
                     difference.unwanted.entry(reason).or_default().push(name.clone());
-                    contexts.extend(
-                        draft.config.context(name).filter(|_| plan.is_removed(self.claims)),
-                    );
+                    contexts
+                        .extend(draft.config.context(name).filter(|_| self.claims.removes(claim)));
                 }
                 Some(name) if reason == Reason::Removed => difference.left.push(name.clone()),
                 _ => {}
             }
-            if plan.is_removed(self.claims) && !matches!(access.user, Owner::User) {
+            if self.claims.removes(claim) && !matches!(access.user, Owner::User) {
                 difference
                     .aws_config_files
                     .extend(user::values(draft, &access.user_name()).remove(user::AWS_CONFIG_FILE));
@@ -208,7 +207,7 @@ impl Convergence<'_> {
         // A context that is only kept is still brought up to date, if AWS knows its cluster.
         plans.retain(|it| {
             it.claim.unwanted.is_none()
-                || !it.is_removed(self.claims)
+                || !self.claims.removes(&it.claim)
                     && it.is_described
                     && it.access.context_name.is_some()
         });

@@ -1,11 +1,11 @@
 //! Finds the entries that earlier runs of `setup` wrote in a kubeconfig, and tells which of them the
 //! user has made their own.
 
-use super::record::{self, NAME, Record, Recorded, Values};
 use std::collections::{BTreeMap, HashMap};
 
 use super::migration::sign_ins::ReleasedSignIns;
 use super::portal::RoleId;
+use super::record::{self, NAME, Record, Recorded, Values};
 use super::user;
 use crate::clusters::eks::Cluster;
 use crate::clusters::tunnels::can_open_a_tunnel;

@@ -1,6 +1,5 @@
 //! Selects which of the user's accounts and roles `setup` uses.
 
-use crate::system::suggestion;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names;
@@ -10,6 +9,7 @@ use crate::clusters::phrases::{all_of, count};
 use crate::clusters::prompt::{self, Prompt};
 use crate::clusters::report::Report;
 use crate::error::{Error, Result};
+use crate::system::suggestion;
 
 /// The values of `--account` or of `--role-name`.
 pub struct Filter<'a> {

@@ -1,7 +1,6 @@
 //! Makes the AWS config file match what the sources want: the profiles of `--write-profiles`, for
 //! the AWS CLI and the SDKs, and the `[sso-session]` that they need.
 
-use super::record::{self, Change, NAME, Record, Recorded, Values};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::aws_config::{AwsConfig, ConfigSection, PROFILE, SESSION};
@@ -9,6 +8,7 @@ use super::claims::{Claim, Claims};
 use super::names::{self, TakenNames};
 use super::opinion::{Opinion, Reason};
 use super::portal::RoleId;
+use super::record::{self, Change, NAME, Record, Recorded, Values};
 use super::source::Source;
 use super::summary::{self, line};
 use crate::auth::identity::profiles::Profiles;
@@ -168,15 +168,18 @@ impl<'a> ProfileEditor<'a> {
         }
         let mut needed: HashSet<&str> = self.uses.by_contexts.iter().map(String::as_str).collect();
         needed.extend(self.sections.iter().filter_map(|it| it.source_profile.as_deref()));
-        let (unwanted, plans): (Vec<_>, Vec<_>) = plan(self.sections, self.claims)
-            .into_iter()
-            .partition(|it| it.claim.unwanted.is_some());
+        let all = plan(self.sections, self.claims);
+        let portals: HashMap<_, _> =
+            all.iter().filter_map(|it| Some((it.section?.0.get(NAME), it.start_url))).collect();
+        let (unwanted, plans): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|it| it.claim.unwanted.is_some());
         let removed = self.remove(&unwanted, &needed);
 
         let names = self.choose_names(
             &plans,
             existing_names.iter().map(String::as_str).filter(|it| !removed.contains(it)),
             &needed,
+            &portals,
         );
         // Maps each profile to its `[sso-session]`, as the file will have them.
         let remaining =
@@ -244,15 +247,14 @@ impl<'a> ProfileEditor<'a> {
     }
 
     /// Returns the name of each profile, or `None` if one of the user's own has that name.
+    /// `portals` has the start URL of each profile that `setup` has written.
     fn choose_names<'n>(
         &mut self,
         plans: &[Plan<'_>],
         existing: impl Iterator<Item = &'n str> + Clone,
         needed: &HashSet<&str>,
+        portals: &HashMap<&str, &str>,
     ) -> Vec<Option<String>> {
-        let ours = plan(self.sections, self.claims);
-        let portals: HashMap<_, _> =
-            ours.iter().filter_map(|it| Some((it.section?.0.get(NAME), it.start_url))).collect();
         let has_our_name = |plan: &&Plan<'_>| {
             plan.section.is_some_and(|(it, record)| {
                 record.get(NAME) == Some(it.get(NAME)) && !needed.contains(it.get(NAME))

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use super::choices::Choices;
 use super::claims::{Claims, Removal};
-
 use super::contexts::Convergence;
 use super::profiles::{self, ProfileUses};
 use super::request::named_portal;

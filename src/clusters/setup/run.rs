@@ -217,7 +217,7 @@ fn confirm_what_is_gone(survey: &mut Survey, sources: &[Source]) -> Result<()> {
     let (claims, env) = (Claims::new(sources, &[]), &caller.system().env);
     let is_own = |owners: &[usize]| owners.iter().any(|&at| sources[at].has_id(source.id()));
     let config = Kubeconfig::load(paths)?;
-    let mut sign_ins = ReleasedSignIns::new(sources, vec![portal]);
+    let mut sign_ins = ReleasedSignIns::new(sources.iter().collect(), vec![portal]);
     let (contexts, _) = existing::read(&Draft::new(&config, paths.first()), &mut sign_ins, env);
     let contexts: Vec<_> = contexts
         .into_values()

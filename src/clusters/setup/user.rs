@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::record::{Change, Values};
 use crate::auth::aws::arn::Arn;
+use crate::auth::identity::SHARED_FILES;
 use crate::kubeconfig::{Arguments, Draft, NewExec, arguments_in, set_arguments};
 
 pub const COMMAND: &str = "command";
@@ -45,7 +46,6 @@ const OPTIONS: [&str; 14] = [
     CACHE_DIR,
     KEYRING,
 ];
-pub const VARIABLES: [&str; 2] = [AWS_CONFIG_FILE, "AWS_SHARED_CREDENTIALS_FILE"];
 
 /// Returns the name of the kubeconfig user for a role and a cluster. The name contains nothing that
 /// can change, so a later run finds the user even if its context has been renamed.
@@ -74,7 +74,7 @@ pub fn values(draft: &Draft<'_>, name: &str) -> Values {
     }
     let variables = user["exec"]["env"].as_array().into_iter().flatten();
     let variables = variables.filter_map(|it| it["name"].as_str().zip(it["value"].as_str()));
-    let texts = variables.filter(|(name, _)| VARIABLES.contains(name));
+    let texts = variables.filter(|(name, _)| SHARED_FILES.contains(name));
     let command = user["exec"][COMMAND].as_str().map(|command| (COMMAND, command));
     values.extend(texts.chain(command).map(|(key, value)| (key.into(), value.into())));
     values
@@ -84,7 +84,7 @@ pub fn values(draft: &Draft<'_>, name: &str) -> Values {
 pub fn exec_of(values: &Values) -> NewExec {
     let options = OPTIONS.into_iter().flat_map(|key| words(key, values.get(key)));
     let variables =
-        VARIABLES.into_iter().filter_map(|name| Some((name.into(), values.get(name)?.clone())));
+        SHARED_FILES.into_iter().filter_map(|name| Some((name.into(), values.get(name)?.clone())));
     NewExec {
         command: values.get(COMMAND).cloned().unwrap_or_default(),
         args: ["get".into()].into_iter().chain(options).collect(),

@@ -2,11 +2,11 @@
 //! two sources disagree, the later one wins.
 
 use super::claims::{Claimant, Claims};
-
 use super::portal::Role;
 use super::record::{self, Values};
 use super::rules::{self, ClusterRule, RuleSubject};
 use super::user;
+use crate::auth::identity::SHARED_FILES;
 use crate::clusters::eks::Cluster;
 use crate::kubeconfig::entry_name;
 use crate::kubeconfig::program::OwnCommand;
@@ -125,7 +125,7 @@ impl<'a> Judge<'a> {
         });
         for key in [user::SIGN_IN, user::CA_BUNDLE, user::CACHE_DIR, user::KEYRING]
             .into_iter()
-            .chain(user::VARIABLES)
+            .chain(SHARED_FILES)
         {
             let of_source = |Claimant { choices, source, .. }: &'a Claimant<'a>| {
                 let value = match key {

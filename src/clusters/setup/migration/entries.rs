@@ -1,5 +1,8 @@
 //! Takes over the kubeconfig entries that an earlier release wrote.
 
+use std::collections::{BTreeMap, HashSet};
+
+use super::runs::{Applied, ReleasedRuns};
 use crate::clusters::alias::Alias;
 use crate::clusters::eks::Cluster;
 use crate::clusters::report::Report;
@@ -14,9 +17,6 @@ use crate::clusters::setup::{
 use crate::clusters::tunnels::{TunnelChoice, TunnelPlanner};
 use crate::kubeconfig::{Draft, entry_name};
 use crate::system::address::host_of;
-
-use super::runs::{Applied, ReleasedRuns};
-use std::collections::{BTreeMap, HashSet};
 
 /// Gives each entry in `plans` its record. Returns the ARNs of the shared cluster entries that got
 /// their own address back.
@@ -33,7 +33,7 @@ pub fn take_over(
         matches!(plan.access.user, Owner::EarlierRelease).then(|| owner.unwrap_or(&no_source))
     };
     let mut clusters = BTreeMap::new();
-    for plan in plans.iter().filter(|it| it.is_described || it.is_removed(claims)) {
+    for plan in plans.iter().filter(|it| it.is_described || claims.removes(&it.claim)) {
         let (_, runs) = clusters.entry(&plan.access.cluster_arn).or_insert((plan, None));
         *runs = runs.or(writer_of(plan).map(|source| &source.released));
     }

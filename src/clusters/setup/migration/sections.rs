@@ -1,7 +1,8 @@
 //! Takes over the sections of the AWS config file that an earlier release wrote.
 
-use crate::clusters::setup::record::{self, NAME, Record};
 use ring::digest::{SHA256, digest};
+
+use crate::clusters::setup::record::{self, NAME, Record};
 
 /// The comment in a section of the AWS config file. A digest of the section's lines follows it.
 pub const SECTION_MARK: &str =

@@ -11,7 +11,7 @@ use crate::system::Env;
 
 /// Finds the access portal of an entry that may name its sign-in only in part.
 pub struct ReleasedSignIns<'a> {
-    sources: &'a [Source],
+    sources: Vec<&'a Source>,
     /// The portals that this run has signed in to.
     in_use: Vec<&'a Portal>,
     /// Thousands of entries may share a few sign-ins, and each lookup reads the AWS config file.
@@ -21,7 +21,7 @@ pub struct ReleasedSignIns<'a> {
 }
 
 impl<'a> ReleasedSignIns<'a> {
-    pub fn new(sources: &'a [Source], in_use: Vec<&'a Portal>) -> Self {
+    pub fn new(sources: Vec<&'a Source>, in_use: Vec<&'a Portal>) -> Self {
         Self { sources, in_use, known: HashMap::new(), others: 0 }
     }
 

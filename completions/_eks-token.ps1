@@ -69,7 +69,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--ca-bundle', '--ca-bundle', [CompletionResultType]::ParameterName, 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
-            [CompletionResult]::new('--print', '--print', [CompletionResultType]::ParameterName, 'Print the last run''s choices as a file for --from, and do nothing else')
+            [CompletionResult]::new('--print', '--print', [CompletionResultType]::ParameterName, 'Print the choices that were last applied, as a file for --from, and do nothing else')
             [CompletionResult]::new('--prune', '--prune', [CompletionResultType]::ParameterName, 'Also remove the contexts and profiles that are gone or no longer asked for, and update their names')
             [CompletionResult]::new('--remove', '--remove', [CompletionResultType]::ParameterName, 'Remove the contexts, profiles and choices that setup wrote, or only those of a start URL or --from')
             [CompletionResult]::new('--use-device-code', '--use-device-code', [CompletionResultType]::ParameterName, 'Sign in by confirming a code on any device, as a remote shell must')

@@ -59,7 +59,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l cache-dir 
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l ca-bundle -d 'PEM certificates to trust beside the usual ones [env: AWS_CA_BUNDLE]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l verbose -d 'Explain each step on stderr'
-complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l print -d 'Print the last run\'s choices as a file for --from, and do nothing else'
+complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l print -d 'Print the choices that were last applied, as a file for --from, and do nothing else'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l prune -d 'Also remove the contexts and profiles that are gone or no longer asked for, and update their names'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l remove -d 'Remove the contexts, profiles and choices that setup wrote, or only those of a start URL or --from'
 complete -c eks-token -n "__fish_eks_token_using_subcommand setup" -l use-device-code -d 'Sign in by confirming a code on any device, as a remote shell must'

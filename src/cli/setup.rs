@@ -18,7 +18,7 @@ const SEARCH_OPTIONS: [&str; 7] =
 
 #[derive(Args, Clone)]
 pub struct SetupArgs {
-    /// The address of your AWS access portal [default: repeat the last run, else the portal in your AWS config file]
+    /// The address of your AWS access portal [default: each portal and file of earlier runs, else the portal in your AWS config file]
     pub start_url: Option<String>,
 
     /// The region of IAM Identity Center, which need not be that of your clusters
@@ -33,7 +33,7 @@ pub struct SetupArgs {
     #[arg(long, value_name = "FILE")]
     pub from: Vec<String>,
 
-    /// Print the last run's choices as a file for --from, and do nothing else
+    /// Print the choices that were last applied, as a file for --from, and do nothing else
     #[arg(long, conflicts_with_all = SEARCH_OPTIONS, conflicts_with = "remove")]
     pub print: bool,
 

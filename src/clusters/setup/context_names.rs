@@ -30,7 +30,7 @@ pub fn choose(
     let assign = |may_rename: bool, free: &HashSet<&str>| -> Vec<_> {
         let renamed: HashSet<_> = plans
             .iter()
-            .filter(|it| may_rename && it.has_our_name())
+            .filter(|it| may_rename && it.has_our_name() && !has_its_alias(claims, it))
             .filter_map(|it| it.access.context_name.as_deref())
             .collect();
         let mut taken = TakenNames::default();
@@ -105,6 +105,12 @@ pub fn choose(
 /// The first source that wants a context names it, so that a later source renames nothing.
 fn alias<'c>(claims: &'c Claims<'_>, plan: &ContextPlan) -> Option<&'c Alias<5>> {
     claims.sources[*plan.claim.sources.first()?].alias.as_ref()
+}
+
+/// Whether the context has the name that its source's alias gives it. An alias may give several
+/// contexts one name, and a script that uses the name must not come to act as another role.
+fn has_its_alias(claims: &Claims<'_>, plan: &ContextPlan) -> bool {
+    alias(claims, plan).is_some() && candidates(claims, plan).next() == plan.access.context_name
 }
 
 /// Returns the names that the context may have, with the usual one first.

@@ -193,7 +193,7 @@ impl Convergence<'_> {
                     contexts
                         .extend(draft.config.context(name).filter(|_| self.claims.removes(claim)));
                 }
-                Some(name) if reason == Reason::Removed => difference.left.push(name.clone()),
+                Some(name) if reason == Reason::Removed => _ = difference.left.insert(name.clone()),
                 _ => {}
             }
             if self.claims.removes(claim) && !matches!(access.user, Owner::User) {

@@ -29,12 +29,19 @@ impl Filter<'_> {
         report: &mut Report,
     ) -> Result<Vec<&'a Account>> {
         let shown = all.iter().map(|it| (it.name.as_str(), it.to_string())).collect();
-        self.choose("account", all, names::of_account, &shown, report)
+        self.choose("account", "", all, names::of_account, &shown, report)
     }
 
     pub fn roles<'a>(&self, all: &'a [Role], report: &mut Report) -> Result<Vec<&'a Role>> {
         let shown = all.iter().map(|it| (it.name.as_str(), it.name.clone())).collect();
-        self.choose("role", all, |role| vec![role.name.clone()], &shown, report)
+        self.choose(
+            "role",
+            " in the chosen accounts",
+            all,
+            |role| vec![role.name.clone()],
+            &shown,
+            report,
+        )
     }
 
     /// Whether one of the values is `name` itself, with no wildcard.
@@ -44,10 +51,12 @@ impl Filter<'_> {
     }
 
     /// Returns the items that the patterns select, and reports patterns that match nothing. `shown`
-    /// pairs each item's name with the text that error messages show for it.
+    /// pairs each item's name with the text that error messages show for it, and `place` says where
+    /// the items were listed.
     fn choose<'a, T>(
         &self,
         noun: &str,
+        place: &str,
         all: &'a [T],
         names_of: impl Fn(&T) -> Vec<String>,
         shown: &BTreeSet<(&str, String)>,
@@ -72,7 +81,8 @@ impl Filter<'_> {
         let mut has_failed = false;
         for Pattern { text, excludes, .. } in patterns.iter().filter(|it| !matches_any(it)) {
             let hint = suggestion::for_name(text, shown.iter().map(|(name, _)| *name));
-            let error = Error::config(format!("the access portal shows you no {noun} {text:?}"));
+            let error =
+                Error::config(format!("the access portal shows you no {noun} {text:?}{place}"));
             match hint {
                 _ if self.is_typed => return Err(error.remedy(hint.unwrap_or_else(list))),
                 _ if chosen.is_empty() && !excludes => {

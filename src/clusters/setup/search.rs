@@ -11,7 +11,8 @@ use crate::auth::sources::sso::IF_JUST_ASSIGNED;
 use crate::clusters::caller::EksCaller;
 use crate::clusters::eks::Cluster;
 use crate::clusters::parallel::Progress;
-use crate::clusters::phrases::skipped;
+use crate::clusters::phrases::{all_of, skipped};
+use crate::clusters::regions::Regions;
 use crate::clusters::report::Report;
 use crate::clusters::search::{Findings, SearchFailure, SearchScope, Skip, search};
 use crate::error::{Error, Kind, Refusal, Result};
@@ -189,7 +190,8 @@ fn explain_denial(error: Error) -> Error {
 }
 
 /// Returns one report line for each reason why something was skipped. These are not failures.
-pub fn skipped_lines(searches: &Searches) -> Vec<String> {
+/// `regions` are those that were to be searched.
+pub fn skipped_lines(searches: &Searches, regions: &Regions) -> Vec<String> {
     let [mut disabled, mut closed, mut silent, mut roles, mut empty, mut undescribed, mut unready] =
         Default::default();
     let add = |set: &mut BTreeSet<String>, name: &dyn std::fmt::Display| {
@@ -230,12 +232,16 @@ pub fn skipped_lines(searches: &Searches) -> Vec<String> {
         let not_ready = search.clusters.iter().filter(|it| it.why_unusable().is_some());
         not_ready.for_each(|it| add(&mut unready, &format!("{} ({})", it.name, it.status)));
     }
+    let without_a_cluster = match regions {
+        Regions::Named(names) => format!("are without a cluster in {}", all_of(names)),
+        Regions::Unnamed | Regions::All => "are without a cluster".into(),
+    };
     let kinds = [
         (disabled, "region", "are not enabled in one or more accounts"),
         (closed, "region", "a policy closes to one or more roles"),
         (silent, "region", Skip::NOT_CHECKED),
         (roles, "role", "may not list clusters"),
-        (empty, "account", "are without a cluster"),
+        (empty, "account", &without_a_cluster),
         (undescribed, "cluster", "no role may describe"),
         (unready, "cluster", "are not ready for use"),
     ];

@@ -23,7 +23,7 @@ pub struct Difference {
     /// The contexts that no source wants, whether they were removed or kept.
     pub unwanted: BTreeMap<Reason, Vec<String>>,
     /// The contexts that `--remove` left, because the user has made them their own.
-    pub left: Vec<String>,
+    pub left: BTreeSet<String>,
     /// The account ID, and the cluster's name and region, of every context that a source wants.
     pub wanted_clusters: Vec<(String, (String, String))>,
     /// The values of `AWS_CONFIG_FILE` in the entries that were removed.
@@ -89,7 +89,7 @@ impl Difference {
             "Left",
             "context",
             " that you made, or whose identity you changed",
-            &self.left,
+            &Vec::from_iter(&self.left),
         ));
         self.conflicts.iter().for_each(|(conflict, contexts)| {
             report.warn(format!("{conflict}, in {}", all_of(contexts)))

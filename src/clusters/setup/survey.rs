@@ -127,7 +127,7 @@ impl Survey {
             searches.values().flat_map(|it| &it.clusters).filter(|it| it.why_unusable().is_none());
         Ok(Self {
             clusters: usable.map(|it| (it.arn.clone(), it.clone())).collect(),
-            skipped: search::skipped_lines(&searches),
+            skipped: search::skipped_lines(&searches, &Regions::parse(&choices.region)),
             own_regions: Regions::parse(&own.region),
             other_accounts: accounts
                 .iter()

@@ -319,3 +319,44 @@ fn an_alias_that_gives_two_contexts_one_name_says_so() {
     sandbox.run("setup --alias {cluster}").succeeds().mentions(&["Shop/web@View keeps its name"]);
     assert_eq!(contexts(&sandbox), ["web", "Shop/web@View"]);
 }
+
+#[test]
+fn a_name_from_an_alias_never_passes_to_another_role() {
+    let sandbox = company_at_aws();
+    let choices = "account: Shop\nalias: '{cluster}'\nrole-name: ";
+    write_team_file(&sandbox, &format!("{choices}View"));
+    setup_from_file(&sandbox, "").succeeds();
+    let assert_it_is_refused = |line| {
+        sandbox.run(line).exits(1).mentions(&["as Admin: another context has the name web"]);
+        assert_eq!(contexts(&sandbox), ["main", "web"]);
+        assert_eq!(option_of(&sandbox, "web", "--sso-role-name").unwrap(), "View");
+    };
+
+    assert_it_is_refused("setup --prune --role-name Admin");
+    write_team_file(&sandbox, &format!("{choices}[Admin, View]"));
+    assert_it_is_refused("setup --prune");
+}
+
+#[test]
+fn remove_names_a_context_once_although_it_concerns_two_roles() {
+    let sandbox = company_at_aws();
+    setup(&sandbox, "--region us-east-2").succeeds();
+    edit(&sandbox, |config| {
+        let view = config["contexts"].as_array_mut().unwrap().pop().unwrap();
+        config["contexts"][0]["context"]["user"] = view["context"]["user"].clone();
+    });
+
+    sandbox.run("setup --remove").succeeds().prints(&["Left 1 context that you made"]);
+
+    assert_eq!(contexts(&sandbox), ["Shop/web@Admin"]);
+}
+
+#[test]
+fn what_is_not_found_is_reported_with_where_setup_looked() {
+    let sandbox = company();
+    let output = setup(&sandbox, "--region eu-wset-1");
+    output.succeeds().prints(&["2 accounts that are without a cluster in eu-wset-1:"]);
+
+    let output = setup(&sandbox, &format!("--account {DATA} --role-name View"));
+    output.mentions(&["shows you no role \"View\" in the chosen accounts"]);
+}

@@ -15,8 +15,8 @@ pub fn offer(report: &Report, helpers: impl FnOnce() -> BTreeSet<String>) -> boo
     let helpers = helpers();
     let question = format!(
         "Your credentials come from {}, which will run each time that kubectl needs a token.\n\
-         eks-token can reuse its answer for {SUGGESTED_REUSE} instead. Temporary credentials are then cached on disk,\n\
-         and if you switch identities in that program, kubectl follows only after that time.",
+         eks-token can reuse the answer for {SUGGESTED_REUSE} instead. Temporary credentials are then cached on disk,\n\
+         and if the answer changes, as when you switch identities or folders, kubectl follows only after that time.",
         all_of(&helpers)
     );
     !helpers.is_empty() && prompt.confirm("Reuse the answer?", &question)
@@ -27,7 +27,7 @@ pub fn offer(report: &Report, helpers: impl FnOnce() -> BTreeSet<String>) -> boo
 pub fn point_out(helpers: &BTreeSet<String>, file_option: &str, report: &mut Report) {
     if !helpers.is_empty() {
         report.say(format!(
-            "{} will run each time that kubectl needs a token. If it is slow or prompts you, reuse its answer with:",
+            "{} will run each time that kubectl needs a token. If that is slow or prompts you, reuse the answer with:",
             all_of(helpers)
         ));
         report.say(format!(

@@ -139,7 +139,8 @@ pub enum NoCode {
     NoTerminal(String),
     /// The cached credentials are valid for long enough that the user should not be prompted yet.
     NotDueYet,
-    JustCancelled,
+    /// The last prompt has just been cancelled, or AWS has refused every code typed at it.
+    JustAsked,
     NotEntered,
     /// The MFA command keeps printing an MFA code that has already been used.
     AlreadyUsed,

@@ -62,7 +62,10 @@ impl fmt::Display for Cause {
                 match why {
                     NoCode::NoTerminal(reason) => write!(f, ", but {reason}"),
                     NoCode::NotDueYet => Ok(()),
-                    NoCode::JustCancelled => f.write_str(", but its prompt was just cancelled"),
+                    NoCode::JustAsked => f.write_str(
+                        ", but the last prompt ended without one, \
+                         so you are not asked again for a few seconds",
+                    ),
                     NoCode::NotEntered => f.write_str(", but none was entered"),
                     NoCode::AlreadyUsed => {
                         f.write_str(", but the MFA command keeps printing one that has been used")

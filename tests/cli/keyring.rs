@@ -72,5 +72,5 @@ fn a_cancelled_prompt_is_remembered_without_the_keyring() {
     terminal.press("\n");
     get.wait().fails(NEEDS_LOGIN);
     let again = sandbox.get("--keyring").controlled_by(&harness::Terminal::open()).run();
-    again.fails(NEEDS_LOGIN).mentions(&["just cancelled"]);
+    again.fails(NEEDS_LOGIN).mentions(&["the last prompt ended without one"]);
 }

@@ -73,6 +73,22 @@ fn a_mistyped_code_is_asked_for_again_but_not_for_ever() {
 }
 
 #[test]
+fn kubectls_next_run_does_not_ask_again_after_three_refused_codes() {
+    let (sandbox, terminal) = (guarded(""), Terminal::open());
+    let process = sandbox.get("").controlled_by(&terminal).spawn();
+    for attempt in 1..=3 {
+        terminal.wait_for_nth(attempt, PROMPT);
+        terminal.press(&format!("00000{attempt}\n"));
+    }
+    process.wait().fails(REFUSED);
+
+    let next = without_prompt(sandbox.get(""), &Terminal::open());
+    next.fails(NEEDS_LOGIN).mentions(&["the last prompt ended without one"]);
+    sandbox.advance(11);
+    sandbox.caller_of(&answer(sandbox.get(""), &good_code(&sandbox)));
+}
+
+#[test]
 fn login_asks_so_that_get_need_not() {
     let sandbox = guarded("");
     answer(sandbox.eks_token("login"), &good_code(&sandbox)).succeeds();

@@ -35,12 +35,18 @@ pub fn with_code<T>(
                 .remedy("Add an authenticator app to your IAM user, and put its ARN in mfa_serial or --mfa-serial."));
     }
     let is_typed = !context.interaction.has_code() && mfa.command.is_none();
+    let is_mistyped = |outcome: &Result<T>| {
+        is_typed && outcome.as_ref().is_err_and(|it| it.refusal() == Some(Refusal::WrongMfaCode))
+    };
     let mut outcome = send_one_code(context, mfa, &reason_for_asking(context, step, mfa), &send);
     for _ in 1..MAX_PROMPTS {
-        if is_typed && outcome.as_ref().is_err_and(|it| it.refusal() == Some(Refusal::WrongMfaCode))
-        {
+        if is_mistyped(&outcome) {
             outcome = send_one_code(context, mfa, WRONG_CODE, &send);
         }
+    }
+    // Otherwise each of kubectl's retries would begin another round of prompts.
+    if is_mistyped(&outcome) {
+        prompt_cooldown(context, mfa).start(KUBECTL_RETRIES);
     }
     outcome
 }
@@ -108,9 +114,9 @@ fn code_from_prompt(
     terminal: &Terminal,
 ) -> Result<Secret> {
     let IdentityContext { system, cache, .. } = context;
-    let prompt_cooldown = Cooldown::of(cache, &Attempt::MfaPrompt { device: mfa.key() });
+    let prompt_cooldown = prompt_cooldown(context, mfa);
     if context.interaction.purpose != Purpose::Login && prompt_cooldown.is_active() {
-        return Err(no_code_error(mfa, NoCode::JustCancelled));
+        return Err(no_code_error(mfa, NoCode::JustAsked));
     }
     // The cooldown stops kubectl's retries from prompting again after a cancelled prompt. It is
     // written while we wait, because Ctrl-C leaves no chance to write it afterwards.
@@ -139,6 +145,10 @@ fn code_from_prompt(
         }
     }
     Err(no_code_error(mfa, NoCode::NotEntered))
+}
+
+fn prompt_cooldown<'a>(context: &IdentityContext<'a>, mfa: &Mfa) -> Cooldown<'a> {
+    Cooldown::of(context.cache, &Attempt::MfaPrompt { device: mfa.key() })
 }
 
 fn reason_for_asking(context: &IdentityContext<'_>, step: Step, mfa: &Mfa) -> String {

@@ -11,6 +11,8 @@ mod discovery;
 #[cfg(target_os = "linux")]
 mod measure;
 #[cfg(target_os = "linux")]
+mod relay;
+#[cfg(target_os = "linux")]
 mod rsa_endpoint;
 #[cfg(target_os = "linux")]
 mod scale;
@@ -40,6 +42,9 @@ fn main() {
         (contexts::CONTEXTS, 3),
     ] {
         measure::compare(table, rounds, &filters);
+    }
+    if measure::is_wanted(relay::NAME, &filters) {
+        relay::compare();
     }
     if measure::is_wanted(day::NAME, &filters) {
         day::compare();

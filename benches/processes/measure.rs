@@ -20,6 +20,8 @@ pub struct Subject {
     pub words: Vec<String>,
     /// A command that runs, untimed, before each run.
     pub prepare: Option<&'static str>,
+    /// A command that runs after the last run.
+    pub finish: Option<&'static str>,
     /// How often each run calls AssumeRole; a hit that turned into a miss fails the benchmark.
     pub role_calls: usize,
     /// Panics unless a run did its job.
@@ -37,6 +39,7 @@ impl Subject {
             sandbox,
             words: [program].into_iter().chain(arguments).collect(),
             prepare: None,
+            finish: None,
             role_calls: 0,
             check: |sandbox, output| drop(sandbox.who(output, "prod")),
             servers: None,
@@ -113,6 +116,10 @@ pub fn compare(table: &[Case], round_count: usize, filters: &[String]) {
         for &index in &order {
             rounds[index].push(subjects[index].time(cases[index].1));
         }
+    }
+
+    for subject in &subjects {
+        subject.finish.iter().for_each(|it| drop(subject.command("sh").args(["-c", it]).run()));
     }
 
     println!("| Case | Wall, ms | Ratio | CPU, ms | Ratio | Peak, MB |");

@@ -23,7 +23,7 @@ Examples:
   eks-token kubeconfig add --cluster-name prod --profile dev
   eks-token kubeconfig add --all --profile dev --region all
   eks-token kubeconfig add --all --profile dev --profile ops --alias '{profile}/{cluster}'
-  eks-token kubeconfig add --cluster-name prod --tunnel 'ssh -N -L 127.0.0.1:{port}:{host}:443 bastion'")]
+  eks-token kubeconfig add --cluster-name prod --tunnel ssh:bastion.example.com")]
     Add(Box<AddArgs>),
 
     /// Bring each cluster's address and certificate authority up to date
@@ -31,7 +31,7 @@ Examples:
 Examples:
   eks-token kubeconfig sync --prune
   eks-token kubeconfig sync --context prod --dry-run
-  eks-token kubeconfig sync --context prod --tunnel-port 20443")]
+  eks-token kubeconfig sync --context prod --tunnel ssm:i-0123456789abcdef0")]
     Sync(SyncArgs),
 
     /// Switch entries from the AWS CLI or aws-iam-authenticator to eks-token

@@ -16,7 +16,7 @@ pub use kubeconfig::{AddArgs, KubeconfigCommand, SwitchArgs, SyncArgs, UpdateArg
 pub use parse::parse;
 pub use setup::SetupArgs;
 pub use subject::{DoctorArgs, LoginArgs, LogoutArgs, StatusArgs, WhoamiArgs};
-pub use tunnel::{TunnelChoiceArgs, TunnelCommand, TunnelStopArgs};
+pub use tunnel::{TunnelChoiceArgs, TunnelCommand, TunnelStartArgs, TunnelStopArgs};
 
 /// Sign kubectl, Helm and Terraform in to Amazon EKS
 #[derive(Parser)]
@@ -140,14 +140,16 @@ Examples:
     )]
     Get(GetArgs),
 
-    /// Show or stop the tunnels to private clusters
+    /// Start, show or stop the tunnels to private clusters
     #[command(
         hide = true,
         subcommand,
         after_help = "\
-To give a cluster a tunnel, pass --tunnel to `eks-token kubeconfig add`.
+To give a cluster a tunnel, pass --tunnel ssh:DESTINATION or --tunnel ssm:INSTANCE_ID
+to `eks-token kubeconfig add`. It then opens whenever the cluster is used.
 
 Examples:
+  eks-token tunnel start --context prod
   eks-token tunnel list
   eks-token tunnel stop --context prod"
     )]

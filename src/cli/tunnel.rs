@@ -13,10 +13,11 @@ use crate::tunnel::TunnelLine;
 #[derive(Args, Default)]
 #[command(next_help_heading = "Private clusters")]
 pub struct TunnelChoiceArgs {
-    /// Reach the cluster through the local port that this command forwards
+    /// Reach the cluster through ssh:DESTINATION or ssm:INSTANCE_ID
     ///
-    /// It must hold {port}, and may hold {host}, {cluster}, {region} and {account}. It runs without
-    /// a shell whenever the cluster is used, and it cannot prompt.
+    /// The tunnel opens whenever the cluster is used. LINE may also be a whole command that listens
+    /// on the local port {port}. It may hold {host}, {cluster}, {region} and {account}, and runs
+    /// without a shell.
     #[arg(long, value_name = "LINE")]
     tunnel: Option<String>,
 
@@ -41,7 +42,7 @@ impl TunnelChoiceArgs {
                 return Err(Error::usage("a tunnel cannot be used with --proxy-url")
                     .remedy("Remove one of the two."));
             }
-            (Some(line), port) => TunnelChoice::Set(TunnelLine::parse(line)?, port),
+            (Some(line), port) => TunnelChoice::Set(TunnelLine::parse_new(line)?, port),
             (None, Some(port)) => TunnelChoice::Move(port),
         })
     }
@@ -49,6 +50,16 @@ impl TunnelChoiceArgs {
 
 #[derive(Subcommand)]
 pub enum TunnelCommand {
+    /// Open a context's tunnel in the foreground, where its command can prompt
+    #[command(after_help = "\
+A tunnel opens by itself when its cluster is used. Use this command if it needs a
+passphrase, a host key or a second factor. Ctrl-C ends it.
+
+Examples:
+  eks-token tunnel start
+  eks-token tunnel start --context prod")]
+    Start(TunnelStartArgs),
+
     /// List the tunnels that are running
     #[command(after_help = "\
 Examples:
@@ -68,6 +79,21 @@ Examples:
     // The background process that `get` starts for a tunnel. `parse` recognises it without clap.
     #[command(skip)]
     Supervise,
+
+    // The `credential_process` of a tunnel's command. `parse` recognises it without clap.
+    #[command(skip)]
+    Credentials(Option<usize>),
+}
+
+#[derive(Args)]
+pub struct TunnelStartArgs {
+    /// The context whose tunnel to open [default: the current context]
+    #[arg(long, value_name = "NAME", value_parser = context_name)]
+    pub context: Option<String>,
+
+    /// The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
 }
 
 #[derive(Args)]

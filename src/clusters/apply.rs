@@ -44,7 +44,7 @@ pub fn apply<T>(
     if home.is_some() {
         warn_if_kuberc_blocks_plugin(&system.env, report);
     }
-    tunnels.stop_outdated(paths, &system.env, report);
+    tunnels.stop_outdated(paths, report);
     Ok(outcome)
 }
 

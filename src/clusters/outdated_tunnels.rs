@@ -9,25 +9,25 @@ use crate::tunnel::{self, RunningTunnel, Tunnel, TunnelOptions};
 
 /// The running tunnels that a kubeconfig refers to, each with the tunnel options of the kubeconfig
 /// users that refer to it.
-pub struct TunnelsInUse(Vec<(Tunnel, Vec<TunnelOptions>)>);
+pub struct TunnelsInUse(Vec<(RunningTunnel, Vec<TunnelOptions>)>);
 
 impl TunnelsInUse {
     pub fn of(config: &Kubeconfig, env: &Env) -> Self {
         let with_options = |running: RunningTunnel| {
-            let tunnel = running.request.tunnel;
-            let options = options_for(&tunnel, config);
-            (!options.is_empty()).then_some((tunnel, options))
+            let options = options_for(&running.record.tunnel, config);
+            (!options.is_empty()).then_some((running, options))
         };
         Self(tunnel::running(env).into_iter().filter_map(with_options).collect())
     }
 
     /// Stops each tunnel for which the kubeconfig no longer has any of the options that it had
     /// before the edit. Call this after the kubeconfig has been saved and its lock released.
-    pub fn stop_outdated(self, paths: &Paths, env: &Env, report: &mut Report) {
+    pub fn stop_outdated(self, paths: &Paths, report: &mut Report) {
         let config = LazyCell::new(|| Kubeconfig::load_readable(paths));
-        for (tunnel, before) in self.0 {
-            if !options_for(&tunnel, &config).iter().any(|now| before.contains(now)) {
-                match tunnel::stop(&tunnel, env) {
+        for (running, before) in self.0 {
+            let tunnel = &running.record.tunnel;
+            if !options_for(tunnel, &config).iter().any(|now| before.contains(now)) {
+                match tunnel::stop(&running) {
                     Ok(()) => report.say(format!("Stopped the tunnel to {}.", tunnel.cluster)),
                     Err(error) => report.fail(error),
                 }

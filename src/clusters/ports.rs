@@ -1,4 +1,4 @@
-//! Gives each tunnel's cluster entry a local port that no other entry uses.
+//! Gives each tunnel's cluster entry a local port that no other entry or program uses.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::auth::identity::Digest;
 use crate::error::{Error, Result};
 use crate::kubeconfig::Kubeconfig;
+use crate::tunnel::port::is_listening;
 
 /// The range that local tunnel ports are chosen from. It lies below the ephemeral ports of
 /// operating systems and the NodePort range of Kubernetes.
@@ -26,7 +27,9 @@ impl Ports {
         let digest = Digest::builder("tunnel's port").add(arn).finish().to_string();
         let start = usize::from_str_radix(&digest[..7], 16).unwrap_or_default() % PORTS.len();
         let mut ports = PORTS.skip(start).chain(PORTS);
-        let is_free = |port: &u16| self.0.get(port).is_none_or(|holder| holder == entry);
+        let is_free = |port: &u16| {
+            self.0.get(port).map_or_else(|| !is_listening(*port), |holder| holder == entry)
+        };
         let port = ports.find(is_free).unwrap_or(PORTS.start);
         self.0.insert(port, entry.into());
         port

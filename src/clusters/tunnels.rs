@@ -14,9 +14,7 @@ use crate::kubeconfig::{
 };
 use crate::system::address::host_of;
 use crate::system::shell;
-use crate::tunnel::{TunnelLine, TunnelOptions};
-
-const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 BASTION";
+use crate::tunnel::{EXAMPLE, TunnelLine, TunnelOptions};
 
 /// What the user wants done with a cluster's tunnel.
 #[derive(Clone, PartialEq, Eq)]
@@ -274,7 +272,7 @@ pub fn options_for(line: TunnelLine, port: u16, cluster: &Cluster) -> TunnelOpti
 
 /// Returns the command that an entry with these options runs, as it would be typed in a shell.
 pub fn command_line(options: &TunnelOptions, cluster: &Cluster) -> Option<String> {
-    Some(options.fill(cluster.signed_name(), Some(&cluster.region)).ok()?.command_line())
+    Some(options.tunnel_to(cluster.signed_name(), Some(&cluster.region)).ok()?.command_line())
 }
 
 /// Returns advice for private clusters that have no proxy or tunnel in the kubeconfig. The example
@@ -282,7 +280,7 @@ pub fn command_line(options: &TunnelOptions, cluster: &Cluster) -> Option<String
 pub fn how_to_reach(context: &str) -> [String; 2] {
     let words = ["eks-token", "kubeconfig", "sync", "--tunnel", EXAMPLE, "--context", context];
     [
-        "To reach a private cluster, use a VPN or a proxy into its VPC, or give it a tunnel:"
+        "To reach a private cluster, use a VPN or a proxy into its VPC, or give it a tunnel with ssh: or ssm:, as in:"
             .into(),
         format!("  {}", shell::command_line(&[], &words)),
     ]

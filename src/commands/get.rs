@@ -4,10 +4,9 @@
 use serde_json::{Value, json};
 
 use crate::auth::arguments::{Output, TokenRequest};
-use crate::auth::caller::{Caller, LIFETIME_IF_KEPT, LIFETIME_IF_RENEWED, LastFailure};
+use crate::auth::caller::{Caller, LastFailure, TokenNeeds};
 use crate::auth::exec_credential::ExecInfo;
 use crate::auth::identity::{Options, SignInMode};
-use crate::auth::sessions::rejection::Client;
 use crate::auth::sources::{Interaction, Purpose};
 use crate::auth::token::host::region_of_server;
 use crate::auth::token::{Token, size_warning};
@@ -15,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::system::clock::format_time;
 use crate::system::secret::Secret;
 use crate::system::{Env, System};
-use crate::tunnel::{self, Tunnel};
+use crate::tunnel::{self, Tunnel, TunnelOpener};
 
 pub fn run(get: TokenRequest, system: System) -> Result<()> {
     let tunnel = Tunnel::of_request(&get)?;
@@ -33,19 +32,20 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
         if info.interactive == Some(false) { Purpose::Unattended } else { Purpose::Attended };
     let interaction = Interaction::new(purpose, mfa_code.as_deref())?;
     let is_exec_credential = output == Output::Json && query.is_none();
-    let stated_lifetime =
-        (is_exec_credential && tunnel.is_some()).then_some(tunnel::STATED_LIFETIME);
+    let is_for_a_client = info.present && is_exec_credential;
+    let wants_session = tunnel.as_ref().is_some_and(|it| !tunnel::keep_open(it, &system));
     let caller = Caller::new(system, options, cache, interaction);
 
-    let client = (info.present && is_exec_credential).then_some(Client { stated_lifetime });
-    let lifetime = if client.is_some() { LIFETIME_IF_RENEWED } else { LIFETIME_IF_KEPT };
-    let token = caller.token(&cluster, lifetime, sign_in, client);
-    let mut token = token.inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
+    let needs = TokenNeeds { cluster: &cluster, is_for_a_client, sign_in, wants_session };
+    let (mut token, session) =
+        caller.token(needs).inspect_err(|error| LastFailure::record(&caller, &cluster, error))?;
     if let Some(tunnel) = &tunnel {
-        tunnel::open(tunnel, &caller)?;
-    }
-    if let Some(lifetime) = stated_lifetime {
-        token.expires = token.expires.min(caller.system().clock.now() + lifetime);
+        let start_command = &|| super::tunnel::start_command(tunnel, &caller);
+        TunnelOpener { tunnel, caller: &caller, is_for_a_client, start_command }.open(session)?;
+        let System { env, clock, .. } = caller.system();
+        if is_exec_credential {
+            token.expires = token.expires.min(clock.now() + tunnel::max_token_lifetime(env));
+        }
     }
     if let Some(warning) = size_warning(token.value.expose()) {
         caller.system().log.warn_if_terminal(format_args!("{warning}"));
@@ -56,7 +56,11 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
 /// Chooses what to do if the sign-in has ended: `--sign-in` wins, and then the environment. By
 /// default we ask only if the client says that it is interactive, because a script must never wait
 /// at a prompt.
-fn sign_in_mode(options: &Options, env: &Env, interactive: Option<bool>) -> Result<SignInMode> {
+pub(super) fn sign_in_mode(
+    options: &Options,
+    env: &Env,
+    interactive: Option<bool>,
+) -> Result<SignInMode> {
     let usual = if interactive == Some(true) { SignInMode::Ask } else { SignInMode::Never };
     options.sign_in.map_or_else(|| Ok(SignInMode::of_variable(env)?.unwrap_or(usual)), Ok)
 }

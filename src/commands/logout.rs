@@ -96,13 +96,13 @@ fn sign_out_subject(subject: &Subject, sign_out: &mut SignOut<'_>) -> Result<()>
 fn stop_tunnels(args: &IdentitySelector, is_named: bool, system: &System) -> Result<()> {
     let (context, file) = (args.context.as_deref(), args.kubeconfig.as_deref());
     let named = match args.names_a_context() {
-        true => tunnel::of_context(context, file, &system.env)?,
+        true => tunnel::entry_of(context, file, &system.env)?.1.tunnel,
         false => None,
     };
     let stopped = tunnel::stop_each(system, |running| {
         !is_named
             || check_not_signed_out(system, &running.provenance).is_err()
-            || named.as_ref().is_some_and(|named| running.tunnel.has_same_port_and_cluster(named))
+            || named.as_ref().is_some_and(|named| running.tunnel.has_same_endpoints(named))
     });
     stopped.map(drop)
 }

@@ -58,7 +58,7 @@ pub fn run(args: StatusArgs, system: &System) -> Result<ExitCode> {
                 "expires": expires,
                 "renews": matches!(status, SessionStatus::Renews),
                 "chosen_by": origin.to_string(),
-                "tunnels": as_json(&tunnels, &system.env),
+                "tunnels": as_json(&tunnels),
             });
             format!("{report:#}\n")
         }

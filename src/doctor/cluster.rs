@@ -1,5 +1,8 @@
 //! The `cluster` step: whether the API server can be reached, and accepts the token.
 
+use std::net::TcpStream;
+use std::time::Duration;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use url::Url;
@@ -51,11 +54,37 @@ pub fn ask(system: &System, lookup: &EksLookup<'_>, token: &Token) -> ServerAnsw
     match api.user() {
         Ok(Some(user)) => ServerAnswer::Accepted(api.into(), user),
         Ok(None) => ServerAnswer::Refused,
-        Err(error) if matches!(*error.cause, Cause::Unreachable { .. }) => {
-            ServerAnswer::Unreachable(error)
-        }
+        Err(error) if matches!(*error.cause, Cause::Unreachable { .. }) => check_way_there(&api)
+            .map_or_else(ServerAnswer::None, |()| ServerAnswer::Unreachable(error)),
         Err(error) => ServerAnswer::None(error.into()),
     }
+}
+
+/// Fails if the server is reached through a proxy or a local port, and nothing listens there. The
+/// cluster's own settings then have nothing to do with the failure.
+fn check_way_there(api: &Api) -> std::result::Result<(), Finding> {
+    let (url, role, fix) = match &api.proxy {
+        Some(proxy) => {
+            (proxy, "proxy", "Start the proxy, or correct the entry's proxy-url or HTTPS_PROXY.")
+        }
+        None if is_loopback(&api.server.url) => (
+            &api.server.url,
+            "local address",
+            "Start the program that forwards it. Or run `eks-token kubeconfig sync --help` to see how a tunnel can open by itself.",
+        ),
+        None => return Ok(()),
+    };
+    const SOCKS_PORT: u16 = 1080;
+    let addresses = url.socket_addrs(|| Some(SOCKS_PORT)).unwrap_or_default();
+    if addresses.iter().any(|it| TcpStream::connect_timeout(it, Duration::from_secs(1)).is_ok()) {
+        return Ok(());
+    }
+    let (host, port) =
+        (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(SOCKS_PORT));
+    Err(Finding::fault(format!(
+        "kubectl reaches this cluster through the {role} {host}:{port}, where nothing answers."
+    ))
+    .fix(fix))
 }
 
 /// Turns the server's answer into this step's finding. `name` is the finding of the `cluster-name`
@@ -206,7 +235,7 @@ fn unreachable(error: &Error, lookup: &EksLookup<'_>) -> Finding {
     let finding = match lookup.description().ok().flatten().map(|it| &it.public_ranges[..]) {
         Some([]) => fault(": it has only a private endpoint.")
             .fix(format!("Connect through {WAY_IN}."))
-            .fix("Or give it a tunnel, which kubectl then opens by itself. See --tunnel in:")
+            .fix("Or give it a tunnel with ssh:DESTINATION or ssm:INSTANCE_ID. See --tunnel in:")
             .paste("eks-token kubeconfig sync --help"),
         Some(ranges) if !ranges.iter().any(|range| range == ANY_IPV4_CIDR) => {
             fault(&format!(": its public endpoint admits only {}.", ranges.join(", "))).fix(

@@ -13,7 +13,9 @@ use crate::kubeconfig::redact;
 use crate::system::address::is_loopback;
 use crate::system::{Env, child};
 use crate::tunnel::port::{self, ANSWER_TIMEOUT, NoAnswer};
-use crate::tunnel::{Tunnel, TunnelFiles, errors};
+use crate::tunnel::{
+    CommandState, RunningTunnel, Tunnel, TunnelFiles, check_no_other_tunnel, errors, locate,
+};
 
 /// Checks the tunnel. `env` is the environment that the exec entry's plugin gets. An `Err` holds
 /// the finding that explains why the API server cannot be tried.
@@ -31,25 +33,30 @@ pub fn check(
     );
 
     let files = TunnelFiles::find(env, tunnel.port);
-    let running = files.as_ref().and_then(TunnelFiles::running).map(|it| it.request.tunnel);
-    let Some((running, files)) =
-        running.as_ref().filter(|it| it.has_same_endpoints(tunnel)).zip(files.as_ref())
-    else {
-        check_program(tunnel, env)?;
-        match &running {
-            Some(other) if other.has_same_port_and_cluster(tunnel) => {}
-            Some(other) => return Err(errors::port_taken(tunnel, Some(other)).into()),
-            None if port::is_taken(tunnel.port) => {
-                return Err(errors::port_taken(tunnel, None).into());
-            }
-            None => {}
+    let running = files.as_ref().and_then(TunnelFiles::running);
+    match &running {
+        Some(RunningTunnel { record, state: CommandState::Listening(port), files })
+            if record.tunnel.has_same_endpoints(tunnel) =>
+        {
+            let program = record.tunnel.program();
+            report.add(Check::Cluster, Finding::ok(format!("The tunnel is running {program}.")));
+            // On the entry's port, the supervisor would replace a command that does not answer.
+            port::ask(*port, &tunnel.host, ANSWER_TIMEOUT)
+                .map_err(|why| no_answer(why, files, context))?;
         }
-        let failure = files.and_then(|files| errors::last_failure(tunnel, &files));
-        return Err(not_running(tunnel, failure, context));
-    };
-    report.add(Check::Cluster, Finding::ok(format!("The tunnel is running {}.", running.words[0])));
-
-    port::ask(tunnel, ANSWER_TIMEOUT).map_err(|why| no_answer(why, files, context))?;
+        None if port::is_taken(tunnel.port) => {
+            port::ask(tunnel.port, &tunnel.host, ANSWER_TIMEOUT)
+                .map_err(|_| errors::port_taken(tunnel, None))?;
+            report
+                .add(Check::Cluster, Finding::ok("Another program has opened the tunnel's port."));
+        }
+        _ => {
+            check_program(tunnel, env)?;
+            running.iter().try_for_each(|running| check_no_other_tunnel(tunnel, running))?;
+            let failure = files.and_then(|files| errors::last_failure(tunnel, &files));
+            return Err(not_running(tunnel, failure, context));
+        }
+    }
     report.add(Check::Cluster, Finding::ok("A server answers through the tunnel."));
     Ok(())
 }
@@ -84,11 +91,10 @@ fn check_entry(tunnel: &Tunnel, context: &CheckedContext<'_>) -> Result<(), Find
 }
 
 fn check_program(tunnel: &Tunnel, env: &Env) -> Result<(), Finding> {
-    let (program, path) = (&tunnel.words[0], child::program_path(&tunnel.words[0], env));
-    let from_home = env.home().filter(|_| path.components().count() > 1).unwrap_or_default();
-    child::find(from_home.join(path), env).map(drop).ok_or_else(|| {
+    let (program, (path, env)) = (tunnel.program(), locate(tunnel, env));
+    child::find(path, &env).map(drop).ok_or_else(|| {
         Finding::fault(format!("The tunnel's program, {program}, cannot be found."))
-            .fix("Install it, or write its full path after --tunnel in the entry.")
+            .fix("Install it, or write the whole command with its full path after --tunnel.")
     })
 }
 
@@ -125,7 +131,7 @@ fn no_answer(why: NoAnswer, files: &TunnelFiles, context: &CheckedContext<'_>) -
         NoAnswer::NotTls => "it leads to something other than a cluster",
     };
     Finding::fault(format!("The tunnel is running, but {problem}."))
-        .fix("kubectl replaces it, and says why if that fails:")
+        .fix("The next connection replaces its command. If that fails, kubectl says why:")
         .paste(kubectl(context))
         .detail(format!("The tunnel's log is {}.", files.log().display()))
 }

@@ -62,6 +62,27 @@ pub fn split_windows(line: &str) -> Option<Vec<String>> {
     (!quoted).then_some(words)
 }
 
+/// Returns the first thing in a command's `words` that only a shell would understand. Two kinds of
+/// argument are taken to be meant for a shell that the command runs itself: the one after `-c`, and
+/// one with a space, which must have been quoted, unless it begins with a substitution.
+pub fn syntax_in(words: &[String]) -> Option<&'static str> {
+    let is_name = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let assignment = words.first()?.split_once('=').filter(|(name, _)| is_name(name)).map(|_| "=");
+    let in_word = |word: &String| {
+        let expands =
+            |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || "_({".contains(c));
+        let operator = ["|", "&&", ";", ">", "`"].into_iter().find(|it| word.contains(it));
+        operator
+            .or(word.split('$').skip(1).any(expands).then_some("$"))
+            .or((word == "&").then_some("&"))
+    };
+    let is_for_us = |pair: &&[String]| {
+        pair[0] != "-c"
+            && (!pair[1].contains(' ') || pair[1].starts_with("$(") || pair[1].starts_with('`'))
+    };
+    assignment.or_else(|| words.windows(2).filter(is_for_us).find_map(|pair| in_word(&pair[1])))
+}
+
 /// Joins `words` into a line that [`split`] turns back into the same words.
 pub fn join(words: &[String]) -> String {
     let quote = if cfg!(windows) { quote_windows } else { quote };

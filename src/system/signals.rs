@@ -44,6 +44,30 @@ pub fn defer() -> DeferredSignals {
     DeferredSignals(())
 }
 
+/// Like [`defer`], for a process that waits: `notify` is called on another thread when a signal
+/// arrives. Windows has nothing to wake a thread with, so there the signals keep their usual effect.
+pub fn defer_and_notify(
+    notify: impl FnOnce() + Send + 'static,
+) -> std::io::Result<Option<DeferredSignals>> {
+    #[cfg(unix)]
+    {
+        use std::io::Read;
+
+        let (guard, (mut reader, writer)) = (defer(), std::os::unix::net::UnixStream::pair()?);
+        for signal in SIGNALS {
+            low_level::pipe::register(signal, writer.try_clone()?)?;
+        }
+        std::thread::Builder::new()
+            .spawn(move || reader.read_exact(&mut [0]).map(|()| notify()))?;
+        Ok(Some(guard))
+    }
+    #[cfg(windows)]
+    {
+        drop(notify);
+        Ok(None)
+    }
+}
+
 impl Drop for DeferredSignals {
     fn drop(&mut self) {
         let mut guards = locked(&HANDLERS.guards);

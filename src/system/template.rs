@@ -10,12 +10,15 @@ pub enum Piece<'a> {
 /// pass, so a substituted value is never mistaken for a placeholder.
 ///
 /// Braces around anything other than a name are literal text, as in the JSON that `aws ssm
-/// start-session` takes.
+/// start-session` takes. So is `${NAME}`, which is meant for a shell.
 pub fn pieces(template: &str) -> impl Iterator<Item = Piece<'_>> {
     let mut rest = template;
     std::iter::from_fn(move || {
         // Cutting before each `{` and after each `}` makes a placeholder a piece of its own.
-        let is_cut = |&at: &usize| rest.as_bytes()[at] == b'{' || rest.as_bytes()[at - 1] == b'}';
+        let is_cut = |&at: &usize| match (rest.as_bytes()[at - 1], rest.as_bytes()[at]) {
+            (b'$', b'{') => false,
+            (before, after) => before == b'}' || after == b'{',
+        };
         let piece;
         (piece, rest) = rest.split_at((1..rest.len()).find(is_cut).unwrap_or(rest.len()));
         (!piece.is_empty())

@@ -2,53 +2,124 @@
 
 use std::io;
 
-use super::files::{NotStarted, TunnelFiles};
-use super::{START_TIMEOUT, Tunnel, log};
+use super::failure::{NotStarted, StartFailure};
+use super::files::TunnelFiles;
+use super::port::NoAnswer;
+use super::{Tunnel, log};
 use crate::error::{Advice, Cause, Error};
+use crate::system::clock::format_span;
+
+const STOPPED: &str = "it was stopped before the cluster answered";
 
 /// Returns the error from the last attempt to start this tunnel, if that attempt failed.
 pub fn last_failure(tunnel: &Tunnel, files: &TunnelFiles) -> Option<Error> {
-    files.failure().filter(|failure| failure.tunnel == *tunnel).map(|_| start_failed(tunnel, files))
+    let failure = files.failure().filter(|failure| failure.attempt.tunnel == *tunnel)?;
+    Some(describe(tunnel, Some(&failure), log::last_lines(&files.log())).0)
 }
 
-/// The error for a tunnel that ended before the cluster answered. It shows the command that
-/// actually ran, which may come from another context that shares the tunnel.
-pub(super) fn start_failed(wanted: &Tunnel, files: &TunnelFiles) -> Error {
-    let failure = files.failure();
-    let tunnel = failure.as_ref().map_or(wanted, |failure| &failure.tunnel);
-    let program = tunnel.words.first().cloned().unwrap_or_default();
-    let by_hand = |lead: &str| Advice::command(lead, tunnel.command_line());
-    const CANNOT_PROMPT: &str = "It cannot prompt you here. To see what it needs, run it by hand:";
-    let (status, advice) = match failure.as_ref().map(|failure| &failure.why) {
-        Some(NotStarted::CannotRun(cause)) => {
-            let advice = "Check that it is on PATH, or give its full path. The command runs without a shell:";
-            let error = Error::config(format!("cannot run {program}: {cause}"));
-            return while_opening(wanted, error.remedy(by_hand(advice)));
+/// The error with which `get` reports a start that has failed. It leaves out the command's
+/// `shown_lines`, which the user has seen already.
+pub(super) fn start_failed(
+    tunnel: &Tunnel,
+    files: &TunnelFiles,
+    shown_lines: &[String],
+    start_command: Option<String>,
+    now: i64,
+) -> Error {
+    let (failure, mut lines) = (files.failure(), log::last_lines(&files.log()));
+    lines.retain(|line| !shown_lines.contains(line));
+    let (error, advice) = describe(tunnel, failure.as_ref(), lines);
+    let lead = match failure.map(|it| it.seconds_of_pause_left(now)) {
+        Some(seconds @ 1..) => {
+            format!("It is not tried again for {}. To try it now,", format_span(seconds))
         }
-        Some(NotStarted::Failed(status)) => (status.clone(), by_hand(CANNOT_PROMPT)),
+        _ => "To try it".into(),
+    };
+    let lead = format!("{lead} in the foreground, where it can prompt,");
+    let start = match start_command {
+        Some(command) => Advice::command(format!("{lead} run:"), command),
+        None => format!(
+            "{lead} run `eks-token tunnel start --context NAME` for a context that has this tunnel."
+        )
+        .into(),
+    };
+    error.remedy(advice.and(start))
+}
+
+/// The error of `tunnel start`, whose user has seen the command's output.
+pub(super) fn failed_in_foreground(tunnel: &Tunnel, files: &TunnelFiles) -> Error {
+    let (error, advice) = describe(tunnel, files.failure().as_ref(), Vec::new());
+    error.remedy(advice)
+}
+
+/// Returns what went wrong, and any advice that is particular to it. The error names the program
+/// that actually ran, which may come from another context that shares the tunnel.
+fn describe(
+    wanted: &Tunnel,
+    failure: Option<&StartFailure>,
+    lines: Vec<String>,
+) -> (Error, Advice) {
+    let program = failure.map_or(wanted, |it| &it.attempt.tunnel).program().to_owned();
+    let (status, advice) = match failure.map(|it| &it.why) {
+        Some(NotStarted::CannotRun(cause)) => {
+            let error = Error::config(format!("cannot run {program}: {cause}"));
+            let advice = "Check that it is on PATH, or write the whole command with its full path.";
+            return (while_opening(wanted, error), advice.into());
+        }
+        Some(NotStarted::Failed(status)) => (status.as_str(), None),
         Some(NotStarted::Finished) => (
-            "it exited, but it must stay in the foreground".into(),
-            by_hand(
-                "For ssh, pass -N and -o ControlPath=none, and not -f. To try it, run it by hand:",
+            "it exited, but it must stay in the foreground",
+            Some("For ssh, pass -N, and do not use -f or ForkAfterAuthentication."),
+        ),
+        Some(NotStarted::NoAnswer(NoAnswer::NotListening)) => {
+            ("it did not listen on its port in time", None)
+        }
+        Some(NotStarted::NoAnswer(NoAnswer::Silent)) => (
+            "it listens, but the cluster is silent",
+            Some(
+                "Check that the cluster's security group allows port 443 from the machine in between.",
             ),
         ),
-        Some(NotStarted::NeverAnswered) => (
-            format!("no cluster answered on port {} in {} s", tunnel.port, START_TIMEOUT.as_secs()),
-            by_hand(CANNOT_PROMPT),
+        Some(NotStarted::NoAnswer(NoAnswer::Closed)) => (
+            "it listens, but closes each connection",
+            Some(
+                "Check that the machine in between may forward ports, and can resolve and reach the cluster's endpoint.",
+            ),
         ),
-        None => {
-            ("it was stopped before it answered".into(), by_hand("Try again, or run it by hand:"))
-        }
+        Some(NotStarted::NoAnswer(NoAnswer::NotTls)) => (
+            "it leads to something other than a cluster",
+            Some("Check that it forwards {port} to port 443 of {host}."),
+        ),
+        None => (STOPPED, None),
     };
-    let cause = Cause::ProgramFailed { program, status, stderr: log::last_lines(&files.log()) };
-    while_opening(wanted, Error::from(cause).remedy(advice))
+    let cause = Cause::ProgramFailed { program, status: status.into(), stderr: lines.join("\n") };
+    (while_opening(wanted, cause.into()), advice.map(Advice::from).unwrap_or_default())
+}
+
+/// The error for a client that has just been shown why the tunnel failed.
+pub(super) fn still_failing(tunnel: &Tunnel) -> Error {
+    Error::config(format!(
+        "the tunnel to {} is still not open, for the reason above",
+        tunnel.cluster
+    ))
+}
+
+pub(super) fn still_starting(tunnel: &Tunnel) -> Error {
+    let error = Error::config("its command is still starting")
+        .remedy(Advice::command("Try again. To see its log, run:", "eks-token tunnel list"));
+    while_opening(tunnel, error)
 }
 
 /// The error for a local port that is already in use. `holder` is our own tunnel to another
 /// cluster, if that is what uses the port.
 pub fn port_taken(tunnel: &Tunnel, holder: Option<&Tunnel>) -> Error {
-    let holder =
-        holder.map_or("another program".into(), |it| format!("the tunnel to {}", it.cluster));
+    let holder = match holder {
+        Some(it) if it.cluster == tunnel.cluster => {
+            format!("the tunnel to another cluster of that name, at {}", it.host)
+        }
+        Some(it) => format!("the tunnel to {}", it.cluster),
+        None => "another program".into(),
+    };
     let error = Error::config(format!("port {} is taken by {holder}", tunnel.port)).remedy(
         "End that, or move this tunnel to a free port:\n\
          eks-token kubeconfig sync --context NAME --tunnel-port PORT",

@@ -1,109 +1,151 @@
 //! The files through which a tunnel's supervisor and other eks-token processes communicate. They
-//! are kept in a private folder, and named after the tunnel's local port.
+//! are kept in a private folder, and named after the tunnel's port.
 //!
-//! | File | Written or locked by | Meaning |
+//! | Extension | Written or locked by | Meaning |
 //! |---|---|---|
-//! | `PORT.lock` | the tunnel | Locked while the tunnel runs. If it is unlocked, the record is stale |
-//! | `PORT.record` | the supervisor | Describes the tunnel. Removing it tells the supervisor to stop |
-//! | `PORT.answered` | whoever probed the port | When the cluster last answered through the tunnel |
-//! | `PORT.failure` | the supervisor | Why the tunnel failed to start |
-//! | `PORT.log` | the supervisor | The output of the tunnel's command |
-//! | `PORT.turn` | a caller | The start/stop lock, held while starting or stopping the tunnel |
+//! | `lock` | the supervisor | Locked while the tunnel runs. If it is unlocked, the record is stale |
+//! | `record` | the supervisor | Describes the tunnel. Removing it tells the supervisor to stop |
+//! | `state` | the supervisor | The [`CommandState`] |
+//! | `lease` | the supervisor and `get` | Its modification time is when an idle tunnel may end |
+//! | `failure` | the supervisor | Why the command last failed to start |
+//! | `shown` | `get` | Which client has been shown that failure |
+//! | `log` | the supervisor | The output of the command |
+//! | `aws-config` | the supervisor | The command's AWS config file |
+//! | `turn` | a caller | The start/stop lock, held while starting or stopping a supervisor |
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{StartRequest, Tunnel};
-use crate::system::files::{self, MIB};
+use super::Tunnel;
+use super::failure::StartFailure;
+use crate::auth::identity::Digest;
+use crate::system::files::{self, KIB, MIB};
 use crate::system::lock::FileLock;
-use crate::system::{Env, folders, host_name, private};
+use crate::system::{Env, folders, private};
 
+const FOLDER: &str = "tunnels";
 /// How long to wait for the start/stop lock. This is longer than its holder should need to stop one
-/// tunnel and start a new supervisor.
+/// supervisor and start another.
 const START_STOP_LOCK_TIMEOUT: Duration = Duration::from_secs(15);
+/// The age at which the files of another network's tunnel are removed, if it is not running.
+const LEFTOVER_AGE: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// The end of each file's name, which says whose loopback network the port belongs to. On Linux,
+/// several machines and containers may share one home folder. A host name cannot tell them apart,
+/// because it may change while a tunnel runs.
+static NETWORK: LazyLock<String> = LazyLock::new(|| {
+    let boot = files::read(Path::new("/proc/sys/kernel/random/boot_id"), KIB).unwrap_or_default();
+    let namespace = std::fs::read_link("/proc/self/ns/net").unwrap_or_default();
+    let mut digest = Digest::builder("loopback network");
+    let digest = digest.add(boot).add(namespace.as_os_str().as_encoded_bytes()).finish();
+    format!("-{:.8}", digest.to_string())
+});
+
+#[derive(Clone)]
 pub struct TunnelFiles {
     /// The path that all of the tunnel's files share, without an extension.
     stem: PathBuf,
 }
 
-/// The contents of `PORT.record`. The format must stay compatible between releases, because a
+/// The contents of a tunnel's record. The format must stay compatible between releases, because a
 /// tunnel may keep running across an upgrade.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct RunningTunnel {
-    #[serde(flatten)]
-    pub request: StartRequest,
+#[derive(Serialize, Deserialize)]
+pub struct TunnelRecord {
+    pub tunnel: Tunnel,
+    /// Digests of the sign-ins and sessions that the command's credentials come from. `logout` uses
+    /// them to find the tunnels that it must stop.
+    pub provenance: Vec<Digest>,
     /// When the tunnel was started, in Unix seconds.
     pub started: i64,
-    /// The supervisor's process ID. On Unix, it is also the ID of the tunnel's process group.
+    /// The supervisor's process ID.
     pub process_id: u32,
+    /// Whether the supervisor is `tunnel start`.
+    pub is_in_foreground: bool,
 }
 
-/// The contents of `PORT.failure`.
-#[derive(Serialize, Deserialize)]
-pub struct StartFailure {
-    pub tunnel: Tunnel,
-    /// When the start failed, in Unix seconds.
-    pub time: i64,
-    pub why: NotStarted,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CommandState {
+    Starting,
+    /// The cluster has answered through the command, which listens on this port.
+    Listening(u16),
+    /// The command has exited or failed to start. The next connection starts it again.
+    Ended,
 }
 
-/// Why a tunnel failed to start.
-#[derive(Serialize, Deserialize)]
-pub enum NotStarted {
-    CannotRun(String),
-    /// The command failed or was suspended. The text describes its exit status.
-    Failed(String),
-    /// The command exited successfully, which happens when it puts itself in the background.
-    Finished,
-    NeverAnswered,
+pub struct RunningTunnel {
+    pub record: TunnelRecord,
+    pub state: CommandState,
+    pub files: TunnelFiles,
 }
 
 /// Lists every running tunnel, sorted by cluster name and then by port.
 pub fn running(env: &Env) -> Vec<RunningTunnel> {
-    let entries = folders::state(env, &folder_name()).and_then(|folder| folder.read_dir().ok());
-    let paths = entries.into_iter().flatten().flatten().map(|entry| entry.path());
+    let paths = folders::state_locations(env, FOLDER).into_iter().flat_map(|it| paths_in(&it));
     let records = paths.filter(|path| path.extension().is_some_and(|it| it == "record"));
-    let mut tunnels: Vec<_> = records
-        .filter_map(|path| TunnelFiles { stem: path.with_extension("") }.running())
-        .collect();
-    tunnels.sort_by_key(|it| (it.request.tunnel.cluster.clone(), it.request.tunnel.port));
+    let files = records.map(|path| TunnelFiles::of(&path)).filter(TunnelFiles::is_of_this_network);
+    let mut tunnels: Vec<_> = files.filter_map(|files| files.running()).collect();
+    tunnels.sort_by_key(|it| (it.record.tunnel.cluster.clone(), it.record.tunnel.port));
     tunnels
 }
 
-/// The name of the state subfolder for tunnels. On Linux it includes the host name, because
-/// machines often share a home folder while each has its own ports. A Mac's host name cannot be
-/// used, because it changes with the network.
-fn folder_name() -> String {
-    match cfg!(target_os = "linux") {
-        true => format!("tunnels-{}", host_name().replace('/', "-")),
-        false => "tunnels".into(),
-    }
+fn paths_in(folder: &Path) -> Vec<PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 impl TunnelFiles {
-    /// Locates the files of the tunnel on `port` without creating anything. Returns `None` if there
-    /// is no home folder.
-    pub fn find(env: &Env, port: u16) -> Option<Self> {
-        Some(Self { stem: folders::state(env, &folder_name())?.join(port.to_string()) })
+    fn of(path: &Path) -> Self {
+        Self { stem: path.with_extension("") }
     }
 
-    /// Like [`Self::find`], but creates the private folder if it is missing.
+    fn in_folder(folder: &Path, port: u16) -> Self {
+        Self { stem: folder.join(format!("{port}{}", *NETWORK)) }
+    }
+
+    /// Locates the files of a tunnel that has used `port`, without creating anything.
+    pub fn find(env: &Env, port: u16) -> Option<Self> {
+        let folders = folders::state_locations(env, FOLDER).into_iter();
+        folders.map(|it| Self::in_folder(&it, port)).find(|it| it.path("lock").exists())
+    }
+
+    /// Creates the private folder if it is missing, and returns the files for a tunnel on `port`.
     pub(super) fn prepare(env: &Env, port: u16) -> io::Result<Self> {
-        Ok(Self { stem: folders::prepare_state(env, &folder_name())?.join(port.to_string()) })
+        Ok(Self::in_folder(&folders::prepare_shared_state(env, FOLDER)?, port))
+    }
+
+    fn is_of_this_network(&self) -> bool {
+        self.stem.to_string_lossy().ends_with(&*NETWORK)
+    }
+
+    /// Removes the old files of other networks' tunnels. Each boot of the machine is a new network,
+    /// so they would otherwise pile up.
+    pub(super) fn remove_leftovers(&self) {
+        for path in paths_in(files::folder_of(&self.stem)) {
+            let (owner, modified) = (Self::of(&path), path.metadata().and_then(|it| it.modified()));
+            let is_old = modified.is_ok_and(|it| it.elapsed().is_ok_and(|age| age > LEFTOVER_AGE));
+            if is_old && !owner.is_of_this_network() && !owner.is_locked() {
+                let _ = std::fs::remove_file(path);
+            }
+        }
     }
 
     pub fn running(&self) -> Option<RunningTunnel> {
-        self.read("record").filter(|_| self.is_locked())
+        let record = self.read("record").filter(|_| self.is_locked())?;
+        let state = self.read("state").unwrap_or(CommandState::Ended);
+        Some(RunningTunnel { record, state, files: self.clone() })
     }
 
     pub fn log(&self) -> PathBuf {
         self.path("log")
+    }
+
+    pub(super) fn aws_config(&self) -> PathBuf {
+        self.path("aws-config")
     }
 
     /// Takes the tunnel's lock for the supervisor. The wait needs no timeout, because other
@@ -121,12 +163,6 @@ impl TunnelFiles {
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Deletes the lock file, so that a process that still holds the lock no longer counts as a
-    /// running tunnel.
-    pub(super) fn remove_lock_file(&self) -> io::Result<()> {
-        files::remove_if_present(&self.path("lock"))
-    }
-
     pub(super) fn lock_start_and_stop(&self) -> io::Result<FileLock> {
         FileLock::acquire(&self.path("turn"), START_STOP_LOCK_TIMEOUT).map_err(|cause| match cause
             .kind()
@@ -136,7 +172,7 @@ impl TunnelFiles {
         })
     }
 
-    pub(super) fn write_record(&self, record: &RunningTunnel) -> io::Result<()> {
+    pub(super) fn write_record(&self, record: &TunnelRecord) -> io::Result<()> {
         self.write("record", record)
     }
 
@@ -148,13 +184,25 @@ impl TunnelFiles {
         files::remove_if_present(&self.path("record"))
     }
 
-    /// When the cluster last answered through this tunnel, in Unix seconds.
-    pub(super) fn last_answered(&self) -> Option<i64> {
-        self.read("answered")
+    pub(super) fn write_state(&self, state: CommandState) -> io::Result<()> {
+        self.write("state", &state)
     }
 
-    pub(super) fn write_answered(&self, time: i64) -> io::Result<()> {
-        self.write("answered", &time)
+    /// Keeps the tunnel running for at least `duration` from now.
+    pub(super) fn extend_lease(&self, duration: Duration) -> io::Result<()> {
+        let (file, end) =
+            (private::open_or_create(&self.path("lease"))?, SystemTime::now() + duration);
+        file.set_modified(end.max(file.metadata()?.modified()?))
+    }
+
+    /// Returns `None` if the lease has run out.
+    pub(super) fn lease_left(&self) -> Option<Duration> {
+        let end = self.path("lease").metadata().and_then(|it| it.modified()).ok()?;
+        end.duration_since(SystemTime::now()).ok()
+    }
+
+    pub(super) fn remove_lease(&self) -> io::Result<()> {
+        files::remove_if_present(&self.path("lease"))
     }
 
     pub(super) fn failure(&self) -> Option<StartFailure> {
@@ -162,14 +210,20 @@ impl TunnelFiles {
     }
 
     pub(super) fn write_failure(&self, failure: &StartFailure) -> io::Result<()> {
+        files::remove_if_present(&self.path("shown"))?;
         self.write("failure", failure)
     }
 
-    /// Removes the files left by the previous tunnel on this port, so that they are not mistaken
-    /// for the next tunnel's.
-    pub(super) fn clear(&self) -> io::Result<()> {
-        let remove = |extension| files::remove_if_present(&self.path(extension));
-        ["record", "answered", "failure", "log"].into_iter().try_for_each(remove)
+    pub(super) fn remove_failure(&self) -> io::Result<()> {
+        files::remove_if_present(&self.path("failure"))
+    }
+
+    /// Records that the failure is shown to the process `client`, and returns whether that is the
+    /// first time.
+    pub(super) fn note_failure_shown(&self, client: u32) -> bool {
+        let is_first = self.read("shown") != Some(client);
+        let _ = self.write("shown", &client);
+        is_first
     }
 
     fn path(&self, extension: &str) -> PathBuf {

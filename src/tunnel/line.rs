@@ -1,80 +1,105 @@
-//! Parses the `--tunnel` command line and fills in its placeholders. The line is split into words
+//! Parses the value of `--tunnel` and fills in its placeholders. The line is split into words
 //! before any value is substituted, so a value can never become an extra argument.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::system::template::{self, Piece};
 use crate::system::{shell, text};
 
-const PLACEHOLDER_NAMES: [&str; 5] = ["port", "host", "cluster", "region", "account"];
-const EXAMPLE: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 bastion.example.com";
+/// The value of `--tunnel` that hints show.
+pub const EXAMPLE: &str = "ssh:BASTION";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+const PLACEHOLDER_NAMES: [&str; 5] = ["port", "host", "cluster", "region", "account"];
+
+/// What `ssh:` stands for. The destination follows. The keepalives make ssh exit once its
+/// connection is lost, so that the tunnel has often been replaced before a client needs it.
+const SSH: &str = "ssh -N -o ServerAliveInterval=15 -L 127.0.0.1:{port}:{host}:443 --";
+/// What `ssm:` stands for. The instance follows.
+const SSM: &str = "aws ssm start-session \
+    --document-name AWS-StartPortForwardingSessionToRemoteHost \
+    --parameters host={host},portNumber=443,localPortNumber={port} --target";
+
+/// The first arguments of every tunnel's ssh. They override the user's own settings, because ssh
+/// keeps the first value of each.
+///
+/// A shared connection would keep our port after the tunnel has ended, or end with the tunnel and
+/// take the user's shell along. And the user's own ssh may already hold the ports of the other
+/// forwards that their config has for the host, which must not end ours.
+const SSH_OPTIONS: &str = "-o ControlPath=none -o ExitOnForwardFailure=no";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TunnelLine {
     text: String,
+    /// The program and its arguments.
     words: Vec<String>,
 }
 
-/// The values to substitute for a command's placeholders.
-pub struct Placeholders<'a> {
-    pub port: u16,
-    pub host: &'a str,
-    pub cluster: &'a str,
-    pub region: Option<&'a str>,
-    pub account: Option<&'a str>,
-}
-
 impl TunnelLine {
+    /// Parses a line that is about to be saved. Unlike [`Self::parse`], this refuses what looks
+    /// like shell syntax, so that the mistake shows now and not when the cluster is first used.
+    pub fn parse_new(line: &str) -> Result<Self> {
+        let line = Self::parse(line)?;
+        let Some(syntax) = shell::syntax_in(&line.words) else { return Ok(line) };
+        let shell = if cfg!(windows) { "powershell -Command" } else { "sh -c" };
+        let for_shell = shell::join(std::slice::from_ref(&line.text));
+        Err(refusal(&format!("runs without a shell, so the {syntax} in it would be plain text"))
+            .remedy(format!("To run it in a shell, write it as: {shell} {for_shell}")))
+    }
+
     pub fn parse(line: &str) -> Result<Self> {
-        let refusal = |problem: &str| Error::usage(format!("the tunnel's command {problem}"));
-        let text = text::trim(line).to_owned();
-        let words = shell::split(&text)
-            .ok_or_else(|| refusal("has a quote that is never closed").remedy("Close it."))?;
+        let text = join_continued_lines(text::trim(line));
+        let mut words = match text.split_once(':') {
+            // This is the form in which ssh itself takes a destination with a port.
+            Some(("ssh", rest)) if rest.starts_with("//") => expand(SSH, &text)?,
+            Some(("ssh", destination)) => expand(SSH, destination)?,
+            Some(("ssm", instance)) => expand(SSM, instance)?,
+            _ => shell::split(&text)
+                .ok_or_else(|| refusal("has a quote that is never closed").remedy("Close it."))?,
+        };
+        if words.first().is_some_and(|it| Path::new(it).file_stem() == Some("ssh".as_ref())) {
+            words.splice(1..1, SSH_OPTIONS.split(' ').map(String::from));
+        }
         let line = Self { text, words };
-        if line.text.starts_with('-') {
-            return Err(refusal("begins with an option")
-                .remedy(format!("Begin it with the program, as in: {EXAMPLE}")));
-        }
-        if let Some(unknown) = line.placeholders().find(|name| !PLACEHOLDER_NAMES.contains(name)) {
-            return Err(refusal(&format!("has an unknown placeholder, {{{unknown}}}")).remedy(
-                format!(
-                    "The placeholders are {}.",
-                    PLACEHOLDER_NAMES.map(|name| format!("{{{name}}}")).join(", ")
-                ),
-            ));
-        }
-        if !line.uses("port") {
-            return Err(refusal("has no {port}")
-                .remedy(format!("Put {{port}} where it takes the local port, as in: {EXAMPLE}")));
-        }
+        line.check()?;
         Ok(line)
+    }
+
+    fn check(&self) -> Result<()> {
+        const FORMS: &str = "Write ssh:DESTINATION or ssm:INSTANCE_ID, or a whole command that listens on the local port {port}.";
+        if self.text.starts_with('-') {
+            return Err(refusal("begins with an option").remedy(FORMS));
+        }
+        if let Some(unknown) = self.placeholders().find(|name| !PLACEHOLDER_NAMES.contains(name)) {
+            let known = PLACEHOLDER_NAMES.map(|name| format!("{{{name}}}")).join(", ");
+            return Err(refusal(&format!("has an unknown placeholder, {{{unknown}}}"))
+                .remedy(format!("The placeholders are {known}.")));
+        }
+        if !self.uses("port") {
+            return Err(refusal("has no {port}").remedy(FORMS));
+        }
+        Ok(())
     }
 
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
+    pub(super) fn program(&self) -> &str {
+        self.words.first().map_or("", String::as_str)
+    }
+
     pub fn uses(&self, placeholder: &str) -> bool {
         self.placeholders().any(|name| name == placeholder)
     }
 
-    pub fn fill(&self, values: &Placeholders<'_>) -> Result<Vec<String>> {
-        let port = values.port.to_string();
-        let missing_value = |name: &str, option: &str| {
-            Error::usage(format!("the tunnel's command has {{{name}}}, and that is not known"))
-                .remedy(format!("Pass {option}."))
-        };
+    /// Returns the words, with each placeholder replaced by its value. One that has no value stays.
+    pub(super) fn fill<'v>(&self, value_of: impl Fn(&str) -> Option<&'v str>) -> Vec<String> {
         let fill = |piece| match piece {
-            Piece::Text(text) => Ok(text),
-            Piece::Placeholder("port") => Ok(port.as_str()),
-            Piece::Placeholder("host") => Ok(values.host),
-            Piece::Placeholder("cluster") => Ok(values.cluster),
-            Piece::Placeholder(name @ "region") => {
-                values.region.ok_or_else(|| missing_value(name, "--region"))
-            }
-            // This must be `{account}`, because `parse` has rejected every unknown name.
-            Piece::Placeholder(name) => {
-                values.account.ok_or_else(|| missing_value(name, "--tunnel-account"))
-            }
+            Piece::Text(text) => text.to_owned(),
+            Piece::Placeholder(name) => value_of(name).map_or(format!("{{{name}}}"), Into::into),
         };
         self.words.iter().map(|word| template::pieces(word).map(fill).collect()).collect()
     }
@@ -84,26 +109,93 @@ impl TunnelLine {
     }
 }
 
+/// Removes the backslashes with which a command is continued on the next line. YAML may already
+/// have folded the line break after one into a space.
+fn join_continued_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace("\\\n", "").replace(" \\ ", " ")
+}
+
+/// Returns the words of `line`, followed by the machine that the tunnel goes through.
+fn expand(line: &str, destination: &str) -> Result<Vec<String>> {
+    let destination = text::trim(destination);
+    let problem = match destination {
+        "" => "names no machine after the colon",
+        _ if destination.starts_with('-') => "has a destination that begins with -",
+        _ if destination.contains(char::is_whitespace) => {
+            "has more than a destination after the colon"
+        }
+        _ => return Ok(line.split(' ').chain([destination]).map(String::from).collect()),
+    };
+    Err(refusal(problem).remedy(
+        "Name one machine, as in ssh:me@bastion.example.com or ssm:i-0123456789abcdef0. For options, use ~/.ssh/config or write the whole command.",
+    ))
+}
+
+fn refusal(problem: &str) -> Error {
+    Error::usage(format!("the tunnel's command {problem}"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn words(line: &str) -> Vec<String> {
+        let values = [("port", "20443"), ("host", "api.test"), ("cluster", "a b; {host}")];
+        let value_of = |name: &str| values.iter().find(|it| it.0 == name).map(|it| it.1);
+        TunnelLine::parse_new(line).unwrap().fill(value_of)
+    }
+
     #[test]
     fn values_go_into_their_words_and_are_never_read_again() {
-        let values = Placeholders {
-            port: 20443,
-            host: "api.test",
-            cluster: "a b; {host}",
-            region: Some("eu-west-1"),
-            account: None,
-        };
         for (line, want) in [
-            ("ssh -L {port}:{host}:443", vec!["ssh", "-L", "20443:api.test:443"]),
-            ("é{port}é {cluster} {region}", vec!["é20443é", "a b; {host}", "eu-west-1"]),
+            ("x -L {port}:{host}:443", vec!["x", "-L", "20443:api.test:443"]),
+            ("é{port}é {cluster} {region}", vec!["é20443é", "a b; {host}", "{region}"]),
             (r#"x "{\"p\":[\"{port}\"]}" "" {}"#, vec!["x", r#"{"p":["20443"]}"#, "", "{}"]),
             ("x {{port}} }{", vec!["x", "{20443}", "}{"]),
+            (r#"sh -c "x {port} ${USER}@b""#, vec!["sh", "-c", "x 20443 ${USER}@b"]),
+            ("x \\\n  {port} \\\r\n  a \\ b", vec!["x", "20443", "a", "b"]),
         ] {
-            assert_eq!(TunnelLine::parse(line).unwrap().fill(&values).unwrap(), want, "{line}");
+            assert_eq!(words(line), want, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_short_form_is_a_whole_command_and_no_ssh_shares_its_connection() {
+        let ssh = "-o ControlPath=none -o ExitOnForwardFailure=no";
+        let forward = "-N -o ServerAliveInterval=15 -L 127.0.0.1:20443:api.test:443 --";
+        let ssm = "aws ssm start-session --document-name AWS-StartPortForwardingSessionToRemoteHost --parameters host=api.test,portNumber=443,localPortNumber=20443";
+        for (line, want) in [
+            ("ssh:me@b", format!("ssh {ssh} {forward} me@b")),
+            (" ssh: b\n", format!("ssh {ssh} {forward} b")),
+            ("ssh://me@b:2222", format!("ssh {ssh} {forward} ssh://me@b:2222")),
+            ("/bin/ssh.exe -L {port} b", format!("/bin/ssh.exe {ssh} -L 20443 b")),
+            ("ssm:i-0abc", format!("{ssm} --target i-0abc")),
+        ] {
+            assert_eq!(words(line).join(" "), want);
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_line_for_a_shell_is_refused_with_a_form_that_is_accepted() {
+        for line in [
+            "x {port} $(find it)",
+            r#"x {port} "$(find it 'a b')""#,
+            "x {port} `find it`",
+            "x {port} $USER@b",
+            "x {port} ${USER}@b",
+            "x {port} | tee log",
+            "x {port} 2>log",
+            "x {port} &",
+            "login && x {port}",
+            "AWS_PROFILE=net x {port}",
+        ] {
+            let advice = TunnelLine::parse_new(line).expect_err(line).advice().unwrap().to_string();
+            let form = advice.split_once("write it as: ").unwrap().1;
+            assert_eq!(words(form), ["sh", "-c", &line.replace("{port}", "20443")]);
+        }
+        for line in [r#"ssh -L {port} -o "ProxyCommand=a $(b) | c" d"#, r"x {port} //nas/c$/key"] {
+            assert!(TunnelLine::parse_new(line).is_ok(), "{line}");
         }
     }
 }

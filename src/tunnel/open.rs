@@ -1,216 +1,178 @@
-//! Opens a tunnel for `get`: reuses, starts or replaces it, and waits until the cluster answers
-//! through it.
+//! Opens a tunnel for `get`: keeps a running one alive, or starts a supervisor and waits until the
+//! cluster answers through it.
 
-use std::io;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::files::{RunningTunnel, TunnelFiles};
-use super::port::{self, ANSWER_TIMEOUT, NoAnswer};
-use super::stop::{stop, stop_under_lock};
-use super::{START_TIMEOUT, StartRequest, Tunnel, errors, supervisor};
-use crate::auth::cache::cooldown::KUBECTL_RETRIES;
+use super::command::polling_interval;
+use super::failure::Attempt;
+use super::files::{CommandState, RunningTunnel, TunnelFiles};
+use super::port::{self, ANSWER_TIMEOUT};
+use super::stop::{make_room, stop};
+use super::supervisor::StartRequest;
+use super::{ATTENDED_START_TIMEOUT, START_TIMEOUT, Tunnel, errors, idle_time, log, provenance};
 use crate::auth::caller::Caller;
-use crate::auth::exec_credential::INFO_VARIABLE;
-use crate::auth::identity::Identity;
 use crate::auth::sessions::Session;
 use crate::auth::sign_in::check_not_signed_out;
-use crate::error::Result;
-use crate::system::{Env, System};
+use crate::error::{Error, Result};
+use crate::system::{System, parent, terminal};
 
-/// The longest token lifetime, in seconds, that we report to a client that uses a tunnel. A client
-/// reruns its plugin when the token expires but not when a connection fails, so this limits how
-/// long a long-running client stays without a tunnel that has died.
-pub const STATED_LIFETIME: i64 = 30;
-/// For this many seconds after the cluster has answered, a tunnel that is still running is reused
-/// without another probe.
-const PROBE_VALID_SECONDS: i64 = 10;
+/// How long a user at a terminal waits before being told why.
+const QUIET_WAIT: Duration = Duration::from_secs(2);
+/// How much longer than its supervisor `get` waits for a start, so that the supervisor can finish
+/// its last attempt and record the failure.
+const TIMEOUT_MARGIN: Duration = Duration::from_secs(8);
 
-/// Variables that the tunnel's command does not inherit. They would give it an identity other than
-/// the exec entry's, or are meant only for eks-token.
-const WITHHELD_VARIABLES: [&str; 7] = [
-    "AWS_PROFILE",
-    "AWS_DEFAULT_PROFILE",
-    "AWS_SESSION_TOKEN",
-    "AWS_SECURITY_TOKEN",
-    "AWS_CREDENTIAL_EXPIRATION",
-    "AWS_ACCOUNT_ID",
-    INFO_VARIABLE,
-];
-
-/// Returns once the cluster answers through `tunnel`. If the tunnel's command has to be started, it
-/// runs with the credentials of `caller`.
-pub fn open(tunnel: &Tunnel, caller: &Caller) -> Result<()> {
-    let system = caller.system();
-    let files = TunnelFiles::find(&system.env, tunnel.port).ok_or_else(|| {
-        errors::cannot_supervise(tunnel, &io::Error::other("there is no home folder"))
-    })?;
-    let opener = TunnelOpener { tunnel, files, system };
-    let found = opener.files.running();
-    if found.as_ref().is_some_and(|found| opener.can_reuse(found)) {
-        return Ok(());
+/// Returns whether the tunnel is open, and if so keeps it open for as long as a new token lasts.
+/// This sends nothing: if the command has stopped working, the supervisor replaces it while the
+/// client's connection waits.
+pub fn keep_open(tunnel: &Tunnel, system: &System) -> bool {
+    let Some(files) = TunnelFiles::find(&system.env, tunnel.port) else { return false };
+    let is_open =
+        matches!(running(tunnel, &files).map(|it| it.state), Some(CommandState::Listening(_)));
+    if is_open {
+        let _ = files.extend_lease(idle_time(system));
     }
-    opener.check_no_recent_failure()?;
-
-    // Getting credentials may prompt the user, so do it before taking the start/stop lock, which
-    // other processes wait for.
-    let (env, provenance) = caller.with_session(|chain, session| {
-        let identity = chain.context.identity;
-        let provenance = [identity.provenance(identity.last_step(), true), identity.roots()];
-        Ok((command_environment(&system.env, identity, session), provenance.concat()))
-    })?;
-    let request = StartRequest { tunnel: tunnel.clone(), provenance };
-    opener.start(&request, &env, found.as_ref())?;
-    // A `logout` that ran before the tunnel's record was written could not see the tunnel, so stop
-    // the tunnel here in that case.
-    check_not_signed_out(system, &request.provenance)
-        .or_else(|error| stop(tunnel, &system.env).and(Err(error)))?;
-    if opener.wait_for_answer() { Ok(()) } else { Err(errors::start_failed(tunnel, &opener.files)) }
+    is_open
 }
 
-struct TunnelOpener<'a> {
-    tunnel: &'a Tunnel,
-    files: TunnelFiles,
-    system: &'a System,
+fn running(tunnel: &Tunnel, files: &TunnelFiles) -> Option<RunningTunnel> {
+    files.running().filter(|it| it.record.tunnel.has_same_endpoints(tunnel))
+}
+
+pub struct TunnelOpener<'a> {
+    pub tunnel: &'a Tunnel,
+    /// The identity that the command acts as, if it has to be started.
+    pub caller: &'a Caller,
+    /// Whether `get` was run by a Kubernetes client, which repeats it after a failure.
+    pub is_for_a_client: bool,
+    /// Returns the `tunnel start` command for this tunnel, if it can be found.
+    pub start_command: &'a dyn Fn() -> Option<String>,
 }
 
 impl TunnelOpener<'_> {
-    /// Whether the running tunnel leads to our cluster and works. If it is still starting, this
-    /// waits for it.
-    fn can_reuse(&self, found: &RunningTunnel) -> bool {
-        found.request.tunnel.has_same_endpoints(self.tunnel)
-            && match self.files.last_answered() {
-                Some(time) => {
-                    self.is_within(time, PROBE_VALID_SECONDS) || self.probe(ANSWER_TIMEOUT).is_ok()
-                }
-                None => self.wait_for_answer(),
-            }
+    /// Returns once the cluster answers on the tunnel's port. `session` holds the caller's
+    /// credentials, if they are at hand.
+    pub fn open(&self, session: Option<Session>) -> Result<()> {
+        let (tunnel, system) = (self.tunnel, self.caller.system());
+        if keep_open(tunnel, system) || self.is_opened_by_another_program() {
+            return Ok(());
+        }
+        let files = TunnelFiles::prepare(&system.env, tunnel.port)
+            .map_err(|cause| errors::cannot_supervise(tunnel, &cause))?;
+        let is_attended = terminal::stderr_is_terminal();
+        let timeout = if is_attended { ATTENDED_START_TIMEOUT } else { START_TIMEOUT };
+        self.start_if_needed(&files, StartRequest::new(tunnel, self.caller, session, timeout))?;
+        self.wait(&files, system.clock.timeout(timeout) + TIMEOUT_MARGIN, is_attended)
     }
 
-    /// Starts a supervisor, unless another process has just started the same tunnel. This does not
-    /// wait for the cluster to answer. `unusable` is the running tunnel, if any, that the caller
-    /// has already found it cannot reuse.
-    fn start(
-        &self,
-        request: &StartRequest,
-        env: &Env,
-        unusable: Option<&RunningTunnel>,
-    ) -> Result<()> {
-        let Self { tunnel, system, .. } = *self;
-        let failed = |cause| errors::cannot_supervise(tunnel, &cause);
-        let files = TunnelFiles::prepare(&system.env, tunnel.port).map_err(failed)?;
-        let _lock = files.lock_start_and_stop().map_err(failed)?;
-        if let Some(RunningTunnel { request, process_id, .. }) = files.running() {
-            let is_new = unusable.is_none_or(|unusable| unusable.process_id != process_id);
-            match request.tunnel {
-                existing if existing.has_same_endpoints(tunnel) && is_new => return Ok(()),
-                existing if !existing.has_same_port_and_cluster(tunnel) => {
-                    return Err(errors::port_taken(tunnel, Some(&existing)));
-                }
-                _ => system.log.note(format_args!("replacing the tunnel on port {}", tunnel.port)),
-            }
+    /// Whether a TLS server answers on the port without us, as through an ssh that the user has
+    /// run. It is safe to use, because the client checks the certificate before it sends a token.
+    fn is_opened_by_another_program(&self) -> bool {
+        let (Tunnel { port, host, .. }, System { env, log, .. }) =
+            (self.tunnel, self.caller.system());
+        let is_ours = TunnelFiles::find(env, *port).is_some_and(|files| files.is_locked());
+        let answers = !is_ours && port::ask(*port, host, ANSWER_TIMEOUT).is_ok();
+        if answers {
+            log.note(format_args!("another program has port {port}, and a server answers there"));
         }
-        stop_under_lock(&files).map_err(failed)?;
-        self.check_no_recent_failure()?;
-        self.check_port_is_free()?;
+        answers
+    }
 
-        system.log.note(format_args!("starting {} for port {}", tunnel.words[0], tunnel.port));
-        files.clear().map_err(failed)?;
-        let mut supervisor = supervisor::spawn(request, env, &files).map_err(failed)?;
-        let started = Instant::now();
+    /// Starts a supervisor, unless the running one has a command. A supervisor whose command has
+    /// ended is replaced, so that the next command gets this caller's environment and identity.
+    fn start_if_needed(&self, files: &TunnelFiles, request: StartRequest) -> Result<()> {
+        let (tunnel, system) = (self.tunnel, self.caller.system());
+        let failed = |cause| errors::cannot_supervise(tunnel, &cause);
+        let lock = files.lock_start_and_stop().map_err(failed)?;
+        if running(tunnel, files)
+            .is_some_and(|it| it.state != CommandState::Ended || it.record.is_in_foreground)
+        {
+            return Ok(());
+        }
+        let identity = self.caller.identity()?;
+        let attempt = Attempt { tunnel: tunnel.clone(), identity: identity.key() };
+        if files.failure().is_some_and(|it| it.pauses(&attempt, system.clock.now())) {
+            return Err(self.failure(files, &[]));
+        }
+        make_room(tunnel, files)?;
+
+        system.log.note(format_args!("starting {} for port {}", tunnel.program(), tunnel.port));
+        let (mut supervisor, started) =
+            (request.spawn(&system.env, files).map_err(failed)?, Instant::now());
         while !files.has_record() && supervisor.try_wait().map_err(failed)?.is_none() {
             if started.elapsed() > START_TIMEOUT {
                 return supervisor.kill().map_err(failed);
             }
-            sleep(Duration::from_millis(1));
+            sleep(polling_interval(started));
         }
-        Ok(())
+        drop(lock);
+        // A `logout` that ran before the tunnel's record was written could not see the tunnel, so
+        // stop the tunnel here in that case.
+        check_not_signed_out(system, &provenance(&identity))
+            .or_else(|error| files.running().iter().try_for_each(stop).and(Err(error)))
     }
 
-    /// Waits for a tunnel that is starting, and returns whether the cluster answered. Our timeout
-    /// is longer than the supervisor's, so it expires only if the supervisor is frozen.
-    fn wait_for_answer(&self) -> bool {
-        let (started, timeout) =
-            (Instant::now(), self.system.clock.timeout(START_TIMEOUT) + Duration::from_secs(3));
-        while let Some(left) = timeout.checked_sub(started.elapsed())
-            && self
-                .files
-                .running()
-                .is_some_and(|it| it.request.tunnel.has_same_endpoints(self.tunnel))
-        {
-            sleep(match self.probe(left.min(ANSWER_TIMEOUT)) {
-                Ok(()) => return true,
-                Err(NoAnswer::NotListening) => {
-                    (started.elapsed() / 32).max(Duration::from_millis(2))
+    /// Waits for the command to start. A user at a terminal is shown its lines as they come.
+    fn wait(&self, files: &TunnelFiles, timeout: Duration, is_attended: bool) -> Result<()> {
+        let (tunnel, system) = (self.tunnel, self.caller.system());
+        let (started, mut shown) = (Instant::now(), None);
+        while let Some(RunningTunnel { record, state, .. }) = running(tunnel, files) {
+            match state {
+                CommandState::Listening(_) => {
+                    return files.extend_lease(idle_time(system)).or(Ok(()));
                 }
-                // The port is open, so each probe reaches the remote end. Probe less often.
-                Err(_) => Duration::from_millis(250),
-            });
-        }
-        false
-    }
-
-    /// Probes the tunnel once, and records the time if the cluster answers.
-    fn probe(&self, timeout: Duration) -> std::result::Result<(), NoAnswer> {
-        let System { log, clock, .. } = self.system;
-        let outcome = port::ask(self.tunnel, timeout);
-        match outcome {
-            Ok(()) => {
-                log.note(format_args!("the cluster answers on port {}", self.tunnel.port));
-                // If this write fails, the next caller merely probes again.
-                let _ = self.files.write_answered(clock.now());
+                CommandState::Starting => {}
+                // `tunnel start` runs its command again for a connection, which we make here so
+                // that the client's own does not time out while the user answers a prompt.
+                CommandState::Ended if record.is_in_foreground => {
+                    let _ = port::ask(tunnel.port, &tunnel.host, QUIET_WAIT / 10);
+                }
+                CommandState::Ended => break,
             }
-            Err(NoAnswer::NotListening) => {}
-            Err(why) => log.note(format_args!("no answer on port {}: {why:?}", self.tunnel.port)),
-        }
-        outcome
-    }
-
-    /// Returns the last error if this tunnel has just failed to start, so that kubectl's retries do
-    /// not each run the command again.
-    fn check_no_recent_failure(&self) -> Result<()> {
-        match self.files.failure() {
-            Some(it) if it.tunnel == *self.tunnel && self.is_within(it.time, KUBECTL_RETRIES) => {
-                Err(errors::start_failed(self.tunnel, &self.files))
+            if started.elapsed() > timeout {
+                return Err(errors::still_starting(tunnel));
             }
-            _ => Ok(()),
-        }
-    }
-
-    fn check_port_is_free(&self) -> Result<()> {
-        // The previous tunnel's processes may hold the port for a moment after its lock is
-        // released.
-        for pause in [10, 50, 200] {
-            if !port::is_taken(self.tunnel.port) {
-                return Ok(());
+            if is_attended && started.elapsed() > QUIET_WAIT {
+                let shown = shown.get_or_insert_with(|| {
+                    let (program, cluster) = (record.tunnel.program(), &tunnel.cluster);
+                    let place = if record.is_in_foreground {
+                        " It may be asking for something where `eks-token tunnel start` runs."
+                    } else {
+                        ""
+                    };
+                    system.log.tell(format_args!(
+                        "Waiting for {program} to open the tunnel to {cluster}.{place}"
+                    ));
+                    Vec::new()
+                });
+                for line in log::last_lines(&files.log()) {
+                    if !shown.contains(&line) {
+                        system.log.tell(format_args!("  | {line}"));
+                        shown.push(line);
+                    }
+                }
             }
-            sleep(Duration::from_millis(pause));
+            sleep(polling_interval(started));
         }
-        Err(errors::port_taken(self.tunnel, None))
+        Err(self.failure(files, &shown.unwrap_or_default()))
     }
 
-    /// Whether `time` is within the last `seconds`. A time in the future does not count, because it
-    /// was written before the clock was set back.
-    fn is_within(&self, time: i64, seconds: i64) -> bool {
-        (0..seconds).contains(&self.system.clock.now().saturating_sub(time))
+    /// Returns the error for a start that has failed. kubectl runs `get` five times before it gives
+    /// up, so a client gets the details only once.
+    fn failure(&self, files: &TunnelFiles, shown_lines: &[String]) -> Error {
+        let system = self.caller.system();
+        let client =
+            parent::id(&system.env).filter(|_| self.is_for_a_client && files.failure().is_some());
+        if client.is_some_and(|client| !files.note_failure_shown(client)) {
+            return errors::still_failing(self.tunnel);
+        }
+        errors::start_failed(
+            self.tunnel,
+            files,
+            shown_lines,
+            (self.start_command)(),
+            system.clock.now(),
+        )
     }
-}
-
-/// Builds the environment of the tunnel's command: our own, with the exec entry's credentials and
-/// region in the variables that every AWS tool reads first.
-fn command_environment(own: &Env, identity: &Identity, session: &Session) -> Env {
-    let (keys, region) = (&session.keys, session.region(identity));
-    let overrides = [
-        ("AWS_ACCESS_KEY_ID", Some(keys.access_key_id.as_str())),
-        ("AWS_SECRET_ACCESS_KEY", Some(keys.secret_access_key.expose())),
-        ("AWS_SESSION_TOKEN", keys.session_token.as_ref().map(|token| token.expose())),
-        ("AWS_REGION", region),
-        ("AWS_DEFAULT_REGION", region),
-    ];
-    let is_withheld = |name: &std::ffi::OsStr| {
-        WITHHELD_VARIABLES.iter().any(|withheld| name.eq_ignore_ascii_case(withheld))
-    };
-    Env::default()
-        .with(own.iter().filter(|(name, _)| !is_withheld(name)))
-        .with(overrides.into_iter().filter_map(|(name, value)| Some((name, value?))))
 }

@@ -1,4 +1,4 @@
-//! The `--tunnel` options of an exec entry, before the command's placeholders are filled in.
+//! The `--tunnel` options of an exec entry.
 //!
 //! The port and the host duplicate the kubeconfig's cluster entry, because not every client passes
 //! that entry to its plugin.
@@ -6,7 +6,7 @@
 use rustls::pki_types::ServerName;
 
 use super::Tunnel;
-use super::line::{Placeholders, TunnelLine};
+use super::line::TunnelLine;
 use crate::auth::arguments::{TokenRequest, TunnelArgs};
 use crate::auth::identity::non_blank;
 use crate::auth::token::host::region_of_server;
@@ -24,10 +24,23 @@ pub struct TunnelOptions {
 impl Tunnel {
     /// Returns the tunnel that a token request asks for, if any.
     pub fn of_request(request: &TokenRequest) -> Result<Option<Self>> {
-        let fill = |options: TunnelOptions| {
-            options.fill(&request.cluster, request.options.region.as_deref())
-        };
-        TunnelOptions::parse(request.tunnel.clone())?.map(fill).transpose()
+        let (cluster, region) = (&request.cluster, request.options.region.as_deref());
+        TunnelOptions::parse(request.tunnel.clone())?
+            .map(|it| it.tunnel_to(cluster, region))
+            .transpose()
+    }
+
+    /// Returns the program and its arguments, for a command that is to listen on `command_port`.
+    pub fn words(&self, command_port: Option<u16>) -> Vec<String> {
+        let port = command_port.map(|port| port.to_string());
+        self.line.fill(|name| match name {
+            "port" => port.as_deref(),
+            "host" => Some(&self.host),
+            "cluster" => Some(&self.cluster),
+            "region" => self.region.as_deref(),
+            "account" => self.account.as_deref(),
+            _ => None,
+        })
     }
 }
 
@@ -61,16 +74,20 @@ impl TunnelOptions {
         }))
     }
 
-    /// Fills in the command's placeholders. `region` is the fallback for a host name that contains
-    /// no region.
-    pub fn fill(&self, cluster: &str, region: Option<&str>) -> Result<Tunnel> {
-        let Self { line, port, host, account } = self;
-        let region_of_host = region_of_server(host);
-        let region = region_of_host.as_deref().or(region);
-        let values =
-            Placeholders { port: *port, host, cluster, region, account: account.as_deref() };
-        let words = line.fill(&values)?;
-        Ok(Tunnel { cluster: cluster.into(), host: host.clone(), port: *port, words })
+    /// Returns the tunnel to `cluster`, and fails if a placeholder in the command has no value.
+    /// `region` is the fallback for a host name that contains no region.
+    pub fn tunnel_to(&self, cluster: &str, region: Option<&str>) -> Result<Tunnel> {
+        let Self { line, port, host, account } = self.clone();
+        let region = region_of_server(&host).or(region.map(Into::into));
+        for (name, value, option) in
+            [("region", &region, "--region"), ("account", &account, "--tunnel-account")]
+        {
+            if value.is_none() && line.uses(name) {
+                let problem = format!("the tunnel's command has {{{name}}}, and that is not known");
+                return Err(Error::usage(problem).remedy(format!("Pass {option}.")));
+            }
+        }
+        Ok(Tunnel { cluster: cluster.into(), host, port, region, account, line })
     }
 
     pub fn to_arguments(&self) -> Vec<String> {

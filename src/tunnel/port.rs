@@ -1,23 +1,22 @@
-//! Probes a tunnel's loopback port: whether it is free, and whether a cluster answers through it.
+//! Loopback ports: whether one is free, and whether a cluster answers through it.
 
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
 use rustls::ClientConnection;
+use serde::{Deserialize, Serialize};
 
-use super::Tunnel;
 use crate::auth::net::tls;
 
-/// How long a probe waits for the cluster. It is long enough for a tunnel that is busy with a large
-/// download.
+/// How long to wait for the cluster before a tunnel counts as silent.
 pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 /// A loopback connection succeeds immediately, but Windows takes 2 s to report that nothing is
 /// listening. This short timeout avoids that wait.
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Why no cluster answered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum NoAnswer {
     NotListening,
     /// The connection was accepted and then closed, as ssh does when the remote end cannot reach
@@ -36,24 +35,49 @@ pub fn address(port: u16) -> SocketAddr {
 pub fn is_taken(port: u16) -> bool {
     // Binding alone is not a sufficient test: macOS and Windows let us bind to loopback even while
     // another program listens on the same port on all addresses.
-    connect(port).is_ok() || TcpListener::bind(address(port)).is_err()
+    is_listening(port) || TcpListener::bind(address(port)).is_err()
 }
 
-/// Probes the tunnel with a TLS handshake that stops at the server's certificate. Success shows
-/// only that the tunnel is alive. The Kubernetes client verifies the certificate itself before it
-/// sends a token.
-pub fn ask(tunnel: &Tunnel, timeout: Duration) -> Result<(), NoAnswer> {
-    let mut socket = connect(tunnel.port).map_err(|_| NoAnswer::NotListening)?;
-    let Err(error) = tls_handshake(&mut socket, &tunnel.host, timeout) else { return Ok(()) };
-    match (error.get_ref().and_then(|inner| inner.downcast_ref()), error.kind()) {
-        (Some(rustls::Error::InvalidCertificate(_)), _) => Ok(()),
-        (Some(_), _) => Err(NoAnswer::NotTls),
-        (None, ErrorKind::WouldBlock | ErrorKind::TimedOut) => Err(NoAnswer::Silent),
-        (None, _) => Err(NoAnswer::Closed),
+pub fn is_listening(port: u16) -> bool {
+    connect(port).is_ok()
+}
+
+/// Returns a port that the operating system says is free.
+pub(super) fn unused() -> io::Result<u16> {
+    Ok(TcpListener::bind(address(0))?.local_addr()?.port())
+}
+
+/// Waits for the next connection.
+pub(super) fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        match listener.accept() {
+            Ok((stream, _)) => return stream,
+            // Most causes, such as a lack of file descriptors, do not pass at once.
+            Err(_) => std::thread::sleep(Duration::from_millis(50)),
+        }
     }
 }
 
-fn connect(port: u16) -> io::Result<TcpStream> {
+/// Whether a read has reached its timeout. Unix and Windows report that differently.
+pub(super) fn is_timeout(cause: &io::Error) -> bool {
+    matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut)
+}
+
+/// Begins a TLS handshake with `host` through `port`, and stops at the server's certificate. Success
+/// shows only that a server answers. The Kubernetes client verifies the certificate itself before
+/// it sends a token.
+pub fn ask(port: u16, host: &str, timeout: Duration) -> Result<(), NoAnswer> {
+    let mut socket = connect(port).map_err(|_| NoAnswer::NotListening)?;
+    let Err(error) = tls_handshake(&mut socket, host, timeout) else { return Ok(()) };
+    match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+        Some(rustls::Error::InvalidCertificate(_)) => Ok(()),
+        Some(_) => Err(NoAnswer::NotTls),
+        None if is_timeout(&error) => Err(NoAnswer::Silent),
+        None => Err(NoAnswer::Closed),
+    }
+}
+
+pub(super) fn connect(port: u16) -> io::Result<TcpStream> {
     TcpStream::connect_timeout(&address(port), CONNECT_TIMEOUT)
 }
 

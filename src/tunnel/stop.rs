@@ -1,21 +1,22 @@
-//! Stops a tunnel and every process that it has started.
+//! Stops a tunnel, either for good or to give its port to a new supervisor.
 
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::files::TunnelFiles;
-use super::{Tunnel, process};
+use super::files::{CommandState, RunningTunnel, TunnelFiles};
+use super::port::{self, ANSWER_TIMEOUT};
+use super::{Tunnel, errors, process};
 use crate::error::{Error, Result};
-use crate::system::Env;
 
-/// How long to wait for a tunnel to release its lock. This is longer than a supervisor takes to
-/// notice that its record is gone and to end its command.
+/// How long to wait for a supervisor to release its lock. This is longer than it takes to end its
+/// command.
 const RELEASE_TIMEOUT: Duration = Duration::from_millis(1500);
 
-pub fn stop(tunnel: &Tunnel, env: &Env) -> Result<()> {
-    let stopped = TunnelFiles::prepare(env, tunnel.port).and_then(|files| {
-        let _lock = files.lock_start_and_stop()?;
-        stop_under_lock(&files)
+pub fn stop(RunningTunnel { record, files, .. }: &RunningTunnel) -> Result<()> {
+    let tunnel = &record.tunnel;
+    let stopped = files.lock_start_and_stop().and_then(|_lock| {
+        stop_supervisor(files, tunnel.port)?;
+        files.remove_lease().and(files.remove_failure())
     });
     stopped.map_err(|cause| {
         Error::other(format!("cannot stop the tunnel to {}: {cause}", tunnel.cluster))
@@ -23,24 +24,51 @@ pub fn stop(tunnel: &Tunnel, env: &Env) -> Result<()> {
     })
 }
 
-/// Stops the tunnel, and frees the tunnel's lock for a new one. The caller must hold the start/stop
-/// lock.
-pub(super) fn stop_under_lock(files: &TunnelFiles) -> io::Result<()> {
+/// Frees the port for a new supervisor of `tunnel`, or says who has it. The lease is kept, because
+/// clients may hold tokens from the old supervisor. The caller must hold the start/stop lock.
+pub(super) fn make_room(tunnel: &Tunnel, files: &TunnelFiles) -> Result<()> {
+    files.running().iter().try_for_each(|running| check_no_other_tunnel(tunnel, running))?;
+    stop_supervisor(files, tunnel.port)
+        .map_err(|cause| errors::cannot_supervise(tunnel, &cause))?;
+    // A process that is ending may hold its port for a moment after its lock.
+    for pause in [10, 50, 200] {
+        if !port::is_taken(tunnel.port) {
+            return Ok(());
+        }
+        std::thread::sleep(Duration::from_millis(pause));
+    }
+    Err(errors::port_taken(tunnel, None))
+}
+
+/// Fails if `running`, which has the port of `tunnel`, leads to another cluster that still exists.
+pub fn check_no_other_tunnel(tunnel: &Tunnel, running: &RunningTunnel) -> Result<()> {
+    let other = &running.record.tunnel;
+    // A cluster that is recreated keeps its name and gets a new host. It differs from another
+    // account's cluster of the same name only in that the old host no longer answers.
+    let answers = || match running.state {
+        CommandState::Listening(port) => port::ask(port, &other.host, ANSWER_TIMEOUT).is_ok(),
+        CommandState::Starting => true,
+        CommandState::Ended => false,
+    };
+    if other.has_same_endpoints(tunnel) || other.cluster == tunnel.cluster && !answers() {
+        return Ok(());
+    }
+    Err(errors::port_taken(tunnel, Some(other)))
+}
+
+/// Ends the supervisor on `port`, if there is one.
+fn stop_supervisor(files: &TunnelFiles, port: u16) -> io::Result<()> {
     let running = files.running();
     files.remove_record()?;
+    if files.is_locked() {
+        // The supervisor sleeps until a connection arrives, and then looks for its record.
+        port::is_listening(port);
+    }
     if wait_for_release(files) {
         return Ok(());
     }
-    let Some(running) = running else {
-        // The tunnel has ended, but a process that left its process group still holds the lock.
-        return files.remove_lock_file();
-    };
-    process::kill_group(running.process_id);
-    if wait_for_release(files) {
-        return Ok(());
-    }
-    files.remove_lock_file()?;
-    Err(io::Error::other("one of its processes is still running"))
+    running.into_iter().for_each(|it| process::kill(it.record.process_id));
+    if wait_for_release(files) { Ok(()) } else { Err(io::Error::other("it does not respond")) }
 }
 
 /// Waits for the tunnel's lock to be released. Returns false on timeout.
@@ -50,7 +78,7 @@ fn wait_for_release(files: &TunnelFiles) -> bool {
         if started.elapsed() > RELEASE_TIMEOUT {
             return false;
         }
-        std::thread::sleep(Duration::from_millis(5));
+        std::thread::sleep(Duration::from_millis(2));
     }
     true
 }

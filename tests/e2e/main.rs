@@ -21,6 +21,7 @@ mod peers;
 mod pipelines;
 mod readme;
 mod rejection;
+mod session_manager;
 mod setup;
 mod support;
 mod terraform;

@@ -208,7 +208,7 @@ fn a_context_of_the_aws_cli_works_before_during_and_after_setup() {
     assert_it_works();
     let file = format!(
         "start-url: {START_URL}\nsso-region: {SSO_REGION}\nregion: eu-west-1\n\
-         clusters:\n- match: '*'\n  tunnel: ssh -N -L {{port}}:{{host}}:443 bastion\n  role-arn: arn:aws:iam::{SHOP}:role/eks-admin"
+         clusters:\n- match: '*'\n  tunnel: ssh:bastion\n  role-arn: arn:aws:iam::{SHOP}:role/eks-admin"
     );
 
     sandbox.eks_token("setup --from").arg(sandbox.write("acme.yaml", file)).run().succeeds();

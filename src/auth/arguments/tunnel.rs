@@ -6,13 +6,13 @@ use clap::{Args, value_parser};
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Private clusters")]
 pub struct TunnelArgs {
-    /// Keep this command running, to forward a local port to the cluster
+    /// Keep a tunnel open through ssh:DESTINATION, ssm:INSTANCE_ID or a whole command
     ///
     /// `eks-token kubeconfig add --tunnel` writes this option, and those below.
     #[arg(long, value_name = "LINE", requires_all = ["tunnel_port", "tunnel_host"], hide_short_help = true)]
     pub tunnel: Option<String>,
 
-    /// The local port, which is the command's {port}
+    /// The local port that clients connect to
     #[arg(long, value_name = "PORT", value_parser = value_parser!(u16).range(1..), requires = "tunnel", hide_short_help = true)]
     pub tunnel_port: Option<u16>,
 

@@ -18,8 +18,8 @@ mod used_folders;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use crate::auth::identity::Digest;
@@ -35,7 +35,7 @@ pub use name::EntryName;
 pub use recipients::Delivery;
 pub use used_folders::used_folders;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CacheOptions {
     pub mode: CacheMode,
     pub folder: Option<PathBuf>,
@@ -52,7 +52,7 @@ impl CacheOptions {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CacheMode {
     #[default]
     Normal,

@@ -11,7 +11,6 @@ use crate::auth::cache::{self, Cache, KeyringUse};
 use crate::auth::identity::{
     self, Identity, IdentityInputs, Options, Portal, SignIn, SignInMode, Source, Sso, Step,
 };
-use crate::auth::sessions::rejection::Client;
 use crate::auth::sessions::{self, IdentityContext, Session, SessionChain, aws_client};
 use crate::auth::sign_in::{IfBrowserBusy, SignInRefresher};
 use crate::auth::sources::sso::{self, SignInMethod};
@@ -44,6 +43,20 @@ pub struct Caller {
     cache: cache::CacheOptions,
     interaction: Interaction,
     untrusted: Option<UntrustedEntry>,
+}
+
+/// What [`Caller::token`] is asked for.
+#[derive(Clone, Copy)]
+pub struct TokenNeeds<'a> {
+    pub cluster: &'a str,
+    /// Whether the token goes to a Kubernetes client. A client runs eks-token again when its token
+    /// expires or gets a 401, whereas a script keeps the one that it has.
+    pub is_for_a_client: bool,
+    /// Whether to offer a new sign-in if the identity's sign-in has ended.
+    pub sign_in: SignInMode,
+    /// Whether to return the identity's credentials too, so that a second use of them costs no
+    /// second run of a credential helper.
+    pub wants_session: bool,
 }
 
 /// The exec entry that a caller's options come from, when its kubeconfig is not trusted.
@@ -84,6 +97,10 @@ impl Caller {
         Self { interaction, ..self.clone() }
     }
 
+    pub fn with_system(&self, system: System) -> Self {
+        Self { system, ..self.clone() }
+    }
+
     pub fn system(&self) -> &System {
         &self.system
     }
@@ -100,18 +117,11 @@ impl Caller {
         &self.interaction
     }
 
-    /// Returns a token for `cluster`, from the cache if possible.
-    ///
-    /// `lifetime` is how many more seconds the token should be valid for, if the credentials allow
-    /// it. `sign_in` says whether to offer a new sign-in if the identity's sign-in has ended.
-    /// Pass `client` if the token goes to a program that runs eks-token again after a 401.
-    pub fn token(
-        &self,
-        cluster: &str,
-        lifetime: i64,
-        sign_in: SignInMode,
-        client: Option<Client>,
-    ) -> Result<Token> {
+    /// Returns a token, from the cache if possible. Static access keys can be read again at no
+    /// cost, so no session is returned for them.
+    pub fn token(&self, needs: TokenNeeds<'_>) -> Result<(Token, Option<Session>)> {
+        let TokenNeeds { cluster, is_for_a_client, sign_in, wants_session } = needs;
+        let lifetime = if is_for_a_client { LIFETIME_IF_RENEWED } else { LIFETIME_IF_KEPT };
         let has_offered = Cell::new(false);
         self.with_identity(|identity| {
             if let Source::Sso(Sso { portal, .. }) = &identity.source {
@@ -124,16 +134,20 @@ impl Caller {
                 (identity.last_step(), identity.source.static_keys(now))
             {
                 self.warn_if_keys_seem_expired(identity);
-                return token::presign(&keys, cluster, &identity.sts_host(), now, 0);
+                return Ok((token::presign(&keys, cluster, &identity.sts_host(), now, 0)?, None));
             }
             let cache = match identity.caches_nothing() {
                 true => Cache::open_unencrypted(&self.system, &self.cache),
                 false => self.open_cache(Some(identity)),
             };
             let sessions = self.sessions(identity, &cache);
-            let error = match sessions::token::obtain(&sessions, cluster, lifetime, client) {
+            let error = match sessions::token::obtain(&sessions, cluster, lifetime, is_for_a_client)
+            {
                 Err(error) if matches!(*error.cause, Cause::SignInEnded { .. }) => error,
-                outcome => return outcome,
+                Err(error) => return Err(error),
+                Ok(token) => {
+                    return Ok((token, wants_session.then(|| sessions.session(1).ok()).flatten()));
+                }
             };
             let Some(ended) =
                 identity.source.traits().sign_in.filter(|_| !has_offered.replace(true))

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::setting::{Origin, Setting};
@@ -21,7 +22,7 @@ const ENTRA_AUTHORITY: &str = "https://login.microsoftonline.com";
 const GOOGLE_METADATA_HOST: &str = "metadata.google.internal";
 
 /// The value of `--web-identity`, which says where to get the OIDC token.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum WebIdentityOption {
     Github,
     Google,

@@ -1,4 +1,4 @@
-//! Finds the secret of the current CI job. The job's cached sessions are encrypted with it, so that
+//! Recognizes a CI job, and finds its secret. The job's cached sessions are encrypted with it, so that
 //! they cannot be used after the job ends.
 
 use super::Identity;
@@ -20,6 +20,12 @@ const JOB_TOKEN_VARIABLES: [&str; 6] = [
 pub(super) fn secret(env: &Env) -> Option<Secret> {
     let values: Vec<_> = JOB_TOKEN_VARIABLES.iter().filter_map(|name| env.get(name)).collect();
     (!values.is_empty()).then(|| Secret::new(values.join("\n")))
+}
+
+/// Whether this process belongs to a CI job. Nearly every CI system sets `CI`, and Azure Pipelines
+/// sets `TF_BUILD`.
+pub fn is_ci_job(env: &Env) -> bool {
+    env.is_true("CI") || env.is_true("TF_BUILD") || env.first(&JOB_TOKEN_VARIABLES).is_some()
 }
 
 impl Identity {

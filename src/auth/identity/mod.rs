@@ -40,6 +40,7 @@ use crate::system::secret::Secret;
 pub use assume_role::{AssumeRole, DEFAULT_SESSION_NAME, MAX_CHAINED_SESSION_SECONDS, SessionName};
 pub use digest::Digest;
 pub use helper::{Helper, RUNNING_VARIABLE, SUGGESTED_REUSE};
+pub use job::is_ci_job;
 pub use mfa::{Mfa, MfaSession};
 pub use oidc_token::OidcToken;
 pub use options::{OptionArgs, Options, SignInMode, non_blank, reject_empty};

@@ -6,6 +6,7 @@ use std::fmt;
 
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
 
 use super::issuer::WebIdentityOption;
 use super::setting::{Origin, Setting, Span};
@@ -28,7 +29,7 @@ macro_rules! options {
             $($(#[$($attribute)*])* #[arg(long = $flag)] pub $field: $given,)*
         }
 
-        #[derive(Clone, Debug, Default, PartialEq, Eq)]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
         pub struct Options {
             pub profile: Option<String>,
             pub region: Option<String>,
@@ -309,7 +310,7 @@ impl Field for bool {
 }
 
 /// What `get` does when an Identity Center sign-in has ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum SignInMode {
     Ask,
     Auto,

@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 use crate::system::{Env, text};
 
@@ -30,7 +32,7 @@ pub struct Place<'a> {
 }
 
 /// A duration that keeps its original text, so that it is written back the way the user wrote it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub seconds: i32,
     written: String,

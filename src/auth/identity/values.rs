@@ -4,6 +4,7 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::setting::{Setting, Span};
@@ -89,7 +90,7 @@ pub fn seconds(setting: Setting<'_>) -> Result<i32> {
 }
 
 /// A session tag.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tag {
     pub key: String,
     pub value: String,

@@ -43,15 +43,6 @@ const INTERVAL_FOR_ALL_CLIENTS: i64 = KUBECTL_RETRIES;
 /// The timeout for the calls to STS, which bounds the life of the process that makes them.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(4);
 
-/// A program that implements the ExecCredential protocol, and so runs eks-token again after a 401.
-#[derive(Clone, Copy)]
-pub struct Client {
-    /// Set if the client is told to run eks-token again after this many seconds, although the token
-    /// stays valid for longer. Time is then divided into periods of that length, and only a second
-    /// request within one period counts as a repeat.
-    pub stated_lifetime: Option<i64>,
-}
-
 /// All that the second process is told. It resolves no identity and opens no keyring, so it cannot
 /// run a credential helper or prompt the user.
 #[derive(Serialize, Deserialize)]
@@ -73,15 +64,13 @@ struct SessionCheck {
 
 /// Records that the parent process receives `token`. If it has received that token before, starts a
 /// check of the cached session, and does not wait for it.
-pub(super) fn check_if_repeated(
-    chain: &SessionChain<'_>,
-    cluster: &str,
-    token: &Token,
-    client: Client,
-) {
-    let System { env, log, .. } = chain.context.system;
-    if note_recipient(&chain.context, token, client) == Delivery::Repeated
-        && let Some(check) = claim_check(chain, cluster)
+pub(super) fn check_if_repeated(chain: &SessionChain<'_>, cluster: &str, token: &Token) {
+    let IdentityContext { system: System { env, log, .. }, cache, .. } = *chain.context;
+    let Some(parent) = parent::id(env) else { return };
+    let delivery =
+        Digest::builder("delivery").add(parent.to_be_bytes()).add(token.value.expose()).finish();
+    if cache.note_delivery(delivery) == Delivery::Repeated
+        && let Some(check) = claim_check(chain, cluster, parent)
     {
         log.note(format_args!(
             "the same process asks for this token again, as it does after a 401"
@@ -95,25 +84,15 @@ pub(super) fn check_if_repeated(
     }
 }
 
-fn note_recipient(context: &IdentityContext<'_>, token: &Token, client: Client) -> Delivery {
-    let IdentityContext { system, cache, .. } = context;
-    let Some(parent) = parent::id(&system.env) else { return Delivery::First };
-    let mut key = Digest::builder("delivery");
-    if let Some(lifetime) = client.stated_lifetime {
-        key.add((system.clock.now() / lifetime).to_be_bytes());
-    }
-    cache.note_delivery(key.add(parent.to_be_bytes()).add(token.value.expose()).finish())
-}
-
 /// Returns the check to make, or `None` if there is no cached session or it is too soon. The
 /// cooldowns start before the check, so that only one process makes it.
-fn claim_check(chain: &SessionChain<'_>, cluster: &str) -> Option<SessionCheck> {
-    let IdentityContext { system, identity, cache, .. } = *chain.context;
+fn claim_check(chain: &SessionChain<'_>, cluster: &str, parent: u32) -> Option<SessionCheck> {
+    let IdentityContext { identity, cache, .. } = *chain.context;
     let step = identity.last_step();
     let key = chain.key(step).ok()?;
     let attempt = |parent| Attempt::SessionCheck { session: key, parent };
     let [cooldown, of_client] =
-        [None, parent::id(&system.env)].map(|parent| Cooldown::of(cache, &attempt(parent)));
+        [None, Some(parent)].map(|parent| Cooldown::of(cache, &attempt(parent)));
     if of_client.is_active() || cooldown.is_active() {
         return None;
     }

@@ -3,7 +3,6 @@
 use super::chain::SessionChain;
 use super::context::IdentityContext;
 use super::engine::{Cacheable, Freshness, RenewalLock, Renewed, Requirement};
-use super::rejection::Client;
 use super::session::{RENEW_AT_AGE, RenewalPolicy};
 use super::{locks, rejection};
 use crate::auth::aws::client::LARGE_OFFSET;
@@ -14,18 +13,18 @@ use crate::error::Result;
 use crate::system::clock::format_span;
 
 /// Returns a token that is valid for `lifetime` more seconds, if the credentials last that long.
-/// Pass `client` if the token goes to a program that runs eks-token again after a 401.
+/// `is_for_a_client` says that it goes to a program that runs eks-token again after a 401.
 pub fn obtain(
     chain: &SessionChain<'_>,
     cluster: &str,
     lifetime: i64,
-    client: Option<Client>,
+    is_for_a_client: bool,
 ) -> Result<Token> {
     let context = &chain.context;
     let item = CacheableToken { chain, name: cache_name(chain, cluster)?, cluster };
     let token = context.engine().obtain(&item, context.requirement(lifetime))?.value;
-    if let (Some(client), Some(_)) = (client, item.name) {
-        rejection::check_if_repeated(chain, cluster, &token, client);
+    if is_for_a_client && item.name.is_some() {
+        rejection::check_if_repeated(chain, cluster, &token);
     }
     chain.drop_replaced_tokens()?;
     Ok(token)

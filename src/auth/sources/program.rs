@@ -7,7 +7,7 @@ use super::SourceContext;
 use crate::auth::identity::{Digest, RUNNING_VARIABLE};
 use crate::error::{Cause, Error, Result};
 use crate::system::secret::{Secret, redact};
-use crate::system::{Env, child};
+use crate::system::{Env, child, shell};
 
 /// The timeout is long because the program may wait for the user to sign in.
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -38,23 +38,13 @@ pub fn run(io: SourceContext<'_>, role: &str, words: &[String], key: Digest) -> 
     let (status, stderr) =
         (output.status.to_string(), sanitize_stderr(&output.stderr, &system.env));
     let error = Error::from(Cause::ProgramFailed { program, status, stderr });
-    Err(match shell_syntax_in(words) {
+    Err(match shell::syntax_in(words) {
         // The same line works when the user types it into a shell, so explain the difference.
         Some(syntax) => error.remedy(format!(
             "It runs without a shell, so the {syntax} in it was passed on as plain text. Put the line in a script, and name that script instead."
         )),
         None => error,
     })
-}
-
-/// Returns the first shell operator in the arguments, if any. Two kinds of argument are skipped:
-/// one that contains a space, which must have been quoted, and the one after `-c`, which is meant
-/// for a shell that the command runs explicitly.
-fn shell_syntax_in(words: &[String]) -> Option<&'static str> {
-    let unquoted = words.windows(2).filter(|pair| pair[0] != "-c" && !pair[1].contains(' '));
-    let mut unquoted = unquoted.map(|pair| &pair[1]);
-    unquoted
-        .find_map(|word| ["|", "&&", ";", ">", "$", "`"].into_iter().find(|it| word.contains(it)))
 }
 
 /// Fails if this process was started, directly or not, by one of the programs that `keys` identify,

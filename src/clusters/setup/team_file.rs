@@ -129,8 +129,8 @@ impl Reader<'_> {
             } else if key == TUNNEL {
                 // The tunnel command is parsed from the raw text, without unquoting it, because
                 // quotes at its two ends belong to its first and last words.
-                let line =
-                    self.value(key, node, |_| TunnelLine::parse(node.text().unwrap_or_default()))?;
+                let line = self
+                    .value(key, node, |_| TunnelLine::parse_new(node.text().unwrap_or_default()))?;
                 rule.settings.insert(key.into(), line.as_str().into());
             } else {
                 rule.settings.insert(key.into(), self.value(key, node, |it| setting(key, it))?);

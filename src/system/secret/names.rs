@@ -30,10 +30,10 @@ const SETTING_SUFFIXES: [&str; 7] = ["file", "_path", "_dir", "_url", "_uri", "_
 /// style, such as `AWS_SECRET_KEY`, `--client-secret` or `client-key-data`.
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase().replace('-', "_");
-    // No `EKS_TOKEN_` variable holds a secret, and a kubeconfig's `client-key` is a path.
-    let is_a_setting = name.starts_with("eks_token_")
-        || name == "client_key"
-        || SETTING_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
+    // The "token" in our own name says nothing, and a kubeconfig's `client-key` is a path.
+    let name = name.strip_prefix("eks_token_").unwrap_or(&name);
+    let is_a_setting =
+        name == "client_key" || SETTING_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
     !is_a_setting
         && (SECRET_WORDS.iter().any(|word| name.contains(word))
             || SECRET_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
@@ -55,7 +55,7 @@ mod tests {
     fn tells_secrets_from_settings() {
         let secrets = "AWS_SECRET_KEY AWS_SECRET_ACCESS_KEY AWS_ACCESS_KEY_ID AWS_SESSION_TOKEN \
             AWS_VAULT_FILE_PASSPHRASE CIRCLE_OIDC_TOKEN_V2 SYSTEM_ACCESSTOKEN OP_SESSION_acme BW_SESSION \
-            SOPS_AGE_KEY MYSQL_PWD db_pass token client-key-data --client-secret --mfa-code";
+            EKS_TOKEN_TUNNEL_PASSWORD SOPS_AGE_KEY MYSQL_PWD db_pass token client-key-data --client-secret --mfa-code";
         let settings = "AWS_PROFILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE EKS_TOKEN_CACHE_DIR PWD \
             DESKTOP_SESSION AWS_SESSION_TOKEN_TTL tokenFile client-key --token-only --sso-session --keyring";
         secrets.split(' ').for_each(|name| assert!(is_secret_name(name), "{name}"));

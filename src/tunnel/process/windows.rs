@@ -1,11 +1,11 @@
-//! Process control for tunnels on Windows, where a tunnel's processes belong to one job object that
-//! ends with the supervisor.
+//! Process control for tunnels on Windows, where a command and its children belong to one job
+//! object.
 #![allow(unsafe_code, reason = "std has no jobs")]
 
-use std::fs::File;
-use std::io;
-use std::os::windows::io::{AsHandle, AsRawHandle};
-use std::process::{Child, Stdio};
+use std::io::{self, Read};
+use std::os::windows::io::{AsHandle, AsRawHandle, HandleOrNull, OwnedHandle, RawHandle};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command, Stdio};
 use std::ptr::null;
 
 use windows_sys::Win32::Foundation::CloseHandle;
@@ -15,42 +15,73 @@ use windows_sys::Win32::System::JobObjects::{
     SetInformationJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    GetCurrentProcess, INFINITE, OpenProcess, PROCESS_TERMINATE, TerminateProcess,
+    CREATE_SUSPENDED, INFINITE, OpenProcess, PROCESS_TERMINATE, TerminateProcess,
     WaitForSingleObject,
 };
 
-/// The supervisor and every process that it starts. However the supervisor exits, Windows kills the
-/// others.
-pub struct ProcessGroup(());
+// The documented function needs the handle of the process's thread, which std does not give out.
+#[link(name = "ntdll")]
+unsafe extern "system" {
+    fn NtResumeProcess(process: RawHandle) -> i32;
+}
+
+/// A command and every process that it starts. Windows kills them when the job's handle is closed,
+/// which also happens if the supervisor is killed.
+pub struct ProcessGroup {
+    job: OwnedHandle,
+}
 
 impl ProcessGroup {
-    /// Puts this process in a new job, whose processes are killed when this process exits.
-    pub fn lead() -> io::Result<Self> {
+    pub fn new() -> io::Result<Self> {
+        // SAFETY: the function returns null, or a handle that nothing else owns.
+        let job = unsafe { HandleOrNull::from_raw_handle(CreateJobObjectW(null(), null())) };
+        let job = OwnedHandle::try_from(job).map_err(|_| io::Error::last_os_error())?;
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
         let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
-        // SAFETY: `limits` matches the information class and the size that are passed. The job's
-        // handle is never closed, so it is valid in each call.
-        let is_set_up = unsafe {
-            let job = CreateJobObjectW(null(), null());
-            !job.is_null()
-                && SetInformationJobObject(job, class, (&raw const limits).cast(), size) != 0
-                && AssignProcessToJobObject(job, GetCurrentProcess()) != 0
+        // SAFETY: the handle is open, and `limits` matches the information class and the size.
+        let is_set = unsafe {
+            SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size)
         };
-        if is_set_up { Ok(Self(())) } else { Err(io::Error::last_os_error()) }
+        if is_set != 0 { Ok(Self { job }) } else { Err(io::Error::last_os_error()) }
     }
 
-    pub fn stdin(&self, _lock: &File) -> io::Result<Stdio> {
-        Ok(Stdio::null())
+    /// The command is suspended until it is in the job, so that it can start no process outside.
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        let mut child = command.creation_flags(CREATE_SUSPENDED).spawn()?;
+        // SAFETY: both handles are open.
+        let is_running = unsafe {
+            AssignProcessToJobObject(self.job.as_raw_handle(), child.as_raw_handle()) != 0
+                && NtResumeProcess(child.as_raw_handle()) == 0
+        };
+        if !is_running {
+            let cause = io::Error::last_os_error();
+            return child.kill().and(Err(cause));
+        }
+        Ok(child)
     }
 
-    /// Does nothing, because Windows has no request to exit that every program understands.
-    pub fn ask_to_end(&self) {}
-
-    /// Exits this process, which makes Windows kill every other process in the job.
-    pub fn kill(self) {
-        std::process::exit(0);
+    /// Does nothing, because every process of a console can prompt on it.
+    pub fn lend_terminal(&mut self) -> io::Result<()> {
+        Ok(())
     }
+
+    pub fn take_terminal_back(&mut self) {}
+
+    /// Returns false, because Ctrl-C reaches the supervisor itself.
+    pub fn pass_on_interrupt(&self, _command: &Child) -> bool {
+        false
+    }
+
+    /// Returns false, because Windows has no request to exit that every program understands.
+    pub fn ask_to_end(&self) -> bool {
+        false
+    }
+}
+
+/// Returns the two ends of a command's stderr.
+pub fn stderr_channel() -> io::Result<(impl Read + Send + 'static, Stdio)> {
+    io::pipe().map(|(reader, writer)| (reader, writer.into()))
 }
 
 /// Returns a function that blocks until `child` exits.
@@ -62,9 +93,9 @@ pub fn watcher(child: &Child) -> io::Result<impl FnOnce() + Send + use<>> {
     })
 }
 
-/// Kills the processes of a tunnel whose supervisor does not respond. Call this only while the
-/// tunnel still holds its lock, because otherwise the process ID may have been reused.
-pub fn kill_group(supervisor: u32) {
+/// Kills a supervisor that does not respond. Call this only while it still holds its lock, because
+/// otherwise the process ID may have been reused.
+pub fn kill(supervisor: u32) {
     // SAFETY: the handle is checked, used and closed here.
     unsafe {
         let process = OpenProcess(PROCESS_TERMINATE, 0, supervisor);

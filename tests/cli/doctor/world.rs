@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use harness::net::{Authority, ClosedPort, Request, Response, Server};
+use harness::net::{Authority, Request, Response, Server};
 use harness::time::HOUR;
 use harness::{Cluster, FakeAws, Sandbox, Token, sso_config};
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ pub struct World {
     open: Arc<Open>,
     /// A proxy that answers as every cluster.
     servers: Server,
-    nowhere: ClosedPort,
+    nowhere: Server,
 }
 
 impl World {
@@ -37,7 +37,8 @@ impl World {
         let answer = move |request: Request| answer(&aws, &admitted, &request);
         let servers = Server::proxy(authority.clone(), Arc::new(answer));
         let config = json!({"contexts": [], "clusters": [], "users": []});
-        Self { sandbox, config, authority, open, servers, nowhere: ClosedPort::reserve() }
+        let nowhere = Server::plain(Arc::new(|_| Response::text(502, "no route")));
+        Self { sandbox, config, authority, open, servers, nowhere }
     }
 
     /// Creates a cluster that lets the caller in, and its context.
@@ -90,7 +91,7 @@ impl World {
 
     /// Makes the server of the context at `index` stop answering.
     pub fn cut_off(&mut self, index: usize) {
-        self.config["clusters"][index]["cluster"]["proxy-url"] = self.nowhere.url("http").into();
+        self.config["clusters"][index]["cluster"]["proxy-url"] = self.nowhere.url().into();
         self.save();
     }
 

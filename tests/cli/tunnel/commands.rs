@@ -78,7 +78,7 @@ fn stop_ends_a_tunnel_that_is_still_starting_and_its_caller_is_told() {
 
     private.sandbox().run("tunnel stop").succeeds();
 
-    get.wait().fails(CONFIGURATION).mentions(&["stopped before it answered"]);
+    get.wait().fails(CONFIGURATION).mentions(&["stopped before the cluster answered"]);
     assert_eq!(private.alive(), [false]);
 }
 
@@ -117,7 +117,7 @@ fn logout_of_a_context_stops_its_tunnel_whoever_opened_it() {
 }
 
 #[test]
-fn no_command_but_get_runs_the_tunnel_that_a_kubeconfig_names() {
+fn no_command_but_get_and_start_runs_the_tunnel_that_a_kubeconfig_names() {
     let private = Private::new();
     for command in [
         "status",

@@ -3,7 +3,6 @@
 use std::net::{Ipv4Addr, TcpListener};
 
 use harness::Diagnosis;
-use harness::net::ClosedPort;
 use serde_json::{Value, json};
 
 use super::{Private, stand_in};
@@ -54,7 +53,8 @@ fn a_missing_program_a_taken_port_and_the_last_failure_are_told_apart() {
     diagnose(&private)
         .blames("cluster", &["255", "last attempt", "Permission denied (publickey)."]);
 
-    let stranger = TcpListener::bind((Ipv4Addr::LOCALHOST, private.port)).unwrap();
+    let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, private.port)).ok();
+    let stranger = harness::time::wait_for("the supervisor to end", bind);
     diagnose(&private).blames("cluster", &["taken by another program"]);
     drop(stranger);
 
@@ -77,13 +77,55 @@ fn a_tunnel_that_hangs_is_reported_and_left_as_it_is() {
 
 #[test]
 fn a_far_end_that_cannot_reach_the_cluster_is_told_from_a_hang() {
-    let (private, nowhere) = (Private::new(), ClosedPort::reserve());
-    let _get = private.entry(0).env(stand_in::FAR_END, &nowhere.url("x")["x://".len()..]).spawn();
-    harness::time::wait_for("a connection", || {
-        private.runs().pop().filter(|it| it.connections() > 0)
-    });
+    let private = Private::new();
+    private.open();
+    private.runs()[0].tell("refuse");
 
     diagnose(&private).blames("cluster", &["its far end cannot reach the cluster"]);
+}
+
+#[test]
+fn a_command_that_has_ended_is_not_started_again() {
+    let private = Private::new();
+    private.open();
+    private.end_command();
+
+    diagnose(&private).says("cluster", "skipped", &["not running"]);
+
+    assert_eq!(private.alive(), [false]);
+}
+
+#[test]
+fn a_port_that_the_user_has_opened_is_checked_as_a_tunnel_is() {
+    let private = Private::new();
+    let _by_hand = stand_in::by_hand(&private);
+
+    diagnose(&private).is_all_ok().says("cluster", "ok", &["Another program has opened"]);
+}
+
+#[test]
+fn a_proxy_or_a_local_port_that_nothing_holds_is_named() {
+    let mut private = Private::new();
+    private.world.add("public", "--profile work");
+    let (port, sound) = (private.port, private.world.config.clone());
+    let cluster = sound["clusters"][1]["cluster"].clone();
+    for (change, fact) in [
+        (json!({"proxy-url": format!("socks5://127.0.0.1:{port}")}), "proxy"),
+        (
+            json!({"server": format!("https://127.0.0.1:{port}"), "proxy-url": null}),
+            "local address",
+        ),
+    ] {
+        let mut fields = cluster.as_object().unwrap().clone();
+        fields.extend(change.as_object().unwrap().clone());
+        private.world.config["clusters"][1]["cluster"] = fields.into();
+        private.world.save();
+
+        let diagnosis = private.sandbox().eks_token("doctor --context public").diagnose();
+
+        diagnosis
+            .blames("cluster", &[&format!("the {fact} 127.0.0.1:{port}, where nothing answers")]);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Private, stand_in};
 use crate::support::*;
 
-const SSH: &str = "ssh -N -L 127.0.0.1:{port}:{host}:443 bastion";
+const SSH: &str = "ssh:bastion";
 const ADD: &str = "kubeconfig add --region eu-west-1 --profile work";
 
 impl Private {
@@ -72,7 +72,7 @@ fn add_writes_a_tunnel_that_works_and_shows_its_command() {
     let output = private
         .edit(&format!("{ADD} --cluster-name shop --alias shop --tunnel-port {port}"), &line);
 
-    let shown = format!("{port} {host} 111122223333 ");
+    let shown = format!("'{{port}}' {host} 111122223333 ");
     output
         .succeeds()
         .prints(&["opens a tunnel with: ", &shown, "only a private endpoint"])
@@ -298,6 +298,8 @@ fn a_tunnel_that_could_not_work_is_refused_when_it_is_written() {
         ("", "ssh -L 8443:{host}:443 bastion", "has no {port}"),
         ("", "", "has no {port}"),
         ("", "ssh -L {port}:{endpoint}:443", "unknown placeholder, {endpoint}"),
+        ("", "ssh:-J", "begins with -"),
+        ("", "aws ssm --target $(find-it) {port}", "To run it in a shell"),
         ("--proxy-url http://proxy.test", SSH, "--proxy-url"),
         ("--no-tunnel", SSH, "--no-tunnel"),
     ] {
@@ -308,7 +310,7 @@ fn a_tunnel_that_could_not_work_is_refused_when_it_is_written() {
         .arg("--tunnel=-L {port}")
         .run()
         .fails(USAGE)
-        .mentions(&["with the program"]);
+        .mentions(&["ssh:DESTINATION"]);
     private.edit("kubeconfig sync", SSH).fails(USAGE).mentions(&["--context"]);
     assert_eq!(sandbox.aws.connections(), 0);
     sandbox
@@ -319,4 +321,19 @@ fn a_tunnel_that_could_not_work_is_refused_when_it_is_written() {
     taken.fails(CONFIGURATION).mentions(&["cluster/prod has port"]);
 
     assert_eq!(private.saved(), before);
+}
+
+#[test]
+fn a_new_entry_gets_a_port_that_no_program_has() {
+    let port_of_new_entry = || {
+        let private = Private::new();
+        private.create("crowded");
+        private.edit(&format!("{ADD} --cluster-name crowded --alias crowded"), SSH).succeeds();
+        private.tunnel_of("crowded").unwrap().1
+    };
+    let usual = port_of_new_entry();
+
+    let _program = std::net::TcpListener::bind(("127.0.0.1", usual)).unwrap();
+
+    assert_ne!(port_of_new_entry(), usual);
 }

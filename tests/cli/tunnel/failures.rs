@@ -1,42 +1,34 @@
 //! Commands that do not work, ports that are taken, and options that make no sense.
 
-use std::io::Read;
 use std::net::{Ipv4Addr, TcpListener};
 
-use harness::time::MINUTE;
+use harness::time;
 
 use super::{Private, stand_in};
 use crate::support::*;
 
 #[test]
-fn a_command_that_is_missing_is_named_with_its_line() {
+fn a_command_that_is_missing_is_named_and_the_port_is_left_free() {
     let private = Private::new();
 
     let output = private.entry(0).args(["--tunnel", "no-such-ssh -L {port}:{host}:443"]).run();
 
-    let line = format!("no-such-ssh -L {}:{}:443", private.port, private.host);
-    output.fails(CONFIGURATION).mentions(&[
-        "tunnel to prod: cannot run no-such-ssh",
-        "PATH",
-        &line,
-    ]);
-    assert!(private.listed().is_empty());
+    output.fails(CONFIGURATION).mentions(&["tunnel to prod: cannot run no-such-ssh", "PATH"]);
+    time::wait_for("the supervisor to end", || private.listed().is_empty().then_some(()));
 }
 
 #[test]
 fn a_command_that_exits_gives_its_last_lines_and_leaves_no_process() {
-    for (ending, facts) in [("fail", ["255", "cannot prompt"]), ("succeed", ["foreground", "-f"])] {
+    for (ending, facts) in
+        [("fail", ["255", "where it can prompt"]), ("succeed", ["foreground", "-f"])]
+    {
         let private = Private::new();
         private.set_script(&format!("child flood leak complain complain {ending}"));
 
         let output = private.entry(0).run();
 
-        let line = format!("--nocapture {} {}", private.port, private.host);
-        output.fails(CONFIGURATION).mentions(&facts).mentions(&[
-            "run it by hand",
-            &line,
-            "| using ",
-        ]);
+        let start = "eks-token tunnel start --context prod";
+        output.fails(CONFIGURATION).mentions(&facts).mentions(&[start, "| using "]);
         assert_eq!(output.stderr.matches("Permission denied (publickey).").count(), 1, "{output}");
         assert!(output.stderr.lines().count() < 12 && !output.stderr.contains('\x1b'), "{output}");
         assert_eq!(private.runs().len(), 2);
@@ -54,46 +46,75 @@ fn a_command_that_never_listens_is_ended_and_waited_for_only_once() {
     outputs.push(private.entry(0).run());
 
     for output in outputs {
-        let waited = format!("no cluster answered on port {} in 20 s", private.port);
-        output.fails(CONFIGURATION).mentions(&[&waited, "| Password:", "run it by hand"]);
+        output.fails(CONFIGURATION).mentions(&["did not listen", "| Password:", "tunnel start"]);
     }
     assert_eq!(private.runs().len(), 2);
     private.runs().iter().for_each(|run| run.ends());
 }
 
 #[test]
-fn a_failure_is_repeated_only_for_a_moment_and_only_for_the_same_command() {
+fn a_command_that_listens_is_not_blamed_for_a_cluster_that_is_silent() {
+    let private = Private::new();
+    private.set_script("wait forward");
+    private.sandbox().hurry();
+    let get = private.entry(0).spawn();
+    time::wait_for("the command", || private.runs().pop()).tell("hang");
+    private.sandbox().write("go", "");
+
+    get.wait()
+        .fails(CONFIGURATION)
+        .mentions(&["listens, but the cluster is silent", "security group"]);
+}
+
+#[test]
+fn a_command_that_keeps_failing_is_tried_with_a_growing_pause() {
     let private = Private::new();
     private.set_script("complain fail");
+    let pause = || {
+        let output = private.entry(0).run();
+        output.fails(CONFIGURATION).mentions(&["Permission denied"]);
+        let rest = output.stderr.split_once("not tried again for ").unwrap().1;
+        // The clock runs on while the error is being written.
+        rest.split(' ').next().unwrap().parse::<u32>().unwrap().next_multiple_of(10)
+    };
+    let mut pauses = Vec::new();
     for _ in 0..5 {
-        private.entry(0).run().fails(CONFIGURATION).mentions(&["Permission denied"]);
+        private.sandbox().advance(time::MINUTE);
+        pauses.push(pause());
     }
-    let attempts = private.runs().len();
-    // A busy machine may take long enough for a second attempt.
-    assert!(attempts < 3, "{attempts} attempts");
+    assert_eq!((pauses, private.runs().len()), (vec![10, 20, 40, 60, 60], 5));
 
-    private.sandbox().advance(MINUTE);
-    private.entry(0).run().fails(CONFIGURATION);
-    assert_eq!(private.runs().len(), attempts + 1);
+    pause();
+    assert_eq!(private.runs().len(), 5);
 
     private.set_script("forward");
     private.entry(0).args(["--tunnel", &stand_in::line("corrected")]).run().token();
 }
 
 #[test]
-fn a_stranger_on_the_port_is_sent_nothing_and_the_client_gets_no_token() {
+fn a_client_that_runs_get_again_is_shown_the_failure_once() {
     let private = Private::new();
-    let stranger = TcpListener::bind((Ipv4Addr::LOCALHOST, private.port)).unwrap();
+    private.set_script("complain fail");
+
+    let outputs = [(); 3].map(|()| private.entry(0).by_the_same_client().run());
+
+    outputs[0].fails(CONFIGURATION).mentions(&["Permission denied", "tunnel start"]);
+    for output in &outputs[1..] {
+        output.fails(CONFIGURATION).mentions(&["still not open"]);
+        assert_eq!(output.stderr.lines().count(), 1, "{output}");
+    }
+}
+
+#[test]
+fn a_port_on_which_no_server_answers_gives_the_client_no_token() {
+    let private = Private::new();
+    let _stranger = TcpListener::bind((Ipv4Addr::LOCALHOST, private.port)).unwrap();
 
     let output = private.entry(0).run();
 
     let taken = format!("port {} is taken by another program", private.port);
     output.fails(CONFIGURATION).mentions(&[&taken, "--tunnel-port"]);
     assert_eq!(private.runs(), []);
-    stranger.set_nonblocking(true).unwrap();
-    for mut connection in stranger.incoming().map_while(Result::ok) {
-        assert_eq!(connection.read(&mut [0]).unwrap_or(0), 0);
-    }
 }
 
 #[test]
@@ -117,6 +138,9 @@ fn options_that_describe_no_tunnel_are_refused_before_anything_is_run() {
         (&["--tunnel", "ssh -L {port}:{hots}:443 b"], "unknown placeholder, {hots}"),
         (&["--tunnel", "ssh -L \"{port}"], "never closed"),
         (&["--tunnel", "ssh -L {port} {account}"], "--tunnel-account"),
+        (&["--tunnel", "ssh:-oProxyCommand=x"], "begins with -"),
+        (&["--tunnel", "ssm:"], "names no machine"),
+        (&["--tunnel", "ssh:b -p 2222"], "more than a destination"),
         (&["--tunnel-port", "0"], "--tunnel-port"),
         (&["--tunnel-host=-oProxyCommand=x"], "not a host name"),
         (&["--tunnel-host", "a b"], "not a host name"),
@@ -140,7 +164,7 @@ fn a_command_cannot_reach_the_callers_terminal() {
     output.fails(CONFIGURATION).mentions(&[
         "asks failed (exit status",
         "/dev/tty",
-        "cannot prompt",
+        "where it can prompt",
     ]);
 }
 

@@ -4,12 +4,19 @@ mod commands;
 mod doctor;
 mod entries;
 mod failures;
+mod foreground;
+mod identity;
+mod lifetime;
 mod opening;
+mod relay;
 mod setup;
 mod stand_in;
 
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, TcpStream};
+
 use harness::net::unused_port;
-use harness::{Command, Output, Sandbox};
+use harness::{Command, Output, Sandbox, time};
 use serde_json::{Value, json};
 
 use crate::doctor::world::World;
@@ -66,6 +73,26 @@ impl Private {
         output
     }
 
+    /// A connection to `prod`'s port on which the stand-in has answered.
+    #[track_caller]
+    fn connect(&self) -> TcpStream {
+        let client = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).unwrap();
+        client.set_read_timeout(Some(time::HANG)).unwrap();
+        assert!(is_echoed(&client), "the tunnel closed the connection");
+        client
+    }
+
+    fn is_listening(&self) -> bool {
+        TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).is_ok()
+    }
+
+    /// Has the newest command exit, and waits until the supervisor knows.
+    fn end_command(&self) {
+        self.runs().last().unwrap().tell("exit");
+        let has_ended = || self.sandbox().run("tunnel list").stdout.contains("has ended");
+        time::wait_for("the command's end to be noticed", || has_ended().then_some(()));
+    }
+
     fn runs(&self) -> Vec<Run> {
         Run::all(self.sandbox())
     }
@@ -87,6 +114,12 @@ impl Private {
     fn listed_clusters(&self) -> Value {
         json!(self.listed().iter().map(|tunnel| &tunnel["cluster"]).collect::<Vec<_>>())
     }
+}
+
+fn is_echoed(mut client: &TcpStream) -> bool {
+    let mut answer = [0; 4];
+    client.write_all(b"ping").and_then(|()| client.read_exact(&mut answer)).is_ok()
+        && answer == *b"ping"
 }
 
 impl Drop for Private {

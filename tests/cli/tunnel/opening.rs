@@ -1,6 +1,6 @@
-//! `get` starts a tunnel, shares it, and replaces it.
+//! `get` starts a tunnel, and shares it.
 
-use harness::time::{self, MINUTE};
+use harness::time;
 use serde_json::json;
 
 use super::{Private, stand_in};
@@ -51,100 +51,78 @@ fn the_contexts_of_a_cluster_share_its_tunnel_and_another_cluster_has_its_own() 
 }
 
 #[test]
-fn a_running_tunnel_is_proved_only_now_and_then() {
+fn get_sends_nothing_through_a_tunnel_that_is_open() {
     let private = Private::new();
     private.open();
-    let connections = || private.runs()[0].connections();
+    let before = private.runs()[0].connections();
 
-    private.sandbox().advance(MINUTE);
-    let before = connections();
+    private.sandbox().advance(5 * time::MINUTE);
     private.open();
-    assert_eq!(connections(), before + 1);
 
-    // However long a busy machine takes, one of these runs comes soon enough after a proof.
-    time::wait_for("a run that makes no connection", || {
-        let before = connections();
-        private.open();
-        (connections() == before).then_some(())
-    });
-
-    private.sandbox().advance(-MINUTE);
-    let before = connections();
-    private.open();
-    assert_eq!(connections(), before + 1, "a proof from the future is none");
-    assert_eq!(private.alive(), [true]);
+    assert_eq!((private.runs()[0].connections(), private.alive()), (before, vec![true]));
 }
 
 #[test]
-fn a_tunnel_that_has_died_is_replaced_and_its_children_go_with_it() {
+fn a_command_that_has_died_takes_its_children_along_and_the_next_get_brings_its_own_environment() {
     let private = Private::new();
     private.set_script("child forward");
     private.open();
 
     private.runs()[0].tell("exit");
     private.runs()[1].ends();
-    time::wait_for("its end to be noticed", || private.listed().is_empty().then_some(()));
-    private.open();
+    private.entry(0).env("SSH_AUTH_SOCK", "new-agent").run().succeeds();
 
     assert_eq!(private.alive(), [false, false, true, true]);
+    assert_eq!(private.runs()[2].facts()["env"]["SSH_AUTH_SOCK"], "new-agent");
 }
 
 #[test]
-fn a_tunnel_that_hangs_is_replaced_once_for_all_who_find_it_so() {
+fn a_cluster_of_the_same_name_gets_the_port_only_when_the_old_one_no_longer_answers() {
+    let private = Private::new();
+    private.open();
+    let host = "new.gr7.eu-west-1.eks.amazonaws.com";
+    let get = || private.entry(0).args(["--tunnel-host", &host.to_uppercase()]).run();
+
+    get().fails(CONFIGURATION).mentions(&["another cluster of that name", &private.host]);
+    assert_eq!(private.alive(), [true]);
+
+    private.runs()[0].tell("refuse");
+    get().succeeds();
+    assert_eq!(private.alive(), [false, true]);
+    assert_eq!(private.runs()[1].facts()["arguments"][1], host);
+}
+
+#[test]
+fn a_port_on_which_another_program_leads_to_the_cluster_is_used() {
+    let private = Private::new();
+    let _by_hand = stand_in::by_hand(&private);
+
+    private.open();
+
+    assert_eq!((private.runs().len(), private.listed()), (1, vec![]));
+}
+
+#[test]
+fn a_client_with_another_state_folder_shares_the_tunnel_and_can_stop_it() {
+    let private = Private::new();
+    let elsewhere = private.sandbox().path("flatpak/state");
+    private.entry(0).env("XDG_STATE_HOME", &elsewhere).run().succeeds();
+
+    private.open();
+    assert_eq!(private.listed_clusters(), json!(["prod"]));
+
+    private.sandbox().eks_token("logout").env("XDG_STATE_HOME", &elsewhere).run().succeeds();
+    assert_eq!(private.alive(), [false]);
+}
+
+#[test]
+fn the_folder_of_the_program_is_on_its_path() {
     let private = Private::new();
     private.open();
 
-    private.runs()[0].tell("hang");
-    private.sandbox().advance(MINUTE);
-    for output in stampede((0..3).map(|_| private.entry(0))) {
-        output.succeeds();
-    }
-
-    assert_eq!(private.alive(), [false, true]);
-}
-
-#[test]
-fn the_tunnel_to_a_cluster_that_has_been_recreated_is_replaced() {
-    let private = Private::new();
-    private.open();
-
-    private
-        .entry(0)
-        .args(["--tunnel-host", "https://NEW.gr7.eu-west-1.eks.amazonaws.com"])
-        .run()
-        .succeeds();
-
-    assert_eq!(private.alive(), [false, true]);
-    assert_eq!(private.runs()[1].facts()["arguments"][1], "new.gr7.eu-west-1.eks.amazonaws.com");
-}
-
-#[test]
-fn a_client_is_told_to_come_back_within_a_minute_and_a_script_is_told_the_truth() {
-    let private = Private::new();
-
-    let (for_client, after) = (private.open(), private.sandbox().local_now());
-    let for_script = private.entry(0).args(["--output", "external"]).run();
-
-    assert!(for_client.expiry() < after + MINUTE, "{for_client}");
-    assert!(for_script.expiry() > after + 10 * MINUTE, "{for_script}");
-}
-
-#[test]
-fn a_client_that_comes_back_when_it_was_told_to_is_not_taken_to_have_met_a_401() {
-    let private = Private::new();
-    let sandbox = private.sandbox();
-    let again = || private.entry(0).by_the_same_client().run();
-    for _ in 0..5 {
-        sandbox.advance(again().expiry() - sandbox.local_now());
-    }
-    assert_eq!(sandbox.await_session_checks(), 0);
-
-    sandbox.aws.revoke_sessions();
-    // Two of these runs are within one stated life of each other.
-    let tokens = [(); 3].map(|()| again().token());
-    assert!(sandbox.aws.verify(&tokens[0], "prod").is_err());
-    sandbox.await_session_checks();
-    assert!(sandbox.aws.verify(&again().token(), "prod").is_ok());
+    let path = private.runs()[0].facts()["env"]["PATH"].take();
+    let program = std::env::current_exe().unwrap();
+    assert_eq!(std::env::split_paths(path.as_str().unwrap()).last().as_deref(), program.parent());
 }
 
 #[test]
@@ -156,37 +134,12 @@ fn each_value_stays_one_argument_and_no_shell_reads_it() {
     let get = private.entry(0).args(["--cluster-name", name, "--region", "us-east-1"]);
     get.args(["--tunnel", &line, "--tunnel-account", "111122223333"]).run().succeeds();
 
+    let arguments = private.runs()[0].facts()["arguments"].take();
+    assert_ne!(arguments[0], private.port.to_string(), "the command has a port of its own");
     assert_eq!(
-        private.runs()[0].facts()["arguments"],
-        json!([private.port.to_string(), private.host, name, "in eu-west-1 of 111122223333"])
+        arguments,
+        json!([arguments[0], private.host, name, "in eu-west-1 of 111122223333"])
     );
-}
-
-#[test]
-fn the_command_is_the_entrys_identity_to_an_aws_tool() {
-    let private = Private::new();
-    let sandbox = private.sandbox();
-    let ambient =
-        [("AWS_PROFILE", "work"), ("AWS_REGION", "us-east-1"), ("AWS_SECURITY_TOKEN", "old")];
-    let get = ambient.iter().fold(private.entry(0), |get, (name, value)| get.env(name, value));
-    let entry = sandbox.who(&get.run(), "prod");
-
-    let variables = private.runs()[0].facts()["env"].take();
-    let variables = variables.as_object().unwrap().iter();
-    let tool = variables
-        .clone()
-        .fold(sandbox.get(""), |get, (name, value)| get.env(name, value.as_str().unwrap()));
-
-    assert_eq!(sandbox.caller_of(&tool.run()).arn, entry.arn);
-    let mut of_aws: Vec<_> = variables
-        .filter(|(name, _)| {
-            ["PROFILE", "REGION", "SECURITY", "EXEC_INFO"].iter().any(|it| name.contains(it))
-        })
-        .filter(|(name, _)| name.starts_with("AWS_") || name.starts_with("KUBE"))
-        .map(|(name, value)| format!("{name}={}", value.as_str().unwrap()))
-        .collect();
-    of_aws.sort();
-    assert_eq!(of_aws, ["AWS_DEFAULT_REGION=eu-west-1", "AWS_REGION=eu-west-1"]);
 }
 
 #[test]
@@ -261,19 +214,39 @@ mod on_unix {
     }
 
     #[test]
-    fn a_tunnel_is_still_known_and_ended_when_its_supervisor_is_killed_or_frozen() {
-        each_in_parallel(["KILL", "STOP"], |name| {
+    fn no_process_outlives_a_supervisor_that_is_ended_killed_or_frozen() {
+        each_in_parallel(["TERM", "KILL", "STOP"], |name| {
             let private = Private::new();
             private.set_script("child forward");
             private.open();
 
             signal(private.sandbox(), name, &private.listed()[0]["pid"]);
-            private.open();
-            assert_eq!(private.alive(), [true, true]);
+            if name == "STOP" {
+                private.sandbox().run("tunnel stop").succeeds();
+            }
 
-            private.sandbox().run("tunnel stop").succeeds();
             private.runs().iter().for_each(|run| run.ends());
+            time::wait_for("the port to close", || (!private.is_listening()).then_some(()));
+            private.open();
         });
+    }
+
+    #[test]
+    fn a_user_at_a_terminal_sees_what_a_slow_command_says_once() {
+        let private = Private::new();
+        private.set_script("touch wait complain fail");
+        let terminal = harness::Terminal::open();
+        let get = private.entry(0).stderr(terminal.device()).spawn();
+
+        terminal.wait_for("to open the tunnel to prod.");
+        terminal.wait_for("| Confirm user presence");
+        private.sandbox().write("go", "");
+        get.wait().exits(CONFIGURATION);
+
+        terminal.wait_for("tunnel start --context prod");
+        for line in ["Confirm user presence", "Permission denied"] {
+            assert_eq!(terminal.screen().matches(line).count(), 1, "{}", terminal.screen());
+        }
     }
 
     #[test]

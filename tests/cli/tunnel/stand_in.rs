@@ -3,13 +3,13 @@
 //! It works in the sandbox's home, where it finds what to do and leaves a trace of each run.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, process, thread};
 
-use harness::{Sandbox, time};
+use harness::{Process, Sandbox, time};
 use serde_json::{Value, json};
 
 use super::Private;
@@ -19,6 +19,8 @@ pub const FAR_END: &str = "STAND_IN_FAR_END";
 /// To the test program, any further arguments are the names of tests that do not exist.
 const ARGUMENTS: [&str; 3] =
     ["--exact", "tunnel::stand_in::the_stand_in_forwards_by_itself", "--nocapture"];
+/// The first byte of a TLS connection. The stand-in echoes any other connection itself.
+const TLS_HANDSHAKE: u8 = 22;
 const SCRIPT: &str = "stand-in-script";
 const RUNS: &str = "stand-in-runs";
 
@@ -26,6 +28,14 @@ const RUNS: &str = "stand-in-runs";
 pub fn line(more: &str) -> String {
     let program = env::current_exe().unwrap();
     format!("\"{}\" {} {{port}} {{host}} {more}", program.display(), ARGUMENTS.join(" "))
+}
+
+/// Starts the stand-in on the entry's own port, as a user might start ssh.
+pub fn by_hand(private: &Private) -> Process {
+    let command = private.sandbox().command(env::current_exe().unwrap()).args(ARGUMENTS);
+    let stand_in = command.args([private.port.to_string(), private.host.clone()]).spawn();
+    time::wait_for("its port", || private.is_listening().then_some(()));
+    stand_in
 }
 
 /// Has each later run take these steps, which [`act`] lists. By default it forwards.
@@ -62,7 +72,8 @@ impl Run {
         time::wait_for("the stand-in to end", || (!self.is_alive()).then_some(()));
     }
 
-    /// `exit`; or `hang`, after which it accepts connections and forwards nothing.
+    /// `exit`; `hang`, after which it accepts connections and forwards nothing; `refuse`, after which
+    /// it closes new connections; or `drop`, which has it ignore just the next one.
     pub fn tell(&self, order: &str) {
         fs::write(self.0.join(order), "").unwrap();
     }
@@ -79,12 +90,10 @@ fn the_stand_in_forwards_by_itself() {
         act(&far_end);
     }
     let private = Private::new();
-    let by_hand = private.sandbox().command(env::current_exe().unwrap()).args(ARGUMENTS);
-    let _stand_in = by_hand.args([private.port.to_string(), private.host.clone()]).spawn();
+    let _stand_in = by_hand(&private);
 
-    let mut client =
-        time::wait_for("its port", || TcpStream::connect((Ipv4Addr::LOCALHOST, private.port)).ok());
-    client.write_all(b"This is no TLS.").unwrap();
+    let mut client = TcpStream::connect((Ipv4Addr::LOCALHOST, private.port)).unwrap();
+    client.write_all(&[TLS_HANDSHAKE; 16]).unwrap();
 
     const TLS_ALERT: u8 = 21;
     assert_eq!(BufReader::new(client).fill_buf().unwrap().first(), Some(&TLS_ALERT));
@@ -104,7 +113,10 @@ fn act(far_end: &str) -> ! {
         match step {
             "child" => start_a_child(),
             "complain" => eprintln!("bastion: \x1b[31mPermission denied (publickey)."),
-            "leak" => eprintln!("using {}", env::var("AWS_SESSION_TOKEN").unwrap()),
+            "leak" => eprintln!("using {}", ask_for_credentials()),
+            "touch" if io::stderr().is_terminal() => eprintln!("Confirm user presence"),
+            "touch" => {}
+            "ask" => ask_for_a_password(),
             "flood" => {
                 let lines = (0..25_000).map(|n| format!("debug: packet {n:040}\n"));
                 eprint!("{}", lines.collect::<String>());
@@ -119,6 +131,22 @@ fn act(far_end: &str) -> ! {
     }
     loop {
         thread::sleep(Duration::MAX);
+    }
+}
+
+/// Runs the `credential_process` of the last profile in the config file, as an AWS tool would.
+fn ask_for_credentials() -> String {
+    let config = fs::read_to_string(env::var("AWS_CONFIG_FILE").unwrap()).unwrap();
+    let line = config.rsplit_once("credential_process = ").unwrap().1;
+    let program = line.split_once(" tunnel credentials").unwrap().0.trim_matches(['"', '\'']);
+    let output = process::Command::new(program).args(["tunnel", "credentials"]).output().unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn ask_for_a_password() {
+    eprint!("Password: ");
+    if io::stdin().lines().next().and_then(Result::ok).as_deref() != Some("open sesame") {
+        process::exit(255);
     }
 }
 
@@ -154,12 +182,32 @@ fn forward(port: u16, host: &str, far_end: &str, folder: &Path) {
     thread::scope(|scope| {
         for client in listener.incoming().flatten() {
             count.write_all(b".").unwrap();
-            match folder.join("hang").exists() {
-                true => ignored.push(client),
-                false => drop(scope.spawn(move || relay(&client, host, far_end))),
+            if folder.join("hang").exists() || fs::remove_file(folder.join("drop")).is_ok() {
+                ignored.push(client);
+            } else if !folder.join("refuse").exists() {
+                scope.spawn(move || {
+                    let mut first = [0];
+                    client.peek(&mut first)?;
+                    if first == [TLS_HANDSHAKE] {
+                        relay(&client, host, far_end)
+                    } else {
+                        echo(&client, folder)
+                    }
+                });
             }
         }
     });
+}
+
+/// Sends back what it gets, and `bye` once the client has finished sending.
+fn echo(mut client: &TcpStream, folder: &Path) -> io::Result<()> {
+    let mut buffer = [0; 8192];
+    while let length @ 1.. = client.read(&mut buffer)? {
+        if !folder.join("hang").exists() {
+            client.write_all(&buffer[..length])?;
+        }
+    }
+    client.write_all(b"bye")
 }
 
 fn relay(client: &TcpStream, host: &str, far_end: &str) -> io::Result<()> {

@@ -1,12 +1,12 @@
 //! A real OpenSSH server in front of a cluster, and a laptop's network, from which that server is
 //! the only way to it.
 
-use std::os::unix::fs::symlink;
+use std::net::IpAddr;
 
 use harness::net::unused_port;
 use harness::{Command, Process, Sandbox, time};
 
-use super::{Cluster, installed};
+use super::installed;
 
 /// sshd runs as this user, which every system has, so that it needs no account or folder of its own.
 const USER: (&str, u32) = ("nobody", 65534);
@@ -16,42 +16,36 @@ pub struct Bastion {
     pub host: String,
     /// The tunnel's local port.
     pub port: u16,
-    api_port: u16,
     /// Keeps the laptop's network namespace in being.
     laptop: Process,
 }
 
 impl Bastion {
-    /// Puts ssh on the sandbox's PATH, with the host `bastion` in the file `ssh_config` of its home.
-    pub fn start(sandbox: &Sandbox, cluster: &Cluster) -> Self {
-        let host = cluster.description().endpoint["https://".len()..].to_lowercase();
-        symlink(installed("ssh/bin/ssh"), sandbox.bin_dir().join("ssh")).expect("a link");
+    /// Puts ssh on the sandbox's PATH, with the host `bastion` in the file `.ssh/config` of its
+    /// home. To the bastion, `host` has this `address`.
+    pub fn start(sandbox: &Sandbox, host: &str, address: IpAddr) -> Self {
+        // ssh takes its home from the user's account, and not from HOME.
+        let ssh = installed("ssh/bin/ssh");
+        sandbox.script("ssh", &format!(r#"exec {} -F "$HOME/.ssh/config" "$@""#, ssh.display()));
         for key in ["host_key", "user_key"] {
             let generate = sandbox.command(installed("ssh/bin/ssh-keygen"));
             generate.args(["-q", "-t", "ed25519", "-N", "", "-f", key]).run().succeeds();
         }
-        write_server_files(sandbox, &host);
+        write_server_files(sandbox, &format!("{address} {host}\n"));
         write_client_files(sandbox);
 
         let stay =
             "PATH=$PATH:/usr/sbin:/sbin ip link set lo up && echo ready >&2 && exec sleep infinity";
         let laptop = sandbox.command("unshare").args(["--net", "sh", "-c", stay]).spawn();
         laptop.wait_for_word("ready");
-        Self { host, port: unused_port(), api_port: cluster.port(), laptop }
-    }
-
-    /// The recipe of docs/private-clusters.md, but for the API server's port and ssh's own file.
-    pub fn line(&self) -> String {
-        format!(
-            "ssh -F ssh_config -N -o ExitOnForwardFailure=yes -o ControlPath=none -L 127.0.0.1:{{port}}:{{host}}:{} bastion",
-            self.api_port
-        )
+        Self { host: host.into(), port: unused_port(), laptop }
     }
 
     /// `get`'s options for this tunnel.
     pub fn options(&self) -> [String; 6] {
-        let (line, port) = (self.line(), self.port.to_string());
-        ["--tunnel", &line, "--tunnel-port", &port, "--tunnel-host", &self.host].map(String::from)
+        let port = self.port.to_string();
+        ["--tunnel", "ssh:bastion", "--tunnel-port", &port, "--tunnel-host", &self.host]
+            .map(String::from)
     }
 
     /// A command line, split at whitespace, in the laptop's network. The fake AWS is not there.
@@ -80,10 +74,10 @@ impl Bastion {
 }
 
 /// Each connection gets an sshd in the test's own network, as inetd would start it.
-fn write_server_files(sandbox: &Sandbox, host: &str) {
+fn write_server_files(sandbox: &Sandbox, hosts: &str) {
     let (home, sshd, id) = (sandbox.home(), installed("ssh/bin/sshd"), USER.1);
     let (home, sshd, test) = (home.display(), sshd.display(), std::process::id());
-    sandbox.write("hosts", format!("127.0.0.1 {host}\n"));
+    sandbox.write("hosts", hosts);
     sandbox.write("connections", "");
     sandbox.write(
         "sshd_config",
@@ -109,7 +103,7 @@ fn write_client_files(sandbox: &Sandbox) {
     let home = home.display();
     sandbox.write("known_hosts", format!("bastion {}", sandbox.read("host_key.pub")));
     sandbox.write(
-        "ssh_config",
+        ".ssh/config",
         format!(
             "Host bastion\nUser {user}\nProxyCommand connect-to-bastion\nIdentityFile {home}/user_key\n\
              IdentitiesOnly yes\nUserKnownHostsFile {home}/known_hosts\n"

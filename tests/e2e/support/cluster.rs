@@ -1,6 +1,6 @@
 //! A real etcd and kube-apiserver on loopback, which authenticate callers as EKS does.
 
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::thread;
 use std::time::Duration;
 
@@ -30,7 +30,7 @@ pub fn exec_entry(api_version: &str, arguments: &str) -> Value {
 /// Stops when it is dropped. It starts with no IAM principal mapped.
 pub struct Cluster {
     description: harness::Cluster,
-    port: u16,
+    address: SocketAddr,
     webhook: Webhook,
     _api_server: Process,
     _etcd: Process,
@@ -44,15 +44,34 @@ impl Cluster {
 
     /// Starts a cluster in [`REGION`] that checks tokens against the sandbox's fake AWS.
     pub fn start(sandbox: &Sandbox, name: &str) -> Self {
+        let free_port = || {
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+                .and_then(|it| it.local_addr())
+                .expect("a free port")
+        };
+        Self::start_at(sandbox, name, free_port, &["127.0.0.1", "localhost"])
+    }
+
+    /// As EKS's, this one is on port 443, and its certificate has only its endpoint's name.
+    pub fn start_private(sandbox: &Sandbox, name: &str) -> Self {
+        Self::start_at(sandbox, name, private_address, &[])
+    }
+
+    fn start_at(
+        sandbox: &Sandbox,
+        name: &str,
+        choose_address: fn() -> SocketAddr,
+        more_names: &[&str],
+    ) -> Self {
         let host = Sandbox::with_aws(sandbox.binary(), sandbox.aws.clone());
         let mut description = harness::Cluster::new(name, REGION);
         description.ca_pem = host.aws.authority().pem();
         let webhook = Webhook::start(&host.aws, name);
-        write_server_files(&host, &description, &webhook);
+        write_server_files(&host, &description, &webhook, more_names);
 
         let etcd = start_etcd(&host);
-        let (api_server, port) = start_api_server(&host);
-        Self { description, port, webhook, _api_server: api_server, _etcd: etcd, host }
+        let (api_server, address) = start_api_server(&host, &description, choose_address);
+        Self { description, address, webhook, _api_server: api_server, _etcd: etcd, host }
     }
 
     /// Lets an IAM user or role in, as an access entry does. `username` may hold `{{SessionName}}`.
@@ -70,12 +89,17 @@ impl Cluster {
         self.webhook.refusals()
     }
 
-    pub fn port(&self) -> u16 {
-        self.port
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The host name of its endpoint.
+    pub fn host_name(&self) -> String {
+        host_name(&self.description)
     }
 
     pub fn server(&self) -> String {
-        server_url(self.port)
+        format!("https://{}", self.address)
     }
 
     /// The cluster for `FakeAws::add_cluster`. Its `endpoint` is an address such as EKS gives,
@@ -86,7 +110,7 @@ impl Cluster {
 
     /// A `proxy-url` that leads to this API server under any host name.
     pub fn open_tunnel(&self) -> String {
-        tunnel::open(self.port)
+        tunnel::open(self.address.port())
     }
 
     /// A kubeconfig, as JSON, with one context for this cluster and this `user` entry.
@@ -108,8 +132,13 @@ impl Cluster {
     }
 }
 
-fn server_url(port: u16) -> String {
-    format!("https://127.0.0.1:{port}")
+/// Port 443 of a loopback address that no other test is likely to choose.
+pub fn private_address() -> SocketAddr {
+    (Ipv4Addr::new(127, fastrand::u8(1..), fastrand::u8(..), fastrand::u8(1..255)), 443).into()
+}
+
+fn host_name(description: &harness::Cluster) -> String {
+    description.endpoint["https://".len()..].to_lowercase()
 }
 
 fn kubeconfig(name: &str, server: &str, ca_pem: &str, user: Value) -> Value {
@@ -124,9 +153,14 @@ fn kubeconfig(name: &str, server: &str, ca_pem: &str, user: Value) -> Value {
     })
 }
 
-fn write_server_files(host: &Sandbox, description: &harness::Cluster, webhook: &Webhook) {
-    let eks_name = description.endpoint["https://".len()..].to_lowercase();
-    let (certificate, key) = host.aws.authority().issue_pem(&["127.0.0.1", "localhost", &eks_name]);
+fn write_server_files(
+    host: &Sandbox,
+    description: &harness::Cluster,
+    webhook: &Webhook,
+    more_names: &[&str],
+) {
+    let (certificate, key) =
+        host.aws.authority().issue_pem(&[more_names, &[&host_name(description)]].concat());
     host.write("serving.crt", certificate);
     host.write("serving.key", key);
     // EKS signs service account tokens with RS256.
@@ -148,16 +182,19 @@ fn start_etcd(host: &Sandbox) -> Process {
     etcd.spawn()
 }
 
-fn start_api_server(host: &Sandbox) -> (Process, u16) {
+fn start_api_server(
+    host: &Sandbox,
+    description: &harness::Cluster,
+    choose_address: fn() -> SocketAddr,
+) -> (Process, SocketAddr) {
     loop {
-        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
-        let port = free.expect("a free port").port();
-        let ca_pem = host.aws.authority().pem();
-        let user = json!({"token": ADMIN_TOKEN});
-        let config = kubeconfig("admin", &server_url(port), &ca_pem, user);
+        let (address, user) = (choose_address(), json!({"token": ADMIN_TOKEN}));
+        let mut config =
+            kubeconfig("admin", &format!("https://{address}"), &description.ca_pem, user);
+        config["clusters"][0]["cluster"]["tls-server-name"] = host_name(description).into();
         host.write(".kube/config", config.to_string());
 
-        let mut server = spawn_api_server(host, port);
+        let mut server = spawn_api_server(host, address);
         let is_ready = time::wait_for("kube-apiserver", || {
             if !server.is_running() {
                 return Some(false);
@@ -168,7 +205,7 @@ fn start_api_server(host: &Sandbox) -> (Process, u16) {
             paths.all(|path| probe(path).run().code == Some(0)).then_some(true)
         });
         if is_ready {
-            return (server, port);
+            return (server, address);
         }
         // Another test may take the port between our choosing it and the server binding it.
         let log = server.stderr();
@@ -176,12 +213,12 @@ fn start_api_server(host: &Sandbox) -> (Process, u16) {
     }
 }
 
-fn spawn_api_server(host: &Sandbox, port: u16) -> Process {
+fn spawn_api_server(host: &Sandbox, address: SocketAddr) -> Process {
     let server = host.command(tool("kube-apiserver")).args([
-        &format!("--secure-port={port}"),
+        &format!("--secure-port={}", address.port()),
+        &format!("--bind-address={}", address.ip()),
         &format!("--service-account-issuer={}", Cluster::ISSUER),
         "--etcd-servers=unix://etcd:1",
-        "--bind-address=127.0.0.1",
         "--advertise-address=127.0.0.1",
         "--endpoint-reconciler-type=none",
         "--service-cluster-ip-range=10.0.0.0/24",

@@ -6,6 +6,7 @@ mod cluster;
 mod large_cache;
 mod large_kubeconfig;
 mod secret_service;
+mod session_manager;
 mod source;
 mod tunnel;
 mod webhook;
@@ -15,11 +16,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 pub use bastion::Bastion;
-pub use cluster::{Cluster, V1, V1BETA1, exec_entry};
+pub use cluster::{Cluster, V1, V1BETA1, exec_entry, private_address};
 use harness::{Command, Sandbox};
 pub use large_cache::fill_cache;
 pub use large_kubeconfig::kubeconfig_as_the_cli_writes_it;
 pub use secret_service::SecretService;
+pub use session_manager::SessionManager;
 pub use source::{Source, other_profiles};
 
 pub const REGION: &str = "eu-west-1";

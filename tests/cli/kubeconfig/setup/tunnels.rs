@@ -68,7 +68,7 @@ fn a_rule_gives_its_clusters_a_tunnel_and_each_command_is_shown_once() {
     let output = setup_with(&sandbox, &format!("tunnel: {SSH}"));
 
     let command = format!(":{}:443 bastion-{SHOP}", host());
-    output.succeeds().prints(&["1 cluster opens a tunnel", "Shop/web: ssh -N -L"]).is_quiet();
+    output.succeeds().prints(&["1 cluster opens a tunnel", "Shop/web: ssh -o "]).is_quiet();
     assert_eq!(output.stdout.matches(&command).count(), 1, "{output}");
     assert!(!output.stdout.contains("VPN"), "{output}");
     assert_web_has(&sandbox, Some(SSH));
@@ -190,7 +190,7 @@ fn a_recreated_cluster_keeps_the_port_that_its_tunnel_was_moved_to() {
     let host = "new.gr7.us-east-2.eks.amazonaws.com";
     sandbox.aws.add_cluster(Cluster { endpoint: format!("https://{host}"), ..web() });
 
-    sandbox.run("setup").succeeds().prints(&[&format!("127.0.0.1:30443:{host}:443")]);
+    sandbox.run("setup").succeeds().prints(&[&format!("127.0.0.1:{{port}}:{host}:443")]);
 
     assert_web_has(&sandbox, Some(SSH));
     assert_eq!(entry_of_web(&sandbox)["tls-server-name"], host);
@@ -229,10 +229,23 @@ fn a_tunnel_that_could_not_work_is_refused_with_its_line_in_the_file() {
     for (setting, facts) in [
         ("tunnel: ssh -L 8443:{host}:443 b", ["acme.yaml:6", "has no {port}"]),
         ("tunnel: ssh -L {port}:{hots}:443 b", ["acme.yaml:6", "{hots}"]),
+        ("tunnel: ssh -L {port}:{host}:443 $(bastion)", ["acme.yaml:6", "To run it in a shell"]),
         ("tunnel: [ssh, '{port}']", ["acme.yaml:6", "must be text"]),
         ("tunnel: ssh {port}\n  proxy-url: http://b", ["acme.yaml:5", "both"]),
     ] {
         setup_with(&sandbox, setting).fails(CONFIGURATION).mentions(&facts);
     }
     assert_eq!((sandbox.aws.connections(), sandbox.read(CONFIG)), (0, "{}".into()));
+}
+
+#[test]
+fn a_line_that_is_continued_with_backslashes_is_joined_in_each_style_of_yaml() {
+    for style in ["", "|\n    ", ">-\n    "] {
+        let sandbox = company();
+        let setting = format!("tunnel: {style}forward -N \\\n    -L {{port}} \\\n    bastion");
+
+        let output = setup_with(&sandbox, &setting);
+
+        output.succeeds().prints(&[": forward -N -L '{port}' bastion"]);
+    }
 }

@@ -153,6 +153,13 @@ impl FakeAws {
         Ok(signer.map_err(failed)?.caller)
     }
 
+    /// Who signed a request to a `service` that another server plays, or why AWS would refuse it.
+    pub fn authenticate(&self, request: &Request, service: &str) -> Result<Caller, String> {
+        let now = self.now();
+        let signer = sigv4::authenticate(&self.world().iam, request, service, now);
+        signer.map(|it| it.caller).map_err(|refusal| refusal.to_string())
+    }
+
     fn world(&self) -> MutexGuard<'_, World> {
         lock(&self.world)
     }

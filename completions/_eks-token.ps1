@@ -44,7 +44,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('kubeconfig', 'kubeconfig', [CompletionResultType]::ParameterValue, 'Add or update clusters, or switch them from the AWS CLI')
             [CompletionResult]::new('whoami', 'whoami', [CompletionResultType]::ParameterValue, 'Ask AWS who you are, and show the ARN to grant access to')
             [CompletionResult]::new('get', 'get', [CompletionResultType]::ParameterValue, 'Print a token for a cluster. This is what kubectl runs')
-            [CompletionResult]::new('tunnel', 'tunnel', [CompletionResultType]::ParameterValue, 'Show or stop the tunnels to private clusters')
+            [CompletionResult]::new('tunnel', 'tunnel', [CompletionResultType]::ParameterValue, 'Start, show or stop the tunnels to private clusters')
             [CompletionResult]::new('cache', 'cache', [CompletionResultType]::ParameterValue, 'Show or remove cached tokens and sessions')
             [CompletionResult]::new('verify', 'verify', [CompletionResultType]::ParameterValue, 'Check a token as a cluster would')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print a shell''s completion script')
@@ -210,7 +210,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--wait-for-role', '--wait-for-role', [CompletionResultType]::ParameterName, 'Go on trying a role that AWS refuses for this long, such as 60s')
             [CompletionResult]::new('--mfa-code', '--mfa-code', [CompletionResultType]::ParameterName, 'The MFA code, in place of a prompt')
             [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'The cache folder [env: EKS_TOKEN_CACHE_DIR]')
-            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Reach the cluster through the local port that this command forwards')
+            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Reach the cluster through ssh:DESTINATION or ssm:INSTANCE_ID')
             [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The tunnel''s local port [default: one from 20000 to 29999]')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
@@ -227,7 +227,7 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
         }
         'eks-token;kubeconfig;sync' {
             [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'Sync only this context')
-            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Reach the cluster through the local port that this command forwards')
+            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Reach the cluster through ssh:DESTINATION or ssm:INSTANCE_ID')
             [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The tunnel''s local port [default: one from 20000 to 29999]')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
@@ -318,8 +318,8 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--wait-for-role', '--wait-for-role', [CompletionResultType]::ParameterName, 'Go on trying a role that AWS refuses for this long, such as 60s')
             [CompletionResult]::new('--mfa-code', '--mfa-code', [CompletionResultType]::ParameterName, 'The MFA code, in place of a prompt')
             [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'The cache folder [env: EKS_TOKEN_CACHE_DIR]')
-            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Keep this command running, to forward a local port to the cluster')
-            [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The local port, which is the command''s {port}')
+            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Keep a tunnel open through ssh:DESTINATION, ssm:INSTANCE_ID or a whole command')
+            [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The local port that clients connect to')
             [CompletionResult]::new('--tunnel-host', '--tunnel-host', [CompletionResultType]::ParameterName, 'The cluster''s endpoint, which is the command''s {host}')
             [CompletionResult]::new('--tunnel-account', '--tunnel-account', [CompletionResultType]::ParameterName, 'The cluster''s account, if the command has {account}')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
@@ -334,8 +334,17 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('start', 'start', [CompletionResultType]::ParameterValue, 'Open a context''s tunnel in the foreground, where its command can prompt')
             [CompletionResult]::new('list', 'list', [CompletionResultType]::ParameterValue, 'List the tunnels that are running')
             [CompletionResult]::new('stop', 'stop', [CompletionResultType]::ParameterValue, 'Stop all tunnels, or that of one context')
+            break
+        }
+        'eks-token;tunnel;start' {
+            [CompletionResult]::new('--context', '--context', [CompletionResultType]::ParameterName, 'The context whose tunnel to open [default: the current context]')
+            [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             break
         }
         'eks-token;tunnel;list' {
@@ -447,8 +456,8 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--wait-for-role', '--wait-for-role', [CompletionResultType]::ParameterName, 'Go on trying a role that AWS refuses for this long, such as 60s')
             [CompletionResult]::new('--mfa-code', '--mfa-code', [CompletionResultType]::ParameterName, 'The MFA code, in place of a prompt')
             [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'The cache folder [env: EKS_TOKEN_CACHE_DIR]')
-            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Keep this command running, to forward a local port to the cluster')
-            [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The local port, which is the command''s {port}')
+            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Keep a tunnel open through ssh:DESTINATION, ssm:INSTANCE_ID or a whole command')
+            [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The local port that clients connect to')
             [CompletionResult]::new('--tunnel-host', '--tunnel-host', [CompletionResultType]::ParameterName, 'The cluster''s endpoint, which is the command''s {host}')
             [CompletionResult]::new('--tunnel-account', '--tunnel-account', [CompletionResultType]::ParameterName, 'The cluster''s account, if the command has {account}')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')
@@ -517,8 +526,8 @@ Register-ArgumentCompleter -Native -CommandName 'eks-token' -ScriptBlock {
             [CompletionResult]::new('--wait-for-role', '--wait-for-role', [CompletionResultType]::ParameterName, 'Go on trying a role that AWS refuses for this long, such as 60s')
             [CompletionResult]::new('--mfa-code', '--mfa-code', [CompletionResultType]::ParameterName, 'The MFA code, in place of a prompt')
             [CompletionResult]::new('--cache-dir', '--cache-dir', [CompletionResultType]::ParameterName, 'The cache folder [env: EKS_TOKEN_CACHE_DIR]')
-            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Keep this command running, to forward a local port to the cluster')
-            [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The local port, which is the command''s {port}')
+            [CompletionResult]::new('--tunnel', '--tunnel', [CompletionResultType]::ParameterName, 'Keep a tunnel open through ssh:DESTINATION, ssm:INSTANCE_ID or a whole command')
+            [CompletionResult]::new('--tunnel-port', '--tunnel-port', [CompletionResultType]::ParameterName, 'The local port that clients connect to')
             [CompletionResult]::new('--tunnel-host', '--tunnel-host', [CompletionResultType]::ParameterName, 'The cluster''s endpoint, which is the command''s {host}')
             [CompletionResult]::new('--tunnel-account', '--tunnel-account', [CompletionResultType]::ParameterName, 'The cluster''s account, if the command has {account}')
             [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Explain each step on stderr')

@@ -88,6 +88,9 @@ _eks__token() {
             eks__token__subcmd__tunnel,list)
                 cmd="eks__token__subcmd__tunnel__subcmd__list"
                 ;;
+            eks__token__subcmd__tunnel,start)
+                cmd="eks__token__subcmd__tunnel__subcmd__start"
+                ;;
             eks__token__subcmd__tunnel,stop)
                 cmd="eks__token__subcmd__tunnel__subcmd__stop"
                 ;;
@@ -2293,7 +2296,7 @@ _eks__token() {
             return 0
             ;;
         eks__token__subcmd__tunnel)
-            opts="-h --verbose --help list stop"
+            opts="-h --verbose --help start list stop"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2324,6 +2327,42 @@ _eks__token() {
                     COMPREPLY=($(compgen -W "text json" -- "${cur}"))
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        eks__token__subcmd__tunnel__subcmd__start)
+            opts="-h --context --kubeconfig --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --context)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --kubeconfig)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
                     fi
                     return 0
                     ;;

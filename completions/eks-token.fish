@@ -35,7 +35,7 @@ complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "logout" -d 'Sig
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "kubeconfig" -d 'Add or update clusters, or switch them from the AWS CLI'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "whoami" -d 'Ask AWS who you are, and show the ARN to grant access to'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "get" -d 'Print a token for a cluster. This is what kubectl runs'
-complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "tunnel" -d 'Show or stop the tunnels to private clusters'
+complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "tunnel" -d 'Start, show or stop the tunnels to private clusters'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "cache" -d 'Show or remove cached tokens and sessions'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "verify" -d 'Check a token as a cluster would'
 complete -c eks-token -n "__fish_eks_token_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
@@ -167,7 +167,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tunnel -d 'Reach the cluster through the local port that this command forwards' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tunnel -d 'Reach the cluster through ssh:DESTINATION or ssm:INSTANCE_ID' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l tunnel-port -d 'The tunnel\'s local port [default: one from 20000 to 29999]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l verbose -d 'Explain each step on stderr'
@@ -180,7 +180,7 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fi
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -l absolute -d 'Write the program\'s full path, for clients that lack the shell\'s PATH'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from add" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l context -d 'Sync only this context' -r -f -a "(eks-token completions --names context 2>/dev/null)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l tunnel -d 'Reach the cluster through the local port that this command forwards' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l tunnel -d 'Reach the cluster through ssh:DESTINATION or ssm:INSTANCE_ID' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l tunnel-port -d 'The tunnel\'s local port [default: one from 20000 to 29999]' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l kubeconfig -d 'The kubeconfig to edit [default: KUBECONFIG, else ~/.kube/config]' -r -F
 complete -c eks-token -n "__fish_eks_token_using_subcommand kubeconfig; and __fish_seen_subcommand_from sync" -l verbose -d 'Explain each step on stderr'
@@ -255,8 +255,8 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l reuse-helper
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel-port -d 'The local port, which is the command\'s {port}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel -d 'Keep a tunnel open through ssh:DESTINATION, ssm:INSTANCE_ID or a whole command' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel-port -d 'The local port that clients connect to' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel-host -d 'The cluster\'s endpoint, which is the command\'s {host}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l tunnel-account -d 'The cluster\'s account, if the command has {account}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l verbose -d 'Explain each step on stderr'
@@ -264,10 +264,15 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l refresh -d '
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l no-cache -d 'Neither read nor write the cache'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -l keyring -d 'Encrypt the cache with a key held in the OS keyring [env: EKS_TOKEN_KEYRING]'
 complete -c eks-token -n "__fish_eks_token_using_subcommand get" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from list stop" -l verbose -d 'Explain each step on stderr'
-complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from list stop" -s h -l help -d 'Print help'
-complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from list stop" -f -a "list" -d 'List the tunnels that are running'
-complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from list stop" -f -a "stop" -d 'Stop all tunnels, or that of one context'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from start list stop" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from start list stop" -s h -l help -d 'Print help'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from start list stop" -f -a "start" -d 'Open a context\'s tunnel in the foreground, where its command can prompt'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from start list stop" -f -a "list" -d 'List the tunnels that are running'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and not __fish_seen_subcommand_from start list stop" -f -a "stop" -d 'Stop all tunnels, or that of one context'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from start" -l context -d 'The context whose tunnel to open [default: the current context]' -r -f -a "(eks-token completions --names context 2>/dev/null)"
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from start" -l kubeconfig -d 'The kubeconfig to read [default: KUBECONFIG, else ~/.kube/config]' -r -F
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from start" -l verbose -d 'Explain each step on stderr'
+complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from start" -s h -l help -d 'Print help'
 complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from list" -s o -l output -d 'How to print the result' -r -f -a "text\t''
 json\t''"
 complete -c eks-token -n "__fish_eks_token_using_subcommand tunnel; and __fish_seen_subcommand_from list" -l verbose -d 'Explain each step on stderr'
@@ -339,8 +344,8 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel-port -d 'The local port, which is the command\'s {port}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel -d 'Keep a tunnel open through ssh:DESTINATION, ssm:INSTANCE_ID or a whole command' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel-port -d 'The local port that clients connect to' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel-host -d 'The cluster\'s endpoint, which is the command\'s {host}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l tunnel-account -d 'The cluster\'s account, if the command has {account}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand eks; and __fish_seen_subcommand_from get-token" -l verbose -d 'Explain each step on stderr'
@@ -402,8 +407,8 @@ complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l reuse-help
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l wait-for-role -d 'Go on trying a role that AWS refuses for this long, such as 60s' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l mfa-code -d 'The MFA code, in place of a prompt' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l cache-dir -d 'The cache folder [env: EKS_TOKEN_CACHE_DIR]' -r -f -a "(__fish_complete_directories)"
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel -d 'Keep this command running, to forward a local port to the cluster' -r -f
-complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel-port -d 'The local port, which is the command\'s {port}' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel -d 'Keep a tunnel open through ssh:DESTINATION, ssm:INSTANCE_ID or a whole command' -r -f
+complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel-port -d 'The local port that clients connect to' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel-host -d 'The cluster\'s endpoint, which is the command\'s {host}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l tunnel-account -d 'The cluster\'s account, if the command has {account}' -r -f
 complete -c eks-token -n "__fish_eks_token_using_subcommand token" -l verbose -d 'Explain each step on stderr'

@@ -49,7 +49,7 @@ param(
 
     [string] $number = $Version -replace '^v'
     if ($number -notmatch '^\d+\.\d+\.\d+[A-Za-z0-9.+-]*$') {
-        throw "The version '$Version' is not an exact release. Give one such as -Version 0.1.0."
+        throw "The version '$Version' is not an exact release. Give one such as -Version 0.2.0."
     }
     if ($Repository -notlike 'https://*') {
         throw "The repository '$Repository' is not an https address. Give one with -Repository."

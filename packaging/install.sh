@@ -67,7 +67,7 @@ read_options() {
     *[!A-Za-z0-9.+-]*) false ;;
     [0-9]*.[0-9]*.[0-9]*) ;;
     *) false ;;
-    esac || fail "the version '$version' is not an exact release" "Give one such as 0.1.0."
+    esac || fail "the version '$version' is not an exact release" "Give one such as 0.2.0."
     [ -n "$repository" ] ||
         fail "this copy of the script is not from a release" "Give the address with --repository."
     folder=${folder:-$HOME/.local/bin}

@@ -1,6 +1,7 @@
 name: Release
 
-# A tag such as v0.1.0 makes a draft release. A run by hand builds the files and publishes nothing.
+# A tag such as v0.2.0 makes a draft release, and publishes its image.
+# A run by hand builds the files and publishes nothing.
 on:
   push:
     tags: ["v*"]
@@ -43,6 +44,16 @@ jobs:
         with:
           name: release-files
           path: files
+      - name: Build the image
+        run: |
+          packaging/image image.tar \
+            linux-x86_64=binaries/linux-x86_64/eks-token \
+            linux-aarch64=binaries/linux-aarch64/eks-token \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: image
+          path: image.tar
 
   # The only job that may sign or write. It runs none of the repository's code.
   publish:
@@ -51,6 +62,7 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: write
+      packages: write
       id-token: write
       attestations: write
       artifact-metadata: write
@@ -78,6 +90,21 @@ jobs:
         with:
           subject-checksums: release-files/SHA256SUMS
           sbom-path: ${{ steps.files.outputs.sbom }}
+      - name: Publish the image
+        id: image
+        run: |
+          name=ghcr.io/${GITHUB_REPOSITORY,,}
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          skopeo copy --all --digestfile digest oci-archive:image/image.tar "docker://$name:${GITHUB_REF_NAME#v}"
+          printf 'name=%s\ndigest=%s\n' "$name" "$(<digest)" >>"$GITHUB_OUTPUT"
+        env:
+          GH_TOKEN: ${{ github.token }}
+      - name: Attest where the image was built
+        uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with:
+          subject-name: ${{ steps.image.outputs.name }}
+          subject-digest: ${{ steps.image.outputs.digest }}
+          push-to-registry: true
       - name: Draft the release
         run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes release-files/*
         env:

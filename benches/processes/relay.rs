@@ -1,5 +1,6 @@
 //! What the supervisor's relay costs. Each figure is taken on the entry's port, and on the port of
-//! the same ssh behind it. The far end does no TLS or HTTP work, which would hide the difference.
+//! the same ssh behind it. Except for one download, the far end does no TLS or HTTP work, which
+//! would hide a part of the difference.
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
@@ -7,8 +8,11 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use harness::Sandbox;
+use serde_json::Value;
 
-use crate::support::{Bastion, private_address};
+use crate::cases::ours;
+use crate::measure::Subject;
+use crate::support::{Bastion, Source, private_address};
 
 pub const NAME: &str = "The tunnel's relay";
 pub const HOST: &str = "0123.gr7.eu-west-1.eks.amazonaws.com";
@@ -58,17 +62,62 @@ fn answer(mut client: &TcpStream, tls_server: &str) -> io::Result<()> {
     })
 }
 
-pub fn compare() {
-    let subject = crate::tunnel::with_tunnel();
-    let sandbox = &subject.sandbox;
-    sandbox.command(&subject.words[0]).args(&subject.words[1..]).run().succeeds();
+/// Opens the tunnel, and gives its entry in `tunnel list`, with ssh's port and the supervisor's.
+fn open(sandbox: &Sandbox, words: &[String]) -> (Value, [u16; 2]) {
+    sandbox.command(&words[0]).args(&words[1..]).run().succeeds();
     let tunnel = sandbox.run("tunnel list --output json").json()["tunnels"][0].take();
     let words = tunnel["command"].as_array().expect("words").iter().filter_map(|it| it.as_str());
     let of_ssh = words
         .filter_map(|it| it.strip_prefix("127.0.0.1:")?.split(':').next()?.parse().ok())
         .next();
-    let ports: [u16; 2] =
-        [of_ssh.expect("a port"), tunnel["port"].to_string().parse().expect("a port")];
+    let ports = [of_ssh.expect("a port"), tunnel["port"].to_string().parse().expect("a port")];
+    (tunnel, ports)
+}
+
+fn print_row(name: &str, ports: [u16; 2], measure: impl Fn(u16) -> f64) {
+    let rounds: Vec<_> = (0..ROUNDS).map(|_| ports.map(&measure)).collect();
+    let [alone, relayed] = [0, 1].map(|at| median(rounds.iter().map(|it| it[at]).collect()));
+    println!("| {name} | {alone:.2} | {relayed:.2} |");
+}
+
+/// curl fetches a file from OpenSSL's own HTTPS server.
+fn compare_https_download() {
+    let Subject { sandbox, mut words, .. } = ours(Source::Role);
+    let (address, (certificate, key)) =
+        (private_address(), sandbox.aws.authority().issue_pem(&[HOST]));
+    sandbox.write("server.pem", certificate + &key);
+    sandbox.write("large", vec![0; DOWNLOAD_BYTES]);
+    let server = sandbox.command("openssl").args([
+        "s_server",
+        "-quiet",
+        "-WWW",
+        "-cert",
+        "server.pem",
+        "-accept",
+    ]);
+    let _server = server.arg(address.to_string()).spawn();
+    let bastion = Bastion::start(&sandbox, HOST, address.ip());
+    words.extend(bastion.options());
+
+    print_row("A download of 200 MB over HTTPS, MB/s", open(&sandbox, &words).1, |port| {
+        let curl = sandbox.command("curl").args([
+            "--silent",
+            "--insecure",
+            "--output",
+            "/dev/null",
+            "--write-out",
+            "%{speed_download}",
+        ]);
+        let output = curl.arg(format!("https://127.0.0.1:{port}/large")).run();
+        output.succeeds().stdout.parse::<f64>().expect("a speed") / 1e6
+    });
+    sandbox.run("tunnel stop").succeeds();
+}
+
+pub fn compare() {
+    let subject = crate::tunnel::with_tunnel();
+    let sandbox = &subject.sandbox;
+    let (tunnel, ports) = open(sandbox, &subject.words);
 
     let cases: [(_, fn(_) -> _); 3] = [
         ("A request on an open connection, ms", |port| {
@@ -78,16 +127,13 @@ pub fn compare() {
         ("A request on a new connection, ms", |port| {
             median((0..20).map(|_| milliseconds(|| request(&connect(port)))).collect())
         }),
-        ("A download of 200 MB, MB/s", |port| {
+        ("A download of 200 MB with no TLS, MB/s", |port| {
             DOWNLOAD_BYTES as f64 / 1e3 / milliseconds(|| download(port))
         }),
     ];
     println!("| {NAME} | ssh alone | Through eks-token |\n|---|--:|--:|");
-    for (name, measure) in cases {
-        let rounds: Vec<_> = (0..ROUNDS).map(|_| ports.map(measure)).collect();
-        let [alone, relayed] = [0, 1].map(|at| median(rounds.iter().map(|it| it[at]).collect()));
-        println!("| {name} | {alone:.2} | {relayed:.2} |");
-    }
+    cases.into_iter().for_each(|(name, measure)| print_row(name, ports, measure));
+    compare_https_download();
 
     let process = format!("/proc/{}", tunnel["pid"]);
     thread::sleep(Duration::from_secs(1));

@@ -3,8 +3,8 @@ description: Install a pinned release of eks-token and, given a cluster, set up 
 
 inputs:
   version:
-    description: The release to install, such as 0.1.0.
-    required: true
+    description: The release to install. By default, the one that this action belongs to.
+    default: 0.2.0
   sha256:
     description: >-
       The archive's SHA-256, or one for each platform of a matrix. Without it the release's own

@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::{CacheCommand, Cli, Command, EksCommand, KubeconfigCommand, TunnelCommand};
 use crate::auth::arguments::{CommandSet, TokenArgs, TokenCommand};
 use crate::auth::sessions::rejection;
-use crate::tunnel::{credentials, supervisor};
+use crate::tunnel::{HELPER_ARGUMENTS, supervisor};
 
 const COMMANDS: CommandSet = CommandSet {
     has_command: |group, word| match group {
@@ -40,7 +40,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
         return Ok(Cli { command: Command::Tunnel(TunnelCommand::Supervise), verbose: false });
     }
     if let Some((command, rest)) = arguments.split_first_chunk::<2>()
-        && *command == credentials::ARGUMENTS
+        && *command == HELPER_ARGUMENTS
     {
         let index = rest.first().and_then(|word| word.to_str()?.parse().ok());
         return Ok(Cli {

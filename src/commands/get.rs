@@ -6,14 +6,13 @@ use serde_json::{Value, json};
 use crate::auth::arguments::{Output, TokenRequest};
 use crate::auth::caller::{Caller, LastFailure, TokenNeeds};
 use crate::auth::exec_credential::ExecInfo;
-use crate::auth::identity::{Options, SignInMode};
 use crate::auth::sources::{Interaction, Purpose};
 use crate::auth::token::host::region_of_server;
 use crate::auth::token::{Token, size_warning};
 use crate::error::{Error, Result};
+use crate::system::System;
 use crate::system::clock::format_time;
 use crate::system::secret::Secret;
-use crate::system::{Env, System};
 use crate::tunnel::{self, Tunnel, TunnelOpener};
 
 pub fn run(get: TokenRequest, system: System) -> Result<()> {
@@ -27,7 +26,7 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
     }
     options.server_region =
         info.server.as_deref().and_then(region_of_server).or(options.server_region);
-    let sign_in = sign_in_mode(&options, &system.env, info.interactive)?;
+    let sign_in = options.sign_in_mode(&system.env, info.interactive == Some(true))?;
     let purpose =
         if info.interactive == Some(false) { Purpose::Unattended } else { Purpose::Attended };
     let interaction = Interaction::new(purpose, mfa_code.as_deref())?;
@@ -51,18 +50,6 @@ pub fn run(get: TokenRequest, system: System) -> Result<()> {
         caller.system().log.warn_if_terminal(format_args!("{warning}"));
     }
     super::print(&render(&token, &info, output, query.as_deref())?)
-}
-
-/// Chooses what to do if the sign-in has ended: `--sign-in` wins, and then the environment. By
-/// default we ask only if the client says that it is interactive, because a script must never wait
-/// at a prompt.
-pub(super) fn sign_in_mode(
-    options: &Options,
-    env: &Env,
-    interactive: Option<bool>,
-) -> Result<SignInMode> {
-    let usual = if interactive == Some(true) { SignInMode::Ask } else { SignInMode::Never };
-    options.sign_in.map_or_else(|| Ok(SignInMode::of_variable(env)?.unwrap_or(usual)), Ok)
 }
 
 fn render(token: &Token, info: &ExecInfo, output: Output, query: Option<&str>) -> Result<String> {

@@ -34,7 +34,7 @@ fn start(args: &TunnelStartArgs, system: &System) -> Result<()> {
     let (context, Invocation { get, tunnel, env }) =
         entry_of(args.context.as_deref(), args.kubeconfig.as_deref(), &system.env)?;
     let tunnel = tunnel.ok_or_else(|| no_tunnel_error(&context))?;
-    let sign_in = super::get::sign_in_mode(&get.options, &env, Some(true))?;
+    let sign_in = get.options.sign_in_mode(&env, true)?;
     let interaction = Interaction::new(Purpose::Attended, None)?;
     let caller = Caller::new(System { env, ..system.clone() }, get.options, get.cache, interaction);
     let needs =

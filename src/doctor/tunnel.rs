@@ -43,6 +43,11 @@ pub fn check(
             // On the entry's port, the supervisor would replace a command that does not answer.
             port::ask(*port, &tunnel.host, ANSWER_TIMEOUT)
                 .map_err(|why| no_answer(why, files, context))?;
+            port::ask(tunnel.port, &tunnel.host, ANSWER_TIMEOUT).map_err(|_| {
+                Finding::fault("The tunnel's command works, but the eks-token that holds its port is suspended.")
+                    .fix("If you pressed Ctrl-Z in `tunnel start`, run `fg` or `bg` there. Or stop it:")
+                    .paste("eks-token tunnel stop")
+            })?;
         }
         None if port::is_taken(tunnel.port) => {
             port::ask(tunnel.port, &tunnel.host, ANSWER_TIMEOUT)
@@ -99,6 +104,7 @@ fn check_program(tunnel: &Tunnel, env: &Env) -> Result<(), Finding> {
 }
 
 fn not_running(tunnel: &Tunnel, failure: Option<Error>, context: &CheckedContext<'_>) -> Finding {
+    let has_failed = failure.is_some();
     let finding = match failure {
         Some(error) => Finding::fault(format!(
             "{} That was at the last attempt.{}",
@@ -108,14 +114,27 @@ fn not_running(tunnel: &Tunnel, failure: Option<Error>, context: &CheckedContext
                 .unwrap_or_default()
         )),
         None => Finding::unchecked(
-            "The cluster was not tried. Its tunnel is not running, and doctor runs no program that a kubeconfig names.",
+            "The cluster was not tried. Its tunnel's command is not running, and doctor runs no program that a kubeconfig names.",
+        ),
+    };
+    let (advice, command) = match has_failed {
+        true => (
+            "If you trust that, try it in the foreground, where it can prompt:",
+            context.command_of(
+                "eks-token",
+                &["tunnel", "start", "--context", &context.selection.context.name],
+            ),
+        ),
+        false => (
+            "If you trust that, let kubectl open the tunnel, and then run doctor again:",
+            kubectl(context),
         ),
     };
     finding
         .fix("The tunnel's command is:")
         .paste(redact::words(&tunnel.command_line()))
-        .fix("If you trust that, let kubectl open the tunnel, and then run doctor again:")
-        .paste(kubectl(context))
+        .fix(advice)
+        .paste(command)
 }
 
 fn last_stderr_line(error: &Error) -> Option<&str> {

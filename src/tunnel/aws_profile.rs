@@ -9,13 +9,17 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
-use super::{Tunnel, credentials};
+use super::Tunnel;
 use crate::auth::exec_credential::INFO_VARIABLE;
 use crate::auth::identity::ini::{Ini, WrittenSection};
 use crate::auth::identity::{Identity, config_file};
 use crate::system::files::{self, MIB};
 use crate::system::secret::{AccessKeys, Secret, is_secret_name};
 use crate::system::{Env, shell};
+
+/// The arguments that run eks-token as the profile's `credential_process`. They are internal, so the
+/// help does not list them.
+pub const HELPER_ARGUMENTS: [&str; 2] = ["tunnel", "credentials"];
 
 /// Variables that the command does not inherit. They would take precedence over a profile, or are
 /// meant only for eks-token.
@@ -132,5 +136,5 @@ fn helper_command() -> io::Result<String> {
     // path needs it.
     let is_plain = cfg!(windows) && !path.contains(' ');
     let program = if is_plain { path } else { shell::join(&[path]) };
-    Ok(format!("{program} {}", credentials::ARGUMENTS.join(" ")))
+    Ok(format!("{program} {}", HELPER_ARGUMENTS.join(" ")))
 }

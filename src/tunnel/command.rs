@@ -75,7 +75,7 @@ impl RunningCommand {
         is_in_foreground: bool,
         on_exit: impl FnOnce(&Self) + Send + 'static,
     ) -> io::Result<Arc<Self>> {
-        let (port, mut group) = (port::unused()?, ProcessGroup::new()?);
+        let (port, mut group) = (port::for_command(tunnel.port)?, ProcessGroup::new()?);
         let stdin = match is_in_foreground.then(Terminal::open) {
             Some(Ok(terminal)) => group.lend_terminal().map(|()| terminal.into_stdio().0)?,
             _ => Stdio::null(),
@@ -153,7 +153,9 @@ impl RunningCommand {
         Err(Some(match processes.child.try_wait() {
             Ok(Some(status)) if status.success() => NotStarted::Finished,
             Ok(Some(status)) => NotStarted::Failed(status.to_string()),
-            Ok(None) | Err(_) => NotStarted::Failed("it was suspended".into()),
+            Ok(None) | Err(_) => NotStarted::Failed(
+                "it was suspended, as when a background job tries to prompt".into(),
+            ),
         }))
     }
 

@@ -29,10 +29,6 @@ use crate::system::files::{self, MIB};
 use crate::system::secret::{self, AccessKeys, Secret};
 use crate::system::{Clock, Env, System, locked};
 
-/// The arguments that make eks-token call [`ask_supervisor`]. They are internal, so the help does
-/// not list them.
-pub const ARGUMENTS: [&str; 2] = ["tunnel", "credentials"];
-
 const PORT_VARIABLE: &str = "EKS_TOKEN_TUNNEL_CREDENTIALS_PORT";
 const PASSWORD_VARIABLE: &str = "EKS_TOKEN_TUNNEL_PASSWORD";
 /// Requests are answered one at a time, so a caller that sends nothing must not be waited for.

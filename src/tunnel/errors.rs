@@ -69,7 +69,9 @@ fn describe(
         Some(NotStarted::Failed(status)) => (status.as_str(), None),
         Some(NotStarted::Finished) => (
             "it exited, but it must stay in the foreground",
-            Some("For ssh, pass -N, and do not use -f or ForkAfterAuthentication."),
+            Some(
+                "For ssh, pass -N, and not -f. Inside a script or `sh -c`, also pass -o ControlPath=none.",
+            ),
         ),
         Some(NotStarted::NoAnswer(NoAnswer::NotListening)) => {
             ("it did not listen on its port in time", None)

@@ -11,7 +11,7 @@ use super::credentials::CredentialServer;
 use super::failure::{Attempt, NotStarted, StartFailure};
 use super::files::{CommandState, TunnelFiles};
 use super::log::TunnelLog;
-use super::{START_TIMEOUT, idle_time};
+use super::{START_TIMEOUT, idle_time, port};
 use crate::system::{System, locked};
 
 /// What the supervisor's main thread waits for.
@@ -101,7 +101,7 @@ impl Forwarder {
             Err(why) => {
                 // The command is ended first, so that its last lines are in the log.
                 self.set(Slot::Empty, CommandState::Starting);
-                why.into_iter().for_each(|why| self.record_failure(why));
+                why.into_iter().for_each(|why| self.record_failure(&locked(&self.slot), why));
                 None
             }
         }
@@ -138,14 +138,19 @@ impl Forwarder {
     fn note_exit(&self, command: &RunningCommand) {
         let slot = locked(&self.slot);
         if matches!(&*slot, Slot::Ready(current) if std::ptr::eq(command, &**current)) {
-            let _ = self.setup.files.write_state(CommandState::Ended);
             command.end();
+            // The port belongs to a process that has left us, such as a shared ssh connection.
+            // Starting the command for each connection would leave one more port open each time.
+            if port::stays_taken(command.port) {
+                self.record_failure(&slot, NotStarted::Finished);
+            }
+            let _ = self.setup.files.write_state(CommandState::Ended);
         }
     }
 
-    fn record_failure(&self, why: NotStarted) {
+    fn record_failure(&self, slot: &Slot, why: NotStarted) {
         let CommandSetup { attempt, files, system, .. } = &self.setup;
-        if !matches!(*locked(&self.slot), Slot::Closed) {
+        if !matches!(slot, Slot::Closed) {
             let failure =
                 StartFailure::new(attempt.clone(), why, system.clock.now(), files.failure());
             let _ = files.write_failure(&failure);

@@ -43,8 +43,14 @@ impl TunnelLine {
     pub fn parse_new(line: &str) -> Result<Self> {
         let line = Self::parse(line)?;
         let Some(syntax) = shell::syntax_in(&line.words) else { return Ok(line) };
+        if syntax == "&" {
+            return Err(refusal("must stay in the foreground").remedy("Remove the &."));
+        }
         let shell = if cfg!(windows) { "powershell -Command" } else { "sh -c" };
-        let for_shell = shell::join(std::slice::from_ref(&line.text));
+        // Inside a shell's line, ssh would not get its options from us.
+        let with_options =
+            line.text.strip_prefix("ssh ").map(|rest| format!("ssh {SSH_OPTIONS} {rest}"));
+        let for_shell = shell::join(&[with_options.unwrap_or(line.text)]);
         Err(refusal(&format!("runs without a shell, so the {syntax} in it would be plain text"))
             .remedy(format!("To run it in a shell, write it as: {shell} {for_shell}")))
     }
@@ -54,6 +60,14 @@ impl TunnelLine {
         let mut words = match text.split_once(':') {
             // This is the form in which ssh itself takes a destination with a port.
             Some(("ssh", rest)) if rest.starts_with("//") => expand(SSH, &text)?,
+            Some(("ssh", rest))
+                if rest.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok()) =>
+            {
+                return Err(refusal(
+                    "has a port after its host, which ssh takes only in an address",
+                )
+                .remedy(format!("Write it as: ssh://{rest}")));
+            }
             Some(("ssh", destination)) => expand(SSH, destination)?,
             Some(("ssm", instance)) => expand(SSM, instance)?,
             _ => shell::split(&text)
@@ -127,7 +141,7 @@ fn expand(line: &str, destination: &str) -> Result<Vec<String>> {
         _ => return Ok(line.split(' ').chain([destination]).map(String::from).collect()),
     };
     Err(refusal(problem).remedy(
-        "Name one machine, as in ssh:me@bastion.example.com or ssm:i-0123456789abcdef0. For options, use ~/.ssh/config or write the whole command.",
+        "Name one machine, as in ssh:me@bastion.example.com or ssm:i-0123456789abcdef0. To pass options, write the whole command, as the manual shows.",
     ))
 }
 
@@ -186,13 +200,22 @@ mod tests {
             "x {port} ${USER}@b",
             "x {port} | tee log",
             "x {port} 2>log",
-            "x {port} &",
             "login && x {port}",
             "AWS_PROFILE=net x {port}",
         ] {
             let advice = TunnelLine::parse_new(line).expect_err(line).advice().unwrap().to_string();
             let form = advice.split_once("write it as: ").unwrap().1;
             assert_eq!(words(form), ["sh", "-c", &line.replace("{port}", "20443")]);
+        }
+        for (line, remedy) in [
+            ("ssh -i $HOME/key -L {port} b", "sh -c 'ssh -o ControlPath=none "),
+            ("x {port} &", "Remove the &."),
+            ("ssh:me@b:22", "ssh://me@b:22"),
+        ] {
+            assert!(
+                TunnelLine::parse_new(line).unwrap_err().to_string().contains(remedy),
+                "{line}"
+            );
         }
         for line in [r#"ssh -L {port} -o "ProxyCommand=a $(b) | c" d"#, r"x {port} //nas/c$/key"] {
             assert!(TunnelLine::parse_new(line).is_ok(), "{line}");

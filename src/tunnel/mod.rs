@@ -37,6 +37,7 @@ use serde::{Deserialize, Serialize};
 use crate::auth::identity::{Digest, Identity, is_ci_job};
 use crate::auth::token::ACCEPTED_FOR;
 use crate::system::{Env, System, shell};
+pub use aws_profile::HELPER_ARGUMENTS;
 pub use command::locate;
 pub use files::{CommandState, RunningTunnel, TunnelFiles, TunnelRecord, running};
 pub use line::{EXAMPLE, TunnelLine};

@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use rustls::ClientConnection;
@@ -14,6 +15,10 @@ pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 /// A loopback connection succeeds immediately, but Windows takes 2 s to report that nothing is
 /// listening. This short timeout avoids that wait.
 const CONNECT_TIMEOUT: Duration = Duration::from_millis(100);
+
+/// The ports that a command may be given. The operating system does not hand these out by itself, so
+/// no other connection takes one while the command waits for its user.
+const COMMAND_PORTS: Range<u16> = 10_000..20_000;
 
 /// Why no cluster answered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,13 +43,24 @@ pub fn is_taken(port: u16) -> bool {
     is_listening(port) || TcpListener::bind(address(port)).is_err()
 }
 
+/// Like [`is_taken`], but allows a moment for a process that is ending to release the port.
+pub(super) fn stays_taken(port: u16) -> bool {
+    [0, 10, 50, 200].into_iter().all(|pause| {
+        std::thread::sleep(Duration::from_millis(pause));
+        is_taken(port)
+    })
+}
+
 pub fn is_listening(port: u16) -> bool {
     connect(port).is_ok()
 }
 
-/// Returns a port that the operating system says is free.
-pub(super) fn unused() -> io::Result<u16> {
-    Ok(TcpListener::bind(address(0))?.local_addr()?.port())
+/// Returns a free port for the command of the tunnel on `entry_port`. The search starts from that,
+/// so that two tunnels which start at the same moment do not choose the same one.
+pub(super) fn for_command(entry_port: u16) -> io::Result<u16> {
+    let mut ports =
+        COMMAND_PORTS.skip(usize::from(entry_port) % COMMAND_PORTS.len()).chain(COMMAND_PORTS);
+    ports.find(|&port| !is_taken(port)).ok_or_else(|| io::Error::other("no local port is free"))
 }
 
 /// Waits for the next connection.

@@ -30,14 +30,7 @@ pub(super) fn make_room(tunnel: &Tunnel, files: &TunnelFiles) -> Result<()> {
     files.running().iter().try_for_each(|running| check_no_other_tunnel(tunnel, running))?;
     stop_supervisor(files, tunnel.port)
         .map_err(|cause| errors::cannot_supervise(tunnel, &cause))?;
-    // A process that is ending may hold its port for a moment after its lock.
-    for pause in [10, 50, 200] {
-        if !port::is_taken(tunnel.port) {
-            return Ok(());
-        }
-        std::thread::sleep(Duration::from_millis(pause));
-    }
-    Err(errors::port_taken(tunnel, None))
+    if port::stays_taken(tunnel.port) { Err(errors::port_taken(tunnel, None)) } else { Ok(()) }
 }
 
 /// Fails if `running`, which has the port of `tunnel`, leads to another cluster that still exists.

@@ -18,7 +18,8 @@ fn read(path: impl AsRef<Path>) -> String {
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    docs.chain([repository("README.md")]).collect()
+    let readmes = ["", "packaging/terraform/cluster-auth/", "packaging/terraform/workload-access/"];
+    docs.chain(readmes.map(|folder| repository(&format!("{folder}README.md")))).collect()
 }
 
 /// Every command under `command`, itself included, with its help.
@@ -195,4 +196,33 @@ fn the_completions_in_the_repository_are_current() {
             "run: cargo run -- completions {shell} > completions/{file}"
         );
     }
+}
+
+#[test]
+fn every_recipe_and_manifest_names_the_version_in_cargo_toml() {
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    let others = [
+        "packaging/action/action.yml",
+        "packaging/install.sh",
+        "packaging/install.ps1",
+        ".github/workflows/release.yml",
+    ];
+    let version = regex_lite::Regex::new(
+        r"(?:(?:[@/=]|such as )v|eks-token[-:_]|[Vv]ersion:? |default: |such as )(\d+\.\d+\.\d+)",
+    )
+    .unwrap();
+    let mut count = 0;
+    for path in pages().into_iter().chain(others.map(repository)) {
+        for found in version.captures_iter(&read(&path)) {
+            assert_eq!(&found[1], VERSION, "in {}", path.display());
+            count += 1;
+        }
+    }
+
+    assert!(count > 20, "only {count} versions were found");
+    assert!(
+        read(repository("packaging/action/action.yml")).contains(&format!("default: {VERSION}"))
+    );
+    assert!(read(repository("CHANGELOG.md")).contains(&format!("\n## {VERSION}\n")));
+    sandbox().run("--version").prints(&[VERSION]);
 }

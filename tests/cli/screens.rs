@@ -23,6 +23,7 @@ impl Transcript {
         sandbox.use_real_host_names();
         let output = sandbox.eks_token(arguments).in_shell(r#""$@" 2>&1"#).run();
         let text = output.stdout.replace(&sandbox.home().display().to_string(), "~");
+        let text = sandbox.with_folder_names(&text);
         // A backup's name has a digest of the file's path.
         let text = sandbox.backups().iter().fold(text, |text, path| {
             text.replace(&*path.file_name().unwrap().to_string_lossy(), "config-1234abcd.bak")
@@ -115,4 +116,18 @@ fn failures() {
     keys.aws.revoke_sessions();
     all.note("Exported keys that were deleted").run(&keys, "whoami");
     all.is("failures");
+}
+
+#[test]
+fn no_snapshot_names_a_folder_of_one_system() {
+    for folder in ["screens", "doctor/screens"] {
+        for entry in
+            std::fs::read_dir(format!("{}/tests/cli/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+        {
+            let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
+            for name in ["/.cache", "/.local/", "/.config/", "/Library/", "/tmp/"] {
+                assert!(!text.contains(name), "{name} is in:\n{text}");
+            }
+        }
+    }
 }

@@ -14,6 +14,7 @@ mod expiry;
 mod hit_path;
 mod keyring;
 mod kubeconfig;
+mod live_script;
 mod moto;
 mod name_servers;
 mod packages;
@@ -26,5 +27,4 @@ mod setup;
 mod support;
 mod terraform;
 mod tunnel;
-
 mod warm_cache;

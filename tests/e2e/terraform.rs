@@ -3,14 +3,14 @@
 use harness::{Command, Fault, Role, Sandbox, Service};
 use serde_json::json;
 
-use crate::support::{Cluster, provider_dir, repository, sandbox};
+use crate::support::{Cluster, provider_dir, repository, sandbox, tool};
 
 pub fn copy(sandbox: &Sandbox, source: &str, target: &str) {
     sandbox.command("cp").arg("-R").arg(repository().join(source)).arg(target).run().succeeds();
 }
 
 pub fn tofu<'a>(sandbox: &'a Sandbox, arguments: &str) -> Command<'a> {
-    sandbox.command("tofu").args(arguments.split_whitespace())
+    sandbox.command(tool("tofu")).args(arguments.split_whitespace())
 }
 
 /// The modules name no registry, so that each tool takes its own. The installed providers are Terraform's.
@@ -82,4 +82,16 @@ fn each_module_passes_its_own_tests() {
 
         test.succeeds().prints(&["... pass", " passed, 0 failed."]);
     }
+}
+
+#[test]
+fn whatever_uses_the_role_of_workload_access_waits_for_its_access() {
+    let (sandbox, chdir) = (sandbox(), "-chdir=workload-access");
+    copy(&sandbox, "packaging/terraform/workload-access", ".");
+    init(&sandbox, chdir);
+
+    let graph = tofu(&sandbox, &format!("{chdir} graph")).run();
+
+    let edge = r#"output.role_arn (expand)" -> "[root] aws_eks_access_policy_association.this"#;
+    graph.succeeds().prints(&[edge]);
 }

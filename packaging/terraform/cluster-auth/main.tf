@@ -1,4 +1,11 @@
 locals {
+  # A release's archive has the program here. The path is relative, so the apply can be in another
+  # folder than the plan.
+  bundled_program      = "${path.module}/bin/eks-token"
+  uses_bundled_program = var.command == null && fileexists(local.bundled_program)
+  command              = local.uses_bundled_program ? local.bundled_program : coalesce(var.command, "eks-token")
+  is_windows           = can(regex("^([A-Za-z]:|//)", abspath(path.root)))
+
   options = {
     "cluster-name"  = var.name
     "region"        = var.region
@@ -23,7 +30,15 @@ locals {
   )
 }
 
+# Providers hide the errors of the program that they run, so a missing platform is reported here.
+# On Windows that path is the binary itself, and there is no platform to choose.
+data "external" "platform" {
+  count = local.uses_bundled_program && !local.is_windows ? 1 : 0
+
+  program = [local.bundled_program, "--check-platform"]
+}
+
 data "external" "token" {
   count   = var.fetch_token ? 1 : 0
-  program = concat([var.command], local.args, ["--output=external"])
+  program = concat([local.command], local.args, ["--output=external"])
 }

@@ -2,7 +2,7 @@ output "exec" {
   description = "api_version, command and args for the exec block of the kubernetes, helm or kubectl provider."
   value = {
     api_version = "client.authentication.k8s.io/v1"
-    command     = var.command
+    command     = local.command
     args        = local.args
   }
 }

@@ -127,13 +127,12 @@ variable "fetch_token" {
 }
 
 variable "command" {
-  description = "Name or path of the eks-token binary."
+  description = "Name or path of the eks-token binary. By default, the one in a release's archive of this module, or else the one on PATH."
   type        = string
-  default     = "eks-token"
-  nullable    = false
+  default     = null
 
   validation {
-    condition     = trimspace(var.command) != ""
+    condition     = var.command == null || can(regex("\\S", var.command))
     error_message = "command must name the eks-token binary."
   }
 }

@@ -11,13 +11,15 @@ locals {
   create_role = var.role_name != null
   role_arn    = local.create_role ? aws_iam_role.this[0].arn : var.role_arn
 
+  # A session passes its transitive tags, as from Pod Identity, and its source identity to the next.
+  role_chain_actions = ["sts:AssumeRole", "sts:TagSession", "sts:SetSourceIdentity"]
+
   trusted_role_statements = [
     for roles in [var.trusted_role_arns] : merge(
       {
         Effect    = "Allow"
         Principal = { AWS = roles }
-        # A session from Pod Identity passes its tags along.
-        Action = ["sts:AssumeRole", "sts:TagSession"]
+        Action    = local.role_chain_actions
       },
       { for id in var.external_id[*] : "Condition" => { StringEquals = { "sts:ExternalId" = id } } },
     ) if length(roles) > 0
@@ -37,7 +39,7 @@ resource "aws_iam_role" "this" {
     Statement = concat(local.pod_identity_statements, local.oidc_statements, local.trusted_role_statements)
   })
 
-  depends_on = [aws_iam_openid_connect_provider.this]
+  depends_on = [aws_iam_openid_connect_provider.this, aws_iam_openid_connect_provider.additional]
 }
 
 resource "aws_iam_role_policy" "assume_roles" {
@@ -49,7 +51,7 @@ resource "aws_iam_role_policy" "assume_roles" {
     Version = "2012-10-17"
     Statement = [{
       Effect   = "Allow"
-      Action   = ["sts:AssumeRole", "sts:TagSession"]
+      Action   = local.role_chain_actions
       Resource = var.assumable_role_arns
     }]
   })

@@ -1,43 +1,56 @@
 locals {
-  # A trailing slash stays: the issuers of AKS and Entra have one, and IAM compares it.
-  issuer          = var.oidc == null ? null : trimprefix(var.oidc.issuer, "https://")
-  create_provider = var.oidc == null ? false : var.oidc.create_provider
-  # IAM knows Google without an OIDC provider.
-  is_google = local.issuer == "accounts.google.com"
+  # Each issuer's settings, with the two values that IAM derives from them.
+  issuers = [for oidc in concat(var.oidc[*], values(var.additional_oidc)) : merge(oidc, {
+    # A trailing slash stays: the issuers of AKS and Entra have one, and IAM compares it.
+    name = trimprefix(oidc.issuer, "https://")
+    # IAM compares the aud condition with the token's azp claim when there is one.
+    iam_audience = coalesce(oidc.authorized_party, oidc.audience)
+  })]
 
-  # IAM compares the aud condition with the token's azp claim when there is one.
-  iam_audience = var.oidc == null ? null : coalesce(var.oidc.authorized_party, var.oidc.audience)
+  # IAM knows Google without an OIDC provider.
+  google = "accounts.google.com"
 
   # A Google service account's azp is its subject, and IAM calls the real audience oaud.
-  audience_conditions = var.oidc == null ? null : merge(
-    { "${local.issuer}:aud" = local.iam_audience },
-    local.is_google ? { "${local.issuer}:aud" = var.oidc.subjects } : {},
-    local.is_google ? { "${local.issuer}:oaud" = var.oidc.audience } : {},
-  )
+  audience_conditions = [for oidc in local.issuers : merge(
+    { "${oidc.name}:aud" = oidc.iam_audience },
+    oidc.name == local.google ? { "${oidc.name}:aud" = oidc.subjects } : {},
+    oidc.name == local.google ? { "${oidc.name}:oaud" = oidc.audience } : {},
+  )]
 
-  oidc_statement = var.oidc == null ? null : {
+  issuer_statements = [for oidc in local.issuers : {
     Effect = "Allow"
     Principal = {
-      Federated = local.is_google ? local.issuer : "arn:${local.partition}:iam::${local.account}:oidc-provider/${local.issuer}"
+      Federated = oidc.name == local.google ? oidc.name : "arn:${local.partition}:iam::${local.account}:oidc-provider/${oidc.name}"
     }
     Action = "sts:AssumeRoleWithWebIdentity"
-  }
+  }]
 
   # Every condition of a statement must hold, so exact subjects and patterns get a statement each.
   oidc_statements = concat(
-    [for oidc in var.oidc[*] : merge(local.oidc_statement, {
-      Condition = { StringEquals = merge(local.audience_conditions, { "${local.issuer}:sub" = oidc.subjects }) }
+    [for index, oidc in local.issuers : merge(local.issuer_statements[index], {
+      Condition = { StringEquals = merge(local.audience_conditions[index], { "${oidc.name}:sub" = oidc.subjects }) }
     }) if length(oidc.subjects) > 0],
-    [for oidc in var.oidc[*] : merge(local.oidc_statement, {
-      Condition = { StringEquals = local.audience_conditions, StringLike = { "${local.issuer}:sub" = oidc.subject_patterns } }
+    [for index, oidc in local.issuers : merge(local.issuer_statements[index], {
+      Condition = { StringEquals = local.audience_conditions[index], StringLike = { "${oidc.name}:sub" = oidc.subject_patterns } }
     }) if length(oidc.subject_patterns) > 0],
   )
 }
 
 resource "aws_iam_openid_connect_provider" "this" {
-  count = local.create_provider ? 1 : 0
+  count = length([for oidc in var.oidc[*] : oidc if oidc.create_provider])
 
-  url            = "https://${local.issuer}"
-  client_id_list = [local.iam_audience]
+  url            = "https://${local.issuers[0].name}"
+  client_id_list = [local.issuers[0].iam_audience]
+  tags           = var.tags
+}
+
+resource "aws_iam_openid_connect_provider" "additional" {
+  for_each = {
+    for index, key in keys(var.additional_oidc) : key => local.issuers[length(var.oidc[*]) + index]
+    if var.additional_oidc[key].create_provider
+  }
+
+  url            = "https://${each.value.name}"
+  client_id_list = [each.value.iam_audience]
   tags           = var.tags
 }

@@ -23,8 +23,8 @@ variable "role_arn" {
     error_message = "role_arn must look like arn:aws:iam::111122223333:role/NAME."
   }
   validation {
-    condition     = var.role_arn == null || (var.oidc == null && var.max_session_duration == null)
-    error_message = "oidc and max_session_duration need role_name: they are part of the role, and this module edits no existing role."
+    condition     = var.role_arn == null || (var.oidc == null && length(var.additional_oidc) == 0 && var.max_session_duration == null)
+    error_message = "oidc, additional_oidc and max_session_duration need role_name: they are part of the role, and this module edits no existing role."
   }
 }
 
@@ -39,11 +39,7 @@ variable "pod_identity" {
   default = null
 
   validation {
-    condition     = var.pod_identity == null || var.oidc == null
-    error_message = "Give pod_identity or oidc, and not both."
-  }
-  validation {
-    condition     = var.pod_identity != null || var.oidc != null || length(var.trusted_role_arns) > 0
+    condition     = var.pod_identity != null || var.oidc != null || length(var.additional_oidc) + length(var.trusted_role_arns) > 0
     error_message = "Nobody could use the role. Give pod_identity, oidc or trusted_role_arns."
   }
   validation {
@@ -80,48 +76,81 @@ variable "oidc" {
   })
   default = null
 
+  # These also check additional_oidc, so that each rule is written once.
   validation {
-    condition     = var.oidc == null || can(regex("^(https://)?[0-9A-Za-z.-]+(/[\\w.~%/-]*)?$", var.oidc.issuer))
+    condition = alltrue([
+      for oidc in concat(var.oidc[*], values(var.additional_oidc)) :
+      can(regex("^(https://)?[0-9A-Za-z.-]+(/[\\w.~%/-]*)?$", oidc.issuer))
+    ])
     error_message = "oidc.issuer must be the token's iss claim: an https address with no port, query or wildcard."
   }
   validation {
-    condition     = var.oidc == null || try(length(var.oidc.subjects) + length(var.oidc.subject_patterns) > 0, false)
+    condition = alltrue([
+      for oidc in concat(var.oidc[*], values(var.additional_oidc)) :
+      try(length(oidc.subjects) + length(oidc.subject_patterns) > 0, false)
+    ])
     error_message = "oidc needs at least one entry in subjects or subject_patterns."
   }
   # IAM expands policy variables even under StringEquals, so they are refused with the wildcards.
   validation {
-    condition = var.oidc == null || try(alltrue([
-      for claim in concat([var.oidc.audience], compact([var.oidc.authorized_party]), var.oidc.subjects) :
-      claim != "" && claim == trimspace(claim) && length(regexall("[*?]|[$][{]", claim)) == 0
-    ]), false)
+    condition = alltrue([
+      for oidc in concat(var.oidc[*], values(var.additional_oidc)) :
+      try(alltrue([
+        for claim in concat([oidc.audience], compact([oidc.authorized_party]), oidc.subjects) :
+        claim != "" && claim == trimspace(claim) && length(regexall("[*?]|[$][{]", claim)) == 0
+      ]), false)
+    ])
     error_message = "oidc.subjects, audience and authorized_party must be exact claims: not empty, with no '*', '?', policy variable or outer spaces. For a subject that changes with every run, use subject_patterns."
   }
   # Many issuers serve all of their customers, so "organization:*" or "organization:acme*" would let strangers in.
   validation {
-    condition = var.oidc == null || try(alltrue([
-      for pattern in var.oidc.subject_patterns :
-      can(regex("^([^*]+[:/][^*:/]+|[{][^*]+[}])[:/][*]", pattern)) && pattern == trimspace(pattern) && length(regexall("[?]|[$][{]", pattern)) == 0
-    ]), false)
+    condition = alltrue([
+      for oidc in concat(var.oidc[*], values(var.additional_oidc)) :
+      try(alltrue([
+        for pattern in oidc.subject_patterns :
+        can(regex("^([^*]+[:/][^*:/]+|[{][^*]+[}])[:/][*]", pattern)) && pattern == trimspace(pattern) && length(regexall("[?]|[$][{]", pattern)) == 0
+      ]), false)
+    ])
     error_message = "Each of oidc.subject_patterns must name its owner in full, then ':' or '/', before its first '*', as in organization:acme:pipeline:shop:*. It may hold no '?', policy variable or outer spaces."
   }
   # The subjects of Kubernetes, GitHub, GitLab and CircleCI, whose second name can still be a whole cluster or organization.
   validation {
-    condition = var.oidc == null || try(alltrue([
-      for pattern in var.oidc.subject_patterns :
-      !can(regex("^(system:|repo:|repository_|project_path:|org/)", pattern)) || anytrue([
-        can(regex("^system:serviceaccount:[^*:]+:", pattern)),
-        can(regex("^([^*]+:)?(repo|repository|repository_id|project_path):[^*:]+:", pattern)),
-        can(regex("^org/[^*/]+/project/[^*/]+/", pattern)),
-      ])
-    ]), false)
+    condition = alltrue([
+      for oidc in concat(var.oidc[*], values(var.additional_oidc)) :
+      try(alltrue([
+        for pattern in oidc.subject_patterns :
+        !can(regex("^(system:|repo:|repository_|project_path:|org/)", pattern)) || anytrue([
+          can(regex("^system:serviceaccount:[^*:]+:", pattern)),
+          can(regex("^([^*]+:)?(repo|repository|repository_id|project_path):[^*:]+:", pattern)),
+          can(regex("^org/[^*/]+/project/[^*/]+/", pattern)),
+        ])
+      ]), false)
+    ])
     error_message = "One of oidc.subject_patterns matches every service account, or every repository. Name the namespace or the repository before the first '*', as in system:serviceaccount:ci:* or repo:acme/shop:*."
   }
   validation {
-    condition = var.oidc == null || try(trimprefix(var.oidc.issuer, "https://") != "accounts.google.com" || (
-      !var.oidc.create_provider && var.oidc.authorized_party == null && length(var.oidc.subject_patterns) == 0
-    ), false)
+    condition = alltrue([
+      for oidc in concat(var.oidc[*], values(var.additional_oidc)) :
+      try(trimprefix(oidc.issuer, "https://") != "accounts.google.com" || (
+        !oidc.create_provider && oidc.authorized_party == null && length(oidc.subject_patterns) == 0
+      ), false)
+    ])
     error_message = "For Google, give the service accounts' unique IDs as oidc.subjects, and leave out create_provider, authorized_party and subject_patterns. IAM already knows this issuer."
   }
+}
+
+variable "additional_oidc" {
+  description = "More issuers to trust, each as for oidc and under a key of your choice."
+  type = map(object({
+    issuer           = string
+    subjects         = optional(list(string), [])
+    subject_patterns = optional(list(string), [])
+    audience         = optional(string, "sts.amazonaws.com")
+    authorized_party = optional(string)
+    create_provider  = optional(bool, false)
+  }))
+  default  = {}
+  nullable = false
 }
 
 variable "targets" {

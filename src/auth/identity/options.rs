@@ -194,6 +194,14 @@ options! {
 }
 
 impl Options {
+    /// Chooses what to do if the sign-in has ended: `--sign-in` wins, and then the environment. By
+    /// default we ask only if the client says that it is interactive, because a script must never
+    /// wait at a prompt.
+    pub fn sign_in_mode(&self, env: &Env, is_interactive: bool) -> Result<SignInMode> {
+        let usual = if is_interactive { SignInMode::Ask } else { SignInMode::Never };
+        self.sign_in.map_or_else(|| Ok(SignInMode::of_variable(env)?.unwrap_or(usual)), Ok)
+    }
+
     fn check_consistency(self) -> Result<Self> {
         if self.forward_session_name && self.session_name.is_some() {
             return Err(Error::usage("--session-name cannot be used with --forward-session-name")

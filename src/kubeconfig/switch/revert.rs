@@ -26,6 +26,12 @@ pub fn decide<'a>(entry: &ExecEntry<'a>, absolute: bool) -> Decision<'a> {
             "Write an entry for the AWS CLI with: aws eks update-kubeconfig --name CLUSTER",
         )
     })?;
+    if Arguments(command.args).tunnel().is_some() {
+        return Err(skipped_with_advice(
+            format!("it has a tunnel, which {} cannot open", peer.name()),
+            "First remove that with: eks-token kubeconfig sync --context NAME --no-tunnel",
+        ));
+    }
     if let Some(why) =
         why_refused(peer, &Arguments(command.args).without(&ADDED_OPTIONS), &entry.environment())
     {

@@ -14,8 +14,10 @@ fn it_changes_no_file_whether_the_cache_is_cold_or_warm() {
         let sandbox = sandbox();
         let options = source.sign_in(&sandbox, "alice").options;
         write_context(&sandbox, &options, Value::Null);
-        let state =
-            || [".aws", ".kube", ".cache"].map(|folder| all_text_under(&sandbox.path(folder)));
+        let state = || {
+            [sandbox.path(".aws"), sandbox.path(".kube"), sandbox.cache_dir()]
+                .map(|it| all_text_under(&it))
+        };
         for _ in 0..2 {
             let before = (state(), sandbox.cache_dir().exists());
             diagnose(&sandbox, "").says("token", "ok", &[]);

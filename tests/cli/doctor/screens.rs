@@ -20,7 +20,7 @@ fn assert_screen(world: &World, options: &str, code: i32, name: &str) -> Output 
     // Only a test has this variable set.
     let endpoint = format!("AWS_ENDPOINT_URL={} ", world.sandbox.aws.url());
     assert_data_eq!(
-        output.stdout.replace(&root, "").replace(&endpoint, ""),
+        world.sandbox.with_folder_names(&output.stdout).replace(&root, "").replace(&endpoint, ""),
         Data::read_from(file.as_ref(), None)
     );
     output

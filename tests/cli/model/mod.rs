@@ -19,6 +19,9 @@ use crate::doctor::write_context;
 use crate::sources::{SignedIn, Source};
 use crate::support::*;
 
+#[cfg(unix)]
+const CACHE_FOLDERS: [&str; 4] =
+    [".cache", ".cache/eks-token", "Library/Caches", "Library/Caches/eks-token"];
 const STEPS: usize = 120;
 const VIEWER: &str = "arn:aws:iam::111122223333:role/viewer";
 
@@ -131,7 +134,7 @@ impl History {
                 self.request(Trouble::FailedWrites(&[".aws/sso/cache", ".aws/login/cache"]));
             }
             #[cfg(unix)]
-            68..71 => self.request(Trouble::FailedWrites(&[".cache", ".cache/eks-token"])),
+            68..71 => self.request(Trouble::FailedWrites(&CACHE_FOLDERS)),
             _ => self.request(Trouble::None),
         }
     }

@@ -50,8 +50,10 @@ fn a_missing_program_a_taken_port_and_the_last_failure_are_told_apart() {
     let mut private = Private::new();
     private.set_script("complain fail");
     private.entry(0).run();
-    diagnose(&private)
-        .blames("cluster", &["255", "last attempt", "Permission denied (publickey)."]);
+    diagnose(&private).blames(
+        "cluster",
+        &["255", "last attempt", "Permission denied (publickey).", "tunnel start"],
+    );
 
     let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, private.port)).ok();
     let stranger = harness::time::wait_for("the supervisor to end", bind);
@@ -136,4 +138,15 @@ fn the_certificate_behind_a_tunnel_is_checked_against_the_entrys_name() {
     private.world.save();
 
     diagnose(&private).blames("cluster", &["certificate that does not fit"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_supervisor_that_is_suspended_is_named() {
+    let private = Private::new();
+    private.open();
+
+    super::signal(private.sandbox(), "STOP", &private.listed()[0]["pid"]);
+
+    diagnose(&private).blames("cluster", &["is suspended", "eks-token tunnel stop"]);
 }

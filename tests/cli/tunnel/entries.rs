@@ -251,10 +251,7 @@ fn convert_and_revert_leave_an_entry_that_has_a_tunnel() {
     private.sandbox().run("kubeconfig convert").succeeds().is_quiet();
     let output = private.sandbox().run("kubeconfig revert --context cli");
 
-    assert!(
-        output.code == Some(1) && output.to_string().contains("no option --tunnel"),
-        "{output}"
-    );
+    assert!(output.code == Some(1) && output.to_string().contains("--no-tunnel"), "{output}");
     assert_eq!(private.saved(), before);
 }
 

@@ -177,3 +177,23 @@ fn with_no_locks_a_tunnel_could_not_be_known_so_none_is_started() {
 
     assert_eq!(private.runs(), []);
 }
+
+#[test]
+fn a_command_that_leaves_its_port_to_another_process_is_not_started_again_and_again() {
+    let private = Private::new();
+    private.set_script("wait");
+    let get = private.entry(0).spawn();
+    let command = time::wait_for("the command", || private.runs().pop());
+    private.set_script("forward");
+    let port = command.facts()["arguments"][0].as_str().unwrap().parse().unwrap();
+    let _shared_connection = stand_in::by_hand_on(&private, port);
+    get.wait().token();
+
+    command.tell("exit");
+    time::wait_for("its end to be noticed", || {
+        private.sandbox().run("tunnel list").stdout.contains("has ended").then_some(())
+    });
+
+    private.entry(0).run().fails(CONFIGURATION).mentions(&["foreground", "ControlPath=none"]);
+    assert_eq!(private.runs().len(), 2);
+}

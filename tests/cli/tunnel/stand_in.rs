@@ -32,9 +32,13 @@ pub fn line(more: &str) -> String {
 
 /// Starts the stand-in on the entry's own port, as a user might start ssh.
 pub fn by_hand(private: &Private) -> Process {
+    by_hand_on(private, private.port)
+}
+
+pub fn by_hand_on(private: &Private, port: u16) -> Process {
     let command = private.sandbox().command(env::current_exe().unwrap()).args(ARGUMENTS);
-    let stand_in = command.args([private.port.to_string(), private.host.clone()]).spawn();
-    time::wait_for("its port", || private.is_listening().then_some(()));
+    let stand_in = command.args([port.to_string(), private.host.clone()]).spawn();
+    time::wait_for("its port", || TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok());
     stand_in
 }
 

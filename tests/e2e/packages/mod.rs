@@ -1,8 +1,10 @@
 //! Each package, installed outside the checkout, gives a token.
 
 mod action;
+mod image;
 mod installers;
 mod manifests;
+mod module;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

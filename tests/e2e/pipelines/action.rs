@@ -11,7 +11,6 @@ const NODE: &str = "arn:aws:iam::111122223333:role/node";
 const DEPLOY: &str = "arn:aws:iam::111122223333:role/deploy";
 
 fn action(id: &str, mut inputs: Value) -> Value {
-    inputs["version"] = VERSION.into();
     inputs["region"] = REGION.into();
     let uses = format!("OWNER/eks-token/packaging/action@v{VERSION}");
     json!({"id": id, "uses": uses, "with": inputs})

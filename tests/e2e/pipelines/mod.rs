@@ -109,6 +109,8 @@ fn text(value: &Value) -> &str {
 
 #[track_caller]
 fn assert_no_usable_secret_in(runner: &Sandbox) {
-    let everything = r#"find "$HOME" "$TMPDIR" -type f -exec cat {} + | tr -cd '[:print:]'"#;
+    // A check of a session may still be running, and may remove a token meanwhile.
+    let everything = r#"find "$HOME" "$TMPDIR" -ignore_readdir_race -type f |
+        while read -r file; do cat "$file" || [ ! -e "$file" ]; done | tr -cd '[:print:]'"#;
     runner.aws.assert_no_secret_in(&Job::on(runner).run(everything).succeeds().stdout);
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{CLUSTERS, Job, ROLE, World, assert_no_usable_secret_in, github, text};
 use crate::support::{Cluster, kubectl, repository, sandbox, tool};
+use crate::terraform::{init, tofu};
 
 const PAGE: &str = "docs/pipelines.md";
 const STS: &str = "sts.amazonaws.com";
@@ -229,14 +230,18 @@ fn each_recipe_takes_two_jobs_to_their_own_clusters_leaves_no_secret_and_keeps_a
 /// kubectl stands in for the provider, which runs the `exec` block through the same library.
 fn hcp_terraform(world: &World, recipe: &Recipe) {
     let runner = world.runner();
-    let install = recipe.block("sh").replace("x86_64", std::env::consts::ARCH);
-    Job::on(&runner).run(&install).succeeds();
-    let attributes = recipe.block("hcl").trim_start_matches("exec {").trim_end_matches("}\n");
-    runner.write("exec.tf", format!("locals {{{attributes}}}"));
-    let console = runner.command(tool("tofu")).arg("console");
-    let exec = "jsonencode({ apiVersion = local.api_version, command = local.command, args = local.args })";
-    let mut exec: Value =
-        serde_json::from_str(text(&console.input(exec).run().succeeds().json())).expect("JSON");
+    runner.write(
+        "main.tf",
+        format!("{}output \"exec\" {{ value = module.auth.exec }}", recipe.block("hcl")),
+    );
+    // Only the download of the module goes to the release's site.
+    let downloader = Sandbox::with_aws(runner.binary(), runner.aws.clone());
+    downloader.set_env("HTTPS_PROXY", world.site.url());
+    downloader.set_env("SSL_CERT_FILE", world.host.path("site.pem"));
+    init(&downloader, &format!("-chdir={}", runner.home().display()));
+    tofu(&runner, "apply -auto-approve").run().succeeds();
+    let mut exec = tofu(&runner, "output -json exec").run().succeeds().json();
+    exec["apiVersion"] = exec["api_version"].take();
     exec["interactiveMode"] = "Never".into();
     runner.write("kubeconfig", world.clusters[0].kubeconfig(json!({"exec": exec})).to_string());
 

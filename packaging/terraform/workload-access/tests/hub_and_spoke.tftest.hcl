@@ -39,7 +39,7 @@ run "a_hub_serves_each_service_account_and_may_assume_its_spokes" {
   assert {
     condition = jsondecode(aws_iam_role_policy.assume_roles[0].policy).Statement == [{
       Effect   = "Allow"
-      Action   = ["sts:AssumeRole", "sts:TagSession"]
+      Action   = ["sts:AssumeRole", "sts:TagSession", "sts:SetSourceIdentity"]
       Resource = ["arn:aws:iam::444455556666:role/deploy"]
     }]
     error_message = "Unexpected permissions: ${aws_iam_role_policy.assume_roles[0].policy}"
@@ -54,7 +54,7 @@ run "a_spoke_trusts_its_hub_and_has_no_workload" {
     condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement == [{
       Effect    = "Allow"
       Principal = { AWS = ["arn:aws:iam::444455556666:role/argocd"] }
-      Action    = ["sts:AssumeRole", "sts:TagSession"]
+      Action    = ["sts:AssumeRole", "sts:TagSession", "sts:SetSourceIdentity"]
     }]
     error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
   }

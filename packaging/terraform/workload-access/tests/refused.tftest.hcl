@@ -114,12 +114,21 @@ run "no_source" {
   expect_failures = [var.pod_identity]
 }
 
-run "two_sources" {
+run "a_wildcard_for_an_additional_issuer" {
   command = plan
   variables {
-    pod_identity = { cluster = "hub", namespace = "ci", service_account = "runner" }
+    additional_oidc = { green = { issuer = "https://green.example.com", subjects = ["*"] } }
   }
-  expect_failures = [var.pod_identity]
+  expect_failures = [var.oidc]
+}
+
+run "a_wildcard_for_an_additional_issuer_alone" {
+  command = plan
+  variables {
+    oidc            = null
+    additional_oidc = { green = { issuer = "https://green.example.com", subject_patterns = ["system:serviceaccount:*"] } }
+  }
+  expect_failures = [var.oidc]
 }
 
 run "a_wildcard_service_account" {

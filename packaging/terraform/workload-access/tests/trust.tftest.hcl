@@ -240,7 +240,7 @@ run "a_workload_can_share_its_role_with_roles_that_give_an_external_id" {
     condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement[1] == {
       Effect    = "Allow"
       Principal = { AWS = ["arn:aws:iam::444455556666:role/hub"] }
-      Action    = ["sts:AssumeRole", "sts:TagSession"]
+      Action    = ["sts:AssumeRole", "sts:TagSession", "sts:SetSourceIdentity"]
       Condition = { StringEquals = { "sts:ExternalId" = "from-the-hub" } }
     }
     error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
@@ -252,5 +252,39 @@ run "a_workload_can_share_its_role_with_roles_that_give_an_external_id" {
       aws_iam_role_policy_attachment.this["images"].policy_arn,
     ] == [14400, "deployer", var.iam_policy_arns.images]
     error_message = "The role lacks its policy or its session duration."
+  }
+}
+
+run "pod_identity_and_a_second_issuer_join_the_first" {
+  variables {
+    oidc         = { issuer = "https://blue.example.com", subjects = ["system:serviceaccount:ci:runner"], create_provider = true }
+    pod_identity = { cluster = "green", namespace = "ci", service_account = "runner" }
+    additional_oidc = {
+      github = { issuer = "https://token.actions.githubusercontent.com", subjects = ["repo:acme/shop:environment:prod"] }
+      green  = { issuer = "https://green.example.com", subject_patterns = ["system:serviceaccount:ci:*"], audience = "other", create_provider = true }
+    }
+  }
+
+  assert {
+    condition = [for it in jsondecode(aws_iam_role.this[0].assume_role_policy).Statement : basename(one(values(it.Principal)))] == [
+      "pods.eks.amazonaws.com", "blue.example.com", "token.actions.githubusercontent.com", "green.example.com",
+    ]
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+
+  assert {
+    condition = jsondecode(aws_iam_role.this[0].assume_role_policy).Statement[3].Condition == {
+      StringEquals = { "green.example.com:aud" = "other" }
+      StringLike   = { "green.example.com:sub" = ["system:serviceaccount:ci:*"] }
+    }
+    error_message = "Unexpected trust policy: ${aws_iam_role.this[0].assume_role_policy}"
+  }
+
+  assert {
+    condition = [
+      aws_iam_openid_connect_provider.this[0].url,
+      { for key, it in aws_iam_openid_connect_provider.additional : key => [it.url, one(it.client_id_list)] },
+    ] == ["https://blue.example.com", { green = ["https://green.example.com", "other"] }]
+    error_message = "Each issuer that asks for it must be registered, the first at its old address."
   }
 }

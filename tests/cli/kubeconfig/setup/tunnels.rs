@@ -67,7 +67,7 @@ fn a_rule_gives_its_clusters_a_tunnel_and_each_command_is_shown_once() {
 
     let output = setup_with(&sandbox, &format!("tunnel: {SSH}"));
 
-    let command = format!(":{}:443 bastion-{SHOP}", host());
+    let command = format!(":{}:443' bastion-{SHOP}", host());
     output.succeeds().prints(&["1 cluster opens a tunnel", "Shop/web: ssh -o "]).is_quiet();
     assert_eq!(output.stdout.matches(&command).count(), 1, "{output}");
     assert!(!output.stdout.contains("VPN"), "{output}");

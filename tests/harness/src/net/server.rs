@@ -116,11 +116,10 @@ fn serve(
 }
 
 /// A free loopback port for a program that must be told its port in advance. It is below those
-/// that the system hands out, so no connection of another test can take it meanwhile.
+/// that the system hands out and those of tunnels' commands, so no other test can take it meanwhile.
 pub fn unused_port() -> u16 {
     static TAKEN: AtomicUsize = AtomicUsize::new(0);
-    let next =
-        || 10_000 + (std::process::id() as usize * 100 + TAKEN.fetch_add(1, SeqCst)) % 10_000;
+    let next = || 2_000 + (std::process::id() as usize * 100 + TAKEN.fetch_add(1, SeqCst)) % 6_000;
     let mut ports = std::iter::repeat_with(|| next() as u16);
     ports.find(|&port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok()).expect("a port")
 }

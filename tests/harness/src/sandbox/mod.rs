@@ -42,6 +42,12 @@ pub struct Sandbox {
     env: Mutex<BTreeMap<String, OsString>>,
 }
 
+/// On macOS this folder is behind a link, whereas a program sees its working folder's real path.
+fn temporary_folder() -> PathBuf {
+    let folder = env::temp_dir();
+    if cfg!(unix) { folder.canonicalize().expect("a temporary folder") } else { folder }
+}
+
 impl Sandbox {
     /// A sandbox for the product at `binary`, or at `$EKS_TOKEN_BIN` if that is set.
     pub fn new(binary: impl Into<PathBuf>) -> Self {
@@ -54,7 +60,8 @@ impl Sandbox {
         let sandbox = Self {
             aws,
             binary: std::path::absolute(binary).expect("a path to the binary"),
-            root: TempDir::with_prefix("eks-token-test-").expect("a temporary folder"),
+            root: TempDir::with_prefix_in("eks-token-test-", temporary_folder())
+                .expect("a temporary folder"),
             env: Mutex::default(),
         };
         for folder in [sandbox.home(), sandbox.bin_dir(), sandbox.root.path().join("tmp")] {
@@ -226,6 +233,16 @@ impl Sandbox {
             "windows" => ".cache/eks-token-state",
             "macos" => "Library/Application Support/eks-token",
             _ => ".local/state/eks-token",
+        })
+    }
+
+    /// Replaces the product's own folders, which differ between systems, in text for a snapshot.
+    /// The text must write the home folder as `~`.
+    pub fn with_folder_names(&self, text: &str) -> String {
+        let folders = [(self.state_dir(), "STATE_FOLDER"), (self.cache_dir(), "CACHE_FOLDER")];
+        folders.iter().fold(text.into(), |text, (folder, name)| {
+            let below_home = folder.strip_prefix(self.home()).expect("a folder in the home");
+            text.replace(&Path::new("~").join(below_home).display().to_string(), name)
         })
     }
 

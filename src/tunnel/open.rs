@@ -113,20 +113,20 @@ impl TunnelOpener<'_> {
             .or_else(|error| files.running().iter().try_for_each(stop).and(Err(error)))
     }
 
-    /// Waits for the command to start. A user at a terminal is shown its lines as they come.
+    /// Waits for the command to start.
     fn wait(&self, files: &TunnelFiles, timeout: Duration, is_attended: bool) -> Result<()> {
-        let (tunnel, system) = (self.tunnel, self.caller.system());
-        let (started, mut shown) = (Instant::now(), None);
-        while let Some(RunningTunnel { record, state, .. }) = running(tunnel, files) {
-            match state {
+        let (tunnel, started, mut shown_lines) = (self.tunnel, Instant::now(), None);
+        while let Some(running) = running(tunnel, files) {
+            match running.state {
                 CommandState::Listening(_) => {
-                    return files.extend_lease(idle_time(system)).or(Ok(()));
+                    let _ = files.extend_lease(idle_time(self.caller.system()));
+                    return Ok(());
                 }
                 CommandState::Starting => {}
                 // `tunnel start` runs its command again for a connection, which we make here so
                 // that the client's own does not time out while the user answers a prompt.
-                CommandState::Ended if record.is_in_foreground => {
-                    let _ = port::ask(tunnel.port, &tunnel.host, QUIET_WAIT / 10);
+                CommandState::Ended if running.record.is_in_foreground => {
+                    let _ = port::ask(tunnel.port, &tunnel.host, Duration::from_millis(200));
                 }
                 CommandState::Ended => break,
             }
@@ -134,28 +134,31 @@ impl TunnelOpener<'_> {
                 return Err(errors::still_starting(tunnel));
             }
             if is_attended && started.elapsed() > QUIET_WAIT {
-                let shown = shown.get_or_insert_with(|| {
-                    let (program, cluster) = (record.tunnel.program(), &tunnel.cluster);
-                    let place = if record.is_in_foreground {
-                        " It may be asking for something where `eks-token tunnel start` runs."
-                    } else {
-                        ""
-                    };
-                    system.log.tell(format_args!(
-                        "Waiting for {program} to open the tunnel to {cluster}.{place}"
-                    ));
-                    Vec::new()
-                });
-                for line in log::last_lines(&files.log()) {
-                    if !shown.contains(&line) {
-                        system.log.tell(format_args!("  | {line}"));
-                        shown.push(line);
-                    }
-                }
+                self.show_progress(&running, &mut shown_lines);
             }
             sleep(polling_interval(started));
         }
-        Err(self.failure(files, &shown.unwrap_or_default()))
+        Err(self.failure(files, &shown_lines.unwrap_or_default()))
+    }
+
+    /// Shows the command's lines that are not yet in `shown_lines`. The first time, when that is
+    /// `None`, this also says what we are waiting for.
+    fn show_progress(&self, running: &RunningTunnel, shown_lines: &mut Option<Vec<String>>) {
+        let (log, RunningTunnel { record, files, .. }) = (&self.caller.system().log, running);
+        if shown_lines.is_none() {
+            let (program, cluster) = (record.tunnel.program(), &self.tunnel.cluster);
+            log.tell(format_args!("Waiting for {program} to open the tunnel to {cluster}."));
+            if record.is_in_foreground {
+                log.tell(format_args!("It may be asking for something where `tunnel start` runs."));
+            }
+        }
+        let shown_lines = shown_lines.get_or_insert_default();
+        for line in log::last_lines(&files.log()) {
+            if !shown_lines.contains(&line) {
+                log.tell(format_args!("  | {line}"));
+                shown_lines.push(line);
+            }
+        }
     }
 
     /// Returns the error for a start that has failed. kubectl runs `get` five times before it gives

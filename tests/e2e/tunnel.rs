@@ -192,7 +192,10 @@ fn the_tunnel_and_the_users_own_shared_connection_leave_each_other_alone() {
         laptop.lists_namespaces();
         laptop.lists_namespaces();
 
-        laptop.run("eks-token logout").succeeds().mentions(&["Stopped the tunnel to prod."]);
+        // The machine's name may change while a tunnel runs.
+        let logout =
+            laptop.command("unshare --uts sh -c").arg("hostname renamed && eks-token logout");
+        logout.run().succeeds().mentions(&["Stopped the tunnel to prod."]);
 
         assert!(!laptop.is_listening(laptop.bastion.port), "{line}");
         assert!(

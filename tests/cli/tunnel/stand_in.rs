@@ -148,7 +148,8 @@ fn ask_for_credentials() -> String {
 }
 
 fn ask_for_a_password() {
-    eprint!("Password: ");
+    // Wine's console draws the answer over a prompt on the same line.
+    eprint!("Password:{}", if cfg!(windows) { "\n" } else { " " });
     if io::stdin().lines().next().and_then(Result::ok).as_deref() != Some("open sesame") {
         process::exit(255);
     }

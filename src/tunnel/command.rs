@@ -21,6 +21,8 @@ use crate::system::{Clock, Env, child, locked};
 
 /// How long the command's processes are given to exit before they are killed.
 const GRACE_PERIOD: Duration = Duration::from_millis(500);
+/// Where Unix looks for a program if PATH is not set.
+const DEFAULT_PATH: &str = "/usr/bin:/bin";
 
 pub struct RunningCommand {
     /// The port on which the command listens.
@@ -46,10 +48,11 @@ struct Processes {
 /// plugin on PATH, and the plugin is usually installed beside it.
 pub fn locate(tunnel: &Tunnel, env: &Env) -> (PathBuf, Env) {
     let with_folder_of = |program: &Path, env: &Env| {
-        let folders = std::env::split_paths(env.raw("PATH").unwrap_or_default());
+        let folders = std::env::split_paths(env.raw("PATH").unwrap_or(DEFAULT_PATH.as_ref()));
         let folder = program.parent().filter(|it| it.is_absolute()).map(PathBuf::from);
-        let folders = folders.filter(|it| !it.as_os_str().is_empty()).chain(folder);
-        env.with(std::env::join_paths(folders).map(|path| (OsString::from("PATH"), path)))
+        env.with(
+            std::env::join_paths(folders.chain(folder)).map(|path| (OsString::from("PATH"), path)),
+        )
     };
     let env = with_folder_of(&std::env::current_exe().unwrap_or_default(), env);
     let program = match (tunnel.program(), env.home()) {

@@ -139,7 +139,10 @@ impl CredentialServer {
             self.folder.as_ref().is_some_and(|it| std::env::set_current_dir(it).is_ok());
         let session = caller.with_session_chain(|chain| {
             if !is_in_folder && chain.context.identity.source.traits().program.is_some() {
-                return Err(Error::config("the folder in which the tunnel was opened is gone, and its credential helper may choose another identity elsewhere"));
+                return Err(Error::config(
+                    "the folder in which the tunnel was opened is gone, and its credential helper \
+                     may choose another identity elsewhere",
+                ));
             }
             chain.session(LIFETIME_IF_RENEWED)
         });

@@ -96,6 +96,9 @@ impl Forwarder {
         match command.and_then(|it| it.wait_until_ready(timeout, clock).map(|()| it)) {
             Ok(command) => {
                 self.mark_ready(&command);
+                if command.has_ended() {
+                    self.note_exit(&command);
+                }
                 Some(command)
             }
             Err(why) => {

@@ -40,7 +40,7 @@ download() {
     url=${repository%/}/releases/download/v$version/$1
     curl --fail --silent --show-error --location --globoff --proto '=https,file' --proto-redir '=https' \
         --connect-timeout 20 --max-time 300 --retry 3 --output "$work/$1" --url "$url" ||
-        fail "cannot download $url" "Check the version, the repository's address and your network."
+        fail "cannot download $url" "Check the version, your network, and that the repository's address is right and begins with https."
 }
 
 sha256() {

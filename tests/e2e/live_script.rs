@@ -47,6 +47,12 @@ fn it_tells_the_same_identity_from_another_and_its_report_names_nobody() {
 
     compare("absent").exits(1).prints(&["FAILED  The AWS CLI finds the cluster"]);
 
+    std::fs::create_dir(sandbox.path("first")).unwrap();
+    symlink(sandbox.binary(), sandbox.path("first/aws")).unwrap();
+    let script = sandbox.command(repository().join("tests/live/compare")).args(["work", "prod"]);
+    let with_itself = script.in_shell(r#"PATH=$HOME/first:$PATH exec "$@""#).run();
+    with_itself.exits(2).mentions(&["not the AWS CLI"]);
+
     std::fs::remove_file(sandbox.bin_dir().join("eks-token")).unwrap();
     let as_bob = r#"case "$*" in *get*) set -- "$@" --profile bob;; esac"#;
     sandbox.script("eks-token", &format!("{as_bob}\nexec '{}' \"$@\"", sandbox.binary().display()));

@@ -82,14 +82,14 @@ variable "oidc" {
       for oidc in concat(var.oidc[*], values(var.additional_oidc)) :
       can(regex("^(https://)?[0-9A-Za-z.-]+(/[\\w.~%/-]*)?$", oidc.issuer))
     ])
-    error_message = "oidc.issuer must be the token's iss claim: an https address with no port, query or wildcard."
+    error_message = "In oidc and additional_oidc, issuer must be the token's iss claim: an https address with no port, query or wildcard."
   }
   validation {
     condition = alltrue([
       for oidc in concat(var.oidc[*], values(var.additional_oidc)) :
       try(length(oidc.subjects) + length(oidc.subject_patterns) > 0, false)
     ])
-    error_message = "oidc needs at least one entry in subjects or subject_patterns."
+    error_message = "Each issuer in oidc and additional_oidc needs at least one entry in subjects or subject_patterns."
   }
   # IAM expands policy variables even under StringEquals, so they are refused with the wildcards.
   validation {
@@ -100,7 +100,7 @@ variable "oidc" {
         claim != "" && claim == trimspace(claim) && length(regexall("[*?]|[$][{]", claim)) == 0
       ]), false)
     ])
-    error_message = "oidc.subjects, audience and authorized_party must be exact claims: not empty, with no '*', '?', policy variable or outer spaces. For a subject that changes with every run, use subject_patterns."
+    error_message = "In oidc and additional_oidc, subjects, audience and authorized_party must be exact claims: not empty, with no '*', '?', policy variable or outer spaces. For a subject that changes with every run, use subject_patterns."
   }
   # Many issuers serve all of their customers, so "organization:*" or "organization:acme*" would let strangers in.
   validation {
@@ -111,7 +111,7 @@ variable "oidc" {
         can(regex("^([^*]+[:/][^*:/]+|[{][^*]+[}])[:/][*]", pattern)) && pattern == trimspace(pattern) && length(regexall("[?]|[$][{]", pattern)) == 0
       ]), false)
     ])
-    error_message = "Each of oidc.subject_patterns must name its owner in full, then ':' or '/', before its first '*', as in organization:acme:pipeline:shop:*. It may hold no '?', policy variable or outer spaces."
+    error_message = "In oidc and additional_oidc, each of subject_patterns must name its owner in full, then ':' or '/', before its first '*', as in organization:acme:pipeline:shop:*. It may hold no '?', policy variable or outer spaces."
   }
   # The subjects of Kubernetes, GitHub, GitLab and CircleCI, whose second name can still be a whole cluster or organization.
   validation {
@@ -126,7 +126,7 @@ variable "oidc" {
         ])
       ]), false)
     ])
-    error_message = "One of oidc.subject_patterns matches every service account, or every repository. Name the namespace or the repository before the first '*', as in system:serviceaccount:ci:* or repo:acme/shop:*."
+    error_message = "In oidc or additional_oidc, one of subject_patterns matches every service account, or every repository. Name the namespace or the repository before the first '*', as in system:serviceaccount:ci:* or repo:acme/shop:*."
   }
   validation {
     condition = alltrue([
@@ -135,7 +135,13 @@ variable "oidc" {
         !oidc.create_provider && oidc.authorized_party == null && length(oidc.subject_patterns) == 0
       ), false)
     ])
-    error_message = "For Google, give the service accounts' unique IDs as oidc.subjects, and leave out create_provider, authorized_party and subject_patterns. IAM already knows this issuer."
+    error_message = "For Google, give the service accounts' unique IDs as subjects, and leave out create_provider, authorized_party and subject_patterns. IAM already knows this issuer."
+  }
+  validation {
+    condition = can({
+      for oidc in concat(var.oidc[*], values(var.additional_oidc)) : trimprefix(oidc.issuer, "https://") => true if oidc.create_provider
+    })
+    error_message = "IAM takes an issuer only once. In oidc and additional_oidc, set create_provider for just one of its entries."
   }
 }
 

@@ -365,3 +365,12 @@ run "a_policy_for_an_existing_role" {
   }
   expect_failures = [var.iam_policy_arns]
 }
+
+run "one_issuer_registered_twice" {
+  command = plan
+  variables {
+    oidc            = { issuer = "https://issuer.example.com", subjects = ["one"], create_provider = true }
+    additional_oidc = { again = { issuer = "issuer.example.com", subjects = ["two"], create_provider = true } }
+  }
+  expect_failures = [var.oidc]
+}

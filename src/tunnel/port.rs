@@ -55,12 +55,17 @@ pub fn is_listening(port: u16) -> bool {
     connect(port).is_ok()
 }
 
-/// Returns a free port for the command of the tunnel on `entry_port`. The search starts from that,
-/// so that two tunnels which start at the same moment do not choose the same one.
+/// Returns a free port for the command of the tunnel on `entry_port`.
 pub(super) fn for_command(entry_port: u16) -> io::Result<u16> {
-    let mut ports =
-        COMMAND_PORTS.skip(usize::from(entry_port) % COMMAND_PORTS.len()).chain(COMMAND_PORTS);
-    ports.find(|&port| !is_taken(port)).ok_or_else(|| io::Error::other("no local port is free"))
+    let free = search_order(entry_port).find(|&port| !is_taken(port));
+    free.ok_or_else(|| io::Error::other("no local port is free"))
+}
+
+/// A port looks free until a command listens on it, so two tunnels that start together must search
+/// in different places. Users often give their entries neighbouring ports, so the search takes long
+/// steps. The step is a prime number, so the search still reaches every port.
+fn search_order(entry_port: u16) -> impl Iterator<Item = u16> {
+    COMMAND_PORTS.cycle().skip(entry_port.into()).step_by(997).take(COMMAND_PORTS.len())
 }
 
 /// Waits for the next connection.
@@ -115,4 +120,26 @@ fn tls_handshake(socket: &mut TcpStream, host: &str, timeout: Duration) -> io::R
         tls.process_new_packets().map_err(io::Error::other)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn neighbouring_entries_do_not_search_the_same_ports_first() {
+        let first_choices = (8_443..8_543).flat_map(|entry_port| search_order(entry_port).take(5));
+        assert_eq!(first_choices.collect::<BTreeSet<_>>().len(), 500);
+    }
+
+    #[test]
+    fn the_search_reaches_every_port() {
+        for entry_port in [1, 19_999, u16::MAX] {
+            assert!(
+                search_order(entry_port).collect::<BTreeSet<_>>().into_iter().eq(COMMAND_PORTS)
+            );
+        }
+    }
 }

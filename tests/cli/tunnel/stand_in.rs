@@ -105,6 +105,8 @@ fn the_stand_in_forwards_by_itself() {
 
 fn act(far_end: &str) -> ! {
     let arguments: Vec<_> = env::args().skip(1 + ARGUMENTS.len()).collect();
+    // A test that has seen this run's trace may write the script for the next run.
+    let script = fs::read_to_string(SCRIPT).unwrap_or("forward".into());
     let (folder, _lock) = leave_a_trace(&arguments);
     let exit = folder.join("exit");
     thread::spawn(move || {
@@ -112,7 +114,6 @@ fn act(far_end: &str) -> ! {
         time::poll(time::HANG, || exit.exists().then_some(()));
         process::exit(255);
     });
-    let script = fs::read_to_string(SCRIPT).unwrap_or("forward".into());
     for step in script.split_whitespace().filter(|_| !arguments.is_empty()) {
         match step {
             "child" => start_a_child(),

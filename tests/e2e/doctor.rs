@@ -1,8 +1,10 @@
 //! `doctor` explains what a real API server will not.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use harness::net::{Authority, ClosedPort};
+use harness::net::{Authority, Response, Server};
 use harness::time::HOUR;
 use harness::{AccessEntry, Diagnosis, Sandbox, sso_config};
 use serde_json::{Value, json};
@@ -169,7 +171,7 @@ fn authenticated_but_without_permissions() {
 fn a_server_that_cannot_be_reached_or_trusted() {
     let (sandbox, cluster) = account();
     cluster.add_admin(ALICE);
-    let dead = ClosedPort::reserve();
+    let proxy = Server::plain(Arc::new(|_| Response::text(502, "no route")));
     for (vpc, fact) in [
         (
             json!({"endpointPublicAccess": false, "endpointPrivateAccess": true}),
@@ -188,7 +190,7 @@ fn a_server_that_cannot_be_reached_or_trusted() {
             extra: json!({"resourcesVpcConfig": vpc}),
             ..cluster.description()
         });
-        diagnose(&sandbox, &cluster, PROD, json!({"proxy-url": dead.url("http")}))
+        diagnose(&sandbox, &cluster, PROD, json!({"proxy-url": proxy.url()}))
             .blames("cluster", &["cannot reach", fact]);
     }
 

@@ -149,8 +149,14 @@ fn ask_for_credentials() -> String {
 }
 
 fn ask_for_a_password() {
-    // Wine's console draws the answer over a prompt on the same line.
-    eprint!("Password:{}", if cfg!(windows) { "\n" } else { " " });
+    if cfg!(windows) {
+        // The console draws the answer where the cursor was when the read began. A prompt on stderr
+        // may arrive after that and be drawn over, so this one goes straight to the console.
+        let console = File::options().write(true).open("CONOUT$");
+        console.and_then(|mut it| it.write_all(b"Password:\n")).unwrap();
+    } else {
+        eprint!("Password: ");
+    }
     if io::stdin().lines().next().and_then(Result::ok).as_deref() != Some("open sesame") {
         process::exit(255);
     }

@@ -106,13 +106,7 @@ fn check_program(tunnel: &Tunnel, env: &Env) -> Result<(), Finding> {
 fn not_running(tunnel: &Tunnel, failure: Option<Error>, context: &CheckedContext<'_>) -> Finding {
     let has_failed = failure.is_some();
     let finding = match failure {
-        Some(error) => Finding::fault(format!(
-            "{} That was at the last attempt.{}",
-            super::sentence(&error.message()),
-            last_stderr_line(&error)
-                .map(|line| format!(" Its last line was: {line}"))
-                .unwrap_or_default()
-        )),
+        Some(error) => failed_start(&error),
         None => Finding::unchecked(
             "The cluster was not tried. Its tunnel's command is not running, and doctor runs no program that a kubeconfig names.",
         ),
@@ -137,9 +131,17 @@ fn not_running(tunnel: &Tunnel, failure: Option<Error>, context: &CheckedContext
         .paste(command)
 }
 
-fn last_stderr_line(error: &Error) -> Option<&str> {
-    let Cause::ProgramFailed { stderr, .. } = &*error.cause else { return None };
-    stderr.lines().last()
+/// Shows the same lines as `get`, because the very last one often gives only the consequence.
+fn failed_start(error: &Error) -> Finding {
+    let problem = super::sentence(&error.message());
+    let finding = Finding::fault(format!("{problem} That was at the last attempt."));
+    match &*error.cause {
+        Cause::ProgramFailed { stderr, .. } if !stderr.is_empty() => {
+            let finding = finding.fix("Its last lines were:");
+            stderr.lines().fold(finding, |finding, line| finding.paste(format!("| {line}")))
+        }
+        _ => finding,
+    }
 }
 
 fn no_answer(why: NoAnswer, files: &TunnelFiles, context: &CheckedContext<'_>) -> Finding {

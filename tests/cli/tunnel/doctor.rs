@@ -48,11 +48,11 @@ fn an_entry_that_does_not_lead_into_its_tunnel_is_told_what_to_set() {
 #[test]
 fn a_missing_program_a_taken_port_and_the_last_failure_are_told_apart() {
     let mut private = Private::new();
-    private.set_script("complain fail");
+    private.set_script("complain prompt fail");
     private.entry(0).run();
     diagnose(&private).blames(
         "cluster",
-        &["255", "last attempt", "Permission denied (publickey).", "tunnel start"],
+        &["255", "last attempt", "Permission denied (publickey).", "| Password:", "tunnel start"],
     );
 
     let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, private.port)).ok();

@@ -44,7 +44,11 @@ fn the_regions_and_partitions_are_those_that_the_sdk_knows() {
         let sandbox = sandbox();
         let place = |region: &String| (region.clone(), format!("eks.{region}.{domain}"));
         let searched = sandbox.places_searched_from(regions.last().unwrap());
-        assert_eq!(searched, regions.iter().map(place).collect(), "update src/token/regions.rs");
+        assert_eq!(
+            searched,
+            regions.iter().map(place).collect(),
+            "update src/auth/token/regions.rs"
+        );
 
         let role =
             sandbox.aws.add_role(Role::with_arn(&format!("arn:{name}:iam::{ACCOUNT}:role/admin")));

@@ -19,7 +19,7 @@ pub fn fill_cache(sandbox: &Sandbox, count: usize) {
     }
 }
 
-/// As in src/cache/entry.rs.
+/// As in src/auth/cache/entry_format.rs.
 fn checksum(name: &str, rest: &str) -> String {
     let mut digest = Sha256::new();
     for part in ["checksum", name, rest] {

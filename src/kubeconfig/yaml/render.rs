@@ -20,8 +20,11 @@ pub fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
 }
 
 /// Formats a collection in kubectl's block style. The first line is not indented, and later lines
-/// start at `column`.
+/// start at `column`. An empty collection has no block style, so it is written as `{}` or `[]`.
 pub fn block(value: &Value, column: usize) -> String {
+    if !is_block(value) {
+        return one_line(value);
+    }
     let lines: Vec<_> =
         members(value).into_iter().map(|(key, value)| block_member(key, value, column)).collect();
     lines.join(&new_line(column))
@@ -30,8 +33,7 @@ pub fn block(value: &Value, column: usize) -> String {
 pub fn block_member(key: Option<&str>, value: &Value, column: usize) -> String {
     match key {
         Some(key) => format!("{}:{}", scalar(key), after_colon(value, column)),
-        None if is_block(value) => format!("- {}", block(value, column + 2)),
-        None => format!("- {}", one_line(value)),
+        None => format!("- {}", block(value, column + 2)),
     }
 }
 

@@ -367,3 +367,10 @@ fn an_edit_changes_nothing_but_its_target() {
         }
     }
 }
+
+#[test]
+fn a_new_document_can_hold_an_empty_collection() {
+    for (data, text) in [(json!({}), "{}\n"), (json!([]), "[]\n")] {
+        assert_eq!(Document::of(&data).map(|it| it.text().to_owned()), Ok(text.into()));
+    }
+}

@@ -11,14 +11,12 @@ fn entries_are_sealed_and_served_again() {
     let options = format!("{AS_ADMIN} --keyring");
     let plain = sandbox.caller(AS_ADMIN);
 
-    // They race to create the key, if the account has none yet.
-    let outputs = stampede((0..4).map(|_| sandbox.get(&options)));
+    // One call at a time, because Wine corrupts the heap of a program that reads a credential while
+    // another writes it. `tests/e2e/keyring.rs` has the race to create the key.
+    let sealed = sandbox.caller_of(sandbox.get(&options).run().is_quiet());
 
-    let sealed = sandbox.caller(&options);
     assert_ne!(sealed, plain);
-    for output in outputs {
-        assert_eq!(sandbox.caller_of(output.is_quiet()), sealed);
-    }
+    assert_eq!(sandbox.caller(&options), sealed);
     assert_eq!(sandbox.aws.count("AssumeRole"), 2);
     let stored = all_text_under(&sandbox.cache_dir());
     sandbox.aws.assert_no_secret_in(&stored);

@@ -31,6 +31,8 @@ struct OptionUse<'a> {
     /// lack it.
     name: Option<&'static str>,
     value: Option<&'a str>,
+    /// Whether the option needs a value, but is the last argument.
+    lacks_value: bool,
     /// The positions of the one or two arguments that hold the flag and its value.
     positions: Range<usize>,
 }
@@ -111,10 +113,20 @@ impl<'a> Arguments<'a> {
                 Some(OptionUse { positions, .. }) => {
                     drop(words.splice(positions, new[option.positions].to_vec()))
                 }
-                None => words.extend_from_slice(&new[option.positions]),
+                None => {
+                    let end = Arguments(&words).end_of_complete_options();
+                    words.splice(end..end, new[option.positions].to_vec());
+                }
             }
         }
         words
+    }
+
+    /// Returns where to add an option. That is before a last option that lacks its value, which
+    /// would otherwise take the new flag as its value.
+    fn end_of_complete_options(self) -> usize {
+        let incomplete = self.options().pop().filter(|last| last.lacks_value);
+        incomplete.map_or(self.0.len(), |last| last.positions.start)
     }
 
     /// Returns a copy without the named options and their values.
@@ -148,6 +160,7 @@ impl<'a> Arguments<'a> {
                 flag,
                 name: definition.and_then(clap::Arg::get_long),
                 value: attached_value.or(next.map(|(_, value)| value.as_str())),
+                lacks_value: takes_next_word && next.is_none(),
                 positions: at..next.map_or(at, |(at, _)| at) + 1,
             });
         }
@@ -194,6 +207,7 @@ mod tests {
             ("get --region r", "get --region r --sign-in auto --keyring"),
             ("get --sign-in ask --keyring -r a", "get --sign-in auto --keyring -r a"),
             ("get --keyring --sign-in=ask", "get --keyring --sign-in=auto"),
+            ("get --region r -i", "get --region r --sign-in auto --keyring -i"),
         ] {
             assert_eq!(
                 Arguments(&words(before)).with(&words("--sign-in auto --keyring")),
